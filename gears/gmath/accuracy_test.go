@@ -19,7 +19,7 @@ func ulps[T gmath.Float](got T, want number) float64 {
 	if isSingle[T]() {
 		digits, lowest, highest = 24, -125, 128
 	}
-	if got != got {
+	if gmath.IsNaN(got) {
 		return math.Inf(1)
 	}
 	if want.Exponent() > highest {

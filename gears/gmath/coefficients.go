@@ -2,6 +2,8 @@
 
 package gmath
 
+import "math"
+
 // ln2 returns ln 2 as a sum of 2 floats.
 func ln2[T Float]() (T, T) {
 	if single[T]() {
@@ -49,18 +51,20 @@ func expPoly[T Float](x T) T {
 		p = FMA(p, x, 0.008366697)
 		p = FMA(p, x, 0.04166753)
 		p = FMA(p, x, 0.16666542)
-		return FMA(p, x, 0.49999997)
+		p = FMA(p, x, 0.49999997)
+		return p
 	}
-	p := T(2.505730075384317e-08)
-	p = FMA(p, x, 2.7626380878372624e-07)
-	p = FMA(p, x, 2.7557396378872685e-06)
-	p = FMA(p, x, 2.48015043429239e-05)
-	p = FMA(p, x, 0.00019841269731684806)
-	p = FMA(p, x, 0.0013888888932433977)
-	p = FMA(p, x, 0.008333333333383526)
-	p = FMA(p, x, 0.04166666666657355)
-	p = FMA(p, x, 0.166666666666666)
-	return FMA(p, x, 0.5000000000000006)
+	p := float64(2.505730075384317e-08)
+	p = math.FMA(p, float64(x), 2.7626380878372624e-07)
+	p = math.FMA(p, float64(x), 2.7557396378872685e-06)
+	p = math.FMA(p, float64(x), 2.48015043429239e-05)
+	p = math.FMA(p, float64(x), 0.00019841269731684806)
+	p = math.FMA(p, float64(x), 0.0013888888932433977)
+	p = math.FMA(p, float64(x), 0.008333333333383526)
+	p = math.FMA(p, float64(x), 0.04166666666657355)
+	p = math.FMA(p, float64(x), 0.166666666666666)
+	p = math.FMA(p, float64(x), 0.5000000000000006)
+	return T(p)
 }
 
 // exp2Poly approximates (2^x - 1)/x, for |x| ≤ ½.
@@ -71,19 +75,21 @@ func exp2Poly[T Float](x T) T {
 		p = FMA(p, x, 0.009618841)
 		p = FMA(p, x, 0.055503592)
 		p = FMA(p, x, 0.24022645)
-		return FMA(p, x, 0.6931472)
+		p = FMA(p, x, 0.6931472)
+		return p
 	}
-	p := T(4.449955477539561e-10)
-	p = FMA(p, x, 7.073826046303358e-09)
-	p = FMA(p, x, 1.0178086773687693e-07)
-	p = FMA(p, x, 1.3215435001110848e-06)
-	p = FMA(p, x, 1.5252733805508415e-05)
-	p = FMA(p, x, 0.00015403530457765014)
-	p = FMA(p, x, 0.0013333558146380658)
-	p = FMA(p, x, 0.009618129107593498)
-	p = FMA(p, x, 0.05550410866482226)
-	p = FMA(p, x, 0.24022650695910133)
-	return FMA(p, x, 0.6931471805599453)
+	p := float64(4.449955477539561e-10)
+	p = math.FMA(p, float64(x), 7.073826046303358e-09)
+	p = math.FMA(p, float64(x), 1.0178086773687693e-07)
+	p = math.FMA(p, float64(x), 1.3215435001110848e-06)
+	p = math.FMA(p, float64(x), 1.5252733805508415e-05)
+	p = math.FMA(p, float64(x), 0.00015403530457765014)
+	p = math.FMA(p, float64(x), 0.0013333558146380658)
+	p = math.FMA(p, float64(x), 0.009618129107593498)
+	p = math.FMA(p, float64(x), 0.05550410866482226)
+	p = math.FMA(p, float64(x), 0.24022650695910133)
+	p = math.FMA(p, float64(x), 0.6931471805599453)
+	return T(p)
 }
 
 // logPoly approximates (log(1+x) - x)/x² in float32, and (atanh s - s)/s³ with x = s² in float64.
@@ -97,15 +103,17 @@ func logPoly[T Float](x T) T {
 		p = FMA(p, x, 0.20001243)
 		p = FMA(p, x, -0.25001603)
 		p = FMA(p, x, 0.33333337)
-		return FMA(p, x, -0.49999988)
+		p = FMA(p, x, -0.49999988)
+		return p
 	}
-	p := T(0.07398616804001715)
-	p = FMA(p, x, 0.07656954466541344)
-	p = FMA(p, x, 0.09091785272845526)
-	p = FMA(p, x, 0.1111109921775119)
-	p = FMA(p, x, 0.1428571437199128)
-	p = FMA(p, x, 0.19999999999702864)
-	return FMA(p, x, 0.3333333333333368)
+	p := float64(0.07398616804001715)
+	p = math.FMA(p, float64(x), 0.07656954466541344)
+	p = math.FMA(p, float64(x), 0.09091785272845526)
+	p = math.FMA(p, float64(x), 0.1111109921775119)
+	p = math.FMA(p, float64(x), 0.1428571437199128)
+	p = math.FMA(p, float64(x), 0.19999999999702864)
+	p = math.FMA(p, float64(x), 0.3333333333333368)
+	return T(p)
 }
 
 // logWidePoly approximates (atanh s - s - s³/3)/s⁵, with x = s².
@@ -113,15 +121,17 @@ func logWidePoly[T Float](x T) T {
 	if single[T]() {
 		p := T(0.11712309)
 		p = FMA(p, x, 0.14273421)
-		return FMA(p, x, 0.20000078)
+		p = FMA(p, x, 0.20000078)
+		return p
 	}
-	p := T(0.06600180450262416)
-	p = FMA(p, x, 0.0662817325532606)
-	p = FMA(p, x, 0.0769338975006165)
-	p = FMA(p, x, 0.09090891916616818)
-	p = FMA(p, x, 0.11111111263402819)
-	p = FMA(p, x, 0.14285714285027531)
-	return FMA(p, x, 0.20000000000001183)
+	p := float64(0.06600180450262416)
+	p = math.FMA(p, float64(x), 0.0662817325532606)
+	p = math.FMA(p, float64(x), 0.0769338975006165)
+	p = math.FMA(p, float64(x), 0.09090891916616818)
+	p = math.FMA(p, float64(x), 0.11111111263402819)
+	p = math.FMA(p, float64(x), 0.14285714285027531)
+	p = math.FMA(p, float64(x), 0.20000000000001183)
+	return T(p)
 }
 
 // sinPoly approximates (sin r - r)/r³, with x = r² and |r| ≤ π/4.
@@ -129,14 +139,16 @@ func sinPoly[T Float](x T) T {
 	if single[T]() {
 		p := T(-0.00019509217)
 		p = FMA(p, x, 0.008332113)
-		return FMA(p, x, -0.16666654)
+		p = FMA(p, x, -0.16666654)
+		return p
 	}
-	p := T(1.5893870171837763e-10)
-	p = FMA(p, x, -2.5050707415773507e-08)
-	p = FMA(p, x, 2.755731336545085e-06)
-	p = FMA(p, x, -0.00019841269828853422)
-	p = FMA(p, x, 0.008333333333321192)
-	return FMA(p, x, -0.16666666666666627)
+	p := float64(1.5893870171837763e-10)
+	p = math.FMA(p, float64(x), -2.5050707415773507e-08)
+	p = math.FMA(p, float64(x), 2.755731336545085e-06)
+	p = math.FMA(p, float64(x), -0.00019841269828853422)
+	p = math.FMA(p, float64(x), 0.008333333333321192)
+	p = math.FMA(p, float64(x), -0.16666666666666627)
+	return T(p)
 }
 
 // cosPoly approximates (cos r - 1)/r², with x = r² and |r| ≤ π/4.
@@ -145,15 +157,17 @@ func cosPoly[T Float](x T) T {
 		p := T(2.4431178e-05)
 		p = FMA(p, x, -0.0013887304)
 		p = FMA(p, x, 0.041666646)
-		return FMA(p, x, -0.5)
+		p = FMA(p, x, -0.5)
+		return p
 	}
-	p := T(-1.1356424920904026e-11)
-	p = FMA(p, x, 2.0875659236321423e-09)
-	p = FMA(p, x, -2.7557313864911256e-07)
-	p = FMA(p, x, 2.4801587287722954e-05)
-	p = FMA(p, x, -0.0013888888888871154)
-	p = FMA(p, x, 0.04166666666666658)
-	return FMA(p, x, -0.5)
+	p := float64(-1.1356424920904026e-11)
+	p = math.FMA(p, float64(x), 2.0875659236321423e-09)
+	p = math.FMA(p, float64(x), -2.7557313864911256e-07)
+	p = math.FMA(p, float64(x), 2.4801587287722954e-05)
+	p = math.FMA(p, float64(x), -0.0013888888888871154)
+	p = math.FMA(p, float64(x), 0.04166666666666658)
+	p = math.FMA(p, float64(x), -0.5)
+	return T(p)
 }
 
 // asinPoly approximates (asin r - r)/r³, with x = r² ≤ ¼.
@@ -163,20 +177,22 @@ func asinPoly[T Float](x T) T {
 		p = FMA(p, x, 0.024211599)
 		p = FMA(p, x, 0.04546455)
 		p = FMA(p, x, 0.07495334)
-		return FMA(p, x, 0.16666752)
+		p = FMA(p, x, 0.16666752)
+		return p
 	}
-	p := T(0.031810453403294824)
-	p = FMA(p, x, -0.01607383790383481)
-	p = FMA(p, x, 0.01943131839174411)
-	p = FMA(p, x, 0.006563739590418124)
-	p = FMA(p, x, 0.012160885731621687)
-	p = FMA(p, x, 0.013886506972986382)
-	p = FMA(p, x, 0.017359576505477373)
-	p = FMA(p, x, 0.022371766438304318)
-	p = FMA(p, x, 0.030381958797878136)
-	p = FMA(p, x, 0.044642856836047275)
-	p = FMA(p, x, 0.0750000000032883)
-	return FMA(p, x, 0.16666666666665433)
+	p := float64(0.031810453403294824)
+	p = math.FMA(p, float64(x), -0.01607383790383481)
+	p = math.FMA(p, float64(x), 0.01943131839174411)
+	p = math.FMA(p, float64(x), 0.006563739590418124)
+	p = math.FMA(p, float64(x), 0.012160885731621687)
+	p = math.FMA(p, float64(x), 0.013886506972986382)
+	p = math.FMA(p, float64(x), 0.017359576505477373)
+	p = math.FMA(p, float64(x), 0.022371766438304318)
+	p = math.FMA(p, float64(x), 0.030381958797878136)
+	p = math.FMA(p, float64(x), 0.044642856836047275)
+	p = math.FMA(p, float64(x), 0.0750000000032883)
+	p = math.FMA(p, float64(x), 0.16666666666665433)
+	return T(p)
 }
 
 // atanPoly approximates (atan r - r)/r³, with x = r² ≤ 1.
@@ -189,27 +205,29 @@ func atanPoly[T Float](x T) T {
 		p = FMA(p, x, 0.10645326)
 		p = FMA(p, x, -0.14205821)
 		p = FMA(p, x, 0.19993135)
-		return FMA(p, x, -0.33333126)
+		p = FMA(p, x, -0.33333126)
+		return p
 	}
-	p := T(-1.9679704878205957e-05)
-	p = FMA(p, x, 0.00021750651076053184)
-	p = FMA(p, x, -0.0011398617770397238)
-	p = FMA(p, x, 0.00379107896597057)
-	p = FMA(p, x, -0.009065792879463718)
-	p = FMA(p, x, 0.016820883866726817)
-	p = FMA(p, x, -0.025671478062229917)
-	p = FMA(p, x, 0.03395100757075018)
-	p = FMA(p, x, -0.04085892083728984)
-	p = FMA(p, x, 0.04670950325311018)
-	p = FMA(p, x, -0.05238210471541089)
-	p = FMA(p, x, 0.058770430979069886)
-	p = FMA(p, x, -0.0666580921875936)
-	p = FMA(p, x, 0.07692205738901457)
-	p = FMA(p, x, -0.09090900526802216)
-	p = FMA(p, x, 0.11111110632519945)
-	p = FMA(p, x, -0.14285714269508723)
-	p = FMA(p, x, 0.1999999999971772)
-	return FMA(p, x, -0.33333333333331583)
+	p := float64(-1.9679704878205957e-05)
+	p = math.FMA(p, float64(x), 0.00021750651076053184)
+	p = math.FMA(p, float64(x), -0.0011398617770397238)
+	p = math.FMA(p, float64(x), 0.00379107896597057)
+	p = math.FMA(p, float64(x), -0.009065792879463718)
+	p = math.FMA(p, float64(x), 0.016820883866726817)
+	p = math.FMA(p, float64(x), -0.025671478062229917)
+	p = math.FMA(p, float64(x), 0.03395100757075018)
+	p = math.FMA(p, float64(x), -0.04085892083728984)
+	p = math.FMA(p, float64(x), 0.04670950325311018)
+	p = math.FMA(p, float64(x), -0.05238210471541089)
+	p = math.FMA(p, float64(x), 0.058770430979069886)
+	p = math.FMA(p, float64(x), -0.0666580921875936)
+	p = math.FMA(p, float64(x), 0.07692205738901457)
+	p = math.FMA(p, float64(x), -0.09090900526802216)
+	p = math.FMA(p, float64(x), 0.11111110632519945)
+	p = math.FMA(p, float64(x), -0.14285714269508723)
+	p = math.FMA(p, float64(x), 0.1999999999971772)
+	p = math.FMA(p, float64(x), -0.33333333333331583)
+	return T(p)
 }
 
 // sinhPoly approximates (sinh r - r)/r³, with x = r² ≤ 1.
@@ -218,15 +236,17 @@ func sinhPoly[T Float](x T) T {
 		p := T(2.789984e-06)
 		p = FMA(p, x, 0.00019841666)
 		p = FMA(p, x, 0.008333315)
-		return FMA(p, x, 0.16666667)
+		p = FMA(p, x, 0.16666667)
+		return p
 	}
-	p := T(7.765916630596675e-13)
-	p = FMA(p, x, 1.6056999965204122e-10)
-	p = FMA(p, x, 2.5052126861989364e-08)
-	p = FMA(p, x, 2.7557319130352524e-06)
-	p = FMA(p, x, 0.00019841269841531245)
-	p = FMA(p, x, 0.00833333333333297)
-	return FMA(p, x, 0.16666666666666669)
+	p := float64(7.765916630596675e-13)
+	p = math.FMA(p, float64(x), 1.6056999965204122e-10)
+	p = math.FMA(p, float64(x), 2.5052126861989364e-08)
+	p = math.FMA(p, float64(x), 2.7557319130352524e-06)
+	p = math.FMA(p, float64(x), 0.00019841269841531245)
+	p = math.FMA(p, float64(x), 0.00833333333333297)
+	p = math.FMA(p, float64(x), 0.16666666666666669)
+	return T(p)
 }
 
 // tanhPoly approximates (tanh r - r)/r³, with x = r² and |r| ≤ ⅝.
@@ -236,19 +256,21 @@ func tanhPoly[T Float](x T) T {
 		p = FMA(p, x, 0.020632116)
 		p = FMA(p, x, -0.053737402)
 		p = FMA(p, x, 0.13331412)
-		return FMA(p, x, -0.3333328)
+		p = FMA(p, x, -0.3333328)
+		return p
 	}
-	p := T(-1.6040317874331135e-05)
-	p = FMA(p, x, 7.707437622915607e-05)
-	p = FMA(p, x, -0.00022849853254458088)
-	p = FMA(p, x, 0.0005862816538498351)
-	p = FMA(p, x, -0.001454947348637798)
-	p = FMA(p, x, 0.003591986720264145)
-	p = FMA(p, x, -0.008863220666350846)
-	p = FMA(p, x, 0.021869487547273025)
-	p = FMA(p, x, -0.05396825392982384)
-	p = FMA(p, x, 0.13333333333258404)
-	return FMA(p, x, -0.3333333333333282)
+	p := float64(-1.6040317874331135e-05)
+	p = math.FMA(p, float64(x), 7.707437622915607e-05)
+	p = math.FMA(p, float64(x), -0.00022849853254458088)
+	p = math.FMA(p, float64(x), 0.0005862816538498351)
+	p = math.FMA(p, float64(x), -0.001454947348637798)
+	p = math.FMA(p, float64(x), 0.003591986720264145)
+	p = math.FMA(p, float64(x), -0.008863220666350846)
+	p = math.FMA(p, float64(x), 0.021869487547273025)
+	p = math.FMA(p, float64(x), -0.05396825392982384)
+	p = math.FMA(p, float64(x), 0.13333333333258404)
+	p = math.FMA(p, float64(x), -0.3333333333333282)
+	return T(p)
 }
 
 // erfPoly approximates erf(r)/r - 1, with x = r² ≤ 1.
@@ -260,20 +282,22 @@ func erfPoly[T Float](x T) T {
 		p = FMA(p, x, -0.026853643)
 		p = FMA(p, x, 0.112835824)
 		p = FMA(p, x, -0.37612626)
-		return FMA(p, x, 0.12837917)
+		p = FMA(p, x, 0.12837917)
+		return p
 	}
-	p := T(-7.764805895007783e-10)
-	p = FMA(p, x, 1.370256913134439e-08)
-	p = FMA(p, x, -1.6204216644959769e-07)
-	p = FMA(p, x, 1.6446833684025832e-06)
-	p = FMA(p, x, -1.4924685750072198e-05)
-	p = FMA(p, x, 0.00012055292035174393)
-	p = FMA(p, x, -0.0008548325870703971)
-	p = FMA(p, x, 0.005223977604689966)
-	p = FMA(p, x, -0.02686617064289931)
-	p = FMA(p, x, 0.11283791670942442)
-	p = FMA(p, x, -0.37612638903183454)
-	return FMA(p, x, 0.12837916709551256)
+	p := float64(-7.764805895007783e-10)
+	p = math.FMA(p, float64(x), 1.370256913134439e-08)
+	p = math.FMA(p, float64(x), -1.6204216644959769e-07)
+	p = math.FMA(p, float64(x), 1.6446833684025832e-06)
+	p = math.FMA(p, float64(x), -1.4924685750072198e-05)
+	p = math.FMA(p, float64(x), 0.00012055292035174393)
+	p = math.FMA(p, float64(x), -0.0008548325870703971)
+	p = math.FMA(p, float64(x), 0.005223977604689966)
+	p = math.FMA(p, float64(x), -0.02686617064289931)
+	p = math.FMA(p, float64(x), 0.11283791670942442)
+	p = math.FMA(p, float64(x), -0.37612638903183454)
+	p = math.FMA(p, float64(x), 0.12837916709551256)
+	return T(p)
 }
 
 // erfcPoly approximates (a+c)·exp(a²)·erfc a, with x = (a-c)/(a+c), where c is 2 in float32 and 4 in float64.
@@ -288,30 +312,32 @@ func erfcPoly[T Float](x T) T {
 		p = FMA(p, x, -0.0364353)
 		p = FMA(p, x, 0.2794714)
 		p = FMA(p, x, -0.68716097)
-		return FMA(p, x, 1.0215827)
+		p = FMA(p, x, 1.0215827)
+		return p
 	}
-	p := T(-2.902598196166588e-09)
-	p = FMA(p, x, -1.4114483448627758e-08)
-	p = FMA(p, x, 9.917258503055705e-09)
-	p = FMA(p, x, 1.2521304544482282e-07)
-	p = FMA(p, x, -8.70812692858548e-08)
-	p = FMA(p, x, -8.497024514152884e-07)
-	p = FMA(p, x, 1.4324693320287404e-06)
-	p = FMA(p, x, 4.697648568761259e-06)
-	p = FMA(p, x, -1.8864545424614383e-05)
-	p = FMA(p, x, -3.63675168029481e-06)
-	p = FMA(p, x, 0.00017681385128554908)
-	p = FMA(p, x, -0.00045505222818865016)
-	p = FMA(p, x, -0.0002809590511703975)
-	p = FMA(p, x, 0.006112055576975492)
-	p = FMA(p, x, -0.026370053319852288)
-	p = FMA(p, x, 0.07638151491715311)
-	p = FMA(p, x, -0.17401093724120267)
-	p = FMA(p, x, 0.3308515878776014)
-	p = FMA(p, x, -0.5408538313131984)
-	p = FMA(p, x, 0.7732087022652464)
-	p = FMA(p, x, -0.9765487290808823)
-	return FMA(p, x, 1.095995661000491)
+	p := float64(-2.902598196166588e-09)
+	p = math.FMA(p, float64(x), -1.4114483448627758e-08)
+	p = math.FMA(p, float64(x), 9.917258503055705e-09)
+	p = math.FMA(p, float64(x), 1.2521304544482282e-07)
+	p = math.FMA(p, float64(x), -8.70812692858548e-08)
+	p = math.FMA(p, float64(x), -8.497024514152884e-07)
+	p = math.FMA(p, float64(x), 1.4324693320287404e-06)
+	p = math.FMA(p, float64(x), 4.697648568761259e-06)
+	p = math.FMA(p, float64(x), -1.8864545424614383e-05)
+	p = math.FMA(p, float64(x), -3.63675168029481e-06)
+	p = math.FMA(p, float64(x), 0.00017681385128554908)
+	p = math.FMA(p, float64(x), -0.00045505222818865016)
+	p = math.FMA(p, float64(x), -0.0002809590511703975)
+	p = math.FMA(p, float64(x), 0.006112055576975492)
+	p = math.FMA(p, float64(x), -0.026370053319852288)
+	p = math.FMA(p, float64(x), 0.07638151491715311)
+	p = math.FMA(p, float64(x), -0.17401093724120267)
+	p = math.FMA(p, float64(x), 0.3308515878776014)
+	p = math.FMA(p, float64(x), -0.5408538313131984)
+	p = math.FMA(p, float64(x), 0.7732087022652464)
+	p = math.FMA(p, float64(x), -0.9765487290808823)
+	p = math.FMA(p, float64(x), 1.095995661000491)
+	return T(p)
 }
 
 // cbrtPoly approximates ∛x to five digits, for √½ ≤ x ≤ √2.
@@ -321,13 +347,15 @@ func cbrtPoly[T Float](x T) T {
 		p = FMA(p, x, 0.21426679)
 		p = FMA(p, x, -0.53148365)
 		p = FMA(p, x, 0.90201324)
-		return FMA(p, x, 0.45236418)
+		p = FMA(p, x, 0.45236418)
+		return p
 	}
-	p := T(-0.03715526185373502)
-	p = FMA(p, x, 0.21426671250481139)
-	p = FMA(p, x, -0.531483526198006)
-	p = FMA(p, x, 0.9020131671655552)
-	return FMA(p, x, 0.4523641884467922)
+	p := float64(-0.03715526185373502)
+	p = math.FMA(p, float64(x), 0.21426671250481139)
+	p = math.FMA(p, float64(x), -0.531483526198006)
+	p = math.FMA(p, float64(x), 0.9020131671655552)
+	p = math.FMA(p, float64(x), 0.4523641884467922)
+	return T(p)
 }
 
 // twoOverPi returns word i of 2/π in base 2^64. Word 0 is the integer part.

@@ -18,7 +18,7 @@ func Modf[T Float](x T) (whole, frac T) {
 // Mod returns the exact remainder of x/y, with the sign of x.
 func Mod[T Float](x, y T) T {
 	rest, divisor := Abs(x), Abs(y)
-	if !(rest < Inf[T](1) && divisor > 0) {
+	if IsNaN(x) || IsNaN(y) || IsInf(x, 0) || y == 0 {
 		return NaN[T]()
 	}
 	// Long division, with digits so short that a rounded quotient is at most one too large.

@@ -49,7 +49,7 @@ func expScaled[T Float](x T, shift int32) T {
 // expWide returns e^x. The error before its last rounding is well under half an ulp, so a result
 // that T can hold comes out exactly.
 func expWide[T Float](x wide[T]) T {
-	if !(Abs(x.hi) < expLimit[T]()) {
+	if Abs(x.hi) > expLimit[T]() {
 		x = wide[T]{Copysign(expLimit[T](), x.hi), 0}
 	}
 	r, k := reduceExp(x.hi)

@@ -32,7 +32,7 @@ func Inf[T Float](sign int) T {
 func NaN[T Float]() T { return T(math.Float32frombits(0x7fc00000)) }
 
 // IsNaN reports whether x is not a number.
-func IsNaN[T Float](x T) bool { return x != x }
+func IsNaN[T Float](x T) bool { return x != x } //nolint:gocritic // Only NaN differs from itself.
 
 // IsInf reports whether x is positive infinity (sign > 0), negative infinity (sign < 0) or either.
 func IsInf[T Float](x T, sign int) bool {

@@ -158,5 +158,5 @@ func (f function[T]) arguments(r *rand.Rand) (x, y T) {
 
 // same reports whether a and b have the same bits, or are both NaN.
 func same[T gmath.Float](a, b T) bool {
-	return math.Float64bits(float64(a)) == math.Float64bits(float64(b)) || a != a && b != b
+	return math.Float64bits(float64(a)) == math.Float64bits(float64(b)) || math.IsNaN(float64(a)) && math.IsNaN(float64(b))
 }

@@ -41,7 +41,7 @@ func reduceLog[T Float](x T) (f, k T) {
 
 // logSpecial returns y, or the logarithm of x if x is not finite and positive.
 func logSpecial[T Float](x, y T) T {
-	if !(x < Inf[T](1)) {
+	if finite := x < Inf[T](1); !finite {
 		y = x
 	}
 	if x < 0 {

@@ -105,7 +105,7 @@ func TestExtremeBitsStayInRange(t *testing.T) {
 	for _, b := range []gmath.Bits{{}, {full, full, full, full}} {
 		for name, read := range readings {
 			for _, v := range read(b) {
-				if !(v > 0 && v < 1) && (name != "Normal64" || v != 1) { // Its tail is too thin for normalCDF.
+				if inside := v > 0 && v < 1; !inside && (name != "Normal64" || v != 1) { // Its tail is too thin for normalCDF.
 					t.Errorf("%s of %x is out of range: %v", name, b, v)
 				}
 			}

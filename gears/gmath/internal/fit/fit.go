@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/gogears/gogears/gears/gmath/internal/precise"
 )
@@ -107,8 +108,8 @@ func worstError(samples []sample, c []float64) float64 {
 	worst := 0.0
 	for _, s := range samples {
 		p := precise.Of(0)
-		for i := len(c) - 1; i >= 0; i-- {
-			p = p.Mul(s.x).Add(precise.Of(c[i]))
+		for _, coefficient := range slices.Backward(c) {
+			p = p.Mul(s.x).Add(precise.Of(coefficient))
 		}
 		worst = max(worst, math.Abs(p.Sub(s.value).Mul(s.weight).Float64()))
 	}
