@@ -1,0 +1,156 @@
+package context
+
+import "fmt"
+
+// A Body is the CPU code of a gear.
+type Body func(*Call) error
+
+// A Kernel is the GPU code of a gear. The device worker knows its real type.
+type Kernel interface {
+	// Prepare is called at spawn, and reports why the kernel cannot take these
+	// arguments. It may refine their modes. The extent is nil if counts give it.
+	Prepare(extent *Index, args []Arg) error
+	// Admit is called when the gear is about to run, on any kind of worker.
+	Admit(extent Index, args []Arg) error
+}
+
+// Pin restricts a gear to a kind of worker.
+type Pin uint8
+
+// The pins.
+const (
+	Anywhere Pin = iota
+	OnCPU
+	OnGPU
+)
+
+// Code is all of a gear but its arguments. Spawning copies it.
+type Code struct {
+	Name     string
+	Body     Body
+	Kernel   Kernel
+	Extent   Index
+	Iterated bool
+	Pin      Pin
+	Rare     *Rare
+}
+
+// Rare holds what few gears have, so that the others stay small. It is
+// immutable once a Code points to it.
+type Rare struct {
+	Counts []*Meta // ints that give the extent, x first
+	After  []Task
+	Err    error // a mistake made while building the gear
+}
+
+// A Task names one spawn. The zero Task names none.
+type Task struct {
+	graph  *Graph
+	parent uint64 // the id of the gear that spawned it; 0 from outside
+	id     uint64
+}
+
+// plain reports whether a name, a body and accesses are the whole gear.
+func (code *Code) plain() bool {
+	return code.Kernel == nil && code.Rare == nil && !code.Iterated && code.Pin != OnGPU && code.Body != nil
+}
+
+// detail is the part of a Context that a plain gear lacks.
+type detail struct {
+	kernel   Kernel
+	args     []Arg
+	counts   []*Meta
+	pin      Pin
+	iterated bool
+	loop     Loop
+}
+
+// fill makes c an instance of the gear. One that cannot run is still linked,
+// with a refusal, so that its outputs fail at its place in the order.
+func (c *Context) fill(g Gear) {
+	c.name, c.body = g.code.Name, g.code.Body
+	args := g.args
+	if !g.code.plain() {
+		if err := c.fillDetail(g); err != nil {
+			c.refuse(err)
+		}
+		args = c.detail.args
+		for _, m := range c.detail.counts {
+			c.hold(m, counted)
+		}
+	}
+	for i := range args {
+		if args[i].Meta != nil {
+			c.hold(args[i].Meta, args[i].Mode)
+		}
+	}
+}
+
+func (c *Context) fillDetail(g Gear) error {
+	if c.detail == nil {
+		c.detail = new(detail)
+	}
+	c.detailed = true
+	d, code := c.detail, g.code
+	d.kernel, d.pin, d.iterated = code.Kernel, code.Pin, code.Iterated
+	d.args = append(d.args[:0], g.args...)
+	d.loop.extent = Index{1, 1, 1}
+	if code.Iterated {
+		d.loop.extent = code.Extent
+	}
+	if rare := code.Rare; rare != nil {
+		if d.counts = rare.Counts; rare.Err != nil {
+			return rare.Err
+		}
+	}
+	return c.place()
+}
+
+// place decides where c runs. The checks do not depend on there being a GPU,
+// so that a mistake shows on every machine.
+func (c *Context) place() error {
+	d, g := c.detail, c.scope.graph
+	switch {
+	case d.kernel == nil && d.pin == OnGPU:
+		return fmt.Errorf("%w: it is pinned to the GPU but has no GPU body", ErrInvalid)
+	case c.body == nil && (d.kernel == nil || d.pin == OnCPU):
+		return fmt.Errorf("%w: it has no CPU body to run", ErrInvalid)
+	case d.kernel == nil:
+		return nil
+	}
+	extent := &d.loop.extent
+	if len(d.counts) > 0 {
+		extent = nil
+	}
+	if err := d.kernel.Prepare(extent, d.args); err != nil || d.pin == OnCPU {
+		return err
+	}
+	for i, arg := range d.args {
+		if m := arg.Meta; m != nil && m.elem != nil && holdsPointers(m.elem) {
+			return fmt.Errorf("%w: argument %d is %v; use a type without pointers, slices, strings or maps, or pin the gear to the CPU", ErrPointers, i+1, m)
+		}
+	}
+	err := g.DeviceErr()
+	if err == nil {
+		c.device = g.device
+	} else if c.CanRunOnCPU() {
+		return nil
+	}
+	return err
+}
+
+// refuse marks c to fail without running.
+func (c *Context) refuse(cause error) {
+	if c.refusal == nil {
+		c.refusal, c.device = cause, nil
+	}
+}
+
+// CanRunOnCPU reports whether a gear with a kernel may do without it.
+func (c *Context) CanRunOnCPU() bool { return c.body != nil && c.detail.pin != OnGPU }
+
+// Kernel is the gear's GPU code.
+func (c *Context) Kernel() Kernel { return c.detail.kernel }
+
+// Args are the arguments, in order, of a gear that has a kernel.
+func (c *Context) Args() []Arg { return c.detail.args }

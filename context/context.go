@@ -1,0 +1,153 @@
+package context
+
+import (
+	"fmt"
+	"sync/atomic"
+	"unsafe"
+)
+
+// role is what a Context stands for.
+type role uint8
+
+const (
+	gearRole         role = iota
+	continuationRole      // a gear that takes over from its parent
+	visitRole             // a read or write from outside
+	promiseRole           // the value that a Promise will supply
+	releaseRole
+)
+
+// A Context is one spawned gear, from when it is linked until it ends. Reads,
+// writes and releases from outside are Contexts too, which gives them their
+// place in spawn order.
+//
+// Contexts are reused. One that was spawned from outside is reused only under
+// Graph.linking and never as a child, so the linker can tell by its id whether
+// a ref still means it.
+type Context struct {
+	id      uint64
+	awaited int32 // edges not yet released; atomic once an edge is published
+	// blockers counts the parked Contexts and unwritten data gears that this
+	// one awaits directly. Guarded by Graph.linking, as are mark and causes.
+	blockers int32
+	mark     uint64 // the id of the last successor linked, to skip repeated edges
+	// onEnd and onLaunch are lists of *edge: the successors to release when this
+	// Context has ended, and those on its own device, for which its launch is
+	// enough. Releasing swaps in closedList.
+	onEnd, onLaunch unsafe.Pointer
+
+	scope  *Scope
+	parent *Context
+	body   Body
+	device Device // nil for the CPU
+
+	role     role
+	detailed bool
+	gotos    uint8 // how many continuations led to this one, up to manyGotos
+	// pending counts the children that have not ended, or the continuation
+	// once that has been let go.
+	pending      atomic.Int32
+	continuation *Context
+
+	refusal  error
+	name     string
+	accesses []Access
+	accessAt map[*Meta]int
+	edges    []edge // the nodes that stand in its predecessors' lists
+	detail   *detail
+	top      *Context // the ancestor spawned from outside; nil if that is this one
+	causes   []cause
+	visitor  *waiter
+
+	firstAccesses [4]Access
+	firstEdges    [4]edge
+}
+
+func newContext() *Context {
+	c := new(Context)
+	c.accesses, c.edges = c.firstAccesses[:0], c.firstEdges[:0]
+	return c
+}
+
+// clear drops what an ended Context points to. It leaves id, the edge lists
+// and device alone: the linker may still read those.
+func (c *Context) clear() {
+	for i := range c.accesses {
+		c.accesses[i].Meta = nil
+	}
+	c.accesses = c.accesses[:0]
+	c.body, c.scope = nil, nil
+	if c.parent != nil {
+		c.parent, c.top = nil, nil
+	}
+	if c.accessAt != nil || len(c.edges) > fewAccesses {
+		c.firstAccesses = [4]Access{}
+		c.accesses, c.edges, c.accessAt = c.firstAccesses[:0], c.firstEdges[:0], nil
+	}
+	if c.refusal != nil {
+		c.refusal = nil
+	}
+	if c.detailed {
+		c.detailed = false
+		clear(c.detail.args)
+		*c.detail = detail{args: c.detail.args[:0]}
+	}
+}
+
+// reset readies a new or cleared Context for another spawn.
+func (c *Context) reset(id uint64, s *Scope, as role) {
+	c.id, c.scope, c.role, c.gotos = id, s, as, 0
+	c.onEnd = nil
+	if c.device != nil {
+		c.device, c.onLaunch = nil, nil
+	}
+	c.edges = c.edges[:0]
+}
+
+// Name is the gear's name.
+func (c *Context) Name() string { return c.name }
+
+// Accesses are the data gears that the gear holds, each once.
+func (c *Context) Accesses() []Access { return c.accesses }
+
+// Nested reports whether a gear spawned this one.
+func (c *Context) Nested() bool { return c.parent != nil }
+
+const manyGotos = 16
+
+// Endless reports whether the gear may be one of an endless series, each made
+// ready by the last: it came from outside, or is deep in a goto loop. Children
+// are not; they are best run depth first.
+func (c *Context) Endless() bool { return c.parent == nil || c.gotos == manyGotos }
+
+// Rank is the place in spawn order of the gear, or of its ancestor that was
+// spawned from outside.
+func (c *Context) Rank() uint64 { return c.root().id }
+
+func (c *Context) root() *Context {
+	if c.top != nil {
+		return c.top
+	}
+	return c
+}
+
+// holder is the Context whose holdings c's children may use.
+func (c *Context) holder() *Context {
+	if c.role == continuationRole {
+		return c.parent
+	}
+	return c
+}
+
+func (c *Context) String() string {
+	switch c.role {
+	case visitRole:
+		return "the wait for " + c.accesses[0].Meta.String()
+	case promiseRole:
+		return "the promise of " + c.accesses[0].Meta.String()
+	case releaseRole:
+		return "the release of " + c.accesses[0].Meta.String()
+	default:
+		return fmt.Sprintf("gear %q", c.name)
+	}
+}

@@ -1,0 +1,45 @@
+package context
+
+import (
+	"sync/atomic"
+	"time"
+)
+
+// Stats has the fields of gears.Stats, where they are documented.
+type Stats struct {
+	Gears, Failed, Skipped, Launches               int64
+	Uploads, Downloads, UploadBytes, DownloadBytes int64
+	UploadTime, DownloadTime                       time.Duration
+	DeviceBytes                                    int64
+}
+
+type counters struct {
+	failed, skipped    atomic.Int64
+	uploads, downloads traffic
+}
+
+// traffic counts the transfers in one direction.
+type traffic struct{ count, bytes, nanoseconds atomic.Int64 }
+
+func (t *traffic) add(g *Graph, direction string, m *Meta, r Region, start time.Time) {
+	took := time.Since(start)
+	t.count.Add(1)
+	t.bytes.Add(int64(r.Hi - r.Lo))
+	t.nanoseconds.Add(int64(took))
+	g.log.Debug().Stringer("data", m).Int("bytes", r.Hi-r.Lo).Dur("took", took).Msg(direction)
+}
+
+func (t *traffic) read() (count, bytes int64, took time.Duration) {
+	return t.count.Load(), t.bytes.Load(), time.Duration(t.nanoseconds.Load())
+}
+
+// Stats reads the counters that the Graph keeps; a device adds its own.
+func (g *Graph) Stats() Stats {
+	s := Stats{Failed: g.counters.failed.Load(), Skipped: g.counters.skipped.Load()}
+	s.Uploads, s.UploadBytes, s.UploadTime = g.counters.uploads.read()
+	s.Downloads, s.DownloadBytes, s.DownloadTime = g.counters.downloads.read()
+	for _, r := range g.workers {
+		s.Gears += r.started.Load()
+	}
+	return s
+}

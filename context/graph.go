@@ -1,0 +1,199 @@
+package context
+
+import (
+	stdcontext "context"
+	"fmt"
+	"sync"
+	"sync/atomic"
+
+	"github.com/rs/zerolog"
+)
+
+// CPUs are the workers that run bodies.
+type CPUs interface {
+	// Submit hands over ready Contexts, the most urgent last. It does not
+	// block or keep the slice.
+	Submit([]*Context)
+	// Notify says that the intake has something for [Runner.Link].
+	Notify()
+}
+
+// A Device is a worker with a memory of its own.
+type Device interface {
+	Memory
+	// Submit hands over a Context whose predecessors have ended or, if they
+	// are on this device, been launched. It does not block.
+	Submit(*Context)
+	// Busy reports whether something submitted has not ended.
+	Busy() bool
+}
+
+// A Graph holds the unfinished Contexts of one runtime.
+type Graph struct {
+	// Fixed before the first spawn.
+	cpus     CPUs
+	device   Device
+	noDevice error    // why device is nil
+	memories []Memory // by Place; nil for the host
+	workers  []*Runner
+	root     *Scope
+	log      zerolog.Logger
+
+	intake intake
+
+	// linking guards the fields below it, every Meta's order, and parking.
+	linking  sync.Mutex
+	linker   linker
+	outlet   outlet
+	recent   recent
+	spare    []*Context
+	watchers map[*waiter]struct{} // waits that are parked, hoping for an open handle
+
+	_        cacheLine
+	returned returned
+	waiters  sync.Pool
+	spinning atomic.Bool // a waiter is polling instead of sleeping
+	runners  sync.Map    // the ids of the goroutines that run bodies
+	counters counters
+}
+
+type cacheLine [64]byte
+
+// NewGraph returns a Graph whose root scope is cancelled with ctx.
+func NewGraph(ctx stdcontext.Context, log zerolog.Logger) *Graph {
+	g := &Graph{log: log, memories: []Memory{nil}, watchers: map[*waiter]struct{}{}}
+	g.intake.tail = new(segment)
+	g.outlet.head = g.intake.tail
+	g.root = newScope(ctx, g, nil)
+	return g
+}
+
+// Root is the scope that encloses all others.
+func (g *Graph) Root() *Scope { return g.root }
+
+// Log is the user's logger.
+func (g *Graph) Log() *zerolog.Logger { return &g.log }
+
+// SetCPUs attaches the CPU workers.
+func (g *Graph) SetCPUs(cpus CPUs) { g.cpus = cpus }
+
+// AddDevice attaches a device, and returns the place of its memory. Gears are
+// placed on the first one.
+func (g *Graph) AddDevice(d Device) Place {
+	if g.device == nil {
+		g.device = d
+	}
+	g.memories = append(g.memories, d)
+	return Place(len(g.memories) - 1)
+}
+
+// LackDevice records why there is no device.
+func (g *Graph) LackDevice(why error) { g.noDevice = why }
+
+// DeviceErr says why GPU gears cannot run, or is nil.
+func (g *Graph) DeviceErr() error {
+	if g.device == nil {
+		return g.noDevice
+	}
+	return g.device.Err()
+}
+
+// returned holds ended Contexts on their way back to the linker.
+type returned struct {
+	mu       sync.Mutex
+	contexts []*Context
+}
+
+func (r *returned) put(contexts []*Context) {
+	r.mu.Lock()
+	if len(r.contexts) < 2*window {
+		r.contexts = append(r.contexts, contexts...)
+	}
+	r.mu.Unlock()
+}
+
+// obtain returns the Context of the next outside spawn. The caller holds
+// g.linking.
+func (g *Graph) obtain(r *Runner, s *Scope, as role) *Context {
+	c := pop(&r.spent)
+	if c == nil {
+		c = g.obtainSpare()
+	}
+	g.outlet.linked++
+	c.reset(g.outlet.linked, s, as)
+	return c
+}
+
+func (g *Graph) obtainSpare() *Context {
+	if len(g.spare) == 0 {
+		g.returned.mu.Lock()
+		g.spare, g.returned.contexts = g.returned.contexts, g.spare
+		g.returned.mu.Unlock()
+	}
+	if c := pop(&g.spare); c != nil {
+		return c
+	}
+	return newContext()
+}
+
+func pop(stack *[]*Context) *Context {
+	last := len(*stack) - 1
+	if last < 0 {
+		return nil
+	}
+	c := (*stack)[last]
+	*stack = (*stack)[:last]
+	return c
+}
+
+// link gives an outside spawn its edges. The caller holds g.linking.
+func (g *Graph) link(c *Context, after []Task) {
+	l := &g.linker
+	g.recent.add(c)
+	for _, a := range c.accesses {
+		if a.Meta.scope != c.scope && !a.Meta.scope.encloses(c.scope) {
+			c.refuseForeign()
+			break
+		}
+	}
+	l.begin(c)
+	for _, t := range after {
+		if t.graph == g && t.parent == 0 {
+			l.after(c, g.recent.find(t.id), Access{})
+		} else if t.graph != nil {
+			c.refuse(fmt.Errorf("%w: After names a task of another runtime, or one spawned inside a gear", ErrInvalid))
+		}
+	}
+	for _, a := range c.accesses {
+		l.access(c, a, &a.Meta.order)
+	}
+	if c.role == promiseRole {
+		c.blockers++
+		l.edges++
+	}
+	l.end(c)
+	l.parking.settle(c)
+}
+
+// refuseForeign fails c for using data that its scope cannot rely on. Another
+// runtime's data is dropped from it: there is no place in that order to fail it.
+func (c *Context) refuseForeign() {
+	all := append([]Access(nil), c.accesses...)
+	clear(c.accesses)
+	c.accesses, c.accessAt = c.accesses[:0], nil
+	for _, a := range all {
+		switch owner := a.Meta.scope; {
+		case owner == nil:
+			c.refuse(fmt.Errorf("%w: it is given %v", ErrInvalid, a.Meta))
+			continue
+		case owner.graph != c.scope.graph:
+			c.refuse(fmt.Errorf("%w: %v belongs to another runtime", ErrForeign, a.Meta))
+			continue
+		case owner.closed.Load():
+			c.refuse(fmt.Errorf("%w: the scope of %v is closed", ErrClosed, a.Meta))
+		case !owner.encloses(c.scope):
+			c.refuse(fmt.Errorf("%w: %v belongs to a scope that does not enclose the gear's; create it in one that does", ErrForeign, a.Meta))
+		}
+		c.hold(a.Meta, a.Mode)
+	}
+}

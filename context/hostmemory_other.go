@@ -1,0 +1,5 @@
+//go:build !linux
+
+package context
+
+func hostMemory() uint64 { return MaxBytes }

@@ -1,0 +1,191 @@
+package context
+
+import (
+	"sync"
+	"sync/atomic"
+)
+
+// The intake is a queue of outside spawns that have not been linked. A plain
+// gear costs its spawner only an append here. A worker links a batch at a time
+// and then runs it, so Contexts and Metas stay in that worker's cache instead
+// of crossing between cores for every gear. Everything else empties the intake
+// and is linked at once, which keeps one order.
+
+const (
+	// BatchSize is the most records that a worker links at once: one segment.
+	BatchSize = 256
+	// plainArgs is the most arguments that a record can have.
+	plainArgs = 8
+	// window is how many unfinished, unparked gears a scope may have before
+	// its spawners are held.
+	window = 1 << 14
+)
+
+type record struct {
+	name     string
+	body     Body
+	scope    *Scope
+	accesses int
+}
+
+type segment struct {
+	records  [BatchSize]record
+	accesses [4*BatchSize + plainArgs]Access
+	next     *segment
+}
+
+// cursor is a position in a segment. Both ends move to the next segment by
+// the same rule, so neither has to tell the other.
+type cursor struct{ record, access int }
+
+func (at cursor) atEnd() bool { return at.record == BatchSize || at.access > 4*BatchSize }
+
+// intake is the spawners' end.
+type intake struct {
+	_      cacheLine
+	mu     sync.Mutex // also guards each Scope's spawned and limit
+	tail   *segment
+	at     cursor
+	closed bool
+	// spawned is the id of the last spawn. Storing it publishes the record.
+	spawned atomic.Uint64
+	_       cacheLine
+	// taken follows outlet.linked, for those who do not hold Graph.linking.
+	taken atomic.Uint64
+	_     cacheLine
+}
+
+// outlet is the linker's end.
+type outlet struct {
+	head   *segment
+	at     cursor
+	kept   cursor // the linked records from here on are not cleared yet
+	linked uint64 // the id of the last spawn linked
+}
+
+var segments = sync.Pool{New: func() any { return new(segment) }}
+
+// Go spawns a gear from outside.
+func (s *Scope) Go(gear Gear) Task {
+	g, code, args := s.graph, gear.orNoCode(), gear.args
+	in := &g.intake
+	in.mu.Lock()
+	if s.spawned >= s.limit {
+		s.holdSpawner()
+	}
+	if in.closed {
+		in.mu.Unlock()
+		return Task{}
+	}
+	s.spawned++
+	if !code.plain() || len(args) > plainArgs {
+		return s.goNow(Gear{code, args})
+	}
+	seg, at := in.tail, in.at
+	for i := range args {
+		if m := args[i].Meta; m != nil {
+			seg.accesses[at.access] = Access{m, args[i].Mode}
+			at.access++
+		}
+	}
+	seg.records[at.record] = record{code.Name, code.Body, s, at.access - in.at.access}
+	at.record++
+	if at.atEnd() {
+		seg.next, _ = segments.Get().(*segment)
+		in.tail, at = seg.next, cursor{}
+	}
+	in.at = at
+	id := in.spawned.Add(1)
+	in.mu.Unlock()
+	g.cpus.Notify()
+	return Task{graph: g, id: id}
+}
+
+// goNow links a gear at once. It takes over the caller's hold on the intake.
+func (s *Scope) goNow(gear Gear) Task {
+	g := s.graph
+	w := g.newWaiter()
+	c := g.beginDirect(&w.runner, s, gearRole)
+	t := Task{graph: g, id: c.id}
+	c.fill(gear)
+	g.link(c, gear.after())
+	g.endLinking(&w.runner)
+	w.done()
+	return t
+}
+
+// beginDirect returns a Context that comes after everything in the intake. The
+// caller holds the intake's lock, and is left holding g.linking instead.
+func (g *Graph) beginDirect(r *Runner, s *Scope, as role) *Context {
+	g.linking.Lock()
+	last := g.intake.spawned.Add(1) - 1
+	g.intake.mu.Unlock()
+	g.linkRecords(r, last)
+	return g.obtain(r, s, as)
+}
+
+// lockLinked takes g.linking and links the whole intake.
+func (g *Graph) lockLinked(r *Runner) {
+	g.linking.Lock()
+	g.linkRecords(r, g.intake.spawned.Load())
+	g.linker.finish(r)
+}
+
+// endLinking starts the batch and gives up g.linking. What became ready is
+// with r.
+func (g *Graph) endLinking(r *Runner) {
+	g.intake.taken.Store(g.outlet.linked)
+	g.linker.finish(r)
+	g.linking.Unlock()
+	r.drain()
+}
+
+// linkRecords opens a batch with the records up to the id last.
+func (g *Graph) linkRecords(r *Runner, last uint64) {
+	out := &g.outlet
+	g.linker.firstID = out.linked + 1
+	for out.linked < last {
+		seg := out.head
+		rec := &seg.records[out.at.record]
+		c := g.obtain(r, rec.scope, gearRole)
+		c.name, c.body = rec.name, rec.body
+		for _, a := range seg.accesses[out.at.access:][:rec.accesses] {
+			c.hold(a.Meta, a.Mode)
+		}
+		g.link(c, nil)
+		out.at.record++
+		out.at.access += rec.accesses
+		if out.at.atEnd() {
+			out.forget()
+			out.head, out.at, out.kept = seg.next, cursor{}, cursor{}
+			seg.next = nil
+			segments.Put(seg)
+		}
+	}
+	out.forget()
+}
+
+// forget clears the records that have been linked, so that the intake keeps
+// no data gear alive.
+func (out *outlet) forget() {
+	clear(out.head.records[out.kept.record:out.at.record])
+	clear(out.head.accesses[out.kept.access:out.at.access])
+	out.kept = out.at
+}
+
+// Backlog is how many spawns wait to be linked.
+func (g *Graph) Backlog() int {
+	taken := g.intake.taken.Load()
+	return int(g.intake.spawned.Load() - taken)
+}
+
+// Link links a batch from the intake, unless somebody else is linking.
+func (r *Runner) Link() bool {
+	g := r.graph
+	if !g.linking.TryLock() {
+		return false
+	}
+	g.linkRecords(r, min(g.intake.spawned.Load(), g.outlet.linked+BatchSize))
+	g.endLinking(r)
+	return true
+}

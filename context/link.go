@@ -1,0 +1,156 @@
+package context
+
+import (
+	"slices"
+	"sync/atomic"
+	"unsafe"
+)
+
+// An edge is a node of a predecessor's list of successors.
+type edge struct {
+	to   *Context
+	next *edge
+}
+
+// closedList replaces a list once its successors have been released.
+var closedList = unsafe.Pointer(new(edge))
+
+// A ref names a Context that may since have ended and been reused.
+type ref struct {
+	c  *Context
+	id uint64
+}
+
+func (c *Context) ref() ref { return ref{c, c.id} }
+
+// unfinished may be true of a Context that ends a moment later.
+func (r ref) unfinished() bool {
+	return r.c != nil && r.c.id == r.id && atomic.LoadPointer(&r.c.onEnd) != closedList
+}
+
+// order is what inference remembers about one data gear: its last writer and
+// the readers since.
+type order struct {
+	writer  ref
+	readers []ref
+	// unwritten holds until a first writer is linked. Readers that come
+	// before it are early: they wait for it, not it for them.
+	unwritten bool
+	// early are those readers, until the first writer is sure to run.
+	early map[*Context]struct{}
+}
+
+func (o *order) addReader(c *Context) {
+	if len(o.readers) == cap(o.readers) && len(o.readers) >= 8 {
+		// Data that is only ever read must not collect its readers for ever.
+		o.readers = slices.DeleteFunc(o.readers, func(r ref) bool { return !r.unfinished() })
+		o.readers = slices.Grow(o.readers, len(o.readers))
+	}
+	o.readers = append(o.readers, c.ref())
+}
+
+// A linker turns the accesses of a batch of Contexts, in spawn order, into
+// edges. No member of the batch starts before finish, so edges inside it need
+// no atomic operations.
+type linker struct {
+	firstID uint64     // Contexts with this id or a later one are in the batch
+	roots   []*Context // members that finish has to let go
+	parking parking
+
+	// About the member being linked:
+	edges  int32
+	shared bool // it has an edge from outside the batch
+}
+
+// held is added to awaited while a Context is in the batch, so that no
+// predecessor can bring it to zero.
+const held = 1 << 30
+
+func (l *linker) begin(c *Context) {
+	l.edges, l.shared = 0, false
+	c.awaited = held
+}
+
+// end completes c's edges.
+func (l *linker) end(c *Context) {
+	switch {
+	case l.shared:
+		atomic.AddInt32(&c.awaited, l.edges+1-held)
+	case l.edges == 0:
+		c.awaited = 1
+	default:
+		c.awaited = l.edges
+		return
+	}
+	l.roots = append(l.roots, c)
+}
+
+// finish lets the batch start, the earliest member last so that it ends up on
+// top of a worker's stack.
+func (l *linker) finish(r *Runner) {
+	for i := len(l.roots) - 1; i >= 0; i-- {
+		r.release(l.roots[i])
+	}
+	l.roots = l.roots[:0]
+}
+
+// access orders c after the conflicting accesses that o remembers.
+func (l *linker) access(c *Context, a Access, o *order) {
+	switch {
+	case o.unwritten && a.Mode.Writes():
+		o.unwritten, o.writer = false, c.ref()
+		l.parking.firstWriter(c, o)
+	case o.unwritten:
+		if l.parking.earlyReader(c, a.Meta, o) {
+			l.edges++
+		}
+		o.addReader(c)
+	case a.Mode.Writes():
+		l.after(c, o.writer, a)
+		for _, reader := range o.readers {
+			l.after(c, reader, a)
+		}
+		o.writer, o.readers = c.ref(), o.readers[:0]
+	default:
+		l.after(c, o.writer, a)
+		o.addReader(c)
+	}
+}
+
+// after adds an edge from p to c, on account of the access a if there is one.
+func (l *linker) after(c *Context, from ref, a Access) {
+	p := from.c
+	if p == nil || p.id != from.id || p.mark == c.id && c.device == nil {
+		return
+	}
+	list := &p.onEnd
+	if c.device != nil && p.device == c.device && a.Meta != nil && a.Mode&counted == 0 {
+		list = &p.onLaunch
+	}
+	if p.id >= l.firstID {
+		c.edges = append(c.edges, edge{c, (*edge)(*list)})
+		*list = unsafe.Pointer(&c.edges[len(c.edges)-1])
+	} else {
+		if !c.publishEdge(list) {
+			return
+		}
+		l.shared = true
+	}
+	p.mark = c.id
+	l.edges++
+	if p.blockers > 0 {
+		c.blockedBy(cause{from, a.Meta})
+	}
+}
+
+// publishEdge puts c in the list of a predecessor that may be ending, and
+// reports whether it came in time.
+func (c *Context) publishEdge(list *unsafe.Pointer) bool {
+	head := atomic.LoadPointer(list)
+	if head == closedList {
+		return false
+	}
+	c.edges = append(c.edges, edge{c, (*edge)(head)})
+	// Only the linker adds, so the swap fails only if the list was closed.
+	return atomic.CompareAndSwapPointer(list, head, unsafe.Pointer(&c.edges[len(c.edges)-1]))
+}

@@ -1,0 +1,207 @@
+package context
+
+import (
+	"fmt"
+	"reflect"
+	"sync/atomic"
+	"unsafe"
+)
+
+// Meta is the record of one data gear. It is embedded in the user's typed
+// handle and must not be copied.
+type Meta struct {
+	scope     *Scope
+	failure   atomic.Pointer[Failure]   // nil while the value is good
+	residence atomic.Pointer[residence] // nil while only the host is involved
+	// host is the value in host memory. It is nil until first needed if the
+	// array was made with a residence that has no host copy.
+	host unsafe.Pointer
+	// blank is set while the value is all zeros and nobody has written it, so
+	// that any memory can have it without a transfer.
+	blank atomic.Bool
+	array bool
+	len   int
+
+	order   order  // guarded by Graph.linking
+	creator uint64 // the id of the gear that created it, if one did
+	elem    reflect.Type
+	name    string
+}
+
+// An Origin is where a data gear is created: in a scope, and perhaps inside a
+// running gear.
+type Origin struct {
+	Scope *Scope
+	Call  *Call
+}
+
+func (m *Meta) init(o Origin, elem reflect.Type, n int) {
+	m.scope, m.elem, m.len = o.Scope, elem, n
+	if o.Call != nil {
+		o.Call.adopt(m)
+	}
+}
+
+// InitValue makes m the record of the single value at host.
+func (m *Meta) InitValue(o Origin, elem reflect.Type, host unsafe.Pointer) {
+	m.init(o, elem, 1)
+	m.host = host
+}
+
+// InitWrapped makes m the record of the caller's n elements at host.
+func (m *Meta) InitWrapped(o Origin, elem reflect.Type, host unsafe.Pointer, n int) {
+	m.init(o, elem, n)
+	m.array, m.host = true, host
+	if m.Bytes() > 0 {
+		if err := m.claim(o.Call); err != nil {
+			m.refuse(err)
+		}
+	}
+}
+
+// InitZeros makes m the record of n zero elements.
+func (m *Meta) InitZeros(o Origin, elem reflect.Type, n int) {
+	m.init(o, elem, n)
+	m.array = true
+	if size := elem.Size(); size > 0 && uint64(n) > MaxBytes/uint64(size) {
+		m.len = 0
+		m.refuse(fmt.Errorf("%w: %d elements of %d bytes pass the limit of 1 TiB", ErrExtent, n, size))
+		return
+	}
+	m.blank.Store(true)
+	// An array that only ever lives on a device should cost no host memory.
+	if m.scope.graph.device != nil && m.Bytes() > eagerHostBytes {
+		m.residence.Store(newResidence(m.scope, nil))
+	} else if err := m.allocateHost(); err != nil {
+		m.refuse(err)
+	}
+}
+
+// InitRefused makes m the record of an array that could not be made.
+func (m *Meta) InitRefused(o Origin, elem reflect.Type, cause error) {
+	m.init(o, elem, 0)
+	m.array = true
+	m.refuse(cause)
+}
+
+const (
+	// MaxBytes is the size of the largest array.
+	MaxBytes       = 1 << 40
+	eagerHostBytes = 4 << 10
+)
+
+// MarkEmpty makes a new, all-zero data gear wait for its first writer.
+func (m *Meta) MarkEmpty() {
+	m.blank.Store(true)
+	// A gear's own data is written by its children; the outside sees it only
+	// after them.
+	m.order.unwritten = m.failure.CompareAndSwap(nil, unwritten) && m.creator == 0
+}
+
+func (m *Meta) allocateHost() error {
+	if bytes := uint64(m.Bytes()); bytes > 1<<30 && bytes > hostMemory() {
+		return fmt.Errorf("%w: %d bytes do not fit this machine's %d", ErrOutOfMemory, bytes, hostMemory())
+	}
+	m.host = reflect.MakeSlice(reflect.SliceOf(m.elem), m.len, m.len).UnsafePointer()
+	return nil
+}
+
+func (m *Meta) refuse(cause error) {
+	m.host = nil
+	f := &Failure{err: cause, final: true}
+	m.failure.Store(f)
+}
+
+// fail takes the value away, unless the data gear has already ended.
+func (m *Meta) fail(f *Failure) {
+	if old := m.failure.Load(); old == nil || !old.final {
+		m.failure.Store(f)
+	}
+}
+
+// explain is the error of reading m while it has the failure f.
+func (m *Meta) explain(f *Failure) error {
+	switch {
+	case f == unwritten:
+		return fmt.Errorf("%w: %v is read, but the gear that created it never wrote it", ErrDeadlock, m)
+	case f.final:
+		return fmt.Errorf("%v: %w", m, f.err)
+	}
+	f.told.Store(true)
+	return f.err
+}
+
+// Ended returns an error if the data gear was released or never validly made.
+func (m *Meta) Ended() error {
+	if f := m.failure.Load(); f != nil && f.final {
+		return m.explain(f)
+	}
+	return nil
+}
+
+// end releases the data gear. The caller has it to itself.
+func (m *Meta) end() {
+	if f := m.failure.Load(); f != nil && f.final {
+		return
+	}
+	m.failure.Store(released)
+	if r := m.residence.Load(); r != nil {
+		r.free()
+	}
+	if !m.array {
+		reflect.NewAt(m.elem, m.host).Elem().SetZero()
+	}
+	m.host = nil
+}
+
+// Scope is the scope that owns the data gear.
+func (m *Meta) Scope() *Scope { return m.scope }
+
+// Name is the name that the user gave, if any.
+func (m *Meta) Name() string { return m.name }
+
+// SetName names the data gear in errors and logs.
+func (m *Meta) SetName(name string) { m.name = name }
+
+// Len is the number of elements: 1 for a single value.
+func (m *Meta) Len() int { return m.len }
+
+// Bytes is the size of the value, without what it points to.
+func (m *Meta) Bytes() int { return m.len * int(m.elem.Size()) }
+
+// Type is []T for an array and T for a single value.
+func (m *Meta) Type() reflect.Type {
+	if m.array {
+		return reflect.SliceOf(m.elem)
+	}
+	return m.elem
+}
+
+func (m *Meta) String() string {
+	switch {
+	case m.elem == nil:
+		return "a data gear that no constructor made"
+	case m.name != "":
+		return fmt.Sprintf("data gear %q (%v)", m.name, m.Type())
+	case m.array:
+		return fmt.Sprintf("data gear (%v of %d)", m.Type(), m.len)
+	}
+	return fmt.Sprintf("data gear (%v)", m.elem)
+}
+
+// holdsPointers reports whether a value of type t means nothing in another memory.
+func holdsPointers(t reflect.Type) bool {
+	switch kind := t.Kind(); kind {
+	case reflect.Array:
+		return t.Len() > 0 && holdsPointers(t.Elem())
+	case reflect.Struct:
+		for i := range t.NumField() {
+			if holdsPointers(t.Field(i).Type) {
+				return true
+			}
+		}
+		return false
+	default:
+		return kind > reflect.Complex128
+	}
+}

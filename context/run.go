@@ -1,0 +1,159 @@
+package context
+
+import (
+	"errors"
+	"fmt"
+	"runtime/debug"
+)
+
+// Admit reports whether a ready gear may start. If not, its outputs have been
+// failed, and it only remains to End it.
+func (r *Runner) Admit(c *Context) bool {
+	r.workFor(c.scope)
+	f, own := c.obstacle()
+	if f == nil && c.detailed {
+		if err := c.size(); err != nil {
+			f, own = c.failure(err, nil), true
+		}
+	}
+	if f != nil {
+		c.Fail(f, own, nil)
+	}
+	return f == nil
+}
+
+// Cancelled reports whether Admit will skip the gear for its scope's sake.
+func (c *Context) Cancelled() bool { return c.scope.cancelled() }
+
+// Started counts a gear whose kernel or iterator has been started.
+func (r *Runner) Started() { r.started.Add(1) }
+
+// obstacle returns what keeps c from running, and whether that is c's own
+// fault.
+func (c *Context) obstacle() (f *Failure, own bool) {
+	if c.scope.cancelled() {
+		return c.scope.cancellation(), false
+	}
+	if c.refusal != nil {
+		return c.failure(c.refusal, nil), true
+	}
+	for _, a := range c.accesses {
+		switch f := a.Meta.failure.Load(); {
+		case f == nil:
+		case f == unwritten && a.Mode.Writes():
+			a.Meta.failure.Store(nil)
+		case f == unwritten || f.final:
+			return c.failure(a.Meta.explain(f), nil), true
+		case a.Mode.needsValue():
+			return f, false
+		}
+	}
+	return nil, false
+}
+
+func (c *Context) failure(cause error, stack []byte) *Failure {
+	return &Failure{err: &Error{Gear: c.name, Cause: cause, Stack: stack}}
+}
+
+// Failure blames c for the cause.
+func (c *Context) Failure(cause error) *Failure { return c.failure(cause, nil) }
+
+// Fail fails the gear's outputs, except those that spare picks, and tells its
+// scope. A continuation answers for the gear that it continues.
+func (c *Context) Fail(f *Failure, own bool, spare func(*Meta) bool) {
+	for _, a := range c.accesses {
+		if a.Mode.Writes() && (spare == nil || !spare(a.Meta)) {
+			a.Meta.fail(f)
+		}
+	}
+	if c.role == continuationRole {
+		for _, a := range c.parent.accesses {
+			if a.Mode.Writes() {
+				a.Meta.fail(f)
+			}
+		}
+	}
+	g := c.scope.graph
+	if own {
+		g.counters.failed.Add(1)
+		g.log.Warn().Str("gear", c.name).Err(f.err).Msg("gear failed")
+	} else {
+		g.counters.skipped.Add(1)
+	}
+	c.scope.report(f)
+}
+
+// Run runs a ready gear that has no iterator. If the body panics or exits, so
+// does Run, and the worker calls Recover.
+func (r *Runner) Run(c *Context) {
+	if !r.Admit(c) {
+		r.End(c)
+		return
+	}
+	r.started.Add(1)
+	r.call.lo, r.call.hi = Index{}, Index{1, 1, 1}
+	r.finish(c, r.callBody(c))
+}
+
+// callBody is the one place that calls a user's code; insideGear looks for it
+// on the stack.
+//
+//go:noinline
+func (r *Runner) callBody(c *Context) *Failure {
+	r.call.gear = c
+	err := c.body(&r.call)
+	r.call.gear = nil
+	if f := r.call.aborted; f != nil {
+		r.call.aborted = nil
+		return f
+	}
+	if err != nil {
+		return c.failure(err, nil)
+	}
+	return nil
+}
+
+// finish takes over from a body that has ended.
+func (r *Runner) finish(c *Context, f *Failure) {
+	if f == nil && r.call.empty() {
+		r.End(c)
+		return
+	}
+	r.conclude(c, &r.call.offspring, f)
+}
+
+// Recover is called, with the result of recover, by a worker whose goroutine
+// is unwinding. It fails the gear whose body did that. If the gear has an
+// iterator, it returns the gear, which the worker still has to Leave.
+func (r *Runner) Recover(value any) (iterated *Context) {
+	c, f := r.call.gear, r.call.aborted
+	if c == nil {
+		panic(value) // a fault of the runtime's own
+	}
+	r.call.gear, r.call.aborted = nil, nil
+	if f == nil {
+		f = c.failure(panicCause(value), debug.Stack())
+	}
+	if loop := c.Loop(); loop != nil {
+		loop.gather(r, f)
+		return c
+	}
+	r.finish(c, f)
+	return nil
+}
+
+// abort ends the body with an error, whether or not the body recovers.
+func (call *Call) abort(cause error) {
+	if call.gear == nil {
+		panic(fmt.Errorf("gears: %w: a Context is used after its body has returned", ErrInvalid))
+	}
+	if call.aborted == nil {
+		var inherited *Error
+		if errors.As(cause, &inherited) {
+			call.aborted = &Failure{err: cause}
+		} else {
+			call.aborted = call.gear.failure(cause, debug.Stack())
+		}
+	}
+	panic(call.aborted.err)
+}

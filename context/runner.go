@@ -1,0 +1,179 @@
+package context
+
+import (
+	"sync/atomic"
+	"unsafe"
+)
+
+// A Runner is one goroutine's means of starting and ending Contexts. It
+// gathers what other goroutines need not see at once.
+type Runner struct {
+	// Ready receives the Contexts that have become ready for a CPU worker, the
+	// most urgent last. A CPU worker takes them; any other owner calls Flush.
+	Ready []*Context
+
+	graph  *Graph
+	call   Call
+	nest   nest
+	chores []*Context // ready, and not for a CPU worker
+
+	spent []*Context // ended outside spawns, for the linker
+	// ended gears of scope that its count does not include yet. That can delay
+	// no wait for as long as this goroutine works for the same scope.
+	scope *Scope
+	ended int64
+
+	started atomic.Int64
+	_       cacheLine
+}
+
+// NewRunner returns the Runner of a worker. Workers are made before the first
+// spawn.
+func (g *Graph) NewRunner() *Runner {
+	r := new(Runner)
+	r.init(g)
+	g.workers = append(g.workers, r)
+	return r
+}
+
+func (r *Runner) init(g *Graph) { r.graph, r.call.runner = g, r }
+
+// release takes one from what c awaits.
+func (r *Runner) release(c *Context) {
+	// At 1, this is the only edge left and nobody else can be looking.
+	if atomic.LoadInt32(&c.awaited) == 1 || atomic.AddInt32(&c.awaited, -1) == 0 {
+		r.ready(c)
+	}
+}
+
+func (r *Runner) ready(c *Context) {
+	if c.role <= continuationRole && c.device == nil {
+		r.Ready = append(r.Ready, c)
+	} else {
+		r.chores = append(r.chores, c)
+	}
+}
+
+func (r *Runner) releaseList(c *Context, list *unsafe.Pointer) {
+	var head unsafe.Pointer
+	if c.parent != nil {
+		// Children are all linked before any starts.
+		head, *list = *list, closedList
+	} else {
+		head = atomic.SwapPointer(list, closedList)
+	}
+	for e := (*edge)(head); e != nil && head != closedList; {
+		// The edge belongs to its successor, which may be reused once released.
+		to := e.to
+		e = e.next
+		r.release(to)
+	}
+}
+
+// Launched releases the successors that the gear's device orders by itself.
+func (r *Runner) Launched(c *Context) {
+	r.releaseList(c, &c.onLaunch)
+	r.drain()
+}
+
+// Awaited reports whether something waits for the gear to end, not just to be
+// launched.
+func (c *Context) Awaited() bool { return atomic.LoadPointer(&c.onEnd) != nil }
+
+// End commits a gear that has no body running and no children left. The caller
+// must not touch c again.
+func (r *Runner) End(c *Context) {
+	r.end(c)
+	if len(r.chores) > 0 {
+		r.drain()
+	}
+}
+
+func (r *Runner) end(c *Context) {
+	for c != nil {
+		if c.device != nil {
+			r.releaseList(c, &c.onLaunch)
+		}
+		r.releaseList(c, &c.onEnd)
+		parent := c.parent
+		if parent == nil {
+			r.retire(c)
+			return
+		}
+		r.nest.recycle(c)
+		c = r.childEnded(parent)
+	}
+}
+
+// childEnded returns the parent if that was all that it waited for.
+func (r *Runner) childEnded(parent *Context) *Context {
+	if parent.pending.Add(-1) > 0 {
+		return nil
+	}
+	next := parent.continuation
+	if next == nil {
+		return parent
+	}
+	parent.continuation = nil
+	parent.pending.Store(1)
+	r.ready(next)
+	return nil
+}
+
+func (r *Runner) retire(c *Context) {
+	if c.role == gearRole {
+		r.workFor(c.scope)
+		r.ended++
+	}
+	c.clear()
+	r.spent = append(r.spent, c)
+	if len(r.spent) >= 2*BatchSize {
+		r.graph.returned.put(r.spent[BatchSize:])
+		r.spent = r.spent[:BatchSize]
+	}
+}
+
+// drain deals with the chores. None of them runs a user's code or blocks.
+func (r *Runner) drain() {
+	for c := pop(&r.chores); c != nil; c = pop(&r.chores) {
+		switch c.role {
+		case visitRole:
+			if !c.admit() {
+				r.end(c)
+			}
+		case releaseRole:
+			c.accesses[0].Meta.end()
+			r.end(c)
+		case promiseRole:
+			r.end(c)
+		default:
+			c.device.Submit(c)
+		}
+	}
+}
+
+func (r *Runner) workFor(s *Scope) {
+	if r.scope != s {
+		r.Settle()
+		r.scope = s
+	}
+}
+
+// Settle adds the gears that r has ended to their scope's count. A worker
+// calls it from time to time, and whenever it runs out of work.
+func (r *Runner) Settle() {
+	if r.ended > 0 {
+		r.scope.settle(r.ended)
+	}
+	r.scope, r.ended = nil, 0
+}
+
+// Flush hands everything that r has gathered to those who wait for it.
+func (r *Runner) Flush() {
+	r.drain()
+	if len(r.Ready) > 0 {
+		r.graph.cpus.Submit(r.Ready)
+		r.Ready = r.Ready[:0]
+	}
+	r.Settle()
+}

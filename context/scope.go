@@ -1,0 +1,247 @@
+package context
+
+import (
+	stdcontext "context"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"sync"
+	"sync/atomic"
+)
+
+// A Scope owns some gears and data gears. Its gears use only data of its own or
+// of an enclosing scope, so once they have ended its data can go.
+type Scope struct {
+	graph  *Graph
+	parent *Scope
+	ctx    stdcontext.Context
+	cancel stdcontext.CancelCauseFunc
+	detach func() bool // stops following the parent's cancellation
+	closed atomic.Bool
+	// cancelledWith is the Failure that its skipped gears share.
+	cancelledWith atomic.Pointer[Failure]
+
+	_ cacheLine
+	// Guarded by the intake's lock.
+	spawned int64 // gears spawned from outside
+	limit   int64 // spawned may reach this before settled is looked at again
+	_       cacheLine
+
+	// settled counts those gears that have ended or are parked. It lags
+	// behind, but only while a worker is busy with this scope.
+	settled atomic.Int64
+	wakeAt  atomic.Int64 // waiters want to know when settled gets here
+
+	// Guarded by Graph.linking.
+	parked       map[*Context]struct{}
+	parkedGears  int
+	handles      map[*handle]struct{}
+	handlesBelow int  // here and in all inner scopes
+	watching     bool // cancellation is yet to withdraw what is parked
+
+	mu         sync.Mutex
+	waiters    []*waiter
+	visits     int // reads and writes from outside that are under way
+	failures   []*Failure
+	unlisted   int // failures left out of that list
+	inner      map[*Scope]struct{}
+	residences map[*residence]struct{}
+	closing    sync.Once
+}
+
+func newScope(ctx stdcontext.Context, g *Graph, parent *Scope) *Scope {
+	s := &Scope{graph: g, parent: parent, limit: window}
+	s.ctx, s.cancel = stdcontext.WithCancelCause(ctx)
+	s.wakeAt.Store(math.MaxInt64)
+	return s
+}
+
+// NewScope opens a scope inside s.
+func (s *Scope) NewScope(ctx stdcontext.Context) *Scope {
+	inner := newScope(ctx, s.graph, s)
+	inner.detach = stdcontext.AfterFunc(s.ctx, func() { inner.cancel(stdcontext.Cause(s.ctx)) })
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed.Load() {
+		inner.closed.Store(true)
+		return inner
+	}
+	if s.inner == nil {
+		s.inner = map[*Scope]struct{}{}
+	}
+	s.inner[inner] = struct{}{}
+	return inner
+}
+
+// encloses reports whether inner is s or lies inside it. s may be nil.
+func (s *Scope) encloses(inner *Scope) bool {
+	for ; inner != nil; inner = inner.parent {
+		if inner == s {
+			return true
+		}
+	}
+	return false
+}
+
+// cancelled asks every enclosing scope too, since their cancellation reaches
+// s.ctx only a moment later.
+func (s *Scope) cancelled() bool {
+	for ; s != nil; s = s.parent {
+		if s.ctx.Err() != nil {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *Scope) cancellation() *Failure {
+	if s.cancelledWith.Load() == nil {
+		first := s
+		for first.ctx.Err() == nil {
+			first = first.parent
+		}
+		s.cancelledWith.CompareAndSwap(nil, &Failure{err: fmt.Errorf("gear skipped, as its scope has ended: %w", contextErr(first.ctx))})
+	}
+	return s.cancelledWith.Load()
+}
+
+// contextErr matches both the kind of a context's end and its cause.
+func contextErr(ctx stdcontext.Context) error {
+	err, cause := ctx.Err(), stdcontext.Cause(ctx)
+	if errors.Is(cause, err) || errors.Is(cause, ErrClosed) {
+		return cause
+	}
+	return fmt.Errorf("%w: %w", err, cause)
+}
+
+const failuresListed = 16
+
+func (s *Scope) report(f *Failure) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch {
+	case slices.Contains(s.failures, f):
+	case len(s.failures) < failuresListed:
+		s.failures = append(s.failures, f)
+	default:
+		s.unlisted++
+	}
+}
+
+// takeFailures empties the list, and returns those that want picks.
+func (s *Scope) takeFailures(want func(*Failure) bool) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var errs []error
+	for _, f := range s.failures {
+		if want(f) {
+			f.told.Store(true)
+			errs = append(errs, f.err)
+		}
+	}
+	if s.unlisted > 0 && len(errs) > 0 {
+		errs = append(errs, fmt.Errorf("and %d more gears failed or were skipped", s.unlisted))
+	}
+	s.failures, s.unlisted = nil, 0
+	if len(errs) == 1 {
+		return errs[0]
+	}
+	return errors.Join(errs...)
+}
+
+func (s *Scope) keep(r *residence) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed.Load() {
+		return false
+	}
+	if s.residences == nil {
+		s.residences = map[*residence]struct{}{}
+	}
+	s.residences[r] = struct{}{}
+	return true
+}
+
+func (s *Scope) forget(r *residence) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.residences, r)
+}
+
+// Close skips the gears that have not started, waits for the others and for
+// copies under way, and frees the scope's data. It returns the failures that no
+// wait has returned.
+func (s *Scope) Close() (err error) {
+	if err := s.graph.MayClose(); err != nil {
+		return err
+	}
+	s.closing.Do(func() { err = s.close() })
+	return err
+}
+
+// MayClose returns an error if the caller is a gear's body.
+func (g *Graph) MayClose() error {
+	if g.insideGear() {
+		return fmt.Errorf("%w: Close waits for running gears; cancel the scope's context instead", ErrWaitInGear)
+	}
+	return nil
+}
+
+func (s *Scope) close() error {
+	if s.parent == nil {
+		s.graph.intake.mu.Lock()
+		s.graph.intake.closed = true
+		s.graph.intake.mu.Unlock()
+	}
+	s.cancel(ErrClosed)
+	s.mu.Lock()
+	s.closed.Store(true)
+	inner := slices.Collect(maps.Keys(s.inner))
+	s.mu.Unlock()
+	s.wake()
+
+	var errs []error
+	for _, scope := range inner {
+		errs = append(errs, scope.Close())
+	}
+	s.awaitStill()
+
+	s.mu.Lock()
+	residences := slices.Collect(maps.Keys(s.residences))
+	s.mu.Unlock()
+	for _, r := range residences {
+		r.free()
+	}
+	if s.parent != nil {
+		s.detach()
+		s.parent.mu.Lock()
+		delete(s.parent.inner, s)
+		s.parent.mu.Unlock()
+	}
+	return errors.Join(append(errs, s.takeFailures(func(f *Failure) bool {
+		return !f.told.Load() && f != s.cancelledWith.Load()
+	}))...)
+}
+
+// awaitStill returns when no gear or visit of the closed scope can touch data
+// any more. Gears that are parked behind another scope's stay in the graph, to
+// be skipped when their turn comes.
+func (s *Scope) awaitStill() {
+	w := s.graph.newWaiter()
+	defer w.done()
+	s.withdrawParked(w)
+	s.listen(w)
+	defer s.ignore(w)
+	for {
+		quiet := s.wakeWithin(0)
+		s.mu.Lock()
+		visits := s.visits
+		s.mu.Unlock()
+		if quiet && visits == 0 {
+			return
+		}
+		<-w.wake
+	}
+}

@@ -1,0 +1,244 @@
+package context
+
+import (
+	stdcontext "context"
+	"errors"
+	"fmt"
+	"math"
+	"runtime"
+	"slices"
+	"time"
+)
+
+// A waiter is the equipment of a goroutine that is not a worker. A signal only
+// says to look again, so a stale one does no harm.
+type waiter struct {
+	wake     chan struct{}
+	watching bool // it is in Graph.watchers
+	runner   Runner
+}
+
+func (g *Graph) newWaiter() *waiter {
+	if w, ok := g.waiters.Get().(*waiter); ok {
+		return w
+	}
+	w := &waiter{wake: make(chan struct{}, 1)}
+	w.runner.init(g)
+	return w
+}
+
+func (w *waiter) done() {
+	g := w.runner.graph
+	if w.watching {
+		w.watching = false
+		g.linking.Lock()
+		delete(g.watchers, w)
+		g.linking.Unlock()
+	}
+	w.runner.Flush()
+	g.waiters.Put(w)
+}
+
+func (w *waiter) signal() {
+	select {
+	case w.wake <- struct{}{}:
+	default:
+	}
+}
+
+// sleep returns at the next signal, or with ctx's error.
+func (w *waiter) sleep(ctx stdcontext.Context) error {
+	w.runner.Flush()
+	w.poll()
+	select {
+	case <-w.wake:
+		return nil
+	case <-ctx.Done():
+		return contextErr(ctx)
+	}
+}
+
+// poll stays awake for a short kernel. Waking a goroutine from the device's
+// thread takes several times as long as a launch. One waiter at most does this.
+func (w *waiter) poll() {
+	const patience = 2 * time.Millisecond
+	g := w.runner.graph
+	if g.device == nil || !g.device.Busy() || !g.spinning.CompareAndSwap(false, true) {
+		return
+	}
+	defer g.spinning.Store(false)
+	start := time.Now()
+	for yieldAt := time.Duration(0); len(w.wake) == 0; {
+		switch waited := time.Since(start); {
+		case waited > patience:
+			return
+		case waited >= yieldAt:
+			runtime.Gosched()
+			yieldAt = waited + 50*time.Microsecond
+		}
+	}
+}
+
+func (s *Scope) listen(w *waiter) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.waiters = append(s.waiters, w)
+}
+
+func (s *Scope) ignore(w *waiter) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	i := slices.Index(s.waiters, w)
+	s.waiters = slices.Delete(s.waiters, i, i+1)
+}
+
+func (s *Scope) wake() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.wakeAt.Store(math.MaxInt64)
+	for _, w := range s.waiters {
+		w.signal()
+	}
+}
+
+func (s *Scope) settle(gears int64) {
+	if s.settled.Add(gears) >= s.wakeAt.Load() {
+		s.wake()
+	}
+}
+
+// wakeWithin reports whether at most n gears are left that will end by
+// themselves. If not, the listeners are signalled when that may have changed.
+//
+// No signal is lost: this stores wakeAt and then loads settled, and settle does
+// the opposite. wake resets wakeAt only together with signalling everybody.
+func (s *Scope) wakeWithin(n int64) bool {
+	in := &s.graph.intake
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	return s.wakeWithinLocked(n)
+}
+
+func (s *Scope) wakeWithinLocked(n int64) bool {
+	goal := s.spawned - n
+	if s.settled.Load() >= goal {
+		return true
+	}
+	s.mu.Lock()
+	s.wakeAt.Store(min(goal, s.wakeAt.Load()))
+	s.mu.Unlock()
+	return s.settled.Load() >= goal
+}
+
+// holdSpawner is back-pressure. It is called, and returns, with the intake
+// locked. Parked gears do not count, so those that do will end by themselves.
+func (s *Scope) holdSpawner() {
+	if s.limit = s.settled.Load() + window; s.spawned < s.limit {
+		return
+	}
+	g := s.graph
+	g.intake.mu.Unlock()
+	// A worker must never block.
+	if !s.cancelled() && !g.insideGear() {
+		w := g.newWaiter()
+		s.listen(w)
+		for !s.wakeWithin(window / 2) {
+			if w.sleep(s.ctx) != nil {
+				break
+			}
+		}
+		s.ignore(w)
+		w.done()
+	}
+	g.intake.mu.Lock()
+	s.limit = max(s.settled.Load()+window, s.spawned+1)
+	if s.cancelled() {
+		s.limit = s.spawned + BatchSize
+	}
+}
+
+// mayWait says why the caller may not wait in s.
+func (s *Scope) mayWait(ctx stdcontext.Context) error {
+	switch {
+	case s.graph.insideGear():
+		return fmt.Errorf("%w: declare the data gear as an argument, or continue with Goto", ErrWaitInGear)
+	case s.closed.Load():
+		return ErrClosed
+	case ctx.Err() != nil:
+		return contextErr(ctx)
+	}
+	return nil
+}
+
+// Wait returns when the scope's own gears have ended, with their failures.
+func (s *Scope) Wait(ctx stdcontext.Context) error {
+	if err := s.mayWait(ctx); err != nil {
+		return err
+	}
+	w := s.graph.newWaiter()
+	defer w.done()
+	s.listen(w)
+	defer s.ignore(w)
+	for !s.closed.Load() {
+		if s.wakeWithin(0) {
+			switch parked, stuck := s.verdict(w, nil); {
+			case stuck != nil:
+				return errors.Join(s.takeFailures(everyFailure), stuck)
+			case !parked && s.wakeWithin(0):
+				return s.takeFailures(everyFailure)
+			}
+		}
+		if err := w.sleep(ctx); err != nil {
+			return err
+		}
+	}
+	return ErrClosed
+}
+
+func everyFailure(*Failure) bool { return true }
+
+// verdict looks at a visit or, given nil, at all the gears of s. It reports
+// whether they are parked, and returns an error if they will stay so: nothing
+// in s can run, and no handle is open that could matter. Otherwise w, which
+// listens to s, is signalled when the answer may have changed.
+func (s *Scope) verdict(w *waiter, visit *Context) (parked bool, stuck error) {
+	g := s.graph
+	g.intake.mu.Lock()
+	defer g.intake.mu.Unlock()
+	g.linking.Lock()
+	defer g.linking.Unlock()
+	if visit == nil && s.parkedGears == 0 || visit != nil && visit.blockers == 0 {
+		return false, nil
+	}
+	g.watchers[w] = struct{}{}
+	w.watching = true
+	if !s.wakeWithinLocked(0) || s.hopeful() {
+		return true, nil
+	}
+	if g.outlet.linked < g.intake.spawned.Load() {
+		// The missing writer may be among the records of another scope.
+		g.linkRecords(&w.runner, g.intake.spawned.Load())
+		g.intake.taken.Store(g.outlet.linked)
+		g.linker.finish(&w.runner)
+		w.signal()
+		return true, nil
+	}
+	return true, s.deadlock(visit)
+}
+
+func (s *Scope) deadlock(visit *Context) error {
+	waiting := []*Context{visit}
+	if visit == nil {
+		waiting = slices.DeleteFunc(inSpawnOrder(s.parked), func(c *Context) bool { return c.role != gearRole })
+	}
+	d := diagnose(waiting, func(m *Meta) *order { return &m.order })
+	for involved := range d.scopes {
+		if involved.hopeful() || involved.watching && involved.cancelled() {
+			return nil // a cancellation that is still on its way counts too
+		}
+	}
+	if s.cancelled() {
+		return errors.Join(s.cancellation().err, d.err())
+	}
+	return d.err()
+}

@@ -1,0 +1,37 @@
+// Package cudaworker gives a runtime an NVIDIA GPU. It needs only the driver:
+// no cgo and no CUDA toolkit.
+//
+//	rt, err := gears.New(cudaworker.IfPresent())
+//
+// The runtime uses the first GPU that the driver lists; CUDA_VISIBLE_DEVICES
+// chooses which that is.
+package cudaworker
+
+import (
+	"github.com/gogears/gogears/cudaworker/internal/libcuda"
+	"github.com/gogears/gogears/gears"
+	"github.com/gogears/gogears/internal/cuda"
+	"github.com/gogears/gogears/worker"
+)
+
+// An Option changes how the GPU is opened. The project's own tests use one to
+// put a simulated device in place of the driver.
+type Option func(*cuda.Settings)
+
+// IfPresent uses the GPU if there is one that works. Otherwise gears run on the
+// CPU, and [gears.Runtime.GPU] says what is missing.
+func IfPresent(options ...Option) gears.Option { return with(true, options) }
+
+// Required makes [gears.New] fail with [gears.ErrNoGPU] unless there is a GPU.
+func Required(options ...Option) gears.Option { return with(false, options) }
+
+func with(optional bool, options []Option) gears.Option {
+	settings := cuda.Settings{Load: libcuda.Load}
+	for _, set := range options {
+		set(&settings)
+	}
+	return gears.WithDevice(worker.Opener{
+		Optional: optional,
+		Open:     func() (worker.Device, error) { return open(settings) },
+	})
+}

@@ -1,0 +1,191 @@
+package cudaworker
+
+import (
+	"errors"
+	"fmt"
+	"runtime"
+	"sync/atomic"
+
+	"github.com/gogears/gogears/context"
+	"github.com/gogears/gogears/internal/cuda"
+	"github.com/gogears/gogears/worker"
+)
+
+// ordinal is the GPU that is used.
+const ordinal = 0
+
+// device is one GPU as a worker. Its parts:
+//
+//   - memory.go and staging.go are its [context.Memory], for any goroutine;
+//   - loop.go is the one thread that launches kernels, in flights (flight.go)
+//     on a few streams (stream.go);
+//   - prepare.go does what would hold that thread up: transfers and compiling.
+type device struct {
+	driver     cuda.Driver
+	context    cuda.Context
+	properties cuda.Properties
+	graph      *context.Graph
+	place      context.Place
+
+	memory  memory
+	staging staging
+	modules modules
+	loop    loop
+
+	lost     atomic.Pointer[error]
+	launches atomic.Int64
+	// streams has all that were created. There are eight, as more would share
+	// the driver's hardware queues and wait for each other.
+	streams []cuda.Stream
+}
+
+func open(settings cuda.Settings) (worker.Device, error) {
+	d := new(device)
+	if err := d.open(settings); err != nil {
+		return nil, fmt.Errorf("%w: %w", context.ErrNoGPU, err)
+	}
+	return d, nil
+}
+
+func (d *device) open(settings cuda.Settings) (err error) {
+	if d.driver, err = settings.Load(); err != nil {
+		return err
+	}
+	if count, err := d.driver.DeviceCount(); err != nil {
+		return err
+	} else if count == 0 {
+		return cuda.NoDevice
+	}
+	if d.properties, err = d.driver.Properties(ordinal); err != nil {
+		return err
+	}
+	if d.context, err = d.driver.RetainContext(ordinal); err != nil {
+		return err
+	}
+	d.loop.init(d)
+	if err := d.bound(d.create); err != nil {
+		_ = d.destroy() // the first error is the cause
+		return err
+	}
+	return nil
+}
+
+func (d *device) create() (err error) {
+	streams := []*cuda.Stream{&d.memory.stream, &d.staging.up, &d.staging.down, &d.staging.quick}
+	for i := range d.loop.streams {
+		streams = append(streams, &d.loop.streams[i].handle)
+	}
+	for _, s := range streams {
+		if *s, err = d.driver.CreateStream(); err != nil {
+			return err
+		}
+		d.streams = append(d.streams, *s)
+	}
+	d.staging.init()
+	d.memory.pool, err = d.driver.CreatePool(ordinal)
+	return err
+}
+
+// Start implements [worker.Device].
+func (d *device) Start(g *context.Graph, p context.Place) {
+	d.graph, d.place = g, p
+	g.Log().Info().Str("gpu", d.properties.Name).Uint64("memory", d.properties.Memory).
+		Int("driver", d.properties.DriverVersion).Msg("GPU opened")
+	d.loop.start(g.NewRunner())
+}
+
+// Name implements [worker.Device].
+func (d *device) Name() string { return d.properties.Name }
+
+// Count implements [worker.Device].
+func (d *device) Count(stats *context.Stats) {
+	stats.Launches += d.launches.Load()
+	stats.DeviceBytes += d.memory.used.Load()
+}
+
+// Close implements [worker.Device].
+func (d *device) Close() error {
+	d.loop.stop()
+	lost := d.Err()
+	if err := d.destroy(); lost == nil && err != nil {
+		return fmt.Errorf("closing the GPU: %w", err)
+	}
+	return lost
+}
+
+// destroy gives back all that can be, whatever fails.
+func (d *device) destroy() error {
+	err := d.bound(func() error {
+		errs := []error{d.loop.destroy()}
+		for _, s := range d.streams {
+			errs = append(errs, d.driver.SyncStream(s), d.driver.DestroyStream(s))
+		}
+		errs = append(errs, d.staging.destroy(d.driver), d.modules.unload(d.driver))
+		if d.memory.pool != 0 {
+			errs = append(errs, d.driver.DestroyPool(d.memory.pool))
+		}
+		return errors.Join(errs...)
+	})
+	return errors.Join(err, d.driver.ReleaseContext(ordinal))
+}
+
+// bound calls f with the CUDA context current. The context belongs to a thread,
+// so the goroutine stays on its own for that long.
+func (d *device) bound(f func() error) error {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	if err := d.driver.PushContext(d.context); err != nil {
+		return err
+	}
+	err := f()
+	// Failing to pop leaves only a spare entry on this thread's stack.
+	_ = d.driver.PopContext()
+	return err
+}
+
+// use is bound for a device that may be lost, with the error classified.
+func (d *device) use(f func() error) error {
+	if err := d.Err(); err != nil {
+		return err
+	}
+	return d.classify(d.bound(f))
+}
+
+// classify turns a driver's error into one of ours.
+func (d *device) classify(err error) error {
+	if err == nil {
+		return nil
+	}
+	switch result, _ := errors.AsType[cuda.Result](err); {
+	case errors.Is(err, context.ErrDeviceLost):
+		return err
+	case result.Fatal():
+		return d.lose(err)
+	case result == cuda.OutOfMemory && !errors.Is(err, context.ErrOutOfMemory):
+		return fmt.Errorf("%w: %w", context.ErrOutOfMemory, err)
+	}
+	return err
+}
+
+// lose gives the device up, and returns the error that says so. That is the
+// answer to a fault, and to any failure that leaves unknown what a stream has
+// done. A nil cause is no failure.
+func (d *device) lose(cause error) error {
+	if cause == nil {
+		return nil
+	}
+	err := fmt.Errorf("%w: %w", context.ErrDeviceLost, cause)
+	if d.lost.CompareAndSwap(nil, &err) && d.graph != nil {
+		d.graph.Log().Error().Err(cause).Str("gpu", d.Name()).Msg("GPU lost")
+		d.loop.signal()
+	}
+	return d.Err()
+}
+
+// Err implements [context.Memory].
+func (d *device) Err() error {
+	if err := d.lost.Load(); err != nil {
+		return *err
+	}
+	return nil
+}

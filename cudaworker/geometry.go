@@ -1,0 +1,99 @@
+package cudaworker
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/gogears/gogears/context"
+	"github.com/gogears/gogears/worker"
+)
+
+// maxGrid is the most blocks that one launch can have on each axis.
+var maxGrid = [3]int{math.MaxInt32, 65535, 65535}
+
+const (
+	defaultBlock = worker.MaxGeneratedBlock
+	maxBlockZ    = 64
+	// maxBlocks refuses an iterator that no GPU would finish.
+	maxBlocks = 1 << 44
+)
+
+// geometry is how an iterator is laid over blocks.
+type geometry struct {
+	extent [3]int
+	block  [3]int // threads
+	tile   [3]int // the indices that a block covers
+	grid   [3]int // blocks; it may take several launches
+}
+
+func layOut(k *worker.Kernel, extent context.Index, maxThreads int) (geometry, error) {
+	g := geometry{extent: [3]int{extent.X, extent.Y, extent.Z}, block: k.Threads}
+	perThread := max(k.Coarsening, 1)
+	switch required := k.Entry.RequiredBlock; {
+	case required[0] != 0 && g.block[0] != 0 && g.block != required:
+		return g, fmt.Errorf("%w: the block is %v, but %v requires %v", context.ErrArguments, g.block, k, required)
+	case required[0] != 0:
+		g.block = required
+	case g.block[0] != 0:
+	case k.IndexIsBlock:
+		g.block = [3]int{min(defaultBlock, maxThreads), 1, 1}
+	default:
+		g.block = pickBlock([3]int{ceilDiv(extent.X, perThread), extent.Y, extent.Z}, min(defaultBlock, maxThreads))
+	}
+	if threads := g.threadsInBlock(); threads > maxThreads {
+		return g, fmt.Errorf("%w: a block has %d threads, but %v allows %d", context.ErrArguments, threads, k, maxThreads)
+	}
+	g.tile = [3]int{1, 1, 1}
+	if !k.IndexIsBlock {
+		g.tile = [3]int{g.block[0] * perThread, g.block[1], g.block[2]}
+	}
+	for axis := range g.grid {
+		g.grid[axis] = ceilDiv(g.extent[axis], g.tile[axis])
+	}
+	if int64(g.blocks()) > maxBlocks || k.Generated == nil && int64(max(g.grid[0], g.grid[1], g.grid[2])) > math.MaxUint32 {
+		return g, fmt.Errorf("%w: %v blocks are more than a kernel can count", context.ErrExtent, g.grid)
+	}
+	return g, nil
+}
+
+// pickBlock fills a block with up to most of the threads. A row of 64 keeps
+// accesses coalesced; beyond that, rows that share cache lines are worth more.
+func pickBlock(threads [3]int, most int) (block [3]int) {
+	block[0] = min(threads[0], 64, most)
+	block[1] = min(threads[1], most/block[0])
+	block[2] = min(threads[2], most/(block[0]*block[1]), maxBlockZ)
+	if wider := most / (block[1] * block[2]) &^ 31; wider > block[0] {
+		block[0] = min(threads[0], wider)
+	}
+	return block
+}
+
+func ceilDiv(a, b int) int { return (a + b - 1) / b }
+
+func (g *geometry) threadsInBlock() int { return g.block[0] * g.block[1] * g.block[2] }
+func (g *geometry) blocks() int         { return g.grid[0] * g.grid[1] * g.grid[2] }
+
+// sliced reports whether the grid takes more than one launch.
+func (g *geometry) sliced() bool {
+	return g.grid[0] > maxGrid[0] || g.grid[1] > maxGrid[1] || g.grid[2] > maxGrid[2]
+}
+
+// slices yields the first block and the size of each launch.
+func (g *geometry) slices(yield func(first, size [3]int) bool) {
+	var first, size [3]int
+	for {
+		for axis := range size {
+			size[axis] = min(g.grid[axis]-first[axis], maxGrid[axis])
+		}
+		if !yield(first, size) {
+			return
+		}
+		axis := 0
+		for ; first[axis]+size[axis] == g.grid[axis]; axis++ {
+			if first[axis] = 0; axis == 2 {
+				return
+			}
+		}
+		first[axis] += size[axis]
+	}
+}

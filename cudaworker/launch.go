@@ -1,0 +1,118 @@
+package cudaworker
+
+import (
+	"encoding/binary"
+	"slices"
+
+	"github.com/gogears/gogears/context"
+	"github.com/gogears/gogears/internal/cuda"
+	"github.com/gogears/gogears/ptx"
+	"github.com/gogears/gogears/worker"
+)
+
+// launcher is what the loop reuses from launch to launch.
+type launcher struct {
+	launch cuda.Launch
+	words  []uint64 // the parameters' values
+	faults faults
+}
+
+// launch sends off a gear whose data and code are in place. If it returns an
+// error, the gear has no flight.
+func (l *loop) launch(c *context.Context, k *worker.Kernel, fn *function, g *geometry) error {
+	if err := l.allowShared(k, fn); err != nil {
+		return err
+	}
+	if k.Generated != nil {
+		if err := l.launcher.faults.create(l.device); err != nil {
+			return err
+		}
+	}
+	const warp = 32
+	f, s := l.takeOff(c, g.blocks() == 1 && g.threadsInBlock() <= 2*warp)
+	f.kernel = k
+	if k.Generated != nil {
+		f.producers = l.producers(f.producers, c, context.In)
+		for _, p := range f.producers {
+			p.users++
+		}
+		f.uncertain = k.CanFail() || len(f.producers) > 0
+	}
+	l.runner.Started()
+	if err := l.launchSlices(f, s, fn, g); err != nil {
+		// Its successors have not been released, and will find the outputs failed.
+		c.Fail(c.Failure(l.classify(err)), true, nil)
+		f.reported = true
+	} else {
+		for _, a := range c.Accesses() {
+			if a.Mode.Writes() {
+				a.Meta.Written(l.place)
+			}
+		}
+	}
+	l.depart(f, s)
+	return nil
+}
+
+func (l *loop) launchSlices(f *flight, s *stream, fn *function, g *geometry) error {
+	if err := l.Err(); err != nil {
+		return err
+	}
+	args := f.gear.Args()
+	words := l.launcher.words[:0]
+	for i := range args {
+		if m := args[i].Meta; m != nil {
+			words = append(words, m.Address(l.place))
+		} else {
+			words = append(words, args[i].Word)
+		}
+	}
+	launch := &l.launcher.launch
+	launch.Function, launch.Stream = fn.handle, s.handle
+	launch.Block, launch.Shared = sides(g.block), uint32(f.kernel.SharedBytes)
+	for first, size := range g.slices {
+		words = l.appendHidden(words[:len(args)], f, fn, g, first, size)
+		launch.Grid, launch.Params = sides(size), pack(launch.Params, fn.entry, words)
+		if err := l.driver.Launch(launch); err != nil {
+			return err
+		}
+		l.launches.Add(1)
+	}
+	l.launcher.words = words
+	return nil
+}
+
+// appendHidden adds the parameters that follow the gear's own.
+func (l *loop) appendHidden(words []uint64, f *flight, fn *function, g *geometry, first, size [3]int) []uint64 {
+	switch faults := &l.launcher.faults; {
+	case f.kernel.Generated != nil:
+		for axis := range first {
+			words = append(words, uint64(first[axis]*g.tile[axis]))
+		}
+		for axis := range first {
+			words = append(words, uint64(min((first[axis]+size[axis])*g.tile[axis], g.extent[axis])))
+		}
+		var producers [worker.Producers]uint64
+		for i, p := range f.producers {
+			producers[i] = faults.word(p)
+		}
+		words = append(append(words, faults.word(f), faults.record(f)), producers[:]...)
+	case fn.entry.Sliced:
+		for _, n := range [...]int{first[0], first[1], first[2], g.grid[0], g.grid[1], g.grid[2]} {
+			words = append(words, uint64(n))
+		}
+	}
+	return words
+}
+
+// pack lays the words out as the entry's parameters, reusing into.
+func pack(into []byte, entry *ptx.Entry, words []uint64) []byte {
+	// Each word is stored whole; the next parameter overwrites any excess.
+	into = slices.Grow(into[:0], entry.ParamBytes+8)[:entry.ParamBytes+8]
+	for i := range entry.Params {
+		binary.LittleEndian.PutUint64(into[entry.Params[i].Offset:], words[i])
+	}
+	return into[:entry.ParamBytes]
+}
+
+func sides(v [3]int) [3]uint32 { return [3]uint32{uint32(v[0]), uint32(v[1]), uint32(v[2])} }

@@ -1,0 +1,210 @@
+package cudaworker
+
+import (
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/gogears/gogears/context"
+)
+
+// loop is the one thread that launches a device's kernels. It never waits for
+// the GPU: it launches what is ready, looks which launches have finished, and
+// ends their gears. Fields past the inbox are its alone.
+type loop struct {
+	*device
+	unfinished atomic.Int64 // submitted and not ended
+	wake       chan struct{}
+	stopping   atomic.Bool
+	stopped    chan struct{}
+	untrimmed  atomic.Bool // memory has been freed since the pool was trimmed
+
+	inboxMu sync.Mutex
+	inbox   []job
+	mail    atomic.Bool // the inbox is not empty
+
+	runner    *context.Runner
+	taken     []job // the other half of the inbox's double buffer
+	ready     queue
+	preparing preparing
+	functions functions
+	flights   flights
+	streams   [context.Streams]stream
+	launcher  launcher
+}
+
+const (
+	// batch is how many launches are made between two looks at the streams.
+	batch = 64
+	// Polling is how a finished kernel is seen within a microsecond or two. Once
+	// nothing has happened for so long, a timer's delay no longer matters.
+	pollBusy = 20 * time.Millisecond
+	pollIdle = time.Millisecond
+	doze     = 500 * time.Microsecond
+	// trimAfter is how long an idle device keeps its pooled memory.
+	trimAfter = 2 * time.Second
+)
+
+func (l *loop) init(d *device) {
+	l.device, l.wake, l.stopped = d, make(chan struct{}, 1), make(chan struct{})
+	for i := range l.streams {
+		l.streams[i].number = i
+	}
+}
+
+func (l *loop) start(r *context.Runner) {
+	l.runner = r
+	go l.run()
+}
+
+func (l *loop) stop() {
+	l.stopping.Store(true)
+	l.signal()
+	<-l.stopped
+}
+
+func (l *loop) signal() {
+	select {
+	case l.wake <- struct{}{}:
+	default:
+	}
+}
+
+func (l *loop) freed() {
+	if !l.untrimmed.Swap(true) {
+		l.signal()
+	}
+}
+
+// Submit implements [context.Device].
+func (d *device) Submit(c *context.Context) {
+	d.loop.unfinished.Add(1)
+	d.loop.post(job{gear: c, rank: c.Rank()})
+}
+
+// Busy implements [context.Device].
+func (d *device) Busy() bool { return d.loop.unfinished.Load() > 0 }
+
+func (l *loop) post(j job) {
+	l.inboxMu.Lock()
+	l.inbox = append(l.inbox, j)
+	first := !l.mail.Swap(true)
+	l.inboxMu.Unlock()
+	if first {
+		l.signal()
+	}
+}
+
+func (l *loop) readMail() {
+	if !l.mail.Load() {
+		return
+	}
+	l.inboxMu.Lock()
+	l.inbox, l.taken = l.taken[:0], l.inbox
+	l.mail.Store(false)
+	l.inboxMu.Unlock()
+	for _, j := range l.taken {
+		if j.prepared {
+			l.preparing.running--
+		}
+		l.ready.push(j)
+	}
+	clear(l.taken)
+}
+
+func (l *loop) run() {
+	defer close(l.stopped)
+	if err := l.bound(l.serve); err != nil {
+		// With no context nothing can be launched, but gears still need an answer.
+		_ = l.lose(err)
+		_ = l.serve()
+	}
+}
+
+func (l *loop) serve() error {
+	timer := time.NewTimer(trimAfter)
+	defer timer.Stop()
+	crowded := runtime.GOMAXPROCS(0) <= 2
+	for active := time.Now(); !l.stopping.Load() || l.Busy(); {
+		if l.turn() {
+			active = time.Now()
+			continue
+		}
+		switch quiet := time.Since(active); {
+		case l.flights.airborne > 0 && quiet > pollBusy:
+			l.sleep(timer, doze)
+		case l.flights.airborne > 0 || quiet < pollIdle || l.Busy() && quiet < pollBusy:
+			if crowded {
+				runtime.Gosched()
+			}
+		case !l.untrimmed.Load():
+			<-l.wake
+		case !l.sleep(timer, trimAfter):
+			l.untrimmed.Store(false)
+			l.trim()
+		}
+	}
+	return nil
+}
+
+// sleep reports whether a signal came within d.
+func (l *loop) sleep(timer *time.Timer, d time.Duration) bool {
+	timer.Reset(d)
+	select {
+	case <-l.wake:
+		return true
+	case <-timer.C:
+		return false
+	}
+}
+
+// turn does a round of whatever can be done, and reports whether anything was.
+func (l *loop) turn() (progress bool) {
+	for n := 0; n < batch && l.flights.room(); n++ {
+		if l.readMail(); len(l.ready) == 0 {
+			break
+		}
+		l.consider(l.ready.pop())
+		progress = true
+	}
+	l.readMail()
+	l.markStreams(len(l.ready) == 0 || !l.flights.room())
+	progress = l.land() || progress
+	l.readMail()
+	l.startPreparing()
+	l.runner.Flush()
+	return progress
+}
+
+// consider launches a job, or finds it a place to wait.
+func (l *loop) consider(j job) {
+	c := j.gear
+	if l.Err() != nil {
+		l.land() // what was in flight fails first
+		if c.CanRunOnCPU() {
+			l.runner.Ready = append(l.runner.Ready, c)
+			l.unfinished.Add(-1)
+			return
+		}
+	}
+	if j.alone {
+		l.preparing.scarce = false
+	}
+	if j.function != nil {
+		l.functions.add(j.key, j.function)
+	}
+	if !l.runner.Admit(c) {
+		l.skip(c)
+		return
+	}
+	if err := l.attempt(j); err != nil {
+		c.Fail(c.Failure(l.classify(err)), true, nil)
+		l.skip(c)
+	}
+}
+
+func (l *loop) end(c *context.Context) {
+	l.runner.End(c)
+	l.unfinished.Add(-1)
+}

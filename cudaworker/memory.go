@@ -1,0 +1,77 @@
+package cudaworker
+
+import (
+	"errors"
+	"fmt"
+	"sync/atomic"
+
+	"github.com/gogears/gogears/context"
+	"github.com/gogears/gogears/internal/cuda"
+)
+
+// memory is the driver's pool, used on a stream that runs no kernels. An
+// allocation is awaited there, after which any stream may use it; and nothing is
+// freed before the gears that use it have ended. So the pool needs no ordering
+// against the other streams, and a freed block can be reused at once.
+type memory struct {
+	pool   cuda.Pool
+	stream cuda.Stream
+	used   atomic.Int64
+}
+
+// Alloc implements [context.Memory].
+func (d *device) Alloc(bytes int) (address uint64, err error) {
+	err = d.use(func() error {
+		p, err := d.allocate(bytes)
+		address = uint64(p)
+		return err
+	})
+	if errors.Is(err, context.ErrOutOfMemory) {
+		return 0, fmt.Errorf("%d bytes are needed, and data gears hold %d of the GPU's %d; release some: %w",
+			bytes, d.memory.used.Load(), d.properties.Memory, err)
+	}
+	if err == nil {
+		d.memory.used.Add(int64(bytes))
+	}
+	return address, err
+}
+
+func (d *device) allocate(bytes int) (cuda.Pointer, error) {
+	p, err := d.driver.Alloc(d.memory.pool, uint64(bytes), d.memory.stream)
+	if err != nil {
+		return 0, err
+	}
+	if err := d.driver.SyncStream(d.memory.stream); err != nil {
+		_ = d.driver.Free(p, d.memory.stream) // the first error is the cause
+		return 0, err
+	}
+	return p, nil
+}
+
+// Free implements [context.Memory].
+func (d *device) Free(address uint64, bytes int) {
+	d.memory.used.Add(-int64(bytes))
+	err := d.bound(func() error { return d.driver.Free(cuda.Pointer(address), d.memory.stream) })
+	if d.Err() == nil && d.classify(err) != nil {
+		// The block stays in the pool until Close destroys that.
+		d.graph.Log().Warn().Err(err).Int("bytes", bytes).Msg("GPU memory was not freed")
+	}
+	d.loop.freed()
+}
+
+// Zero implements [context.Memory].
+func (d *device) Zero(address uint64, bytes int) error {
+	return d.use(func() error {
+		if err := d.driver.Zero(cuda.Pointer(address), uint64(bytes), d.memory.stream); err != nil {
+			return err
+		}
+		return d.lose(d.driver.SyncStream(d.memory.stream))
+	})
+}
+
+// trim gives the pool's unused memory back to other processes.
+func (d *device) trim() {
+	_ = d.use(func() error { // if it fails, the memory merely stays in the pool
+		return errors.Join(d.driver.SyncStream(d.memory.stream), d.driver.TrimPool(d.memory.pool))
+	})
+}

@@ -1,0 +1,153 @@
+package cudaworker
+
+import (
+	"errors"
+	"runtime"
+	"time"
+
+	"github.com/gogears/gogears/context"
+	"github.com/gogears/gogears/worker"
+)
+
+// preparing is the jobs that lack data or compiled code. Each is seen to on a
+// goroutine of its own, which is what overlaps transfers with kernels.
+type preparing struct {
+	waiting queue
+	running int
+	// scarce is set when memory has run out. Launches in flight may free some, so
+	// the next job waits for them and then tries alone.
+	scarce bool
+}
+
+// maxPreparing is enough to keep the bus busy while a module compiles.
+const maxPreparing = 3
+
+// attempt launches an admitted gear if it can be, and otherwise makes it wait.
+func (l *loop) attempt(j job) error {
+	c := j.gear
+	k, _ := c.Kernel().(*worker.Kernel)
+	if err := l.Err(); err != nil {
+		return err
+	}
+	if j.err != nil {
+		return l.retry(j, functionKey{entry: k.Entry})
+	}
+	extent := c.Extent()
+	idle := extent.X == 0 || extent.Y == 0 || extent.Z == 0
+	if l.holdBack(j, k, idle) {
+		return nil
+	}
+	if idle {
+		l.runner.Started()
+		l.skip(c)
+		return nil
+	}
+
+	key := functionKey{entry: k.Entry}
+	f := l.functions.loaded[key]
+	if f == nil {
+		l.postpone(j, key)
+		return nil
+	}
+	g, err := layOut(k, extent, f.limits.MaxThreads)
+	if err != nil {
+		return err
+	}
+	if key.sliced = g.sliced() && k.Generated == nil; key.sliced {
+		f = l.functions.loaded[key]
+	}
+	if f == nil || !l.staged(&j) {
+		l.postpone(j, key)
+		return nil
+	}
+	if j.err != nil {
+		return l.retry(j, key)
+	}
+	return l.launch(c, k, f, &g)
+}
+
+// staged reports whether the job's data needs no goroutine: it is in place, or
+// so small that it has just been seen to, perhaps with an error.
+func (l *loop) staged(j *job) bool {
+	// A prepared job's outputs have room, but count as staged only once written.
+	if j.prepared {
+		return true
+	}
+	missing, bytes := 0, 0
+	for _, a := range j.gear.Accesses() {
+		if !a.Staged(l.place) {
+			missing++
+			bytes += a.Meta.Bytes()
+		}
+	}
+	if missing > 0 && (bytes > quickBytes || l.preparing.scarce) {
+		return false
+	}
+	if missing > 0 {
+		j.err = l.stage(j.gear)
+	}
+	return true
+}
+
+func (d *device) stage(c *context.Context) error {
+	for _, a := range c.Accesses() {
+		if !a.Staged(d.place) {
+			if err := a.Stage(d.place); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// retry returns the job's error, unless waiting may cure it.
+func (l *loop) retry(j job, key functionKey) error {
+	if j.alone || !errors.Is(j.err, context.ErrOutOfMemory) {
+		return j.err
+	}
+	l.preparing.scarce = true
+	l.postpone(j, key)
+	return nil
+}
+
+func (l *loop) postpone(j job, key functionKey) {
+	l.preparing.waiting.push(job{gear: j.gear, rank: j.rank, key: key, function: l.functions.loaded[key]})
+}
+
+func (l *loop) startPreparing() {
+	p := &l.preparing
+	for len(p.waiting) > 0 && p.running < maxPreparing {
+		if p.scarce && (p.running > 0 || l.flights.airborne > 0 || len(l.ready) > 0) {
+			return
+		}
+		j := p.waiting.pop()
+		j.prepared, j.alone = true, p.scarce
+		p.running++
+		go l.prepare(j)
+	}
+}
+
+// prepare runs beside the loop, and posts the job back to it.
+func (d *device) prepare(j job) {
+	defer func() { d.loop.post(j) }()
+	if j.gear.Cancelled() {
+		return
+	}
+	if j.function == nil {
+		k, _ := j.gear.Kernel().(*worker.Kernel)
+		j.err = d.use(func() (err error) {
+			j.function, err = d.load(k, j.key.sliced)
+			return err
+		})
+		if j.err != nil {
+			return
+		}
+	}
+	j.err = d.stage(j.gear)
+	if j.alone && errors.Is(j.err, context.ErrOutOfMemory) {
+		// Data gears that were dropped without a release may hold what is lacking.
+		runtime.GC()
+		time.Sleep(20 * time.Millisecond) // cleanups run on goroutines of their own
+		j.err = d.stage(j.gear)
+	}
+}

@@ -1,0 +1,136 @@
+package cudaworker
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/gogears/gogears/context"
+	"github.com/gogears/gogears/internal/cuda"
+)
+
+// A stream numbers its flights from 1. An event costs nearly as much as a
+// launch, so one is recorded only where something needs to know: a mark.
+type stream struct {
+	handle cuda.Stream
+	number int
+
+	flights  []*flight // those after landed, in order
+	launched uint64
+	finished uint64 // known to have run
+	landed   uint64 // ended
+	marks    []mark // not yet seen to pass
+	events   []cuda.Event
+	// behind is how far this stream is known to wait for each of the others.
+	behind positions
+}
+
+// A mark is an event that follows the flights up to a number.
+type mark struct {
+	event cuda.Event
+	after uint64
+}
+
+// positions has a flight's number, or 0, for each stream.
+type positions [context.Streams]uint64
+
+// markEvery bounds how many flights go without a mark while more keep coming.
+const markEvery = 32
+
+func (s *stream) unmarked() uint64 {
+	if len(s.marks) > 0 {
+		return s.launched - s.marks[len(s.marks)-1].after
+	}
+	return s.launched - s.finished
+}
+
+func (l *loop) markStreams(all bool) {
+	for i := range l.streams {
+		if s := &l.streams[i]; s.unmarked() >= markEvery || all && s.unmarked() > 0 {
+			l.mark(s)
+		}
+	}
+}
+
+func (l *loop) mark(s *stream) {
+	if l.Err() != nil {
+		return
+	}
+	if len(s.events) == 0 {
+		event, err := l.driver.CreateEvent()
+		if l.lose(err) != nil {
+			return
+		}
+		s.events = append(s.events, event)
+	}
+	last := len(s.events) - 1
+	if l.lose(l.driver.RecordEvent(s.events[last], s.handle)) == nil {
+		s.marks, s.events = append(s.marks, mark{s.events[last], s.launched}), s.events[:last]
+	}
+}
+
+// poll brings finished up to date.
+func (l *loop) poll(s *stream) {
+	passed := 0
+	for ; passed < len(s.marks) && l.Err() == nil; passed++ {
+		m := s.marks[passed]
+		if done, err := l.driver.QueryEvent(m.event); l.lose(err) != nil || !done {
+			break
+		}
+		s.finished, s.events = m.after, append(s.events, m.event)
+	}
+	s.marks = slices.Delete(s.marks, 0, passed)
+}
+
+// pick chooses the stream for a flight that has to follow needs. Staying on a
+// predecessor's stream costs nothing, and taking the lowest of several makes a
+// dense graph of small kernels settle on one. A kernel large enough to be worth
+// an event moves to an idle stream rather than queue behind a stranger.
+func (l *loop) pick(needs *positions, small bool) *stream {
+	var shortest, follow *stream
+	for i := range l.streams {
+		s := &l.streams[i]
+		if shortest == nil || len(s.flights) < len(shortest.flights) {
+			shortest = s
+		}
+		if follow == nil && needs[i] > 0 {
+			follow = s
+		}
+	}
+	if follow == nil || !small && needs[follow.number] < follow.launched && len(shortest.flights) == 0 {
+		return shortest
+	}
+	return follow
+}
+
+// order makes s wait for the flights in needs.
+func (l *loop) order(s *stream, needs *positions) {
+	for i, need := range needs {
+		other := &l.streams[i]
+		if other == s || need <= max(s.behind[i], other.finished) {
+			continue
+		}
+		if other.launched-other.unmarked() < need {
+			l.mark(other)
+		}
+		if l.Err() != nil {
+			return
+		}
+		m := other.marks[slices.IndexFunc(other.marks, func(m mark) bool { return m.after >= need })]
+		_ = l.lose(l.driver.WaitEvent(s.handle, m.event))
+		s.behind[i] = m.after
+	}
+}
+
+func (l *loop) destroy() error {
+	errs := []error{l.launcher.faults.destroy(l.device)}
+	for i := range l.streams {
+		s := &l.streams[i]
+		for _, m := range s.marks {
+			s.events = append(s.events, m.event)
+		}
+		for _, event := range s.events {
+			errs = append(errs, l.driver.DestroyEvent(event))
+		}
+	}
+	return errors.Join(errs...)
+}

@@ -1,0 +1,117 @@
+package worker
+
+import (
+	"fmt"
+
+	"github.com/gogears/gogears/context"
+	"github.com/gogears/gogears/ptx"
+)
+
+// A Kernel is an entry of a PTX module and the way to launch it. It is
+// immutable.
+type Kernel struct {
+	Name   string // of gears that have no other
+	Module *ptx.Module
+	Entry  *ptx.Entry
+	Err    error // why the kernel cannot be used
+
+	Threads      [3]int // the shape of a block; zeros leave the choice to the worker
+	SharedBytes  int    // dynamic shared memory
+	Coarsening   int    // indices of x that a thread covers; 0 means 1
+	IndexIsBlock bool   // an index is a block, not a thread
+
+	Generated *Generated // nil for foreign PTX
+}
+
+// Generated is what the compiler adds to a kernel.
+//
+// The entry's parameters are the gear's arguments and then HiddenParams more,
+// all of 64 bits: the first index (x, y, z) and the end of the sub-range to
+// cover; the address of a zeroed 32-bit failure word, which the first thread to
+// fail makes non-zero; the address of a zeroed FaultRecord for that thread to
+// fill; and the failure words of up to Producers kernels in flight whose
+// outputs it reads, or zeros.
+type Generated struct {
+	// Fault turns a record into an error. It is nil if the kernel cannot fail.
+	Fault func(FaultRecord) error
+	// Prepare and Admit are as in [context.Kernel], and may be nil.
+	Prepare func(extent *context.Index, args []context.Arg) error
+	Admit   func(extent context.Index, args []context.Arg) error
+}
+
+// A FaultRecord says where a generated kernel failed, with two values that
+// depend on the site. Site 0 is success.
+type FaultRecord struct{ Site, A, B uint64 }
+
+// The sizes in the calling convention of generated kernels.
+const (
+	Producers    = 4
+	HiddenParams = 8 + Producers
+	// MaxGeneratedBlock is the largest block that a generated kernel is given
+	// unless it asks for one.
+	MaxGeneratedBlock = 256
+)
+
+// CanFail reports whether the kernel may end with an error that leaves the
+// device alive.
+func (k *Kernel) CanFail() bool { return k.Generated != nil && k.Generated.Fault != nil }
+
+// Admit implements [context.Kernel].
+func (k *Kernel) Admit(extent context.Index, args []context.Arg) error {
+	if k.Generated == nil || k.Generated.Admit == nil {
+		return nil
+	}
+	return k.Generated.Admit(extent, args)
+}
+
+// Prepare implements [context.Kernel]. It checks the arguments of foreign PTX
+// against the entry's signature.
+func (k *Kernel) Prepare(extent *context.Index, args []context.Arg) error {
+	switch {
+	case k == nil || k.Entry == nil && k.Err == nil:
+		return fmt.Errorf("%w: its kernel is nil or came from no module", context.ErrInvalid)
+	case k.Err != nil:
+		return k.Err
+	case k.Generated != nil && k.Generated.Prepare != nil:
+		return k.Generated.Prepare(extent, args)
+	case k.Generated != nil:
+		return nil
+	case len(args) != len(k.Entry.Params):
+		return fmt.Errorf("%w: there are %d, but %v takes %d parameters", context.ErrArguments, len(args), k, len(k.Entry.Params))
+	}
+	for i, arg := range args {
+		if param := &k.Entry.Params[i]; !fits(arg, param) {
+			return fmt.Errorf("%w: argument %d is %s, but parameter %s of %v is %s (%d bytes)",
+				context.ErrArguments, i+1, describe(arg), param.Name, k, param.Type, param.Size)
+		}
+	}
+	return nil
+}
+
+func (k *Kernel) String() string { return fmt.Sprintf("entry %s in %s", k.Entry.Name, k.Module.Name()) }
+
+// fits is as strict as PTX allows: compilers write signed integers and, often,
+// pointers as unsigned ones, and small structs as bytes.
+func fits(arg context.Arg, param *ptx.Param) bool {
+	switch {
+	case arg.Meta != nil:
+		return param.Size == 8 && param.Kind != ptx.Float
+	case int(arg.Size) != param.Size || param.Pointer:
+		return false
+	case param.Kind == ptx.Bits || param.Kind == ptx.Bytes:
+		return true
+	}
+	return (arg.Kind == context.Float) == (param.Kind == ptx.Float)
+}
+
+func describe(arg context.Arg) string {
+	switch {
+	case arg.Meta != nil:
+		return arg.Meta.String()
+	case arg.Kind == context.Float:
+		return fmt.Sprintf("a float of %d bytes", arg.Size)
+	case arg.Kind == context.Integer:
+		return fmt.Sprintf("an integer of %d bytes", arg.Size)
+	}
+	return "the zero Arg"
+}
