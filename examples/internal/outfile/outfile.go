@@ -2,6 +2,7 @@
 package outfile
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -51,7 +52,7 @@ func writePath(path string, write func(io.Writer) error) error {
 		return err
 	}
 	if descriptor || !old.Mode().IsRegular() {
-		return errors.Join(write(f), f.Close())
+		return cmp.Or(write(f), f.Close())
 	}
 	f.Close()
 	return replace(target, old, write)
@@ -119,7 +120,7 @@ func replace(path string, old fs.FileInfo, write func(io.Writer) error) error {
 			return err
 		}
 	}
-	if err := errors.Join(f.Sync(), f.Close(), context.Cause(ctx)); err != nil {
+	if err := cmp.Or(f.Sync(), f.Close(), context.Cause(ctx)); err != nil {
 		return err
 	}
 	return os.Rename(temporary, path)

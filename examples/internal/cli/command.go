@@ -1,0 +1,147 @@
+// Package cli holds what the examples share as commands: their flags, exit codes
+// and report.
+package cli
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+
+	"github.com/gogears/gogears/cudaworker"
+	"github.com/gogears/gogears/gears"
+)
+
+const (
+	maxCPUs  = 4096
+	maxCount = 1 << 32
+)
+
+// A Command is one run of an example.
+type Command struct {
+	// Flags starts with -device and -cpu.
+	Flags *flag.FlagSet
+
+	// Device is the value of -device, once the flags are parsed.
+	Device gears.Device
+
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+
+	args []string
+	cpus int
+}
+
+// A Program is the body of an example.
+type Program func(context.Context, *Command) error
+
+// Main runs a program with the process's arguments and streams, and exits.
+func Main(name string, program Program) {
+	os.Exit(Run(name, program, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+}
+
+// Run runs a program and returns its exit code: 1 if it failed, and 2 if it was
+// called wrongly.
+func Run(name string, program Program, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	c := &Command{
+		Flags:  flag.NewFlagSet(name, flag.ContinueOnError),
+		Device: gears.Anywhere,
+		Stdin:  stdin, Stdout: stdout, Stderr: stderr,
+		args: args,
+	}
+	c.Flags.SetOutput(io.Discard)
+	c.Flags.Func("device", "`auto|cpu|gpu`: where to run; auto takes a GPU if there is one (default auto)", c.setDevice)
+	c.Flags.Func("cpu", "use `N` CPU workers (default one for each core)", within(&c.cpus, 1, maxCPUs))
+
+	err := program(context.Background(), c)
+	switch {
+	case err == nil:
+		return 0
+	case errors.Is(err, flag.ErrHelp):
+		fmt.Fprintf(stdout, "Usage of %s:\n", name)
+		c.Flags.SetOutput(stdout)
+		c.Flags.PrintDefaults()
+		return 0
+	}
+	fmt.Fprintf(stderr, "%s: %v\n", name, err)
+	if errors.As(err, new(usageError)) {
+		fmt.Fprintf(stderr, "Run %s -help for the flags.\n", name)
+		return 2
+	}
+	return 1
+}
+
+type usageError struct{ error }
+
+func (e usageError) Unwrap() error { return e.error }
+
+// Usagef makes an error for a command that was called wrongly.
+func Usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// Count adds the flag -n.
+func (c *Command) Count(value int, usage string) *int {
+	c.Flags.Func("n", fmt.Sprintf("%s (default %d)", usage, value), within(&value, 0, maxCount))
+	return &value
+}
+
+func within(value *int, least, most int64) func(string) error {
+	return func(s string) error {
+		n, err := strconv.Atoi(s)
+		if err != nil || int64(n) < least || int64(n) > most {
+			return fmt.Errorf("want a whole number from %d to %d", least, most)
+		}
+		*value = n
+		return nil
+	}
+}
+
+func (c *Command) setDevice(name string) error {
+	device, ok := map[string]gears.Device{"auto": gears.Anywhere, "cpu": gears.CPU, "gpu": gears.GPU}[name]
+	if !ok {
+		return errors.New("want auto, cpu or gpu")
+	}
+	c.Device = device
+	return nil
+}
+
+// Parse parses the flags, unless that has been done.
+func (c *Command) Parse() error {
+	if c.Flags.Parsed() {
+		return nil
+	}
+	if err := c.Flags.Parse(c.args); err != nil {
+		return usageError{err}
+	}
+	if c.Flags.NArg() > 0 {
+		return Usagef("unexpected argument %q", c.Flags.Arg(0))
+	}
+	return nil
+}
+
+// Given reports whether a flag was on the command line.
+func (c *Command) Given(name string) (given bool) {
+	c.Flags.Visit(func(f *flag.Flag) { given = given || f.Name == name })
+	return given
+}
+
+// Start parses the flags and starts the runtime that they ask for. The caller
+// closes it.
+func (c *Command) Start() (*gears.Runtime, error) {
+	if err := c.Parse(); err != nil {
+		return nil, err
+	}
+	var options []gears.Option
+	if c.cpus > 0 {
+		options = append(options, gears.WithCPUs(c.cpus))
+	}
+	switch c.Device {
+	case gears.Anywhere:
+		options = append(options, cudaworker.IfPresent())
+	case gears.GPU:
+		options = append(options, cudaworker.Required())
+	}
+	return gears.New(options...)
+}
