@@ -1,0 +1,97 @@
+package bitonic
+
+import "math/bits"
+
+type kernel int
+
+const (
+	sortTilesKernel kernel = iota
+	descendKernel
+	turnKernel
+)
+
+// A pass reads and writes each key once. low and shift are those of a place.
+type pass struct {
+	kernel     kernel
+	low, shift int
+}
+
+// A launch runs a pass on the tiles numbered first + stride*i, for i below tiles.
+type launch struct {
+	pass
+	first, stride, tiles int
+}
+
+// A planner cuts the network into launches.
+type planner struct {
+	tileBits int
+
+	// chunkBits is the number of index bits in a chunk that the last-level cache holds.
+	chunkBits int
+}
+
+func plannerFor[K integer]() planner {
+	const tilesInChunkBits = 10 // 32 MiB
+	return planner{tileBits[K](), tileBits[K]() + tilesInChunkBits}
+}
+
+// passes gives each pass as many of the next steps as its tile has bits for.
+func (pl planner) passes(n int) []pass {
+	stages := bits.Len(uint(n - 1))
+	passes := []pass{{sortTilesKernel, pl.tileBits, pl.tileBits}}
+	// left is the number of steps that remain of stage.
+	for stage, left := pl.tileBits, 0; stage < stages || left > 0; {
+		switch {
+		case left > pl.tileBits:
+			left -= pl.tileBits - middle
+			passes = append(passes, pass{descendKernel, middle, left})
+		case left == pl.tileBits || stage == stages:
+			// Any steps that this repeats find their keys in order.
+			left = 0
+			passes = append(passes, pass{turnKernel, pl.tileBits, pl.tileBits})
+		default:
+			low := max(left, middle)
+			stage++
+			left = stage - (pl.tileBits - low)
+			passes = append(passes, pass{turnKernel, low, left})
+		}
+	}
+	return passes
+}
+
+// span is the number of low index bits within which a pass moves keys.
+func (pl planner) span(p pass) int { return p.shift + pl.tileBits - p.low }
+
+// tiles counts the tiles of a pass that hold any of the first n keys.
+func (pl planner) tiles(p pass, n int) int {
+	interleaved := 1 << (p.shift - p.low)
+	rest := n & (1<<pl.span(p) - 1)
+	return n>>pl.span(p)*interleaved + min(interleaved, (rest+1<<p.low-1)>>p.low)
+}
+
+// launches orders the work for the cache. Consecutive passes that stay within
+// chunks are run on one chunk after another, and every other launch goes
+// backward, so that it starts with the keys that were written last.
+func (pl planner) launches(n int) []launch {
+	var launches []launch
+	for passes := pl.passes(n); len(passes) > 0; {
+		together, chunk := 0, 1<<pl.chunkBits
+		for together < len(passes) && pl.span(passes[together]) <= pl.chunkBits {
+			together++
+		}
+		if together < 2 {
+			together, chunk = 1, n
+		}
+		for from := 0; from < n; from += chunk {
+			for _, p := range passes[:together] {
+				l := launch{p, from >> pl.tileBits, 1, pl.tiles(p, min(chunk, n-from))}
+				if len(launches)%2 == 1 {
+					l.first, l.stride = l.first+l.tiles-1, -1
+				}
+				launches = append(launches, l)
+			}
+		}
+		passes = passes[together:]
+	}
+	return launches
+}

@@ -1,0 +1,42 @@
+// Package bitonic sorts a data gear of any length, on every core or on a GPU.
+//
+// Stage s of the bitonic network merges sorted runs into runs of 2^s keys. Its
+// steps go down from index bit s-1 to bit 0, and each orders the pairs of keys
+// whose indices differ in that bit. Here a stage's first step pairs each key
+// with its mirror image in the run instead. Every step then sorts upward, so
+// keys past the end of the array would never move, and need not exist.
+//
+// The time goes into passes over memory, so each pass runs many steps. A block
+// gathers a tile: the keys whose indices differ only in some low bits and in a
+// range of high bits. That is enough to end one stage and start the next. In
+// the tile, a thread takes 32 keys into registers and runs five steps on them.
+package bitonic
+
+import "github.com/gogears/gogears/gears"
+
+// Key is a type that Sort can order.
+type Key interface{ int32 | int64 }
+
+// Sort spawns the gears that put a in ascending order. Waiting for a, or reading
+// it, gives any error.
+func Sort[T Key](o gears.Owner, a *gears.Array[T]) { SortOn(o, a, gears.Anywhere) }
+
+// SortOn is Sort with its gears pinned to a device.
+func SortOn[T Key](o gears.Owner, a *gears.Array[T], device gears.Device) {
+	sortIntegers(o, a, device)
+}
+
+func sortIntegers[K integer](o gears.Owner, keys *gears.Array[K], device gears.Device) {
+	for _, l := range plannerFor[K]().launches(keys.Len()) {
+		var g gears.Gear
+		switch l.kernel {
+		case sortTilesKernel:
+			g = sortTilesGear(keys, l.first, l.stride)
+		case descendKernel:
+			g = descendGear(keys, l.first, l.stride, l.shift)
+		case turnKernel:
+			g = turnGear(keys, l.first, l.stride, l.low, l.shift)
+		}
+		o.Go(g.Iterate(l.tiles).On(device))
+	}
+}
