@@ -14,6 +14,7 @@ type Stats struct {
 }
 
 type counters struct {
+	expressed          atomic.Int64 // gears started by express runs
 	failed, skipped    atomic.Int64
 	uploads, downloads traffic
 }
@@ -35,7 +36,7 @@ func (t *traffic) read() (count, bytes int64, took time.Duration) {
 
 // Stats reads the counters that the Graph keeps; a device adds its own.
 func (g *Graph) Stats() Stats {
-	s := Stats{Failed: g.counters.failed.Load(), Skipped: g.counters.skipped.Load()}
+	s := Stats{Gears: g.counters.expressed.Load(), Failed: g.counters.failed.Load(), Skipped: g.counters.skipped.Load()}
 	s.Uploads, s.UploadBytes, s.UploadTime = g.counters.uploads.read()
 	s.Downloads, s.DownloadBytes, s.DownloadTime = g.counters.downloads.read()
 	for _, r := range g.workers {

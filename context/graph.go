@@ -47,9 +47,12 @@ type Graph struct {
 	outlet   outlet
 	recent   recent
 	spare    []*Context
+	obtained uint64 // Contexts spawned from outside that have been linked
+	express  express
 	watchers map[*waiter]struct{} // waits that are parked, hoping for an open handle
 
 	_        cacheLine
+	retired  atomic.Uint64 // those of obtained that have ended; it lags behind
 	returned returned
 	waiters  sync.Pool
 	spinning atomic.Bool // a waiter is polling instead of sleeping
@@ -120,6 +123,7 @@ func (g *Graph) obtain(r *Runner, s *Scope, as role) *Context {
 		c = g.obtainSpare()
 	}
 	g.outlet.linked++
+	g.obtained++
 	c.reset(g.outlet.linked, s, as)
 	return c
 }

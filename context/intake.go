@@ -25,7 +25,7 @@ type record struct {
 	name     string
 	body     Body
 	scope    *Scope
-	accesses int
+	from, to int32 // its accesses in the segment
 }
 
 type segment struct {
@@ -88,7 +88,7 @@ func (s *Scope) Go(gear Gear) Task {
 			at.access++
 		}
 	}
-	seg.records[at.record] = record{code.Name, code.Body, s, at.access - in.at.access}
+	seg.records[at.record] = record{code.Name, code.Body, s, int32(in.at.access), int32(at.access)}
 	at.record++
 	if at.atEnd() {
 		seg.next, _ = segments.Get().(*segment)
@@ -142,35 +142,46 @@ func (g *Graph) endLinking(r *Runner) {
 
 // linkRecords opens a batch with the records up to the id last.
 func (g *Graph) linkRecords(r *Runner, last uint64) {
+	g.revoke()
 	out := &g.outlet
 	g.linker.firstID = out.linked + 1
 	for out.linked < last {
-		seg := out.head
-		rec := &seg.records[out.at.record]
+		rec := &out.head.records[out.at.record]
 		c := g.obtain(r, rec.scope, gearRole)
 		c.name, c.body = rec.name, rec.body
-		for _, a := range seg.accesses[out.at.access:][:rec.accesses] {
+		for _, a := range out.head.accesses[rec.from:rec.to] {
 			c.hold(a.Meta, a.Mode)
 		}
 		g.link(c, nil)
-		out.at.record++
-		out.at.access += rec.accesses
-		if out.at.atEnd() {
-			out.forget()
-			out.head, out.at, out.kept = seg.next, cursor{}, cursor{}
-			seg.next = nil
-			segments.Put(seg)
-		}
+		out.advance(1, g.express.lent)
 	}
-	out.forget()
+	out.forget(g.express.lent)
+}
+
+// advance moves past n records of the head segment.
+func (out *outlet) advance(n int, lent *segment) {
+	seg := out.head
+	out.at.record += n
+	out.at.access = int(seg.records[out.at.record-1].to)
+	if !out.at.atEnd() {
+		return
+	}
+	out.forget(lent)
+	out.head, out.at, out.kept = seg.next, cursor{}, cursor{}
+	if seg != lent {
+		seg.next = nil
+		segments.Put(seg)
+	}
 }
 
 // forget clears the records that have been linked, so that the intake keeps
 // no data gear alive.
-func (out *outlet) forget() {
-	clear(out.head.records[out.kept.record:out.at.record])
-	clear(out.head.accesses[out.kept.access:out.at.access])
-	out.kept = out.at
+func (out *outlet) forget(lent *segment) {
+	if out.head != lent {
+		clear(out.head.records[out.kept.record:out.at.record])
+		clear(out.head.accesses[out.kept.access:out.at.access])
+		out.kept = out.at
+	}
 }
 
 // Backlog is how many spawns wait to be linked.
@@ -185,6 +196,7 @@ func (r *Runner) Link() bool {
 	if !g.linking.TryLock() {
 		return false
 	}
+	g.revoke()
 	g.linkRecords(r, min(g.intake.spawned.Load(), g.outlet.linked+BatchSize))
 	g.endLinking(r)
 	return true

@@ -134,6 +134,9 @@ func (r *Runner) Recover(value any) (iterated *Context) {
 	if f == nil {
 		f = c.failure(panicCause(value), debug.Stack())
 	}
+	if r.expressing {
+		r.graph.endExpress(r, false)
+	}
 	if loop := c.Loop(); loop != nil {
 		loop.gather(r, f)
 		return c

@@ -20,8 +20,12 @@ type Runner struct {
 	spent []*Context // ended outside spawns, for the linker
 	// ended gears of scope that its count does not include yet. That can delay
 	// no wait for as long as this goroutine works for the same scope.
-	scope *Scope
-	ended int64
+	scope   *Scope
+	ended   int64
+	retired uint64 // the same for Graph.retired
+
+	expressGears [2]*Context
+	expressing   bool
 
 	started atomic.Int64
 	_       cacheLine
@@ -125,6 +129,7 @@ func (r *Runner) retire(c *Context) {
 		r.workFor(c.scope)
 		r.ended++
 	}
+	r.retired++
 	c.clear()
 	r.spent = append(r.spent, c)
 	if len(r.spent) >= 2*BatchSize {
@@ -162,6 +167,10 @@ func (r *Runner) workFor(s *Scope) {
 // Settle adds the gears that r has ended to their scope's count. A worker
 // calls it from time to time, and whenever it runs out of work.
 func (r *Runner) Settle() {
+	if r.retired > 0 {
+		r.graph.retired.Add(r.retired)
+		r.retired = 0
+	}
 	if r.ended > 0 {
 		r.scope.settle(r.ended)
 	}

@@ -17,6 +17,9 @@ type Scope meta.Scope
 // a gear, its [*Context]. A function that takes an Owner works in all three.
 type Owner interface {
 	Go(Gear) Task
+	// Release ends a data gear that was made with this Owner, after the gears
+	// that it has spawned so far.
+	Release(Data)
 	origin() meta.Origin
 }
 
@@ -31,6 +34,9 @@ func (s *Scope) NewScope(ctx context.Context) *Scope { return (*Scope)(s.inner()
 // unless the scope has 16,384 unfinished gears: then it waits for half of them,
 // or for cancellation. Gears that wait for an empty data gear do not count.
 func (s *Scope) Go(g Gear) Task { return s.inner().Go(meta.Gear(g)) }
+
+// Release is the data gear's own Release, for code that has only an [Owner].
+func (s *Scope) Release(d Data) { d.Release() }
 
 // Wait returns when all gears of this scope have ended, not counting those of
 // inner scopes, with the failures since the last Wait. If ctx ends first, only

@@ -39,9 +39,11 @@ const (
 	fairness = 500 * time.Microsecond
 	// patience is how long a worker searches before it sleeps.
 	patience = 50 * time.Microsecond
-	// pause is the time between two looks for work. It lets a spawner get a
-	// batch ahead, instead of having each gear snatched from its cache.
+	// pause is the time between two looks for work.
 	pause = time.Microsecond
+	// leasePause lets a spawner of tiny gears get a batch ahead, instead of having
+	// each one snatched from its cache.
+	leasePause = 4 * time.Microsecond
 	// maxSteal bounds how long a thief holds its victim's lock.
 	maxSteal = 128
 )
@@ -119,7 +121,7 @@ func (w *cpu) share(batch []*context.Context) {
 func (w *cpu) keepPace() {
 	p, t := &w.pace, now()
 	took := t - p.since
-	p.leased = p.steps >= maxStride/4 && !p.nested && took < time.Duration(p.steps)*tinyGear && w.pool.lease.claim(w.number, t)
+	p.leased = p.steps >= maxStride/8 && !p.nested && w.pool.lease.earn(w.number, t, took/time.Duration(p.steps))
 	if took < fairness/16 {
 		p.stride = min(2*p.stride+1, maxStride)
 	} else {
@@ -144,7 +146,7 @@ func (w *cpu) lookAround() {
 		r.Ready = w.deque.takeOldest(r.Ready, 1)
 	}
 	r.Ready = w.pool.inbox.takeOldest(r.Ready, maxSteal)
-	if w.pool.graph.Backlog() > 0 {
+	if !w.pace.leased && w.pool.graph.Backlog() > 0 {
 		r.Link()
 	}
 }
@@ -152,15 +154,26 @@ func (w *cpu) lookAround() {
 // refill finds work for a worker that has run out. It returns false when the
 // pool is stopping.
 func (w *cpu) refill() bool {
-	w.runner.Settle()
-	// A full batch is worth linking at once; a few records are left to grow.
-	if w.pool.graph.Backlog() >= context.BatchSize && w.mayLink(now()) {
-		if w.runner.Link(); len(w.runner.Ready) > 0 {
-			return true
-		}
+	p, r := w.pool, w.runner
+	r.Settle()
+	// A batch is worth taking at once; a few records are left to grow.
+	switch backlog := p.graph.Backlog(); {
+	case w.pace.leased && backlog >= maxStride && !p.inbox.filled.Load():
+		w.takeIntake()
+		return true
+	case backlog >= context.BatchSize && w.mayLink(now()) && r.Link() && len(r.Ready) > 0:
+		return true
 	}
-	w.pool.vigil.Add(oneSearching)
+	p.vigil.Add(oneSearching)
 	return w.search()
+}
+
+// takeIntake is how the holder of the lease gets its work.
+func (w *cpu) takeIntake() {
+	ran := w.runner.Express(maxStride)
+	if w.pace.steps += ran; ran == 0 {
+		w.runner.Link()
+	}
 }
 
 func (w *cpu) mayLink(t time.Duration) bool {
@@ -168,38 +181,51 @@ func (w *cpu) mayLink(t time.Duration) bool {
 	return holder < 0 || holder == w.number
 }
 
-// search looks for work, sleeping if need be, until some is in the runner. The
-// worker counts as searching when it is called, and no longer when it returns.
+// search looks for work, sleeping if need be, until there is some. The worker
+// counts as searching when it is called, and no longer when it returns.
 func (w *cpu) search() bool {
 	p := w.pool
 	began := now()
 	t, giveUp := began, began+patience
 	for looks := 1; ; looks++ {
-		if !w.pace.leased || looks > 1 {
-			if w.look(t) {
+		if w.pace.leased {
+			t = spinUntil(t + leasePause)
+			if p.graph.Backlog() > 0 && !p.inbox.filled.Load() {
 				break
 			}
 		}
-		switch {
-		case t > giveUp:
+		if w.look(t) {
+			break
+		}
+		if t > giveUp {
 			if w.pace.leased = false; !p.sleep(w) {
 				return false
 			}
 			t = now()
 			giveUp = t + patience
 			continue
-		case looks%8 == 0:
+		}
+		if looks%8 == 0 {
 			runtime.Gosched() // the spawner may need this core
 		}
-		for until := t + pause; t < until; {
-			t = now()
-		}
+		t = spinUntil(t + pause)
 	}
 	w.pace.since += t - began
 	if p.vigil.Add(-oneSearching) < oneSearching && p.hasWork() {
 		p.Notify()
 	}
+	if w.pace.leased && len(w.runner.Ready) == 0 {
+		w.takeIntake()
+	}
 	return true
+}
+
+func spinUntil(deadline time.Duration) time.Duration {
+	for {
+		if t := now(); t >= deadline {
+			return t
+		}
+	}
 }
 
 func (w *cpu) look(t time.Duration) bool {

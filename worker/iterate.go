@@ -23,8 +23,10 @@ func (w *cpu) iterate(c *context.Context) {
 		}
 		r.Started()
 		loop.Members.Store(1)
-		w.invite(c, 1) // in case the first index takes long
 	}
+	// The first index may take long. If the loop is short, nobody will have
+	// joined in time to invite yet more.
+	w.invite(c, 2*int(loop.Invited.Load())+1)
 	began := now()
 	for size, t := 1, began; ; {
 		lo, hi := claim(loop, size, len(w.pool.workers))

@@ -11,13 +11,19 @@ import (
 // the intake and its deque alone. It has to renew the lease every few gears, so
 // a long or blocking gear holds up the rest for leaseTerm at most.
 type lease struct {
-	state atomic.Int64 // the deadline, with the holder's number in the low bits
+	state     atomic.Int64 // the deadline, with the holder's number in the low bits
+	lastTrial atomic.Int64 // when the last trial began
 }
 
 const (
 	leaseTerm = 40 * time.Microsecond
-	// tinyGear is the longest average time, linking included, that earns it.
-	tinyGear = 200 * time.Nanosecond
+	// tinyGear is the longest average time, overhead included, that earns it.
+	tinyGear = 250 * time.Nanosecond
+	// Those very cache misses can make tiny gears look as long as smallGear. So
+	// such gears get the lease on trial now and then, to be timed on one core.
+	smallGear  = 2 * time.Microsecond
+	trialTerm  = 150 * time.Microsecond
+	trialEvery = 3 * time.Millisecond
 
 	holderMask = MaxCPUs - 1
 	// MaxCPUs is the most workers that a Pool can have.
@@ -30,6 +36,23 @@ func (l *lease) holder(now time.Duration) int {
 		return int(state & holderMask)
 	}
 	return -1
+}
+
+// earn reports whether the worker, whose last gears took each on average, has
+// the lease now.
+func (l *lease) earn(worker int, now, each time.Duration) bool {
+	if each > tinyGear {
+		last := l.lastTrial.Load()
+		switch since := now - time.Duration(last); {
+		case each > smallGear:
+			return false
+		case since > trialEvery:
+			l.lastTrial.CompareAndSwap(last, int64(now))
+		case since > trialTerm:
+			return false
+		}
+	}
+	return l.claim(worker, now)
 }
 
 // claim takes or renews the lease, unless another worker has it.

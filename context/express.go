@@ -1,0 +1,163 @@
+package context
+
+import "sync/atomic"
+
+// Gears that run one at a time in spawn order need no edges. So when nothing
+// that was linked is unfinished, a worker may run records straight from the
+// intake, which for tiny gears is several times faster than anything parallel.
+//
+// Such an express run can be revoked at any moment, even while a body blocks:
+// whoever next links anything first takes the running gear into the graph, as a
+// Context that has already started, and links the rest after it as usual. A gear
+// that does anything but return nil is taken in the same way.
+type express struct {
+	// running is the id of the gear whose turn it is, or 0 once revoked. The
+	// worker moves it on by compare-and-swap, and so learns of a revocation.
+	running atomic.Uint64
+	// gears has that gear at the parity of its id. The worker fills the other
+	// with the next, out of a revoker's sight.
+	gears [2]*Context
+
+	// Guarded by Graph.linking.
+	open bool     // a run has begun, and its gears are not in the outlet's count
+	lent *segment // the worker may still read it, so it is not cleared or reused
+}
+
+// Express runs up to limit gears from the intake, and returns how many. It runs
+// none if the graph is not empty. As with Run, a panic passes through it.
+func (r *Runner) Express(limit int) (ran int) {
+	g, e := r.graph, &r.graph.express
+	records, accesses, id := r.beginExpress(limit)
+	if len(records) == 0 {
+		return 0
+	}
+	r.call.lo, r.call.hi = Index{}, Index{1, 1, 1}
+	c := r.expressGears[id%2]
+	for {
+		r.workFor(c.scope)
+		f := r.callBody(c)
+		ran++
+		if f != nil || !r.call.empty() {
+			g.endExpress(r, false)
+			r.finish(c, f)
+			return ran
+		}
+		next := r.expressGears[(id+1)%2]
+		if ran == len(records) || !next.board(id+1, &records[ran], accesses) || !e.running.CompareAndSwap(id, id+1) {
+			break
+		}
+		r.ended++
+		c, id = next, id+1
+	}
+	if g.endExpress(r, true) {
+		r.End(c)
+	} else {
+		r.ended++
+	}
+	return ran
+}
+
+// beginExpress returns the records of a run whose first gear, with the given id,
+// has boarded; or none.
+func (r *Runner) beginExpress(limit int) (records []record, accesses []Access, id uint64) {
+	g, e, out := r.graph, &r.graph.express, &r.graph.outlet
+	r.Settle()
+	if !g.linking.TryLock() {
+		return nil, nil, 0
+	}
+	defer g.linking.Unlock()
+	n := min(limit, int(g.intake.spawned.Load()-out.linked), BatchSize-out.at.record)
+	if n == 0 || e.lent != nil || g.obtained != g.retired.Load() {
+		return nil, nil, 0
+	}
+	records, accesses, id = out.head.records[out.at.record:][:n], out.head.accesses[:], out.linked+1
+	// A segment can end early, with its accesses full. No record follows then.
+	for records[len(records)-1].scope == nil {
+		records = records[:len(records)-1]
+	}
+	for i, c := range r.expressGears {
+		if c == nil {
+			// No ref may name it, since its id will change outside the lock.
+			r.expressGears[i] = newContext()
+		}
+	}
+	if !r.expressGears[id%2].board(id, &records[0], accesses) {
+		r.expressGears[id%2].clear()
+		return nil, nil, 0
+	}
+	e.gears, e.open, e.lent, r.expressing = r.expressGears, true, out.head, true
+	e.running.Store(id)
+	return records, accesses, id
+}
+
+// board fills c from a record, and reports whether nothing is in its way.
+func (c *Context) board(id uint64, rec *record, accesses []Access) bool {
+	c.id, c.scope, c.name, c.body = id, rec.scope, rec.name, rec.body
+	c.accesses = c.accesses[:0]
+	for _, a := range accesses[rec.from:rec.to] {
+		m := a.Meta
+		if m.failure.Load() != nil || m.scope != c.scope && !m.scope.encloses(c.scope) {
+			return false
+		}
+		c.hold(m, a.Mode)
+	}
+	return !c.scope.cancelled()
+}
+
+// endExpress ends r's run. If the last gear is done with and nobody has revoked
+// the run, that is all. Otherwise the gear is now in the graph, for r to end.
+func (g *Graph) endExpress(r *Runner, done bool) (inGraph bool) {
+	e := &g.express
+	g.linking.Lock()
+	defer g.linking.Unlock()
+	if inGraph = !e.open || !done; inGraph {
+		g.revoke()
+	} else {
+		e.lent = nil
+		g.pass(e.running.Load())
+	}
+	for i, c := range r.expressGears {
+		if inGraph && e.gears[i] == nil {
+			r.expressGears[i] = nil
+		} else {
+			clear(c.accesses[:cap(c.accesses)])
+			c.clear()
+		}
+	}
+	e.lent, r.expressing = nil, false
+	g.outlet.forget(nil)
+	return inGraph
+}
+
+// pass moves the outlet past the gears of the run, up to the id.
+func (g *Graph) pass(id uint64) {
+	out := &g.outlet
+	n := int(id - out.linked)
+	out.linked, g.express.open = id, false
+	g.counters.expressed.Add(int64(n))
+	out.advance(n, g.express.lent)
+	g.intake.taken.Store(id)
+}
+
+// revoke takes the running gear of an open run into the graph. The caller holds
+// g.linking.
+func (g *Graph) revoke() {
+	e := &g.express
+	if !e.open {
+		return
+	}
+	id := e.running.Swap(0)
+	c := e.gears[id%2]
+	e.gears[id%2] = nil
+	g.pass(id)
+	g.obtained++
+	g.recent.add(c)
+	for _, a := range c.accesses {
+		// All that came before it has ended.
+		if o := &a.Meta.order; a.Mode.Writes() {
+			o.writer, o.readers = c.ref(), o.readers[:0]
+		} else {
+			o.addReader(c)
+		}
+	}
+}
