@@ -60,6 +60,10 @@ linters:
     generated: strict
     presets:
       - std-error-handling # Close, Flush and printing
+    rules:
+      # There T(a*b) is what stops Go from fusing a multiply and an add.
+      - path: gears/gmath/
+        linters: [unconvert]
 
 formatters:
   enable:
