@@ -1,0 +1,36 @@
+// Package cases holds the benchmark's work: each case's input, its check, our side and
+// the peers written in Go. Our side uses the public API alone.
+package cases
+
+import (
+	"slices"
+
+	"github.com/gogears/gogears/bench/internal/harness"
+)
+
+// All lists the cases in the order in which they run.
+func All() []harness.Case {
+	return slices.Concat(cpuTaskCases(), serviceCases(), cpuSortCases(),
+		gpuTaskCases(), twiceCases(), gpuSortCases())
+}
+
+// gpuCase completes a case that runs on the GPU.
+func gpuCase(c harness.Case) harness.Case {
+	c.Needs, c.Warm = needsGPU, true
+	return c
+}
+
+// withBackToBack pairs a short resident case, which times one call and its wait, with one
+// that starts many calls before a single wait and so hides the cost of waiting.
+func withBackToBack(single harness.Case) []harness.Case {
+	many := single
+	many.Name += "/back-to-back"
+	many.Calls, many.Sweep, many.Peers = 16, nil, slices.Clone(single.Peers)
+	for i := range many.Peers {
+		many.Peers[i].Target = 0
+	}
+	return []harness.Case{single, many}
+}
+
+// arraySweep are further lengths for cases over one-dimensional arrays.
+var arraySweep = []int{1000, 100_003, 1 << 20, 10_000_019}

@@ -1,0 +1,99 @@
+package harness
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"runtime"
+	"time"
+)
+
+// ServeFlag is the argument with which the harness starts its own executable as a side.
+// The program must then call [Serve].
+const ServeFlag = "-serve"
+
+// Serve runs the sides of cases that are written in Go, until requests ends.
+// It is the child's end of the protocol described at [process].
+func Serve(cases []Case, requests io.Reader, answers io.Writer) error {
+	entries := map[string]Opener{}
+	for _, c := range cases {
+		entries[c.entry(ours)] = c.Ours
+		for _, peer := range c.Peers {
+			entries[c.entry(peer.Name)] = peer.Open
+		}
+	}
+	reader := bufio.NewReader(requests)
+	for {
+		if _, err := reader.Peek(1); errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err := serveTrial(entries, reader, answers); err != nil {
+			return err
+		}
+	}
+}
+
+func serveTrial(entries map[string]Opener, requests *bufio.Reader, answers io.Writer) error {
+	var entry string
+	var size, calls, length int
+	if _, err := fmt.Fscanf(requests, "open %s %d %d %d\n", &entry, &size, &calls, &length); err != nil {
+		return err
+	}
+	if entries[entry] == nil {
+		return fmt.Errorf("no entry %s", entry)
+	}
+	input := make([]byte, length)
+	if _, err := io.ReadFull(requests, input); err != nil {
+		return err
+	}
+	trial, err := entries[entry](size, input)
+	for answer := time.Duration(0); err == nil; answer, err = trial.time(calls) {
+		fmt.Fprintln(answers, answer.Nanoseconds())
+		request, err := requests.ReadString('\n')
+		if err != nil {
+			return err
+		}
+		if request == "close\n" {
+			return trial.finish(answers)
+		}
+	}
+	return err
+}
+
+func (t Trial) time(calls int) (time.Duration, error) {
+	// A run pays for its own garbage, and not for that of the one before.
+	runtime.GC()
+	if err := optional(t.Reset); err != nil {
+		return 0, err
+	}
+	begin := time.Now()
+	for range calls {
+		if err := t.Start(); err != nil {
+			return 0, err
+		}
+	}
+	err := optional(t.Wait)
+	elapsed := time.Since(begin)
+	if t.Figure != nil {
+		elapsed = t.Figure()
+	}
+	return elapsed, err
+}
+
+func (t Trial) finish(answers io.Writer) error {
+	result, err := t.Result()
+	if err := errors.Join(err, optional(t.Close)); err != nil {
+		return err
+	}
+	fmt.Fprintln(answers, len(result))
+	_, err = answers.Write(result)
+	return err
+}
+
+func optional(step func() error) error {
+	if step == nil {
+		return nil
+	}
+	return step()
+}

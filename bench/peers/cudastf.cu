@@ -1,0 +1,59 @@
+// CUDASTF's stream back end, which infers the edges, on cells that live on the device.
+#include <cuda/experimental/stf.cuh>
+#include <numeric>
+
+#include "device.cuh"
+#include "tasks.h"
+
+namespace stf = cuda::experimental::stf;
+
+template <class... In> __global__ void update(uint64_t id, uint64_t* out, In... in) {
+  uint64_t value = *out;
+  ((value = value * multiplier + *in), ...);
+  *out = value * multiplier + id;
+}
+
+struct StreamTasks : Trial {
+  explicit StreamTasks(const Job& job) : tasks(job.input<Task>()), first(count_cells(tasks)), memory(first.size()) {
+    std::iota(first.begin(), first.end(), 0);
+    for (size_t i = 0; i < first.size(); i++) {
+      cells.push_back(context.logical_data(stf::make_slice(memory + i, 1), stf::data_place::current_device()));
+    }
+  }
+
+  ~StreamTasks() override { context.finalize(); }
+
+  void reset() override { memory.copy_from(first.data()); }
+
+  void start() override {
+    for (size_t id = 0; id < tasks.size(); id++) {
+      const Task& task = tasks[id];
+      const int32_t* in = task.in;
+      if (task.ins == 0) spawn(id, task.out);
+      if (task.ins == 1) spawn(id, task.out, in[0]);
+      if (task.ins == 2) spawn(id, task.out, in[0], in[1]);
+      if (task.ins == 3) spawn(id, task.out, in[0], in[1], in[2]);
+    }
+  }
+
+  template <class... In> void spawn(uint64_t id, int32_t out, In... in) {
+    context.task(cells[out].rw(), cells[in].read()...)->*[id](cudaStream_t stream, auto... slices) {
+      update<<<1, 1, 0, stream>>>(id, slices.data_handle()...);
+    };
+  }
+
+  void wait() override {
+    check(cudaStreamSynchronize(context.fence()));
+    check(cudaGetLastError());
+  }
+
+  Bytes result() override { return memory.download(); }
+
+  std::span<const Task> tasks;
+  std::vector<uint64_t> first;
+  DeviceArray<uint64_t> memory;
+  stf::stream_ctx context;
+  std::vector<stf::logical_data<stf::slice<uint64_t>>> cells;
+};
+
+int main() { return serve({{"gpu-tasks/cudastf", entry<StreamTasks>()}}); }

@@ -1,0 +1,82 @@
+// Taskflow's two ways to run a graph once. Both are given the edges.
+#include <bit>
+#include <taskflow/taskflow.hpp>
+
+#include "tasks.h"
+
+// Recent holds the handles that a later task may still name, and lets go of the
+// rest, so that Taskflow can reuse finished nodes.
+template <class Handle> class Recent {
+ public:
+  explicit Recent(std::span<const Task> tasks) {
+    size_t reach = 0;
+    for (size_t id = 0; id < tasks.size(); id++) {
+      for (int i = 0; i < tasks[id].afters; i++) reach = std::max(reach, id - tasks[id].after[i]);
+    }
+    ring_.resize(std::bit_ceil(reach + 1));
+  }
+
+  Handle& operator[](size_t id) { return ring_[id & (ring_.size() - 1)]; }
+
+ private:
+  std::vector<Handle> ring_;
+};
+
+struct BuildAndRun : CpuGraph {
+  explicit BuildAndRun(const Job& job) : CpuGraph(job), executor(threads()), recent(tasks) {}
+
+  void reset() override {
+    CpuGraph::reset();
+    flow.clear();
+  }
+
+  void start() override {
+    for (size_t id = 0; id < tasks.size(); id++) {
+      const Task& task = tasks[id];
+      recent[id] = flow.emplace([this, id] { update(id); });
+      for (int i = 0; i < task.afters; i++) recent[task.after[i]].precede(recent[id]);
+    }
+    executor.run(flow);
+  }
+
+  void wait() override { executor.wait_for_all(); }
+
+  tf::Taskflow flow;
+  tf::Executor executor;
+  Recent<tf::Task> recent;
+};
+
+struct DependentAsync : CpuGraph {
+  explicit DependentAsync(const Job& job) : CpuGraph(job), executor(threads()), recent(tasks) {}
+
+  void start() override {
+    for (size_t id = 0; id < tasks.size(); id++) recent[id] = spawn(id);
+  }
+
+  tf::AsyncTask spawn(size_t id) {
+    const int32_t* after = tasks[id].after;
+    auto body = [this, id] { update(id); };
+    switch (tasks[id].afters) {
+      case 0:
+        return executor.silent_dependent_async(body);
+      case 1:
+        return executor.silent_dependent_async(body, recent[after[0]]);
+      case 2:
+        return executor.silent_dependent_async(body, recent[after[0]], recent[after[1]]);
+      default:
+        return executor.silent_dependent_async(body, recent[after[0]], recent[after[1]], recent[after[2]]);
+    }
+  }
+
+  void wait() override { executor.wait_for_all(); }
+
+  tf::Executor executor;
+  Recent<tf::AsyncTask> recent;
+};
+
+int main() {
+  return serve({
+      {"tasks/taskflow/graph", entry<BuildAndRun>()},
+      {"tasks/taskflow/async", entry<DependentAsync>()},
+  });
+}
