@@ -1,0 +1,75 @@
+package libcuda
+
+import (
+	"fmt"
+	"unsafe"
+
+	"github.com/gogears/gogears/internal/cuda"
+)
+
+const (
+	jitErrorLog      = 5
+	jitErrorLogBytes = 6
+	logBytes         = 16 << 10
+
+	functionMaxThreads       = 0
+	functionStaticShared     = 1
+	functionMaxDynamicShared = 8
+
+	launchEnd           = 0
+	launchBufferPointer = 1
+	launchBufferSize    = 2
+)
+
+func (d *driver) LoadModule(ptx string) (cuda.Module, error) {
+	f := newFrame()
+	defer f.release()
+	log := make([]byte, logBytes)
+	options := []int32{jitErrorLog, jitErrorLogBytes}
+	values := []uintptr{pin(f, &log[0]), logBytes}
+	m, err := fetch[cuda.Module](d, cuModuleLoadDataEx, cString(f, ptx), uintptr(len(options)), pin(f, &options[0]), pin(f, &values[0]))
+	if text := goString(log); err != nil && text != "" {
+		return 0, fmt.Errorf("%w:\n%s", err, text)
+	}
+	return m, err
+}
+
+func (d *driver) UnloadModule(m cuda.Module) error { return d.call(cuModuleUnload, uintptr(m)) }
+
+func (d *driver) Function(m cuda.Module, entry string) (cuda.Function, error) {
+	f := newFrame()
+	defer f.release()
+	return fetch[cuda.Function](d, cuModuleGetFunction, uintptr(m), cString(f, entry))
+}
+
+func (d *driver) FunctionLimits(f cuda.Function) (limits cuda.FunctionLimits, err error) {
+	if limits.MaxThreads, err = d.integer(cuFuncGetAttribute, functionMaxThreads, uintptr(f)); err != nil {
+		return limits, err
+	}
+	limits.StaticShared, err = d.integer(cuFuncGetAttribute, functionStaticShared, uintptr(f))
+	return limits, err
+}
+
+func (d *driver) AllowShared(f cuda.Function, bytes int) error {
+	return d.call(cuFuncSetAttribute, uintptr(f), functionMaxDynamicShared, uintptr(bytes))
+}
+
+// Launch passes the parameters as one buffer, which needs no pointer to each.
+func (d *driver) Launch(l *cuda.Launch) error {
+	f := newFrame()
+	defer f.release()
+	var extra uintptr
+	if len(l.Params) > 0 {
+		extra = pin(f, &f.options) // pins the whole frame, and so f.out
+		f.out = uint64(len(l.Params))
+		f.options = [...]uintptr{
+			launchBufferPointer, pin(f, &l.Params[0]),
+			launchBufferSize, uintptr(unsafe.Pointer(&f.out)),
+			launchEnd,
+		}
+	}
+	return cuLaunchKernel.check(f.run(d, cuLaunchKernel, uintptr(l.Function),
+		uintptr(l.Grid[0]), uintptr(l.Grid[1]), uintptr(l.Grid[2]),
+		uintptr(l.Block[0]), uintptr(l.Block[1]), uintptr(l.Block[2]),
+		uintptr(l.Shared), uintptr(l.Stream), 0, extra))
+}

@@ -1,0 +1,20 @@
+// Package gputest decides what a test does on a machine with no GPU.
+package gputest
+
+import (
+	"os"
+	"testing"
+)
+
+// Need takes the error from opening a GPU. If there is one, it skips the test,
+// or fails it when GEARS_REQUIRE_GPU=1.
+func Need(tb testing.TB, err error) {
+	tb.Helper()
+	if err == nil {
+		return
+	}
+	if os.Getenv("GEARS_REQUIRE_GPU") == "1" {
+		tb.Fatalf("GEARS_REQUIRE_GPU=1, but: %v", err)
+	}
+	tb.Skipf("needs a GPU: %v", err)
+}
