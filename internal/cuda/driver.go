@@ -5,6 +5,8 @@ package cuda
 import "unsafe"
 
 // Handles that the driver gives out.
+//
+//nolint:revive // one comment serves the group
 type (
 	Context  uintptr
 	Stream   uintptr

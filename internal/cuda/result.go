@@ -1,3 +1,4 @@
+//nolint:errname // results keep the driver's names, as syscall.Errno does
 package cuda
 
 import (

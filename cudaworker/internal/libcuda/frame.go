@@ -22,7 +22,7 @@ type frame struct {
 
 var frames = sync.Pool{New: func() any { return new(frame) }}
 
-func newFrame() *frame { return frames.Get().(*frame) }
+func newFrame() *frame { return frames.Get().(*frame) } //nolint:forcetypeassert // the pool holds nothing else
 
 func (f *frame) release() {
 	f.pinner.Unpin()

@@ -1,0 +1,5 @@
+package simcuda
+
+import "syscall"
+
+func threadID() int { return syscall.Gettid() }
