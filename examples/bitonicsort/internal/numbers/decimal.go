@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 )
 
 const (
@@ -114,7 +115,7 @@ func parseWord(word []byte, minus bool) (class, error) {
 	return plusInfinity, nil
 }
 
-func parseExponent(s []byte) (exponent int64, err error) {
+func parseExponent(s []byte) (int64, error) {
 	minus, unsigned := cutSign(s[1:])
 	digits, rest := cutDigits(unsigned)
 	if s[0]|0x20 != 'e' || len(digits) == 0 || len(rest) > 0 {
@@ -123,13 +124,17 @@ func parseExponent(s []byte) (exponent int64, err error) {
 	if len(digits) > maxExponentDigits {
 		return 0, errExponent
 	}
-	for _, c := range digits {
-		exponent = 10*exponent + int64(c-'0')
-	}
 	if minus {
-		return -exponent, nil
+		return -appendDigits(0, digits), nil
 	}
-	return exponent, nil
+	return appendDigits(0, digits), nil
+}
+
+func appendDigits(n int64, digits []byte) int64 {
+	for _, c := range digits {
+		n = 10*n + int64(c-'0')
+	}
+	return n
 }
 
 // compare orders decimals by exact value, with NaN first.
@@ -167,9 +172,10 @@ func (d *decimal) rank() int64 {
 		return 0
 	case (d.class == negative || d.class == positive) && d.exponent < exponents:
 		magnitude = d.exponent + exponents
-		for i := range digits {
-			magnitude = 10*magnitude + int64(d.digit(i)-'0')
-		}
+		whole := d.whole[:min(len(d.whole), digits)]
+		fraction := d.fraction[:min(len(d.fraction), digits-len(whole))]
+		magnitude = appendDigits(appendDigits(magnitude, whole), fraction)
+		magnitude *= int64(math.Pow10(digits - len(whole) - len(fraction)))
 	}
 	if d.class < zero {
 		return -magnitude
