@@ -31,22 +31,22 @@ type Access struct {
 	Mode Mode
 }
 
-// ScalarKind is the class of a scalar parameter.
-type ScalarKind uint8
+// ScalarType is the size of a scalar parameter in bytes, plus Float if it is one.
+type ScalarType uint8
 
-// The classes of scalar. The zero kind marks an Arg that is no scalar.
-const (
-	Integer ScalarKind = iota + 1
-	Float
-)
+// Float marks a floating-point scalar.
+const Float ScalarType = 1 << 7
 
-// An Arg is one parameter of a gear: a data gear and its mode, or a scalar.
+// Size is the scalar's size in bytes.
+func (t ScalarType) Size() int { return int(t &^ Float) }
+
+// An Arg is one parameter of a gear: a data gear and its mode, or a scalar. With
+// more than four fields it would no longer be passed in registers.
 type Arg struct {
-	Meta *Meta
-	Word uint64 // a scalar's bits, in the low Size bytes
-	Mode Mode
-	Kind ScalarKind
-	Size uint8
+	Meta   *Meta
+	Word   uint64 // a scalar's bits
+	Mode   Mode
+	Scalar ScalarType
 }
 
 // A Region is the bytes from Lo up to Hi of a data gear.

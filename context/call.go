@@ -76,14 +76,20 @@ func (call *Call) bring(m *Meta, mode Mode) {
 }
 
 // modeOf is how c holds m: as declared, or fully if c created it.
-func (c *Context) modeOf(m *Meta) Mode {
-	if a := c.find(m); a != nil {
-		return a.Mode
+func (c *Context) modeOf(m *Meta) (mode Mode) {
+	accesses := c.accesses
+	if len(accesses) > fewAccesses {
+		accesses = accesses[c.accessAt[m]:][:1]
 	}
-	if c.created(m) {
+	for i := range accesses {
+		if accesses[i].Meta == m {
+			mode |= accesses[i].Mode
+		}
+	}
+	if mode == 0 && c.created(m) {
 		return InOut
 	}
-	return 0
+	return mode
 }
 
 func (c *Context) created(m *Meta) bool { return m.creator == c.holder().id && m.scope == c.scope }

@@ -82,6 +82,7 @@ func (r *Runner) beginExpress(limit int) (records []record, accesses []Access, i
 		}
 	}
 	if !r.expressGears[id%2].board(id, &records[0], accesses) {
+		r.expressGears[id%2].alight()
 		r.expressGears[id%2].clear()
 		return nil, nil, 0
 	}
@@ -90,18 +91,24 @@ func (r *Runner) beginExpress(limit int) (records []record, accesses []Access, i
 	return records, accesses, id
 }
 
-// board fills c from a record, and reports whether nothing is in its way.
+// board fills c from a record, and reports whether nothing is in its way. It
+// borrows the segment's accesses, in which a data gear may stand twice.
 func (c *Context) board(id uint64, rec *record, accesses []Access) bool {
 	c.id, c.scope, c.name, c.body = id, rec.scope, rec.name, rec.body
-	c.accesses = c.accesses[:0]
-	for _, a := range accesses[rec.from:rec.to] {
-		m := a.Meta
-		if m.failure.Load() != nil || m.scope != c.scope && !m.scope.encloses(c.scope) {
+	c.accesses = accesses[rec.from:rec.to]
+	for i := range c.accesses {
+		if m := c.accesses[i].Meta; m.failure.Load() != nil || m.scope != c.scope && !m.scope.encloses(c.scope) {
 			return false
 		}
-		c.hold(m, a.Mode)
 	}
 	return !c.scope.cancelled()
+}
+
+// alight gives back the segment's accesses, and returns them.
+func (c *Context) alight() []Access {
+	borrowed := c.accesses
+	c.accesses = c.firstAccesses[:0]
+	return borrowed
 }
 
 // endExpress ends r's run. If the last gear is done with and nobody has revoked
@@ -117,11 +124,14 @@ func (g *Graph) endExpress(r *Runner, done bool) (inGraph bool) {
 		g.pass(e.running.Load())
 	}
 	for i, c := range r.expressGears {
-		if inGraph && e.gears[i] == nil {
-			r.expressGears[i] = nil
-		} else {
-			clear(c.accesses[:cap(c.accesses)])
+		borrowed := c.alight()
+		if e.gears[i] != nil {
 			c.clear()
+			continue
+		}
+		r.expressGears[i] = nil
+		for _, a := range borrowed {
+			c.hold(a.Meta, a.Mode)
 		}
 	}
 	e.lent, r.expressing = nil, false

@@ -65,6 +65,20 @@ type outlet struct {
 
 var segments = sync.Pool{New: func() any { return new(segment) }}
 
+// newSegment returns an empty segment, with as much as the last one used already
+// in this core's cache. Those lines were last written by a worker, and one sweep
+// fetches them in parallel, where each spawn would wait for its own.
+func newSegment(used cursor) *segment {
+	seg, _ := segments.Get().(*segment)
+	for i := range seg.records[:used.record] {
+		seg.records[i].to = 0
+	}
+	for i := 0; i < used.access; i += 4 {
+		seg.accesses[i].Mode = 0
+	}
+	return seg
+}
+
 // Go spawns a gear from outside.
 func (s *Scope) Go(gear Gear) Task {
 	g, code, args := s.graph, gear.orNoCode(), gear.args
@@ -88,10 +102,13 @@ func (s *Scope) Go(gear Gear) Task {
 			at.access++
 		}
 	}
-	seg.records[at.record] = record{code.Name, code.Body, s, int32(in.at.access), int32(at.access)}
+	// Field by field: copying a literal would stall on forwarding its stores.
+	rec := &seg.records[at.record]
+	rec.name, rec.body, rec.scope = code.Name, code.Body, s
+	rec.from, rec.to = int32(in.at.access), int32(at.access)
 	at.record++
 	if at.atEnd() {
-		seg.next, _ = segments.Get().(*segment)
+		seg.next = newSegment(at)
 		in.tail, at = seg.next, cursor{}
 	}
 	in.at = at

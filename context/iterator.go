@@ -85,8 +85,8 @@ type brood struct {
 	offspring
 }
 
-func (a Index) compare(b Index) int {
-	return cmp.Or(cmp.Compare(a.Z, b.Z), cmp.Compare(a.Y, b.Y), cmp.Compare(a.X, b.X))
+func (e Index) compare(f Index) int {
+	return cmp.Or(cmp.Compare(e.Z, f.Z), cmp.Compare(e.Y, f.Y), cmp.Compare(e.X, f.X))
 }
 
 // Loop returns the state of the gear's iterator, or nil if it has none.

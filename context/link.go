@@ -88,8 +88,8 @@ func (l *linker) end(c *Context) {
 // finish lets the batch start, the earliest member last so that it ends up on
 // top of a worker's stack.
 func (l *linker) finish(r *Runner) {
-	for i := len(l.roots) - 1; i >= 0; i-- {
-		r.release(l.roots[i])
+	for _, c := range slices.Backward(l.roots) {
+		r.release(c)
 	}
 	l.roots = l.roots[:0]
 }

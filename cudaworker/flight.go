@@ -109,6 +109,7 @@ func (l *loop) takeOff(c *context.Context, small bool) (*flight, *stream) {
 	}
 	s := l.pick(&f.needs, small)
 	l.order(s, &f.needs)
+	s.small = small
 	return f, s
 }
 

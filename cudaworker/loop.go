@@ -169,7 +169,7 @@ func (l *loop) turn() (progress bool) {
 		progress = true
 	}
 	l.readMail()
-	l.markStreams(len(l.ready) == 0 || !l.flights.room())
+	l.markStreams(len(l.ready) == 0 && l.flights.room())
 	progress = l.land() || progress
 	l.readMail()
 	l.startPreparing()

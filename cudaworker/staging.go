@@ -59,7 +59,7 @@ func (s *staging) init() {
 
 func (s *staging) destroy(driver cuda.Driver) error {
 	var errs []error
-	for _, l := range append(s.wide.free, s.narrow.free...) { //nolint:gocritic // neither is used again
+	for _, l := range append(s.wide.free, s.narrow.free...) {
 		if l.memory != nil {
 			errs = append(errs, driver.FreeHost(l.memory))
 		}

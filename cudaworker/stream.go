@@ -20,6 +20,7 @@ type stream struct {
 	landed   uint64 // ended
 	marks    []mark // not yet seen to pass
 	events   []cuda.Event
+	small    bool // the last flight is a small kernel, or none
 	// behind is how far this stream is known to wait for each of the others.
 	behind positions
 }
@@ -43,9 +44,12 @@ func (s *stream) unmarked() uint64 {
 	return s.launched - s.finished
 }
 
-func (l *loop) markStreams(all bool) {
+// markStreams sees to it that every flight will be seen to finish. Events between
+// small kernels slow the GPU down, so those can wait for the last mark to pass.
+func (l *loop) markStreams(caughtUp bool) {
 	for i := range l.streams {
-		if s := &l.streams[i]; s.unmarked() >= markEvery || all && s.unmarked() > 0 {
+		s := &l.streams[i]
+		if n := s.unmarked(); n >= markEvery || n > 0 && (caughtUp && !s.small || len(s.marks) == 0 && (caughtUp || !l.flights.room())) {
 			l.mark(s)
 		}
 	}

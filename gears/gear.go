@@ -38,11 +38,11 @@ func Func(name string, body func(*Context) error, args ...Arg) Gear {
 func Scalar[T ~int8 | ~int16 | ~int32 | ~int64 | ~int | ~uint8 | ~uint16 | ~uint32 | ~uint64 | ~uint | ~float32 | ~float64](v T) Arg {
 	switch reflect.TypeFor[T]().Kind() {
 	case reflect.Float32:
-		return Arg{Word: uint64(math.Float32bits(float32(v))), Kind: meta.Float, Size: 4}
+		return Arg{Word: uint64(math.Float32bits(float32(v))), Scalar: meta.Float | 4}
 	case reflect.Float64:
-		return Arg{Word: math.Float64bits(float64(v)), Kind: meta.Float, Size: 8}
+		return Arg{Word: math.Float64bits(float64(v)), Scalar: meta.Float | 8}
 	default:
-		return Arg{Word: uint64(v), Kind: meta.Integer, Size: uint8(unsafe.Sizeof(v))}
+		return Arg{Word: uint64(v), Scalar: meta.ScalarType(unsafe.Sizeof(v))}
 	}
 }
 

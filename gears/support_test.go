@@ -58,7 +58,7 @@ func wantErr(t testing.TB, err, kind error, words ...string) {
 	}
 }
 
-func wantValue[T comparable](t testing.TB, ctx context.Context, v *gears.Value[T], want T) { //nolint:revive // t comes first in test helpers
+func wantValue[T comparable](t testing.TB, ctx context.Context, v *gears.Value[T], want T) {
 	t.Helper()
 	if got, err := v.Get(ctx); err != nil || got != want {
 		t.Fatalf("got %v, %v; want %v", got, err, want)

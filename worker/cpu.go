@@ -41,9 +41,6 @@ const (
 	patience = 50 * time.Microsecond
 	// pause is the time between two looks for work.
 	pause = time.Microsecond
-	// leasePause lets a spawner of tiny gears get a batch ahead, instead of having
-	// each one snatched from its cache.
-	leasePause = 4 * time.Microsecond
 	// maxSteal bounds how long a thief holds its victim's lock.
 	maxSteal = 128
 )
@@ -158,7 +155,7 @@ func (w *cpu) refill() bool {
 	r.Settle()
 	// A batch is worth taking at once; a few records are left to grow.
 	switch backlog := p.graph.Backlog(); {
-	case w.pace.leased && backlog >= maxStride && !p.inbox.filled.Load():
+	case w.pace.leased && backlog >= 2*maxStride && !p.inbox.filled.Load():
 		w.takeIntake()
 		return true
 	case backlog >= context.BatchSize && w.mayLink(now()) && r.Link() && len(r.Ready) > 0:
@@ -189,8 +186,7 @@ func (w *cpu) search() bool {
 	t, giveUp := began, began+patience
 	for looks := 1; ; looks++ {
 		if w.pace.leased {
-			t = spinUntil(t + leasePause)
-			if p.graph.Backlog() > 0 && !p.inbox.filled.Load() {
+			if t = w.lagBehind(t); p.graph.Backlog() > 0 && !p.inbox.filled.Load() {
 				break
 			}
 		}
@@ -218,6 +214,21 @@ func (w *cpu) search() bool {
 		w.takeIntake()
 	}
 	return true
+}
+
+// lagBehind lets a spawner of tiny gears get a batch or two ahead. Close behind,
+// the worker would pull each cache line away while it is still being written.
+func (w *cpu) lagBehind(t time.Duration) time.Duration {
+	g := w.pool.graph
+	for last, limit := g.Backlog(), t+leaseTerm/3; t < limit; {
+		t = spinUntil(t + 2*pause)
+		backlog := g.Backlog()
+		if backlog == last || backlog >= 2*context.BatchSize {
+			break
+		}
+		last = backlog
+	}
+	return t
 }
 
 func spinUntil(deadline time.Duration) time.Duration {

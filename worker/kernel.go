@@ -96,22 +96,22 @@ func fits(arg context.Arg, param *ptx.Param) bool {
 	switch {
 	case arg.Meta != nil:
 		return param.Size == 8 && param.Kind != ptx.Float
-	case int(arg.Size) != param.Size || param.Pointer:
+	case arg.Scalar.Size() != param.Size || param.Pointer:
 		return false
 	case param.Kind == ptx.Bits || param.Kind == ptx.Bytes:
 		return true
 	}
-	return (arg.Kind == context.Float) == (param.Kind == ptx.Float)
+	return (arg.Scalar&context.Float != 0) == (param.Kind == ptx.Float)
 }
 
 func describe(arg context.Arg) string {
 	switch {
 	case arg.Meta != nil:
 		return arg.Meta.String()
-	case arg.Kind == context.Float:
-		return fmt.Sprintf("a float of %d bytes", arg.Size)
-	case arg.Kind == context.Integer:
-		return fmt.Sprintf("an integer of %d bytes", arg.Size)
+	case arg.Scalar&context.Float != 0:
+		return fmt.Sprintf("a float of %d bytes", arg.Scalar.Size())
+	case arg.Scalar != 0:
+		return fmt.Sprintf("an integer of %d bytes", arg.Scalar.Size())
 	}
 	return "the zero Arg"
 }

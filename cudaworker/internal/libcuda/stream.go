@@ -4,9 +4,8 @@ import "github.com/gogears/gogears/internal/cuda"
 
 const (
 	streamNonBlocking = 1
-	// The event's own flag makes a wait sleep. The context's flag would do so
-	// for streams too, but the primary context is shared with other libraries.
-	eventBlockingSync  = 1
+	// Waits for such events spin. The worker waits only for chunks of a transfer,
+	// and a sleeping wait would cost those 17 us each.
 	eventDisableTiming = 2
 )
 
@@ -23,7 +22,7 @@ func (d *driver) WaitEvent(s cuda.Stream, e cuda.Event) error {
 }
 
 func (d *driver) CreateEvent() (cuda.Event, error) {
-	return fetch[cuda.Event](d, cuEventCreate, eventBlockingSync|eventDisableTiming)
+	return fetch[cuda.Event](d, cuEventCreate, eventDisableTiming)
 }
 
 func (d *driver) DestroyEvent(e cuda.Event) error { return d.call(cuEventDestroy, uintptr(e)) }

@@ -1,0 +1,79 @@
+package cudaworker_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/gogears/gogears/gears"
+	"github.com/gogears/gogears/internal/simcuda"
+)
+
+func (r *rig) await(what string, done func() bool) {
+	r.Helper()
+	for !done() {
+		if r.ctx.Err() != nil {
+			r.Fatal("gave up waiting for " + what)
+		}
+		time.Sleep(time.Millisecond)
+	}
+}
+
+func TestAChainIsLaunchedAheadButNotWithoutBound(t *testing.T) {
+	r, sim := simulated(t, simcuda.Config{})
+	a := gears.NewArray[int32](r, 1)
+	r.Go(add(a, a, 1))
+	r.must(r.Wait(r.ctx))
+	resume := sim.Pause()
+	for range 2000 {
+		r.Go(add(a, a, 1))
+	}
+	r.await("launches on a paused GPU", func() bool { return r.Stats().Launches > 500 })
+	time.Sleep(10 * time.Millisecond)
+	launches := r.Stats().Launches
+	resume()
+	r.want(a, []int32{2001})
+	if events := sim.Calls("RecordEvent"); launches > 600 || events > 200 {
+		t.Fatalf("%d launches ahead, and %d events", launches, events)
+	}
+}
+
+func TestAModuleLoadsOnce(t *testing.T) {
+	r, sim := simulated(t, simcuda.Config{})
+	for range 10 {
+		a := gears.NewArray[int32](r, 1)
+		r.Go(add(a, a, 1))
+		r.Go(visit(gears.PTX("again.ptx", source).Kernel("visit"), a))
+		defer r.want(a, []int32{2})
+	}
+	if r.must(r.Wait(r.ctx)); sim.Calls("LoadModule") != 1 {
+		t.Fatalf("%d loads", sim.Calls("LoadModule"))
+	}
+}
+
+func TestTransfersAndKernelsOverlapARunningKernel(t *testing.T) {
+	running, finish := make(chan struct{}), make(chan struct{})
+	r, _ := simulated(t, simcuda.Config{Kernels: map[string]simcuda.Kernel{"fault": func(*simcuda.Launch) {
+		close(running)
+		<-finish
+	}}})
+	defer close(finish)
+	r.Go(faultKernel.With(gears.NewArray[int32](r, 1).InOut()))
+	<-running
+	a := gears.FromSlice(r, ramp(100_000, 0))
+	r.Go(add(a, a, 1))
+	r.want(a, ramp(100_000, 1))
+}
+
+func TestAPipelineFitsIfItsStepsDo(t *testing.T) {
+	const frame, frames = 50_000, 40
+	r, _ := simulated(t, simcuda.Config{Memory: 4 * frame * 6})
+	total := gears.NewArray[int32](r, frame)
+	for i := range int32(frames) {
+		in := gears.FromSlice(r, ramp(frame, i))
+		r.Go(add(in, in, 1))
+		r.Go(add(total, in, 1))
+		in.Release()
+	}
+	r.must(r.Wait(r.ctx))
+	r.want(total, ramp(frame, frames+1))
+}
