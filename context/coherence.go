@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 	"unsafe"
+	"weak"
 )
 
 // A Memory is a device's memory. Any goroutine may call it, and each call has
@@ -46,7 +47,7 @@ type replica struct {
 
 // residence is the coherence state of a data gear, and owns what has to be
 // given back: device memory and the claim on a wrapped slice. It does not
-// point to its Meta, so that the collector can tell when a handle was dropped.
+// keep its Meta alive, so that the collector can tell when a handle was dropped.
 //
 // Invariant: unless the Meta is blank, each byte is current in some replica.
 type residence struct {
@@ -56,8 +57,9 @@ type residence struct {
 
 	mu       sync.Mutex // held during a transfer, so that readers share it
 	scope    *Scope
-	replicas []replica // by Place
-	bytes    int       // of each replica that has an address
+	replicas []replica          // by Place
+	bytes    int                // of each replica that has an address
+	meta     weak.Pointer[Meta] // set with bytes
 	claim    *claim
 	listed   bool // in scope.residences, with a cleanup set
 	cleanup  runtime.Cleanup
@@ -146,7 +148,7 @@ func (r *residence) allocate(m *Meta, p Place) (fresh bool, err error) {
 	if err := r.list(m); err != nil {
 		return false, err
 	}
-	r.bytes = m.Bytes()
+	r.bytes, r.meta = m.Bytes(), weak.Make(m)
 	r.replicas[p].address, err = r.scope.graph.memories[p].Alloc(m.Bytes())
 	return true, err
 }

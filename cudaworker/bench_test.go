@@ -32,10 +32,13 @@ func BenchmarkChain(b *testing.B) {
 	r := newRig(b)
 	a := gears.NewArray[int32](r, 1)
 	step := add(a, a, 1)
+	r.Go(step)
+	r.must(a.Wait(r.ctx))
+	b.ResetTimer()
 	for range b.N {
 		r.Go(step)
 	}
-	r.want(a, []int32{int32(b.N)})
+	r.want(a, []int32{int32(b.N) + 1})
 }
 
 func BenchmarkLaunchAndWait(b *testing.B) {

@@ -18,7 +18,7 @@ const ordinal = 0
 //
 //   - memory.go and staging.go are its [context.Memory], for any goroutine;
 //   - loop.go is the one thread that launches kernels, in flights (flight.go)
-//     on a few streams (stream.go);
+//     on a few streams (stream.go, convoy.go);
 //   - prepare.go does what would hold that thread up: transfers and compiling.
 type device struct {
 	driver     cuda.Driver

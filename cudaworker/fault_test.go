@@ -108,10 +108,14 @@ func smallProgram(t *testing.T, sim *simcuda.Device) bool {
 	rt.Go(add(c, a, 2))
 	rt.Go(add(a, b, 3).On(gears.CPU))
 	rt.Go(add(b, a, 4))
+	few := gears.NewArray[int32](rt, 1)
+	for range 40 { // enough for a convoy
+		rt.Go(add(few, few, 1))
+	}
 	clean := true
-	for from, d := range map[int32]array{4: a, 8: b, 2: c} {
+	for from, d := range map[int32]array{4: a, 8: b, 2: c, 40: few} {
 		got, err := d.Take(t.Context())
-		if clean = clean && err == nil; err == nil && !slices.Equal(got, ramp(n, from)) {
+		if clean = clean && err == nil; err == nil && !slices.Equal(got, ramp(d.Len(), from)) {
 			t.Fatalf("a wrong result, from %d", got[0])
 		}
 	}

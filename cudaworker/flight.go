@@ -109,7 +109,7 @@ func (l *loop) takeOff(c *context.Context, small bool) (*flight, *stream) {
 	}
 	s := l.pick(&f.needs, small)
 	l.order(s, &f.needs)
-	s.small = small
+	s.small, s.fed = small, true
 	return f, s
 }
 
@@ -141,7 +141,7 @@ func (l *loop) depart(f *flight, s *stream) {
 		}
 	}
 	if f.gear.Awaited() {
-		l.mark(s)
+		l.markAll(s)
 	}
 	l.runner.Launched(f.gear)
 }

@@ -120,3 +120,26 @@ func TestRunningOutOfMemoryIsAnError(t *testing.T) {
 		r.want(small, []int32{1, 1, 1})
 	})
 }
+
+func TestManySmallKernelsKeepTheirOrder(t *testing.T) {
+	onBoth(t, func(r *rig) {
+		const cells, n = 23, 100
+		all, want := make([]array, cells), make([]int32, cells)
+		for i := range all {
+			all[i] = gears.NewArray[int32](r, n)
+		}
+		for i := range 5000 {
+			to, from := i*7%cells, i*i/5%cells
+			if i%3 == 0 {
+				r.Go(visit(visitKernel, all[to]))
+				want[to]++
+			} else {
+				r.Go(add(all[to], all[from], int32(i)))
+				want[to] = want[from] + int32(i)
+			}
+		}
+		for i, a := range all {
+			r.want(a, slices.Repeat(want[i:i+1], n))
+		}
+	})
+}

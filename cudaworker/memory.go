@@ -27,8 +27,8 @@ func (d *device) Alloc(bytes int) (address uint64, err error) {
 		return err
 	})
 	if errors.Is(err, context.ErrOutOfMemory) {
-		return 0, fmt.Errorf("%d bytes are needed, and data gears hold %d of the GPU's %d; release some: %w",
-			bytes, d.memory.used.Load(), d.properties.Memory, err)
+		return 0, fmt.Errorf("%d bytes do not fit the GPU's %d, of which data gears hold %d: %w",
+			bytes, d.properties.Memory, d.memory.used.Load(), err)
 	}
 	if err == nil {
 		d.memory.used.Add(int64(bytes))

@@ -26,9 +26,10 @@ type compiled struct {
 
 // A function is a loaded entry.
 type function struct {
-	handle cuda.Function
-	limits cuda.FunctionLimits
-	entry  *ptx.Entry
+	handle   cuda.Function
+	limits   cuda.FunctionLimits
+	entry    *ptx.Entry
+	accepted launchShape // of its last launch that was not in a convoy
 }
 
 // defaultShared is the shared memory that a function may use without asking.

@@ -32,8 +32,8 @@ func TestAChainIsLaunchedAheadButNotWithoutBound(t *testing.T) {
 	launches := r.Stats().Launches
 	resume()
 	r.want(a, []int32{2001})
-	if events := sim.Calls("RecordEvent"); launches > 600 || events > 200 {
-		t.Fatalf("%d launches ahead, and %d events", launches, events)
+	if events := sim.Calls("RecordEvent"); launches > 600 || events > 200 || sim.Calls("LaunchChain") < 50 {
+		t.Fatalf("%d launches ahead, %d events and %d graphs", launches, events, sim.Calls("LaunchChain"))
 	}
 }
 
@@ -76,4 +76,22 @@ func TestAPipelineFitsIfItsStepsDo(t *testing.T) {
 	}
 	r.must(r.Wait(r.ctx))
 	r.want(total, ramp(frame, frames+1))
+}
+
+func TestDataMakesWayWhenMemoryRunsOut(t *testing.T) {
+	for _, n := range []int{1000, 50_000} {
+		r, _ := simulated(t, simcuda.Config{Memory: uint64(4*n*3 + 1000)})
+		all := make([]array, 12)
+		for i := range all {
+			all[i] = gears.NewArray[int32](r, n)
+		}
+		all[0] = gears.FromSlice(r, ramp(n, 0))
+		for step := range 3 * len(all) {
+			r.Go(add(all[(step+1)%len(all)], all[step%len(all)], 1))
+		}
+		for i, a := range all[1:] {
+			r.want(a, ramp(n, int32(2*len(all)+i+1)))
+		}
+		r.must(r.Wait(r.ctx))
+	}
 }

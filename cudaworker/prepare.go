@@ -2,8 +2,6 @@ package cudaworker
 
 import (
 	"errors"
-	"runtime"
-	"time"
 
 	"github.com/gogears/gogears/context"
 	"github.com/gogears/gogears/worker"
@@ -14,8 +12,9 @@ import (
 type preparing struct {
 	waiting queue
 	running int
-	// scarce is set when memory has run out. Launches in flight may free some, so
-	// the next job waits for them and then tries alone.
+	// scarce is set when memory has run out. Then nothing more is launched until
+	// the earliest waiting job has had the device to itself, to move other data
+	// out. So whether a gear fits does not depend on what happened to run early.
 	scarce bool
 }
 
@@ -70,8 +69,8 @@ func (l *loop) attempt(j job) error {
 // so small that it has just been seen to, perhaps with an error.
 func (l *loop) staged(j *job) bool {
 	// A prepared job's outputs have room, but count as staged only once written.
-	if j.prepared {
-		return true
+	if j.prepared || l.preparing.scarce {
+		return j.prepared
 	}
 	missing, bytes := 0, 0
 	for _, a := range j.gear.Accesses() {
@@ -80,7 +79,7 @@ func (l *loop) staged(j *job) bool {
 			bytes += a.Meta.Bytes()
 		}
 	}
-	if missing > 0 && (bytes > quickBytes || l.preparing.scarce) {
+	if bytes > quickBytes {
 		return false
 	}
 	if missing > 0 {
@@ -144,10 +143,22 @@ func (d *device) prepare(j job) {
 		}
 	}
 	j.err = d.stage(j.gear)
-	if j.alone && errors.Is(j.err, context.ErrOutOfMemory) {
-		// Data gears that were dropped without a release may hold what is lacking.
-		runtime.GC()
-		time.Sleep(20 * time.Millisecond) // cleanups run on goroutines of their own
-		j.err = d.stage(j.gear)
+	if j.alone && d.couldFit(j.gear) {
+		for evict := range d.graph.Residents(d.place, j.gear) {
+			if !errors.Is(j.err, context.ErrOutOfMemory) {
+				break
+			}
+			if j.err = evict(); j.err == nil {
+				j.err = d.stage(j.gear)
+			}
+		}
 	}
+}
+
+func (d *device) couldFit(c *context.Context) bool {
+	var bytes uint64
+	for _, a := range c.Accesses() {
+		bytes += uint64(a.Meta.Bytes())
+	}
+	return bytes <= d.properties.Memory
 }

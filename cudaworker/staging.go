@@ -14,13 +14,11 @@ import (
 // The bus moves page-locked memory several times faster than one core can copy.
 // So a transfer is cut into chunks, and several goroutines each take a lane: two
 // page-locked buffers, one being copied by the core while the other is on the bus.
-var (
+const (
 	maxLanes   = 12
 	chunkBytes = 2 << 20
 	leastChunk = 256 << 10
-)
 
-const (
 	// A transfer up to quickBytes has lanes and a stream of its own, so that it
 	// never waits behind a large one.
 	quickBytes = 64 << 10

@@ -20,6 +20,8 @@ type stream struct {
 	landed   uint64 // ended
 	marks    []mark // not yet seen to pass
 	events   []cuda.Event
+	convoy   convoy
+	fed      bool // it has had a flight in this turn of the loop
 	small    bool // the last flight is a small kernel, or none
 	// behind is how far this stream is known to wait for each of the others.
 	behind positions
@@ -37,24 +39,37 @@ type positions [context.Streams]uint64
 // markEvery bounds how many flights go without a mark while more keep coming.
 const markEvery = 32
 
-func (s *stream) unmarked() uint64 {
+// marked is the number of the last flight that needs no further mark.
+func (s *stream) marked() uint64 {
 	if len(s.marks) > 0 {
-		return s.launched - s.marks[len(s.marks)-1].after
+		return s.marks[len(s.marks)-1].after
 	}
-	return s.launched - s.finished
+	return s.finished
 }
 
-// markStreams sees to it that every flight will be seen to finish. Events between
-// small kernels slow the GPU down, so those can wait for the last mark to pass.
+// markStreams ends a turn of the loop. It sees to it that every flight is sent,
+// and will be seen to finish. Events between small kernels slow the GPU down, so
+// those can wait for the last mark to pass.
 func (l *loop) markStreams(caughtUp bool) {
 	for i := range l.streams {
 		s := &l.streams[i]
-		if n := s.unmarked(); n >= markEvery || n > 0 && (caughtUp && !s.small || len(s.marks) == 0 && (caughtUp || !l.flights.room())) {
+		starving := len(s.marks) == 0 && (caughtUp || !s.fed)
+		if s.fed = false; caughtUp || starving {
+			l.disband(s)
+		}
+		if n := s.sent() - s.marked(); n >= markEvery || n > 0 && (starving || caughtUp && !s.small) {
 			l.mark(s)
 		}
 	}
 }
 
+// markAll marks every flight of s, sending those that are being gathered.
+func (l *loop) markAll(s *stream) {
+	l.disband(s)
+	l.mark(s)
+}
+
+// mark marks the flights of s that have been sent.
 func (l *loop) mark(s *stream) {
 	if l.Err() != nil {
 		return
@@ -68,7 +83,7 @@ func (l *loop) mark(s *stream) {
 	}
 	last := len(s.events) - 1
 	if l.lose(l.driver.RecordEvent(s.events[last], s.handle)) == nil {
-		s.marks, s.events = append(s.marks, mark{s.events[last], s.launched}), s.events[:last]
+		s.marks, s.events = append(s.marks, mark{s.events[last], s.sent()}), s.events[:last]
 	}
 }
 
@@ -113,8 +128,8 @@ func (l *loop) order(s *stream, needs *positions) {
 		if other == s || need <= max(s.behind[i], other.finished) {
 			continue
 		}
-		if other.launched-other.unmarked() < need {
-			l.mark(other)
+		if other.marked() < need {
+			l.markAll(other)
 		}
 		if l.Err() != nil {
 			return
@@ -131,6 +146,9 @@ func (l *loop) destroy() error {
 		s := &l.streams[i]
 		for _, m := range s.marks {
 			s.events = append(s.events, m.event)
+		}
+		for _, c := range s.convoy.chains {
+			errs = append(errs, l.driver.DestroyChain(c.graph))
 		}
 		for _, event := range s.events {
 			errs = append(errs, l.driver.DestroyEvent(event))

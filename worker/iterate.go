@@ -66,7 +66,7 @@ func (w *cpu) invite(c *context.Context, n int) {
 	for range more {
 		r.Ready = append(r.Ready, c)
 	}
-	w.pace.leased, w.pace.nested = false, true
+	w.setLeased(false)
 	w.share(r.Ready)
 	r.Ready = r.Ready[:0]
 }

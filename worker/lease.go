@@ -17,11 +17,11 @@ type lease struct {
 }
 
 const (
-	leaseTerm = 40 * time.Microsecond
+	leaseTerm = 100 * time.Microsecond
 	// The cache misses can make tiny gears look as long as smallGear. So
 	// such gears get the lease on trial now and then, to be timed on one core.
 	smallGear  = 2 * time.Microsecond
-	trialTerm  = 150 * time.Microsecond
+	trialTerm  = 200 * time.Microsecond
 	trialEvery = 3 * time.Millisecond
 
 	holderMask = MaxCPUs - 1
@@ -71,4 +71,11 @@ func (l *lease) claim(worker int, now time.Duration) bool {
 		return false
 	}
 	return l.state.CompareAndSwap(state, int64(now+leaseTerm)&^holderMask|int64(worker))
+}
+
+// drop gives the lease up, if the worker has it.
+func (l *lease) drop(worker int) {
+	if state := l.state.Load(); int(state&holderMask) == worker {
+		l.state.CompareAndSwap(state, 0)
+	}
 }

@@ -45,6 +45,12 @@ type Launch struct {
 	Params []byte
 }
 
+// A Chain is a CUDA graph of kernels in a row.
+type Chain struct {
+	Graph, Executable uintptr
+	Nodes             []uintptr
+}
+
 // Driver is the CUDA driver. Any goroutine may call it. All methods after
 // PushContext need a current context, and so a locked thread. A failed call
 // returns an error that wraps a [Result]; a successful one does not allocate
@@ -91,6 +97,13 @@ type Driver interface {
 	FunctionLimits(Function) (FunctionLimits, error)
 	AllowShared(f Function, bytes int) error // dynamic shared memory past 48 KB
 	Launch(*Launch) error
+
+	// CreateChain makes a graph that can run as many launches, one after another.
+	CreateChain([]Launch) (*Chain, error)
+	// LaunchChain queues the launches, or none of them. They need not be those
+	// that the chain was made with.
+	LaunchChain(*Chain, []Launch, Stream) error
+	DestroyChain(*Chain) error
 }
 
 // Settings are what a worker is opened with.

@@ -60,6 +60,7 @@ func (d *Device) ReleaseContext(device int) error {
 			clear(d.streams)
 			clear(d.events)
 			clear(d.pools)
+			clear(d.chains)
 			clear(d.modules)
 			d.memory = addressSpace{}
 		}

@@ -40,6 +40,7 @@ type Device struct {
 	lastHandle uintptr
 	streams    map[cuda.Stream]*stream
 	events     map[cuda.Event]*event
+	chains     map[*cuda.Chain]struct{}
 	pools      map[cuda.Pool]bool
 	modules    map[cuda.Module]*module
 	functions  map[cuda.Function]*function
@@ -66,6 +67,7 @@ func New(config Config) *Device {
 		random:    rand.New(rand.NewPCG(config.Seed, 0)),
 		current:   map[int]int{},
 		streams:   map[cuda.Stream]*stream{},
+		chains:    map[*cuda.Chain]struct{}{},
 		events:    map[cuda.Event]*event{},
 		pools:     map[cuda.Pool]bool{},
 		modules:   map[cuda.Module]*module{},
@@ -85,8 +87,8 @@ func (d *Device) Option() func(*cuda.Settings) {
 
 // Resources counts what has been made and not yet freed.
 type Resources struct {
-	DeviceBytes, HostBytes                    uint64
-	Streams, Events, Pools, Modules, Contexts int
+	DeviceBytes, HostBytes                            uint64
+	Streams, Events, Pools, Modules, Chains, Contexts int
 }
 
 // Live is zero when nothing has leaked. A dead context frees nothing until its
@@ -96,7 +98,7 @@ func (d *Device) Live() Resources {
 	defer d.mu.Unlock()
 	return Resources{
 		DeviceBytes: d.memory.deviceBytes, HostBytes: d.memory.hostBytes,
-		Streams: len(d.streams), Events: len(d.events), Pools: len(d.pools), Modules: len(d.modules), Contexts: d.retained,
+		Streams: len(d.streams), Events: len(d.events), Pools: len(d.pools), Modules: len(d.modules), Chains: len(d.chains), Contexts: d.retained,
 	}
 }
 

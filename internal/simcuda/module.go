@@ -119,22 +119,24 @@ func (d *Device) AllowShared(handle cuda.Function, bytes int) error {
 
 // Launch treats a launch that the driver would refuse as a violation.
 func (d *Device) Launch(l *cuda.Launch) error {
-	return d.withFunction("Launch", l.Function, func(f *function) error {
-		name := "kernel " + f.entry.Name
-		kernel := d.config.Kernels[f.entry.Name]
-		if kernel == nil {
-			return d.violate(cuda.NotFound, "%s is not in Config.Kernels", name)
-		}
-		if fault := f.refuse(l); fault != "" {
-			return d.violate(cuda.InvalidValue, "%s, grid %v, block %v: %s", name, l.Grid, l.Block, fault)
-		}
-		k := &Launch{
-			Grid: sides(l.Grid), Blocks: sides(l.Grid), Block: sides(l.Block), Shared: int(l.Shared),
-			device: d, entry: f.entry, params: slices.Clone(l.Params),
-		}
-		k.op = &operation{name: name, run: func(*operation) { k.run(kernel) }}
-		return d.enqueue(l.Stream, k.op)
-	})
+	return d.withFunction("Launch", l.Function, func(f *function) error { return d.launch(f, l) })
+}
+
+func (d *Device) launch(f *function, l *cuda.Launch) error {
+	name := "kernel " + f.entry.Name
+	kernel := d.config.Kernels[f.entry.Name]
+	if kernel == nil {
+		return d.violate(cuda.NotFound, "%s is not in Config.Kernels", name)
+	}
+	if fault := f.refuse(l); fault != "" {
+		return d.violate(cuda.InvalidValue, "%s, grid %v, block %v: %s", name, l.Grid, l.Block, fault)
+	}
+	k := &Launch{
+		Grid: sides(l.Grid), Blocks: sides(l.Grid), Block: sides(l.Block), Shared: int(l.Shared),
+		device: d, entry: f.entry, params: slices.Clone(l.Params),
+	}
+	k.op = &operation{name: name, run: func(*operation) { k.run(kernel) }}
+	return d.enqueue(l.Stream, k.op)
 }
 
 func sides(s [3]uint32) [3]int { return [3]int{int(s[0]), int(s[1]), int(s[2])} }

@@ -17,6 +17,7 @@ type frame struct {
 	args    [11]uintptr
 	out     uint64     // a result, or a size passed by address
 	options [5]uintptr // a launch's "extra" list
+	node    kernelNode
 	pinner  runtime.Pinner
 }
 

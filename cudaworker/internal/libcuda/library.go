@@ -61,10 +61,18 @@ const (
 	cuFuncGetAttribute
 	cuFuncSetAttribute
 	cuLaunchKernel
+	cuGraphCreate
+	cuGraphDestroy
+	cuGraphAddKernelNode
+	cuGraphInstantiateWithFlags
+	cuGraphExecKernelNodeSetParams
+	cuGraphLaunch
+	cuGraphExecDestroy
 	symbols
 )
 
 // Where a name has a _v2 form, the plain one keeps an older calling convention.
+// For a graph's kernel nodes that is the one wanted, as older drivers have it too.
 var names = [symbols]string{
 	cuInit:                    "cuInit",
 	cuDriverGetVersion:        "cuDriverGetVersion",
@@ -103,6 +111,14 @@ var names = [symbols]string{
 	cuFuncGetAttribute:        "cuFuncGetAttribute",
 	cuFuncSetAttribute:        "cuFuncSetAttribute",
 	cuLaunchKernel:            "cuLaunchKernel",
+
+	cuGraphCreate:                  "cuGraphCreate",
+	cuGraphDestroy:                 "cuGraphDestroy",
+	cuGraphAddKernelNode:           "cuGraphAddKernelNode",
+	cuGraphInstantiateWithFlags:    "cuGraphInstantiateWithFlags",
+	cuGraphExecKernelNodeSetParams: "cuGraphExecKernelNodeSetParams",
+	cuGraphLaunch:                  "cuGraphLaunch",
+	cuGraphExecDestroy:             "cuGraphExecDestroy",
 }
 
 type driver struct{ addresses [symbols]uintptr }
@@ -114,7 +130,7 @@ func bind(lookup lookupFunc) (cuda.Driver, error) {
 	for s, name := range names {
 		var err error
 		if d.addresses[s], err = lookup(name); err != nil {
-			return nil, fmt.Errorf("%w for CUDA 11.2 or later: the installed one lacks %s", cuda.ErrNoDriver, name)
+			return nil, fmt.Errorf("%w for CUDA 11.4 or later: the installed one lacks %s", cuda.ErrNoDriver, name)
 		}
 	}
 	return d, nil

@@ -58,18 +58,22 @@ func (d *driver) AllowShared(f cuda.Function, bytes int) error {
 func (d *driver) Launch(l *cuda.Launch) error {
 	f := newFrame()
 	defer f.release()
-	var extra uintptr
-	if len(l.Params) > 0 {
-		extra = pin(f, &f.options) // pins the whole frame, and so f.out
-		f.out = uint64(len(l.Params))
-		f.options = [...]uintptr{
-			launchBufferPointer, pin(f, &l.Params[0]),
-			launchBufferSize, uintptr(unsafe.Pointer(&f.out)),
-			launchEnd,
-		}
-	}
 	return cuLaunchKernel.check(f.run(d, cuLaunchKernel, uintptr(l.Function),
 		uintptr(l.Grid[0]), uintptr(l.Grid[1]), uintptr(l.Grid[2]),
 		uintptr(l.Block[0]), uintptr(l.Block[1]), uintptr(l.Block[2]),
-		uintptr(l.Shared), uintptr(l.Stream), 0, extra))
+		uintptr(l.Shared), uintptr(l.Stream), 0, f.extra(l)))
+}
+
+// extra returns the address of the list that points to l's parameters.
+func (f *frame) extra(l *cuda.Launch) uintptr {
+	if len(l.Params) == 0 {
+		return 0
+	}
+	f.out = uint64(len(l.Params))
+	f.options = [...]uintptr{
+		launchBufferPointer, pin(f, &l.Params[0]),
+		launchBufferSize, uintptr(unsafe.Pointer(&f.out)),
+		launchEnd,
+	}
+	return pin(f, &f.options) // pins the whole frame, and so f.out
 }

@@ -1,0 +1,77 @@
+package worker
+
+import (
+	"runtime"
+	"time"
+)
+
+// pace is a worker's sense of time. Reading the clock costs as much as a tiny
+// gear, so it is read once in a stride of gears, which grows while they are
+// short.
+type pace struct {
+	stride, steps int
+	nested        bool          // a child ran in this stride
+	endless       bool          // since lookedAround, a gear ran that may be one of an endless series
+	leased        bool          // the last stride earned the lease
+	draining      bool          // the lease is new, and the graph has not been seen empty
+	since         time.Duration // when the stride began, not counting searches
+	lookedAround  time.Duration
+}
+
+const (
+	maxStride = 64
+	// fairness is how long a worker keeps to its newest work before it gives the
+	// oldest, and what came from outside, a turn.
+	fairness = 500 * time.Microsecond
+)
+
+// keepPace ends a stride.
+func (w *cpu) keepPace() {
+	p, t := &w.pace, now()
+	took := t - p.since
+	w.setLeased(p.steps >= maxStride/8 && !p.nested && w.pool.lease.earn(w.number, t, took/time.Duration(p.steps)))
+	if took < leaseTerm/3 {
+		p.stride = min(2*p.stride+1, maxStride-1)
+	} else {
+		p.stride /= 4
+	}
+	p.steps, p.nested, p.since = 0, false, t
+	w.runner.Settle()
+	if t-p.lookedAround > fairness {
+		p.lookedAround = t
+		w.lookAround()
+	}
+}
+
+func (w *cpu) setLeased(leased bool) {
+	if w.pace.leased == leased {
+		return
+	}
+	if w.pace.leased, w.pace.draining = leased, leased; !leased {
+		w.pool.lease.drop(w.number)
+	}
+}
+
+// link links a batch. The time says nothing about how long its gears are.
+func (w *cpu) link() bool {
+	began := now()
+	linked := w.runner.Link()
+	w.pace.since += now() - began
+	return linked
+}
+
+// lookAround puts work that has been waiting ahead of the worker's newest, so
+// that an endless chain or goto loop starves nothing.
+func (w *cpu) lookAround() {
+	r := w.runner
+	// Spawners and the device's thread need a core too.
+	runtime.Gosched()
+	if w.pace.endless {
+		w.pace.endless = false
+		r.Ready = w.deque.takeOldest(r.Ready, 1)
+	}
+	r.Ready = w.pool.inbox.takeOldest(r.Ready, maxSteal)
+	if w.pool.lease.holder(w.pace.since) < 0 && w.pool.graph.Backlog() > 0 {
+		w.link()
+	}
+}

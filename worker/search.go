@@ -1,0 +1,146 @@
+package worker
+
+import (
+	"math/rand/v2"
+	"runtime"
+	"time"
+
+	"github.com/gogears/gogears/context"
+)
+
+const (
+	// patience is how long a worker searches before it sleeps.
+	patience = 50 * time.Microsecond
+	// pause is the time between two looks for work.
+	pause = time.Microsecond
+	// maxSteal bounds how long a thief holds its victim's lock.
+	maxSteal = 128
+)
+
+// refill finds work for a worker that has run out. It returns false when the
+// pool is stopping.
+func (w *cpu) refill() bool {
+	p, r := w.pool, w.runner
+	r.Settle()
+	// A batch is worth taking at once; a few records are left to grow.
+	switch backlog := p.graph.Backlog(); {
+	case w.pace.leased && backlog >= 2*maxStride && !p.inbox.filled.Load():
+		w.takeIntake()
+		return true
+	case backlog >= context.BatchSize && w.mayLink(now()) && w.link() && len(r.Ready) > 0:
+		return true
+	}
+	p.vigil.Add(oneSearching)
+	return w.search()
+}
+
+// takeIntake is how the holder of the lease gets its work.
+func (w *cpu) takeIntake() {
+	ran := w.runner.Express(maxStride)
+	if ran == 0 && w.pace.draining {
+		// What was linked before the lease may be about to end.
+		began := now()
+		t := began
+		for ; ran == 0 && t < began+leaseTerm/3 && !w.steal(w.number); t = spinUntil(t + pause) {
+			ran = w.runner.Express(1)
+		}
+		w.pace.since += t - began
+		w.pace.draining = len(w.runner.Ready) > 0 && ran == 0
+	}
+	if w.pace.steps += ran; ran == 0 && len(w.runner.Ready) == 0 {
+		w.link()
+	}
+}
+
+func (w *cpu) mayLink(t time.Duration) bool {
+	holder := w.pool.lease.holder(t)
+	return holder < 0 || holder == w.number
+}
+
+// search looks for work, sleeping if need be, until there is some. The worker
+// counts as searching when it is called, and no longer when it returns.
+func (w *cpu) search() bool {
+	p := w.pool
+	began := now()
+	t, giveUp := began, began+patience
+	for looks := 1; ; looks++ {
+		if w.pace.leased {
+			if t = w.lagBehind(t); p.graph.Backlog() > 0 && !p.inbox.filled.Load() {
+				break
+			}
+		}
+		if w.look(t) {
+			break
+		}
+		if t > giveUp {
+			if w.setLeased(false); !p.sleep(w) {
+				return false
+			}
+			t = now()
+			giveUp = t + patience
+			continue
+		}
+		if looks%8 == 0 {
+			runtime.Gosched() // the spawner may need this core
+		}
+		t = spinUntil(t + pause)
+	}
+	w.pace.since += t - began
+	if p.vigil.Add(-oneSearching) < oneSearching && p.hasWork() {
+		p.Notify()
+	}
+	if w.pace.leased && len(w.runner.Ready) == 0 {
+		w.takeIntake()
+	}
+	return true
+}
+
+// lagBehind lets a spawner of tiny gears get a batch or two ahead. Close behind,
+// the worker would pull each cache line away while it is still being written.
+func (w *cpu) lagBehind(t time.Duration) time.Duration {
+	g := w.pool.graph
+	for last, limit := g.Backlog(), t+leaseTerm/5; t < limit; {
+		t = spinUntil(t + 2*pause)
+		backlog := g.Backlog()
+		if backlog == last || backlog >= 2*context.BatchSize {
+			break
+		}
+		last = backlog
+	}
+	return t
+}
+
+func spinUntil(deadline time.Duration) time.Duration {
+	for {
+		if t := now(); t >= deadline {
+			return t
+		}
+	}
+}
+
+func (w *cpu) look(t time.Duration) bool {
+	p, r := w.pool, w.runner
+	if r.Ready = p.inbox.takeOldest(r.Ready, maxSteal); len(r.Ready) > 0 {
+		return true
+	}
+	holder := p.lease.holder(t)
+	if w.steal(holder) {
+		return true
+	}
+	// Gears that are linked may all be waiting; ready ones may lie behind them.
+	for (holder < 0 || holder == w.number) && len(r.Ready) == 0 && p.graph.Backlog() > 0 && w.link() {
+		holder = p.lease.holder(now())
+	}
+	return len(r.Ready) > 0
+}
+
+// steal takes from any worker but the spared one.
+func (w *cpu) steal(spared int) bool {
+	workers, r := w.pool.workers, w.runner
+	for i, first := 0, rand.IntN(len(workers)); i < len(workers) && len(r.Ready) == 0; i++ {
+		if victim := (first + i) % len(workers); victim != spared {
+			r.Ready = workers[victim].deque.takeOldest(r.Ready, maxSteal)
+		}
+	}
+	return len(r.Ready) > 0
+}
