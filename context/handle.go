@@ -202,6 +202,7 @@ func (s *Scope) watch() {
 		return
 	}
 	s.watching = true
+	s.everParked.Store(true)
 	stdcontext.AfterFunc(s.ctx, func() {
 		w := s.graph.newWaiter()
 		s.withdrawParked(w)

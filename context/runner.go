@@ -143,6 +143,7 @@ func (r *Runner) drain() {
 	for c := pop(&r.chores); c != nil; c = pop(&r.chores) {
 		switch c.role {
 		case visitRole:
+			r.Settle() // the visitor's next step is often Close
 			if !c.admit() {
 				r.end(c)
 			}

@@ -4,7 +4,6 @@ import (
 	stdcontext "context"
 	"errors"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 	"sync"
@@ -19,6 +18,7 @@ type Scope struct {
 	ctx    stdcontext.Context
 	cancel stdcontext.CancelCauseFunc
 	detach func() bool // stops following the parent's cancellation
+	mortal bool        // something other than Close can cancel it
 	closed atomic.Bool
 	// cancelledWith is the Failure that its skipped gears share.
 	cancelledWith atomic.Pointer[Failure]
@@ -33,6 +33,8 @@ type Scope struct {
 	// behind, but only while a worker is busy with this scope.
 	settled atomic.Int64
 	wakeAt  atomic.Int64 // waiters want to know when settled gets here
+
+	everParked atomic.Bool // it has had a parked gear or a handle
 
 	// Guarded by Graph.linking.
 	parked       map[*Context]struct{}
@@ -52,7 +54,7 @@ type Scope struct {
 }
 
 func newScope(ctx stdcontext.Context, g *Graph, parent *Scope) *Scope {
-	s := &Scope{graph: g, parent: parent, limit: window}
+	s := &Scope{graph: g, parent: parent, limit: window, mortal: ctx.Done() != nil || parent != nil && parent.mortal}
 	s.ctx, s.cancel = stdcontext.WithCancelCause(ctx)
 	s.wakeAt.Store(math.MaxInt64)
 	return s
@@ -61,12 +63,15 @@ func newScope(ctx stdcontext.Context, g *Graph, parent *Scope) *Scope {
 // NewScope opens a scope inside s.
 func (s *Scope) NewScope(ctx stdcontext.Context) *Scope {
 	inner := newScope(ctx, s.graph, s)
-	inner.detach = stdcontext.AfterFunc(s.ctx, func() { inner.cancel(stdcontext.Cause(s.ctx)) })
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.closed.Load() {
+		inner.cancel(ErrClosed)
 		inner.closed.Store(true)
 		return inner
+	}
+	if s.mortal {
+		inner.detach = stdcontext.AfterFunc(s.ctx, func() { inner.cancel(stdcontext.Cause(s.ctx)) })
 	}
 	if s.inner == nil {
 		s.inner = map[*Scope]struct{}{}
@@ -168,80 +173,4 @@ func (s *Scope) forget(r *residence) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	delete(s.residences, r)
-}
-
-// Close skips the gears that have not started, waits for the others and for
-// copies under way, and frees the scope's data. It returns the failures that no
-// wait has returned.
-func (s *Scope) Close() (err error) {
-	if err := s.graph.MayClose(); err != nil {
-		return err
-	}
-	s.closing.Do(func() { err = s.close() })
-	return err
-}
-
-// MayClose returns an error if the caller is a gear's body.
-func (g *Graph) MayClose() error {
-	if g.insideGear() {
-		return fmt.Errorf("%w: Close waits for running gears; cancel the scope's context instead", ErrWaitInGear)
-	}
-	return nil
-}
-
-func (s *Scope) close() error {
-	if s.parent == nil {
-		s.graph.intake.mu.Lock()
-		s.graph.intake.closed = true
-		s.graph.intake.mu.Unlock()
-	}
-	s.cancel(ErrClosed)
-	s.mu.Lock()
-	s.closed.Store(true)
-	inner := slices.Collect(maps.Keys(s.inner))
-	s.mu.Unlock()
-	s.wake()
-
-	var errs []error
-	for _, scope := range inner {
-		errs = append(errs, scope.Close())
-	}
-	s.awaitStill()
-
-	s.mu.Lock()
-	residences := slices.Collect(maps.Keys(s.residences))
-	s.mu.Unlock()
-	for _, r := range residences {
-		r.free()
-	}
-	if s.parent != nil {
-		s.detach()
-		s.parent.mu.Lock()
-		delete(s.parent.inner, s)
-		s.parent.mu.Unlock()
-	}
-	return errors.Join(append(errs, s.takeFailures(func(f *Failure) bool {
-		return !f.told.Load() && f != s.cancelledWith.Load()
-	}))...)
-}
-
-// awaitStill returns when no gear or visit of the closed scope can touch data
-// any more. Gears that are parked behind another scope's stay in the graph, to
-// be skipped when their turn comes.
-func (s *Scope) awaitStill() {
-	w := s.graph.newWaiter()
-	defer w.done()
-	s.withdrawParked(w)
-	s.listen(w)
-	defer s.ignore(w)
-	for {
-		quiet := s.wakeWithin(0)
-		s.mu.Lock()
-		visits := s.visits
-		s.mu.Unlock()
-		if quiet && visits == 0 {
-			return
-		}
-		<-w.wake
-	}
 }

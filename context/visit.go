@@ -72,6 +72,10 @@ func (m *Meta) visit(ctx stdcontext.Context, mode Mode, mayPark bool, use func()
 	c.visitor = w
 	c.pending.Store(visitWaiting)
 	c.hold(m, mode)
+	if mode.Writes() {
+		w.displaced.writer = m.order.writer
+		w.displaced.readers = append(w.displaced.readers[:0], m.order.readers...)
+	}
 	g.link(c, nil)
 	parked := c.blockers > 0
 	g.endLinking(&w.runner)
@@ -80,7 +84,7 @@ func (m *Meta) visit(ctx stdcontext.Context, mode Mode, mayPark bool, use func()
 	if mayPark || !parked {
 		err = s.awaitTurn(ctx, c, parked)
 	}
-	if err != nil && g.abandon(c, w) {
+	if err != nil && g.abandon(c, w, &m.order) {
 		return err
 	}
 	w.runner.Flush()
@@ -113,11 +117,15 @@ func (s *Scope) awaitTurn(ctx stdcontext.Context, c *Context, parked bool) error
 }
 
 // abandon turns a visit into one that does nothing, unless its turn has come.
-func (g *Graph) abandon(c *Context, w *waiter) bool {
+func (g *Graph) abandon(c *Context, w *waiter, o *order) bool {
 	g.linking.Lock()
 	defer g.linking.Unlock()
 	if !c.pending.CompareAndSwap(visitWaiting, visitAbandoned) {
 		return false
+	}
+	if o.writer == c.ref() {
+		// Readers that come later must not wait for those before, through it.
+		o.writer, o.readers = w.displaced.writer, append(o.readers, w.displaced.readers...)
 	}
 	if c.blockers > 0 {
 		g.withdraw(&w.runner, c)

@@ -13,9 +13,10 @@ import (
 // A waiter is the equipment of a goroutine that is not a worker. A signal only
 // says to look again, so a stale one does no harm.
 type waiter struct {
-	wake     chan struct{}
-	watching bool // it is in Graph.watchers
-	runner   Runner
+	wake      chan struct{}
+	watching  bool  // it is in Graph.watchers
+	displaced order // what its writing visit took the place of
+	runner    Runner
 }
 
 func (g *Graph) newWaiter() *waiter {

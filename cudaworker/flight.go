@@ -161,10 +161,13 @@ func (l *loop) land() bool {
 	}
 	lost := l.Err()
 	if lost != nil {
-		for i := range l.streams {
-			// If the context is in fact alive, its kernels still use their data.
-			_ = l.driver.SyncStream(l.streams[i].handle)
-		}
+		// If the context is in fact alive, its kernels still use their data.
+		_ = l.bound(func() error {
+			for i := range l.streams {
+				_ = l.driver.SyncStream(l.streams[i].handle)
+			}
+			return nil
+		})
 	}
 	for again := true; again; {
 		again = false

@@ -138,3 +138,15 @@ func TestATimedOutWaitAbandonsOnlyItself(t *testing.T) {
 		t.Fatalf("took %v, %v; the abandoned read's buffer has %v", got, err, buffer)
 	}
 }
+
+func TestAnAbandonedTakeHoldsUpNoReader(t *testing.T) {
+	rt, ctx := start(t)
+	v, late, seen := gears.NewValue(rt, 1), gears.EmptyValue[int](rt), gears.NewValue(rt, 0)
+	rt.Go(gears.Func("look", func(c *gears.Context) error { *seen.Write(c) = v.Read(c); return nil }, v.In(), late.In(), seen.Out()))
+	_, err := v.Take(ctx)
+	wantErr(t, err, gears.ErrDeadlock)
+	wantValue(t, ctx, v, 1)
+	rt.Go(set(v, 2)) // this still has to wait for the reader
+	rt.Go(set(late, 0))
+	wantValue(t, ctx, seen, 1)
+}

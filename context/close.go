@@ -1,0 +1,110 @@
+package context
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+)
+
+// Close skips the gears that have not started, waits for the others and for
+// copies under way, and frees the scope's data. It returns the failures that no
+// wait has returned.
+func (s *Scope) Close() (err error) {
+	// That check costs as much as the rest of a short request's Close.
+	if !s.still() {
+		if err := s.graph.MayClose(); err != nil {
+			return err
+		}
+	}
+	s.closing.Do(func() { err = s.close() })
+	return err
+}
+
+// MayClose returns an error if the caller is a gear's body.
+func (g *Graph) MayClose() error {
+	if g.insideGear() {
+		return fmt.Errorf("%w: Close waits for running gears; cancel the scope's context instead", ErrWaitInGear)
+	}
+	return nil
+}
+
+func (s *Scope) close() error {
+	if s.parent == nil {
+		s.graph.intake.mu.Lock()
+		s.graph.intake.closed = true
+		s.graph.intake.mu.Unlock()
+	}
+	var errs []error
+	for _, scope := range s.shut() {
+		errs = append(errs, scope.Close())
+	}
+	s.awaitStill()
+
+	s.mu.Lock()
+	residences := slices.Collect(maps.Keys(s.residences))
+	s.mu.Unlock()
+	for _, r := range residences {
+		r.free()
+	}
+	if s.parent != nil {
+		if s.detach != nil {
+			s.detach()
+		}
+		s.parent.mu.Lock()
+		delete(s.parent.inner, s)
+		s.parent.mu.Unlock()
+	}
+	return errors.Join(append(errs, s.takeFailures(func(f *Failure) bool {
+		return !f.told.Load() && f != s.cancelledWith.Load()
+	}))...)
+}
+
+// shut cancels s and all inside it, refuses what is new, and returns the scopes
+// directly inside.
+func (s *Scope) shut() (inner []*Scope) {
+	s.cancel(ErrClosed)
+	s.mu.Lock()
+	s.closed.Store(true)
+	inner = slices.AppendSeq(inner, maps.Keys(s.inner))
+	s.mu.Unlock()
+	s.wake()
+	for _, scope := range inner {
+		scope.shut()
+	}
+	return inner
+}
+
+// still reports whether Close has nothing to wait for.
+func (s *Scope) still() bool {
+	in := &s.graph.intake
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.settled.Load() == s.spawned && s.visits == 0 && len(s.inner) == 0 && !s.everParked.Load()
+}
+
+// awaitStill returns when no gear or visit of the closed scope can touch data
+// any more. Gears that are parked behind another scope's stay in the graph, to
+// be skipped when their turn comes.
+func (s *Scope) awaitStill() {
+	if s.still() {
+		return
+	}
+	w := s.graph.newWaiter()
+	defer w.done()
+	s.withdrawParked(w)
+	s.listen(w)
+	defer s.ignore(w)
+	for {
+		quiet := s.wakeWithin(0)
+		s.mu.Lock()
+		visits := s.visits
+		s.mu.Unlock()
+		if quiet && visits == 0 {
+			return
+		}
+		<-w.wake
+	}
+}
