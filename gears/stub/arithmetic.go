@@ -1,6 +1,10 @@
 package stub
 
-import "unsafe"
+import (
+	"cmp"
+	"math/bits"
+	"unsafe"
+)
 
 // Integer lists the integers of generated code.
 type Integer interface {
@@ -32,3 +36,15 @@ func Select[T Integer | float32 | float64](c bool, a, b T) T {
 	}
 	return b
 }
+
+// MulHigh returns the upper half of a product.
+func MulHigh(x, y uint64) uint64 {
+	high, _ := bits.Mul64(x, y)
+	return high
+}
+
+// Min is min, for a package that gives that name another meaning.
+func Min[T cmp.Ordered](x, y T) T { return min(x, y) }
+
+// Max is max, for a package that gives that name another meaning.
+func Max[T cmp.Ordered](x, y T) T { return max(x, y) }

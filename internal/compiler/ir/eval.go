@@ -69,6 +69,8 @@ func evalInteger[T int64 | uint64](op Op, x, y T) T {
 		return T(truth(x == y))
 	case Lt:
 		return T(truth(x < y))
+	case Le:
+		return T(truth(x <= y))
 	case Below:
 		return T(truth(uint64(x) < uint64(y)))
 	case Not:

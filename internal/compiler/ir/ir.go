@@ -11,7 +11,11 @@
 // operands, except that a Check must rule out a zero divisor.
 package ir
 
-import "go/token"
+import (
+	"go/token"
+
+	"github.com/gogears/gogears/gears/stub"
+)
 
 // Op is an operation. The comments show printed forms.
 type Op uint8
@@ -157,12 +161,14 @@ type Site struct {
 	Message string
 	// Index marks a check that 0 <= a < b.
 	Index bool
+	// Verbatim marks a message of the user's, which reports no values.
+	Verbatim bool
 }
 
-// Limits that the stubs enforce at spawn, and that range analysis relies on.
+// Limits that range analysis relies on.
 const (
-	MaxLength  = 1 << 48   // of an array, and of the extent of an index kernel
-	MaxBlocks  = 1<<31 - 1 // in each dimension
+	MaxLength  = stub.MaxLength
+	MaxBlocks  = stub.MaxBlocks
 	MaxThreads = 1024
 )
 
@@ -171,6 +177,7 @@ type Kernel struct {
 	Name    string
 	Blocks  bool // it runs once for each block, and not for each index
 	Index   [3]*Value
+	End     *Value // the end of the launch or chunk in x, for a body that covers several indices
 	Args    []Arg
 	Body    []*Value
 	lastID  int
@@ -198,6 +205,7 @@ func NewKernel(name string, blocks bool) *Kernel {
 	for d := range k.Index {
 		k.Index[d] = k.NewValue(Value{Op: Index, Type: I64, Imm: int64(d), Known: Between(0, limit-1)})
 	}
+	k.End = k.NewValue(Value{Op: Index, Type: I64, Imm: 3, Known: Between(1, limit)})
 	return k
 }
 

@@ -41,3 +41,31 @@ func Escapes(v *Value) bool {
 	}
 	return false
 }
+
+// Contains reports whether a list holds, at any depth, an instruction that matches.
+func Contains(list []*Value, match func(*Value) bool) bool {
+	return !walk(list, func(v *Value) bool { return !match(v) })
+}
+
+// Count is the number of instructions in a list, at any depth, that match.
+func Count(list []*Value, match func(*Value) bool) (n int) {
+	for v := range All(list) {
+		if match(v) {
+			n++
+		}
+	}
+	return n
+}
+
+// Is returns a test for an operation.
+func Is(op Op) func(*Value) bool { return func(v *Value) bool { return v.Op == op } }
+
+// Certain returns the start of a list that runs whenever the list does, failures aside.
+func Certain(list []*Value) []*Value {
+	for i, v := range list {
+		if Escapes(v) {
+			return list[:i]
+		}
+	}
+	return list
+}

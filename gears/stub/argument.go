@@ -1,0 +1,118 @@
+package stub
+
+import (
+	"fmt"
+	"unsafe"
+
+	"github.com/gogears/gogears/context"
+	"github.com/gogears/gogears/gears"
+)
+
+// Limits that the compiler's range analysis relies on.
+const (
+	MaxLength = 1 << 48   // of an array, and of each side of an index kernel's extent
+	MaxBlocks = 1<<31 - 1 // in each dimension
+)
+
+// Access is what the compiler proved of a kernel's use of a data gear.
+type Access struct {
+	Name string
+	Arg  int // its position; the Rank arguments after it are its sides
+	Rank int // 0 for a single value
+
+	Writes bool
+	// OwnIndex: each index touches only the element that has its coordinates.
+	OwnIndex bool
+	// Overwrites: nothing is read, and each index writes all of its own element.
+	Overwrites bool
+}
+
+// Limit is the largest extent in a dimension at which the store at a place is
+// not certain to conflict with another index.
+type Limit struct {
+	Place
+	Dimension, Max int
+}
+
+// Int passes a length or a stride.
+func Int(n int) gears.Arg { return gears.Arg{Word: uint64(n)} }
+
+// Word passes bytes 8i to 8i+7 of a value that holds no pointers.
+func Word[T any](value *T, i int) (arg gears.Arg) {
+	copy(unsafe.Slice((*byte)(unsafe.Pointer(&arg.Word)), 8), unsafe.Slice((*byte)(unsafe.Pointer(value)), unsafe.Sizeof(*value))[8*i:])
+	return arg
+}
+
+// Pointer returns the host copy of argument i.
+func Pointer(c *Call, i int) unsafe.Pointer {
+	arg := c.Args()[i]
+	if arg.Mode.Writes() {
+		return c.Write(arg.Meta)
+	}
+	return c.Read(arg.Meta)
+}
+
+func sides(extent context.Index) [3]int { return [3]int{extent.X, extent.Y, extent.Z} }
+
+// prepare sets the modes, of which one depends on the extent.
+func (k *Kernel) prepare(extent *context.Index, args []gears.Arg) error {
+	for _, a := range k.Accesses {
+		switch {
+		case !a.Writes:
+			args[a.Arg].Mode = context.In
+		case a.Overwrites && extent != nil && a.spans(*extent, args):
+			args[a.Arg].Mode = context.Out | context.Proved
+		}
+	}
+	return nil
+}
+
+// spans reports whether every element is some index's own.
+func (a Access) spans(extent context.Index, args []gears.Arg) bool {
+	for d, side := range sides(extent) {
+		if side == 0 || d < a.Rank && uint64(side) != args[a.Arg+1+d].Word {
+			return false
+		}
+	}
+	return true
+}
+
+func (k *Kernel) admit(extent context.Index, args []gears.Arg) error {
+	if err := k.admitExtent(sides(extent)); err != nil {
+		return err
+	}
+	for i, a := range k.Accesses {
+		if m := args[a.Arg].Meta; m.Len() > MaxLength {
+			return fmt.Errorf("%w: %s has more than 2^48 elements", gears.ErrExtent, a.Name)
+		}
+		for _, b := range k.Accesses[:i] {
+			if args[a.Arg].Meta == args[b.Arg].Meta && (a.Writes || b.Writes) && !mayAlias(a, b, extent) {
+				return fmt.Errorf("%w: %s and %s are both %v, and the kernel writes it and does not keep to its own index; use a second data gear",
+					gears.ErrOverlap, b.Name, a.Name, args[a.Arg].Meta)
+			}
+		}
+	}
+	return nil
+}
+
+func mayAlias(a, b Access, extent context.Index) bool {
+	return a.OwnIndex && b.OwnIndex && a.Rank == b.Rank && (a.Rank > 1 || extent.Y <= 1) && (a.Rank > 2 || extent.Z <= 1)
+}
+
+func (k *Kernel) admitExtent(sides [3]int) error {
+	most := MaxLength
+	if k.Threads > 0 {
+		most = MaxBlocks
+	}
+	if max(sides[0], sides[1], sides[2]) > most {
+		return fmt.Errorf("%w: a side of %v is more than %d", gears.ErrExtent, sides, most)
+	}
+	for _, l := range k.Limits {
+		if sides[l.Dimension] > l.Max && min(sides[0], sides[1], sides[2]) > 0 {
+			return fmt.Errorf("%w: %s: with an extent of %d in %c, this writes an element that another index uses, and indices are unordered; "+
+				"give each index its own element, write to a second array, or use an atomic",
+				gears.ErrExtent, k.where(l.Place), sides[l.Dimension], "xyz"[l.Dimension])
+		}
+	}
+	return nil
+}

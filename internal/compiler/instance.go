@@ -1,0 +1,103 @@
+// Package compiler is gearsc: from the kernels of a package it generates stubs,
+// PTX and Go.
+//
+// Package source finds the kernels, lower turns each instance into ir, opt
+// improves that, analysis proves facts about it, and ptxgen and gogen print it.
+package compiler
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/gogears/gogears/internal/compiler/analysis"
+	"github.com/gogears/gogears/internal/compiler/ir"
+	"github.com/gogears/gogears/internal/compiler/lower"
+	"github.com/gogears/gogears/internal/compiler/opt"
+	"github.com/gogears/gogears/internal/compiler/ptxgen"
+	"github.com/gogears/gogears/internal/compiler/source"
+)
+
+// The most memory that a block may share, which is what an H100 offers, and
+// that a thread may keep to itself.
+const (
+	maxShared = 227 << 10
+	maxLocal  = 256 << 10
+)
+
+// instance is one kernel with one choice of types and values, compiled.
+type instance struct {
+	*lower.Result
+	choices source.Instance
+	title   string // as in sort[T=int32]
+	id      string // unique in the package, and valid in Go, PTX and file names
+
+	gpu, cpu  *ir.Kernel
+	perThread int
+	accesses  map[*ir.Buffer]analysis.Access
+	sites     ir.Sites
+	ptx       string
+}
+
+func (in *instance) compile(program *source.Program, k *source.Kernel) (err error) {
+	if in.Result, err = lower.Lower(program, k, in.choices, "gears_"+in.id); err != nil {
+		return err
+	}
+	if err := in.Kernel.Verify(); err != nil {
+		return err
+	}
+	in.Kernel = opt.Common(in.Kernel)
+	if err := checkMemory(in.Kernel); err != nil {
+		return err
+	}
+	if err := analysis.Race(in.Kernel); err != nil {
+		return err
+	}
+	in.accesses = analysis.Accesses(in.Kernel)
+	in.cpu = opt.ForCPU(in.Kernel)
+	in.gpu, in.perThread = opt.ForGPU(in.Kernel)
+	for _, form := range []*ir.Kernel{in.Kernel, in.cpu, in.gpu} {
+		if err := form.Verify(); err != nil {
+			return err
+		}
+	}
+	in.ptx = ptxgen.Module(in.gpu, ptxgen.Options{PerThread: in.perThread, Resident: k.Resident, Accesses: in.accesses, Sites: &in.sites})
+	return nil
+}
+
+func checkMemory(k *ir.Kernel) error {
+	left := map[ir.Space]int64{ir.Shared: maxShared, ir.Local: maxLocal, ir.Register: maxLocal}
+	for _, b := range k.Buffers() {
+		if _, limited := left[b.Space]; !limited {
+			continue
+		}
+		if left[b.Space] -= (b.Size + 15) &^ 15; left[b.Space] < 0 {
+			return &source.Error{Pos: b.Pos, Message: fmt.Sprintf("%s takes %d bytes of %s memory, but a block shares at most %d and a thread keeps at most %d; "+
+				"use smaller tiles, or pass a data gear as scratch space", b.Name, b.Size, b.Space, maxShared, maxLocal)}
+		}
+	}
+	return nil
+}
+
+// newInstance names an instance. Names that are taken, in any case, get a suffix.
+func newInstance(k *source.Kernel, choices source.Instance, taken map[string]bool) *instance {
+	in := &instance{choices: choices, title: k.Func.Name(), id: k.Func.Name()}
+	var texts []string
+	for _, c := range choices {
+		texts = append(texts, c.Name+"="+c.Text)
+		in.id += "_" + c.Text
+	}
+	if texts != nil {
+		in.title += "[" + strings.Join(texts, ",") + "]"
+	}
+	in.id = strings.Map(func(r rune) rune {
+		if r >= '0' && r <= '9' || r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' {
+			return r
+		}
+		return '_'
+	}, in.id)
+	for taken[strings.ToLower(in.id)] {
+		in.id += "_"
+	}
+	taken[strings.ToLower(in.id)] = true
+	return in
+}

@@ -1,0 +1,200 @@
+// Package ptxgen prints a kernel as a PTX module, in the calling convention that
+// worker.Generated describes. It leaves register allocation, scheduling and
+// predication to the driver's assembler.
+package ptxgen
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gogears/gogears/internal/compiler/analysis"
+	"github.com/gogears/gogears/internal/compiler/ir"
+	"github.com/gogears/gogears/internal/compiler/source"
+	"github.com/gogears/gogears/worker"
+)
+
+// Options are what Module needs besides the kernel.
+type Options struct {
+	PerThread int // indices of x that the body covers
+	Resident  int // blocks that must fit on a multiprocessor, or 0
+	Accesses  map[*ir.Buffer]analysis.Access
+	Sites     *ir.Sites
+}
+
+// skipped is the site of a kernel that stopped because a producer had failed.
+const skipped = 0xFFFFFFFF
+
+type writer struct {
+	Options
+	kernel  *ir.Kernel
+	text    *strings.Builder
+	cold    strings.Builder // the ways to the failure path
+	counts  [classes]int
+	labels  int
+	regs    map[*ir.Value]register
+	targets map[*ir.Value]string
+	bases   map[*ir.Buffer]register
+	shared  map[*ir.Buffer]int64 // offsets in the block's memory
+	slots   map[*ir.Buffer]map[int64]register
+	derived map[derivation]register
+	scope   []derivation
+	thread  register
+	inPhase bool
+}
+
+// Module returns the text of a module with one entry, named as the kernel is.
+func Module(k *ir.Kernel, options Options) string {
+	w := &writer{
+		Options: options, kernel: k, text: new(strings.Builder),
+		regs: map[*ir.Value]register{}, targets: map[*ir.Value]string{}, bases: map[*ir.Buffer]register{},
+		slots: map[*ir.Buffer]map[int64]register{}, derived: map[derivation]register{},
+	}
+	w.shared, _ = SharedLayout(k)
+	w.watchProducers()
+	w.loadIndex()
+	globals := w.loadArguments()
+	w.list(k.Body, nil)
+	w.label("done")
+	w.op("ret")
+	w.text.WriteString(w.cold.String())
+	w.failurePath()
+	return fmt.Sprintf("%s\n.version 7.0\n.target sm_75\n.address_size 64\n\n%s%s{\n"+
+		"\t.reg .pred %%p<%d>;\n\t.reg .b32 %%r<%d>, %%site;\n\t.reg .b64 %%d<%d>, %%a, %%b;\n%s}\n",
+		source.Header, globals, w.signature(), w.counts[predicate]+1, w.counts[word]+1, w.counts[double]+1, w.text)
+}
+
+// SharedLayout places the shared buffers, and returns their total size.
+func SharedLayout(k *ir.Kernel) (offsets map[*ir.Buffer]int64, size int64) {
+	offsets = map[*ir.Buffer]int64{}
+	for _, b := range k.Buffers() {
+		if b.Space == ir.Shared {
+			offsets[b] = size
+			size += padded(b)
+		}
+	}
+	return offsets, size
+}
+
+func padded(b *ir.Buffer) int64 { return (max(b.Size, 1) + 15) &^ 15 }
+
+func (w *writer) signature() string {
+	var params []string
+	for i := range w.kernel.Args {
+		params = append(params, fmt.Sprint("arg", i))
+	}
+	params = append(params, "lo_x", "lo_y", "lo_z", "hi_x", "hi_y", "hi_z", "word", "record")
+	for i := range worker.Producers {
+		params = append(params, fmt.Sprint("after", i))
+	}
+	threads := worker.MaxGeneratedBlock
+	if w.kernel.Blocks {
+		threads = w.kernel.Threads()
+	}
+	s := fmt.Sprintf(".visible .entry %s(\n\t.param .u64 %s)\n.maxntid %d, 1, 1\n", w.kernel.Name, strings.Join(params, ",\n\t.param .u64 "), threads)
+	if w.Resident > 0 {
+		s += fmt.Sprintf(".minnctapersm %d\n", w.Resident)
+	}
+	return s
+}
+
+func (w *writer) param(name string) register { return w.compute(double, "ld.param.u64", "["+name+"]") }
+
+// watchProducers passes on the failure of a kernel whose outputs this one reads.
+// Running on its leavings is safe, since every access is checked, unless they
+// could make a loop endless. So without loops only the first block looks.
+func (w *writer) watchProducers() {
+	w.thread = w.compute(word, "mov.u32", "%tid.x")
+	if !ir.Contains(w.kernel.Body, w.mayNotEnd) {
+		w.branch(w.compute(predicate, "setp.ne.u32", w.compute(word, "mov.u32", "%ctaid.x"), 0), "start")
+	}
+	failed := w.compute(word, "mov.u32", 0)
+	for i := range worker.Producers {
+		address, state := w.param(fmt.Sprint("after", i)), w.compute(word, "mov.u32", 0)
+		w.op(fmt.Sprintf("@%s ld.global.nc.u32", w.compute(predicate, "setp.ne.u64", address, 0)), state, memory(address, 0))
+		w.op("or.b32", failed, failed, state)
+	}
+	zero := w.kernel.Const(ir.I64, 0)
+	w.branch(w.compute(predicate, "setp.ne.u32", failed, 0), w.failure(skipped, zero, zero))
+	w.label("start")
+}
+
+// mayNotEnd spares only the loop over a thread's indices.
+func (w *writer) mayNotEnd(v *ir.Value) bool {
+	return v.Op == ir.Loop && (w.PerThread == 1 || !slices.Equal(v.Args, w.kernel.Index[:1]) || ir.Count(w.kernel.Body, ir.Is(ir.Loop)) > 1)
+}
+
+func (w *writer) loadIndex() {
+	for d, index := range w.kernel.Index {
+		axis := "xyz"[d : d+1]
+		block := w.compute(word, "mov.u32", "%ctaid."+axis)
+		if w.kernel.Blocks {
+			w.regs[index] = w.compute(word, "add.u32", block, w.compute(word, "ld.param.u32", "[lo_"+axis+"]"))
+			continue
+		}
+		thread := w.compute(double, "cvt.u64.u32", w.compute(word, "mov.u32", "%tid."+axis))
+		offset := w.compute(double, "mad.wide.u32", block, w.compute(word, "mov.u32", "%ntid."+axis), thread)
+		step, end := 1, w.param("hi_"+axis)
+		if d == 0 {
+			step, w.regs[w.kernel.End] = w.PerThread, end
+		}
+		w.regs[index] = w.compute(double, "mad.lo.s64", offset, step, w.param("lo_"+axis))
+		w.branch(w.compute(predicate, "setp.ge.s64", w.regs[index], end), "done")
+	}
+}
+
+// loadArguments also declares the buffers, and returns those of module scope.
+func (w *writer) loadArguments() (globals string) {
+	for i, arg := range w.kernel.Args {
+		if r := w.param(fmt.Sprint("arg", i)); arg.Scalar != nil {
+			w.regs[arg.Scalar] = r
+		} else {
+			w.bases[arg.Buffer] = w.compute(double, "cvta.to.global.u64", r)
+		}
+	}
+	if len(w.shared) > 0 {
+		globals = ".extern .shared .align 16 .b8 block_memory[];\n"
+	}
+	for i, b := range w.kernel.Buffers() {
+		name := fmt.Sprint("buffer", i)
+		switch b.Space {
+		case ir.Shared:
+			w.bases[b] = w.compute(word, "mov.u32", fmt.Sprint("block_memory+", w.shared[b]))
+		case ir.Table:
+			globals += fmt.Sprintf(".global .align 16 .b8 %s[%d] = {%s};\n", name, len(b.Data), strings.ReplaceAll(strings.Trim(fmt.Sprint(b.Data), "[]"), " ", ","))
+			w.bases[b] = w.compute(double, "mov.u64", name)
+		case ir.Local:
+			w.op(fmt.Sprintf(".local .align 16 .b8 %s[%d]", name, padded(b)))
+			w.bases[b] = w.compute(double, "mov.u64", name)
+		}
+	}
+	return globals
+}
+
+// failure returns a label that reports a failure and ends the thread.
+func (w *writer) failure(site int, a, b *ir.Value) string {
+	hot, label := w.text, w.newLabel()
+	w.text = &w.cold
+	w.label(label)
+	w.nested(func() {
+		w.op("mov.u32", "%site", site)
+		w.op("mov.u64", "%a", w.as(double, a))
+		w.op("mov.u64", "%b", w.as(double, b))
+		w.op("bra", "fail")
+	})
+	w.text = hot
+	return label
+}
+
+// failurePath lets the first thread to fail fill the record. A trap would kill
+// the context, and a thread that returns no longer holds up barriers.
+func (w *writer) failurePath() {
+	w.label("fail")
+	old := w.compute(word, "atom.global.cas.b32", memory(w.param("word"), 0), 0, 1)
+	w.branch(w.compute(predicate, "setp.ne.u32", old, 0), "done")
+	record := w.param("record")
+	w.op("st.global.u64", memory(record, 0), w.compute(double, "cvt.u64.u32", "%site"))
+	w.op("st.global.u64", memory(record, 8), "%a")
+	w.op("st.global.u64", memory(record, 16), "%b")
+	w.op("ret")
+}
