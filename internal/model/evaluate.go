@@ -128,6 +128,11 @@ func (p *predictor) compute(g *Gear, extent gears.Index) {
 	m, memory := p.program.mixerOf(g), host
 	if p.onGPU(g) {
 		memory = device
+		bytes := 0
+		for d := range g.modes() {
+			bytes += len(p.data[d].values) * elementBytes
+		}
+		p.WorkingSet = max(p.WorkingSet, bytes)
 	}
 	for i, d := range g.Sources {
 		m.sources[i] = p.data[d].values

@@ -14,6 +14,9 @@ type Machine struct {
 	// Flaky says that the driver may fail at any call. Whatever has passed through
 	// a GPU gear may then fail too; all else is unharmed, and nothing is wrong.
 	Flaky bool
+	// Scarce says that the GPU may hold no more than the WorkingSet. That costs
+	// transfers, and changes nothing else.
+	Scarce bool
 }
 
 // A Prediction is what running a program one gear at a time gives.
@@ -25,6 +28,8 @@ type Prediction struct {
 	// Stats has the counters, with Skipped counted in Failed. They hold only if Exact.
 	Stats gears.Stats
 	Exact bool
+	// WorkingSet is the most bytes that one GPU gear needs at once.
+	WorkingSet int
 }
 
 // An outcome is the prediction for one step.
@@ -66,7 +71,7 @@ type scopeState struct {
 // Predict runs the program sequentially.
 func Predict(program *Program, machine Machine) *Prediction {
 	p := &predictor{
-		Prediction: &Prediction{program: program, machine: machine, runs: make([]run, program.Gears), Exact: !machine.Flaky},
+		Prediction: &Prediction{program: program, machine: machine, runs: make([]run, program.Gears), Exact: !machine.Flaky && !machine.Scarce},
 		data:       make([]*state, len(program.Data)),
 		scopes:     make([]scopeState, len(program.Scopes)),
 		queue:      newQueue(),
@@ -125,11 +130,7 @@ func (p *predictor) stuck() outcome {
 
 func (p *predictor) read(s Step) outcome {
 	d := p.data[s.Datum]
-	if s.Action == Take && p.queue.blocks(s.Datum, InOut) {
-		// Not modelled: an abandoned Take keeps its place in the order, as a writer.
-		return outcome{omit: true}
-	}
-	if p.queue.blocks(s.Datum, In) {
+	if p.queue.blocks(s.Datum, In) || s.Action == Take && p.queue.blocks(s.Datum, InOut) {
 		return p.stuck()
 	}
 	o := outcome{failure: d.unreadable(), unsure: d.unsure || p.doomed(s.Datum)}

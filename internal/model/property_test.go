@@ -4,7 +4,6 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"runtime"
 	"runtime/debug"
 	"testing"
 	"time"
@@ -91,6 +90,16 @@ func TestWithoutTheCollector(t *testing.T) {
 	})
 }
 
+func TestScarceMemory(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		p := predict(t, model.Machine{GPU: true, Scarce: true})
+		config := simulator(rapid.Uint64().Draw(t, "delays"))
+		config.Memory = uint64(p.WorkingSet + rapid.IntRange(1, 500).Draw(t, "spare"))
+		sim := simcuda.New(config)
+		must(t, run(p, workers(t), cudaworker.Required(sim.Option())), audit(sim))
+	})
+}
+
 // The methods that a running worker calls.
 var failable = []string{
 	simcuda.AnyMethod, "Launch", "Upload", "Download", "Alloc", "Free", "Zero", "AllocHost", "SyncStream", "SyncEvent", "QueryEvent",
@@ -106,9 +115,6 @@ func TestDriverFailures(t *testing.T) {
 		noneLeft := model.Goroutines(10 * time.Second)
 		rt, err := gears.New(workers(t), cudaworker.Required(sim.Option()))
 		must(t, err)
-		for sim.Calls("PushContext") < 2 {
-			runtime.Gosched() // calls are counted from when the worker's thread has its context
-		}
 		for range rapid.IntRange(1, 3).Draw(t, "failures") {
 			method := rapid.SampledFrom(failable).Draw(t, "method")
 			result := rapid.SampledFrom([]cuda.Result{cuda.Unknown, cuda.OutOfMemory, cuda.IllegalAddress}).Draw(t, "result")
