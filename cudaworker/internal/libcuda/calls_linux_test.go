@@ -77,9 +77,11 @@ func TestLaunchArguments(t *testing.T) {
 		params = string(unsafe.Slice(extra.buffer, *extra.size))
 		return 0
 	}))
-	err := d.Launch(&cuda.Launch{Function: 1, Grid: [3]uint32{2, 3, 4}, Block: [3]uint32{5, 6, 7}, Shared: 8, Stream: 9, Params: []byte("abc")})
-	if err != nil || params != "abc" || !slices.Equal(got, []uintptr{1, 2, 3, 4, 5, 6, 7, 8, 9, 0, 1, 2, 0}) {
-		t.Errorf("the driver got %v and %q; error %v", got, params, err)
+	for _, want := range []string{"abc", strings.Repeat("more than a frame holds", 100)} {
+		err := d.Launch(&cuda.Launch{Function: 1, Grid: [3]uint32{2, 3, 4}, Block: [3]uint32{5, 6, 7}, Shared: 8, Stream: 9, Params: []byte(want)})
+		if err != nil || params != want || !slices.Equal(got, []uintptr{1, 2, 3, 4, 5, 6, 7, 8, 9, 0, 1, 2, 0}) {
+			t.Errorf("the driver got %v and %q; error %v", got, params, err)
+		}
 	}
 }
 
@@ -111,7 +113,7 @@ func TestResultsSurviveAMovingStack(t *testing.T) {
 
 func TestHotCallsDoNotAllocate(t *testing.T) {
 	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		t.Skip("pools drop items at random under the race detector")
+		t.Skip("purego's pool drops items at random under the race detector")
 	}
 	d := succeeding(t)
 	launch := &cuda.Launch{Params: make([]byte, 24)}

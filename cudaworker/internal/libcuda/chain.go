@@ -18,7 +18,7 @@ type kernelNode struct {
 // call on the frame.
 func (f *frame) describe(l *cuda.Launch) uintptr {
 	f.node = kernelNode{function: l.Function, grid: l.Grid, block: l.Block, shared: l.Shared, extra: f.extra(l)}
-	return pin(f, &f.node)
+	return field(&f.node)
 }
 
 func (d *driver) CreateChain(launches []cuda.Launch) (*cuda.Chain, error) {

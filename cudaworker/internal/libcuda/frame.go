@@ -10,25 +10,50 @@ import (
 	"github.com/gogears/gogears/internal/cuda"
 )
 
-// A frame is the memory of one call. Frames are pooled because whatever the
-// driver is shown escapes to the heap. Go memory reaches the driver only
-// through pin, so it can neither move with a growing stack nor be collected.
+// A frame is the memory of one call. The driver is shown Go memory only while
+// it is pinned, so that it can neither move with a growing stack nor be
+// collected. Pinning costs as much as the call itself, so a frame is pinned once,
+// for good, and the frequent calls copy what they pass into it.
 type frame struct {
 	args    [11]uintptr
 	out     uint64     // a result, or a size passed by address
 	options [5]uintptr // a launch's "extra" list
 	node    kernelNode
-	pinner  runtime.Pinner
+	params  [512]byte
+
+	self   runtime.Pinner
+	pinner runtime.Pinner // for other memory, until release
 }
 
-var frames = sync.Pool{New: func() any { return new(frame) }}
+// frames are never dropped. There are as many as there have been calls at once.
+var frames struct {
+	sync.Mutex
+	free []*frame
+}
 
-func newFrame() *frame { return frames.Get().(*frame) } //nolint:forcetypeassert // the pool holds nothing else
+func newFrame() *frame {
+	frames.Lock()
+	defer frames.Unlock()
+	last := len(frames.free) - 1
+	if last < 0 {
+		f := new(frame)
+		f.self.Pin(f)
+		return f
+	}
+	f := frames.free[last]
+	frames.free = frames.free[:last]
+	return f
+}
 
 func (f *frame) release() {
 	f.pinner.Unpin()
-	frames.Put(f)
+	frames.Lock()
+	frames.free = append(frames.free, f)
+	frames.Unlock()
 }
+
+// field returns the address of a frame's own field.
+func field[T any](p *T) uintptr { return uintptr(unsafe.Pointer(p)) }
 
 // pin returns an address that holds until the frame is released.
 func pin[T any](f *frame, p *T) uintptr {
@@ -62,7 +87,7 @@ func fetch[T any](d *driver, s symbol, args ...uintptr) (T, error) {
 	defer f.release()
 	f.out = 0
 	var all [len(f.args)]uintptr
-	if r := f.run(d, s, append(append(all[:0], pin(f, &f.out)), args...)...); r != 0 {
+	if r := f.run(d, s, append(append(all[:0], field(&f.out)), args...)...); r != 0 {
 		var none T
 		return none, s.check(r)
 	}

@@ -36,7 +36,7 @@ func (d *driver) CreatePool(ordinal int) (cuda.Pool, error) {
 	}
 	// By default a pool gives its memory back at every synchronisation.
 	f.out = math.MaxUint64
-	if err := d.call(cuMemPoolSetAttribute, uintptr(pool), poolReleaseThreshold, pin(f, &f.out)); err != nil {
+	if err := d.call(cuMemPoolSetAttribute, uintptr(pool), poolReleaseThreshold, field(&f.out)); err != nil {
 		return 0, errors.Join(err, d.DestroyPool(pool))
 	}
 	return pool, nil

@@ -2,7 +2,6 @@ package libcuda
 
 import (
 	"fmt"
-	"unsafe"
 
 	"github.com/gogears/gogears/internal/cuda"
 )
@@ -70,10 +69,10 @@ func (f *frame) extra(l *cuda.Launch) uintptr {
 		return 0
 	}
 	f.out = uint64(len(l.Params))
-	f.options = [...]uintptr{
-		launchBufferPointer, pin(f, &l.Params[0]),
-		launchBufferSize, uintptr(unsafe.Pointer(&f.out)),
-		launchEnd,
+	buffer := field(&f.params)
+	if copy(f.params[:], l.Params) < len(l.Params) {
+		buffer = pin(f, &l.Params[0])
 	}
-	return pin(f, &f.options) // pins the whole frame, and so f.out
+	f.options = [...]uintptr{launchBufferPointer, buffer, launchBufferSize, field(&f.out), launchEnd}
+	return field(&f.options)
 }
