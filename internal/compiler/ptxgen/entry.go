@@ -5,6 +5,7 @@ package ptxgen
 
 import (
 	"fmt"
+	"math/bits"
 	"slices"
 	"strings"
 
@@ -16,7 +17,7 @@ import (
 
 // Options are what Module needs besides the kernel.
 type Options struct {
-	PerThread int // indices of x that the body covers
+	PerThread int // indices of x that the body covers: a power of two
 	Resident  int // blocks that must fit on a multiprocessor, or 0
 	Accesses  map[*ir.Buffer]analysis.Access
 	Sites     *ir.Sites
@@ -51,8 +52,9 @@ func Module(k *ir.Kernel, options Options) string {
 		slots: map[*ir.Buffer]map[int64]register{}, derived: map[derivation]register{},
 	}
 	w.shared, _ = SharedLayout(k)
+	outside := w.loadIndex()
 	w.watchProducers()
-	w.loadIndex()
+	w.branch(outside, "done")
 	globals := w.loadArguments()
 	w.list(k.Body, nil)
 	w.label("done")
@@ -104,7 +106,6 @@ func (w *writer) param(name string) register { return w.compute(double, "ld.para
 // Running on its leavings is safe, since every access is checked, unless they
 // could make a loop endless. So without loops only the first block looks.
 func (w *writer) watchProducers() {
-	w.thread = w.compute(word, "mov.u32", "%tid.x")
 	if !ir.Contains(w.kernel.Body, w.mayNotEnd) {
 		w.branch(w.compute(predicate, "setp.ne.u32", w.compute(word, "mov.u32", "%ctaid.x"), 0), "start")
 	}
@@ -124,7 +125,9 @@ func (w *writer) mayNotEnd(v *ir.Value) bool {
 	return v.Op == ir.Loop && (w.PerThread == 1 || !slices.Equal(v.Args, w.kernel.Index[:1]) || ir.Count(w.kernel.Body, ir.Is(ir.Loop)) > 1)
 }
 
-func (w *writer) loadIndex() {
+// loadIndex has no branch, so that the slow reads of special registers overlap.
+func (w *writer) loadIndex() (outside register) {
+	w.thread, outside = w.compute(word, "mov.u32", "%tid.x"), w.compute(predicate, "mov.pred", 0)
 	for d, index := range w.kernel.Index {
 		axis := "xyz"[d : d+1]
 		block := w.compute(word, "mov.u32", "%ctaid."+axis)
@@ -138,9 +141,13 @@ func (w *writer) loadIndex() {
 		if d == 0 {
 			step, w.regs[w.kernel.End] = w.PerThread, end
 		}
-		w.regs[index] = w.compute(double, "mad.lo.s64", offset, step, w.param("lo_"+axis))
-		w.branch(w.compute(predicate, "setp.ge.s64", w.regs[index], end), "done")
+		if step > 1 {
+			offset = w.compute(double, "shl.b64", offset, bits.TrailingZeros(uint(step)))
+		}
+		w.regs[index] = w.compute(double, "add.s64", offset, w.param("lo_"+axis))
+		outside = w.compute(predicate, "setp.ge.or.s64", w.regs[index], end, outside)
 	}
+	return outside
 }
 
 // loadArguments also declares the buffers, and returns those of module scope.
