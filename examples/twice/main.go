@@ -10,6 +10,8 @@ import (
 	"github.com/gogears/gogears/gears"
 )
 
+//go:generate go tool gearsc
+
 //gears:kernel
 func twice(i gears.Index, a []int32) { a[i.X] *= 2 }
 

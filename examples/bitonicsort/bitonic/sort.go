@@ -14,16 +14,46 @@ package bitonic
 
 import "github.com/gogears/gogears/gears"
 
+//go:generate go tool gearsc
+
 // Key is a type that Sort can order.
-type Key interface{ int32 | int64 }
+type Key interface {
+	int32 | uint32 | int64 | float32 | float64
+}
 
 // Sort spawns the gears that put a in ascending order. Waiting for a, or reading
 // it, gives any error.
+//
+// As in slices.Sort, NaNs come first. -0 comes before +0, and every key keeps
+// its bits. Signed integers are sorted in place; other types take a second array
+// while the gears run.
 func Sort[T Key](o gears.Owner, a *gears.Array[T]) { SortOn(o, a, gears.Anywhere) }
 
 // SortOn is Sort with its gears pinned to a device.
 func SortOn[T Key](o gears.Owner, a *gears.Array[T], device gears.Device) {
-	sortIntegers(o, a, device)
+	switch a := any(a).(type) {
+	case *gears.Array[int32]:
+		sortIntegers(o, a, device)
+	case *gears.Array[int64]:
+		sortIntegers(o, a, device)
+	case *gears.Array[uint32]:
+		sortEncoded(o, a, device, encodeUint32Gear, decodeUint32Gear)
+	case *gears.Array[float32]:
+		sortEncoded(o, a, device, encodeFloat32Gear, decodeFloat32Gear)
+	case *gears.Array[float64]:
+		sortEncoded(o, a, device, encodeFloat64Gear, decodeFloat64Gear)
+	}
+}
+
+func sortEncoded[T Key, K integer](o gears.Owner, a *gears.Array[T], device gears.Device,
+	encode func(*gears.Array[T], *gears.Array[K]) gears.Gear,
+	decode func(*gears.Array[K], *gears.Array[T]) gears.Gear,
+) {
+	keys := gears.NewArray[K](o, a.Len()).Named("sort keys")
+	o.Go(encode(a, keys).Iterate(a.Len()).On(device))
+	sortIntegers(o, keys, device)
+	o.Go(decode(keys, a).Iterate(a.Len()).On(device))
+	o.Release(keys)
 }
 
 func sortIntegers[K integer](o gears.Owner, keys *gears.Array[K], device gears.Device) {
