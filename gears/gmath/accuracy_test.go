@@ -116,7 +116,7 @@ func TestEdgeValues(t *testing.T) { bothWidths(t, testEdgeValues[float32], testE
 func testEdgeValues[T gmath.Float](t *testing.T) {
 	for _, f := range functions[T]() {
 		seconds := []T{1}
-		if f.bound == 0 || f.name == "Pow" || f.name == "Atan2" || f.name == "Hypot" {
+		if f.bound == 0 || f.binary() {
 			seconds = edges[T]()
 		}
 		for _, x := range edges[T]() {

@@ -93,7 +93,7 @@ func split[T Float](x, low T) (m T, k int32) {
 // pow2 returns 2^k, which must be a normal number.
 func pow2[T Float](k int32) T {
 	if single[T]() {
-		return T(math.Float32frombits(uint32(k+127) << 23))
+		return T(math.Float32frombits(uint32(k)<<23 + 127<<23))
 	}
 	return T(math.Float64frombits(uint64(k+1023) << 52))
 }

@@ -71,6 +71,9 @@ func functions[T gmath.Float]() []function[T] {
 	}
 }
 
+// binary reports whether f is one of the inexact functions of two arguments.
+func (f function[T]) binary() bool { return f.name == "Pow" || f.name == "Atan2" || f.name == "Hypot" }
+
 func logTo(base float64) func(number) number {
 	logBase := precise.Log(precise.Of(base))
 	return func(x number) number { return precise.Log(x).Quo(logBase) }

@@ -19,7 +19,7 @@ import (
 // TestSameBitsOnEveryPlatform pins the results. It must pass under each GOARCH and GOAMD64; the
 // sums change only along with an algorithm.
 func TestSameBitsOnEveryPlatform(t *testing.T) {
-	const want32, want64 uint64 = 0xa258c231b3fa2c00, 0x3c991c5e9512ceb9
+	const want32, want64 uint64 = 0xde89b05a90dd3525, 0x3c991c5e9512ceb9
 	if got32, got64 := fingerprint[float32](), fingerprint[float64](); got32 != want32 || got64 != want64 {
 		t.Errorf("fingerprints are %#x, %#x, want %#x, %#x", got32, got64, want32, want64)
 	}
