@@ -3,6 +3,7 @@ package cases
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"sync"
 
@@ -38,6 +39,12 @@ func randomKeys(n int) []int32 {
 	return random(n, func(_ int, bits uint64) int32 { return int32(bits) })
 }
 
+// randomLevels are whole numbers below 256. Sums and small multiples of them are exact in
+// float32, so a result can be compared exactly whether or not a side fuses its arithmetic.
+func randomLevels(n int) []float32 {
+	return random(n, func(_ int, bits uint64) float32 { return float32(uint8(bits)) })
+}
+
 // every returns a check that a result is n values, each of which passes element.
 func every[T any](n int, element func(got []T, i int) error) func([]byte) error {
 	return func(result []byte) error {
@@ -63,5 +70,15 @@ func exactly[T comparable](n int, want func(i int) T) func([]byte) error {
 			return fmt.Errorf("got %v, want %v", got[i], want(i))
 		}
 		return nil
+	})
+}
+
+// within returns a check that a result is n values near want. A NaN is near nothing.
+func within(tolerance float64, n int, want func(i int) float64) func([]byte) error {
+	return every(n, func(got []float32, i int) error {
+		if math.Abs(float64(got[i])-want(i)) <= tolerance {
+			return nil
+		}
+		return fmt.Errorf("got %v, want %v", got[i], want(i))
 	})
 }

@@ -11,7 +11,8 @@ import (
 // All lists the cases in the order in which they run.
 func All() []harness.Case {
 	return slices.Concat(cpuTaskCases(), serviceCases(), cpuSortCases(),
-		gpuTaskCases(), twiceCases(), gpuSortCases())
+		gpuTaskCases(), twiceCases(), saxpyCases(), blackScholesCases(), stencil2DCases(), gpuSortCases(), fftCases(),
+		gearscCases())
 }
 
 // gpuCase completes a case that runs on the GPU.
@@ -23,13 +24,18 @@ func gpuCase(c harness.Case) harness.Case {
 // withBackToBack pairs a short resident case, which times one call and its wait, with one
 // that starts many calls before a single wait and so hides the cost of waiting.
 func withBackToBack(single harness.Case) []harness.Case {
-	many := single
-	many.Name += "/back-to-back"
-	many.Calls, many.Sweep, many.Peers = 16, nil, slices.Clone(single.Peers)
-	for i := range many.Peers {
-		many.Peers[i].Target = 0
-	}
+	many := listed(single, "back-to-back")
+	many.Calls = 16
 	return []harness.Case{single, many}
+}
+
+// listed returns a copy of c to vary, with no targets and no further sizes.
+func listed(c harness.Case, variant string) harness.Case {
+	c.Name, c.Sweep, c.Peers = c.Name+"/"+variant, nil, slices.Clone(c.Peers)
+	for i := range c.Peers {
+		c.Peers[i].Target = 0
+	}
+	return c
 }
 
 // arraySweep are further lengths for cases over one-dimensional arrays.

@@ -37,6 +37,10 @@ var (
 	cub = &harness.Program{
 		Files: []string{"cub.cu", "device.cuh", "serve.h"}, Header: "cub/device/device_radix_sort.cuh", Install: installCUDA,
 	}
+	cufft = &harness.Program{
+		Files: []string{"cufft.cu", "device.cuh", "serve.h"}, Flags: []string{"-lcufft"},
+		Header: "cufft.h", Install: installCUDA,
+	}
 	cudastf = &harness.Program{
 		Files:   []string{"cudastf.cu", "device.cuh", "tasks.h", "serve.h"},
 		Flags:   []string{"--extended-lambda", "--expt-relaxed-constexpr", "-lcuda"},

@@ -90,11 +90,17 @@ func (s *trialScope) checkTransfers(before, after gears.Stats) error {
 	return nil
 }
 
-// resultOf reads a once the clock has stopped.
-func resultOf[T any](a *gears.Array[T]) func() ([]byte, error) {
+// resultOf reads arrays of one length, end to end, once the clock has stopped.
+func resultOf[T any](arrays ...*gears.Array[T]) func() ([]byte, error) {
 	return func() ([]byte, error) {
-		values, err := a.Get(context.Background())
-		return harness.Bytes(values), err
+		n := arrays[0].Len()
+		values := make([]T, n*len(arrays))
+		for i, a := range arrays {
+			if err := a.CopyTo(context.Background(), values[i*n:][:n], 0); err != nil {
+				return nil, err
+			}
+		}
+		return harness.Bytes(values), nil
 	}
 }
 
@@ -106,7 +112,7 @@ func (work keyWork) resident(s *trialScope, size int, input []byte) (harness.Tri
 	original := gears.FromSlice(s, harness.Values[int32](input))
 	keys := gears.NewArray[int32](s, size)
 	return harness.Trial{
-		Reset:  func() error { s.Go(copyGear(keys, original).Iterate(size)); return nil },
+		Reset:  func() error { s.Go(restoreGear(keys, original).Iterate(size)); return nil },
 		Start:  func() error { work(s, keys); return nil },
 		Result: resultOf(keys),
 	}, nil
