@@ -77,12 +77,9 @@ func (s *Scope) shut() (inner []*Scope) {
 
 // still reports whether Close has nothing to wait for.
 func (s *Scope) still() bool {
-	in := &s.graph.intake
-	in.mu.Lock()
-	defer in.mu.Unlock()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.settled.Load() == s.spawned && s.visits == 0 && len(s.inner) == 0 && !s.everParked.Load()
+	return s.settled.Load() == s.spawned.Load() && s.visits == 0 && len(s.inner) == 0 && !s.everParked.Load()
 }
 
 // awaitStill returns when no gear or visit of the closed scope can touch data

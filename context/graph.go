@@ -26,6 +26,9 @@ type Device interface {
 	Submit(*Context)
 	// Busy reports whether something submitted has not ended.
 	Busy() bool
+	// Assist lends the calling goroutine to a worker that is asleep, for as long
+	// as goOn says and there is work.
+	Assist(goOn func() bool)
 }
 
 // A Graph holds the unfinished Contexts of one runtime.
@@ -42,7 +45,8 @@ type Graph struct {
 	intake intake
 
 	// linking guards the fields below it, every Meta's order, and parking.
-	linking  sync.Mutex
+	linking  latch
+	_        cacheLine
 	linker   linker
 	outlet   outlet
 	recent   recent

@@ -97,7 +97,6 @@ func (m *Meta) Promise() *Promise {
 	g := s.graph
 	w := g.newWaiter()
 	defer w.done()
-	g.intake.mu.Lock()
 	c := g.beginDirect(&w.runner, s, promiseRole)
 	if m.order.unwritten {
 		c.hold(m, Out)

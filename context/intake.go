@@ -43,7 +43,7 @@ func (at cursor) atEnd() bool { return at.record == BatchSize || at.access > 4*B
 // intake is the spawners' end.
 type intake struct {
 	_      cacheLine
-	mu     sync.Mutex // also guards each Scope's spawned and limit
+	mu     latch // also guards each Scope's limit
 	tail   *segment
 	at     cursor
 	closed bool
@@ -84,15 +84,16 @@ func (s *Scope) Go(gear Gear) Task {
 	g, code, args := s.graph, gear.orNoCode(), gear.args
 	in := &g.intake
 	in.mu.Lock()
-	if s.spawned >= s.limit {
+	if s.spawned.Load() >= s.limit {
 		s.holdSpawner()
 	}
 	if in.closed {
 		in.mu.Unlock()
 		return Task{}
 	}
-	s.spawned++
+	s.spawned.Add(1)
 	if !code.plain() || len(args) > plainArgs {
+		in.mu.Unlock()
 		return s.goNow(Gear{code, args})
 	}
 	seg, at := in.tail, in.at
@@ -118,7 +119,7 @@ func (s *Scope) Go(gear Gear) Task {
 	return Task{graph: g, id: id}
 }
 
-// goNow links a gear at once. It takes over the caller's hold on the intake.
+// goNow links a gear at once.
 func (s *Scope) goNow(gear Gear) Task {
 	g := s.graph
 	w := g.newWaiter()
@@ -132,9 +133,10 @@ func (s *Scope) goNow(gear Gear) Task {
 }
 
 // beginDirect returns a Context that comes after everything in the intake. The
-// caller holds the intake's lock, and is left holding g.linking instead.
+// caller is left holding g.linking.
 func (g *Graph) beginDirect(r *Runner, s *Scope, as role) *Context {
 	g.linking.Lock()
+	g.intake.mu.Lock()
 	last := g.intake.spawned.Add(1) - 1
 	g.intake.mu.Unlock()
 	g.linkRecords(r, last)

@@ -23,10 +23,9 @@ type Scope struct {
 	// cancelledWith is the Failure that its skipped gears share.
 	cancelledWith atomic.Pointer[Failure]
 
-	_ cacheLine
-	// Guarded by the intake's lock.
-	spawned int64 // gears spawned from outside
-	limit   int64 // spawned may reach this before settled is looked at again
+	_       cacheLine
+	spawned atomic.Int64 // gears spawned from outside; added to under the intake's lock
+	limit   int64        // spawned may reach this before settled is looked at again
 	_       cacheLine
 
 	// settled counts those gears that have ended or are parked. It lags

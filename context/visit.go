@@ -67,7 +67,6 @@ func (m *Meta) visit(ctx stdcontext.Context, mode Mode, mayPark bool, use func()
 	w := g.newWaiter()
 	defer w.done()
 
-	g.intake.mu.Lock()
 	c := g.beginDirect(&w.runner, s, visitRole)
 	c.visitor = w
 	c.pending.Store(visitWaiting)
@@ -194,7 +193,6 @@ func (m *Meta) Release() {
 	}
 	g := m.scope.graph
 	w := g.newWaiter()
-	g.intake.mu.Lock()
 	c := g.beginDirect(&w.runner, m.scope, releaseRole)
 	c.hold(m, Out)
 	g.link(c, nil)

@@ -16,7 +16,13 @@ type waiter struct {
 	wake      chan struct{}
 	watching  bool  // it is in Graph.watchers
 	displaced order // what its writing visit took the place of
-	runner    Runner
+
+	// The state of poll, kept here so that it need not allocate.
+	polling   stdcontext.Context
+	pollUntil time.Time
+	goOn      func() bool
+
+	runner Runner
 }
 
 func (g *Graph) newWaiter() *waiter {
@@ -50,7 +56,7 @@ func (w *waiter) signal() {
 // sleep returns at the next signal, or with ctx's error.
 func (w *waiter) sleep(ctx stdcontext.Context) error {
 	w.runner.Flush()
-	w.poll()
+	w.poll(ctx)
 	select {
 	case <-w.wake:
 		return nil
@@ -59,25 +65,28 @@ func (w *waiter) sleep(ctx stdcontext.Context) error {
 	}
 }
 
-// poll stays awake for a short kernel. Waking a goroutine from the device's
-// thread takes several times as long as a launch. One waiter at most does this.
-func (w *waiter) poll() {
+// poll stays awake for a short kernel, and does the device's work if its thread is
+// asleep. Waking a thread takes many times as long as a launch, in either
+// direction. One waiter at most does this.
+func (w *waiter) poll(ctx stdcontext.Context) {
 	const patience = 2 * time.Millisecond
 	g := w.runner.graph
 	if g.device == nil || !g.device.Busy() || !g.spinning.CompareAndSwap(false, true) {
 		return
 	}
 	defer g.spinning.Store(false)
-	start := time.Now()
-	for yieldAt := time.Duration(0); len(w.wake) == 0; {
-		switch waited := time.Since(start); {
-		case waited > patience:
-			return
-		case waited >= yieldAt:
+	w.pollUntil, w.polling = time.Now().Add(patience), ctx
+	if w.goOn == nil {
+		w.goOn = func() bool { return len(w.wake) == 0 && w.polling.Err() == nil && time.Until(w.pollUntil) > 0 }
+	}
+	g.device.Assist(w.goOn)
+	for yieldAt := patience - 50*time.Microsecond; w.goOn(); {
+		if left := time.Until(w.pollUntil); left < yieldAt {
 			runtime.Gosched()
-			yieldAt = waited + 50*time.Microsecond
+			yieldAt = left - 50*time.Microsecond
 		}
 	}
+	w.polling = nil
 }
 
 func (s *Scope) listen(w *waiter) {
@@ -114,27 +123,27 @@ func (s *Scope) settle(gears int64) {
 // No signal is lost: this stores wakeAt and then loads settled, and settle does
 // the opposite. wake resets wakeAt only together with signalling everybody.
 func (s *Scope) wakeWithin(n int64) bool {
-	in := &s.graph.intake
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	return s.wakeWithinLocked(n)
-}
-
-func (s *Scope) wakeWithinLocked(n int64) bool {
-	goal := s.spawned - n
-	if s.settled.Load() >= goal {
-		return true
+	for {
+		// In this order, a gear that is spawned and ends in between cannot stand in
+		// for an earlier one.
+		settled := s.settled.Load()
+		goal := s.spawned.Load() - n
+		if settled >= goal {
+			return true
+		}
+		s.mu.Lock()
+		s.wakeAt.Store(min(goal, s.wakeAt.Load()))
+		s.mu.Unlock()
+		if s.settled.Load() < goal {
+			return false
+		}
 	}
-	s.mu.Lock()
-	s.wakeAt.Store(min(goal, s.wakeAt.Load()))
-	s.mu.Unlock()
-	return s.settled.Load() >= goal
 }
 
 // holdSpawner is back-pressure. It is called, and returns, with the intake
 // locked. Parked gears do not count, so those that do will end by themselves.
 func (s *Scope) holdSpawner() {
-	if s.limit = s.settled.Load() + window; s.spawned < s.limit {
+	if s.limit = s.settled.Load() + window; s.spawned.Load() < s.limit {
 		return
 	}
 	g := s.graph
@@ -152,9 +161,9 @@ func (s *Scope) holdSpawner() {
 		w.done()
 	}
 	g.intake.mu.Lock()
-	s.limit = max(s.settled.Load()+window, s.spawned+1)
+	s.limit = max(s.settled.Load()+window, s.spawned.Load()+1)
 	if s.cancelled() {
-		s.limit = s.spawned + BatchSize
+		s.limit = s.spawned.Load() + BatchSize
 	}
 }
 
@@ -203,28 +212,36 @@ func everyFailure(*Failure) bool { return true }
 // in s can run, and no handle is open that could matter. Otherwise w, which
 // listens to s, is signalled when the answer may have changed.
 func (s *Scope) verdict(w *waiter, visit *Context) (parked bool, stuck error) {
+	if visit == nil && !s.everParked.Load() {
+		return false, nil
+	}
 	g := s.graph
-	g.intake.mu.Lock()
-	defer g.intake.mu.Unlock()
 	g.linking.Lock()
 	defer g.linking.Unlock()
-	if visit == nil && s.parkedGears == 0 || visit != nil && visit.blockers == 0 {
+	if !s.isParked(visit) {
 		return false, nil
 	}
 	g.watchers[w] = struct{}{}
 	w.watching = true
-	if !s.wakeWithinLocked(0) || s.hopeful() {
+	if !s.wakeWithin(0) || s.hopeful() {
 		return true, nil
 	}
-	if g.outlet.linked < g.intake.spawned.Load() {
-		// The missing writer may be among the records of another scope.
-		g.linkRecords(&w.runner, g.intake.spawned.Load())
-		g.intake.taken.Store(g.outlet.linked)
-		g.linker.finish(&w.runner)
+	// The missing writer may be among the records of another scope.
+	g.linkRecords(&w.runner, g.intake.spawned.Load())
+	g.intake.taken.Store(g.outlet.linked)
+	g.linker.finish(&w.runner)
+	if !s.isParked(visit) || !s.wakeWithin(0) {
 		w.signal()
 		return true, nil
 	}
 	return true, s.deadlock(visit)
+}
+
+func (s *Scope) isParked(visit *Context) bool {
+	if visit != nil {
+		return visit.blockers > 0
+	}
+	return s.parkedGears > 0
 }
 
 func (s *Scope) deadlock(visit *Context) error {

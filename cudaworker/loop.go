@@ -11,11 +11,12 @@ import (
 
 // loop is the one thread that launches a device's kernels. It never waits for
 // the GPU: it launches what is ready, looks which launches have finished, and
-// ends their gears. Fields past the inbox are its alone.
+// ends their gears. While it sleeps, a goroutine that waits may stand in.
 type loop struct {
 	*device
 	unfinished atomic.Int64 // submitted and not ended
 	wake       chan struct{}
+	crowded    bool // too few cores to poll without yielding
 	stopping   atomic.Bool
 	stopped    chan struct{}
 	untrimmed  atomic.Bool // memory has been freed since the pool was trimmed
@@ -24,6 +25,8 @@ type loop struct {
 	inbox   []job
 	mail    atomic.Bool // the inbox is not empty
 
+	// helm guards the rest. The thread holds it except while it sleeps.
+	helm      sync.Mutex
 	runner    *context.Runner
 	taken     []job // the other half of the inbox's double buffer
 	ready     queue
@@ -48,6 +51,7 @@ const (
 
 func (l *loop) init(d *device) {
 	l.device, l.wake, l.stopped = d, make(chan struct{}, 1), make(chan struct{})
+	l.crowded = runtime.GOMAXPROCS(0) <= 2
 	for i := range l.streams {
 		l.streams[i].number = i
 	}
@@ -125,7 +129,8 @@ func (l *loop) run() {
 func (l *loop) serve() error {
 	timer := time.NewTimer(trimAfter)
 	defer timer.Stop()
-	crowded := runtime.GOMAXPROCS(0) <= 2
+	l.helm.Lock()
+	defer l.helm.Unlock()
 	for active := time.Now(); !l.stopping.Load() || l.Busy(); {
 		if l.turn() {
 			active = time.Now()
@@ -135,12 +140,17 @@ func (l *loop) serve() error {
 		case l.flights.airborne > 0 && quiet > pollBusy:
 			l.sleep(timer, doze)
 		case l.flights.airborne > 0 || quiet < pollIdle || l.Busy() && quiet < pollBusy:
-			if crowded {
+			if l.crowded {
 				runtime.Gosched()
 			}
 		case !l.untrimmed.Load():
+			l.helm.Unlock()
 			<-l.wake
-		case !l.sleep(timer, trimAfter):
+			l.helm.Lock()
+			active = time.Now()
+		case l.sleep(timer, trimAfter):
+			active = time.Now()
+		default:
 			l.untrimmed.Store(false)
 			l.trim()
 		}
@@ -150,6 +160,8 @@ func (l *loop) serve() error {
 
 // sleep reports whether a signal came within d.
 func (l *loop) sleep(timer *time.Timer, d time.Duration) bool {
+	l.helm.Unlock()
+	defer l.helm.Lock()
 	timer.Reset(d)
 	select {
 	case <-l.wake:
@@ -157,6 +169,22 @@ func (l *loop) sleep(timer *time.Timer, d time.Duration) bool {
 	case <-timer.C:
 		return false
 	}
+}
+
+// Assist implements [context.Device].
+func (d *device) Assist(goOn func() bool) {
+	l := &d.loop
+	if !l.helm.TryLock() {
+		return
+	}
+	defer l.signal()
+	defer l.helm.Unlock()
+	_ = l.bound(func() error { // if that fails, the thread does the work
+		for l.Busy() && goOn() && l.preparing.running == 0 {
+			l.turn()
+		}
+		return nil
+	})
 }
 
 // turn does a round of whatever can be done, and reports whether anything was.

@@ -18,8 +18,11 @@ type preparing struct {
 	scarce bool
 }
 
-// maxPreparing is enough to keep the bus busy while a module compiles.
-const maxPreparing = 3
+const (
+	// maxPreparing is enough to keep the bus busy while a module compiles.
+	maxPreparing = 3
+	inlineBytes  = 4 << 20
+)
 
 // attempt launches an admitted gear if it can be, and otherwise makes it wait.
 func (l *loop) attempt(j job) error {
@@ -79,7 +82,8 @@ func (l *loop) staged(j *job) bool {
 			bytes += a.Meta.Bytes()
 		}
 	}
-	if bytes > quickBytes {
+	// With nothing to overlap, more is not worth a goroutine's wake-up either.
+	if bytes > quickBytes && (bytes > inlineBytes || l.flights.airborne > 0 || len(l.ready) > 0 || l.preparing.running > 0) {
 		return false
 	}
 	if missing > 0 {

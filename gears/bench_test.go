@@ -1,6 +1,7 @@
 package gears_test
 
 import (
+	"context"
 	"testing"
 
 	"github.com/gogears/gogears/gears"
@@ -103,4 +104,22 @@ func BenchmarkSmallIterator(b *testing.B) {
 		}, a.InOut()).Iterate(a.Len()))
 		must(b, a.Wait(ctx))
 	}
+}
+
+func BenchmarkManyClients(b *testing.B) {
+	rt, ctx := start(b)
+	shared := gears.NewValue(rt, 1)
+	b.SetParallelism(256 / rt.CPUs())
+	b.RunParallel(func(pb *testing.PB) {
+		for pb.Next() {
+			s := rt.NewScope(context.Background())
+			sum := gears.NewValue(s, 0)
+			for range 5 {
+				s.Go(gears.Func("add", func(c *gears.Context) error { *sum.Write(c) += shared.Read(c); return nil }, sum.InOut(), shared.In()))
+			}
+			if got, err := sum.Get(ctx); got != 5 || err != nil || s.Close() != nil {
+				b.Errorf("got %d, %v", got, err)
+			}
+		}
+	})
 }

@@ -11,16 +11,17 @@ import (
 // the intake and its deque alone. It has to renew the lease every few gears, so
 // a long or blocking gear holds up the rest for leaseTerm at most.
 type lease struct {
-	tiny      time.Duration
 	state     atomic.Int64 // the deadline, with the holder's number in the low bits
 	lastTrial atomic.Int64 // when the last trial began
 }
 
 const (
 	leaseTerm = 100 * time.Microsecond
+	// tinyGear is the longest average time, overhead included, that earns it.
+	tinyGear = 500 * time.Nanosecond
 	// The cache misses can make tiny gears look as long as smallGear. So
 	// such gears get the lease on trial now and then, to be timed on one core.
-	smallGear  = 2 * time.Microsecond
+	smallGear  = 3 * time.Microsecond
 	trialTerm  = 200 * time.Microsecond
 	trialEvery = 3 * time.Millisecond
 
@@ -28,12 +29,6 @@ const (
 	// MaxCPUs is the most workers that a Pool can have.
 	MaxCPUs = 1 << 12
 )
-
-// tinyGear is the longest average time, overhead included, that earns the lease.
-// The fewer workers there are, the less there is to gain from sharing.
-func tinyGear(workers int) time.Duration {
-	return 200*time.Nanosecond + 400*time.Nanosecond/time.Duration(workers)
-}
 
 // holder returns the number of the worker that has the lease, or -1.
 func (l *lease) holder(now time.Duration) int {
@@ -46,7 +41,7 @@ func (l *lease) holder(now time.Duration) int {
 // earn reports whether the worker, whose last gears took each on average, has
 // the lease now.
 func (l *lease) earn(worker int, now, each time.Duration) bool {
-	if each > l.tiny {
+	if each > tinyGear {
 		last := l.lastTrial.Load()
 		switch since := now - time.Duration(last); {
 		case each > smallGear:

@@ -30,7 +30,7 @@ func (w *cpu) keepPace() {
 	p, t := &w.pace, now()
 	took := t - p.since
 	w.setLeased(p.steps >= maxStride/8 && !p.nested && w.pool.lease.earn(w.number, t, took/time.Duration(p.steps)))
-	if took < leaseTerm/3 {
+	if took < leaseTerm/2 {
 		p.stride = min(2*p.stride+1, maxStride-1)
 	} else {
 		p.stride /= 4

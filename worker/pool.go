@@ -43,7 +43,7 @@ const oneSearching = 1 << 32
 
 // NewPool starts n workers for g.
 func NewPool(g *context.Graph, n int) *Pool {
-	p := &Pool{graph: g, lease: lease{tiny: tinyGear(n)}}
+	p := &Pool{graph: g}
 	for i := range n {
 		p.workers = append(p.workers, &cpu{pool: p, number: i, runner: g.NewRunner(), wake: make(chan struct{}, 1)})
 	}

@@ -80,8 +80,8 @@ func (w *cpu) search() bool {
 			giveUp = t + patience
 			continue
 		}
-		if looks%8 == 0 {
-			runtime.Gosched() // the spawner may need this core
+		if looks%8 == 1 {
+			runtime.Gosched() // a spawner, or a waiter just woken, may need this core
 		}
 		t = spinUntil(t + pause)
 	}
