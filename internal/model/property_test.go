@@ -18,9 +18,11 @@ import (
 	"github.com/gogears/gogears/internal/simcuda"
 )
 
-// TestMain raises the default number of programs; -rapid.checks still overrides it.
+// checks is the default number of programs for a property; -rapid.checks overrides it.
+var checks = "250"
+
 func TestMain(m *testing.M) {
-	if err := flag.Set("rapid.checks", "250"); err != nil {
+	if err := flag.Set("rapid.checks", checks); err != nil {
 		panic(err)
 	}
 	m.Run()
