@@ -37,7 +37,7 @@ func scene(width, height int) *image.Gray {
 				cover += 1.0 / (samples * samples)
 			}
 		}
-		light := math.Exp(-(math.Pow(x-200, 2) + math.Pow(y-130, 2)) / 30000)
+		light := math.Exp(-((x-200)*(x-200) + (y-130)*(y-130)) / 30000)
 		img.Pix[i] = uint8(15 + 130*light + 100*cover)
 	}
 	return img
@@ -47,7 +47,11 @@ func decodeGrey(t *testing.T, path string) []uint8 {
 	t.Helper()
 	img, err := png.Decode(strings.NewReader(contents(t, path)))
 	must(t, err)
-	return img.(*image.Gray).Pix
+	grey, ok := img.(*image.Gray)
+	if !ok {
+		t.Fatalf("%s is not 8-bit grey", path)
+	}
+	return grey.Pix
 }
 
 func TestThePictureInTheDocsIsCurrent(t *testing.T) {

@@ -2,8 +2,6 @@ package main
 
 import (
 	"fmt"
-	"image"
-	"image/png"
 	"os"
 	"strings"
 	"testing"
@@ -49,10 +47,8 @@ func TestFilesByExtension(t *testing.T) {
 			t.Fatalf("got %+v", r)
 		}
 	}
-	img, err := png.Decode(strings.NewReader(contents(t, "b.png")))
-	must(t, err)
-	if grey, ok := img.(*image.Gray); !ok || string(grey.Pix) != pixels {
-		t.Errorf("b.png holds %v", img)
+	if got := decodeGrey(t, "b.png"); string(got) != pixels {
+		t.Errorf("b.png holds %v", got)
 	}
 	if got := contents(t, "a.pgm"); got != "P5\n2 2\n255\n"+pixels {
 		t.Errorf("a.pgm holds %q", got)

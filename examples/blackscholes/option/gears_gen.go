@@ -95,8 +95,8 @@ var gearsc_price = stub.Kernel{
 	Sources: []stub.Source{
 		{File: "price.go", Decl: "(Market).horizon", Hash: 0x9fdebfbeb6f9dc02},
 		{File: "price.go", Decl: "Market", Hash: 0x076567a4f43a2174},
-		{File: "price.go", Decl: "normal", Hash: 0x5f26932f0ed1cb78},
-		{File: "price.go", Decl: "price", Hash: 0x9c76db057920e7f9},
+		{File: "price.go", Decl: "normal", Hash: 0x35e2db6b38647e8e},
+		{File: "price.go", Decl: "price", Hash: 0xc772b2d6cdf72ca2},
 	},
 }
 
@@ -212,8 +212,8 @@ func gearsc_price_cpu(c *stub.Call) stub.Fault {
 					if v26 == 0 {
 						v44 = math.Float32frombits(0xff800000)
 					}
-					v45 := float32(v44/v9) + float32(v9*0.5)
-					v46 := float32(float32(math.Abs(float64(v45))) * 0.70710677)
+					v45 := gmath.FMA(float32(0.5), v9, float32(v44/v9))
+					v46 := float32(math.Abs(float64(float32(v45 * 0.70710677))))
 					v47 := float32(math.Abs(float64(v46)))
 					v48 := v47
 					if 10.125 < v47 {
@@ -262,7 +262,7 @@ func gearsc_price_cpu(c *stub.Call) stub.Fault {
 						v81 = v79
 					}
 					v82 := v45 - v9
-					v83 := float32(float32(math.Abs(float64(v82))) * 0.70710677)
+					v83 := float32(math.Abs(float64(float32(v82 * 0.70710677))))
 					v84 := float32(math.Abs(float64(v83)))
 					v85 := v84
 					if 10.125 < v84 {
@@ -310,8 +310,8 @@ func gearsc_price_cpu(c *stub.Call) stub.Fault {
 					if v115 {
 						v118 = v116
 					}
-					*(*float32)(unsafe.Add(p3, v5)) = float32(v6*v80) - float32(v25*v117)
-					*(*float32)(unsafe.Add(p4, v5)) = float32(v25*v118) - float32(v6*v81)
+					*(*float32)(unsafe.Add(p3, v5)) = gmath.FMA(v6, v80, float32(v117*(-v25)))
+					*(*float32)(unsafe.Add(p4, v5)) = gmath.FMA(v25, v118, float32(v81*(-v6)))
 					v119 := v4 + 1
 					if v119 < int64(hi.X) {
 						v4 = v119

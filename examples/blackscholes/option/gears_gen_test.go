@@ -13,8 +13,8 @@ func TestKernelsAreCurrent(t *testing.T) {
 	stubtest.Current(t, "github.com/gogears/gogears/examples/blackscholes/option", []stub.Source{
 		{File: "price.go", Decl: "(Market).horizon", Hash: 0x9fdebfbeb6f9dc02},
 		{File: "price.go", Decl: "Market", Hash: 0x076567a4f43a2174},
-		{File: "price.go", Decl: "normal", Hash: 0x5f26932f0ed1cb78},
-		{File: "price.go", Decl: "price", Hash: 0x9c76db057920e7f9},
+		{File: "price.go", Decl: "normal", Hash: 0x35e2db6b38647e8e},
+		{File: "price.go", Decl: "price", Hash: 0xc772b2d6cdf72ca2},
 		{File: "simulate.go", Decl: "Batch", Hash: 0x674b8a24fdbdcfe5},
 		{File: "simulate.go", Decl: "BatchPaths", Hash: 0x8a0b052b96c9ed3e},
 		{File: "simulate.go", Decl: "simulate", Hash: 0x998e5e98e950bf3a},

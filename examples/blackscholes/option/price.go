@@ -24,11 +24,11 @@ func Price(m Market, spot, strike, years, call, put *gears.Array[float32]) gears
 func price(i gears.Index, m Market, spot, strike, years, call, put []float32) {
 	s := spot[i.X]
 	deviation, owed := m.horizon(strike[i.X], years[i.X])
-	d1 := gmath.Log(s/owed)/deviation + 0.5*deviation
+	d1 := gmath.FMA(0.5, deviation, gmath.Log(s/owed)/deviation)
 	below1, above1 := normal(d1)
 	below2, above2 := normal(d1 - deviation)
-	call[i.X] = s*below1 - owed*below2
-	put[i.X] = owed*above2 - s*above1
+	call[i.X] = gmath.FMA(s, below1, -owed*below2)
+	put[i.X] = gmath.FMA(owed, above2, -s*above1)
 }
 
 // horizon returns the standard deviation of the log price at expiry, and the strike's present
@@ -40,7 +40,7 @@ func (m Market) horizon(strike, years float32) (deviation, owed float32) {
 // normal returns the chances that a standard normal variable is below and above d. The smaller is
 // computed directly, so options far out of the money keep their digits.
 func normal(d float32) (below, above float32) {
-	tail := 0.5 * gmath.Erfc(gmath.Abs(d)*(1/math.Sqrt2))
+	tail := 0.5 * gmath.Erfc(gmath.Abs(d*(1/math.Sqrt2)))
 	if d < 0 {
 		return tail, 1 - tail
 	}

@@ -87,7 +87,10 @@ func explain(err error) error {
 func greyOf(img image.Image) *Grey {
 	size := img.Bounds().Size()
 	g := &Grey{size.X, size.Y, make([]uint16, 0, size.X*size.Y)}
-	at := func(x, y int) color.RGBA64 { return color.RGBA64Model.Convert(img.At(x, y)).(color.RGBA64) }
+	at := func(x, y int) color.RGBA64 {
+		r, g, b, a := img.At(x, y).RGBA()
+		return color.RGBA64{R: uint16(r), G: uint16(g), B: uint16(b), A: uint16(a)}
+	}
 	if fast, ok := img.(image.RGBA64Image); ok {
 		at = fast.RGBA64At
 	}
