@@ -223,11 +223,11 @@ var gearsc_sortTiles_int32 = stub.Kernel{
 		{File: "kernels.go", Decl: "(*tile[K]).steps", Hash: 0x0867c1610d956f03},
 		{File: "kernels.go", Decl: "sortTiles", Hash: 0xef289624cf8e524a},
 		{File: "place.go", Decl: "(*place[K]).load", Hash: 0x145d3117cc18f77c},
-		{File: "place.go", Decl: "(*place[K]).spread", Hash: 0x9e2f087886843232},
 		{File: "place.go", Decl: "(*place[K]).store", Hash: 0x75a28d10d2f024ee},
-		{File: "place.go", Decl: "(*place[K]).walk", Hash: 0xb431016e6225d08d},
-		{File: "place.go", Decl: "locate", Hash: 0x4cc471760cf5fbe5},
-		{File: "place.go", Decl: "place", Hash: 0xd9edcb617098a19a},
+		{File: "place.go", Decl: "(*place[K]).stride", Hash: 0xfadd23c46aa4b40e},
+		{File: "place.go", Decl: "(*place[K]).walk", Hash: 0xef53131156b4dcff},
+		{File: "place.go", Decl: "locate", Hash: 0x4462fd69097aef9d},
+		{File: "place.go", Decl: "place", Hash: 0x5fb018d1fa97d6e5},
 		{File: "tile.go", Decl: "(*tile[K]).get", Hash: 0x2d9cc2f06950bb0d},
 		{File: "tile.go", Decl: "(*tile[K]).put", Hash: 0xacccd1fb1191eb06},
 		{File: "tile.go", Decl: "bottom", Hash: 0xc53617de9d55ea3b},
@@ -1968,11 +1968,11 @@ var gearsc_sortTiles_int64 = stub.Kernel{
 		{File: "kernels.go", Decl: "(*tile[K]).steps", Hash: 0x0867c1610d956f03},
 		{File: "kernels.go", Decl: "sortTiles", Hash: 0xef289624cf8e524a},
 		{File: "place.go", Decl: "(*place[K]).load", Hash: 0x145d3117cc18f77c},
-		{File: "place.go", Decl: "(*place[K]).spread", Hash: 0x9e2f087886843232},
 		{File: "place.go", Decl: "(*place[K]).store", Hash: 0x75a28d10d2f024ee},
-		{File: "place.go", Decl: "(*place[K]).walk", Hash: 0xb431016e6225d08d},
-		{File: "place.go", Decl: "locate", Hash: 0x4cc471760cf5fbe5},
-		{File: "place.go", Decl: "place", Hash: 0xd9edcb617098a19a},
+		{File: "place.go", Decl: "(*place[K]).stride", Hash: 0xfadd23c46aa4b40e},
+		{File: "place.go", Decl: "(*place[K]).walk", Hash: 0xef53131156b4dcff},
+		{File: "place.go", Decl: "locate", Hash: 0x4462fd69097aef9d},
+		{File: "place.go", Decl: "place", Hash: 0x5fb018d1fa97d6e5},
 		{File: "tile.go", Decl: "(*tile[K]).get", Hash: 0x2d9cc2f06950bb0d},
 		{File: "tile.go", Decl: "(*tile[K]).put", Hash: 0xacccd1fb1191eb06},
 		{File: "tile.go", Decl: "bottom", Hash: 0xc53617de9d55ea3b},
@@ -3703,11 +3703,11 @@ var gearsc_descend_int32 = stub.Kernel{
 		{File: "kernels.go", Decl: "(*tile[K]).leave", Hash: 0x7ccaee9a7503835f},
 		{File: "kernels.go", Decl: "descend", Hash: 0x71feb273ec61bf2e},
 		{File: "place.go", Decl: "(*place[K]).load", Hash: 0x145d3117cc18f77c},
-		{File: "place.go", Decl: "(*place[K]).spread", Hash: 0x9e2f087886843232},
 		{File: "place.go", Decl: "(*place[K]).store", Hash: 0x75a28d10d2f024ee},
-		{File: "place.go", Decl: "(*place[K]).walk", Hash: 0xb431016e6225d08d},
-		{File: "place.go", Decl: "locate", Hash: 0x4cc471760cf5fbe5},
-		{File: "place.go", Decl: "place", Hash: 0xd9edcb617098a19a},
+		{File: "place.go", Decl: "(*place[K]).stride", Hash: 0xfadd23c46aa4b40e},
+		{File: "place.go", Decl: "(*place[K]).walk", Hash: 0xef53131156b4dcff},
+		{File: "place.go", Decl: "locate", Hash: 0x4462fd69097aef9d},
+		{File: "place.go", Decl: "place", Hash: 0x5fb018d1fa97d6e5},
 		{File: "tile.go", Decl: "(*tile[K]).get", Hash: 0x2d9cc2f06950bb0d},
 		{File: "tile.go", Decl: "(*tile[K]).put", Hash: 0xacccd1fb1191eb06},
 		{File: "tile.go", Decl: "bottom", Hash: 0xc53617de9d55ea3b},
@@ -3735,920 +3735,928 @@ func gearsc_descend_int32_cpu(c *stub.Call) stub.Fault {
 				v1 := arg2 + (x * arg3)
 				v2 := (arg4 + -4) & 31
 				v3 := uint32(v2)
-				v4 := arg4 & 63
-				v5 := ((v1 & ((int64(1) << (v3 & 63)) + -1)) * 16) | ((v1 >> (v3 & 63)) << (uint32(v2+13) & 63))
-				for v6 := int64(0); v6 < 256; v6++ {
-					v7 := uint32(v4)
-					v8 := v5 + ((v6 & 15) | ((v6 >> 4) << (v7 & 63)))
-					v9 := int64(16) << (v7 & 63)
-					v10 := (int64(32) << (v7 & 63)) - v9
-					v11 := (int64(64) << (v7 & 63)) - (int64(48) << (v7 & 63))
-					v12 := (int64(128) << (v7 & 63)) - (int64(112) << (v7 & 63))
-					v13 := (int64(256) << (v7 & 63)) - (int64(240) << (v7 & 63))
-					v14 := uint64(v8) < uint64(arg1)
-					var v15 int32
+				v4 := ((v1 & ((int64(1) << (v3 & 63)) + -1)) * 16) | ((v1 >> (v3 & 63)) << (uint32(v2+13) & 63))
+				for v5 := int64(0); v5 < 256; v5++ {
+					v6 := (v4 + (v5 & 15)) + ((v5 >> 4) << (uint32(v2+4) & 63))
+					v7 := int64(1) << (uint32(v2+8) & 63)
+					v8 := int64(1) << (uint32(v2+9) & 63)
+					v9 := v8 - v7
+					v10 := v7 + v8
+					v11 := int64(1) << (uint32(v2+10) & 63)
+					v12 := v11 - v10
+					v13 := v10 + v11
+					v14 := int64(1) << (uint32(v2+11) & 63)
+					v15 := v14 - v13
+					v16 := (int64(1) << (uint32(v2+12) & 63)) - (v13 + v14)
+					v17 := uint64(v6) < uint64(arg1)
+					var v18 int32
 					{
-						if v14 {
-							v16 := *(*int32)(unsafe.Add(p0, v8*4))
-							v15 = v16
+						if v17 {
+							v19 := *(*int32)(unsafe.Add(p0, v6*4))
+							v18 = v19
 						} else {
-							v15 = int32(2147483647)
+							v18 = int32(2147483647)
 						}
 					}
-					v17 := v8 + v9
-					v18 := uint64(v17) < uint64(arg1)
-					var v19 int32
+					v20 := v6 + v7
+					v21 := uint64(v20) < uint64(arg1)
+					var v22 int32
 					{
-						if v18 {
-							v20 := *(*int32)(unsafe.Add(p0, v17*4))
-							v19 = v20
+						if v21 {
+							v23 := *(*int32)(unsafe.Add(p0, v20*4))
+							v22 = v23
 						} else {
-							v19 = int32(2147483647)
+							v22 = int32(2147483647)
 						}
 					}
-					v21 := v10 + v17
-					v22 := uint64(v21) < uint64(arg1)
-					var v23 int32
+					v24 := v9 + v20
+					v25 := uint64(v24) < uint64(arg1)
+					var v26 int32
 					{
-						if v22 {
-							v24 := *(*int32)(unsafe.Add(p0, v21*4))
-							v23 = v24
+						if v25 {
+							v27 := *(*int32)(unsafe.Add(p0, v24*4))
+							v26 = v27
 						} else {
-							v23 = int32(2147483647)
+							v26 = int32(2147483647)
 						}
 					}
-					v25 := v9 + v21
-					v26 := uint64(v25) < uint64(arg1)
-					var v27 int32
+					v28 := v7 + v24
+					v29 := uint64(v28) < uint64(arg1)
+					var v30 int32
 					{
-						if v26 {
-							v28 := *(*int32)(unsafe.Add(p0, v25*4))
-							v27 = v28
+						if v29 {
+							v31 := *(*int32)(unsafe.Add(p0, v28*4))
+							v30 = v31
 						} else {
-							v27 = int32(2147483647)
+							v30 = int32(2147483647)
 						}
 					}
-					v29 := v11 + v25
-					v30 := uint64(v29) < uint64(arg1)
-					var v31 int32
+					v32 := v12 + v28
+					v33 := uint64(v32) < uint64(arg1)
+					var v34 int32
 					{
-						if v30 {
-							v32 := *(*int32)(unsafe.Add(p0, v29*4))
-							v31 = v32
+						if v33 {
+							v35 := *(*int32)(unsafe.Add(p0, v32*4))
+							v34 = v35
 						} else {
-							v31 = int32(2147483647)
+							v34 = int32(2147483647)
 						}
 					}
-					v33 := v9 + v29
-					v34 := uint64(v33) < uint64(arg1)
-					var v35 int32
+					v36 := v7 + v32
+					v37 := uint64(v36) < uint64(arg1)
+					var v38 int32
 					{
-						if v34 {
-							v36 := *(*int32)(unsafe.Add(p0, v33*4))
-							v35 = v36
+						if v37 {
+							v39 := *(*int32)(unsafe.Add(p0, v36*4))
+							v38 = v39
 						} else {
-							v35 = int32(2147483647)
+							v38 = int32(2147483647)
 						}
 					}
-					v37 := v10 + v33
-					v38 := uint64(v37) < uint64(arg1)
-					var v39 int32
+					v40 := v9 + v36
+					v41 := uint64(v40) < uint64(arg1)
+					var v42 int32
 					{
-						if v38 {
-							v40 := *(*int32)(unsafe.Add(p0, v37*4))
-							v39 = v40
+						if v41 {
+							v43 := *(*int32)(unsafe.Add(p0, v40*4))
+							v42 = v43
 						} else {
-							v39 = int32(2147483647)
+							v42 = int32(2147483647)
 						}
 					}
-					v41 := v9 + v37
-					v42 := uint64(v41) < uint64(arg1)
-					var v43 int32
+					v44 := v7 + v40
+					v45 := uint64(v44) < uint64(arg1)
+					var v46 int32
 					{
-						if v42 {
-							v44 := *(*int32)(unsafe.Add(p0, v41*4))
-							v43 = v44
+						if v45 {
+							v47 := *(*int32)(unsafe.Add(p0, v44*4))
+							v46 = v47
 						} else {
-							v43 = int32(2147483647)
+							v46 = int32(2147483647)
 						}
 					}
-					v45 := v12 + v41
-					v46 := uint64(v45) < uint64(arg1)
-					var v47 int32
+					v48 := v15 + v44
+					v49 := uint64(v48) < uint64(arg1)
+					var v50 int32
 					{
-						if v46 {
-							v48 := *(*int32)(unsafe.Add(p0, v45*4))
-							v47 = v48
+						if v49 {
+							v51 := *(*int32)(unsafe.Add(p0, v48*4))
+							v50 = v51
 						} else {
-							v47 = int32(2147483647)
+							v50 = int32(2147483647)
 						}
 					}
-					v49 := v9 + v45
-					v50 := uint64(v49) < uint64(arg1)
-					var v51 int32
+					v52 := v7 + v48
+					v53 := uint64(v52) < uint64(arg1)
+					var v54 int32
 					{
-						if v50 {
-							v52 := *(*int32)(unsafe.Add(p0, v49*4))
-							v51 = v52
+						if v53 {
+							v55 := *(*int32)(unsafe.Add(p0, v52*4))
+							v54 = v55
 						} else {
-							v51 = int32(2147483647)
+							v54 = int32(2147483647)
 						}
 					}
-					v53 := v10 + v49
-					v54 := uint64(v53) < uint64(arg1)
-					var v55 int32
+					v56 := v9 + v52
+					v57 := uint64(v56) < uint64(arg1)
+					var v58 int32
 					{
-						if v54 {
-							v56 := *(*int32)(unsafe.Add(p0, v53*4))
-							v55 = v56
+						if v57 {
+							v59 := *(*int32)(unsafe.Add(p0, v56*4))
+							v58 = v59
 						} else {
-							v55 = int32(2147483647)
+							v58 = int32(2147483647)
 						}
 					}
-					v57 := v9 + v53
-					v58 := uint64(v57) < uint64(arg1)
-					var v59 int32
+					v60 := v7 + v56
+					v61 := uint64(v60) < uint64(arg1)
+					var v62 int32
 					{
-						if v58 {
-							v60 := *(*int32)(unsafe.Add(p0, v57*4))
-							v59 = v60
+						if v61 {
+							v63 := *(*int32)(unsafe.Add(p0, v60*4))
+							v62 = v63
 						} else {
-							v59 = int32(2147483647)
+							v62 = int32(2147483647)
 						}
 					}
-					v61 := v11 + v57
-					v62 := uint64(v61) < uint64(arg1)
-					var v63 int32
+					v64 := v12 + v60
+					v65 := uint64(v64) < uint64(arg1)
+					var v66 int32
 					{
-						if v62 {
-							v64 := *(*int32)(unsafe.Add(p0, v61*4))
-							v63 = v64
+						if v65 {
+							v67 := *(*int32)(unsafe.Add(p0, v64*4))
+							v66 = v67
 						} else {
-							v63 = int32(2147483647)
+							v66 = int32(2147483647)
 						}
 					}
-					v65 := v9 + v61
-					v66 := uint64(v65) < uint64(arg1)
-					var v67 int32
+					v68 := v7 + v64
+					v69 := uint64(v68) < uint64(arg1)
+					var v70 int32
 					{
-						if v66 {
-							v68 := *(*int32)(unsafe.Add(p0, v65*4))
-							v67 = v68
+						if v69 {
+							v71 := *(*int32)(unsafe.Add(p0, v68*4))
+							v70 = v71
 						} else {
-							v67 = int32(2147483647)
+							v70 = int32(2147483647)
 						}
 					}
-					v69 := v10 + v65
-					v70 := uint64(v69) < uint64(arg1)
-					var v71 int32
+					v72 := v9 + v68
+					v73 := uint64(v72) < uint64(arg1)
+					var v74 int32
 					{
-						if v70 {
-							v72 := *(*int32)(unsafe.Add(p0, v69*4))
-							v71 = v72
+						if v73 {
+							v75 := *(*int32)(unsafe.Add(p0, v72*4))
+							v74 = v75
 						} else {
-							v71 = int32(2147483647)
+							v74 = int32(2147483647)
 						}
 					}
-					v73 := v9 + v69
-					v74 := uint64(v73) < uint64(arg1)
-					var v75 int32
+					v76 := v7 + v72
+					v77 := uint64(v76) < uint64(arg1)
+					var v78 int32
 					{
-						if v74 {
-							v76 := *(*int32)(unsafe.Add(p0, v73*4))
-							v75 = v76
+						if v77 {
+							v79 := *(*int32)(unsafe.Add(p0, v76*4))
+							v78 = v79
 						} else {
-							v75 = int32(2147483647)
+							v78 = int32(2147483647)
 						}
 					}
-					v77 := v13 + v73
-					v78 := uint64(v77) < uint64(arg1)
-					var v79 int32
+					v80 := v16 + v76
+					v81 := uint64(v80) < uint64(arg1)
+					var v82 int32
 					{
-						if v78 {
-							v80 := *(*int32)(unsafe.Add(p0, v77*4))
-							v79 = v80
+						if v81 {
+							v83 := *(*int32)(unsafe.Add(p0, v80*4))
+							v82 = v83
 						} else {
-							v79 = int32(2147483647)
+							v82 = int32(2147483647)
 						}
 					}
-					v81 := v9 + v77
-					v82 := uint64(v81) < uint64(arg1)
-					var v83 int32
+					v84 := v7 + v80
+					v85 := uint64(v84) < uint64(arg1)
+					var v86 int32
 					{
-						if v82 {
-							v84 := *(*int32)(unsafe.Add(p0, v81*4))
-							v83 = v84
+						if v85 {
+							v87 := *(*int32)(unsafe.Add(p0, v84*4))
+							v86 = v87
 						} else {
-							v83 = int32(2147483647)
+							v86 = int32(2147483647)
 						}
 					}
-					v85 := v10 + v81
-					v86 := uint64(v85) < uint64(arg1)
-					var v87 int32
+					v88 := v9 + v84
+					v89 := uint64(v88) < uint64(arg1)
+					var v90 int32
 					{
-						if v86 {
-							v88 := *(*int32)(unsafe.Add(p0, v85*4))
-							v87 = v88
+						if v89 {
+							v91 := *(*int32)(unsafe.Add(p0, v88*4))
+							v90 = v91
 						} else {
-							v87 = int32(2147483647)
+							v90 = int32(2147483647)
 						}
 					}
-					v89 := v9 + v85
-					v90 := uint64(v89) < uint64(arg1)
-					var v91 int32
+					v92 := v7 + v88
+					v93 := uint64(v92) < uint64(arg1)
+					var v94 int32
 					{
-						if v90 {
-							v92 := *(*int32)(unsafe.Add(p0, v89*4))
-							v91 = v92
+						if v93 {
+							v95 := *(*int32)(unsafe.Add(p0, v92*4))
+							v94 = v95
 						} else {
-							v91 = int32(2147483647)
+							v94 = int32(2147483647)
 						}
 					}
-					v93 := v11 + v89
-					v94 := uint64(v93) < uint64(arg1)
-					var v95 int32
+					v96 := v12 + v92
+					v97 := uint64(v96) < uint64(arg1)
+					var v98 int32
 					{
-						if v94 {
-							v96 := *(*int32)(unsafe.Add(p0, v93*4))
-							v95 = v96
+						if v97 {
+							v99 := *(*int32)(unsafe.Add(p0, v96*4))
+							v98 = v99
 						} else {
-							v95 = int32(2147483647)
+							v98 = int32(2147483647)
 						}
 					}
-					v97 := v9 + v93
-					v98 := uint64(v97) < uint64(arg1)
-					var v99 int32
+					v100 := v7 + v96
+					v101 := uint64(v100) < uint64(arg1)
+					var v102 int32
 					{
-						if v98 {
-							v100 := *(*int32)(unsafe.Add(p0, v97*4))
-							v99 = v100
+						if v101 {
+							v103 := *(*int32)(unsafe.Add(p0, v100*4))
+							v102 = v103
 						} else {
-							v99 = int32(2147483647)
+							v102 = int32(2147483647)
 						}
 					}
-					v101 := v10 + v97
-					v102 := uint64(v101) < uint64(arg1)
-					var v103 int32
+					v104 := v9 + v100
+					v105 := uint64(v104) < uint64(arg1)
+					var v106 int32
 					{
-						if v102 {
-							v104 := *(*int32)(unsafe.Add(p0, v101*4))
-							v103 = v104
+						if v105 {
+							v107 := *(*int32)(unsafe.Add(p0, v104*4))
+							v106 = v107
 						} else {
-							v103 = int32(2147483647)
+							v106 = int32(2147483647)
 						}
 					}
-					v105 := v9 + v101
-					v106 := uint64(v105) < uint64(arg1)
-					var v107 int32
+					v108 := v7 + v104
+					v109 := uint64(v108) < uint64(arg1)
+					var v110 int32
 					{
-						if v106 {
-							v108 := *(*int32)(unsafe.Add(p0, v105*4))
-							v107 = v108
+						if v109 {
+							v111 := *(*int32)(unsafe.Add(p0, v108*4))
+							v110 = v111
 						} else {
-							v107 = int32(2147483647)
+							v110 = int32(2147483647)
 						}
 					}
-					v109 := v12 + v105
-					v110 := uint64(v109) < uint64(arg1)
-					var v111 int32
+					v112 := v15 + v108
+					v113 := uint64(v112) < uint64(arg1)
+					var v114 int32
 					{
-						if v110 {
-							v112 := *(*int32)(unsafe.Add(p0, v109*4))
-							v111 = v112
+						if v113 {
+							v115 := *(*int32)(unsafe.Add(p0, v112*4))
+							v114 = v115
 						} else {
-							v111 = int32(2147483647)
+							v114 = int32(2147483647)
 						}
 					}
-					v113 := v9 + v109
-					v114 := uint64(v113) < uint64(arg1)
-					var v115 int32
+					v116 := v7 + v112
+					v117 := uint64(v116) < uint64(arg1)
+					var v118 int32
 					{
-						if v114 {
-							v116 := *(*int32)(unsafe.Add(p0, v113*4))
-							v115 = v116
+						if v117 {
+							v119 := *(*int32)(unsafe.Add(p0, v116*4))
+							v118 = v119
 						} else {
-							v115 = int32(2147483647)
+							v118 = int32(2147483647)
 						}
 					}
-					v117 := v10 + v113
-					v118 := uint64(v117) < uint64(arg1)
-					var v119 int32
+					v120 := v9 + v116
+					v121 := uint64(v120) < uint64(arg1)
+					var v122 int32
 					{
-						if v118 {
-							v120 := *(*int32)(unsafe.Add(p0, v117*4))
-							v119 = v120
+						if v121 {
+							v123 := *(*int32)(unsafe.Add(p0, v120*4))
+							v122 = v123
 						} else {
-							v119 = int32(2147483647)
+							v122 = int32(2147483647)
 						}
 					}
-					v121 := v9 + v117
-					v122 := uint64(v121) < uint64(arg1)
-					var v123 int32
+					v124 := v7 + v120
+					v125 := uint64(v124) < uint64(arg1)
+					var v126 int32
 					{
-						if v122 {
-							v124 := *(*int32)(unsafe.Add(p0, v121*4))
-							v123 = v124
+						if v125 {
+							v127 := *(*int32)(unsafe.Add(p0, v124*4))
+							v126 = v127
 						} else {
-							v123 = int32(2147483647)
+							v126 = int32(2147483647)
 						}
 					}
-					v125 := v11 + v121
-					v126 := uint64(v125) < uint64(arg1)
-					var v127 int32
+					v128 := v12 + v124
+					v129 := uint64(v128) < uint64(arg1)
+					var v130 int32
 					{
-						if v126 {
-							v128 := *(*int32)(unsafe.Add(p0, v125*4))
-							v127 = v128
+						if v129 {
+							v131 := *(*int32)(unsafe.Add(p0, v128*4))
+							v130 = v131
 						} else {
-							v127 = int32(2147483647)
+							v130 = int32(2147483647)
 						}
 					}
-					v129 := v9 + v125
-					v130 := uint64(v129) < uint64(arg1)
-					var v131 int32
+					v132 := v7 + v128
+					v133 := uint64(v132) < uint64(arg1)
+					var v134 int32
 					{
-						if v130 {
-							v132 := *(*int32)(unsafe.Add(p0, v129*4))
-							v131 = v132
+						if v133 {
+							v135 := *(*int32)(unsafe.Add(p0, v132*4))
+							v134 = v135
 						} else {
-							v131 = int32(2147483647)
+							v134 = int32(2147483647)
 						}
 					}
-					v133 := v10 + v129
-					v134 := uint64(v133) < uint64(arg1)
-					var v135 int32
+					v136 := v9 + v132
+					v137 := uint64(v136) < uint64(arg1)
+					var v138 int32
 					{
-						if v134 {
-							v136 := *(*int32)(unsafe.Add(p0, v133*4))
-							v135 = v136
+						if v137 {
+							v139 := *(*int32)(unsafe.Add(p0, v136*4))
+							v138 = v139
 						} else {
-							v135 = int32(2147483647)
+							v138 = int32(2147483647)
 						}
 					}
-					v137 := v9 + v133
-					v138 := uint64(v137) < uint64(arg1)
-					var v139 int32
+					v140 := v7 + v136
+					v141 := uint64(v140) < uint64(arg1)
+					var v142 int32
 					{
-						if v138 {
-							v140 := *(*int32)(unsafe.Add(p0, v137*4))
-							v139 = v140
+						if v141 {
+							v143 := *(*int32)(unsafe.Add(p0, v140*4))
+							v142 = v143
 						} else {
-							v139 = int32(2147483647)
+							v142 = int32(2147483647)
 						}
 					}
-					v141 := min(v15, v79)
-					v142 := max(v15, v79)
-					v143 := min(v19, v83)
-					v144 := max(v19, v83)
-					v145 := min(v23, v87)
-					v146 := max(v23, v87)
-					v147 := min(v27, v91)
-					v148 := max(v27, v91)
-					v149 := min(v31, v95)
-					v150 := max(v31, v95)
-					v151 := min(v35, v99)
-					v152 := max(v35, v99)
-					v153 := min(v39, v103)
-					v154 := max(v39, v103)
-					v155 := min(v43, v107)
-					v156 := max(v43, v107)
-					v157 := min(v47, v111)
-					v158 := max(v47, v111)
-					v159 := min(v51, v115)
-					v160 := max(v51, v115)
-					v161 := min(v55, v119)
-					v162 := max(v55, v119)
-					v163 := min(v59, v123)
-					v164 := max(v59, v123)
-					v165 := min(v63, v127)
-					v166 := max(v63, v127)
-					v167 := min(v67, v131)
-					v168 := max(v67, v131)
-					v169 := min(v71, v135)
-					v170 := max(v71, v135)
-					v171 := min(v75, v139)
-					v172 := max(v75, v139)
-					v173 := min(v141, v157)
-					v174 := max(v141, v157)
-					v175 := min(v143, v159)
-					v176 := max(v143, v159)
-					v177 := min(v145, v161)
-					v178 := max(v145, v161)
-					v179 := min(v147, v163)
-					v180 := max(v147, v163)
-					v181 := min(v149, v165)
-					v182 := max(v149, v165)
-					v183 := min(v151, v167)
-					v184 := max(v151, v167)
-					v185 := min(v153, v169)
-					v186 := max(v153, v169)
-					v187 := min(v155, v171)
-					v188 := max(v155, v171)
-					v189 := min(v142, v158)
-					v190 := max(v142, v158)
-					v191 := min(v144, v160)
-					v192 := max(v144, v160)
-					v193 := min(v146, v162)
-					v194 := max(v146, v162)
-					v195 := min(v148, v164)
-					v196 := max(v148, v164)
-					v197 := min(v150, v166)
-					v198 := max(v150, v166)
-					v199 := min(v152, v168)
-					v200 := max(v152, v168)
-					v201 := min(v154, v170)
-					v202 := max(v154, v170)
-					v203 := min(v156, v172)
-					v204 := max(v156, v172)
-					v205 := min(v173, v181)
-					v206 := max(v173, v181)
-					v207 := min(v175, v183)
-					v208 := max(v175, v183)
-					v209 := min(v177, v185)
-					v210 := max(v177, v185)
-					v211 := min(v179, v187)
-					v212 := max(v179, v187)
-					v213 := min(v174, v182)
-					v214 := max(v174, v182)
-					v215 := min(v176, v184)
-					v216 := max(v176, v184)
-					v217 := min(v178, v186)
-					v218 := max(v178, v186)
-					v219 := min(v180, v188)
-					v220 := max(v180, v188)
-					v221 := min(v189, v197)
-					v222 := max(v189, v197)
-					v223 := min(v191, v199)
-					v224 := max(v191, v199)
-					v225 := min(v193, v201)
-					v226 := max(v193, v201)
-					v227 := min(v195, v203)
-					v228 := max(v195, v203)
-					v229 := min(v190, v198)
-					v230 := max(v190, v198)
-					v231 := min(v192, v200)
-					v232 := max(v192, v200)
-					v233 := min(v194, v202)
-					v234 := max(v194, v202)
-					v235 := min(v196, v204)
-					v236 := max(v196, v204)
-					v237 := min(v205, v209)
-					v238 := max(v205, v209)
-					v239 := min(v207, v211)
-					v240 := max(v207, v211)
-					v241 := min(v206, v210)
-					v242 := max(v206, v210)
-					v243 := min(v208, v212)
-					v244 := max(v208, v212)
-					v245 := min(v213, v217)
-					v246 := max(v213, v217)
-					v247 := min(v215, v219)
-					v248 := max(v215, v219)
-					v249 := min(v214, v218)
-					v250 := max(v214, v218)
-					v251 := min(v216, v220)
-					v252 := max(v216, v220)
-					v253 := min(v221, v225)
-					v254 := max(v221, v225)
-					v255 := min(v223, v227)
-					v256 := max(v223, v227)
-					v257 := min(v222, v226)
-					v258 := max(v222, v226)
-					v259 := min(v224, v228)
-					v260 := max(v224, v228)
-					v261 := min(v229, v233)
-					v262 := max(v229, v233)
-					v263 := min(v231, v235)
-					v264 := max(v231, v235)
-					v265 := min(v230, v234)
-					v266 := max(v230, v234)
-					v267 := min(v232, v236)
-					v268 := max(v232, v236)
-					v269 := (v6 + (v6 >> 5)) * 4
-					*(*int32)(unsafe.Add(p1, v269)) = min(v237, v239)
-					*(*int32)(unsafe.Add(p1, v269+1056)) = max(v237, v239)
-					*(*int32)(unsafe.Add(p1, v269+2112)) = min(v238, v240)
-					*(*int32)(unsafe.Add(p1, v269+3168)) = max(v238, v240)
-					*(*int32)(unsafe.Add(p1, v269+4224)) = min(v241, v243)
-					*(*int32)(unsafe.Add(p1, v269+5280)) = max(v241, v243)
-					*(*int32)(unsafe.Add(p1, v269+6336)) = min(v242, v244)
-					*(*int32)(unsafe.Add(p1, v269+7392)) = max(v242, v244)
-					*(*int32)(unsafe.Add(p1, v269+8448)) = min(v245, v247)
-					*(*int32)(unsafe.Add(p1, v269+9504)) = max(v245, v247)
-					*(*int32)(unsafe.Add(p1, v269+10560)) = min(v246, v248)
-					*(*int32)(unsafe.Add(p1, v269+11616)) = max(v246, v248)
-					*(*int32)(unsafe.Add(p1, v269+12672)) = min(v249, v251)
-					*(*int32)(unsafe.Add(p1, v269+13728)) = max(v249, v251)
-					*(*int32)(unsafe.Add(p1, v269+14784)) = min(v250, v252)
-					*(*int32)(unsafe.Add(p1, v269+15840)) = max(v250, v252)
-					*(*int32)(unsafe.Add(p1, v269+16896)) = min(v253, v255)
-					*(*int32)(unsafe.Add(p1, v269+17952)) = max(v253, v255)
-					*(*int32)(unsafe.Add(p1, v269+19008)) = min(v254, v256)
-					*(*int32)(unsafe.Add(p1, v269+20064)) = max(v254, v256)
-					*(*int32)(unsafe.Add(p1, v269+21120)) = min(v257, v259)
-					*(*int32)(unsafe.Add(p1, v269+22176)) = max(v257, v259)
-					*(*int32)(unsafe.Add(p1, v269+23232)) = min(v258, v260)
-					*(*int32)(unsafe.Add(p1, v269+24288)) = max(v258, v260)
-					*(*int32)(unsafe.Add(p1, v269+25344)) = min(v261, v263)
-					*(*int32)(unsafe.Add(p1, v269+26400)) = max(v261, v263)
-					*(*int32)(unsafe.Add(p1, v269+27456)) = min(v262, v264)
-					*(*int32)(unsafe.Add(p1, v269+28512)) = max(v262, v264)
-					*(*int32)(unsafe.Add(p1, v269+29568)) = min(v265, v267)
-					*(*int32)(unsafe.Add(p1, v269+30624)) = max(v265, v267)
-					*(*int32)(unsafe.Add(p1, v269+31680)) = min(v266, v268)
-					*(*int32)(unsafe.Add(p1, v269+32736)) = max(v266, v268)
+					v144 := min(v18, v82)
+					v145 := max(v18, v82)
+					v146 := min(v22, v86)
+					v147 := max(v22, v86)
+					v148 := min(v26, v90)
+					v149 := max(v26, v90)
+					v150 := min(v30, v94)
+					v151 := max(v30, v94)
+					v152 := min(v34, v98)
+					v153 := max(v34, v98)
+					v154 := min(v38, v102)
+					v155 := max(v38, v102)
+					v156 := min(v42, v106)
+					v157 := max(v42, v106)
+					v158 := min(v46, v110)
+					v159 := max(v46, v110)
+					v160 := min(v50, v114)
+					v161 := max(v50, v114)
+					v162 := min(v54, v118)
+					v163 := max(v54, v118)
+					v164 := min(v58, v122)
+					v165 := max(v58, v122)
+					v166 := min(v62, v126)
+					v167 := max(v62, v126)
+					v168 := min(v66, v130)
+					v169 := max(v66, v130)
+					v170 := min(v70, v134)
+					v171 := max(v70, v134)
+					v172 := min(v74, v138)
+					v173 := max(v74, v138)
+					v174 := min(v78, v142)
+					v175 := max(v78, v142)
+					v176 := min(v144, v160)
+					v177 := max(v144, v160)
+					v178 := min(v146, v162)
+					v179 := max(v146, v162)
+					v180 := min(v148, v164)
+					v181 := max(v148, v164)
+					v182 := min(v150, v166)
+					v183 := max(v150, v166)
+					v184 := min(v152, v168)
+					v185 := max(v152, v168)
+					v186 := min(v154, v170)
+					v187 := max(v154, v170)
+					v188 := min(v156, v172)
+					v189 := max(v156, v172)
+					v190 := min(v158, v174)
+					v191 := max(v158, v174)
+					v192 := min(v145, v161)
+					v193 := max(v145, v161)
+					v194 := min(v147, v163)
+					v195 := max(v147, v163)
+					v196 := min(v149, v165)
+					v197 := max(v149, v165)
+					v198 := min(v151, v167)
+					v199 := max(v151, v167)
+					v200 := min(v153, v169)
+					v201 := max(v153, v169)
+					v202 := min(v155, v171)
+					v203 := max(v155, v171)
+					v204 := min(v157, v173)
+					v205 := max(v157, v173)
+					v206 := min(v159, v175)
+					v207 := max(v159, v175)
+					v208 := min(v176, v184)
+					v209 := max(v176, v184)
+					v210 := min(v178, v186)
+					v211 := max(v178, v186)
+					v212 := min(v180, v188)
+					v213 := max(v180, v188)
+					v214 := min(v182, v190)
+					v215 := max(v182, v190)
+					v216 := min(v177, v185)
+					v217 := max(v177, v185)
+					v218 := min(v179, v187)
+					v219 := max(v179, v187)
+					v220 := min(v181, v189)
+					v221 := max(v181, v189)
+					v222 := min(v183, v191)
+					v223 := max(v183, v191)
+					v224 := min(v192, v200)
+					v225 := max(v192, v200)
+					v226 := min(v194, v202)
+					v227 := max(v194, v202)
+					v228 := min(v196, v204)
+					v229 := max(v196, v204)
+					v230 := min(v198, v206)
+					v231 := max(v198, v206)
+					v232 := min(v193, v201)
+					v233 := max(v193, v201)
+					v234 := min(v195, v203)
+					v235 := max(v195, v203)
+					v236 := min(v197, v205)
+					v237 := max(v197, v205)
+					v238 := min(v199, v207)
+					v239 := max(v199, v207)
+					v240 := min(v208, v212)
+					v241 := max(v208, v212)
+					v242 := min(v210, v214)
+					v243 := max(v210, v214)
+					v244 := min(v209, v213)
+					v245 := max(v209, v213)
+					v246 := min(v211, v215)
+					v247 := max(v211, v215)
+					v248 := min(v216, v220)
+					v249 := max(v216, v220)
+					v250 := min(v218, v222)
+					v251 := max(v218, v222)
+					v252 := min(v217, v221)
+					v253 := max(v217, v221)
+					v254 := min(v219, v223)
+					v255 := max(v219, v223)
+					v256 := min(v224, v228)
+					v257 := max(v224, v228)
+					v258 := min(v226, v230)
+					v259 := max(v226, v230)
+					v260 := min(v225, v229)
+					v261 := max(v225, v229)
+					v262 := min(v227, v231)
+					v263 := max(v227, v231)
+					v264 := min(v232, v236)
+					v265 := max(v232, v236)
+					v266 := min(v234, v238)
+					v267 := max(v234, v238)
+					v268 := min(v233, v237)
+					v269 := max(v233, v237)
+					v270 := min(v235, v239)
+					v271 := max(v235, v239)
+					v272 := (v5 + (v5 >> 5)) * 4
+					*(*int32)(unsafe.Add(p1, v272)) = min(v240, v242)
+					*(*int32)(unsafe.Add(p1, v272+1056)) = max(v240, v242)
+					*(*int32)(unsafe.Add(p1, v272+2112)) = min(v241, v243)
+					*(*int32)(unsafe.Add(p1, v272+3168)) = max(v241, v243)
+					*(*int32)(unsafe.Add(p1, v272+4224)) = min(v244, v246)
+					*(*int32)(unsafe.Add(p1, v272+5280)) = max(v244, v246)
+					*(*int32)(unsafe.Add(p1, v272+6336)) = min(v245, v247)
+					*(*int32)(unsafe.Add(p1, v272+7392)) = max(v245, v247)
+					*(*int32)(unsafe.Add(p1, v272+8448)) = min(v248, v250)
+					*(*int32)(unsafe.Add(p1, v272+9504)) = max(v248, v250)
+					*(*int32)(unsafe.Add(p1, v272+10560)) = min(v249, v251)
+					*(*int32)(unsafe.Add(p1, v272+11616)) = max(v249, v251)
+					*(*int32)(unsafe.Add(p1, v272+12672)) = min(v252, v254)
+					*(*int32)(unsafe.Add(p1, v272+13728)) = max(v252, v254)
+					*(*int32)(unsafe.Add(p1, v272+14784)) = min(v253, v255)
+					*(*int32)(unsafe.Add(p1, v272+15840)) = max(v253, v255)
+					*(*int32)(unsafe.Add(p1, v272+16896)) = min(v256, v258)
+					*(*int32)(unsafe.Add(p1, v272+17952)) = max(v256, v258)
+					*(*int32)(unsafe.Add(p1, v272+19008)) = min(v257, v259)
+					*(*int32)(unsafe.Add(p1, v272+20064)) = max(v257, v259)
+					*(*int32)(unsafe.Add(p1, v272+21120)) = min(v260, v262)
+					*(*int32)(unsafe.Add(p1, v272+22176)) = max(v260, v262)
+					*(*int32)(unsafe.Add(p1, v272+23232)) = min(v261, v263)
+					*(*int32)(unsafe.Add(p1, v272+24288)) = max(v261, v263)
+					*(*int32)(unsafe.Add(p1, v272+25344)) = min(v264, v266)
+					*(*int32)(unsafe.Add(p1, v272+26400)) = max(v264, v266)
+					*(*int32)(unsafe.Add(p1, v272+27456)) = min(v265, v267)
+					*(*int32)(unsafe.Add(p1, v272+28512)) = max(v265, v267)
+					*(*int32)(unsafe.Add(p1, v272+29568)) = min(v268, v270)
+					*(*int32)(unsafe.Add(p1, v272+30624)) = max(v268, v270)
+					*(*int32)(unsafe.Add(p1, v272+31680)) = min(v269, v271)
+					*(*int32)(unsafe.Add(p1, v272+32736)) = max(v269, v271)
 				}
-				for v270 := int64(0); v270 < 256; v270++ {
-					v271 := (v270 & 15) + ((v270 >> 4) * 512)
-					v272 := (v271 + (v271 >> 5)) * 4
-					v273 := *(*int32)(unsafe.Add(p1, v272))
-					v274 := *(*int32)(unsafe.Add(p1, v272+64))
-					v275 := *(*int32)(unsafe.Add(p1, v272+132))
-					v276 := *(*int32)(unsafe.Add(p1, v272+196))
-					v277 := *(*int32)(unsafe.Add(p1, v272+264))
-					v278 := *(*int32)(unsafe.Add(p1, v272+328))
-					v279 := *(*int32)(unsafe.Add(p1, v272+396))
-					v280 := *(*int32)(unsafe.Add(p1, v272+460))
-					v281 := *(*int32)(unsafe.Add(p1, v272+528))
-					v282 := *(*int32)(unsafe.Add(p1, v272+592))
-					v283 := *(*int32)(unsafe.Add(p1, v272+660))
-					v284 := *(*int32)(unsafe.Add(p1, v272+724))
-					v285 := *(*int32)(unsafe.Add(p1, v272+792))
-					v286 := *(*int32)(unsafe.Add(p1, v272+856))
-					v287 := *(*int32)(unsafe.Add(p1, v272+924))
-					v288 := *(*int32)(unsafe.Add(p1, v272+988))
-					v289 := *(*int32)(unsafe.Add(p1, v272+1056))
-					v290 := *(*int32)(unsafe.Add(p1, v272+1120))
-					v291 := *(*int32)(unsafe.Add(p1, v272+1188))
-					v292 := *(*int32)(unsafe.Add(p1, v272+1252))
-					v293 := *(*int32)(unsafe.Add(p1, v272+1320))
-					v294 := *(*int32)(unsafe.Add(p1, v272+1384))
-					v295 := *(*int32)(unsafe.Add(p1, v272+1452))
-					v296 := *(*int32)(unsafe.Add(p1, v272+1516))
-					v297 := *(*int32)(unsafe.Add(p1, v272+1584))
-					v298 := *(*int32)(unsafe.Add(p1, v272+1648))
-					v299 := *(*int32)(unsafe.Add(p1, v272+1716))
-					v300 := *(*int32)(unsafe.Add(p1, v272+1780))
-					v301 := *(*int32)(unsafe.Add(p1, v272+1848))
-					v302 := *(*int32)(unsafe.Add(p1, v272+1912))
-					v303 := *(*int32)(unsafe.Add(p1, v272+1980))
-					v304 := *(*int32)(unsafe.Add(p1, v272+2044))
-					v305 := min(v273, v281)
-					v306 := max(v273, v281)
-					v307 := min(v274, v282)
-					v308 := max(v274, v282)
-					v309 := min(v275, v283)
-					v310 := max(v275, v283)
-					v311 := min(v276, v284)
-					v312 := max(v276, v284)
-					v313 := min(v277, v285)
-					v314 := max(v277, v285)
-					v315 := min(v278, v286)
-					v316 := max(v278, v286)
-					v317 := min(v279, v287)
-					v318 := max(v279, v287)
-					v319 := min(v280, v288)
-					v320 := max(v280, v288)
-					v321 := min(v289, v297)
-					v322 := max(v289, v297)
-					v323 := min(v290, v298)
-					v324 := max(v290, v298)
-					v325 := min(v291, v299)
-					v326 := max(v291, v299)
-					v327 := min(v292, v300)
-					v328 := max(v292, v300)
-					v329 := min(v293, v301)
-					v330 := max(v293, v301)
-					v331 := min(v294, v302)
-					v332 := max(v294, v302)
-					v333 := min(v295, v303)
-					v334 := max(v295, v303)
-					v335 := min(v296, v304)
-					v336 := max(v296, v304)
-					v337 := min(v305, v313)
-					v338 := max(v305, v313)
-					v339 := min(v307, v315)
-					v340 := max(v307, v315)
-					v341 := min(v309, v317)
-					v342 := max(v309, v317)
-					v343 := min(v311, v319)
-					v344 := max(v311, v319)
-					v345 := min(v306, v314)
-					v346 := max(v306, v314)
-					v347 := min(v308, v316)
-					v348 := max(v308, v316)
-					v349 := min(v310, v318)
-					v350 := max(v310, v318)
-					v351 := min(v312, v320)
-					v352 := max(v312, v320)
-					v353 := min(v321, v329)
-					v354 := max(v321, v329)
-					v355 := min(v323, v331)
-					v356 := max(v323, v331)
-					v357 := min(v325, v333)
-					v358 := max(v325, v333)
-					v359 := min(v327, v335)
-					v360 := max(v327, v335)
-					v361 := min(v322, v330)
-					v362 := max(v322, v330)
-					v363 := min(v324, v332)
-					v364 := max(v324, v332)
-					v365 := min(v326, v334)
-					v366 := max(v326, v334)
-					v367 := min(v328, v336)
-					v368 := max(v328, v336)
-					v369 := min(v337, v341)
-					v370 := max(v337, v341)
-					v371 := min(v339, v343)
-					v372 := max(v339, v343)
-					v373 := min(v338, v342)
-					v374 := max(v338, v342)
-					v375 := min(v340, v344)
-					v376 := max(v340, v344)
-					v377 := min(v345, v349)
-					v378 := max(v345, v349)
-					v379 := min(v347, v351)
-					v380 := max(v347, v351)
-					v381 := min(v346, v350)
-					v382 := max(v346, v350)
-					v383 := min(v348, v352)
-					v384 := max(v348, v352)
-					v385 := min(v353, v357)
-					v386 := max(v353, v357)
-					v387 := min(v355, v359)
-					v388 := max(v355, v359)
-					v389 := min(v354, v358)
-					v390 := max(v354, v358)
-					v391 := min(v356, v360)
-					v392 := max(v356, v360)
-					v393 := min(v361, v365)
-					v394 := max(v361, v365)
-					v395 := min(v363, v367)
-					v396 := max(v363, v367)
-					v397 := min(v362, v366)
-					v398 := max(v362, v366)
-					v399 := min(v364, v368)
-					v400 := max(v364, v368)
-					v401 := min(v369, v371)
-					v402 := max(v369, v371)
-					v403 := min(v370, v372)
-					v404 := max(v370, v372)
-					v405 := min(v373, v375)
-					v406 := max(v373, v375)
-					v407 := min(v374, v376)
-					v408 := max(v374, v376)
-					v409 := min(v377, v379)
-					v410 := max(v377, v379)
-					v411 := min(v378, v380)
-					v412 := max(v378, v380)
-					v413 := min(v381, v383)
-					v414 := max(v381, v383)
-					v415 := min(v382, v384)
-					v416 := max(v382, v384)
-					v417 := min(v385, v387)
-					v418 := max(v385, v387)
-					v419 := min(v386, v388)
-					v420 := max(v386, v388)
-					v421 := min(v389, v391)
-					v422 := max(v389, v391)
-					v423 := min(v390, v392)
-					v424 := max(v390, v392)
-					v425 := min(v393, v395)
-					v426 := max(v393, v395)
-					v427 := min(v394, v396)
-					v428 := max(v394, v396)
-					v429 := min(v397, v399)
-					v430 := max(v397, v399)
-					v431 := min(v398, v400)
-					v432 := max(v398, v400)
-					v433 := uint32(v4)
-					v434 := v5 + ((v271 & 15) + ((v271 >> 4) << (v433 & 63)))
-					v435 := int64(1) << (v433 & 63)
-					v436 := (int64(2) << (v433 & 63)) - v435
-					v437 := (int64(4) << (v433 & 63)) - (int64(3) << (v433 & 63))
-					v438 := (int64(8) << (v433 & 63)) - (int64(7) << (v433 & 63))
-					v439 := (int64(16) << (v433 & 63)) - (int64(15) << (v433 & 63))
-					v440 := uint64(v434) < uint64(arg1)
-					{
-						if v440 {
-							*(*int32)(unsafe.Add(p0, v434*4)) = v401
-						}
-					}
-					v441 := v434 + v435
-					v442 := uint64(v441) < uint64(arg1)
-					{
-						if v442 {
-							*(*int32)(unsafe.Add(p0, v441*4)) = v402
-						}
-					}
-					v443 := v436 + v441
-					v444 := uint64(v443) < uint64(arg1)
-					{
-						if v444 {
-							*(*int32)(unsafe.Add(p0, v443*4)) = v403
-						}
-					}
-					v445 := v435 + v443
-					v446 := uint64(v445) < uint64(arg1)
-					{
-						if v446 {
-							*(*int32)(unsafe.Add(p0, v445*4)) = v404
-						}
-					}
-					v447 := v437 + v445
-					v448 := uint64(v447) < uint64(arg1)
+				for v273 := int64(0); v273 < 256; v273++ {
+					v274 := (v273 & 15) + ((v273 >> 4) * 512)
+					v275 := (v274 + (v274 >> 5)) * 4
+					v276 := *(*int32)(unsafe.Add(p1, v275))
+					v277 := *(*int32)(unsafe.Add(p1, v275+64))
+					v278 := *(*int32)(unsafe.Add(p1, v275+132))
+					v279 := *(*int32)(unsafe.Add(p1, v275+196))
+					v280 := *(*int32)(unsafe.Add(p1, v275+264))
+					v281 := *(*int32)(unsafe.Add(p1, v275+328))
+					v282 := *(*int32)(unsafe.Add(p1, v275+396))
+					v283 := *(*int32)(unsafe.Add(p1, v275+460))
+					v284 := *(*int32)(unsafe.Add(p1, v275+528))
+					v285 := *(*int32)(unsafe.Add(p1, v275+592))
+					v286 := *(*int32)(unsafe.Add(p1, v275+660))
+					v287 := *(*int32)(unsafe.Add(p1, v275+724))
+					v288 := *(*int32)(unsafe.Add(p1, v275+792))
+					v289 := *(*int32)(unsafe.Add(p1, v275+856))
+					v290 := *(*int32)(unsafe.Add(p1, v275+924))
+					v291 := *(*int32)(unsafe.Add(p1, v275+988))
+					v292 := *(*int32)(unsafe.Add(p1, v275+1056))
+					v293 := *(*int32)(unsafe.Add(p1, v275+1120))
+					v294 := *(*int32)(unsafe.Add(p1, v275+1188))
+					v295 := *(*int32)(unsafe.Add(p1, v275+1252))
+					v296 := *(*int32)(unsafe.Add(p1, v275+1320))
+					v297 := *(*int32)(unsafe.Add(p1, v275+1384))
+					v298 := *(*int32)(unsafe.Add(p1, v275+1452))
+					v299 := *(*int32)(unsafe.Add(p1, v275+1516))
+					v300 := *(*int32)(unsafe.Add(p1, v275+1584))
+					v301 := *(*int32)(unsafe.Add(p1, v275+1648))
+					v302 := *(*int32)(unsafe.Add(p1, v275+1716))
+					v303 := *(*int32)(unsafe.Add(p1, v275+1780))
+					v304 := *(*int32)(unsafe.Add(p1, v275+1848))
+					v305 := *(*int32)(unsafe.Add(p1, v275+1912))
+					v306 := *(*int32)(unsafe.Add(p1, v275+1980))
+					v307 := *(*int32)(unsafe.Add(p1, v275+2044))
+					v308 := min(v276, v284)
+					v309 := max(v276, v284)
+					v310 := min(v277, v285)
+					v311 := max(v277, v285)
+					v312 := min(v278, v286)
+					v313 := max(v278, v286)
+					v314 := min(v279, v287)
+					v315 := max(v279, v287)
+					v316 := min(v280, v288)
+					v317 := max(v280, v288)
+					v318 := min(v281, v289)
+					v319 := max(v281, v289)
+					v320 := min(v282, v290)
+					v321 := max(v282, v290)
+					v322 := min(v283, v291)
+					v323 := max(v283, v291)
+					v324 := min(v292, v300)
+					v325 := max(v292, v300)
+					v326 := min(v293, v301)
+					v327 := max(v293, v301)
+					v328 := min(v294, v302)
+					v329 := max(v294, v302)
+					v330 := min(v295, v303)
+					v331 := max(v295, v303)
+					v332 := min(v296, v304)
+					v333 := max(v296, v304)
+					v334 := min(v297, v305)
+					v335 := max(v297, v305)
+					v336 := min(v298, v306)
+					v337 := max(v298, v306)
+					v338 := min(v299, v307)
+					v339 := max(v299, v307)
+					v340 := min(v308, v316)
+					v341 := max(v308, v316)
+					v342 := min(v310, v318)
+					v343 := max(v310, v318)
+					v344 := min(v312, v320)
+					v345 := max(v312, v320)
+					v346 := min(v314, v322)
+					v347 := max(v314, v322)
+					v348 := min(v309, v317)
+					v349 := max(v309, v317)
+					v350 := min(v311, v319)
+					v351 := max(v311, v319)
+					v352 := min(v313, v321)
+					v353 := max(v313, v321)
+					v354 := min(v315, v323)
+					v355 := max(v315, v323)
+					v356 := min(v324, v332)
+					v357 := max(v324, v332)
+					v358 := min(v326, v334)
+					v359 := max(v326, v334)
+					v360 := min(v328, v336)
+					v361 := max(v328, v336)
+					v362 := min(v330, v338)
+					v363 := max(v330, v338)
+					v364 := min(v325, v333)
+					v365 := max(v325, v333)
+					v366 := min(v327, v335)
+					v367 := max(v327, v335)
+					v368 := min(v329, v337)
+					v369 := max(v329, v337)
+					v370 := min(v331, v339)
+					v371 := max(v331, v339)
+					v372 := min(v340, v344)
+					v373 := max(v340, v344)
+					v374 := min(v342, v346)
+					v375 := max(v342, v346)
+					v376 := min(v341, v345)
+					v377 := max(v341, v345)
+					v378 := min(v343, v347)
+					v379 := max(v343, v347)
+					v380 := min(v348, v352)
+					v381 := max(v348, v352)
+					v382 := min(v350, v354)
+					v383 := max(v350, v354)
+					v384 := min(v349, v353)
+					v385 := max(v349, v353)
+					v386 := min(v351, v355)
+					v387 := max(v351, v355)
+					v388 := min(v356, v360)
+					v389 := max(v356, v360)
+					v390 := min(v358, v362)
+					v391 := max(v358, v362)
+					v392 := min(v357, v361)
+					v393 := max(v357, v361)
+					v394 := min(v359, v363)
+					v395 := max(v359, v363)
+					v396 := min(v364, v368)
+					v397 := max(v364, v368)
+					v398 := min(v366, v370)
+					v399 := max(v366, v370)
+					v400 := min(v365, v369)
+					v401 := max(v365, v369)
+					v402 := min(v367, v371)
+					v403 := max(v367, v371)
+					v404 := min(v372, v374)
+					v405 := max(v372, v374)
+					v406 := min(v373, v375)
+					v407 := max(v373, v375)
+					v408 := min(v376, v378)
+					v409 := max(v376, v378)
+					v410 := min(v377, v379)
+					v411 := max(v377, v379)
+					v412 := min(v380, v382)
+					v413 := max(v380, v382)
+					v414 := min(v381, v383)
+					v415 := max(v381, v383)
+					v416 := min(v384, v386)
+					v417 := max(v384, v386)
+					v418 := min(v385, v387)
+					v419 := max(v385, v387)
+					v420 := min(v388, v390)
+					v421 := max(v388, v390)
+					v422 := min(v389, v391)
+					v423 := max(v389, v391)
+					v424 := min(v392, v394)
+					v425 := max(v392, v394)
+					v426 := min(v393, v395)
+					v427 := max(v393, v395)
+					v428 := min(v396, v398)
+					v429 := max(v396, v398)
+					v430 := min(v397, v399)
+					v431 := max(v397, v399)
+					v432 := min(v400, v402)
+					v433 := max(v400, v402)
+					v434 := min(v401, v403)
+					v435 := max(v401, v403)
+					v436 := uint32(v2 + 4)
+					v437 := (v4 + (v274 & 15)) + ((v274 >> 4) << (v436 & 63))
+					v438 := int64(1) << (v436 & 63)
+					v439 := int64(1) << (uint32(v2+5) & 63)
+					v440 := v439 - v438
+					v441 := v438 + v439
+					v442 := int64(1) << (uint32(v2+6) & 63)
+					v443 := v442 - v441
+					v444 := v441 + v442
+					v445 := int64(1) << (uint32(v2+7) & 63)
+					v446 := v445 - v444
+					v447 := (int64(1) << (uint32(v2+8) & 63)) - (v444 + v445)
+					v448 := uint64(v437) < uint64(arg1)
 					{
 						if v448 {
-							*(*int32)(unsafe.Add(p0, v447*4)) = v405
+							*(*int32)(unsafe.Add(p0, v437*4)) = v404
 						}
 					}
-					v449 := v435 + v447
+					v449 := v437 + v438
 					v450 := uint64(v449) < uint64(arg1)
 					{
 						if v450 {
-							*(*int32)(unsafe.Add(p0, v449*4)) = v406
+							*(*int32)(unsafe.Add(p0, v449*4)) = v405
 						}
 					}
-					v451 := v436 + v449
+					v451 := v440 + v449
 					v452 := uint64(v451) < uint64(arg1)
 					{
 						if v452 {
-							*(*int32)(unsafe.Add(p0, v451*4)) = v407
+							*(*int32)(unsafe.Add(p0, v451*4)) = v406
 						}
 					}
-					v453 := v435 + v451
+					v453 := v438 + v451
 					v454 := uint64(v453) < uint64(arg1)
 					{
 						if v454 {
-							*(*int32)(unsafe.Add(p0, v453*4)) = v408
+							*(*int32)(unsafe.Add(p0, v453*4)) = v407
 						}
 					}
-					v455 := v438 + v453
+					v455 := v443 + v453
 					v456 := uint64(v455) < uint64(arg1)
 					{
 						if v456 {
-							*(*int32)(unsafe.Add(p0, v455*4)) = v409
+							*(*int32)(unsafe.Add(p0, v455*4)) = v408
 						}
 					}
-					v457 := v435 + v455
+					v457 := v438 + v455
 					v458 := uint64(v457) < uint64(arg1)
 					{
 						if v458 {
-							*(*int32)(unsafe.Add(p0, v457*4)) = v410
+							*(*int32)(unsafe.Add(p0, v457*4)) = v409
 						}
 					}
-					v459 := v436 + v457
+					v459 := v440 + v457
 					v460 := uint64(v459) < uint64(arg1)
 					{
 						if v460 {
-							*(*int32)(unsafe.Add(p0, v459*4)) = v411
+							*(*int32)(unsafe.Add(p0, v459*4)) = v410
 						}
 					}
-					v461 := v435 + v459
+					v461 := v438 + v459
 					v462 := uint64(v461) < uint64(arg1)
 					{
 						if v462 {
-							*(*int32)(unsafe.Add(p0, v461*4)) = v412
+							*(*int32)(unsafe.Add(p0, v461*4)) = v411
 						}
 					}
-					v463 := v437 + v461
+					v463 := v446 + v461
 					v464 := uint64(v463) < uint64(arg1)
 					{
 						if v464 {
-							*(*int32)(unsafe.Add(p0, v463*4)) = v413
+							*(*int32)(unsafe.Add(p0, v463*4)) = v412
 						}
 					}
-					v465 := v435 + v463
+					v465 := v438 + v463
 					v466 := uint64(v465) < uint64(arg1)
 					{
 						if v466 {
-							*(*int32)(unsafe.Add(p0, v465*4)) = v414
+							*(*int32)(unsafe.Add(p0, v465*4)) = v413
 						}
 					}
-					v467 := v436 + v465
+					v467 := v440 + v465
 					v468 := uint64(v467) < uint64(arg1)
 					{
 						if v468 {
-							*(*int32)(unsafe.Add(p0, v467*4)) = v415
+							*(*int32)(unsafe.Add(p0, v467*4)) = v414
 						}
 					}
-					v469 := v435 + v467
+					v469 := v438 + v467
 					v470 := uint64(v469) < uint64(arg1)
 					{
 						if v470 {
-							*(*int32)(unsafe.Add(p0, v469*4)) = v416
+							*(*int32)(unsafe.Add(p0, v469*4)) = v415
 						}
 					}
-					v471 := v439 + v469
+					v471 := v443 + v469
 					v472 := uint64(v471) < uint64(arg1)
 					{
 						if v472 {
-							*(*int32)(unsafe.Add(p0, v471*4)) = v417
+							*(*int32)(unsafe.Add(p0, v471*4)) = v416
 						}
 					}
-					v473 := v435 + v471
+					v473 := v438 + v471
 					v474 := uint64(v473) < uint64(arg1)
 					{
 						if v474 {
-							*(*int32)(unsafe.Add(p0, v473*4)) = v418
+							*(*int32)(unsafe.Add(p0, v473*4)) = v417
 						}
 					}
-					v475 := v436 + v473
+					v475 := v440 + v473
 					v476 := uint64(v475) < uint64(arg1)
 					{
 						if v476 {
-							*(*int32)(unsafe.Add(p0, v475*4)) = v419
+							*(*int32)(unsafe.Add(p0, v475*4)) = v418
 						}
 					}
-					v477 := v435 + v475
+					v477 := v438 + v475
 					v478 := uint64(v477) < uint64(arg1)
 					{
 						if v478 {
-							*(*int32)(unsafe.Add(p0, v477*4)) = v420
+							*(*int32)(unsafe.Add(p0, v477*4)) = v419
 						}
 					}
-					v479 := v437 + v477
+					v479 := v447 + v477
 					v480 := uint64(v479) < uint64(arg1)
 					{
 						if v480 {
-							*(*int32)(unsafe.Add(p0, v479*4)) = v421
+							*(*int32)(unsafe.Add(p0, v479*4)) = v420
 						}
 					}
-					v481 := v435 + v479
+					v481 := v438 + v479
 					v482 := uint64(v481) < uint64(arg1)
 					{
 						if v482 {
-							*(*int32)(unsafe.Add(p0, v481*4)) = v422
+							*(*int32)(unsafe.Add(p0, v481*4)) = v421
 						}
 					}
-					v483 := v436 + v481
+					v483 := v440 + v481
 					v484 := uint64(v483) < uint64(arg1)
 					{
 						if v484 {
-							*(*int32)(unsafe.Add(p0, v483*4)) = v423
+							*(*int32)(unsafe.Add(p0, v483*4)) = v422
 						}
 					}
-					v485 := v435 + v483
+					v485 := v438 + v483
 					v486 := uint64(v485) < uint64(arg1)
 					{
 						if v486 {
-							*(*int32)(unsafe.Add(p0, v485*4)) = v424
+							*(*int32)(unsafe.Add(p0, v485*4)) = v423
 						}
 					}
-					v487 := v438 + v485
+					v487 := v443 + v485
 					v488 := uint64(v487) < uint64(arg1)
 					{
 						if v488 {
-							*(*int32)(unsafe.Add(p0, v487*4)) = v425
+							*(*int32)(unsafe.Add(p0, v487*4)) = v424
 						}
 					}
-					v489 := v435 + v487
+					v489 := v438 + v487
 					v490 := uint64(v489) < uint64(arg1)
 					{
 						if v490 {
-							*(*int32)(unsafe.Add(p0, v489*4)) = v426
+							*(*int32)(unsafe.Add(p0, v489*4)) = v425
 						}
 					}
-					v491 := v436 + v489
+					v491 := v440 + v489
 					v492 := uint64(v491) < uint64(arg1)
 					{
 						if v492 {
-							*(*int32)(unsafe.Add(p0, v491*4)) = v427
+							*(*int32)(unsafe.Add(p0, v491*4)) = v426
 						}
 					}
-					v493 := v435 + v491
+					v493 := v438 + v491
 					v494 := uint64(v493) < uint64(arg1)
 					{
 						if v494 {
-							*(*int32)(unsafe.Add(p0, v493*4)) = v428
+							*(*int32)(unsafe.Add(p0, v493*4)) = v427
 						}
 					}
-					v495 := v437 + v493
+					v495 := v446 + v493
 					v496 := uint64(v495) < uint64(arg1)
 					{
 						if v496 {
-							*(*int32)(unsafe.Add(p0, v495*4)) = v429
+							*(*int32)(unsafe.Add(p0, v495*4)) = v428
 						}
 					}
-					v497 := v435 + v495
+					v497 := v438 + v495
 					v498 := uint64(v497) < uint64(arg1)
 					{
 						if v498 {
-							*(*int32)(unsafe.Add(p0, v497*4)) = v430
+							*(*int32)(unsafe.Add(p0, v497*4)) = v429
 						}
 					}
-					v499 := v436 + v497
+					v499 := v440 + v497
 					v500 := uint64(v499) < uint64(arg1)
 					{
 						if v500 {
-							*(*int32)(unsafe.Add(p0, v499*4)) = v431
+							*(*int32)(unsafe.Add(p0, v499*4)) = v430
 						}
 					}
-					v501 := v435 + v499
+					v501 := v438 + v499
 					v502 := uint64(v501) < uint64(arg1)
 					{
 						if v502 {
-							*(*int32)(unsafe.Add(p0, v501*4)) = v432
+							*(*int32)(unsafe.Add(p0, v501*4)) = v431
+						}
+					}
+					v503 := v443 + v501
+					v504 := uint64(v503) < uint64(arg1)
+					{
+						if v504 {
+							*(*int32)(unsafe.Add(p0, v503*4)) = v432
+						}
+					}
+					v505 := v438 + v503
+					v506 := uint64(v505) < uint64(arg1)
+					{
+						if v506 {
+							*(*int32)(unsafe.Add(p0, v505*4)) = v433
+						}
+					}
+					v507 := v440 + v505
+					v508 := uint64(v507) < uint64(arg1)
+					{
+						if v508 {
+							*(*int32)(unsafe.Add(p0, v507*4)) = v434
+						}
+					}
+					v509 := v438 + v507
+					v510 := uint64(v509) < uint64(arg1)
+					{
+						if v510 {
+							*(*int32)(unsafe.Add(p0, v509*4)) = v435
 						}
 					}
 				}
@@ -4676,11 +4684,11 @@ var gearsc_descend_int64 = stub.Kernel{
 		{File: "kernels.go", Decl: "(*tile[K]).leave", Hash: 0x7ccaee9a7503835f},
 		{File: "kernels.go", Decl: "descend", Hash: 0x71feb273ec61bf2e},
 		{File: "place.go", Decl: "(*place[K]).load", Hash: 0x145d3117cc18f77c},
-		{File: "place.go", Decl: "(*place[K]).spread", Hash: 0x9e2f087886843232},
 		{File: "place.go", Decl: "(*place[K]).store", Hash: 0x75a28d10d2f024ee},
-		{File: "place.go", Decl: "(*place[K]).walk", Hash: 0xb431016e6225d08d},
-		{File: "place.go", Decl: "locate", Hash: 0x4cc471760cf5fbe5},
-		{File: "place.go", Decl: "place", Hash: 0xd9edcb617098a19a},
+		{File: "place.go", Decl: "(*place[K]).stride", Hash: 0xfadd23c46aa4b40e},
+		{File: "place.go", Decl: "(*place[K]).walk", Hash: 0xef53131156b4dcff},
+		{File: "place.go", Decl: "locate", Hash: 0x4462fd69097aef9d},
+		{File: "place.go", Decl: "place", Hash: 0x5fb018d1fa97d6e5},
 		{File: "tile.go", Decl: "(*tile[K]).get", Hash: 0x2d9cc2f06950bb0d},
 		{File: "tile.go", Decl: "(*tile[K]).put", Hash: 0xacccd1fb1191eb06},
 		{File: "tile.go", Decl: "bottom", Hash: 0xc53617de9d55ea3b},
@@ -4708,888 +4716,896 @@ func gearsc_descend_int64_cpu(c *stub.Call) stub.Fault {
 				v1 := arg2 + (x * arg3)
 				v2 := (arg4 + -4) & 31
 				v3 := uint32(v2)
-				v4 := arg4 & 63
-				v5 := ((v1 & ((int64(1) << (v3 & 63)) + -1)) * 16) | ((v1 >> (v3 & 63)) << (uint32(v2+12) & 63))
-				for v6 := int64(0); v6 < 128; v6++ {
-					v7 := uint32(v4)
-					v8 := v5 + ((v6 & 15) | ((v6 >> 4) << (v7 & 63)))
-					v9 := int64(8) << (v7 & 63)
-					v10 := (int64(16) << (v7 & 63)) - v9
-					v11 := (int64(32) << (v7 & 63)) - (int64(24) << (v7 & 63))
-					v12 := (int64(64) << (v7 & 63)) - (int64(56) << (v7 & 63))
-					v13 := (int64(128) << (v7 & 63)) - (int64(120) << (v7 & 63))
-					v14 := uint64(v8) < uint64(arg1)
-					var v15 int64
+				v4 := ((v1 & ((int64(1) << (v3 & 63)) + -1)) * 16) | ((v1 >> (v3 & 63)) << (uint32(v2+12) & 63))
+				for v5 := int64(0); v5 < 128; v5++ {
+					v6 := (v4 + (v5 & 15)) + ((v5 >> 4) << (uint32(v2+4) & 63))
+					v7 := int64(1) << (uint32(v2+7) & 63)
+					v8 := int64(1) << (uint32(v2+8) & 63)
+					v9 := v8 - v7
+					v10 := v7 + v8
+					v11 := int64(1) << (uint32(v2+9) & 63)
+					v12 := v11 - v10
+					v13 := v10 + v11
+					v14 := int64(1) << (uint32(v2+10) & 63)
+					v15 := v14 - v13
+					v16 := (int64(1) << (uint32(v2+11) & 63)) - (v13 + v14)
+					v17 := uint64(v6) < uint64(arg1)
+					var v18 int64
 					{
-						if v14 {
-							v16 := *(*int64)(unsafe.Add(p0, v8*8))
-							v15 = v16
+						if v17 {
+							v19 := *(*int64)(unsafe.Add(p0, v6*8))
+							v18 = v19
 						} else {
-							v15 = int64(9223372036854775807)
+							v18 = int64(9223372036854775807)
 						}
 					}
-					v17 := v8 + v9
-					v18 := uint64(v17) < uint64(arg1)
-					var v19 int64
+					v20 := v6 + v7
+					v21 := uint64(v20) < uint64(arg1)
+					var v22 int64
 					{
-						if v18 {
-							v20 := *(*int64)(unsafe.Add(p0, v17*8))
-							v19 = v20
+						if v21 {
+							v23 := *(*int64)(unsafe.Add(p0, v20*8))
+							v22 = v23
 						} else {
-							v19 = int64(9223372036854775807)
+							v22 = int64(9223372036854775807)
 						}
 					}
-					v21 := v10 + v17
-					v22 := uint64(v21) < uint64(arg1)
-					var v23 int64
+					v24 := v9 + v20
+					v25 := uint64(v24) < uint64(arg1)
+					var v26 int64
 					{
-						if v22 {
-							v24 := *(*int64)(unsafe.Add(p0, v21*8))
-							v23 = v24
+						if v25 {
+							v27 := *(*int64)(unsafe.Add(p0, v24*8))
+							v26 = v27
 						} else {
-							v23 = int64(9223372036854775807)
+							v26 = int64(9223372036854775807)
 						}
 					}
-					v25 := v9 + v21
-					v26 := uint64(v25) < uint64(arg1)
-					var v27 int64
+					v28 := v7 + v24
+					v29 := uint64(v28) < uint64(arg1)
+					var v30 int64
 					{
-						if v26 {
-							v28 := *(*int64)(unsafe.Add(p0, v25*8))
-							v27 = v28
+						if v29 {
+							v31 := *(*int64)(unsafe.Add(p0, v28*8))
+							v30 = v31
 						} else {
-							v27 = int64(9223372036854775807)
+							v30 = int64(9223372036854775807)
 						}
 					}
-					v29 := v11 + v25
-					v30 := uint64(v29) < uint64(arg1)
-					var v31 int64
+					v32 := v12 + v28
+					v33 := uint64(v32) < uint64(arg1)
+					var v34 int64
 					{
-						if v30 {
-							v32 := *(*int64)(unsafe.Add(p0, v29*8))
-							v31 = v32
+						if v33 {
+							v35 := *(*int64)(unsafe.Add(p0, v32*8))
+							v34 = v35
 						} else {
-							v31 = int64(9223372036854775807)
+							v34 = int64(9223372036854775807)
 						}
 					}
-					v33 := v9 + v29
-					v34 := uint64(v33) < uint64(arg1)
-					var v35 int64
+					v36 := v7 + v32
+					v37 := uint64(v36) < uint64(arg1)
+					var v38 int64
 					{
-						if v34 {
-							v36 := *(*int64)(unsafe.Add(p0, v33*8))
-							v35 = v36
+						if v37 {
+							v39 := *(*int64)(unsafe.Add(p0, v36*8))
+							v38 = v39
 						} else {
-							v35 = int64(9223372036854775807)
+							v38 = int64(9223372036854775807)
 						}
 					}
-					v37 := v10 + v33
-					v38 := uint64(v37) < uint64(arg1)
-					var v39 int64
+					v40 := v9 + v36
+					v41 := uint64(v40) < uint64(arg1)
+					var v42 int64
 					{
-						if v38 {
-							v40 := *(*int64)(unsafe.Add(p0, v37*8))
-							v39 = v40
+						if v41 {
+							v43 := *(*int64)(unsafe.Add(p0, v40*8))
+							v42 = v43
 						} else {
-							v39 = int64(9223372036854775807)
+							v42 = int64(9223372036854775807)
 						}
 					}
-					v41 := v9 + v37
-					v42 := uint64(v41) < uint64(arg1)
-					var v43 int64
+					v44 := v7 + v40
+					v45 := uint64(v44) < uint64(arg1)
+					var v46 int64
 					{
-						if v42 {
-							v44 := *(*int64)(unsafe.Add(p0, v41*8))
-							v43 = v44
+						if v45 {
+							v47 := *(*int64)(unsafe.Add(p0, v44*8))
+							v46 = v47
 						} else {
-							v43 = int64(9223372036854775807)
+							v46 = int64(9223372036854775807)
 						}
 					}
-					v45 := v12 + v41
-					v46 := uint64(v45) < uint64(arg1)
-					var v47 int64
+					v48 := v15 + v44
+					v49 := uint64(v48) < uint64(arg1)
+					var v50 int64
 					{
-						if v46 {
-							v48 := *(*int64)(unsafe.Add(p0, v45*8))
-							v47 = v48
+						if v49 {
+							v51 := *(*int64)(unsafe.Add(p0, v48*8))
+							v50 = v51
 						} else {
-							v47 = int64(9223372036854775807)
+							v50 = int64(9223372036854775807)
 						}
 					}
-					v49 := v9 + v45
-					v50 := uint64(v49) < uint64(arg1)
-					var v51 int64
+					v52 := v7 + v48
+					v53 := uint64(v52) < uint64(arg1)
+					var v54 int64
 					{
-						if v50 {
-							v52 := *(*int64)(unsafe.Add(p0, v49*8))
-							v51 = v52
+						if v53 {
+							v55 := *(*int64)(unsafe.Add(p0, v52*8))
+							v54 = v55
 						} else {
-							v51 = int64(9223372036854775807)
+							v54 = int64(9223372036854775807)
 						}
 					}
-					v53 := v10 + v49
-					v54 := uint64(v53) < uint64(arg1)
-					var v55 int64
+					v56 := v9 + v52
+					v57 := uint64(v56) < uint64(arg1)
+					var v58 int64
 					{
-						if v54 {
-							v56 := *(*int64)(unsafe.Add(p0, v53*8))
-							v55 = v56
+						if v57 {
+							v59 := *(*int64)(unsafe.Add(p0, v56*8))
+							v58 = v59
 						} else {
-							v55 = int64(9223372036854775807)
+							v58 = int64(9223372036854775807)
 						}
 					}
-					v57 := v9 + v53
-					v58 := uint64(v57) < uint64(arg1)
-					var v59 int64
+					v60 := v7 + v56
+					v61 := uint64(v60) < uint64(arg1)
+					var v62 int64
 					{
-						if v58 {
-							v60 := *(*int64)(unsafe.Add(p0, v57*8))
-							v59 = v60
+						if v61 {
+							v63 := *(*int64)(unsafe.Add(p0, v60*8))
+							v62 = v63
 						} else {
-							v59 = int64(9223372036854775807)
+							v62 = int64(9223372036854775807)
 						}
 					}
-					v61 := v11 + v57
-					v62 := uint64(v61) < uint64(arg1)
-					var v63 int64
+					v64 := v12 + v60
+					v65 := uint64(v64) < uint64(arg1)
+					var v66 int64
 					{
-						if v62 {
-							v64 := *(*int64)(unsafe.Add(p0, v61*8))
-							v63 = v64
+						if v65 {
+							v67 := *(*int64)(unsafe.Add(p0, v64*8))
+							v66 = v67
 						} else {
-							v63 = int64(9223372036854775807)
+							v66 = int64(9223372036854775807)
 						}
 					}
-					v65 := v9 + v61
-					v66 := uint64(v65) < uint64(arg1)
-					var v67 int64
+					v68 := v7 + v64
+					v69 := uint64(v68) < uint64(arg1)
+					var v70 int64
 					{
-						if v66 {
-							v68 := *(*int64)(unsafe.Add(p0, v65*8))
-							v67 = v68
+						if v69 {
+							v71 := *(*int64)(unsafe.Add(p0, v68*8))
+							v70 = v71
 						} else {
-							v67 = int64(9223372036854775807)
+							v70 = int64(9223372036854775807)
 						}
 					}
-					v69 := v10 + v65
-					v70 := uint64(v69) < uint64(arg1)
-					var v71 int64
+					v72 := v9 + v68
+					v73 := uint64(v72) < uint64(arg1)
+					var v74 int64
 					{
-						if v70 {
-							v72 := *(*int64)(unsafe.Add(p0, v69*8))
-							v71 = v72
+						if v73 {
+							v75 := *(*int64)(unsafe.Add(p0, v72*8))
+							v74 = v75
 						} else {
-							v71 = int64(9223372036854775807)
+							v74 = int64(9223372036854775807)
 						}
 					}
-					v73 := v9 + v69
-					v74 := uint64(v73) < uint64(arg1)
-					var v75 int64
+					v76 := v7 + v72
+					v77 := uint64(v76) < uint64(arg1)
+					var v78 int64
 					{
-						if v74 {
-							v76 := *(*int64)(unsafe.Add(p0, v73*8))
-							v75 = v76
+						if v77 {
+							v79 := *(*int64)(unsafe.Add(p0, v76*8))
+							v78 = v79
 						} else {
-							v75 = int64(9223372036854775807)
+							v78 = int64(9223372036854775807)
 						}
 					}
-					v77 := v13 + v73
-					v78 := uint64(v77) < uint64(arg1)
-					var v79 int64
+					v80 := v16 + v76
+					v81 := uint64(v80) < uint64(arg1)
+					var v82 int64
 					{
-						if v78 {
-							v80 := *(*int64)(unsafe.Add(p0, v77*8))
-							v79 = v80
+						if v81 {
+							v83 := *(*int64)(unsafe.Add(p0, v80*8))
+							v82 = v83
 						} else {
-							v79 = int64(9223372036854775807)
+							v82 = int64(9223372036854775807)
 						}
 					}
-					v81 := v9 + v77
-					v82 := uint64(v81) < uint64(arg1)
-					var v83 int64
+					v84 := v7 + v80
+					v85 := uint64(v84) < uint64(arg1)
+					var v86 int64
 					{
-						if v82 {
-							v84 := *(*int64)(unsafe.Add(p0, v81*8))
-							v83 = v84
+						if v85 {
+							v87 := *(*int64)(unsafe.Add(p0, v84*8))
+							v86 = v87
 						} else {
-							v83 = int64(9223372036854775807)
+							v86 = int64(9223372036854775807)
 						}
 					}
-					v85 := v10 + v81
-					v86 := uint64(v85) < uint64(arg1)
-					var v87 int64
+					v88 := v9 + v84
+					v89 := uint64(v88) < uint64(arg1)
+					var v90 int64
 					{
-						if v86 {
-							v88 := *(*int64)(unsafe.Add(p0, v85*8))
-							v87 = v88
+						if v89 {
+							v91 := *(*int64)(unsafe.Add(p0, v88*8))
+							v90 = v91
 						} else {
-							v87 = int64(9223372036854775807)
+							v90 = int64(9223372036854775807)
 						}
 					}
-					v89 := v9 + v85
-					v90 := uint64(v89) < uint64(arg1)
-					var v91 int64
+					v92 := v7 + v88
+					v93 := uint64(v92) < uint64(arg1)
+					var v94 int64
 					{
-						if v90 {
-							v92 := *(*int64)(unsafe.Add(p0, v89*8))
-							v91 = v92
+						if v93 {
+							v95 := *(*int64)(unsafe.Add(p0, v92*8))
+							v94 = v95
 						} else {
-							v91 = int64(9223372036854775807)
+							v94 = int64(9223372036854775807)
 						}
 					}
-					v93 := v11 + v89
-					v94 := uint64(v93) < uint64(arg1)
-					var v95 int64
+					v96 := v12 + v92
+					v97 := uint64(v96) < uint64(arg1)
+					var v98 int64
 					{
-						if v94 {
-							v96 := *(*int64)(unsafe.Add(p0, v93*8))
-							v95 = v96
+						if v97 {
+							v99 := *(*int64)(unsafe.Add(p0, v96*8))
+							v98 = v99
 						} else {
-							v95 = int64(9223372036854775807)
+							v98 = int64(9223372036854775807)
 						}
 					}
-					v97 := v9 + v93
-					v98 := uint64(v97) < uint64(arg1)
-					var v99 int64
+					v100 := v7 + v96
+					v101 := uint64(v100) < uint64(arg1)
+					var v102 int64
 					{
-						if v98 {
-							v100 := *(*int64)(unsafe.Add(p0, v97*8))
-							v99 = v100
+						if v101 {
+							v103 := *(*int64)(unsafe.Add(p0, v100*8))
+							v102 = v103
 						} else {
-							v99 = int64(9223372036854775807)
+							v102 = int64(9223372036854775807)
 						}
 					}
-					v101 := v10 + v97
-					v102 := uint64(v101) < uint64(arg1)
-					var v103 int64
+					v104 := v9 + v100
+					v105 := uint64(v104) < uint64(arg1)
+					var v106 int64
 					{
-						if v102 {
-							v104 := *(*int64)(unsafe.Add(p0, v101*8))
-							v103 = v104
+						if v105 {
+							v107 := *(*int64)(unsafe.Add(p0, v104*8))
+							v106 = v107
 						} else {
-							v103 = int64(9223372036854775807)
+							v106 = int64(9223372036854775807)
 						}
 					}
-					v105 := v9 + v101
-					v106 := uint64(v105) < uint64(arg1)
-					var v107 int64
+					v108 := v7 + v104
+					v109 := uint64(v108) < uint64(arg1)
+					var v110 int64
 					{
-						if v106 {
-							v108 := *(*int64)(unsafe.Add(p0, v105*8))
-							v107 = v108
+						if v109 {
+							v111 := *(*int64)(unsafe.Add(p0, v108*8))
+							v110 = v111
 						} else {
-							v107 = int64(9223372036854775807)
+							v110 = int64(9223372036854775807)
 						}
 					}
-					v109 := v12 + v105
-					v110 := uint64(v109) < uint64(arg1)
-					var v111 int64
+					v112 := v15 + v108
+					v113 := uint64(v112) < uint64(arg1)
+					var v114 int64
 					{
-						if v110 {
-							v112 := *(*int64)(unsafe.Add(p0, v109*8))
-							v111 = v112
+						if v113 {
+							v115 := *(*int64)(unsafe.Add(p0, v112*8))
+							v114 = v115
 						} else {
-							v111 = int64(9223372036854775807)
+							v114 = int64(9223372036854775807)
 						}
 					}
-					v113 := v9 + v109
-					v114 := uint64(v113) < uint64(arg1)
-					var v115 int64
+					v116 := v7 + v112
+					v117 := uint64(v116) < uint64(arg1)
+					var v118 int64
 					{
-						if v114 {
-							v116 := *(*int64)(unsafe.Add(p0, v113*8))
-							v115 = v116
+						if v117 {
+							v119 := *(*int64)(unsafe.Add(p0, v116*8))
+							v118 = v119
 						} else {
-							v115 = int64(9223372036854775807)
+							v118 = int64(9223372036854775807)
 						}
 					}
-					v117 := v10 + v113
-					v118 := uint64(v117) < uint64(arg1)
-					var v119 int64
+					v120 := v9 + v116
+					v121 := uint64(v120) < uint64(arg1)
+					var v122 int64
 					{
-						if v118 {
-							v120 := *(*int64)(unsafe.Add(p0, v117*8))
-							v119 = v120
+						if v121 {
+							v123 := *(*int64)(unsafe.Add(p0, v120*8))
+							v122 = v123
 						} else {
-							v119 = int64(9223372036854775807)
+							v122 = int64(9223372036854775807)
 						}
 					}
-					v121 := v9 + v117
-					v122 := uint64(v121) < uint64(arg1)
-					var v123 int64
+					v124 := v7 + v120
+					v125 := uint64(v124) < uint64(arg1)
+					var v126 int64
 					{
-						if v122 {
-							v124 := *(*int64)(unsafe.Add(p0, v121*8))
-							v123 = v124
+						if v125 {
+							v127 := *(*int64)(unsafe.Add(p0, v124*8))
+							v126 = v127
 						} else {
-							v123 = int64(9223372036854775807)
+							v126 = int64(9223372036854775807)
 						}
 					}
-					v125 := v11 + v121
-					v126 := uint64(v125) < uint64(arg1)
-					var v127 int64
+					v128 := v12 + v124
+					v129 := uint64(v128) < uint64(arg1)
+					var v130 int64
 					{
-						if v126 {
-							v128 := *(*int64)(unsafe.Add(p0, v125*8))
-							v127 = v128
+						if v129 {
+							v131 := *(*int64)(unsafe.Add(p0, v128*8))
+							v130 = v131
 						} else {
-							v127 = int64(9223372036854775807)
+							v130 = int64(9223372036854775807)
 						}
 					}
-					v129 := v9 + v125
-					v130 := uint64(v129) < uint64(arg1)
-					var v131 int64
+					v132 := v7 + v128
+					v133 := uint64(v132) < uint64(arg1)
+					var v134 int64
 					{
-						if v130 {
-							v132 := *(*int64)(unsafe.Add(p0, v129*8))
-							v131 = v132
+						if v133 {
+							v135 := *(*int64)(unsafe.Add(p0, v132*8))
+							v134 = v135
 						} else {
-							v131 = int64(9223372036854775807)
+							v134 = int64(9223372036854775807)
 						}
 					}
-					v133 := v10 + v129
-					v134 := uint64(v133) < uint64(arg1)
-					var v135 int64
+					v136 := v9 + v132
+					v137 := uint64(v136) < uint64(arg1)
+					var v138 int64
 					{
-						if v134 {
-							v136 := *(*int64)(unsafe.Add(p0, v133*8))
-							v135 = v136
+						if v137 {
+							v139 := *(*int64)(unsafe.Add(p0, v136*8))
+							v138 = v139
 						} else {
-							v135 = int64(9223372036854775807)
+							v138 = int64(9223372036854775807)
 						}
 					}
-					v137 := v9 + v133
-					v138 := uint64(v137) < uint64(arg1)
-					var v139 int64
+					v140 := v7 + v136
+					v141 := uint64(v140) < uint64(arg1)
+					var v142 int64
 					{
-						if v138 {
-							v140 := *(*int64)(unsafe.Add(p0, v137*8))
-							v139 = v140
+						if v141 {
+							v143 := *(*int64)(unsafe.Add(p0, v140*8))
+							v142 = v143
 						} else {
-							v139 = int64(9223372036854775807)
+							v142 = int64(9223372036854775807)
 						}
 					}
-					v141 := min(v15, v79)
-					v142 := max(v15, v79)
-					v143 := min(v19, v83)
-					v144 := max(v19, v83)
-					v145 := min(v23, v87)
-					v146 := max(v23, v87)
-					v147 := min(v27, v91)
-					v148 := max(v27, v91)
-					v149 := min(v31, v95)
-					v150 := max(v31, v95)
-					v151 := min(v35, v99)
-					v152 := max(v35, v99)
-					v153 := min(v39, v103)
-					v154 := max(v39, v103)
-					v155 := min(v43, v107)
-					v156 := max(v43, v107)
-					v157 := min(v47, v111)
-					v158 := max(v47, v111)
-					v159 := min(v51, v115)
-					v160 := max(v51, v115)
-					v161 := min(v55, v119)
-					v162 := max(v55, v119)
-					v163 := min(v59, v123)
-					v164 := max(v59, v123)
-					v165 := min(v63, v127)
-					v166 := max(v63, v127)
-					v167 := min(v67, v131)
-					v168 := max(v67, v131)
-					v169 := min(v71, v135)
-					v170 := max(v71, v135)
-					v171 := min(v75, v139)
-					v172 := max(v75, v139)
-					v173 := min(v141, v157)
-					v174 := max(v141, v157)
-					v175 := min(v143, v159)
-					v176 := max(v143, v159)
-					v177 := min(v145, v161)
-					v178 := max(v145, v161)
-					v179 := min(v147, v163)
-					v180 := max(v147, v163)
-					v181 := min(v149, v165)
-					v182 := max(v149, v165)
-					v183 := min(v151, v167)
-					v184 := max(v151, v167)
-					v185 := min(v153, v169)
-					v186 := max(v153, v169)
-					v187 := min(v155, v171)
-					v188 := max(v155, v171)
-					v189 := min(v142, v158)
-					v190 := max(v142, v158)
-					v191 := min(v144, v160)
-					v192 := max(v144, v160)
-					v193 := min(v146, v162)
-					v194 := max(v146, v162)
-					v195 := min(v148, v164)
-					v196 := max(v148, v164)
-					v197 := min(v150, v166)
-					v198 := max(v150, v166)
-					v199 := min(v152, v168)
-					v200 := max(v152, v168)
-					v201 := min(v154, v170)
-					v202 := max(v154, v170)
-					v203 := min(v156, v172)
-					v204 := max(v156, v172)
-					v205 := min(v173, v181)
-					v206 := max(v173, v181)
-					v207 := min(v175, v183)
-					v208 := max(v175, v183)
-					v209 := min(v177, v185)
-					v210 := max(v177, v185)
-					v211 := min(v179, v187)
-					v212 := max(v179, v187)
-					v213 := min(v174, v182)
-					v214 := max(v174, v182)
-					v215 := min(v176, v184)
-					v216 := max(v176, v184)
-					v217 := min(v178, v186)
-					v218 := max(v178, v186)
-					v219 := min(v180, v188)
-					v220 := max(v180, v188)
-					v221 := min(v189, v197)
-					v222 := max(v189, v197)
-					v223 := min(v191, v199)
-					v224 := max(v191, v199)
-					v225 := min(v193, v201)
-					v226 := max(v193, v201)
-					v227 := min(v195, v203)
-					v228 := max(v195, v203)
-					v229 := min(v190, v198)
-					v230 := max(v190, v198)
-					v231 := min(v192, v200)
-					v232 := max(v192, v200)
-					v233 := min(v194, v202)
-					v234 := max(v194, v202)
-					v235 := min(v196, v204)
-					v236 := max(v196, v204)
-					v237 := min(v205, v209)
-					v238 := max(v205, v209)
-					v239 := min(v207, v211)
-					v240 := max(v207, v211)
-					v241 := min(v206, v210)
-					v242 := max(v206, v210)
-					v243 := min(v208, v212)
-					v244 := max(v208, v212)
-					v245 := min(v213, v217)
-					v246 := max(v213, v217)
-					v247 := min(v215, v219)
-					v248 := max(v215, v219)
-					v249 := min(v214, v218)
-					v250 := max(v214, v218)
-					v251 := min(v216, v220)
-					v252 := max(v216, v220)
-					v253 := min(v221, v225)
-					v254 := max(v221, v225)
-					v255 := min(v223, v227)
-					v256 := max(v223, v227)
-					v257 := min(v222, v226)
-					v258 := max(v222, v226)
-					v259 := min(v224, v228)
-					v260 := max(v224, v228)
-					v261 := min(v229, v233)
-					v262 := max(v229, v233)
-					v263 := min(v231, v235)
-					v264 := max(v231, v235)
-					v265 := min(v230, v234)
-					v266 := max(v230, v234)
-					v267 := min(v232, v236)
-					v268 := max(v232, v236)
-					v269 := (v6 + (v6 >> 5)) * 8
-					*(*int64)(unsafe.Add(p1, v269)) = min(v237, v239)
-					*(*int64)(unsafe.Add(p1, v269+1056)) = max(v237, v239)
-					*(*int64)(unsafe.Add(p1, v269+2112)) = min(v238, v240)
-					*(*int64)(unsafe.Add(p1, v269+3168)) = max(v238, v240)
-					*(*int64)(unsafe.Add(p1, v269+4224)) = min(v241, v243)
-					*(*int64)(unsafe.Add(p1, v269+5280)) = max(v241, v243)
-					*(*int64)(unsafe.Add(p1, v269+6336)) = min(v242, v244)
-					*(*int64)(unsafe.Add(p1, v269+7392)) = max(v242, v244)
-					*(*int64)(unsafe.Add(p1, v269+8448)) = min(v245, v247)
-					*(*int64)(unsafe.Add(p1, v269+9504)) = max(v245, v247)
-					*(*int64)(unsafe.Add(p1, v269+10560)) = min(v246, v248)
-					*(*int64)(unsafe.Add(p1, v269+11616)) = max(v246, v248)
-					*(*int64)(unsafe.Add(p1, v269+12672)) = min(v249, v251)
-					*(*int64)(unsafe.Add(p1, v269+13728)) = max(v249, v251)
-					*(*int64)(unsafe.Add(p1, v269+14784)) = min(v250, v252)
-					*(*int64)(unsafe.Add(p1, v269+15840)) = max(v250, v252)
-					*(*int64)(unsafe.Add(p1, v269+16896)) = min(v253, v255)
-					*(*int64)(unsafe.Add(p1, v269+17952)) = max(v253, v255)
-					*(*int64)(unsafe.Add(p1, v269+19008)) = min(v254, v256)
-					*(*int64)(unsafe.Add(p1, v269+20064)) = max(v254, v256)
-					*(*int64)(unsafe.Add(p1, v269+21120)) = min(v257, v259)
-					*(*int64)(unsafe.Add(p1, v269+22176)) = max(v257, v259)
-					*(*int64)(unsafe.Add(p1, v269+23232)) = min(v258, v260)
-					*(*int64)(unsafe.Add(p1, v269+24288)) = max(v258, v260)
-					*(*int64)(unsafe.Add(p1, v269+25344)) = min(v261, v263)
-					*(*int64)(unsafe.Add(p1, v269+26400)) = max(v261, v263)
-					*(*int64)(unsafe.Add(p1, v269+27456)) = min(v262, v264)
-					*(*int64)(unsafe.Add(p1, v269+28512)) = max(v262, v264)
-					*(*int64)(unsafe.Add(p1, v269+29568)) = min(v265, v267)
-					*(*int64)(unsafe.Add(p1, v269+30624)) = max(v265, v267)
-					*(*int64)(unsafe.Add(p1, v269+31680)) = min(v266, v268)
-					*(*int64)(unsafe.Add(p1, v269+32736)) = max(v266, v268)
+					v144 := min(v18, v82)
+					v145 := max(v18, v82)
+					v146 := min(v22, v86)
+					v147 := max(v22, v86)
+					v148 := min(v26, v90)
+					v149 := max(v26, v90)
+					v150 := min(v30, v94)
+					v151 := max(v30, v94)
+					v152 := min(v34, v98)
+					v153 := max(v34, v98)
+					v154 := min(v38, v102)
+					v155 := max(v38, v102)
+					v156 := min(v42, v106)
+					v157 := max(v42, v106)
+					v158 := min(v46, v110)
+					v159 := max(v46, v110)
+					v160 := min(v50, v114)
+					v161 := max(v50, v114)
+					v162 := min(v54, v118)
+					v163 := max(v54, v118)
+					v164 := min(v58, v122)
+					v165 := max(v58, v122)
+					v166 := min(v62, v126)
+					v167 := max(v62, v126)
+					v168 := min(v66, v130)
+					v169 := max(v66, v130)
+					v170 := min(v70, v134)
+					v171 := max(v70, v134)
+					v172 := min(v74, v138)
+					v173 := max(v74, v138)
+					v174 := min(v78, v142)
+					v175 := max(v78, v142)
+					v176 := min(v144, v160)
+					v177 := max(v144, v160)
+					v178 := min(v146, v162)
+					v179 := max(v146, v162)
+					v180 := min(v148, v164)
+					v181 := max(v148, v164)
+					v182 := min(v150, v166)
+					v183 := max(v150, v166)
+					v184 := min(v152, v168)
+					v185 := max(v152, v168)
+					v186 := min(v154, v170)
+					v187 := max(v154, v170)
+					v188 := min(v156, v172)
+					v189 := max(v156, v172)
+					v190 := min(v158, v174)
+					v191 := max(v158, v174)
+					v192 := min(v145, v161)
+					v193 := max(v145, v161)
+					v194 := min(v147, v163)
+					v195 := max(v147, v163)
+					v196 := min(v149, v165)
+					v197 := max(v149, v165)
+					v198 := min(v151, v167)
+					v199 := max(v151, v167)
+					v200 := min(v153, v169)
+					v201 := max(v153, v169)
+					v202 := min(v155, v171)
+					v203 := max(v155, v171)
+					v204 := min(v157, v173)
+					v205 := max(v157, v173)
+					v206 := min(v159, v175)
+					v207 := max(v159, v175)
+					v208 := min(v176, v184)
+					v209 := max(v176, v184)
+					v210 := min(v178, v186)
+					v211 := max(v178, v186)
+					v212 := min(v180, v188)
+					v213 := max(v180, v188)
+					v214 := min(v182, v190)
+					v215 := max(v182, v190)
+					v216 := min(v177, v185)
+					v217 := max(v177, v185)
+					v218 := min(v179, v187)
+					v219 := max(v179, v187)
+					v220 := min(v181, v189)
+					v221 := max(v181, v189)
+					v222 := min(v183, v191)
+					v223 := max(v183, v191)
+					v224 := min(v192, v200)
+					v225 := max(v192, v200)
+					v226 := min(v194, v202)
+					v227 := max(v194, v202)
+					v228 := min(v196, v204)
+					v229 := max(v196, v204)
+					v230 := min(v198, v206)
+					v231 := max(v198, v206)
+					v232 := min(v193, v201)
+					v233 := max(v193, v201)
+					v234 := min(v195, v203)
+					v235 := max(v195, v203)
+					v236 := min(v197, v205)
+					v237 := max(v197, v205)
+					v238 := min(v199, v207)
+					v239 := max(v199, v207)
+					v240 := min(v208, v212)
+					v241 := max(v208, v212)
+					v242 := min(v210, v214)
+					v243 := max(v210, v214)
+					v244 := min(v209, v213)
+					v245 := max(v209, v213)
+					v246 := min(v211, v215)
+					v247 := max(v211, v215)
+					v248 := min(v216, v220)
+					v249 := max(v216, v220)
+					v250 := min(v218, v222)
+					v251 := max(v218, v222)
+					v252 := min(v217, v221)
+					v253 := max(v217, v221)
+					v254 := min(v219, v223)
+					v255 := max(v219, v223)
+					v256 := min(v224, v228)
+					v257 := max(v224, v228)
+					v258 := min(v226, v230)
+					v259 := max(v226, v230)
+					v260 := min(v225, v229)
+					v261 := max(v225, v229)
+					v262 := min(v227, v231)
+					v263 := max(v227, v231)
+					v264 := min(v232, v236)
+					v265 := max(v232, v236)
+					v266 := min(v234, v238)
+					v267 := max(v234, v238)
+					v268 := min(v233, v237)
+					v269 := max(v233, v237)
+					v270 := min(v235, v239)
+					v271 := max(v235, v239)
+					v272 := (v5 + (v5 >> 5)) * 8
+					*(*int64)(unsafe.Add(p1, v272)) = min(v240, v242)
+					*(*int64)(unsafe.Add(p1, v272+1056)) = max(v240, v242)
+					*(*int64)(unsafe.Add(p1, v272+2112)) = min(v241, v243)
+					*(*int64)(unsafe.Add(p1, v272+3168)) = max(v241, v243)
+					*(*int64)(unsafe.Add(p1, v272+4224)) = min(v244, v246)
+					*(*int64)(unsafe.Add(p1, v272+5280)) = max(v244, v246)
+					*(*int64)(unsafe.Add(p1, v272+6336)) = min(v245, v247)
+					*(*int64)(unsafe.Add(p1, v272+7392)) = max(v245, v247)
+					*(*int64)(unsafe.Add(p1, v272+8448)) = min(v248, v250)
+					*(*int64)(unsafe.Add(p1, v272+9504)) = max(v248, v250)
+					*(*int64)(unsafe.Add(p1, v272+10560)) = min(v249, v251)
+					*(*int64)(unsafe.Add(p1, v272+11616)) = max(v249, v251)
+					*(*int64)(unsafe.Add(p1, v272+12672)) = min(v252, v254)
+					*(*int64)(unsafe.Add(p1, v272+13728)) = max(v252, v254)
+					*(*int64)(unsafe.Add(p1, v272+14784)) = min(v253, v255)
+					*(*int64)(unsafe.Add(p1, v272+15840)) = max(v253, v255)
+					*(*int64)(unsafe.Add(p1, v272+16896)) = min(v256, v258)
+					*(*int64)(unsafe.Add(p1, v272+17952)) = max(v256, v258)
+					*(*int64)(unsafe.Add(p1, v272+19008)) = min(v257, v259)
+					*(*int64)(unsafe.Add(p1, v272+20064)) = max(v257, v259)
+					*(*int64)(unsafe.Add(p1, v272+21120)) = min(v260, v262)
+					*(*int64)(unsafe.Add(p1, v272+22176)) = max(v260, v262)
+					*(*int64)(unsafe.Add(p1, v272+23232)) = min(v261, v263)
+					*(*int64)(unsafe.Add(p1, v272+24288)) = max(v261, v263)
+					*(*int64)(unsafe.Add(p1, v272+25344)) = min(v264, v266)
+					*(*int64)(unsafe.Add(p1, v272+26400)) = max(v264, v266)
+					*(*int64)(unsafe.Add(p1, v272+27456)) = min(v265, v267)
+					*(*int64)(unsafe.Add(p1, v272+28512)) = max(v265, v267)
+					*(*int64)(unsafe.Add(p1, v272+29568)) = min(v268, v270)
+					*(*int64)(unsafe.Add(p1, v272+30624)) = max(v268, v270)
+					*(*int64)(unsafe.Add(p1, v272+31680)) = min(v269, v271)
+					*(*int64)(unsafe.Add(p1, v272+32736)) = max(v269, v271)
 				}
-				for v270 := int64(0); v270 < 128; v270++ {
-					v271 := (v270 & 15) + ((v270 >> 4) * 512)
-					v272 := (v271 + (v271 >> 5)) * 8
-					v273 := *(*int64)(unsafe.Add(p1, v272))
-					v274 := *(*int64)(unsafe.Add(p1, v272+128))
-					v275 := *(*int64)(unsafe.Add(p1, v272+264))
-					v276 := *(*int64)(unsafe.Add(p1, v272+392))
-					v277 := *(*int64)(unsafe.Add(p1, v272+528))
-					v278 := *(*int64)(unsafe.Add(p1, v272+656))
-					v279 := *(*int64)(unsafe.Add(p1, v272+792))
-					v280 := *(*int64)(unsafe.Add(p1, v272+920))
-					v281 := *(*int64)(unsafe.Add(p1, v272+1056))
-					v282 := *(*int64)(unsafe.Add(p1, v272+1184))
-					v283 := *(*int64)(unsafe.Add(p1, v272+1320))
-					v284 := *(*int64)(unsafe.Add(p1, v272+1448))
-					v285 := *(*int64)(unsafe.Add(p1, v272+1584))
-					v286 := *(*int64)(unsafe.Add(p1, v272+1712))
-					v287 := *(*int64)(unsafe.Add(p1, v272+1848))
-					v288 := *(*int64)(unsafe.Add(p1, v272+1976))
-					v289 := *(*int64)(unsafe.Add(p1, v272+2112))
-					v290 := *(*int64)(unsafe.Add(p1, v272+2240))
-					v291 := *(*int64)(unsafe.Add(p1, v272+2376))
-					v292 := *(*int64)(unsafe.Add(p1, v272+2504))
-					v293 := *(*int64)(unsafe.Add(p1, v272+2640))
-					v294 := *(*int64)(unsafe.Add(p1, v272+2768))
-					v295 := *(*int64)(unsafe.Add(p1, v272+2904))
-					v296 := *(*int64)(unsafe.Add(p1, v272+3032))
-					v297 := *(*int64)(unsafe.Add(p1, v272+3168))
-					v298 := *(*int64)(unsafe.Add(p1, v272+3296))
-					v299 := *(*int64)(unsafe.Add(p1, v272+3432))
-					v300 := *(*int64)(unsafe.Add(p1, v272+3560))
-					v301 := *(*int64)(unsafe.Add(p1, v272+3696))
-					v302 := *(*int64)(unsafe.Add(p1, v272+3824))
-					v303 := *(*int64)(unsafe.Add(p1, v272+3960))
-					v304 := *(*int64)(unsafe.Add(p1, v272+4088))
-					v305 := min(v273, v277)
-					v306 := max(v273, v277)
-					v307 := min(v274, v278)
-					v308 := max(v274, v278)
-					v309 := min(v275, v279)
-					v310 := max(v275, v279)
-					v311 := min(v276, v280)
-					v312 := max(v276, v280)
-					v313 := min(v281, v285)
-					v314 := max(v281, v285)
-					v315 := min(v282, v286)
-					v316 := max(v282, v286)
-					v317 := min(v283, v287)
-					v318 := max(v283, v287)
-					v319 := min(v284, v288)
-					v320 := max(v284, v288)
-					v321 := min(v289, v293)
-					v322 := max(v289, v293)
-					v323 := min(v290, v294)
-					v324 := max(v290, v294)
-					v325 := min(v291, v295)
-					v326 := max(v291, v295)
-					v327 := min(v292, v296)
-					v328 := max(v292, v296)
-					v329 := min(v297, v301)
-					v330 := max(v297, v301)
-					v331 := min(v298, v302)
-					v332 := max(v298, v302)
-					v333 := min(v299, v303)
-					v334 := max(v299, v303)
-					v335 := min(v300, v304)
-					v336 := max(v300, v304)
-					v337 := min(v305, v309)
-					v338 := max(v305, v309)
-					v339 := min(v307, v311)
-					v340 := max(v307, v311)
-					v341 := min(v306, v310)
-					v342 := max(v306, v310)
-					v343 := min(v308, v312)
-					v344 := max(v308, v312)
-					v345 := min(v313, v317)
-					v346 := max(v313, v317)
-					v347 := min(v315, v319)
-					v348 := max(v315, v319)
-					v349 := min(v314, v318)
-					v350 := max(v314, v318)
-					v351 := min(v316, v320)
-					v352 := max(v316, v320)
-					v353 := min(v321, v325)
-					v354 := max(v321, v325)
-					v355 := min(v323, v327)
-					v356 := max(v323, v327)
-					v357 := min(v322, v326)
-					v358 := max(v322, v326)
-					v359 := min(v324, v328)
-					v360 := max(v324, v328)
-					v361 := min(v329, v333)
-					v362 := max(v329, v333)
-					v363 := min(v331, v335)
-					v364 := max(v331, v335)
-					v365 := min(v330, v334)
-					v366 := max(v330, v334)
-					v367 := min(v332, v336)
-					v368 := max(v332, v336)
-					v369 := min(v337, v339)
-					v370 := max(v337, v339)
-					v371 := min(v338, v340)
-					v372 := max(v338, v340)
-					v373 := min(v341, v343)
-					v374 := max(v341, v343)
-					v375 := min(v342, v344)
-					v376 := max(v342, v344)
-					v377 := min(v345, v347)
-					v378 := max(v345, v347)
-					v379 := min(v346, v348)
-					v380 := max(v346, v348)
-					v381 := min(v349, v351)
-					v382 := max(v349, v351)
-					v383 := min(v350, v352)
-					v384 := max(v350, v352)
-					v385 := min(v353, v355)
-					v386 := max(v353, v355)
-					v387 := min(v354, v356)
-					v388 := max(v354, v356)
-					v389 := min(v357, v359)
-					v390 := max(v357, v359)
-					v391 := min(v358, v360)
-					v392 := max(v358, v360)
-					v393 := min(v361, v363)
-					v394 := max(v361, v363)
-					v395 := min(v362, v364)
-					v396 := max(v362, v364)
-					v397 := min(v365, v367)
-					v398 := max(v365, v367)
-					v399 := min(v366, v368)
-					v400 := max(v366, v368)
-					v401 := uint32(v4)
-					v402 := v5 + ((v271 & 15) + ((v271 >> 4) << (v401 & 63)))
-					v403 := int64(1) << (v401 & 63)
-					v404 := (int64(2) << (v401 & 63)) - v403
-					v405 := (int64(4) << (v401 & 63)) - (int64(3) << (v401 & 63))
-					v406 := (int64(8) << (v401 & 63)) - (int64(7) << (v401 & 63))
-					v407 := (int64(16) << (v401 & 63)) - (int64(15) << (v401 & 63))
-					v408 := uint64(v402) < uint64(arg1)
-					{
-						if v408 {
-							*(*int64)(unsafe.Add(p0, v402*8)) = v369
-						}
-					}
-					v409 := v402 + v403
-					v410 := uint64(v409) < uint64(arg1)
-					{
-						if v410 {
-							*(*int64)(unsafe.Add(p0, v409*8)) = v370
-						}
-					}
-					v411 := v404 + v409
-					v412 := uint64(v411) < uint64(arg1)
-					{
-						if v412 {
-							*(*int64)(unsafe.Add(p0, v411*8)) = v371
-						}
-					}
-					v413 := v403 + v411
-					v414 := uint64(v413) < uint64(arg1)
-					{
-						if v414 {
-							*(*int64)(unsafe.Add(p0, v413*8)) = v372
-						}
-					}
-					v415 := v405 + v413
-					v416 := uint64(v415) < uint64(arg1)
+				for v273 := int64(0); v273 < 128; v273++ {
+					v274 := (v273 & 15) + ((v273 >> 4) * 512)
+					v275 := (v274 + (v274 >> 5)) * 8
+					v276 := *(*int64)(unsafe.Add(p1, v275))
+					v277 := *(*int64)(unsafe.Add(p1, v275+128))
+					v278 := *(*int64)(unsafe.Add(p1, v275+264))
+					v279 := *(*int64)(unsafe.Add(p1, v275+392))
+					v280 := *(*int64)(unsafe.Add(p1, v275+528))
+					v281 := *(*int64)(unsafe.Add(p1, v275+656))
+					v282 := *(*int64)(unsafe.Add(p1, v275+792))
+					v283 := *(*int64)(unsafe.Add(p1, v275+920))
+					v284 := *(*int64)(unsafe.Add(p1, v275+1056))
+					v285 := *(*int64)(unsafe.Add(p1, v275+1184))
+					v286 := *(*int64)(unsafe.Add(p1, v275+1320))
+					v287 := *(*int64)(unsafe.Add(p1, v275+1448))
+					v288 := *(*int64)(unsafe.Add(p1, v275+1584))
+					v289 := *(*int64)(unsafe.Add(p1, v275+1712))
+					v290 := *(*int64)(unsafe.Add(p1, v275+1848))
+					v291 := *(*int64)(unsafe.Add(p1, v275+1976))
+					v292 := *(*int64)(unsafe.Add(p1, v275+2112))
+					v293 := *(*int64)(unsafe.Add(p1, v275+2240))
+					v294 := *(*int64)(unsafe.Add(p1, v275+2376))
+					v295 := *(*int64)(unsafe.Add(p1, v275+2504))
+					v296 := *(*int64)(unsafe.Add(p1, v275+2640))
+					v297 := *(*int64)(unsafe.Add(p1, v275+2768))
+					v298 := *(*int64)(unsafe.Add(p1, v275+2904))
+					v299 := *(*int64)(unsafe.Add(p1, v275+3032))
+					v300 := *(*int64)(unsafe.Add(p1, v275+3168))
+					v301 := *(*int64)(unsafe.Add(p1, v275+3296))
+					v302 := *(*int64)(unsafe.Add(p1, v275+3432))
+					v303 := *(*int64)(unsafe.Add(p1, v275+3560))
+					v304 := *(*int64)(unsafe.Add(p1, v275+3696))
+					v305 := *(*int64)(unsafe.Add(p1, v275+3824))
+					v306 := *(*int64)(unsafe.Add(p1, v275+3960))
+					v307 := *(*int64)(unsafe.Add(p1, v275+4088))
+					v308 := min(v276, v280)
+					v309 := max(v276, v280)
+					v310 := min(v277, v281)
+					v311 := max(v277, v281)
+					v312 := min(v278, v282)
+					v313 := max(v278, v282)
+					v314 := min(v279, v283)
+					v315 := max(v279, v283)
+					v316 := min(v284, v288)
+					v317 := max(v284, v288)
+					v318 := min(v285, v289)
+					v319 := max(v285, v289)
+					v320 := min(v286, v290)
+					v321 := max(v286, v290)
+					v322 := min(v287, v291)
+					v323 := max(v287, v291)
+					v324 := min(v292, v296)
+					v325 := max(v292, v296)
+					v326 := min(v293, v297)
+					v327 := max(v293, v297)
+					v328 := min(v294, v298)
+					v329 := max(v294, v298)
+					v330 := min(v295, v299)
+					v331 := max(v295, v299)
+					v332 := min(v300, v304)
+					v333 := max(v300, v304)
+					v334 := min(v301, v305)
+					v335 := max(v301, v305)
+					v336 := min(v302, v306)
+					v337 := max(v302, v306)
+					v338 := min(v303, v307)
+					v339 := max(v303, v307)
+					v340 := min(v308, v312)
+					v341 := max(v308, v312)
+					v342 := min(v310, v314)
+					v343 := max(v310, v314)
+					v344 := min(v309, v313)
+					v345 := max(v309, v313)
+					v346 := min(v311, v315)
+					v347 := max(v311, v315)
+					v348 := min(v316, v320)
+					v349 := max(v316, v320)
+					v350 := min(v318, v322)
+					v351 := max(v318, v322)
+					v352 := min(v317, v321)
+					v353 := max(v317, v321)
+					v354 := min(v319, v323)
+					v355 := max(v319, v323)
+					v356 := min(v324, v328)
+					v357 := max(v324, v328)
+					v358 := min(v326, v330)
+					v359 := max(v326, v330)
+					v360 := min(v325, v329)
+					v361 := max(v325, v329)
+					v362 := min(v327, v331)
+					v363 := max(v327, v331)
+					v364 := min(v332, v336)
+					v365 := max(v332, v336)
+					v366 := min(v334, v338)
+					v367 := max(v334, v338)
+					v368 := min(v333, v337)
+					v369 := max(v333, v337)
+					v370 := min(v335, v339)
+					v371 := max(v335, v339)
+					v372 := min(v340, v342)
+					v373 := max(v340, v342)
+					v374 := min(v341, v343)
+					v375 := max(v341, v343)
+					v376 := min(v344, v346)
+					v377 := max(v344, v346)
+					v378 := min(v345, v347)
+					v379 := max(v345, v347)
+					v380 := min(v348, v350)
+					v381 := max(v348, v350)
+					v382 := min(v349, v351)
+					v383 := max(v349, v351)
+					v384 := min(v352, v354)
+					v385 := max(v352, v354)
+					v386 := min(v353, v355)
+					v387 := max(v353, v355)
+					v388 := min(v356, v358)
+					v389 := max(v356, v358)
+					v390 := min(v357, v359)
+					v391 := max(v357, v359)
+					v392 := min(v360, v362)
+					v393 := max(v360, v362)
+					v394 := min(v361, v363)
+					v395 := max(v361, v363)
+					v396 := min(v364, v366)
+					v397 := max(v364, v366)
+					v398 := min(v365, v367)
+					v399 := max(v365, v367)
+					v400 := min(v368, v370)
+					v401 := max(v368, v370)
+					v402 := min(v369, v371)
+					v403 := max(v369, v371)
+					v404 := uint32(v2 + 4)
+					v405 := (v4 + (v274 & 15)) + ((v274 >> 4) << (v404 & 63))
+					v406 := int64(1) << (v404 & 63)
+					v407 := int64(1) << (uint32(v2+5) & 63)
+					v408 := v407 - v406
+					v409 := v406 + v407
+					v410 := int64(1) << (uint32(v2+6) & 63)
+					v411 := v410 - v409
+					v412 := v409 + v410
+					v413 := int64(1) << (uint32(v2+7) & 63)
+					v414 := v413 - v412
+					v415 := (int64(1) << (uint32(v2+8) & 63)) - (v412 + v413)
+					v416 := uint64(v405) < uint64(arg1)
 					{
 						if v416 {
-							*(*int64)(unsafe.Add(p0, v415*8)) = v373
+							*(*int64)(unsafe.Add(p0, v405*8)) = v372
 						}
 					}
-					v417 := v403 + v415
+					v417 := v405 + v406
 					v418 := uint64(v417) < uint64(arg1)
 					{
 						if v418 {
-							*(*int64)(unsafe.Add(p0, v417*8)) = v374
+							*(*int64)(unsafe.Add(p0, v417*8)) = v373
 						}
 					}
-					v419 := v404 + v417
+					v419 := v408 + v417
 					v420 := uint64(v419) < uint64(arg1)
 					{
 						if v420 {
-							*(*int64)(unsafe.Add(p0, v419*8)) = v375
+							*(*int64)(unsafe.Add(p0, v419*8)) = v374
 						}
 					}
-					v421 := v403 + v419
+					v421 := v406 + v419
 					v422 := uint64(v421) < uint64(arg1)
 					{
 						if v422 {
-							*(*int64)(unsafe.Add(p0, v421*8)) = v376
+							*(*int64)(unsafe.Add(p0, v421*8)) = v375
 						}
 					}
-					v423 := v406 + v421
+					v423 := v411 + v421
 					v424 := uint64(v423) < uint64(arg1)
 					{
 						if v424 {
-							*(*int64)(unsafe.Add(p0, v423*8)) = v377
+							*(*int64)(unsafe.Add(p0, v423*8)) = v376
 						}
 					}
-					v425 := v403 + v423
+					v425 := v406 + v423
 					v426 := uint64(v425) < uint64(arg1)
 					{
 						if v426 {
-							*(*int64)(unsafe.Add(p0, v425*8)) = v378
+							*(*int64)(unsafe.Add(p0, v425*8)) = v377
 						}
 					}
-					v427 := v404 + v425
+					v427 := v408 + v425
 					v428 := uint64(v427) < uint64(arg1)
 					{
 						if v428 {
-							*(*int64)(unsafe.Add(p0, v427*8)) = v379
+							*(*int64)(unsafe.Add(p0, v427*8)) = v378
 						}
 					}
-					v429 := v403 + v427
+					v429 := v406 + v427
 					v430 := uint64(v429) < uint64(arg1)
 					{
 						if v430 {
-							*(*int64)(unsafe.Add(p0, v429*8)) = v380
+							*(*int64)(unsafe.Add(p0, v429*8)) = v379
 						}
 					}
-					v431 := v405 + v429
+					v431 := v414 + v429
 					v432 := uint64(v431) < uint64(arg1)
 					{
 						if v432 {
-							*(*int64)(unsafe.Add(p0, v431*8)) = v381
+							*(*int64)(unsafe.Add(p0, v431*8)) = v380
 						}
 					}
-					v433 := v403 + v431
+					v433 := v406 + v431
 					v434 := uint64(v433) < uint64(arg1)
 					{
 						if v434 {
-							*(*int64)(unsafe.Add(p0, v433*8)) = v382
+							*(*int64)(unsafe.Add(p0, v433*8)) = v381
 						}
 					}
-					v435 := v404 + v433
+					v435 := v408 + v433
 					v436 := uint64(v435) < uint64(arg1)
 					{
 						if v436 {
-							*(*int64)(unsafe.Add(p0, v435*8)) = v383
+							*(*int64)(unsafe.Add(p0, v435*8)) = v382
 						}
 					}
-					v437 := v403 + v435
+					v437 := v406 + v435
 					v438 := uint64(v437) < uint64(arg1)
 					{
 						if v438 {
-							*(*int64)(unsafe.Add(p0, v437*8)) = v384
+							*(*int64)(unsafe.Add(p0, v437*8)) = v383
 						}
 					}
-					v439 := v407 + v437
+					v439 := v411 + v437
 					v440 := uint64(v439) < uint64(arg1)
 					{
 						if v440 {
-							*(*int64)(unsafe.Add(p0, v439*8)) = v385
+							*(*int64)(unsafe.Add(p0, v439*8)) = v384
 						}
 					}
-					v441 := v403 + v439
+					v441 := v406 + v439
 					v442 := uint64(v441) < uint64(arg1)
 					{
 						if v442 {
-							*(*int64)(unsafe.Add(p0, v441*8)) = v386
+							*(*int64)(unsafe.Add(p0, v441*8)) = v385
 						}
 					}
-					v443 := v404 + v441
+					v443 := v408 + v441
 					v444 := uint64(v443) < uint64(arg1)
 					{
 						if v444 {
-							*(*int64)(unsafe.Add(p0, v443*8)) = v387
+							*(*int64)(unsafe.Add(p0, v443*8)) = v386
 						}
 					}
-					v445 := v403 + v443
+					v445 := v406 + v443
 					v446 := uint64(v445) < uint64(arg1)
 					{
 						if v446 {
-							*(*int64)(unsafe.Add(p0, v445*8)) = v388
+							*(*int64)(unsafe.Add(p0, v445*8)) = v387
 						}
 					}
-					v447 := v405 + v445
+					v447 := v415 + v445
 					v448 := uint64(v447) < uint64(arg1)
 					{
 						if v448 {
-							*(*int64)(unsafe.Add(p0, v447*8)) = v389
+							*(*int64)(unsafe.Add(p0, v447*8)) = v388
 						}
 					}
-					v449 := v403 + v447
+					v449 := v406 + v447
 					v450 := uint64(v449) < uint64(arg1)
 					{
 						if v450 {
-							*(*int64)(unsafe.Add(p0, v449*8)) = v390
+							*(*int64)(unsafe.Add(p0, v449*8)) = v389
 						}
 					}
-					v451 := v404 + v449
+					v451 := v408 + v449
 					v452 := uint64(v451) < uint64(arg1)
 					{
 						if v452 {
-							*(*int64)(unsafe.Add(p0, v451*8)) = v391
+							*(*int64)(unsafe.Add(p0, v451*8)) = v390
 						}
 					}
-					v453 := v403 + v451
+					v453 := v406 + v451
 					v454 := uint64(v453) < uint64(arg1)
 					{
 						if v454 {
-							*(*int64)(unsafe.Add(p0, v453*8)) = v392
+							*(*int64)(unsafe.Add(p0, v453*8)) = v391
 						}
 					}
-					v455 := v406 + v453
+					v455 := v411 + v453
 					v456 := uint64(v455) < uint64(arg1)
 					{
 						if v456 {
-							*(*int64)(unsafe.Add(p0, v455*8)) = v393
+							*(*int64)(unsafe.Add(p0, v455*8)) = v392
 						}
 					}
-					v457 := v403 + v455
+					v457 := v406 + v455
 					v458 := uint64(v457) < uint64(arg1)
 					{
 						if v458 {
-							*(*int64)(unsafe.Add(p0, v457*8)) = v394
+							*(*int64)(unsafe.Add(p0, v457*8)) = v393
 						}
 					}
-					v459 := v404 + v457
+					v459 := v408 + v457
 					v460 := uint64(v459) < uint64(arg1)
 					{
 						if v460 {
-							*(*int64)(unsafe.Add(p0, v459*8)) = v395
+							*(*int64)(unsafe.Add(p0, v459*8)) = v394
 						}
 					}
-					v461 := v403 + v459
+					v461 := v406 + v459
 					v462 := uint64(v461) < uint64(arg1)
 					{
 						if v462 {
-							*(*int64)(unsafe.Add(p0, v461*8)) = v396
+							*(*int64)(unsafe.Add(p0, v461*8)) = v395
 						}
 					}
-					v463 := v405 + v461
+					v463 := v414 + v461
 					v464 := uint64(v463) < uint64(arg1)
 					{
 						if v464 {
-							*(*int64)(unsafe.Add(p0, v463*8)) = v397
+							*(*int64)(unsafe.Add(p0, v463*8)) = v396
 						}
 					}
-					v465 := v403 + v463
+					v465 := v406 + v463
 					v466 := uint64(v465) < uint64(arg1)
 					{
 						if v466 {
-							*(*int64)(unsafe.Add(p0, v465*8)) = v398
+							*(*int64)(unsafe.Add(p0, v465*8)) = v397
 						}
 					}
-					v467 := v404 + v465
+					v467 := v408 + v465
 					v468 := uint64(v467) < uint64(arg1)
 					{
 						if v468 {
-							*(*int64)(unsafe.Add(p0, v467*8)) = v399
+							*(*int64)(unsafe.Add(p0, v467*8)) = v398
 						}
 					}
-					v469 := v403 + v467
+					v469 := v406 + v467
 					v470 := uint64(v469) < uint64(arg1)
 					{
 						if v470 {
-							*(*int64)(unsafe.Add(p0, v469*8)) = v400
+							*(*int64)(unsafe.Add(p0, v469*8)) = v399
+						}
+					}
+					v471 := v411 + v469
+					v472 := uint64(v471) < uint64(arg1)
+					{
+						if v472 {
+							*(*int64)(unsafe.Add(p0, v471*8)) = v400
+						}
+					}
+					v473 := v406 + v471
+					v474 := uint64(v473) < uint64(arg1)
+					{
+						if v474 {
+							*(*int64)(unsafe.Add(p0, v473*8)) = v401
+						}
+					}
+					v475 := v408 + v473
+					v476 := uint64(v475) < uint64(arg1)
+					{
+						if v476 {
+							*(*int64)(unsafe.Add(p0, v475*8)) = v402
+						}
+					}
+					v477 := v406 + v475
+					v478 := uint64(v477) < uint64(arg1)
+					{
+						if v478 {
+							*(*int64)(unsafe.Add(p0, v477*8)) = v403
 						}
 					}
 				}
@@ -5619,11 +5635,11 @@ var gearsc_turn_int32 = stub.Kernel{
 		{File: "kernels.go", Decl: "(*tile[K]).steps", Hash: 0x0867c1610d956f03},
 		{File: "kernels.go", Decl: "turn", Hash: 0x9e5dffc4cb790c21},
 		{File: "place.go", Decl: "(*place[K]).load", Hash: 0x145d3117cc18f77c},
-		{File: "place.go", Decl: "(*place[K]).spread", Hash: 0x9e2f087886843232},
 		{File: "place.go", Decl: "(*place[K]).store", Hash: 0x75a28d10d2f024ee},
-		{File: "place.go", Decl: "(*place[K]).walk", Hash: 0xb431016e6225d08d},
-		{File: "place.go", Decl: "locate", Hash: 0x4cc471760cf5fbe5},
-		{File: "place.go", Decl: "place", Hash: 0xd9edcb617098a19a},
+		{File: "place.go", Decl: "(*place[K]).stride", Hash: 0xfadd23c46aa4b40e},
+		{File: "place.go", Decl: "(*place[K]).walk", Hash: 0xef53131156b4dcff},
+		{File: "place.go", Decl: "locate", Hash: 0x4462fd69097aef9d},
+		{File: "place.go", Decl: "place", Hash: 0x5fb018d1fa97d6e5},
 		{File: "tile.go", Decl: "(*tile[K]).folded", Hash: 0xddacb3d50d024b59},
 		{File: "tile.go", Decl: "(*tile[K]).get", Hash: 0x2d9cc2f06950bb0d},
 		{File: "tile.go", Decl: "(*tile[K]).put", Hash: 0xacccd1fb1191eb06},
@@ -5651,385 +5667,400 @@ func gearsc_turn_int32_cpu(c *stub.Call) stub.Fault {
 		for y := int64(lo.Y); y < int64(hi.Y); y++ {
 			for x := int64(lo.X); x < int64(hi.X); x++ {
 				v1 := arg2 + (x * arg3)
-				v2 := (arg5 - arg4) & 31
-				v3 := uint32(v2)
-				v4 := (int64(1) << (v3 & 63)) + -1
-				v5 := arg5 & 63
-				v6 := uint32(arg4 & 15)
-				v7 := ((v1 & v4) << (v6 & 63)) | ((v1 >> (v3 & 63)) << (uint32(v2+13) & 63))
-				v8 := v4 << (v6 & 63)
+				v2 := arg4 & 15
+				v3 := (arg5 - arg4) & 31
+				v4 := uint32(v3)
+				v5 := (int64(1) << (v4 & 63)) + -1
+				v6 := uint32(v2)
+				v7 := ((v1 & v5) << (v6 & 63)) | ((v1 >> (v4 & 63)) << (uint32(v3+13) & 63))
+				v8 := v5 << (v6 & 63)
 				v9 := 8 < arg4
 				{
 					if v9 {
 						for v10 := int64(0); v10 < 256; v10++ {
-							v11 := (int64(1) << (v6 & 63)) + -1
-							v12 := uint32(v5)
-							v13 := v7 + ((v10 & v11) | ((v10 >> (v6 & 63)) << (v12 & 63)))
-							v14 := (v11 & 256) | ((int64(256) >> (v6 & 63)) << (v12 & 63))
-							v15 := (v11 & 512) | ((int64(512) >> (v6 & 63)) << (v12 & 63))
-							v16 := v15 - v14
-							v17 := (v11 & 1024) | ((int64(1024) >> (v6 & 63)) << (v12 & 63))
-							v18 := (v11 & 768) | ((int64(768) >> (v6 & 63)) << (v12 & 63))
-							v19 := v17 - v18
-							v20 := (v11 & 2048) | ((int64(2048) >> (v6 & 63)) << (v12 & 63))
-							v21 := (v11 & 1792) | ((int64(1792) >> (v6 & 63)) << (v12 & 63))
-							v22 := v20 - v21
-							v23 := (v11 & 4096) | ((int64(4096) >> (v6 & 63)) << (v12 & 63))
-							v24 := (v11 & 3840) | ((int64(3840) >> (v6 & 63)) << (v12 & 63))
-							v25 := uint64(v13) < uint64(arg1)
-							var v26 int32
+							v11 := (v7 + (v10 & ((int64(1) << (v6 & 63)) + -1))) + ((v10 >> (v6 & 63)) << (uint32(v2+v3) & 63))
+							v12 := v3 + 8
+							if 8 < v2 {
+								v12 = int64(8)
+							}
+							v13 := int64(1) << (uint32(v12) & 63)
+							v14 := v3 + 9
+							if 9 < v2 {
+								v14 = int64(9)
+							}
+							v15 := int64(1) << (uint32(v14) & 63)
+							v16 := v15 - v13
+							v17 := v13 + v15
+							v18 := v3 + 10
+							if 10 < v2 {
+								v18 = int64(10)
+							}
+							v19 := int64(1) << (uint32(v18) & 63)
+							v20 := v19 - v17
+							v21 := v17 + v19
+							v22 := v3 + 11
+							if 11 < v2 {
+								v22 = int64(11)
+							}
+							v23 := int64(1) << (uint32(v22) & 63)
+							v24 := v23 - v21
+							v25 := v3 + 12
+							if 12 < v2 {
+								v25 = int64(12)
+							}
+							v26 := ((int64(1) << (uint32(v25) & 63)) - (v21 + v23)) + ((v7 ^ v8) - v7)
+							v27 := uint64(v11) < uint64(arg1)
+							var v28 int32
 							{
-								if v25 {
-									v27 := *(*int32)(unsafe.Add(p0, v13*4))
-									v26 = v27
+								if v27 {
+									v29 := *(*int32)(unsafe.Add(p0, v11*4))
+									v28 = v29
 								} else {
-									v26 = int32(2147483647)
+									v28 = int32(2147483647)
 								}
 							}
-							v28 := v13 + v14
-							v29 := uint64(v28) < uint64(arg1)
-							var v30 int32
+							v30 := v11 + v13
+							v31 := uint64(v30) < uint64(arg1)
+							var v32 int32
 							{
-								if v29 {
-									v31 := *(*int32)(unsafe.Add(p0, v28*4))
-									v30 = v31
+								if v31 {
+									v33 := *(*int32)(unsafe.Add(p0, v30*4))
+									v32 = v33
 								} else {
-									v30 = int32(2147483647)
+									v32 = int32(2147483647)
 								}
 							}
-							v32 := v16 + v28
-							v33 := uint64(v32) < uint64(arg1)
-							var v34 int32
+							v34 := v16 + v30
+							v35 := uint64(v34) < uint64(arg1)
+							var v36 int32
 							{
-								if v33 {
-									v35 := *(*int32)(unsafe.Add(p0, v32*4))
-									v34 = v35
+								if v35 {
+									v37 := *(*int32)(unsafe.Add(p0, v34*4))
+									v36 = v37
 								} else {
-									v34 = int32(2147483647)
+									v36 = int32(2147483647)
 								}
 							}
-							v36 := v14 + v32
-							v37 := uint64(v36) < uint64(arg1)
-							var v38 int32
+							v38 := v13 + v34
+							v39 := uint64(v38) < uint64(arg1)
+							var v40 int32
 							{
-								if v37 {
-									v39 := *(*int32)(unsafe.Add(p0, v36*4))
-									v38 = v39
+								if v39 {
+									v41 := *(*int32)(unsafe.Add(p0, v38*4))
+									v40 = v41
 								} else {
-									v38 = int32(2147483647)
+									v40 = int32(2147483647)
 								}
 							}
-							v40 := v19 + v36
-							v41 := uint64(v40) < uint64(arg1)
-							var v42 int32
+							v42 := v20 + v38
+							v43 := uint64(v42) < uint64(arg1)
+							var v44 int32
 							{
-								if v41 {
-									v43 := *(*int32)(unsafe.Add(p0, v40*4))
-									v42 = v43
+								if v43 {
+									v45 := *(*int32)(unsafe.Add(p0, v42*4))
+									v44 = v45
 								} else {
-									v42 = int32(2147483647)
+									v44 = int32(2147483647)
 								}
 							}
-							v44 := v14 + v40
-							v45 := uint64(v44) < uint64(arg1)
-							var v46 int32
+							v46 := v13 + v42
+							v47 := uint64(v46) < uint64(arg1)
+							var v48 int32
 							{
-								if v45 {
-									v47 := *(*int32)(unsafe.Add(p0, v44*4))
-									v46 = v47
+								if v47 {
+									v49 := *(*int32)(unsafe.Add(p0, v46*4))
+									v48 = v49
 								} else {
-									v46 = int32(2147483647)
+									v48 = int32(2147483647)
 								}
 							}
-							v48 := v16 + v44
-							v49 := uint64(v48) < uint64(arg1)
-							var v50 int32
+							v50 := v16 + v46
+							v51 := uint64(v50) < uint64(arg1)
+							var v52 int32
 							{
-								if v49 {
-									v51 := *(*int32)(unsafe.Add(p0, v48*4))
-									v50 = v51
+								if v51 {
+									v53 := *(*int32)(unsafe.Add(p0, v50*4))
+									v52 = v53
 								} else {
-									v50 = int32(2147483647)
+									v52 = int32(2147483647)
 								}
 							}
-							v52 := v14 + v48
-							v53 := uint64(v52) < uint64(arg1)
-							var v54 int32
+							v54 := v13 + v50
+							v55 := uint64(v54) < uint64(arg1)
+							var v56 int32
 							{
-								if v53 {
-									v55 := *(*int32)(unsafe.Add(p0, v52*4))
-									v54 = v55
+								if v55 {
+									v57 := *(*int32)(unsafe.Add(p0, v54*4))
+									v56 = v57
 								} else {
-									v54 = int32(2147483647)
+									v56 = int32(2147483647)
 								}
 							}
-							v56 := v22 + v52
-							v57 := uint64(v56) < uint64(arg1)
-							var v58 int32
+							v58 := v24 + v54
+							v59 := uint64(v58) < uint64(arg1)
+							var v60 int32
 							{
-								if v57 {
-									v59 := *(*int32)(unsafe.Add(p0, v56*4))
-									v58 = v59
+								if v59 {
+									v61 := *(*int32)(unsafe.Add(p0, v58*4))
+									v60 = v61
 								} else {
-									v58 = int32(2147483647)
+									v60 = int32(2147483647)
 								}
 							}
-							v60 := v14 + v56
-							v61 := uint64(v60) < uint64(arg1)
-							var v62 int32
+							v62 := v13 + v58
+							v63 := uint64(v62) < uint64(arg1)
+							var v64 int32
 							{
-								if v61 {
-									v63 := *(*int32)(unsafe.Add(p0, v60*4))
-									v62 = v63
+								if v63 {
+									v65 := *(*int32)(unsafe.Add(p0, v62*4))
+									v64 = v65
 								} else {
-									v62 = int32(2147483647)
+									v64 = int32(2147483647)
 								}
 							}
-							v64 := v16 + v60
-							v65 := uint64(v64) < uint64(arg1)
-							var v66 int32
+							v66 := v16 + v62
+							v67 := uint64(v66) < uint64(arg1)
+							var v68 int32
 							{
-								if v65 {
-									v67 := *(*int32)(unsafe.Add(p0, v64*4))
-									v66 = v67
+								if v67 {
+									v69 := *(*int32)(unsafe.Add(p0, v66*4))
+									v68 = v69
 								} else {
-									v66 = int32(2147483647)
+									v68 = int32(2147483647)
 								}
 							}
-							v68 := v14 + v64
-							v69 := uint64(v68) < uint64(arg1)
-							var v70 int32
+							v70 := v13 + v66
+							v71 := uint64(v70) < uint64(arg1)
+							var v72 int32
 							{
-								if v69 {
-									v71 := *(*int32)(unsafe.Add(p0, v68*4))
-									v70 = v71
+								if v71 {
+									v73 := *(*int32)(unsafe.Add(p0, v70*4))
+									v72 = v73
 								} else {
-									v70 = int32(2147483647)
+									v72 = int32(2147483647)
 								}
 							}
-							v72 := v19 + v68
-							v73 := uint64(v72) < uint64(arg1)
-							var v74 int32
+							v74 := v20 + v70
+							v75 := uint64(v74) < uint64(arg1)
+							var v76 int32
 							{
-								if v73 {
-									v75 := *(*int32)(unsafe.Add(p0, v72*4))
-									v74 = v75
+								if v75 {
+									v77 := *(*int32)(unsafe.Add(p0, v74*4))
+									v76 = v77
 								} else {
-									v74 = int32(2147483647)
+									v76 = int32(2147483647)
 								}
 							}
-							v76 := v14 + v72
-							v77 := uint64(v76) < uint64(arg1)
-							var v78 int32
+							v78 := v13 + v74
+							v79 := uint64(v78) < uint64(arg1)
+							var v80 int32
 							{
-								if v77 {
-									v79 := *(*int32)(unsafe.Add(p0, v76*4))
-									v78 = v79
+								if v79 {
+									v81 := *(*int32)(unsafe.Add(p0, v78*4))
+									v80 = v81
 								} else {
-									v78 = int32(2147483647)
+									v80 = int32(2147483647)
 								}
 							}
-							v80 := v16 + v76
-							v81 := uint64(v80) < uint64(arg1)
-							var v82 int32
+							v82 := v16 + v78
+							v83 := uint64(v82) < uint64(arg1)
+							var v84 int32
 							{
-								if v81 {
-									v83 := *(*int32)(unsafe.Add(p0, v80*4))
-									v82 = v83
+								if v83 {
+									v85 := *(*int32)(unsafe.Add(p0, v82*4))
+									v84 = v85
 								} else {
-									v82 = int32(2147483647)
+									v84 = int32(2147483647)
 								}
 							}
-							v84 := v14 + v80
-							v85 := uint64(v84) < uint64(arg1)
-							var v86 int32
+							v86 := v13 + v82
+							v87 := uint64(v86) < uint64(arg1)
+							var v88 int32
 							{
-								if v85 {
-									v87 := *(*int32)(unsafe.Add(p0, v84*4))
-									v86 = v87
+								if v87 {
+									v89 := *(*int32)(unsafe.Add(p0, v86*4))
+									v88 = v89
 								} else {
-									v86 = int32(2147483647)
+									v88 = int32(2147483647)
 								}
 							}
-							v88 := ((v23 - v24) + ((v7 ^ v8) - v7)) + v84
-							v89 := uint64(v88) < uint64(arg1)
-							var v90 int32
+							v90 := v26 + v86
+							v91 := uint64(v90) < uint64(arg1)
+							var v92 int32
 							{
-								if v89 {
-									v91 := *(*int32)(unsafe.Add(p0, v88*4))
-									v90 = v91
+								if v91 {
+									v93 := *(*int32)(unsafe.Add(p0, v90*4))
+									v92 = v93
 								} else {
-									v90 = int32(2147483647)
+									v92 = int32(2147483647)
 								}
 							}
-							v92 := v14 + v88
-							v93 := uint64(v92) < uint64(arg1)
-							var v94 int32
+							v94 := v13 + v90
+							v95 := uint64(v94) < uint64(arg1)
+							var v96 int32
 							{
-								if v93 {
-									v95 := *(*int32)(unsafe.Add(p0, v92*4))
-									v94 = v95
+								if v95 {
+									v97 := *(*int32)(unsafe.Add(p0, v94*4))
+									v96 = v97
 								} else {
-									v94 = int32(2147483647)
+									v96 = int32(2147483647)
 								}
 							}
-							v96 := v16 + v92
-							v97 := uint64(v96) < uint64(arg1)
-							var v98 int32
+							v98 := v16 + v94
+							v99 := uint64(v98) < uint64(arg1)
+							var v100 int32
 							{
-								if v97 {
-									v99 := *(*int32)(unsafe.Add(p0, v96*4))
-									v98 = v99
+								if v99 {
+									v101 := *(*int32)(unsafe.Add(p0, v98*4))
+									v100 = v101
 								} else {
-									v98 = int32(2147483647)
+									v100 = int32(2147483647)
 								}
 							}
-							v100 := v14 + v96
-							v101 := uint64(v100) < uint64(arg1)
-							var v102 int32
+							v102 := v13 + v98
+							v103 := uint64(v102) < uint64(arg1)
+							var v104 int32
 							{
-								if v101 {
-									v103 := *(*int32)(unsafe.Add(p0, v100*4))
-									v102 = v103
+								if v103 {
+									v105 := *(*int32)(unsafe.Add(p0, v102*4))
+									v104 = v105
 								} else {
-									v102 = int32(2147483647)
+									v104 = int32(2147483647)
 								}
 							}
-							v104 := v19 + v100
-							v105 := uint64(v104) < uint64(arg1)
-							var v106 int32
+							v106 := v20 + v102
+							v107 := uint64(v106) < uint64(arg1)
+							var v108 int32
 							{
-								if v105 {
-									v107 := *(*int32)(unsafe.Add(p0, v104*4))
-									v106 = v107
+								if v107 {
+									v109 := *(*int32)(unsafe.Add(p0, v106*4))
+									v108 = v109
 								} else {
-									v106 = int32(2147483647)
+									v108 = int32(2147483647)
 								}
 							}
-							v108 := v14 + v104
-							v109 := uint64(v108) < uint64(arg1)
-							var v110 int32
+							v110 := v13 + v106
+							v111 := uint64(v110) < uint64(arg1)
+							var v112 int32
 							{
-								if v109 {
-									v111 := *(*int32)(unsafe.Add(p0, v108*4))
-									v110 = v111
+								if v111 {
+									v113 := *(*int32)(unsafe.Add(p0, v110*4))
+									v112 = v113
 								} else {
-									v110 = int32(2147483647)
+									v112 = int32(2147483647)
 								}
 							}
-							v112 := v16 + v108
-							v113 := uint64(v112) < uint64(arg1)
-							var v114 int32
+							v114 := v16 + v110
+							v115 := uint64(v114) < uint64(arg1)
+							var v116 int32
 							{
-								if v113 {
-									v115 := *(*int32)(unsafe.Add(p0, v112*4))
-									v114 = v115
+								if v115 {
+									v117 := *(*int32)(unsafe.Add(p0, v114*4))
+									v116 = v117
 								} else {
-									v114 = int32(2147483647)
+									v116 = int32(2147483647)
 								}
 							}
-							v116 := v14 + v112
-							v117 := uint64(v116) < uint64(arg1)
-							var v118 int32
+							v118 := v13 + v114
+							v119 := uint64(v118) < uint64(arg1)
+							var v120 int32
 							{
-								if v117 {
-									v119 := *(*int32)(unsafe.Add(p0, v116*4))
-									v118 = v119
+								if v119 {
+									v121 := *(*int32)(unsafe.Add(p0, v118*4))
+									v120 = v121
 								} else {
-									v118 = int32(2147483647)
+									v120 = int32(2147483647)
 								}
 							}
-							v120 := v22 + v116
-							v121 := uint64(v120) < uint64(arg1)
-							var v122 int32
+							v122 := v24 + v118
+							v123 := uint64(v122) < uint64(arg1)
+							var v124 int32
 							{
-								if v121 {
-									v123 := *(*int32)(unsafe.Add(p0, v120*4))
-									v122 = v123
+								if v123 {
+									v125 := *(*int32)(unsafe.Add(p0, v122*4))
+									v124 = v125
 								} else {
-									v122 = int32(2147483647)
+									v124 = int32(2147483647)
 								}
 							}
-							v124 := v14 + v120
-							v125 := uint64(v124) < uint64(arg1)
-							var v126 int32
+							v126 := v13 + v122
+							v127 := uint64(v126) < uint64(arg1)
+							var v128 int32
 							{
-								if v125 {
-									v127 := *(*int32)(unsafe.Add(p0, v124*4))
-									v126 = v127
+								if v127 {
+									v129 := *(*int32)(unsafe.Add(p0, v126*4))
+									v128 = v129
 								} else {
-									v126 = int32(2147483647)
+									v128 = int32(2147483647)
 								}
 							}
-							v128 := v16 + v124
-							v129 := uint64(v128) < uint64(arg1)
-							var v130 int32
+							v130 := v16 + v126
+							v131 := uint64(v130) < uint64(arg1)
+							var v132 int32
 							{
-								if v129 {
-									v131 := *(*int32)(unsafe.Add(p0, v128*4))
-									v130 = v131
+								if v131 {
+									v133 := *(*int32)(unsafe.Add(p0, v130*4))
+									v132 = v133
 								} else {
-									v130 = int32(2147483647)
+									v132 = int32(2147483647)
 								}
 							}
-							v132 := v14 + v128
-							v133 := uint64(v132) < uint64(arg1)
-							var v134 int32
+							v134 := v13 + v130
+							v135 := uint64(v134) < uint64(arg1)
+							var v136 int32
 							{
-								if v133 {
-									v135 := *(*int32)(unsafe.Add(p0, v132*4))
-									v134 = v135
+								if v135 {
+									v137 := *(*int32)(unsafe.Add(p0, v134*4))
+									v136 = v137
 								} else {
-									v134 = int32(2147483647)
+									v136 = int32(2147483647)
 								}
 							}
-							v136 := v19 + v132
-							v137 := uint64(v136) < uint64(arg1)
-							var v138 int32
+							v138 := v20 + v134
+							v139 := uint64(v138) < uint64(arg1)
+							var v140 int32
 							{
-								if v137 {
-									v139 := *(*int32)(unsafe.Add(p0, v136*4))
-									v138 = v139
+								if v139 {
+									v141 := *(*int32)(unsafe.Add(p0, v138*4))
+									v140 = v141
 								} else {
-									v138 = int32(2147483647)
+									v140 = int32(2147483647)
 								}
 							}
-							v140 := v14 + v136
-							v141 := uint64(v140) < uint64(arg1)
-							var v142 int32
+							v142 := v13 + v138
+							v143 := uint64(v142) < uint64(arg1)
+							var v144 int32
 							{
-								if v141 {
-									v143 := *(*int32)(unsafe.Add(p0, v140*4))
-									v142 = v143
+								if v143 {
+									v145 := *(*int32)(unsafe.Add(p0, v142*4))
+									v144 = v145
 								} else {
-									v142 = int32(2147483647)
+									v144 = int32(2147483647)
 								}
 							}
-							v144 := v16 + v140
-							v145 := uint64(v144) < uint64(arg1)
-							var v146 int32
+							v146 := v16 + v142
+							v147 := uint64(v146) < uint64(arg1)
+							var v148 int32
 							{
-								if v145 {
-									v147 := *(*int32)(unsafe.Add(p0, v144*4))
-									v146 = v147
+								if v147 {
+									v149 := *(*int32)(unsafe.Add(p0, v146*4))
+									v148 = v149
 								} else {
-									v146 = int32(2147483647)
+									v148 = int32(2147483647)
 								}
 							}
-							v148 := v14 + v144
-							v149 := uint64(v148) < uint64(arg1)
-							var v150 int32
+							v150 := v13 + v146
+							v151 := uint64(v150) < uint64(arg1)
+							var v152 int32
 							{
-								if v149 {
-									v151 := *(*int32)(unsafe.Add(p0, v148*4))
-									v150 = v151
+								if v151 {
+									v153 := *(*int32)(unsafe.Add(p0, v150*4))
+									v152 = v153
 								} else {
-									v150 = int32(2147483647)
+									v152 = int32(2147483647)
 								}
 							}
-							v152 := 12 < arg4
-							var v153 int32
-							var v154 int32
+							v154 := 12 < arg4
 							var v155 int32
 							var v156 int32
 							var v157 int32
@@ -6060,16 +6091,16 @@ func gearsc_turn_int32_cpu(c *stub.Call) stub.Fault {
 							var v182 int32
 							var v183 int32
 							var v184 int32
+							var v185 int32
+							var v186 int32
 							{
-								if v152 {
-									v153, v154, v155, v156, v157, v158, v159, v160, v161, v162, v163, v164, v165, v166, v167, v168, v169, v170, v171, v172, v173, v174, v175, v176, v177, v178, v179, v180, v181, v182, v183, v184 = min(v26, v90), max(v26, v90), min(v30, v94), max(v30, v94), min(v34, v98), max(v34, v98), min(v38, v102), max(v38, v102), min(v42, v106), max(v42, v106), min(v46, v110), max(v46, v110), min(v50, v114), max(v50, v114), min(v54, v118), max(v54, v118), min(v58, v122), max(v58, v122), min(v62, v126), max(v62, v126), min(v66, v130), max(v66, v130), min(v70, v134), max(v70, v134), min(v74, v138), max(v74, v138), min(v78, v142), max(v78, v142), min(v82, v146), max(v82, v146), min(v86, v150), max(v86, v150)
+								if v154 {
+									v155, v156, v157, v158, v159, v160, v161, v162, v163, v164, v165, v166, v167, v168, v169, v170, v171, v172, v173, v174, v175, v176, v177, v178, v179, v180, v181, v182, v183, v184, v185, v186 = min(v28, v92), max(v28, v92), min(v32, v96), max(v32, v96), min(v36, v100), max(v36, v100), min(v40, v104), max(v40, v104), min(v44, v108), max(v44, v108), min(v48, v112), max(v48, v112), min(v52, v116), max(v52, v116), min(v56, v120), max(v56, v120), min(v60, v124), max(v60, v124), min(v64, v128), max(v64, v128), min(v68, v132), max(v68, v132), min(v72, v136), max(v72, v136), min(v76, v140), max(v76, v140), min(v80, v144), max(v80, v144), min(v84, v148), max(v84, v148), min(v88, v152), max(v88, v152)
 								} else {
-									v153, v154, v155, v156, v157, v158, v159, v160, v161, v162, v163, v164, v165, v166, v167, v168, v169, v170, v171, v172, v173, v174, v175, v176, v177, v178, v179, v180, v181, v182, v183, v184 = v26, v90, v30, v94, v34, v98, v38, v102, v42, v106, v46, v110, v50, v114, v54, v118, v58, v122, v62, v126, v66, v130, v70, v134, v74, v138, v78, v142, v82, v146, v86, v150
+									v155, v156, v157, v158, v159, v160, v161, v162, v163, v164, v165, v166, v167, v168, v169, v170, v171, v172, v173, v174, v175, v176, v177, v178, v179, v180, v181, v182, v183, v184, v185, v186 = v28, v92, v32, v96, v36, v100, v40, v104, v44, v108, v48, v112, v52, v116, v56, v120, v60, v124, v64, v128, v68, v132, v72, v136, v76, v140, v80, v144, v84, v148, v88, v152
 								}
 							}
-							v185 := 11 < arg4
-							var v186 int32
-							var v187 int32
+							v187 := 11 < arg4
 							var v188 int32
 							var v189 int32
 							var v190 int32
@@ -6100,16 +6131,16 @@ func gearsc_turn_int32_cpu(c *stub.Call) stub.Fault {
 							var v215 int32
 							var v216 int32
 							var v217 int32
+							var v218 int32
+							var v219 int32
 							{
-								if v185 {
-									v186, v187, v188, v189, v190, v191, v192, v193, v194, v195, v196, v197, v198, v199, v200, v201, v202, v203, v204, v205, v206, v207, v208, v209, v210, v211, v212, v213, v214, v215, v216, v217 = min(v153, v169), max(v153, v169), min(v155, v171), max(v155, v171), min(v157, v173), max(v157, v173), min(v159, v175), max(v159, v175), min(v161, v177), max(v161, v177), min(v163, v179), max(v163, v179), min(v165, v181), max(v165, v181), min(v167, v183), max(v167, v183), min(v154, v170), max(v154, v170), min(v156, v172), max(v156, v172), min(v158, v174), max(v158, v174), min(v160, v176), max(v160, v176), min(v162, v178), max(v162, v178), min(v164, v180), max(v164, v180), min(v166, v182), max(v166, v182), min(v168, v184), max(v168, v184)
+								if v187 {
+									v188, v189, v190, v191, v192, v193, v194, v195, v196, v197, v198, v199, v200, v201, v202, v203, v204, v205, v206, v207, v208, v209, v210, v211, v212, v213, v214, v215, v216, v217, v218, v219 = min(v155, v171), max(v155, v171), min(v157, v173), max(v157, v173), min(v159, v175), max(v159, v175), min(v161, v177), max(v161, v177), min(v163, v179), max(v163, v179), min(v165, v181), max(v165, v181), min(v167, v183), max(v167, v183), min(v169, v185), max(v169, v185), min(v156, v172), max(v156, v172), min(v158, v174), max(v158, v174), min(v160, v176), max(v160, v176), min(v162, v178), max(v162, v178), min(v164, v180), max(v164, v180), min(v166, v182), max(v166, v182), min(v168, v184), max(v168, v184), min(v170, v186), max(v170, v186)
 								} else {
-									v186, v187, v188, v189, v190, v191, v192, v193, v194, v195, v196, v197, v198, v199, v200, v201, v202, v203, v204, v205, v206, v207, v208, v209, v210, v211, v212, v213, v214, v215, v216, v217 = v153, v169, v155, v171, v157, v173, v159, v175, v161, v177, v163, v179, v165, v181, v167, v183, v154, v170, v156, v172, v158, v174, v160, v176, v162, v178, v164, v180, v166, v182, v168, v184
+									v188, v189, v190, v191, v192, v193, v194, v195, v196, v197, v198, v199, v200, v201, v202, v203, v204, v205, v206, v207, v208, v209, v210, v211, v212, v213, v214, v215, v216, v217, v218, v219 = v155, v171, v157, v173, v159, v175, v161, v177, v163, v179, v165, v181, v167, v183, v169, v185, v156, v172, v158, v174, v160, v176, v162, v178, v164, v180, v166, v182, v168, v184, v170, v186
 								}
 							}
-							v218 := 10 < arg4
-							var v219 int32
-							var v220 int32
+							v220 := 10 < arg4
 							var v221 int32
 							var v222 int32
 							var v223 int32
@@ -6140,16 +6171,16 @@ func gearsc_turn_int32_cpu(c *stub.Call) stub.Fault {
 							var v248 int32
 							var v249 int32
 							var v250 int32
+							var v251 int32
+							var v252 int32
 							{
-								if v218 {
-									v219, v220, v221, v222, v223, v224, v225, v226, v227, v228, v229, v230, v231, v232, v233, v234, v235, v236, v237, v238, v239, v240, v241, v242, v243, v244, v245, v246, v247, v248, v249, v250 = min(v186, v194), max(v186, v194), min(v188, v196), max(v188, v196), min(v190, v198), max(v190, v198), min(v192, v200), max(v192, v200), min(v187, v195), max(v187, v195), min(v189, v197), max(v189, v197), min(v191, v199), max(v191, v199), min(v193, v201), max(v193, v201), min(v202, v210), max(v202, v210), min(v204, v212), max(v204, v212), min(v206, v214), max(v206, v214), min(v208, v216), max(v208, v216), min(v203, v211), max(v203, v211), min(v205, v213), max(v205, v213), min(v207, v215), max(v207, v215), min(v209, v217), max(v209, v217)
+								if v220 {
+									v221, v222, v223, v224, v225, v226, v227, v228, v229, v230, v231, v232, v233, v234, v235, v236, v237, v238, v239, v240, v241, v242, v243, v244, v245, v246, v247, v248, v249, v250, v251, v252 = min(v188, v196), max(v188, v196), min(v190, v198), max(v190, v198), min(v192, v200), max(v192, v200), min(v194, v202), max(v194, v202), min(v189, v197), max(v189, v197), min(v191, v199), max(v191, v199), min(v193, v201), max(v193, v201), min(v195, v203), max(v195, v203), min(v204, v212), max(v204, v212), min(v206, v214), max(v206, v214), min(v208, v216), max(v208, v216), min(v210, v218), max(v210, v218), min(v205, v213), max(v205, v213), min(v207, v215), max(v207, v215), min(v209, v217), max(v209, v217), min(v211, v219), max(v211, v219)
 								} else {
-									v219, v220, v221, v222, v223, v224, v225, v226, v227, v228, v229, v230, v231, v232, v233, v234, v235, v236, v237, v238, v239, v240, v241, v242, v243, v244, v245, v246, v247, v248, v249, v250 = v186, v194, v188, v196, v190, v198, v192, v200, v187, v195, v189, v197, v191, v199, v193, v201, v202, v210, v204, v212, v206, v214, v208, v216, v203, v211, v205, v213, v207, v215, v209, v217
+									v221, v222, v223, v224, v225, v226, v227, v228, v229, v230, v231, v232, v233, v234, v235, v236, v237, v238, v239, v240, v241, v242, v243, v244, v245, v246, v247, v248, v249, v250, v251, v252 = v188, v196, v190, v198, v192, v200, v194, v202, v189, v197, v191, v199, v193, v201, v195, v203, v204, v212, v206, v214, v208, v216, v210, v218, v205, v213, v207, v215, v209, v217, v211, v219
 								}
 							}
-							v251 := 9 < arg4
-							var v252 int32
-							var v253 int32
+							v253 := 9 < arg4
 							var v254 int32
 							var v255 int32
 							var v256 int32
@@ -6180,208 +6211,216 @@ func gearsc_turn_int32_cpu(c *stub.Call) stub.Fault {
 							var v281 int32
 							var v282 int32
 							var v283 int32
+							var v284 int32
+							var v285 int32
 							{
-								if v251 {
-									v252, v253, v254, v255, v256, v257, v258, v259, v260, v261, v262, v263, v264, v265, v266, v267, v268, v269, v270, v271, v272, v273, v274, v275, v276, v277, v278, v279, v280, v281, v282, v283 = min(v219, v223), max(v219, v223), min(v221, v225), max(v221, v225), min(v220, v224), max(v220, v224), min(v222, v226), max(v222, v226), min(v227, v231), max(v227, v231), min(v229, v233), max(v229, v233), min(v228, v232), max(v228, v232), min(v230, v234), max(v230, v234), min(v235, v239), max(v235, v239), min(v237, v241), max(v237, v241), min(v236, v240), max(v236, v240), min(v238, v242), max(v238, v242), min(v243, v247), max(v243, v247), min(v245, v249), max(v245, v249), min(v244, v248), max(v244, v248), min(v246, v250), max(v246, v250)
+								if v253 {
+									v254, v255, v256, v257, v258, v259, v260, v261, v262, v263, v264, v265, v266, v267, v268, v269, v270, v271, v272, v273, v274, v275, v276, v277, v278, v279, v280, v281, v282, v283, v284, v285 = min(v221, v225), max(v221, v225), min(v223, v227), max(v223, v227), min(v222, v226), max(v222, v226), min(v224, v228), max(v224, v228), min(v229, v233), max(v229, v233), min(v231, v235), max(v231, v235), min(v230, v234), max(v230, v234), min(v232, v236), max(v232, v236), min(v237, v241), max(v237, v241), min(v239, v243), max(v239, v243), min(v238, v242), max(v238, v242), min(v240, v244), max(v240, v244), min(v245, v249), max(v245, v249), min(v247, v251), max(v247, v251), min(v246, v250), max(v246, v250), min(v248, v252), max(v248, v252)
 								} else {
-									v252, v253, v254, v255, v256, v257, v258, v259, v260, v261, v262, v263, v264, v265, v266, v267, v268, v269, v270, v271, v272, v273, v274, v275, v276, v277, v278, v279, v280, v281, v282, v283 = v219, v223, v221, v225, v220, v224, v222, v226, v227, v231, v229, v233, v228, v232, v230, v234, v235, v239, v237, v241, v236, v240, v238, v242, v243, v247, v245, v249, v244, v248, v246, v250
+									v254, v255, v256, v257, v258, v259, v260, v261, v262, v263, v264, v265, v266, v267, v268, v269, v270, v271, v272, v273, v274, v275, v276, v277, v278, v279, v280, v281, v282, v283, v284, v285 = v221, v225, v223, v227, v222, v226, v224, v228, v229, v233, v231, v235, v230, v234, v232, v236, v237, v241, v239, v243, v238, v242, v240, v244, v245, v249, v247, v251, v246, v250, v248, v252
 								}
 							}
-							v284 := (v10 + (v10 >> 5)) * 4
-							*(*int32)(unsafe.Add(p1, v284)) = min(v252, v254)
-							*(*int32)(unsafe.Add(p1, v284+1056)) = max(v252, v254)
-							*(*int32)(unsafe.Add(p1, v284+2112)) = min(v253, v255)
-							*(*int32)(unsafe.Add(p1, v284+3168)) = max(v253, v255)
-							*(*int32)(unsafe.Add(p1, v284+4224)) = min(v256, v258)
-							*(*int32)(unsafe.Add(p1, v284+5280)) = max(v256, v258)
-							*(*int32)(unsafe.Add(p1, v284+6336)) = min(v257, v259)
-							*(*int32)(unsafe.Add(p1, v284+7392)) = max(v257, v259)
-							*(*int32)(unsafe.Add(p1, v284+8448)) = min(v260, v262)
-							*(*int32)(unsafe.Add(p1, v284+9504)) = max(v260, v262)
-							*(*int32)(unsafe.Add(p1, v284+10560)) = min(v261, v263)
-							*(*int32)(unsafe.Add(p1, v284+11616)) = max(v261, v263)
-							*(*int32)(unsafe.Add(p1, v284+12672)) = min(v264, v266)
-							*(*int32)(unsafe.Add(p1, v284+13728)) = max(v264, v266)
-							*(*int32)(unsafe.Add(p1, v284+14784)) = min(v265, v267)
-							*(*int32)(unsafe.Add(p1, v284+15840)) = max(v265, v267)
-							*(*int32)(unsafe.Add(p1, v284+16896)) = min(v268, v270)
-							*(*int32)(unsafe.Add(p1, v284+17952)) = max(v268, v270)
-							*(*int32)(unsafe.Add(p1, v284+19008)) = min(v269, v271)
-							*(*int32)(unsafe.Add(p1, v284+20064)) = max(v269, v271)
-							*(*int32)(unsafe.Add(p1, v284+21120)) = min(v272, v274)
-							*(*int32)(unsafe.Add(p1, v284+22176)) = max(v272, v274)
-							*(*int32)(unsafe.Add(p1, v284+23232)) = min(v273, v275)
-							*(*int32)(unsafe.Add(p1, v284+24288)) = max(v273, v275)
-							*(*int32)(unsafe.Add(p1, v284+25344)) = min(v276, v278)
-							*(*int32)(unsafe.Add(p1, v284+26400)) = max(v276, v278)
-							*(*int32)(unsafe.Add(p1, v284+27456)) = min(v277, v279)
-							*(*int32)(unsafe.Add(p1, v284+28512)) = max(v277, v279)
-							*(*int32)(unsafe.Add(p1, v284+29568)) = min(v280, v282)
-							*(*int32)(unsafe.Add(p1, v284+30624)) = max(v280, v282)
-							*(*int32)(unsafe.Add(p1, v284+31680)) = min(v281, v283)
-							*(*int32)(unsafe.Add(p1, v284+32736)) = max(v281, v283)
+							v286 := (v10 + (v10 >> 5)) * 4
+							*(*int32)(unsafe.Add(p1, v286)) = min(v254, v256)
+							*(*int32)(unsafe.Add(p1, v286+1056)) = max(v254, v256)
+							*(*int32)(unsafe.Add(p1, v286+2112)) = min(v255, v257)
+							*(*int32)(unsafe.Add(p1, v286+3168)) = max(v255, v257)
+							*(*int32)(unsafe.Add(p1, v286+4224)) = min(v258, v260)
+							*(*int32)(unsafe.Add(p1, v286+5280)) = max(v258, v260)
+							*(*int32)(unsafe.Add(p1, v286+6336)) = min(v259, v261)
+							*(*int32)(unsafe.Add(p1, v286+7392)) = max(v259, v261)
+							*(*int32)(unsafe.Add(p1, v286+8448)) = min(v262, v264)
+							*(*int32)(unsafe.Add(p1, v286+9504)) = max(v262, v264)
+							*(*int32)(unsafe.Add(p1, v286+10560)) = min(v263, v265)
+							*(*int32)(unsafe.Add(p1, v286+11616)) = max(v263, v265)
+							*(*int32)(unsafe.Add(p1, v286+12672)) = min(v266, v268)
+							*(*int32)(unsafe.Add(p1, v286+13728)) = max(v266, v268)
+							*(*int32)(unsafe.Add(p1, v286+14784)) = min(v267, v269)
+							*(*int32)(unsafe.Add(p1, v286+15840)) = max(v267, v269)
+							*(*int32)(unsafe.Add(p1, v286+16896)) = min(v270, v272)
+							*(*int32)(unsafe.Add(p1, v286+17952)) = max(v270, v272)
+							*(*int32)(unsafe.Add(p1, v286+19008)) = min(v271, v273)
+							*(*int32)(unsafe.Add(p1, v286+20064)) = max(v271, v273)
+							*(*int32)(unsafe.Add(p1, v286+21120)) = min(v274, v276)
+							*(*int32)(unsafe.Add(p1, v286+22176)) = max(v274, v276)
+							*(*int32)(unsafe.Add(p1, v286+23232)) = min(v275, v277)
+							*(*int32)(unsafe.Add(p1, v286+24288)) = max(v275, v277)
+							*(*int32)(unsafe.Add(p1, v286+25344)) = min(v278, v280)
+							*(*int32)(unsafe.Add(p1, v286+26400)) = max(v278, v280)
+							*(*int32)(unsafe.Add(p1, v286+27456)) = min(v279, v281)
+							*(*int32)(unsafe.Add(p1, v286+28512)) = max(v279, v281)
+							*(*int32)(unsafe.Add(p1, v286+29568)) = min(v282, v284)
+							*(*int32)(unsafe.Add(p1, v286+30624)) = max(v282, v284)
+							*(*int32)(unsafe.Add(p1, v286+31680)) = min(v283, v285)
+							*(*int32)(unsafe.Add(p1, v286+32736)) = max(v283, v285)
 						}
-						for v285 := int64(0); v285 < 256; v285++ {
-							v286 := (v285 & 15) + ((v285 >> 4) * 512)
-							v287 := (v286 + (v286 >> 5)) * 4
-							v288 := *(*int32)(unsafe.Add(p1, v287))
-							v289 := *(*int32)(unsafe.Add(p1, v287+64))
-							v290 := *(*int32)(unsafe.Add(p1, v287+132))
-							v291 := *(*int32)(unsafe.Add(p1, v287+196))
-							v292 := *(*int32)(unsafe.Add(p1, v287+264))
-							v293 := *(*int32)(unsafe.Add(p1, v287+328))
-							v294 := *(*int32)(unsafe.Add(p1, v287+396))
-							v295 := *(*int32)(unsafe.Add(p1, v287+460))
-							v296 := *(*int32)(unsafe.Add(p1, v287+528))
-							v297 := *(*int32)(unsafe.Add(p1, v287+592))
-							v298 := *(*int32)(unsafe.Add(p1, v287+660))
-							v299 := *(*int32)(unsafe.Add(p1, v287+724))
-							v300 := *(*int32)(unsafe.Add(p1, v287+792))
-							v301 := *(*int32)(unsafe.Add(p1, v287+856))
-							v302 := *(*int32)(unsafe.Add(p1, v287+924))
-							v303 := *(*int32)(unsafe.Add(p1, v287+988))
-							v304 := *(*int32)(unsafe.Add(p1, v287+1056))
-							v305 := *(*int32)(unsafe.Add(p1, v287+1120))
-							v306 := *(*int32)(unsafe.Add(p1, v287+1188))
-							v307 := *(*int32)(unsafe.Add(p1, v287+1252))
-							v308 := *(*int32)(unsafe.Add(p1, v287+1320))
-							v309 := *(*int32)(unsafe.Add(p1, v287+1384))
-							v310 := *(*int32)(unsafe.Add(p1, v287+1452))
-							v311 := *(*int32)(unsafe.Add(p1, v287+1516))
-							v312 := *(*int32)(unsafe.Add(p1, v287+1584))
-							v313 := *(*int32)(unsafe.Add(p1, v287+1648))
-							v314 := *(*int32)(unsafe.Add(p1, v287+1716))
-							v315 := *(*int32)(unsafe.Add(p1, v287+1780))
-							v316 := *(*int32)(unsafe.Add(p1, v287+1848))
-							v317 := *(*int32)(unsafe.Add(p1, v287+1912))
-							v318 := *(*int32)(unsafe.Add(p1, v287+1980))
-							v319 := *(*int32)(unsafe.Add(p1, v287+2044))
-							v320 := min(v288, v296)
-							v321 := max(v288, v296)
-							v322 := min(v289, v297)
-							v323 := max(v289, v297)
-							v324 := min(v290, v298)
-							v325 := max(v290, v298)
-							v326 := min(v291, v299)
-							v327 := max(v291, v299)
-							v328 := min(v292, v300)
-							v329 := max(v292, v300)
-							v330 := min(v293, v301)
-							v331 := max(v293, v301)
-							v332 := min(v294, v302)
-							v333 := max(v294, v302)
-							v334 := min(v295, v303)
-							v335 := max(v295, v303)
-							v336 := min(v304, v312)
-							v337 := max(v304, v312)
-							v338 := min(v305, v313)
-							v339 := max(v305, v313)
-							v340 := min(v306, v314)
-							v341 := max(v306, v314)
-							v342 := min(v307, v315)
-							v343 := max(v307, v315)
-							v344 := min(v308, v316)
-							v345 := max(v308, v316)
-							v346 := min(v309, v317)
-							v347 := max(v309, v317)
-							v348 := min(v310, v318)
-							v349 := max(v310, v318)
-							v350 := min(v311, v319)
-							v351 := max(v311, v319)
-							v352 := min(v320, v328)
-							v353 := max(v320, v328)
+						for v287 := int64(0); v287 < 256; v287++ {
+							v288 := (v287 & 15) + ((v287 >> 4) * 512)
+							v289 := (v288 + (v288 >> 5)) * 4
+							v290 := *(*int32)(unsafe.Add(p1, v289))
+							v291 := *(*int32)(unsafe.Add(p1, v289+64))
+							v292 := *(*int32)(unsafe.Add(p1, v289+132))
+							v293 := *(*int32)(unsafe.Add(p1, v289+196))
+							v294 := *(*int32)(unsafe.Add(p1, v289+264))
+							v295 := *(*int32)(unsafe.Add(p1, v289+328))
+							v296 := *(*int32)(unsafe.Add(p1, v289+396))
+							v297 := *(*int32)(unsafe.Add(p1, v289+460))
+							v298 := *(*int32)(unsafe.Add(p1, v289+528))
+							v299 := *(*int32)(unsafe.Add(p1, v289+592))
+							v300 := *(*int32)(unsafe.Add(p1, v289+660))
+							v301 := *(*int32)(unsafe.Add(p1, v289+724))
+							v302 := *(*int32)(unsafe.Add(p1, v289+792))
+							v303 := *(*int32)(unsafe.Add(p1, v289+856))
+							v304 := *(*int32)(unsafe.Add(p1, v289+924))
+							v305 := *(*int32)(unsafe.Add(p1, v289+988))
+							v306 := *(*int32)(unsafe.Add(p1, v289+1056))
+							v307 := *(*int32)(unsafe.Add(p1, v289+1120))
+							v308 := *(*int32)(unsafe.Add(p1, v289+1188))
+							v309 := *(*int32)(unsafe.Add(p1, v289+1252))
+							v310 := *(*int32)(unsafe.Add(p1, v289+1320))
+							v311 := *(*int32)(unsafe.Add(p1, v289+1384))
+							v312 := *(*int32)(unsafe.Add(p1, v289+1452))
+							v313 := *(*int32)(unsafe.Add(p1, v289+1516))
+							v314 := *(*int32)(unsafe.Add(p1, v289+1584))
+							v315 := *(*int32)(unsafe.Add(p1, v289+1648))
+							v316 := *(*int32)(unsafe.Add(p1, v289+1716))
+							v317 := *(*int32)(unsafe.Add(p1, v289+1780))
+							v318 := *(*int32)(unsafe.Add(p1, v289+1848))
+							v319 := *(*int32)(unsafe.Add(p1, v289+1912))
+							v320 := *(*int32)(unsafe.Add(p1, v289+1980))
+							v321 := *(*int32)(unsafe.Add(p1, v289+2044))
+							v322 := min(v290, v298)
+							v323 := max(v290, v298)
+							v324 := min(v291, v299)
+							v325 := max(v291, v299)
+							v326 := min(v292, v300)
+							v327 := max(v292, v300)
+							v328 := min(v293, v301)
+							v329 := max(v293, v301)
+							v330 := min(v294, v302)
+							v331 := max(v294, v302)
+							v332 := min(v295, v303)
+							v333 := max(v295, v303)
+							v334 := min(v296, v304)
+							v335 := max(v296, v304)
+							v336 := min(v297, v305)
+							v337 := max(v297, v305)
+							v338 := min(v306, v314)
+							v339 := max(v306, v314)
+							v340 := min(v307, v315)
+							v341 := max(v307, v315)
+							v342 := min(v308, v316)
+							v343 := max(v308, v316)
+							v344 := min(v309, v317)
+							v345 := max(v309, v317)
+							v346 := min(v310, v318)
+							v347 := max(v310, v318)
+							v348 := min(v311, v319)
+							v349 := max(v311, v319)
+							v350 := min(v312, v320)
+							v351 := max(v312, v320)
+							v352 := min(v313, v321)
+							v353 := max(v313, v321)
 							v354 := min(v322, v330)
 							v355 := max(v322, v330)
 							v356 := min(v324, v332)
 							v357 := max(v324, v332)
 							v358 := min(v326, v334)
 							v359 := max(v326, v334)
-							v360 := min(v321, v329)
-							v361 := max(v321, v329)
+							v360 := min(v328, v336)
+							v361 := max(v328, v336)
 							v362 := min(v323, v331)
 							v363 := max(v323, v331)
 							v364 := min(v325, v333)
 							v365 := max(v325, v333)
 							v366 := min(v327, v335)
 							v367 := max(v327, v335)
-							v368 := min(v336, v344)
-							v369 := max(v336, v344)
+							v368 := min(v329, v337)
+							v369 := max(v329, v337)
 							v370 := min(v338, v346)
 							v371 := max(v338, v346)
 							v372 := min(v340, v348)
 							v373 := max(v340, v348)
 							v374 := min(v342, v350)
 							v375 := max(v342, v350)
-							v376 := min(v337, v345)
-							v377 := max(v337, v345)
+							v376 := min(v344, v352)
+							v377 := max(v344, v352)
 							v378 := min(v339, v347)
 							v379 := max(v339, v347)
 							v380 := min(v341, v349)
 							v381 := max(v341, v349)
 							v382 := min(v343, v351)
 							v383 := max(v343, v351)
-							*(*int32)(unsafe.Add(p1, v287)) = min(v352, v356)
-							*(*int32)(unsafe.Add(p1, v287+64)) = min(v354, v358)
-							*(*int32)(unsafe.Add(p1, v287+132)) = max(v352, v356)
-							*(*int32)(unsafe.Add(p1, v287+196)) = max(v354, v358)
-							*(*int32)(unsafe.Add(p1, v287+264)) = min(v353, v357)
-							*(*int32)(unsafe.Add(p1, v287+328)) = min(v355, v359)
-							*(*int32)(unsafe.Add(p1, v287+396)) = max(v353, v357)
-							*(*int32)(unsafe.Add(p1, v287+460)) = max(v355, v359)
-							*(*int32)(unsafe.Add(p1, v287+528)) = min(v360, v364)
-							*(*int32)(unsafe.Add(p1, v287+592)) = min(v362, v366)
-							*(*int32)(unsafe.Add(p1, v287+660)) = max(v360, v364)
-							*(*int32)(unsafe.Add(p1, v287+724)) = max(v362, v366)
-							*(*int32)(unsafe.Add(p1, v287+792)) = min(v361, v365)
-							*(*int32)(unsafe.Add(p1, v287+856)) = min(v363, v367)
-							*(*int32)(unsafe.Add(p1, v287+924)) = max(v361, v365)
-							*(*int32)(unsafe.Add(p1, v287+988)) = max(v363, v367)
-							*(*int32)(unsafe.Add(p1, v287+1056)) = min(v368, v372)
-							*(*int32)(unsafe.Add(p1, v287+1120)) = min(v370, v374)
-							*(*int32)(unsafe.Add(p1, v287+1188)) = max(v368, v372)
-							*(*int32)(unsafe.Add(p1, v287+1252)) = max(v370, v374)
-							*(*int32)(unsafe.Add(p1, v287+1320)) = min(v369, v373)
-							*(*int32)(unsafe.Add(p1, v287+1384)) = min(v371, v375)
-							*(*int32)(unsafe.Add(p1, v287+1452)) = max(v369, v373)
-							*(*int32)(unsafe.Add(p1, v287+1516)) = max(v371, v375)
-							*(*int32)(unsafe.Add(p1, v287+1584)) = min(v376, v380)
-							*(*int32)(unsafe.Add(p1, v287+1648)) = min(v378, v382)
-							*(*int32)(unsafe.Add(p1, v287+1716)) = max(v376, v380)
-							*(*int32)(unsafe.Add(p1, v287+1780)) = max(v378, v382)
-							*(*int32)(unsafe.Add(p1, v287+1848)) = min(v377, v381)
-							*(*int32)(unsafe.Add(p1, v287+1912)) = min(v379, v383)
-							*(*int32)(unsafe.Add(p1, v287+1980)) = max(v377, v381)
-							*(*int32)(unsafe.Add(p1, v287+2044)) = max(v379, v383)
+							v384 := min(v345, v353)
+							v385 := max(v345, v353)
+							*(*int32)(unsafe.Add(p1, v289)) = min(v354, v358)
+							*(*int32)(unsafe.Add(p1, v289+64)) = min(v356, v360)
+							*(*int32)(unsafe.Add(p1, v289+132)) = max(v354, v358)
+							*(*int32)(unsafe.Add(p1, v289+196)) = max(v356, v360)
+							*(*int32)(unsafe.Add(p1, v289+264)) = min(v355, v359)
+							*(*int32)(unsafe.Add(p1, v289+328)) = min(v357, v361)
+							*(*int32)(unsafe.Add(p1, v289+396)) = max(v355, v359)
+							*(*int32)(unsafe.Add(p1, v289+460)) = max(v357, v361)
+							*(*int32)(unsafe.Add(p1, v289+528)) = min(v362, v366)
+							*(*int32)(unsafe.Add(p1, v289+592)) = min(v364, v368)
+							*(*int32)(unsafe.Add(p1, v289+660)) = max(v362, v366)
+							*(*int32)(unsafe.Add(p1, v289+724)) = max(v364, v368)
+							*(*int32)(unsafe.Add(p1, v289+792)) = min(v363, v367)
+							*(*int32)(unsafe.Add(p1, v289+856)) = min(v365, v369)
+							*(*int32)(unsafe.Add(p1, v289+924)) = max(v363, v367)
+							*(*int32)(unsafe.Add(p1, v289+988)) = max(v365, v369)
+							*(*int32)(unsafe.Add(p1, v289+1056)) = min(v370, v374)
+							*(*int32)(unsafe.Add(p1, v289+1120)) = min(v372, v376)
+							*(*int32)(unsafe.Add(p1, v289+1188)) = max(v370, v374)
+							*(*int32)(unsafe.Add(p1, v289+1252)) = max(v372, v376)
+							*(*int32)(unsafe.Add(p1, v289+1320)) = min(v371, v375)
+							*(*int32)(unsafe.Add(p1, v289+1384)) = min(v373, v377)
+							*(*int32)(unsafe.Add(p1, v289+1452)) = max(v371, v375)
+							*(*int32)(unsafe.Add(p1, v289+1516)) = max(v373, v377)
+							*(*int32)(unsafe.Add(p1, v289+1584)) = min(v378, v382)
+							*(*int32)(unsafe.Add(p1, v289+1648)) = min(v380, v384)
+							*(*int32)(unsafe.Add(p1, v289+1716)) = max(v378, v382)
+							*(*int32)(unsafe.Add(p1, v289+1780)) = max(v380, v384)
+							*(*int32)(unsafe.Add(p1, v289+1848)) = min(v379, v383)
+							*(*int32)(unsafe.Add(p1, v289+1912)) = min(v381, v385)
+							*(*int32)(unsafe.Add(p1, v289+1980)) = max(v379, v383)
+							*(*int32)(unsafe.Add(p1, v289+2044)) = max(v381, v385)
 						}
 					} else {
-						for v384 := int64(0); v384 < 256; v384++ {
-							v385 := (v384 & 15) + ((v384 >> 4) * 512)
-							v386 := (int64(1) << (v6 & 63)) + -1
-							v387 := uint32(v5)
-							v388 := (v385 & v386) | ((v385 >> (v6 & 63)) << (v387 & 63))
-							v389 := (v386 & 16) | ((int64(16) >> (v6 & 63)) << (v387 & 63))
-							v390 := (v386 & 32) | ((int64(32) >> (v6 & 63)) << (v387 & 63))
-							v391 := v390 - v389
-							v392 := (v386 & 64) | ((int64(64) >> (v6 & 63)) << (v387 & 63))
-							v393 := (v386 & 48) | ((int64(48) >> (v6 & 63)) << (v387 & 63))
-							v394 := v392 - v393
-							v395 := (v386 & 128) | ((int64(128) >> (v6 & 63)) << (v387 & 63))
-							v396 := (v386 & 112) | ((int64(112) >> (v6 & 63)) << (v387 & 63))
-							v397 := v395 - v396
-							v398 := (v386 & 256) | ((int64(256) >> (v6 & 63)) << (v387 & 63))
-							v399 := (v386 & 240) | ((int64(240) >> (v6 & 63)) << (v387 & 63))
-							v400 := (v7 + v388) ^ (v8 & ((v385 >> 12) * -1))
-							v401 := uint64(v400) < uint64(arg1)
-							var v402 int32
-							{
-								if v401 {
-									v403 := *(*int32)(unsafe.Add(p0, v400*4))
-									v402 = v403
-								} else {
-									v402 = int32(2147483647)
-								}
+						for v386 := int64(0); v386 < 256; v386++ {
+							v387 := (v386 & 15) + ((v386 >> 4) * 512)
+							v388 := (v7 + (v387 & ((int64(1) << (v6 & 63)) + -1))) + ((v387 >> (v6 & 63)) << (uint32(v2+v3) & 63))
+							v389 := v3 + 4
+							if 4 < v2 {
+								v389 = int64(4)
 							}
-							v404 := v389 + v400
+							v390 := int64(1) << (uint32(v389) & 63)
+							v391 := v3 + 5
+							if 5 < v2 {
+								v391 = int64(5)
+							}
+							v392 := int64(1) << (uint32(v391) & 63)
+							v393 := v392 - v390
+							v394 := v390 + v392
+							v395 := v3 + 6
+							if 6 < v2 {
+								v395 = int64(6)
+							}
+							v396 := int64(1) << (uint32(v395) & 63)
+							v397 := v396 - v394
+							v398 := v394 + v396
+							v399 := v3 + 7
+							if 7 < v2 {
+								v399 = int64(7)
+							}
+							v400 := int64(1) << (uint32(v399) & 63)
+							v401 := v400 - v398
+							v402 := v3 + 8
+							if 8 < v2 {
+								v402 = int64(8)
+							}
+							v403 := (int64(1) << (uint32(v402) & 63)) - (v398 + v400)
+							v404 := v388 ^ (v8 & ((v387 >> 12) * -1))
 							v405 := uint64(v404) < uint64(arg1)
 							var v406 int32
 							{
@@ -6392,7 +6431,7 @@ func gearsc_turn_int32_cpu(c *stub.Call) stub.Fault {
 									v406 = int32(2147483647)
 								}
 							}
-							v408 := v391 + v404
+							v408 := v390 + v404
 							v409 := uint64(v408) < uint64(arg1)
 							var v410 int32
 							{
@@ -6403,7 +6442,7 @@ func gearsc_turn_int32_cpu(c *stub.Call) stub.Fault {
 									v410 = int32(2147483647)
 								}
 							}
-							v412 := v389 + v408
+							v412 := v393 + v408
 							v413 := uint64(v412) < uint64(arg1)
 							var v414 int32
 							{
@@ -6414,7 +6453,7 @@ func gearsc_turn_int32_cpu(c *stub.Call) stub.Fault {
 									v414 = int32(2147483647)
 								}
 							}
-							v416 := v394 + v412
+							v416 := v390 + v412
 							v417 := uint64(v416) < uint64(arg1)
 							var v418 int32
 							{
@@ -6425,7 +6464,7 @@ func gearsc_turn_int32_cpu(c *stub.Call) stub.Fault {
 									v418 = int32(2147483647)
 								}
 							}
-							v420 := v389 + v416
+							v420 := v397 + v416
 							v421 := uint64(v420) < uint64(arg1)
 							var v422 int32
 							{
@@ -6436,7 +6475,7 @@ func gearsc_turn_int32_cpu(c *stub.Call) stub.Fault {
 									v422 = int32(2147483647)
 								}
 							}
-							v424 := v391 + v420
+							v424 := v390 + v420
 							v425 := uint64(v424) < uint64(arg1)
 							var v426 int32
 							{
@@ -6447,7 +6486,7 @@ func gearsc_turn_int32_cpu(c *stub.Call) stub.Fault {
 									v426 = int32(2147483647)
 								}
 							}
-							v428 := v389 + v424
+							v428 := v393 + v424
 							v429 := uint64(v428) < uint64(arg1)
 							var v430 int32
 							{
@@ -6458,7 +6497,7 @@ func gearsc_turn_int32_cpu(c *stub.Call) stub.Fault {
 									v430 = int32(2147483647)
 								}
 							}
-							v432 := v397 + v428
+							v432 := v390 + v428
 							v433 := uint64(v432) < uint64(arg1)
 							var v434 int32
 							{
@@ -6469,7 +6508,7 @@ func gearsc_turn_int32_cpu(c *stub.Call) stub.Fault {
 									v434 = int32(2147483647)
 								}
 							}
-							v436 := v389 + v432
+							v436 := v401 + v432
 							v437 := uint64(v436) < uint64(arg1)
 							var v438 int32
 							{
@@ -6480,7 +6519,7 @@ func gearsc_turn_int32_cpu(c *stub.Call) stub.Fault {
 									v438 = int32(2147483647)
 								}
 							}
-							v440 := v391 + v436
+							v440 := v390 + v436
 							v441 := uint64(v440) < uint64(arg1)
 							var v442 int32
 							{
@@ -6491,7 +6530,7 @@ func gearsc_turn_int32_cpu(c *stub.Call) stub.Fault {
 									v442 = int32(2147483647)
 								}
 							}
-							v444 := v389 + v440
+							v444 := v393 + v440
 							v445 := uint64(v444) < uint64(arg1)
 							var v446 int32
 							{
@@ -6502,7 +6541,7 @@ func gearsc_turn_int32_cpu(c *stub.Call) stub.Fault {
 									v446 = int32(2147483647)
 								}
 							}
-							v448 := v394 + v444
+							v448 := v390 + v444
 							v449 := uint64(v448) < uint64(arg1)
 							var v450 int32
 							{
@@ -6513,7 +6552,7 @@ func gearsc_turn_int32_cpu(c *stub.Call) stub.Fault {
 									v450 = int32(2147483647)
 								}
 							}
-							v452 := v389 + v448
+							v452 := v397 + v448
 							v453 := uint64(v452) < uint64(arg1)
 							var v454 int32
 							{
@@ -6524,7 +6563,7 @@ func gearsc_turn_int32_cpu(c *stub.Call) stub.Fault {
 									v454 = int32(2147483647)
 								}
 							}
-							v456 := v391 + v452
+							v456 := v390 + v452
 							v457 := uint64(v456) < uint64(arg1)
 							var v458 int32
 							{
@@ -6535,7 +6574,7 @@ func gearsc_turn_int32_cpu(c *stub.Call) stub.Fault {
 									v458 = int32(2147483647)
 								}
 							}
-							v460 := v389 + v456
+							v460 := v393 + v456
 							v461 := uint64(v460) < uint64(arg1)
 							var v462 int32
 							{
@@ -6546,7 +6585,7 @@ func gearsc_turn_int32_cpu(c *stub.Call) stub.Fault {
 									v462 = int32(2147483647)
 								}
 							}
-							v464 := (v398 - v399) + v460
+							v464 := v390 + v460
 							v465 := uint64(v464) < uint64(arg1)
 							var v466 int32
 							{
@@ -6557,7 +6596,7 @@ func gearsc_turn_int32_cpu(c *stub.Call) stub.Fault {
 									v466 = int32(2147483647)
 								}
 							}
-							v468 := v389 + v464
+							v468 := v403 + v464
 							v469 := uint64(v468) < uint64(arg1)
 							var v470 int32
 							{
@@ -6568,7 +6607,7 @@ func gearsc_turn_int32_cpu(c *stub.Call) stub.Fault {
 									v470 = int32(2147483647)
 								}
 							}
-							v472 := v391 + v468
+							v472 := v390 + v468
 							v473 := uint64(v472) < uint64(arg1)
 							var v474 int32
 							{
@@ -6579,7 +6618,7 @@ func gearsc_turn_int32_cpu(c *stub.Call) stub.Fault {
 									v474 = int32(2147483647)
 								}
 							}
-							v476 := v389 + v472
+							v476 := v393 + v472
 							v477 := uint64(v476) < uint64(arg1)
 							var v478 int32
 							{
@@ -6590,7 +6629,7 @@ func gearsc_turn_int32_cpu(c *stub.Call) stub.Fault {
 									v478 = int32(2147483647)
 								}
 							}
-							v480 := v394 + v476
+							v480 := v390 + v476
 							v481 := uint64(v480) < uint64(arg1)
 							var v482 int32
 							{
@@ -6601,7 +6640,7 @@ func gearsc_turn_int32_cpu(c *stub.Call) stub.Fault {
 									v482 = int32(2147483647)
 								}
 							}
-							v484 := v389 + v480
+							v484 := v397 + v480
 							v485 := uint64(v484) < uint64(arg1)
 							var v486 int32
 							{
@@ -6612,7 +6651,7 @@ func gearsc_turn_int32_cpu(c *stub.Call) stub.Fault {
 									v486 = int32(2147483647)
 								}
 							}
-							v488 := v391 + v484
+							v488 := v390 + v484
 							v489 := uint64(v488) < uint64(arg1)
 							var v490 int32
 							{
@@ -6623,7 +6662,7 @@ func gearsc_turn_int32_cpu(c *stub.Call) stub.Fault {
 									v490 = int32(2147483647)
 								}
 							}
-							v492 := v389 + v488
+							v492 := v393 + v488
 							v493 := uint64(v492) < uint64(arg1)
 							var v494 int32
 							{
@@ -6634,7 +6673,7 @@ func gearsc_turn_int32_cpu(c *stub.Call) stub.Fault {
 									v494 = int32(2147483647)
 								}
 							}
-							v496 := v397 + v492
+							v496 := v390 + v492
 							v497 := uint64(v496) < uint64(arg1)
 							var v498 int32
 							{
@@ -6645,7 +6684,7 @@ func gearsc_turn_int32_cpu(c *stub.Call) stub.Fault {
 									v498 = int32(2147483647)
 								}
 							}
-							v500 := v389 + v496
+							v500 := v401 + v496
 							v501 := uint64(v500) < uint64(arg1)
 							var v502 int32
 							{
@@ -6656,7 +6695,7 @@ func gearsc_turn_int32_cpu(c *stub.Call) stub.Fault {
 									v502 = int32(2147483647)
 								}
 							}
-							v504 := v391 + v500
+							v504 := v390 + v500
 							v505 := uint64(v504) < uint64(arg1)
 							var v506 int32
 							{
@@ -6667,7 +6706,7 @@ func gearsc_turn_int32_cpu(c *stub.Call) stub.Fault {
 									v506 = int32(2147483647)
 								}
 							}
-							v508 := v389 + v504
+							v508 := v393 + v504
 							v509 := uint64(v508) < uint64(arg1)
 							var v510 int32
 							{
@@ -6678,7 +6717,7 @@ func gearsc_turn_int32_cpu(c *stub.Call) stub.Fault {
 									v510 = int32(2147483647)
 								}
 							}
-							v512 := v394 + v508
+							v512 := v390 + v508
 							v513 := uint64(v512) < uint64(arg1)
 							var v514 int32
 							{
@@ -6689,7 +6728,7 @@ func gearsc_turn_int32_cpu(c *stub.Call) stub.Fault {
 									v514 = int32(2147483647)
 								}
 							}
-							v516 := v389 + v512
+							v516 := v397 + v512
 							v517 := uint64(v516) < uint64(arg1)
 							var v518 int32
 							{
@@ -6700,7 +6739,7 @@ func gearsc_turn_int32_cpu(c *stub.Call) stub.Fault {
 									v518 = int32(2147483647)
 								}
 							}
-							v520 := v391 + v516
+							v520 := v390 + v516
 							v521 := uint64(v520) < uint64(arg1)
 							var v522 int32
 							{
@@ -6711,7 +6750,7 @@ func gearsc_turn_int32_cpu(c *stub.Call) stub.Fault {
 									v522 = int32(2147483647)
 								}
 							}
-							v524 := v389 + v520
+							v524 := v393 + v520
 							v525 := uint64(v524) < uint64(arg1)
 							var v526 int32
 							{
@@ -6722,11 +6761,18 @@ func gearsc_turn_int32_cpu(c *stub.Call) stub.Fault {
 									v526 = int32(2147483647)
 								}
 							}
-							v528 := 7 < arg4
-							var v529 int32
+							v528 := v390 + v524
+							v529 := uint64(v528) < uint64(arg1)
 							var v530 int32
-							var v531 int32
-							var v532 int32
+							{
+								if v529 {
+									v531 := *(*int32)(unsafe.Add(p0, v528*4))
+									v530 = v531
+								} else {
+									v530 = int32(2147483647)
+								}
+							}
+							v532 := 7 < arg4
 							var v533 int32
 							var v534 int32
 							var v535 int32
@@ -6755,18 +6801,18 @@ func gearsc_turn_int32_cpu(c *stub.Call) stub.Fault {
 							var v558 int32
 							var v559 int32
 							var v560 int32
-							{
-								if v528 {
-									v529, v530, v531, v532, v533, v534, v535, v536, v537, v538, v539, v540, v541, v542, v543, v544, v545, v546, v547, v548, v549, v550, v551, v552, v553, v554, v555, v556, v557, v558, v559, v560 = min(v402, v434), max(v402, v434), min(v406, v438), max(v406, v438), min(v410, v442), max(v410, v442), min(v414, v446), max(v414, v446), min(v418, v450), max(v418, v450), min(v422, v454), max(v422, v454), min(v426, v458), max(v426, v458), min(v430, v462), max(v430, v462), min(v466, v498), max(v466, v498), min(v470, v502), max(v470, v502), min(v474, v506), max(v474, v506), min(v478, v510), max(v478, v510), min(v482, v514), max(v482, v514), min(v486, v518), max(v486, v518), min(v490, v522), max(v490, v522), min(v494, v526), max(v494, v526)
-								} else {
-									v529, v530, v531, v532, v533, v534, v535, v536, v537, v538, v539, v540, v541, v542, v543, v544, v545, v546, v547, v548, v549, v550, v551, v552, v553, v554, v555, v556, v557, v558, v559, v560 = v402, v434, v406, v438, v410, v442, v414, v446, v418, v450, v422, v454, v426, v458, v430, v462, v466, v498, v470, v502, v474, v506, v478, v510, v482, v514, v486, v518, v490, v522, v494, v526
-								}
-							}
-							v561 := 6 < arg4
+							var v561 int32
 							var v562 int32
 							var v563 int32
 							var v564 int32
-							var v565 int32
+							{
+								if v532 {
+									v533, v534, v535, v536, v537, v538, v539, v540, v541, v542, v543, v544, v545, v546, v547, v548, v549, v550, v551, v552, v553, v554, v555, v556, v557, v558, v559, v560, v561, v562, v563, v564 = min(v406, v438), max(v406, v438), min(v410, v442), max(v410, v442), min(v414, v446), max(v414, v446), min(v418, v450), max(v418, v450), min(v422, v454), max(v422, v454), min(v426, v458), max(v426, v458), min(v430, v462), max(v430, v462), min(v434, v466), max(v434, v466), min(v470, v502), max(v470, v502), min(v474, v506), max(v474, v506), min(v478, v510), max(v478, v510), min(v482, v514), max(v482, v514), min(v486, v518), max(v486, v518), min(v490, v522), max(v490, v522), min(v494, v526), max(v494, v526), min(v498, v530), max(v498, v530)
+								} else {
+									v533, v534, v535, v536, v537, v538, v539, v540, v541, v542, v543, v544, v545, v546, v547, v548, v549, v550, v551, v552, v553, v554, v555, v556, v557, v558, v559, v560, v561, v562, v563, v564 = v406, v438, v410, v442, v414, v446, v418, v450, v422, v454, v426, v458, v430, v462, v434, v466, v470, v502, v474, v506, v478, v510, v482, v514, v486, v518, v490, v522, v494, v526, v498, v530
+								}
+							}
+							v565 := 6 < arg4
 							var v566 int32
 							var v567 int32
 							var v568 int32
@@ -6795,18 +6841,18 @@ func gearsc_turn_int32_cpu(c *stub.Call) stub.Fault {
 							var v591 int32
 							var v592 int32
 							var v593 int32
-							{
-								if v561 {
-									v562, v563, v564, v565, v566, v567, v568, v569, v570, v571, v572, v573, v574, v575, v576, v577, v578, v579, v580, v581, v582, v583, v584, v585, v586, v587, v588, v589, v590, v591, v592, v593 = min(v529, v537), max(v529, v537), min(v531, v539), max(v531, v539), min(v533, v541), max(v533, v541), min(v535, v543), max(v535, v543), min(v530, v538), max(v530, v538), min(v532, v540), max(v532, v540), min(v534, v542), max(v534, v542), min(v536, v544), max(v536, v544), min(v545, v553), max(v545, v553), min(v547, v555), max(v547, v555), min(v549, v557), max(v549, v557), min(v551, v559), max(v551, v559), min(v546, v554), max(v546, v554), min(v548, v556), max(v548, v556), min(v550, v558), max(v550, v558), min(v552, v560), max(v552, v560)
-								} else {
-									v562, v563, v564, v565, v566, v567, v568, v569, v570, v571, v572, v573, v574, v575, v576, v577, v578, v579, v580, v581, v582, v583, v584, v585, v586, v587, v588, v589, v590, v591, v592, v593 = v529, v537, v531, v539, v533, v541, v535, v543, v530, v538, v532, v540, v534, v542, v536, v544, v545, v553, v547, v555, v549, v557, v551, v559, v546, v554, v548, v556, v550, v558, v552, v560
-								}
-							}
-							v594 := 5 < arg4
+							var v594 int32
 							var v595 int32
 							var v596 int32
 							var v597 int32
-							var v598 int32
+							{
+								if v565 {
+									v566, v567, v568, v569, v570, v571, v572, v573, v574, v575, v576, v577, v578, v579, v580, v581, v582, v583, v584, v585, v586, v587, v588, v589, v590, v591, v592, v593, v594, v595, v596, v597 = min(v533, v541), max(v533, v541), min(v535, v543), max(v535, v543), min(v537, v545), max(v537, v545), min(v539, v547), max(v539, v547), min(v534, v542), max(v534, v542), min(v536, v544), max(v536, v544), min(v538, v546), max(v538, v546), min(v540, v548), max(v540, v548), min(v549, v557), max(v549, v557), min(v551, v559), max(v551, v559), min(v553, v561), max(v553, v561), min(v555, v563), max(v555, v563), min(v550, v558), max(v550, v558), min(v552, v560), max(v552, v560), min(v554, v562), max(v554, v562), min(v556, v564), max(v556, v564)
+								} else {
+									v566, v567, v568, v569, v570, v571, v572, v573, v574, v575, v576, v577, v578, v579, v580, v581, v582, v583, v584, v585, v586, v587, v588, v589, v590, v591, v592, v593, v594, v595, v596, v597 = v533, v541, v535, v543, v537, v545, v539, v547, v534, v542, v536, v544, v538, v546, v540, v548, v549, v557, v551, v559, v553, v561, v555, v563, v550, v558, v552, v560, v554, v562, v556, v564
+								}
+							}
+							v598 := 5 < arg4
 							var v599 int32
 							var v600 int32
 							var v601 int32
@@ -6835,119 +6881,119 @@ func gearsc_turn_int32_cpu(c *stub.Call) stub.Fault {
 							var v624 int32
 							var v625 int32
 							var v626 int32
+							var v627 int32
+							var v628 int32
+							var v629 int32
+							var v630 int32
 							{
-								if v594 {
-									v595, v596, v597, v598, v599, v600, v601, v602, v603, v604, v605, v606, v607, v608, v609, v610, v611, v612, v613, v614, v615, v616, v617, v618, v619, v620, v621, v622, v623, v624, v625, v626 = min(v562, v566), max(v562, v566), min(v564, v568), max(v564, v568), min(v563, v567), max(v563, v567), min(v565, v569), max(v565, v569), min(v570, v574), max(v570, v574), min(v572, v576), max(v572, v576), min(v571, v575), max(v571, v575), min(v573, v577), max(v573, v577), min(v578, v582), max(v578, v582), min(v580, v584), max(v580, v584), min(v579, v583), max(v579, v583), min(v581, v585), max(v581, v585), min(v586, v590), max(v586, v590), min(v588, v592), max(v588, v592), min(v587, v591), max(v587, v591), min(v589, v593), max(v589, v593)
+								if v598 {
+									v599, v600, v601, v602, v603, v604, v605, v606, v607, v608, v609, v610, v611, v612, v613, v614, v615, v616, v617, v618, v619, v620, v621, v622, v623, v624, v625, v626, v627, v628, v629, v630 = min(v566, v570), max(v566, v570), min(v568, v572), max(v568, v572), min(v567, v571), max(v567, v571), min(v569, v573), max(v569, v573), min(v574, v578), max(v574, v578), min(v576, v580), max(v576, v580), min(v575, v579), max(v575, v579), min(v577, v581), max(v577, v581), min(v582, v586), max(v582, v586), min(v584, v588), max(v584, v588), min(v583, v587), max(v583, v587), min(v585, v589), max(v585, v589), min(v590, v594), max(v590, v594), min(v592, v596), max(v592, v596), min(v591, v595), max(v591, v595), min(v593, v597), max(v593, v597)
 								} else {
-									v595, v596, v597, v598, v599, v600, v601, v602, v603, v604, v605, v606, v607, v608, v609, v610, v611, v612, v613, v614, v615, v616, v617, v618, v619, v620, v621, v622, v623, v624, v625, v626 = v562, v566, v564, v568, v563, v567, v565, v569, v570, v574, v572, v576, v571, v575, v573, v577, v578, v582, v580, v584, v579, v583, v581, v585, v586, v590, v588, v592, v587, v591, v589, v593
+									v599, v600, v601, v602, v603, v604, v605, v606, v607, v608, v609, v610, v611, v612, v613, v614, v615, v616, v617, v618, v619, v620, v621, v622, v623, v624, v625, v626, v627, v628, v629, v630 = v566, v570, v568, v572, v567, v571, v569, v573, v574, v578, v576, v580, v575, v579, v577, v581, v582, v586, v584, v588, v583, v587, v585, v589, v590, v594, v592, v596, v591, v595, v593, v597
 								}
 							}
-							v627 := (v385 + (v385 >> 5)) * 4
-							*(*int32)(unsafe.Add(p1, v627)) = v595
-							*(*int32)(unsafe.Add(p1, v627+64)) = v597
-							*(*int32)(unsafe.Add(p1, v627+132)) = v596
-							*(*int32)(unsafe.Add(p1, v627+196)) = v598
-							*(*int32)(unsafe.Add(p1, v627+264)) = v599
-							*(*int32)(unsafe.Add(p1, v627+328)) = v601
-							*(*int32)(unsafe.Add(p1, v627+396)) = v600
-							*(*int32)(unsafe.Add(p1, v627+460)) = v602
-							*(*int32)(unsafe.Add(p1, v627+528)) = v603
-							*(*int32)(unsafe.Add(p1, v627+592)) = v605
-							*(*int32)(unsafe.Add(p1, v627+660)) = v604
-							*(*int32)(unsafe.Add(p1, v627+724)) = v606
-							*(*int32)(unsafe.Add(p1, v627+792)) = v607
-							*(*int32)(unsafe.Add(p1, v627+856)) = v609
-							*(*int32)(unsafe.Add(p1, v627+924)) = v608
-							*(*int32)(unsafe.Add(p1, v627+988)) = v610
-							*(*int32)(unsafe.Add(p1, v627+1056)) = v611
-							*(*int32)(unsafe.Add(p1, v627+1120)) = v613
-							*(*int32)(unsafe.Add(p1, v627+1188)) = v612
-							*(*int32)(unsafe.Add(p1, v627+1252)) = v614
-							*(*int32)(unsafe.Add(p1, v627+1320)) = v615
-							*(*int32)(unsafe.Add(p1, v627+1384)) = v617
-							*(*int32)(unsafe.Add(p1, v627+1452)) = v616
-							*(*int32)(unsafe.Add(p1, v627+1516)) = v618
-							*(*int32)(unsafe.Add(p1, v627+1584)) = v619
-							*(*int32)(unsafe.Add(p1, v627+1648)) = v621
-							*(*int32)(unsafe.Add(p1, v627+1716)) = v620
-							*(*int32)(unsafe.Add(p1, v627+1780)) = v622
-							*(*int32)(unsafe.Add(p1, v627+1848)) = v623
-							*(*int32)(unsafe.Add(p1, v627+1912)) = v625
-							*(*int32)(unsafe.Add(p1, v627+1980)) = v624
-							*(*int32)(unsafe.Add(p1, v627+2044)) = v626
+							v631 := (v387 + (v387 >> 5)) * 4
+							*(*int32)(unsafe.Add(p1, v631)) = v599
+							*(*int32)(unsafe.Add(p1, v631+64)) = v601
+							*(*int32)(unsafe.Add(p1, v631+132)) = v600
+							*(*int32)(unsafe.Add(p1, v631+196)) = v602
+							*(*int32)(unsafe.Add(p1, v631+264)) = v603
+							*(*int32)(unsafe.Add(p1, v631+328)) = v605
+							*(*int32)(unsafe.Add(p1, v631+396)) = v604
+							*(*int32)(unsafe.Add(p1, v631+460)) = v606
+							*(*int32)(unsafe.Add(p1, v631+528)) = v607
+							*(*int32)(unsafe.Add(p1, v631+592)) = v609
+							*(*int32)(unsafe.Add(p1, v631+660)) = v608
+							*(*int32)(unsafe.Add(p1, v631+724)) = v610
+							*(*int32)(unsafe.Add(p1, v631+792)) = v611
+							*(*int32)(unsafe.Add(p1, v631+856)) = v613
+							*(*int32)(unsafe.Add(p1, v631+924)) = v612
+							*(*int32)(unsafe.Add(p1, v631+988)) = v614
+							*(*int32)(unsafe.Add(p1, v631+1056)) = v615
+							*(*int32)(unsafe.Add(p1, v631+1120)) = v617
+							*(*int32)(unsafe.Add(p1, v631+1188)) = v616
+							*(*int32)(unsafe.Add(p1, v631+1252)) = v618
+							*(*int32)(unsafe.Add(p1, v631+1320)) = v619
+							*(*int32)(unsafe.Add(p1, v631+1384)) = v621
+							*(*int32)(unsafe.Add(p1, v631+1452)) = v620
+							*(*int32)(unsafe.Add(p1, v631+1516)) = v622
+							*(*int32)(unsafe.Add(p1, v631+1584)) = v623
+							*(*int32)(unsafe.Add(p1, v631+1648)) = v625
+							*(*int32)(unsafe.Add(p1, v631+1716)) = v624
+							*(*int32)(unsafe.Add(p1, v631+1780)) = v626
+							*(*int32)(unsafe.Add(p1, v631+1848)) = v627
+							*(*int32)(unsafe.Add(p1, v631+1912)) = v629
+							*(*int32)(unsafe.Add(p1, v631+1980)) = v628
+							*(*int32)(unsafe.Add(p1, v631+2044)) = v630
 						}
 					}
 				}
-				for v628 := int64(0); v628 < 256; v628++ {
-					v629 := (v628 + (v628 * 32)) * 4
-					v630 := *(*int32)(unsafe.Add(p1, v629))
-					v631 := *(*int32)(unsafe.Add(p1, v629+4))
-					v632 := *(*int32)(unsafe.Add(p1, v629+8))
-					v633 := *(*int32)(unsafe.Add(p1, v629+12))
-					v634 := *(*int32)(unsafe.Add(p1, v629+16))
-					v635 := *(*int32)(unsafe.Add(p1, v629+20))
-					v636 := *(*int32)(unsafe.Add(p1, v629+24))
-					v637 := *(*int32)(unsafe.Add(p1, v629+28))
-					v638 := *(*int32)(unsafe.Add(p1, v629+32))
-					v639 := *(*int32)(unsafe.Add(p1, v629+36))
-					v640 := *(*int32)(unsafe.Add(p1, v629+40))
-					v641 := *(*int32)(unsafe.Add(p1, v629+44))
-					v642 := *(*int32)(unsafe.Add(p1, v629+48))
-					v643 := *(*int32)(unsafe.Add(p1, v629+52))
-					v644 := *(*int32)(unsafe.Add(p1, v629+56))
-					v645 := *(*int32)(unsafe.Add(p1, v629+60))
-					v646 := *(*int32)(unsafe.Add(p1, v629+64))
-					v647 := *(*int32)(unsafe.Add(p1, v629+68))
-					v648 := *(*int32)(unsafe.Add(p1, v629+72))
-					v649 := *(*int32)(unsafe.Add(p1, v629+76))
-					v650 := *(*int32)(unsafe.Add(p1, v629+80))
-					v651 := *(*int32)(unsafe.Add(p1, v629+84))
-					v652 := *(*int32)(unsafe.Add(p1, v629+88))
-					v653 := *(*int32)(unsafe.Add(p1, v629+92))
-					v654 := *(*int32)(unsafe.Add(p1, v629+96))
-					v655 := *(*int32)(unsafe.Add(p1, v629+100))
-					v656 := *(*int32)(unsafe.Add(p1, v629+104))
-					v657 := *(*int32)(unsafe.Add(p1, v629+108))
-					v658 := *(*int32)(unsafe.Add(p1, v629+112))
-					v659 := *(*int32)(unsafe.Add(p1, v629+116))
-					v660 := *(*int32)(unsafe.Add(p1, v629+120))
-					v661 := *(*int32)(unsafe.Add(p1, v629+124))
-					v662 := min(v630, v646)
-					v663 := max(v630, v646)
-					v664 := min(v631, v647)
-					v665 := max(v631, v647)
-					v666 := min(v632, v648)
-					v667 := max(v632, v648)
-					v668 := min(v633, v649)
-					v669 := max(v633, v649)
-					v670 := min(v634, v650)
-					v671 := max(v634, v650)
-					v672 := min(v635, v651)
-					v673 := max(v635, v651)
-					v674 := min(v636, v652)
-					v675 := max(v636, v652)
-					v676 := min(v637, v653)
-					v677 := max(v637, v653)
-					v678 := min(v638, v654)
-					v679 := max(v638, v654)
-					v680 := min(v639, v655)
-					v681 := max(v639, v655)
-					v682 := min(v640, v656)
-					v683 := max(v640, v656)
-					v684 := min(v641, v657)
-					v685 := max(v641, v657)
-					v686 := min(v642, v658)
-					v687 := max(v642, v658)
-					v688 := min(v643, v659)
-					v689 := max(v643, v659)
-					v690 := min(v644, v660)
-					v691 := max(v644, v660)
-					v692 := min(v645, v661)
-					v693 := max(v645, v661)
-					v694 := min(v662, v678)
-					v695 := max(v662, v678)
-					v696 := min(v664, v680)
-					v697 := max(v664, v680)
+				for v632 := int64(0); v632 < 256; v632++ {
+					v633 := (v632 + (v632 * 32)) * 4
+					v634 := *(*int32)(unsafe.Add(p1, v633))
+					v635 := *(*int32)(unsafe.Add(p1, v633+4))
+					v636 := *(*int32)(unsafe.Add(p1, v633+8))
+					v637 := *(*int32)(unsafe.Add(p1, v633+12))
+					v638 := *(*int32)(unsafe.Add(p1, v633+16))
+					v639 := *(*int32)(unsafe.Add(p1, v633+20))
+					v640 := *(*int32)(unsafe.Add(p1, v633+24))
+					v641 := *(*int32)(unsafe.Add(p1, v633+28))
+					v642 := *(*int32)(unsafe.Add(p1, v633+32))
+					v643 := *(*int32)(unsafe.Add(p1, v633+36))
+					v644 := *(*int32)(unsafe.Add(p1, v633+40))
+					v645 := *(*int32)(unsafe.Add(p1, v633+44))
+					v646 := *(*int32)(unsafe.Add(p1, v633+48))
+					v647 := *(*int32)(unsafe.Add(p1, v633+52))
+					v648 := *(*int32)(unsafe.Add(p1, v633+56))
+					v649 := *(*int32)(unsafe.Add(p1, v633+60))
+					v650 := *(*int32)(unsafe.Add(p1, v633+64))
+					v651 := *(*int32)(unsafe.Add(p1, v633+68))
+					v652 := *(*int32)(unsafe.Add(p1, v633+72))
+					v653 := *(*int32)(unsafe.Add(p1, v633+76))
+					v654 := *(*int32)(unsafe.Add(p1, v633+80))
+					v655 := *(*int32)(unsafe.Add(p1, v633+84))
+					v656 := *(*int32)(unsafe.Add(p1, v633+88))
+					v657 := *(*int32)(unsafe.Add(p1, v633+92))
+					v658 := *(*int32)(unsafe.Add(p1, v633+96))
+					v659 := *(*int32)(unsafe.Add(p1, v633+100))
+					v660 := *(*int32)(unsafe.Add(p1, v633+104))
+					v661 := *(*int32)(unsafe.Add(p1, v633+108))
+					v662 := *(*int32)(unsafe.Add(p1, v633+112))
+					v663 := *(*int32)(unsafe.Add(p1, v633+116))
+					v664 := *(*int32)(unsafe.Add(p1, v633+120))
+					v665 := *(*int32)(unsafe.Add(p1, v633+124))
+					v666 := min(v634, v650)
+					v667 := max(v634, v650)
+					v668 := min(v635, v651)
+					v669 := max(v635, v651)
+					v670 := min(v636, v652)
+					v671 := max(v636, v652)
+					v672 := min(v637, v653)
+					v673 := max(v637, v653)
+					v674 := min(v638, v654)
+					v675 := max(v638, v654)
+					v676 := min(v639, v655)
+					v677 := max(v639, v655)
+					v678 := min(v640, v656)
+					v679 := max(v640, v656)
+					v680 := min(v641, v657)
+					v681 := max(v641, v657)
+					v682 := min(v642, v658)
+					v683 := max(v642, v658)
+					v684 := min(v643, v659)
+					v685 := max(v643, v659)
+					v686 := min(v644, v660)
+					v687 := max(v644, v660)
+					v688 := min(v645, v661)
+					v689 := max(v645, v661)
+					v690 := min(v646, v662)
+					v691 := max(v646, v662)
+					v692 := min(v647, v663)
+					v693 := max(v647, v663)
+					v694 := min(v648, v664)
+					v695 := max(v648, v664)
+					v696 := min(v649, v665)
+					v697 := max(v649, v665)
 					v698 := min(v666, v682)
 					v699 := max(v666, v682)
 					v700 := min(v668, v684)
@@ -6960,10 +7006,10 @@ func gearsc_turn_int32_cpu(c *stub.Call) stub.Fault {
 					v707 := max(v674, v690)
 					v708 := min(v676, v692)
 					v709 := max(v676, v692)
-					v710 := min(v663, v679)
-					v711 := max(v663, v679)
-					v712 := min(v665, v681)
-					v713 := max(v665, v681)
+					v710 := min(v678, v694)
+					v711 := max(v678, v694)
+					v712 := min(v680, v696)
+					v713 := max(v680, v696)
 					v714 := min(v667, v683)
 					v715 := max(v667, v683)
 					v716 := min(v669, v685)
@@ -6976,179 +7022,179 @@ func gearsc_turn_int32_cpu(c *stub.Call) stub.Fault {
 					v723 := max(v675, v691)
 					v724 := min(v677, v693)
 					v725 := max(v677, v693)
-					v726 := min(v694, v702)
-					v727 := max(v694, v702)
-					v728 := min(v696, v704)
-					v729 := max(v696, v704)
+					v726 := min(v679, v695)
+					v727 := max(v679, v695)
+					v728 := min(v681, v697)
+					v729 := max(v681, v697)
 					v730 := min(v698, v706)
 					v731 := max(v698, v706)
 					v732 := min(v700, v708)
 					v733 := max(v700, v708)
-					v734 := min(v695, v703)
-					v735 := max(v695, v703)
-					v736 := min(v697, v705)
-					v737 := max(v697, v705)
+					v734 := min(v702, v710)
+					v735 := max(v702, v710)
+					v736 := min(v704, v712)
+					v737 := max(v704, v712)
 					v738 := min(v699, v707)
 					v739 := max(v699, v707)
 					v740 := min(v701, v709)
 					v741 := max(v701, v709)
-					v742 := min(v710, v718)
-					v743 := max(v710, v718)
-					v744 := min(v712, v720)
-					v745 := max(v712, v720)
+					v742 := min(v703, v711)
+					v743 := max(v703, v711)
+					v744 := min(v705, v713)
+					v745 := max(v705, v713)
 					v746 := min(v714, v722)
 					v747 := max(v714, v722)
 					v748 := min(v716, v724)
 					v749 := max(v716, v724)
-					v750 := min(v711, v719)
-					v751 := max(v711, v719)
-					v752 := min(v713, v721)
-					v753 := max(v713, v721)
+					v750 := min(v718, v726)
+					v751 := max(v718, v726)
+					v752 := min(v720, v728)
+					v753 := max(v720, v728)
 					v754 := min(v715, v723)
 					v755 := max(v715, v723)
 					v756 := min(v717, v725)
 					v757 := max(v717, v725)
-					v758 := min(v726, v730)
-					v759 := max(v726, v730)
-					v760 := min(v728, v732)
-					v761 := max(v728, v732)
-					v762 := min(v727, v731)
-					v763 := max(v727, v731)
-					v764 := min(v729, v733)
-					v765 := max(v729, v733)
-					v766 := min(v734, v738)
-					v767 := max(v734, v738)
-					v768 := min(v736, v740)
-					v769 := max(v736, v740)
-					v770 := min(v735, v739)
-					v771 := max(v735, v739)
-					v772 := min(v737, v741)
-					v773 := max(v737, v741)
-					v774 := min(v742, v746)
-					v775 := max(v742, v746)
-					v776 := min(v744, v748)
-					v777 := max(v744, v748)
-					v778 := min(v743, v747)
-					v779 := max(v743, v747)
-					v780 := min(v745, v749)
-					v781 := max(v745, v749)
-					v782 := min(v750, v754)
-					v783 := max(v750, v754)
-					v784 := min(v752, v756)
-					v785 := max(v752, v756)
-					v786 := min(v751, v755)
-					v787 := max(v751, v755)
-					v788 := min(v753, v757)
-					v789 := max(v753, v757)
-					*(*int32)(unsafe.Add(p1, v629)) = min(v758, v760)
-					*(*int32)(unsafe.Add(p1, v629+4)) = max(v758, v760)
-					*(*int32)(unsafe.Add(p1, v629+8)) = min(v759, v761)
-					*(*int32)(unsafe.Add(p1, v629+12)) = max(v759, v761)
-					*(*int32)(unsafe.Add(p1, v629+16)) = min(v762, v764)
-					*(*int32)(unsafe.Add(p1, v629+20)) = max(v762, v764)
-					*(*int32)(unsafe.Add(p1, v629+24)) = min(v763, v765)
-					*(*int32)(unsafe.Add(p1, v629+28)) = max(v763, v765)
-					*(*int32)(unsafe.Add(p1, v629+32)) = min(v766, v768)
-					*(*int32)(unsafe.Add(p1, v629+36)) = max(v766, v768)
-					*(*int32)(unsafe.Add(p1, v629+40)) = min(v767, v769)
-					*(*int32)(unsafe.Add(p1, v629+44)) = max(v767, v769)
-					*(*int32)(unsafe.Add(p1, v629+48)) = min(v770, v772)
-					*(*int32)(unsafe.Add(p1, v629+52)) = max(v770, v772)
-					*(*int32)(unsafe.Add(p1, v629+56)) = min(v771, v773)
-					*(*int32)(unsafe.Add(p1, v629+60)) = max(v771, v773)
-					*(*int32)(unsafe.Add(p1, v629+64)) = min(v774, v776)
-					*(*int32)(unsafe.Add(p1, v629+68)) = max(v774, v776)
-					*(*int32)(unsafe.Add(p1, v629+72)) = min(v775, v777)
-					*(*int32)(unsafe.Add(p1, v629+76)) = max(v775, v777)
-					*(*int32)(unsafe.Add(p1, v629+80)) = min(v778, v780)
-					*(*int32)(unsafe.Add(p1, v629+84)) = max(v778, v780)
-					*(*int32)(unsafe.Add(p1, v629+88)) = min(v779, v781)
-					*(*int32)(unsafe.Add(p1, v629+92)) = max(v779, v781)
-					*(*int32)(unsafe.Add(p1, v629+96)) = min(v782, v784)
-					*(*int32)(unsafe.Add(p1, v629+100)) = max(v782, v784)
-					*(*int32)(unsafe.Add(p1, v629+104)) = min(v783, v785)
-					*(*int32)(unsafe.Add(p1, v629+108)) = max(v783, v785)
-					*(*int32)(unsafe.Add(p1, v629+112)) = min(v786, v788)
-					*(*int32)(unsafe.Add(p1, v629+116)) = max(v786, v788)
-					*(*int32)(unsafe.Add(p1, v629+120)) = min(v787, v789)
-					*(*int32)(unsafe.Add(p1, v629+124)) = max(v787, v789)
+					v758 := min(v719, v727)
+					v759 := max(v719, v727)
+					v760 := min(v721, v729)
+					v761 := max(v721, v729)
+					v762 := min(v730, v734)
+					v763 := max(v730, v734)
+					v764 := min(v732, v736)
+					v765 := max(v732, v736)
+					v766 := min(v731, v735)
+					v767 := max(v731, v735)
+					v768 := min(v733, v737)
+					v769 := max(v733, v737)
+					v770 := min(v738, v742)
+					v771 := max(v738, v742)
+					v772 := min(v740, v744)
+					v773 := max(v740, v744)
+					v774 := min(v739, v743)
+					v775 := max(v739, v743)
+					v776 := min(v741, v745)
+					v777 := max(v741, v745)
+					v778 := min(v746, v750)
+					v779 := max(v746, v750)
+					v780 := min(v748, v752)
+					v781 := max(v748, v752)
+					v782 := min(v747, v751)
+					v783 := max(v747, v751)
+					v784 := min(v749, v753)
+					v785 := max(v749, v753)
+					v786 := min(v754, v758)
+					v787 := max(v754, v758)
+					v788 := min(v756, v760)
+					v789 := max(v756, v760)
+					v790 := min(v755, v759)
+					v791 := max(v755, v759)
+					v792 := min(v757, v761)
+					v793 := max(v757, v761)
+					*(*int32)(unsafe.Add(p1, v633)) = min(v762, v764)
+					*(*int32)(unsafe.Add(p1, v633+4)) = max(v762, v764)
+					*(*int32)(unsafe.Add(p1, v633+8)) = min(v763, v765)
+					*(*int32)(unsafe.Add(p1, v633+12)) = max(v763, v765)
+					*(*int32)(unsafe.Add(p1, v633+16)) = min(v766, v768)
+					*(*int32)(unsafe.Add(p1, v633+20)) = max(v766, v768)
+					*(*int32)(unsafe.Add(p1, v633+24)) = min(v767, v769)
+					*(*int32)(unsafe.Add(p1, v633+28)) = max(v767, v769)
+					*(*int32)(unsafe.Add(p1, v633+32)) = min(v770, v772)
+					*(*int32)(unsafe.Add(p1, v633+36)) = max(v770, v772)
+					*(*int32)(unsafe.Add(p1, v633+40)) = min(v771, v773)
+					*(*int32)(unsafe.Add(p1, v633+44)) = max(v771, v773)
+					*(*int32)(unsafe.Add(p1, v633+48)) = min(v774, v776)
+					*(*int32)(unsafe.Add(p1, v633+52)) = max(v774, v776)
+					*(*int32)(unsafe.Add(p1, v633+56)) = min(v775, v777)
+					*(*int32)(unsafe.Add(p1, v633+60)) = max(v775, v777)
+					*(*int32)(unsafe.Add(p1, v633+64)) = min(v778, v780)
+					*(*int32)(unsafe.Add(p1, v633+68)) = max(v778, v780)
+					*(*int32)(unsafe.Add(p1, v633+72)) = min(v779, v781)
+					*(*int32)(unsafe.Add(p1, v633+76)) = max(v779, v781)
+					*(*int32)(unsafe.Add(p1, v633+80)) = min(v782, v784)
+					*(*int32)(unsafe.Add(p1, v633+84)) = max(v782, v784)
+					*(*int32)(unsafe.Add(p1, v633+88)) = min(v783, v785)
+					*(*int32)(unsafe.Add(p1, v633+92)) = max(v783, v785)
+					*(*int32)(unsafe.Add(p1, v633+96)) = min(v786, v788)
+					*(*int32)(unsafe.Add(p1, v633+100)) = max(v786, v788)
+					*(*int32)(unsafe.Add(p1, v633+104)) = min(v787, v789)
+					*(*int32)(unsafe.Add(p1, v633+108)) = max(v787, v789)
+					*(*int32)(unsafe.Add(p1, v633+112)) = min(v790, v792)
+					*(*int32)(unsafe.Add(p1, v633+116)) = max(v790, v792)
+					*(*int32)(unsafe.Add(p1, v633+120)) = min(v791, v793)
+					*(*int32)(unsafe.Add(p1, v633+124)) = max(v791, v793)
 				}
-				v790 := arg4 < 13
+				v794 := arg4 < 13
 				{
-					if v790 {
-						for v791 := int64(0); v791 < 256; v791++ {
-							v792 := (v791 + (v791 >> 5)) * 4
-							v793 := *(*int32)(unsafe.Add(p1, v792))
-							v794 := *(*int32)(unsafe.Add(p1, v792+1056))
-							v795 := *(*int32)(unsafe.Add(p1, v792+2112))
-							v796 := *(*int32)(unsafe.Add(p1, v792+3168))
-							v797 := *(*int32)(unsafe.Add(p1, v792+4224))
-							v798 := *(*int32)(unsafe.Add(p1, v792+5280))
-							v799 := *(*int32)(unsafe.Add(p1, v792+6336))
-							v800 := *(*int32)(unsafe.Add(p1, v792+7392))
-							v801 := *(*int32)(unsafe.Add(p1, v792+8448))
-							v802 := *(*int32)(unsafe.Add(p1, v792+9504))
-							v803 := *(*int32)(unsafe.Add(p1, v792+10560))
-							v804 := *(*int32)(unsafe.Add(p1, v792+11616))
-							v805 := *(*int32)(unsafe.Add(p1, v792+12672))
-							v806 := *(*int32)(unsafe.Add(p1, v792+13728))
-							v807 := *(*int32)(unsafe.Add(p1, v792+14784))
-							v808 := *(*int32)(unsafe.Add(p1, v792+15840))
-							v809 := 0 - v791
-							v810 := (v809 + ((v809 + 255) >> 5)) * 4
-							v811 := *(*int32)(unsafe.Add(p1, v810+17916))
-							v812 := *(*int32)(unsafe.Add(p1, v810+18972))
-							v813 := *(*int32)(unsafe.Add(p1, v810+20028))
-							v814 := *(*int32)(unsafe.Add(p1, v810+21084))
-							v815 := *(*int32)(unsafe.Add(p1, v810+22140))
-							v816 := *(*int32)(unsafe.Add(p1, v810+23196))
-							v817 := *(*int32)(unsafe.Add(p1, v810+24252))
-							v818 := *(*int32)(unsafe.Add(p1, v810+25308))
-							v819 := *(*int32)(unsafe.Add(p1, v810+26364))
-							v820 := *(*int32)(unsafe.Add(p1, v810+27420))
-							v821 := *(*int32)(unsafe.Add(p1, v810+28476))
-							v822 := *(*int32)(unsafe.Add(p1, v810+29532))
-							v823 := *(*int32)(unsafe.Add(p1, v810+30588))
-							v824 := *(*int32)(unsafe.Add(p1, v810+31644))
-							v825 := *(*int32)(unsafe.Add(p1, v810+32700))
-							v826 := *(*int32)(unsafe.Add(p1, v810+33756))
-							v827 := min(v793, v826)
-							v828 := max(v793, v826)
-							v829 := min(v794, v825)
-							v830 := max(v794, v825)
-							v831 := min(v795, v824)
-							v832 := max(v795, v824)
-							v833 := min(v796, v823)
-							v834 := max(v796, v823)
-							v835 := min(v797, v822)
-							v836 := max(v797, v822)
-							v837 := min(v798, v821)
-							v838 := max(v798, v821)
-							v839 := min(v799, v820)
-							v840 := max(v799, v820)
-							v841 := min(v800, v819)
-							v842 := max(v800, v819)
-							v843 := min(v801, v818)
-							v844 := max(v801, v818)
-							v845 := min(v802, v817)
-							v846 := max(v802, v817)
-							v847 := min(v803, v816)
-							v848 := max(v803, v816)
-							v849 := min(v804, v815)
-							v850 := max(v804, v815)
-							v851 := min(v805, v814)
-							v852 := max(v805, v814)
-							v853 := min(v806, v813)
-							v854 := max(v806, v813)
-							v855 := min(v807, v812)
-							v856 := max(v807, v812)
-							v857 := min(v808, v811)
-							v858 := max(v808, v811)
-							v859 := !(11 < arg4)
-							var v860 int32
-							var v861 int32
-							var v862 int32
-							var v863 int32
+					if v794 {
+						for v795 := int64(0); v795 < 256; v795++ {
+							v796 := (v795 + (v795 >> 5)) * 4
+							v797 := *(*int32)(unsafe.Add(p1, v796))
+							v798 := *(*int32)(unsafe.Add(p1, v796+1056))
+							v799 := *(*int32)(unsafe.Add(p1, v796+2112))
+							v800 := *(*int32)(unsafe.Add(p1, v796+3168))
+							v801 := *(*int32)(unsafe.Add(p1, v796+4224))
+							v802 := *(*int32)(unsafe.Add(p1, v796+5280))
+							v803 := *(*int32)(unsafe.Add(p1, v796+6336))
+							v804 := *(*int32)(unsafe.Add(p1, v796+7392))
+							v805 := *(*int32)(unsafe.Add(p1, v796+8448))
+							v806 := *(*int32)(unsafe.Add(p1, v796+9504))
+							v807 := *(*int32)(unsafe.Add(p1, v796+10560))
+							v808 := *(*int32)(unsafe.Add(p1, v796+11616))
+							v809 := *(*int32)(unsafe.Add(p1, v796+12672))
+							v810 := *(*int32)(unsafe.Add(p1, v796+13728))
+							v811 := *(*int32)(unsafe.Add(p1, v796+14784))
+							v812 := *(*int32)(unsafe.Add(p1, v796+15840))
+							v813 := 0 - v795
+							v814 := (v813 + ((v813 + 255) >> 5)) * 4
+							v815 := *(*int32)(unsafe.Add(p1, v814+17916))
+							v816 := *(*int32)(unsafe.Add(p1, v814+18972))
+							v817 := *(*int32)(unsafe.Add(p1, v814+20028))
+							v818 := *(*int32)(unsafe.Add(p1, v814+21084))
+							v819 := *(*int32)(unsafe.Add(p1, v814+22140))
+							v820 := *(*int32)(unsafe.Add(p1, v814+23196))
+							v821 := *(*int32)(unsafe.Add(p1, v814+24252))
+							v822 := *(*int32)(unsafe.Add(p1, v814+25308))
+							v823 := *(*int32)(unsafe.Add(p1, v814+26364))
+							v824 := *(*int32)(unsafe.Add(p1, v814+27420))
+							v825 := *(*int32)(unsafe.Add(p1, v814+28476))
+							v826 := *(*int32)(unsafe.Add(p1, v814+29532))
+							v827 := *(*int32)(unsafe.Add(p1, v814+30588))
+							v828 := *(*int32)(unsafe.Add(p1, v814+31644))
+							v829 := *(*int32)(unsafe.Add(p1, v814+32700))
+							v830 := *(*int32)(unsafe.Add(p1, v814+33756))
+							v831 := min(v797, v830)
+							v832 := max(v797, v830)
+							v833 := min(v798, v829)
+							v834 := max(v798, v829)
+							v835 := min(v799, v828)
+							v836 := max(v799, v828)
+							v837 := min(v800, v827)
+							v838 := max(v800, v827)
+							v839 := min(v801, v826)
+							v840 := max(v801, v826)
+							v841 := min(v802, v825)
+							v842 := max(v802, v825)
+							v843 := min(v803, v824)
+							v844 := max(v803, v824)
+							v845 := min(v804, v823)
+							v846 := max(v804, v823)
+							v847 := min(v805, v822)
+							v848 := max(v805, v822)
+							v849 := min(v806, v821)
+							v850 := max(v806, v821)
+							v851 := min(v807, v820)
+							v852 := max(v807, v820)
+							v853 := min(v808, v819)
+							v854 := max(v808, v819)
+							v855 := min(v809, v818)
+							v856 := max(v809, v818)
+							v857 := min(v810, v817)
+							v858 := max(v810, v817)
+							v859 := min(v811, v816)
+							v860 := max(v811, v816)
+							v861 := min(v812, v815)
+							v862 := max(v812, v815)
+							v863 := !(11 < arg4)
 							var v864 int32
 							var v865 int32
 							var v866 int32
@@ -7177,18 +7223,18 @@ func gearsc_turn_int32_cpu(c *stub.Call) stub.Fault {
 							var v889 int32
 							var v890 int32
 							var v891 int32
-							{
-								if v859 {
-									v860, v861, v862, v863, v864, v865, v866, v867, v868, v869, v870, v871, v872, v873, v874, v875, v876, v877, v878, v879, v880, v881, v882, v883, v884, v885, v886, v887, v888, v889, v890, v891 = min(v827, v843), max(v827, v843), min(v829, v845), max(v829, v845), min(v831, v847), max(v831, v847), min(v833, v849), max(v833, v849), min(v835, v851), max(v835, v851), min(v837, v853), max(v837, v853), min(v839, v855), max(v839, v855), min(v841, v857), max(v841, v857), min(v842, v858), max(v842, v858), min(v840, v856), max(v840, v856), min(v838, v854), max(v838, v854), min(v836, v852), max(v836, v852), min(v834, v850), max(v834, v850), min(v832, v848), max(v832, v848), min(v830, v846), max(v830, v846), min(v828, v844), max(v828, v844)
-								} else {
-									v860, v861, v862, v863, v864, v865, v866, v867, v868, v869, v870, v871, v872, v873, v874, v875, v876, v877, v878, v879, v880, v881, v882, v883, v884, v885, v886, v887, v888, v889, v890, v891 = v827, v843, v829, v845, v831, v847, v833, v849, v835, v851, v837, v853, v839, v855, v841, v857, v858, v842, v856, v840, v854, v838, v852, v836, v850, v834, v848, v832, v846, v830, v844, v828
-								}
-							}
-							v892 := !(10 < arg4)
+							var v892 int32
 							var v893 int32
 							var v894 int32
 							var v895 int32
-							var v896 int32
+							{
+								if v863 {
+									v864, v865, v866, v867, v868, v869, v870, v871, v872, v873, v874, v875, v876, v877, v878, v879, v880, v881, v882, v883, v884, v885, v886, v887, v888, v889, v890, v891, v892, v893, v894, v895 = min(v831, v847), max(v831, v847), min(v833, v849), max(v833, v849), min(v835, v851), max(v835, v851), min(v837, v853), max(v837, v853), min(v839, v855), max(v839, v855), min(v841, v857), max(v841, v857), min(v843, v859), max(v843, v859), min(v845, v861), max(v845, v861), min(v846, v862), max(v846, v862), min(v844, v860), max(v844, v860), min(v842, v858), max(v842, v858), min(v840, v856), max(v840, v856), min(v838, v854), max(v838, v854), min(v836, v852), max(v836, v852), min(v834, v850), max(v834, v850), min(v832, v848), max(v832, v848)
+								} else {
+									v864, v865, v866, v867, v868, v869, v870, v871, v872, v873, v874, v875, v876, v877, v878, v879, v880, v881, v882, v883, v884, v885, v886, v887, v888, v889, v890, v891, v892, v893, v894, v895 = v831, v847, v833, v849, v835, v851, v837, v853, v839, v855, v841, v857, v843, v859, v845, v861, v862, v846, v860, v844, v858, v842, v856, v840, v854, v838, v852, v836, v850, v834, v848, v832
+								}
+							}
+							v896 := !(10 < arg4)
 							var v897 int32
 							var v898 int32
 							var v899 int32
@@ -7217,18 +7263,18 @@ func gearsc_turn_int32_cpu(c *stub.Call) stub.Fault {
 							var v922 int32
 							var v923 int32
 							var v924 int32
-							{
-								if v892 {
-									v893, v894, v895, v896, v897, v898, v899, v900, v901, v902, v903, v904, v905, v906, v907, v908, v909, v910, v911, v912, v913, v914, v915, v916, v917, v918, v919, v920, v921, v922, v923, v924 = min(v860, v868), max(v860, v868), min(v862, v870), max(v862, v870), min(v864, v872), max(v864, v872), min(v866, v874), max(v866, v874), min(v861, v869), max(v861, v869), min(v863, v871), max(v863, v871), min(v865, v873), max(v865, v873), min(v867, v875), max(v867, v875), min(v876, v884), max(v876, v884), min(v878, v886), max(v878, v886), min(v880, v888), max(v880, v888), min(v882, v890), max(v882, v890), min(v877, v885), max(v877, v885), min(v879, v887), max(v879, v887), min(v881, v889), max(v881, v889), min(v883, v891), max(v883, v891)
-								} else {
-									v893, v894, v895, v896, v897, v898, v899, v900, v901, v902, v903, v904, v905, v906, v907, v908, v909, v910, v911, v912, v913, v914, v915, v916, v917, v918, v919, v920, v921, v922, v923, v924 = v860, v868, v862, v870, v864, v872, v866, v874, v861, v869, v863, v871, v865, v873, v867, v875, v876, v884, v878, v886, v880, v888, v882, v890, v877, v885, v879, v887, v881, v889, v883, v891
-								}
-							}
-							v925 := !(9 < arg4)
+							var v925 int32
 							var v926 int32
 							var v927 int32
 							var v928 int32
-							var v929 int32
+							{
+								if v896 {
+									v897, v898, v899, v900, v901, v902, v903, v904, v905, v906, v907, v908, v909, v910, v911, v912, v913, v914, v915, v916, v917, v918, v919, v920, v921, v922, v923, v924, v925, v926, v927, v928 = min(v864, v872), max(v864, v872), min(v866, v874), max(v866, v874), min(v868, v876), max(v868, v876), min(v870, v878), max(v870, v878), min(v865, v873), max(v865, v873), min(v867, v875), max(v867, v875), min(v869, v877), max(v869, v877), min(v871, v879), max(v871, v879), min(v880, v888), max(v880, v888), min(v882, v890), max(v882, v890), min(v884, v892), max(v884, v892), min(v886, v894), max(v886, v894), min(v881, v889), max(v881, v889), min(v883, v891), max(v883, v891), min(v885, v893), max(v885, v893), min(v887, v895), max(v887, v895)
+								} else {
+									v897, v898, v899, v900, v901, v902, v903, v904, v905, v906, v907, v908, v909, v910, v911, v912, v913, v914, v915, v916, v917, v918, v919, v920, v921, v922, v923, v924, v925, v926, v927, v928 = v864, v872, v866, v874, v868, v876, v870, v878, v865, v873, v867, v875, v869, v877, v871, v879, v880, v888, v882, v890, v884, v892, v886, v894, v881, v889, v883, v891, v885, v893, v887, v895
+								}
+							}
+							v929 := !(9 < arg4)
 							var v930 int32
 							var v931 int32
 							var v932 int32
@@ -7257,18 +7303,18 @@ func gearsc_turn_int32_cpu(c *stub.Call) stub.Fault {
 							var v955 int32
 							var v956 int32
 							var v957 int32
-							{
-								if v925 {
-									v926, v927, v928, v929, v930, v931, v932, v933, v934, v935, v936, v937, v938, v939, v940, v941, v942, v943, v944, v945, v946, v947, v948, v949, v950, v951, v952, v953, v954, v955, v956, v957 = min(v893, v897), max(v893, v897), min(v895, v899), max(v895, v899), min(v894, v898), max(v894, v898), min(v896, v900), max(v896, v900), min(v901, v905), max(v901, v905), min(v903, v907), max(v903, v907), min(v902, v906), max(v902, v906), min(v904, v908), max(v904, v908), min(v909, v913), max(v909, v913), min(v911, v915), max(v911, v915), min(v910, v914), max(v910, v914), min(v912, v916), max(v912, v916), min(v917, v921), max(v917, v921), min(v919, v923), max(v919, v923), min(v918, v922), max(v918, v922), min(v920, v924), max(v920, v924)
-								} else {
-									v926, v927, v928, v929, v930, v931, v932, v933, v934, v935, v936, v937, v938, v939, v940, v941, v942, v943, v944, v945, v946, v947, v948, v949, v950, v951, v952, v953, v954, v955, v956, v957 = v893, v897, v895, v899, v894, v898, v896, v900, v901, v905, v903, v907, v902, v906, v904, v908, v909, v913, v911, v915, v910, v914, v912, v916, v917, v921, v919, v923, v918, v922, v920, v924
-								}
-							}
-							v958 := !v9
+							var v958 int32
 							var v959 int32
 							var v960 int32
 							var v961 int32
-							var v962 int32
+							{
+								if v929 {
+									v930, v931, v932, v933, v934, v935, v936, v937, v938, v939, v940, v941, v942, v943, v944, v945, v946, v947, v948, v949, v950, v951, v952, v953, v954, v955, v956, v957, v958, v959, v960, v961 = min(v897, v901), max(v897, v901), min(v899, v903), max(v899, v903), min(v898, v902), max(v898, v902), min(v900, v904), max(v900, v904), min(v905, v909), max(v905, v909), min(v907, v911), max(v907, v911), min(v906, v910), max(v906, v910), min(v908, v912), max(v908, v912), min(v913, v917), max(v913, v917), min(v915, v919), max(v915, v919), min(v914, v918), max(v914, v918), min(v916, v920), max(v916, v920), min(v921, v925), max(v921, v925), min(v923, v927), max(v923, v927), min(v922, v926), max(v922, v926), min(v924, v928), max(v924, v928)
+								} else {
+									v930, v931, v932, v933, v934, v935, v936, v937, v938, v939, v940, v941, v942, v943, v944, v945, v946, v947, v948, v949, v950, v951, v952, v953, v954, v955, v956, v957, v958, v959, v960, v961 = v897, v901, v899, v903, v898, v902, v900, v904, v905, v909, v907, v911, v906, v910, v908, v912, v913, v917, v915, v919, v914, v918, v916, v920, v921, v925, v923, v927, v922, v926, v924, v928
+								}
+							}
+							v962 := !v9
 							var v963 int32
 							var v964 int32
 							var v965 int32
@@ -7297,88 +7343,88 @@ func gearsc_turn_int32_cpu(c *stub.Call) stub.Fault {
 							var v988 int32
 							var v989 int32
 							var v990 int32
+							var v991 int32
+							var v992 int32
+							var v993 int32
+							var v994 int32
 							{
-								if v958 {
-									v959, v960, v961, v962, v963, v964, v965, v966, v967, v968, v969, v970, v971, v972, v973, v974, v975, v976, v977, v978, v979, v980, v981, v982, v983, v984, v985, v986, v987, v988, v989, v990 = min(v926, v928), max(v926, v928), min(v927, v929), max(v927, v929), min(v930, v932), max(v930, v932), min(v931, v933), max(v931, v933), min(v934, v936), max(v934, v936), min(v935, v937), max(v935, v937), min(v938, v940), max(v938, v940), min(v939, v941), max(v939, v941), min(v942, v944), max(v942, v944), min(v943, v945), max(v943, v945), min(v946, v948), max(v946, v948), min(v947, v949), max(v947, v949), min(v950, v952), max(v950, v952), min(v951, v953), max(v951, v953), min(v954, v956), max(v954, v956), min(v955, v957), max(v955, v957)
+								if v962 {
+									v963, v964, v965, v966, v967, v968, v969, v970, v971, v972, v973, v974, v975, v976, v977, v978, v979, v980, v981, v982, v983, v984, v985, v986, v987, v988, v989, v990, v991, v992, v993, v994 = min(v930, v932), max(v930, v932), min(v931, v933), max(v931, v933), min(v934, v936), max(v934, v936), min(v935, v937), max(v935, v937), min(v938, v940), max(v938, v940), min(v939, v941), max(v939, v941), min(v942, v944), max(v942, v944), min(v943, v945), max(v943, v945), min(v946, v948), max(v946, v948), min(v947, v949), max(v947, v949), min(v950, v952), max(v950, v952), min(v951, v953), max(v951, v953), min(v954, v956), max(v954, v956), min(v955, v957), max(v955, v957), min(v958, v960), max(v958, v960), min(v959, v961), max(v959, v961)
 								} else {
-									v959, v960, v961, v962, v963, v964, v965, v966, v967, v968, v969, v970, v971, v972, v973, v974, v975, v976, v977, v978, v979, v980, v981, v982, v983, v984, v985, v986, v987, v988, v989, v990 = v926, v928, v927, v929, v930, v932, v931, v933, v934, v936, v935, v937, v938, v940, v939, v941, v942, v944, v943, v945, v946, v948, v947, v949, v950, v952, v951, v953, v954, v956, v955, v957
+									v963, v964, v965, v966, v967, v968, v969, v970, v971, v972, v973, v974, v975, v976, v977, v978, v979, v980, v981, v982, v983, v984, v985, v986, v987, v988, v989, v990, v991, v992, v993, v994 = v930, v932, v931, v933, v934, v936, v935, v937, v938, v940, v939, v941, v942, v944, v943, v945, v946, v948, v947, v949, v950, v952, v951, v953, v954, v956, v955, v957, v958, v960, v959, v961
 								}
 							}
-							*(*int32)(unsafe.Add(p1, v792)) = v959
-							*(*int32)(unsafe.Add(p1, v792+1056)) = v960
-							*(*int32)(unsafe.Add(p1, v792+2112)) = v961
-							*(*int32)(unsafe.Add(p1, v792+3168)) = v962
-							*(*int32)(unsafe.Add(p1, v792+4224)) = v963
-							*(*int32)(unsafe.Add(p1, v792+5280)) = v964
-							*(*int32)(unsafe.Add(p1, v792+6336)) = v965
-							*(*int32)(unsafe.Add(p1, v792+7392)) = v966
-							*(*int32)(unsafe.Add(p1, v792+8448)) = v967
-							*(*int32)(unsafe.Add(p1, v792+9504)) = v968
-							*(*int32)(unsafe.Add(p1, v792+10560)) = v969
-							*(*int32)(unsafe.Add(p1, v792+11616)) = v970
-							*(*int32)(unsafe.Add(p1, v792+12672)) = v971
-							*(*int32)(unsafe.Add(p1, v792+13728)) = v972
-							*(*int32)(unsafe.Add(p1, v792+14784)) = v973
-							*(*int32)(unsafe.Add(p1, v792+15840)) = v974
-							*(*int32)(unsafe.Add(p1, v810+17916)) = v975
-							*(*int32)(unsafe.Add(p1, v810+18972)) = v976
-							*(*int32)(unsafe.Add(p1, v810+20028)) = v977
-							*(*int32)(unsafe.Add(p1, v810+21084)) = v978
-							*(*int32)(unsafe.Add(p1, v810+22140)) = v979
-							*(*int32)(unsafe.Add(p1, v810+23196)) = v980
-							*(*int32)(unsafe.Add(p1, v810+24252)) = v981
-							*(*int32)(unsafe.Add(p1, v810+25308)) = v982
-							*(*int32)(unsafe.Add(p1, v810+26364)) = v983
-							*(*int32)(unsafe.Add(p1, v810+27420)) = v984
-							*(*int32)(unsafe.Add(p1, v810+28476)) = v985
-							*(*int32)(unsafe.Add(p1, v810+29532)) = v986
-							*(*int32)(unsafe.Add(p1, v810+30588)) = v987
-							*(*int32)(unsafe.Add(p1, v810+31644)) = v988
-							*(*int32)(unsafe.Add(p1, v810+32700)) = v989
-							*(*int32)(unsafe.Add(p1, v810+33756)) = v990
+							*(*int32)(unsafe.Add(p1, v796)) = v963
+							*(*int32)(unsafe.Add(p1, v796+1056)) = v964
+							*(*int32)(unsafe.Add(p1, v796+2112)) = v965
+							*(*int32)(unsafe.Add(p1, v796+3168)) = v966
+							*(*int32)(unsafe.Add(p1, v796+4224)) = v967
+							*(*int32)(unsafe.Add(p1, v796+5280)) = v968
+							*(*int32)(unsafe.Add(p1, v796+6336)) = v969
+							*(*int32)(unsafe.Add(p1, v796+7392)) = v970
+							*(*int32)(unsafe.Add(p1, v796+8448)) = v971
+							*(*int32)(unsafe.Add(p1, v796+9504)) = v972
+							*(*int32)(unsafe.Add(p1, v796+10560)) = v973
+							*(*int32)(unsafe.Add(p1, v796+11616)) = v974
+							*(*int32)(unsafe.Add(p1, v796+12672)) = v975
+							*(*int32)(unsafe.Add(p1, v796+13728)) = v976
+							*(*int32)(unsafe.Add(p1, v796+14784)) = v977
+							*(*int32)(unsafe.Add(p1, v796+15840)) = v978
+							*(*int32)(unsafe.Add(p1, v814+17916)) = v979
+							*(*int32)(unsafe.Add(p1, v814+18972)) = v980
+							*(*int32)(unsafe.Add(p1, v814+20028)) = v981
+							*(*int32)(unsafe.Add(p1, v814+21084)) = v982
+							*(*int32)(unsafe.Add(p1, v814+22140)) = v983
+							*(*int32)(unsafe.Add(p1, v814+23196)) = v984
+							*(*int32)(unsafe.Add(p1, v814+24252)) = v985
+							*(*int32)(unsafe.Add(p1, v814+25308)) = v986
+							*(*int32)(unsafe.Add(p1, v814+26364)) = v987
+							*(*int32)(unsafe.Add(p1, v814+27420)) = v988
+							*(*int32)(unsafe.Add(p1, v814+28476)) = v989
+							*(*int32)(unsafe.Add(p1, v814+29532)) = v990
+							*(*int32)(unsafe.Add(p1, v814+30588)) = v991
+							*(*int32)(unsafe.Add(p1, v814+31644)) = v992
+							*(*int32)(unsafe.Add(p1, v814+32700)) = v993
+							*(*int32)(unsafe.Add(p1, v814+33756)) = v994
 						}
 					}
 				}
-				for v991 := int64(0); v991 < 256; v991++ {
-					v992 := (v991 & 15) + ((v991 >> 4) * 512)
-					v993 := (v992 + (v992 >> 5)) * 4
-					v994 := *(*int32)(unsafe.Add(p1, v993))
-					v995 := *(*int32)(unsafe.Add(p1, v993+64))
-					v996 := *(*int32)(unsafe.Add(p1, v993+132))
-					v997 := *(*int32)(unsafe.Add(p1, v993+196))
-					v998 := *(*int32)(unsafe.Add(p1, v993+264))
-					v999 := *(*int32)(unsafe.Add(p1, v993+328))
-					v1000 := *(*int32)(unsafe.Add(p1, v993+396))
-					v1001 := *(*int32)(unsafe.Add(p1, v993+460))
-					v1002 := *(*int32)(unsafe.Add(p1, v993+528))
-					v1003 := *(*int32)(unsafe.Add(p1, v993+592))
-					v1004 := *(*int32)(unsafe.Add(p1, v993+660))
-					v1005 := *(*int32)(unsafe.Add(p1, v993+724))
-					v1006 := *(*int32)(unsafe.Add(p1, v993+792))
-					v1007 := *(*int32)(unsafe.Add(p1, v993+856))
-					v1008 := *(*int32)(unsafe.Add(p1, v993+924))
-					v1009 := *(*int32)(unsafe.Add(p1, v993+988))
-					v1010 := *(*int32)(unsafe.Add(p1, v993+1056))
-					v1011 := *(*int32)(unsafe.Add(p1, v993+1120))
-					v1012 := *(*int32)(unsafe.Add(p1, v993+1188))
-					v1013 := *(*int32)(unsafe.Add(p1, v993+1252))
-					v1014 := *(*int32)(unsafe.Add(p1, v993+1320))
-					v1015 := *(*int32)(unsafe.Add(p1, v993+1384))
-					v1016 := *(*int32)(unsafe.Add(p1, v993+1452))
-					v1017 := *(*int32)(unsafe.Add(p1, v993+1516))
-					v1018 := *(*int32)(unsafe.Add(p1, v993+1584))
-					v1019 := *(*int32)(unsafe.Add(p1, v993+1648))
-					v1020 := *(*int32)(unsafe.Add(p1, v993+1716))
-					v1021 := *(*int32)(unsafe.Add(p1, v993+1780))
-					v1022 := *(*int32)(unsafe.Add(p1, v993+1848))
-					v1023 := *(*int32)(unsafe.Add(p1, v993+1912))
-					v1024 := *(*int32)(unsafe.Add(p1, v993+1980))
-					v1025 := *(*int32)(unsafe.Add(p1, v993+2044))
-					v1026 := !(7 < arg4)
-					var v1027 int32
-					var v1028 int32
-					var v1029 int32
-					var v1030 int32
+				for v995 := int64(0); v995 < 256; v995++ {
+					v996 := (v995 & 15) + ((v995 >> 4) * 512)
+					v997 := (v996 + (v996 >> 5)) * 4
+					v998 := *(*int32)(unsafe.Add(p1, v997))
+					v999 := *(*int32)(unsafe.Add(p1, v997+64))
+					v1000 := *(*int32)(unsafe.Add(p1, v997+132))
+					v1001 := *(*int32)(unsafe.Add(p1, v997+196))
+					v1002 := *(*int32)(unsafe.Add(p1, v997+264))
+					v1003 := *(*int32)(unsafe.Add(p1, v997+328))
+					v1004 := *(*int32)(unsafe.Add(p1, v997+396))
+					v1005 := *(*int32)(unsafe.Add(p1, v997+460))
+					v1006 := *(*int32)(unsafe.Add(p1, v997+528))
+					v1007 := *(*int32)(unsafe.Add(p1, v997+592))
+					v1008 := *(*int32)(unsafe.Add(p1, v997+660))
+					v1009 := *(*int32)(unsafe.Add(p1, v997+724))
+					v1010 := *(*int32)(unsafe.Add(p1, v997+792))
+					v1011 := *(*int32)(unsafe.Add(p1, v997+856))
+					v1012 := *(*int32)(unsafe.Add(p1, v997+924))
+					v1013 := *(*int32)(unsafe.Add(p1, v997+988))
+					v1014 := *(*int32)(unsafe.Add(p1, v997+1056))
+					v1015 := *(*int32)(unsafe.Add(p1, v997+1120))
+					v1016 := *(*int32)(unsafe.Add(p1, v997+1188))
+					v1017 := *(*int32)(unsafe.Add(p1, v997+1252))
+					v1018 := *(*int32)(unsafe.Add(p1, v997+1320))
+					v1019 := *(*int32)(unsafe.Add(p1, v997+1384))
+					v1020 := *(*int32)(unsafe.Add(p1, v997+1452))
+					v1021 := *(*int32)(unsafe.Add(p1, v997+1516))
+					v1022 := *(*int32)(unsafe.Add(p1, v997+1584))
+					v1023 := *(*int32)(unsafe.Add(p1, v997+1648))
+					v1024 := *(*int32)(unsafe.Add(p1, v997+1716))
+					v1025 := *(*int32)(unsafe.Add(p1, v997+1780))
+					v1026 := *(*int32)(unsafe.Add(p1, v997+1848))
+					v1027 := *(*int32)(unsafe.Add(p1, v997+1912))
+					v1028 := *(*int32)(unsafe.Add(p1, v997+1980))
+					v1029 := *(*int32)(unsafe.Add(p1, v997+2044))
+					v1030 := !(7 < arg4)
 					var v1031 int32
 					var v1032 int32
 					var v1033 int32
@@ -7407,18 +7453,18 @@ func gearsc_turn_int32_cpu(c *stub.Call) stub.Fault {
 					var v1056 int32
 					var v1057 int32
 					var v1058 int32
-					{
-						if v1026 {
-							v1027, v1028, v1029, v1030, v1031, v1032, v1033, v1034, v1035, v1036, v1037, v1038, v1039, v1040, v1041, v1042, v1043, v1044, v1045, v1046, v1047, v1048, v1049, v1050, v1051, v1052, v1053, v1054, v1055, v1056, v1057, v1058 = min(v994, v1002), max(v994, v1002), min(v995, v1003), max(v995, v1003), min(v996, v1004), max(v996, v1004), min(v997, v1005), max(v997, v1005), min(v998, v1006), max(v998, v1006), min(v999, v1007), max(v999, v1007), min(v1000, v1008), max(v1000, v1008), min(v1001, v1009), max(v1001, v1009), min(v1010, v1018), max(v1010, v1018), min(v1011, v1019), max(v1011, v1019), min(v1012, v1020), max(v1012, v1020), min(v1013, v1021), max(v1013, v1021), min(v1014, v1022), max(v1014, v1022), min(v1015, v1023), max(v1015, v1023), min(v1016, v1024), max(v1016, v1024), min(v1017, v1025), max(v1017, v1025)
-						} else {
-							v1027, v1028, v1029, v1030, v1031, v1032, v1033, v1034, v1035, v1036, v1037, v1038, v1039, v1040, v1041, v1042, v1043, v1044, v1045, v1046, v1047, v1048, v1049, v1050, v1051, v1052, v1053, v1054, v1055, v1056, v1057, v1058 = v994, v1002, v995, v1003, v996, v1004, v997, v1005, v998, v1006, v999, v1007, v1000, v1008, v1001, v1009, v1010, v1018, v1011, v1019, v1012, v1020, v1013, v1021, v1014, v1022, v1015, v1023, v1016, v1024, v1017, v1025
-						}
-					}
-					v1059 := !(6 < arg4)
+					var v1059 int32
 					var v1060 int32
 					var v1061 int32
 					var v1062 int32
-					var v1063 int32
+					{
+						if v1030 {
+							v1031, v1032, v1033, v1034, v1035, v1036, v1037, v1038, v1039, v1040, v1041, v1042, v1043, v1044, v1045, v1046, v1047, v1048, v1049, v1050, v1051, v1052, v1053, v1054, v1055, v1056, v1057, v1058, v1059, v1060, v1061, v1062 = min(v998, v1006), max(v998, v1006), min(v999, v1007), max(v999, v1007), min(v1000, v1008), max(v1000, v1008), min(v1001, v1009), max(v1001, v1009), min(v1002, v1010), max(v1002, v1010), min(v1003, v1011), max(v1003, v1011), min(v1004, v1012), max(v1004, v1012), min(v1005, v1013), max(v1005, v1013), min(v1014, v1022), max(v1014, v1022), min(v1015, v1023), max(v1015, v1023), min(v1016, v1024), max(v1016, v1024), min(v1017, v1025), max(v1017, v1025), min(v1018, v1026), max(v1018, v1026), min(v1019, v1027), max(v1019, v1027), min(v1020, v1028), max(v1020, v1028), min(v1021, v1029), max(v1021, v1029)
+						} else {
+							v1031, v1032, v1033, v1034, v1035, v1036, v1037, v1038, v1039, v1040, v1041, v1042, v1043, v1044, v1045, v1046, v1047, v1048, v1049, v1050, v1051, v1052, v1053, v1054, v1055, v1056, v1057, v1058, v1059, v1060, v1061, v1062 = v998, v1006, v999, v1007, v1000, v1008, v1001, v1009, v1002, v1010, v1003, v1011, v1004, v1012, v1005, v1013, v1014, v1022, v1015, v1023, v1016, v1024, v1017, v1025, v1018, v1026, v1019, v1027, v1020, v1028, v1021, v1029
+						}
+					}
+					v1063 := !(6 < arg4)
 					var v1064 int32
 					var v1065 int32
 					var v1066 int32
@@ -7447,18 +7493,18 @@ func gearsc_turn_int32_cpu(c *stub.Call) stub.Fault {
 					var v1089 int32
 					var v1090 int32
 					var v1091 int32
-					{
-						if v1059 {
-							v1060, v1061, v1062, v1063, v1064, v1065, v1066, v1067, v1068, v1069, v1070, v1071, v1072, v1073, v1074, v1075, v1076, v1077, v1078, v1079, v1080, v1081, v1082, v1083, v1084, v1085, v1086, v1087, v1088, v1089, v1090, v1091 = min(v1027, v1035), max(v1027, v1035), min(v1029, v1037), max(v1029, v1037), min(v1031, v1039), max(v1031, v1039), min(v1033, v1041), max(v1033, v1041), min(v1028, v1036), max(v1028, v1036), min(v1030, v1038), max(v1030, v1038), min(v1032, v1040), max(v1032, v1040), min(v1034, v1042), max(v1034, v1042), min(v1043, v1051), max(v1043, v1051), min(v1045, v1053), max(v1045, v1053), min(v1047, v1055), max(v1047, v1055), min(v1049, v1057), max(v1049, v1057), min(v1044, v1052), max(v1044, v1052), min(v1046, v1054), max(v1046, v1054), min(v1048, v1056), max(v1048, v1056), min(v1050, v1058), max(v1050, v1058)
-						} else {
-							v1060, v1061, v1062, v1063, v1064, v1065, v1066, v1067, v1068, v1069, v1070, v1071, v1072, v1073, v1074, v1075, v1076, v1077, v1078, v1079, v1080, v1081, v1082, v1083, v1084, v1085, v1086, v1087, v1088, v1089, v1090, v1091 = v1027, v1035, v1029, v1037, v1031, v1039, v1033, v1041, v1028, v1036, v1030, v1038, v1032, v1040, v1034, v1042, v1043, v1051, v1045, v1053, v1047, v1055, v1049, v1057, v1044, v1052, v1046, v1054, v1048, v1056, v1050, v1058
-						}
-					}
-					v1092 := !(5 < arg4)
+					var v1092 int32
 					var v1093 int32
 					var v1094 int32
 					var v1095 int32
-					var v1096 int32
+					{
+						if v1063 {
+							v1064, v1065, v1066, v1067, v1068, v1069, v1070, v1071, v1072, v1073, v1074, v1075, v1076, v1077, v1078, v1079, v1080, v1081, v1082, v1083, v1084, v1085, v1086, v1087, v1088, v1089, v1090, v1091, v1092, v1093, v1094, v1095 = min(v1031, v1039), max(v1031, v1039), min(v1033, v1041), max(v1033, v1041), min(v1035, v1043), max(v1035, v1043), min(v1037, v1045), max(v1037, v1045), min(v1032, v1040), max(v1032, v1040), min(v1034, v1042), max(v1034, v1042), min(v1036, v1044), max(v1036, v1044), min(v1038, v1046), max(v1038, v1046), min(v1047, v1055), max(v1047, v1055), min(v1049, v1057), max(v1049, v1057), min(v1051, v1059), max(v1051, v1059), min(v1053, v1061), max(v1053, v1061), min(v1048, v1056), max(v1048, v1056), min(v1050, v1058), max(v1050, v1058), min(v1052, v1060), max(v1052, v1060), min(v1054, v1062), max(v1054, v1062)
+						} else {
+							v1064, v1065, v1066, v1067, v1068, v1069, v1070, v1071, v1072, v1073, v1074, v1075, v1076, v1077, v1078, v1079, v1080, v1081, v1082, v1083, v1084, v1085, v1086, v1087, v1088, v1089, v1090, v1091, v1092, v1093, v1094, v1095 = v1031, v1039, v1033, v1041, v1035, v1043, v1037, v1045, v1032, v1040, v1034, v1042, v1036, v1044, v1038, v1046, v1047, v1055, v1049, v1057, v1051, v1059, v1053, v1061, v1048, v1056, v1050, v1058, v1052, v1060, v1054, v1062
+						}
+					}
+					v1096 := !(5 < arg4)
 					var v1097 int32
 					var v1098 int32
 					var v1099 int32
@@ -7487,18 +7533,18 @@ func gearsc_turn_int32_cpu(c *stub.Call) stub.Fault {
 					var v1122 int32
 					var v1123 int32
 					var v1124 int32
-					{
-						if v1092 {
-							v1093, v1094, v1095, v1096, v1097, v1098, v1099, v1100, v1101, v1102, v1103, v1104, v1105, v1106, v1107, v1108, v1109, v1110, v1111, v1112, v1113, v1114, v1115, v1116, v1117, v1118, v1119, v1120, v1121, v1122, v1123, v1124 = min(v1060, v1064), max(v1060, v1064), min(v1062, v1066), max(v1062, v1066), min(v1061, v1065), max(v1061, v1065), min(v1063, v1067), max(v1063, v1067), min(v1068, v1072), max(v1068, v1072), min(v1070, v1074), max(v1070, v1074), min(v1069, v1073), max(v1069, v1073), min(v1071, v1075), max(v1071, v1075), min(v1076, v1080), max(v1076, v1080), min(v1078, v1082), max(v1078, v1082), min(v1077, v1081), max(v1077, v1081), min(v1079, v1083), max(v1079, v1083), min(v1084, v1088), max(v1084, v1088), min(v1086, v1090), max(v1086, v1090), min(v1085, v1089), max(v1085, v1089), min(v1087, v1091), max(v1087, v1091)
-						} else {
-							v1093, v1094, v1095, v1096, v1097, v1098, v1099, v1100, v1101, v1102, v1103, v1104, v1105, v1106, v1107, v1108, v1109, v1110, v1111, v1112, v1113, v1114, v1115, v1116, v1117, v1118, v1119, v1120, v1121, v1122, v1123, v1124 = v1060, v1064, v1062, v1066, v1061, v1065, v1063, v1067, v1068, v1072, v1070, v1074, v1069, v1073, v1071, v1075, v1076, v1080, v1078, v1082, v1077, v1081, v1079, v1083, v1084, v1088, v1086, v1090, v1085, v1089, v1087, v1091
-						}
-					}
-					v1125 := !(4 < arg4)
+					var v1125 int32
 					var v1126 int32
 					var v1127 int32
 					var v1128 int32
-					var v1129 int32
+					{
+						if v1096 {
+							v1097, v1098, v1099, v1100, v1101, v1102, v1103, v1104, v1105, v1106, v1107, v1108, v1109, v1110, v1111, v1112, v1113, v1114, v1115, v1116, v1117, v1118, v1119, v1120, v1121, v1122, v1123, v1124, v1125, v1126, v1127, v1128 = min(v1064, v1068), max(v1064, v1068), min(v1066, v1070), max(v1066, v1070), min(v1065, v1069), max(v1065, v1069), min(v1067, v1071), max(v1067, v1071), min(v1072, v1076), max(v1072, v1076), min(v1074, v1078), max(v1074, v1078), min(v1073, v1077), max(v1073, v1077), min(v1075, v1079), max(v1075, v1079), min(v1080, v1084), max(v1080, v1084), min(v1082, v1086), max(v1082, v1086), min(v1081, v1085), max(v1081, v1085), min(v1083, v1087), max(v1083, v1087), min(v1088, v1092), max(v1088, v1092), min(v1090, v1094), max(v1090, v1094), min(v1089, v1093), max(v1089, v1093), min(v1091, v1095), max(v1091, v1095)
+						} else {
+							v1097, v1098, v1099, v1100, v1101, v1102, v1103, v1104, v1105, v1106, v1107, v1108, v1109, v1110, v1111, v1112, v1113, v1114, v1115, v1116, v1117, v1118, v1119, v1120, v1121, v1122, v1123, v1124, v1125, v1126, v1127, v1128 = v1064, v1068, v1066, v1070, v1065, v1069, v1067, v1071, v1072, v1076, v1074, v1078, v1073, v1077, v1075, v1079, v1080, v1084, v1082, v1086, v1081, v1085, v1083, v1087, v1088, v1092, v1090, v1094, v1089, v1093, v1091, v1095
+						}
+					}
+					v1129 := !(4 < arg4)
 					var v1130 int32
 					var v1131 int32
 					var v1132 int32
@@ -7527,249 +7573,270 @@ func gearsc_turn_int32_cpu(c *stub.Call) stub.Fault {
 					var v1155 int32
 					var v1156 int32
 					var v1157 int32
+					var v1158 int32
+					var v1159 int32
+					var v1160 int32
+					var v1161 int32
 					{
-						if v1125 {
-							v1126, v1127, v1128, v1129, v1130, v1131, v1132, v1133, v1134, v1135, v1136, v1137, v1138, v1139, v1140, v1141, v1142, v1143, v1144, v1145, v1146, v1147, v1148, v1149, v1150, v1151, v1152, v1153, v1154, v1155, v1156, v1157 = min(v1093, v1095), max(v1093, v1095), min(v1094, v1096), max(v1094, v1096), min(v1097, v1099), max(v1097, v1099), min(v1098, v1100), max(v1098, v1100), min(v1101, v1103), max(v1101, v1103), min(v1102, v1104), max(v1102, v1104), min(v1105, v1107), max(v1105, v1107), min(v1106, v1108), max(v1106, v1108), min(v1109, v1111), max(v1109, v1111), min(v1110, v1112), max(v1110, v1112), min(v1113, v1115), max(v1113, v1115), min(v1114, v1116), max(v1114, v1116), min(v1117, v1119), max(v1117, v1119), min(v1118, v1120), max(v1118, v1120), min(v1121, v1123), max(v1121, v1123), min(v1122, v1124), max(v1122, v1124)
+						if v1129 {
+							v1130, v1131, v1132, v1133, v1134, v1135, v1136, v1137, v1138, v1139, v1140, v1141, v1142, v1143, v1144, v1145, v1146, v1147, v1148, v1149, v1150, v1151, v1152, v1153, v1154, v1155, v1156, v1157, v1158, v1159, v1160, v1161 = min(v1097, v1099), max(v1097, v1099), min(v1098, v1100), max(v1098, v1100), min(v1101, v1103), max(v1101, v1103), min(v1102, v1104), max(v1102, v1104), min(v1105, v1107), max(v1105, v1107), min(v1106, v1108), max(v1106, v1108), min(v1109, v1111), max(v1109, v1111), min(v1110, v1112), max(v1110, v1112), min(v1113, v1115), max(v1113, v1115), min(v1114, v1116), max(v1114, v1116), min(v1117, v1119), max(v1117, v1119), min(v1118, v1120), max(v1118, v1120), min(v1121, v1123), max(v1121, v1123), min(v1122, v1124), max(v1122, v1124), min(v1125, v1127), max(v1125, v1127), min(v1126, v1128), max(v1126, v1128)
 						} else {
-							v1126, v1127, v1128, v1129, v1130, v1131, v1132, v1133, v1134, v1135, v1136, v1137, v1138, v1139, v1140, v1141, v1142, v1143, v1144, v1145, v1146, v1147, v1148, v1149, v1150, v1151, v1152, v1153, v1154, v1155, v1156, v1157 = v1093, v1095, v1094, v1096, v1097, v1099, v1098, v1100, v1101, v1103, v1102, v1104, v1105, v1107, v1106, v1108, v1109, v1111, v1110, v1112, v1113, v1115, v1114, v1116, v1117, v1119, v1118, v1120, v1121, v1123, v1122, v1124
+							v1130, v1131, v1132, v1133, v1134, v1135, v1136, v1137, v1138, v1139, v1140, v1141, v1142, v1143, v1144, v1145, v1146, v1147, v1148, v1149, v1150, v1151, v1152, v1153, v1154, v1155, v1156, v1157, v1158, v1159, v1160, v1161 = v1097, v1099, v1098, v1100, v1101, v1103, v1102, v1104, v1105, v1107, v1106, v1108, v1109, v1111, v1110, v1112, v1113, v1115, v1114, v1116, v1117, v1119, v1118, v1120, v1121, v1123, v1122, v1124, v1125, v1127, v1126, v1128
 						}
 					}
-					v1158 := (int64(1) << (v6 & 63)) + -1
-					v1159 := uint32(v5)
-					v1160 := (v992 & v1158) | ((v992 >> (v6 & 63)) << (v1159 & 63))
-					v1161 := (v1158 & 16) | ((int64(16) >> (v6 & 63)) << (v1159 & 63))
-					v1162 := (v1158 & 32) | ((int64(32) >> (v6 & 63)) << (v1159 & 63))
-					v1163 := v1162 - v1161
-					v1164 := (v1158 & 64) | ((int64(64) >> (v6 & 63)) << (v1159 & 63))
-					v1165 := (v1158 & 48) | ((int64(48) >> (v6 & 63)) << (v1159 & 63))
-					v1166 := v1164 - v1165
-					v1167 := (v1158 & 128) | ((int64(128) >> (v6 & 63)) << (v1159 & 63))
-					v1168 := (v1158 & 112) | ((int64(112) >> (v6 & 63)) << (v1159 & 63))
-					v1169 := v1167 - v1168
-					v1170 := (v1158 & 256) | ((int64(256) >> (v6 & 63)) << (v1159 & 63))
-					v1171 := (v1158 & 240) | ((int64(240) >> (v6 & 63)) << (v1159 & 63))
-					v1172 := (v7 + v1160) ^ (v8 & ((v992 >> 12) * -1))
-					v1173 := uint64(v1172) < uint64(arg1)
-					{
-						if v1173 {
-							*(*int32)(unsafe.Add(p0, v1172*4)) = v1126
-						}
+					v1162 := (v7 + (v996 & ((int64(1) << (v6 & 63)) + -1))) + ((v996 >> (v6 & 63)) << (uint32(v2+v3) & 63))
+					v1163 := v3 + 4
+					if 4 < v2 {
+						v1163 = int64(4)
 					}
-					v1174 := v1161 + v1172
-					v1175 := uint64(v1174) < uint64(arg1)
-					{
-						if v1175 {
-							*(*int32)(unsafe.Add(p0, v1174*4)) = v1127
-						}
+					v1164 := int64(1) << (uint32(v1163) & 63)
+					v1165 := v3 + 5
+					if 5 < v2 {
+						v1165 = int64(5)
 					}
-					v1176 := v1163 + v1174
-					v1177 := uint64(v1176) < uint64(arg1)
-					{
-						if v1177 {
-							*(*int32)(unsafe.Add(p0, v1176*4)) = v1128
-						}
+					v1166 := int64(1) << (uint32(v1165) & 63)
+					v1167 := v1166 - v1164
+					v1168 := v1164 + v1166
+					v1169 := v3 + 6
+					if 6 < v2 {
+						v1169 = int64(6)
 					}
-					v1178 := v1161 + v1176
+					v1170 := int64(1) << (uint32(v1169) & 63)
+					v1171 := v1170 - v1168
+					v1172 := v1168 + v1170
+					v1173 := v3 + 7
+					if 7 < v2 {
+						v1173 = int64(7)
+					}
+					v1174 := int64(1) << (uint32(v1173) & 63)
+					v1175 := v1174 - v1172
+					v1176 := v3 + 8
+					if 8 < v2 {
+						v1176 = int64(8)
+					}
+					v1177 := (int64(1) << (uint32(v1176) & 63)) - (v1172 + v1174)
+					v1178 := v1162 ^ (v8 & ((v996 >> 12) * -1))
 					v1179 := uint64(v1178) < uint64(arg1)
 					{
 						if v1179 {
-							*(*int32)(unsafe.Add(p0, v1178*4)) = v1129
+							*(*int32)(unsafe.Add(p0, v1178*4)) = v1130
 						}
 					}
-					v1180 := v1166 + v1178
+					v1180 := v1164 + v1178
 					v1181 := uint64(v1180) < uint64(arg1)
 					{
 						if v1181 {
-							*(*int32)(unsafe.Add(p0, v1180*4)) = v1130
+							*(*int32)(unsafe.Add(p0, v1180*4)) = v1131
 						}
 					}
-					v1182 := v1161 + v1180
+					v1182 := v1167 + v1180
 					v1183 := uint64(v1182) < uint64(arg1)
 					{
 						if v1183 {
-							*(*int32)(unsafe.Add(p0, v1182*4)) = v1131
+							*(*int32)(unsafe.Add(p0, v1182*4)) = v1132
 						}
 					}
-					v1184 := v1163 + v1182
+					v1184 := v1164 + v1182
 					v1185 := uint64(v1184) < uint64(arg1)
 					{
 						if v1185 {
-							*(*int32)(unsafe.Add(p0, v1184*4)) = v1132
+							*(*int32)(unsafe.Add(p0, v1184*4)) = v1133
 						}
 					}
-					v1186 := v1161 + v1184
+					v1186 := v1171 + v1184
 					v1187 := uint64(v1186) < uint64(arg1)
 					{
 						if v1187 {
-							*(*int32)(unsafe.Add(p0, v1186*4)) = v1133
+							*(*int32)(unsafe.Add(p0, v1186*4)) = v1134
 						}
 					}
-					v1188 := v1169 + v1186
+					v1188 := v1164 + v1186
 					v1189 := uint64(v1188) < uint64(arg1)
 					{
 						if v1189 {
-							*(*int32)(unsafe.Add(p0, v1188*4)) = v1134
+							*(*int32)(unsafe.Add(p0, v1188*4)) = v1135
 						}
 					}
-					v1190 := v1161 + v1188
+					v1190 := v1167 + v1188
 					v1191 := uint64(v1190) < uint64(arg1)
 					{
 						if v1191 {
-							*(*int32)(unsafe.Add(p0, v1190*4)) = v1135
+							*(*int32)(unsafe.Add(p0, v1190*4)) = v1136
 						}
 					}
-					v1192 := v1163 + v1190
+					v1192 := v1164 + v1190
 					v1193 := uint64(v1192) < uint64(arg1)
 					{
 						if v1193 {
-							*(*int32)(unsafe.Add(p0, v1192*4)) = v1136
+							*(*int32)(unsafe.Add(p0, v1192*4)) = v1137
 						}
 					}
-					v1194 := v1161 + v1192
+					v1194 := v1175 + v1192
 					v1195 := uint64(v1194) < uint64(arg1)
 					{
 						if v1195 {
-							*(*int32)(unsafe.Add(p0, v1194*4)) = v1137
+							*(*int32)(unsafe.Add(p0, v1194*4)) = v1138
 						}
 					}
-					v1196 := v1166 + v1194
+					v1196 := v1164 + v1194
 					v1197 := uint64(v1196) < uint64(arg1)
 					{
 						if v1197 {
-							*(*int32)(unsafe.Add(p0, v1196*4)) = v1138
+							*(*int32)(unsafe.Add(p0, v1196*4)) = v1139
 						}
 					}
-					v1198 := v1161 + v1196
+					v1198 := v1167 + v1196
 					v1199 := uint64(v1198) < uint64(arg1)
 					{
 						if v1199 {
-							*(*int32)(unsafe.Add(p0, v1198*4)) = v1139
+							*(*int32)(unsafe.Add(p0, v1198*4)) = v1140
 						}
 					}
-					v1200 := v1163 + v1198
+					v1200 := v1164 + v1198
 					v1201 := uint64(v1200) < uint64(arg1)
 					{
 						if v1201 {
-							*(*int32)(unsafe.Add(p0, v1200*4)) = v1140
+							*(*int32)(unsafe.Add(p0, v1200*4)) = v1141
 						}
 					}
-					v1202 := v1161 + v1200
+					v1202 := v1171 + v1200
 					v1203 := uint64(v1202) < uint64(arg1)
 					{
 						if v1203 {
-							*(*int32)(unsafe.Add(p0, v1202*4)) = v1141
+							*(*int32)(unsafe.Add(p0, v1202*4)) = v1142
 						}
 					}
-					v1204 := (v1170 - v1171) + v1202
+					v1204 := v1164 + v1202
 					v1205 := uint64(v1204) < uint64(arg1)
 					{
 						if v1205 {
-							*(*int32)(unsafe.Add(p0, v1204*4)) = v1142
+							*(*int32)(unsafe.Add(p0, v1204*4)) = v1143
 						}
 					}
-					v1206 := v1161 + v1204
+					v1206 := v1167 + v1204
 					v1207 := uint64(v1206) < uint64(arg1)
 					{
 						if v1207 {
-							*(*int32)(unsafe.Add(p0, v1206*4)) = v1143
+							*(*int32)(unsafe.Add(p0, v1206*4)) = v1144
 						}
 					}
-					v1208 := v1163 + v1206
+					v1208 := v1164 + v1206
 					v1209 := uint64(v1208) < uint64(arg1)
 					{
 						if v1209 {
-							*(*int32)(unsafe.Add(p0, v1208*4)) = v1144
+							*(*int32)(unsafe.Add(p0, v1208*4)) = v1145
 						}
 					}
-					v1210 := v1161 + v1208
+					v1210 := v1177 + v1208
 					v1211 := uint64(v1210) < uint64(arg1)
 					{
 						if v1211 {
-							*(*int32)(unsafe.Add(p0, v1210*4)) = v1145
+							*(*int32)(unsafe.Add(p0, v1210*4)) = v1146
 						}
 					}
-					v1212 := v1166 + v1210
+					v1212 := v1164 + v1210
 					v1213 := uint64(v1212) < uint64(arg1)
 					{
 						if v1213 {
-							*(*int32)(unsafe.Add(p0, v1212*4)) = v1146
+							*(*int32)(unsafe.Add(p0, v1212*4)) = v1147
 						}
 					}
-					v1214 := v1161 + v1212
+					v1214 := v1167 + v1212
 					v1215 := uint64(v1214) < uint64(arg1)
 					{
 						if v1215 {
-							*(*int32)(unsafe.Add(p0, v1214*4)) = v1147
+							*(*int32)(unsafe.Add(p0, v1214*4)) = v1148
 						}
 					}
-					v1216 := v1163 + v1214
+					v1216 := v1164 + v1214
 					v1217 := uint64(v1216) < uint64(arg1)
 					{
 						if v1217 {
-							*(*int32)(unsafe.Add(p0, v1216*4)) = v1148
+							*(*int32)(unsafe.Add(p0, v1216*4)) = v1149
 						}
 					}
-					v1218 := v1161 + v1216
+					v1218 := v1171 + v1216
 					v1219 := uint64(v1218) < uint64(arg1)
 					{
 						if v1219 {
-							*(*int32)(unsafe.Add(p0, v1218*4)) = v1149
+							*(*int32)(unsafe.Add(p0, v1218*4)) = v1150
 						}
 					}
-					v1220 := v1169 + v1218
+					v1220 := v1164 + v1218
 					v1221 := uint64(v1220) < uint64(arg1)
 					{
 						if v1221 {
-							*(*int32)(unsafe.Add(p0, v1220*4)) = v1150
+							*(*int32)(unsafe.Add(p0, v1220*4)) = v1151
 						}
 					}
-					v1222 := v1161 + v1220
+					v1222 := v1167 + v1220
 					v1223 := uint64(v1222) < uint64(arg1)
 					{
 						if v1223 {
-							*(*int32)(unsafe.Add(p0, v1222*4)) = v1151
+							*(*int32)(unsafe.Add(p0, v1222*4)) = v1152
 						}
 					}
-					v1224 := v1163 + v1222
+					v1224 := v1164 + v1222
 					v1225 := uint64(v1224) < uint64(arg1)
 					{
 						if v1225 {
-							*(*int32)(unsafe.Add(p0, v1224*4)) = v1152
+							*(*int32)(unsafe.Add(p0, v1224*4)) = v1153
 						}
 					}
-					v1226 := v1161 + v1224
+					v1226 := v1175 + v1224
 					v1227 := uint64(v1226) < uint64(arg1)
 					{
 						if v1227 {
-							*(*int32)(unsafe.Add(p0, v1226*4)) = v1153
+							*(*int32)(unsafe.Add(p0, v1226*4)) = v1154
 						}
 					}
-					v1228 := v1166 + v1226
+					v1228 := v1164 + v1226
 					v1229 := uint64(v1228) < uint64(arg1)
 					{
 						if v1229 {
-							*(*int32)(unsafe.Add(p0, v1228*4)) = v1154
+							*(*int32)(unsafe.Add(p0, v1228*4)) = v1155
 						}
 					}
-					v1230 := v1161 + v1228
+					v1230 := v1167 + v1228
 					v1231 := uint64(v1230) < uint64(arg1)
 					{
 						if v1231 {
-							*(*int32)(unsafe.Add(p0, v1230*4)) = v1155
+							*(*int32)(unsafe.Add(p0, v1230*4)) = v1156
 						}
 					}
-					v1232 := v1163 + v1230
+					v1232 := v1164 + v1230
 					v1233 := uint64(v1232) < uint64(arg1)
 					{
 						if v1233 {
-							*(*int32)(unsafe.Add(p0, v1232*4)) = v1156
+							*(*int32)(unsafe.Add(p0, v1232*4)) = v1157
 						}
 					}
-					v1234 := v1161 + v1232
+					v1234 := v1171 + v1232
 					v1235 := uint64(v1234) < uint64(arg1)
 					{
 						if v1235 {
-							*(*int32)(unsafe.Add(p0, v1234*4)) = v1157
+							*(*int32)(unsafe.Add(p0, v1234*4)) = v1158
+						}
+					}
+					v1236 := v1164 + v1234
+					v1237 := uint64(v1236) < uint64(arg1)
+					{
+						if v1237 {
+							*(*int32)(unsafe.Add(p0, v1236*4)) = v1159
+						}
+					}
+					v1238 := v1167 + v1236
+					v1239 := uint64(v1238) < uint64(arg1)
+					{
+						if v1239 {
+							*(*int32)(unsafe.Add(p0, v1238*4)) = v1160
+						}
+					}
+					v1240 := v1164 + v1238
+					v1241 := uint64(v1240) < uint64(arg1)
+					{
+						if v1241 {
+							*(*int32)(unsafe.Add(p0, v1240*4)) = v1161
 						}
 					}
 				}
@@ -7799,11 +7866,11 @@ var gearsc_turn_int64 = stub.Kernel{
 		{File: "kernels.go", Decl: "(*tile[K]).steps", Hash: 0x0867c1610d956f03},
 		{File: "kernels.go", Decl: "turn", Hash: 0x9e5dffc4cb790c21},
 		{File: "place.go", Decl: "(*place[K]).load", Hash: 0x145d3117cc18f77c},
-		{File: "place.go", Decl: "(*place[K]).spread", Hash: 0x9e2f087886843232},
 		{File: "place.go", Decl: "(*place[K]).store", Hash: 0x75a28d10d2f024ee},
-		{File: "place.go", Decl: "(*place[K]).walk", Hash: 0xb431016e6225d08d},
-		{File: "place.go", Decl: "locate", Hash: 0x4cc471760cf5fbe5},
-		{File: "place.go", Decl: "place", Hash: 0xd9edcb617098a19a},
+		{File: "place.go", Decl: "(*place[K]).stride", Hash: 0xfadd23c46aa4b40e},
+		{File: "place.go", Decl: "(*place[K]).walk", Hash: 0xef53131156b4dcff},
+		{File: "place.go", Decl: "locate", Hash: 0x4462fd69097aef9d},
+		{File: "place.go", Decl: "place", Hash: 0x5fb018d1fa97d6e5},
 		{File: "tile.go", Decl: "(*tile[K]).folded", Hash: 0xddacb3d50d024b59},
 		{File: "tile.go", Decl: "(*tile[K]).get", Hash: 0x2d9cc2f06950bb0d},
 		{File: "tile.go", Decl: "(*tile[K]).put", Hash: 0xacccd1fb1191eb06},
@@ -7831,385 +7898,400 @@ func gearsc_turn_int64_cpu(c *stub.Call) stub.Fault {
 		for y := int64(lo.Y); y < int64(hi.Y); y++ {
 			for x := int64(lo.X); x < int64(hi.X); x++ {
 				v1 := arg2 + (x * arg3)
-				v2 := (arg5 - arg4) & 31
-				v3 := uint32(v2)
-				v4 := (int64(1) << (v3 & 63)) + -1
-				v5 := arg5 & 63
-				v6 := uint32(arg4 & 15)
-				v7 := ((v1 & v4) << (v6 & 63)) | ((v1 >> (v3 & 63)) << (uint32(v2+12) & 63))
-				v8 := v4 << (v6 & 63)
+				v2 := arg4 & 15
+				v3 := (arg5 - arg4) & 31
+				v4 := uint32(v3)
+				v5 := (int64(1) << (v4 & 63)) + -1
+				v6 := uint32(v2)
+				v7 := ((v1 & v5) << (v6 & 63)) | ((v1 >> (v4 & 63)) << (uint32(v3+12) & 63))
+				v8 := v5 << (v6 & 63)
 				v9 := 7 < arg4
 				{
 					if v9 {
 						for v10 := int64(0); v10 < 128; v10++ {
-							v11 := (int64(1) << (v6 & 63)) + -1
-							v12 := uint32(v5)
-							v13 := v7 + ((v10 & v11) | ((v10 >> (v6 & 63)) << (v12 & 63)))
-							v14 := (v11 & 128) | ((int64(128) >> (v6 & 63)) << (v12 & 63))
-							v15 := (v11 & 256) | ((int64(256) >> (v6 & 63)) << (v12 & 63))
-							v16 := v15 - v14
-							v17 := (v11 & 512) | ((int64(512) >> (v6 & 63)) << (v12 & 63))
-							v18 := (v11 & 384) | ((int64(384) >> (v6 & 63)) << (v12 & 63))
-							v19 := v17 - v18
-							v20 := (v11 & 1024) | ((int64(1024) >> (v6 & 63)) << (v12 & 63))
-							v21 := (v11 & 896) | ((int64(896) >> (v6 & 63)) << (v12 & 63))
-							v22 := v20 - v21
-							v23 := (v11 & 2048) | ((int64(2048) >> (v6 & 63)) << (v12 & 63))
-							v24 := (v11 & 1920) | ((int64(1920) >> (v6 & 63)) << (v12 & 63))
-							v25 := uint64(v13) < uint64(arg1)
-							var v26 int64
+							v11 := (v7 + (v10 & ((int64(1) << (v6 & 63)) + -1))) + ((v10 >> (v6 & 63)) << (uint32(v2+v3) & 63))
+							v12 := v3 + 7
+							if 7 < v2 {
+								v12 = int64(7)
+							}
+							v13 := int64(1) << (uint32(v12) & 63)
+							v14 := v3 + 8
+							if 8 < v2 {
+								v14 = int64(8)
+							}
+							v15 := int64(1) << (uint32(v14) & 63)
+							v16 := v15 - v13
+							v17 := v13 + v15
+							v18 := v3 + 9
+							if 9 < v2 {
+								v18 = int64(9)
+							}
+							v19 := int64(1) << (uint32(v18) & 63)
+							v20 := v19 - v17
+							v21 := v17 + v19
+							v22 := v3 + 10
+							if 10 < v2 {
+								v22 = int64(10)
+							}
+							v23 := int64(1) << (uint32(v22) & 63)
+							v24 := v23 - v21
+							v25 := v3 + 11
+							if 11 < v2 {
+								v25 = int64(11)
+							}
+							v26 := ((int64(1) << (uint32(v25) & 63)) - (v21 + v23)) + ((v7 ^ v8) - v7)
+							v27 := uint64(v11) < uint64(arg1)
+							var v28 int64
 							{
-								if v25 {
-									v27 := *(*int64)(unsafe.Add(p0, v13*8))
-									v26 = v27
+								if v27 {
+									v29 := *(*int64)(unsafe.Add(p0, v11*8))
+									v28 = v29
 								} else {
-									v26 = int64(9223372036854775807)
+									v28 = int64(9223372036854775807)
 								}
 							}
-							v28 := v13 + v14
-							v29 := uint64(v28) < uint64(arg1)
-							var v30 int64
+							v30 := v11 + v13
+							v31 := uint64(v30) < uint64(arg1)
+							var v32 int64
 							{
-								if v29 {
-									v31 := *(*int64)(unsafe.Add(p0, v28*8))
-									v30 = v31
+								if v31 {
+									v33 := *(*int64)(unsafe.Add(p0, v30*8))
+									v32 = v33
 								} else {
-									v30 = int64(9223372036854775807)
+									v32 = int64(9223372036854775807)
 								}
 							}
-							v32 := v16 + v28
-							v33 := uint64(v32) < uint64(arg1)
-							var v34 int64
+							v34 := v16 + v30
+							v35 := uint64(v34) < uint64(arg1)
+							var v36 int64
 							{
-								if v33 {
-									v35 := *(*int64)(unsafe.Add(p0, v32*8))
-									v34 = v35
+								if v35 {
+									v37 := *(*int64)(unsafe.Add(p0, v34*8))
+									v36 = v37
 								} else {
-									v34 = int64(9223372036854775807)
+									v36 = int64(9223372036854775807)
 								}
 							}
-							v36 := v14 + v32
-							v37 := uint64(v36) < uint64(arg1)
-							var v38 int64
+							v38 := v13 + v34
+							v39 := uint64(v38) < uint64(arg1)
+							var v40 int64
 							{
-								if v37 {
-									v39 := *(*int64)(unsafe.Add(p0, v36*8))
-									v38 = v39
+								if v39 {
+									v41 := *(*int64)(unsafe.Add(p0, v38*8))
+									v40 = v41
 								} else {
-									v38 = int64(9223372036854775807)
+									v40 = int64(9223372036854775807)
 								}
 							}
-							v40 := v19 + v36
-							v41 := uint64(v40) < uint64(arg1)
-							var v42 int64
+							v42 := v20 + v38
+							v43 := uint64(v42) < uint64(arg1)
+							var v44 int64
 							{
-								if v41 {
-									v43 := *(*int64)(unsafe.Add(p0, v40*8))
-									v42 = v43
+								if v43 {
+									v45 := *(*int64)(unsafe.Add(p0, v42*8))
+									v44 = v45
 								} else {
-									v42 = int64(9223372036854775807)
+									v44 = int64(9223372036854775807)
 								}
 							}
-							v44 := v14 + v40
-							v45 := uint64(v44) < uint64(arg1)
-							var v46 int64
+							v46 := v13 + v42
+							v47 := uint64(v46) < uint64(arg1)
+							var v48 int64
 							{
-								if v45 {
-									v47 := *(*int64)(unsafe.Add(p0, v44*8))
-									v46 = v47
+								if v47 {
+									v49 := *(*int64)(unsafe.Add(p0, v46*8))
+									v48 = v49
 								} else {
-									v46 = int64(9223372036854775807)
+									v48 = int64(9223372036854775807)
 								}
 							}
-							v48 := v16 + v44
-							v49 := uint64(v48) < uint64(arg1)
-							var v50 int64
+							v50 := v16 + v46
+							v51 := uint64(v50) < uint64(arg1)
+							var v52 int64
 							{
-								if v49 {
-									v51 := *(*int64)(unsafe.Add(p0, v48*8))
-									v50 = v51
+								if v51 {
+									v53 := *(*int64)(unsafe.Add(p0, v50*8))
+									v52 = v53
 								} else {
-									v50 = int64(9223372036854775807)
+									v52 = int64(9223372036854775807)
 								}
 							}
-							v52 := v14 + v48
-							v53 := uint64(v52) < uint64(arg1)
-							var v54 int64
+							v54 := v13 + v50
+							v55 := uint64(v54) < uint64(arg1)
+							var v56 int64
 							{
-								if v53 {
-									v55 := *(*int64)(unsafe.Add(p0, v52*8))
-									v54 = v55
+								if v55 {
+									v57 := *(*int64)(unsafe.Add(p0, v54*8))
+									v56 = v57
 								} else {
-									v54 = int64(9223372036854775807)
+									v56 = int64(9223372036854775807)
 								}
 							}
-							v56 := v22 + v52
-							v57 := uint64(v56) < uint64(arg1)
-							var v58 int64
+							v58 := v24 + v54
+							v59 := uint64(v58) < uint64(arg1)
+							var v60 int64
 							{
-								if v57 {
-									v59 := *(*int64)(unsafe.Add(p0, v56*8))
-									v58 = v59
+								if v59 {
+									v61 := *(*int64)(unsafe.Add(p0, v58*8))
+									v60 = v61
 								} else {
-									v58 = int64(9223372036854775807)
+									v60 = int64(9223372036854775807)
 								}
 							}
-							v60 := v14 + v56
-							v61 := uint64(v60) < uint64(arg1)
-							var v62 int64
+							v62 := v13 + v58
+							v63 := uint64(v62) < uint64(arg1)
+							var v64 int64
 							{
-								if v61 {
-									v63 := *(*int64)(unsafe.Add(p0, v60*8))
-									v62 = v63
+								if v63 {
+									v65 := *(*int64)(unsafe.Add(p0, v62*8))
+									v64 = v65
 								} else {
-									v62 = int64(9223372036854775807)
+									v64 = int64(9223372036854775807)
 								}
 							}
-							v64 := v16 + v60
-							v65 := uint64(v64) < uint64(arg1)
-							var v66 int64
+							v66 := v16 + v62
+							v67 := uint64(v66) < uint64(arg1)
+							var v68 int64
 							{
-								if v65 {
-									v67 := *(*int64)(unsafe.Add(p0, v64*8))
-									v66 = v67
+								if v67 {
+									v69 := *(*int64)(unsafe.Add(p0, v66*8))
+									v68 = v69
 								} else {
-									v66 = int64(9223372036854775807)
+									v68 = int64(9223372036854775807)
 								}
 							}
-							v68 := v14 + v64
-							v69 := uint64(v68) < uint64(arg1)
-							var v70 int64
+							v70 := v13 + v66
+							v71 := uint64(v70) < uint64(arg1)
+							var v72 int64
 							{
-								if v69 {
-									v71 := *(*int64)(unsafe.Add(p0, v68*8))
-									v70 = v71
+								if v71 {
+									v73 := *(*int64)(unsafe.Add(p0, v70*8))
+									v72 = v73
 								} else {
-									v70 = int64(9223372036854775807)
+									v72 = int64(9223372036854775807)
 								}
 							}
-							v72 := v19 + v68
-							v73 := uint64(v72) < uint64(arg1)
-							var v74 int64
+							v74 := v20 + v70
+							v75 := uint64(v74) < uint64(arg1)
+							var v76 int64
 							{
-								if v73 {
-									v75 := *(*int64)(unsafe.Add(p0, v72*8))
-									v74 = v75
+								if v75 {
+									v77 := *(*int64)(unsafe.Add(p0, v74*8))
+									v76 = v77
 								} else {
-									v74 = int64(9223372036854775807)
+									v76 = int64(9223372036854775807)
 								}
 							}
-							v76 := v14 + v72
-							v77 := uint64(v76) < uint64(arg1)
-							var v78 int64
+							v78 := v13 + v74
+							v79 := uint64(v78) < uint64(arg1)
+							var v80 int64
 							{
-								if v77 {
-									v79 := *(*int64)(unsafe.Add(p0, v76*8))
-									v78 = v79
+								if v79 {
+									v81 := *(*int64)(unsafe.Add(p0, v78*8))
+									v80 = v81
 								} else {
-									v78 = int64(9223372036854775807)
+									v80 = int64(9223372036854775807)
 								}
 							}
-							v80 := v16 + v76
-							v81 := uint64(v80) < uint64(arg1)
-							var v82 int64
+							v82 := v16 + v78
+							v83 := uint64(v82) < uint64(arg1)
+							var v84 int64
 							{
-								if v81 {
-									v83 := *(*int64)(unsafe.Add(p0, v80*8))
-									v82 = v83
+								if v83 {
+									v85 := *(*int64)(unsafe.Add(p0, v82*8))
+									v84 = v85
 								} else {
-									v82 = int64(9223372036854775807)
+									v84 = int64(9223372036854775807)
 								}
 							}
-							v84 := v14 + v80
-							v85 := uint64(v84) < uint64(arg1)
-							var v86 int64
+							v86 := v13 + v82
+							v87 := uint64(v86) < uint64(arg1)
+							var v88 int64
 							{
-								if v85 {
-									v87 := *(*int64)(unsafe.Add(p0, v84*8))
-									v86 = v87
+								if v87 {
+									v89 := *(*int64)(unsafe.Add(p0, v86*8))
+									v88 = v89
 								} else {
-									v86 = int64(9223372036854775807)
+									v88 = int64(9223372036854775807)
 								}
 							}
-							v88 := ((v23 - v24) + ((v7 ^ v8) - v7)) + v84
-							v89 := uint64(v88) < uint64(arg1)
-							var v90 int64
+							v90 := v26 + v86
+							v91 := uint64(v90) < uint64(arg1)
+							var v92 int64
 							{
-								if v89 {
-									v91 := *(*int64)(unsafe.Add(p0, v88*8))
-									v90 = v91
+								if v91 {
+									v93 := *(*int64)(unsafe.Add(p0, v90*8))
+									v92 = v93
 								} else {
-									v90 = int64(9223372036854775807)
+									v92 = int64(9223372036854775807)
 								}
 							}
-							v92 := v14 + v88
-							v93 := uint64(v92) < uint64(arg1)
-							var v94 int64
+							v94 := v13 + v90
+							v95 := uint64(v94) < uint64(arg1)
+							var v96 int64
 							{
-								if v93 {
-									v95 := *(*int64)(unsafe.Add(p0, v92*8))
-									v94 = v95
+								if v95 {
+									v97 := *(*int64)(unsafe.Add(p0, v94*8))
+									v96 = v97
 								} else {
-									v94 = int64(9223372036854775807)
+									v96 = int64(9223372036854775807)
 								}
 							}
-							v96 := v16 + v92
-							v97 := uint64(v96) < uint64(arg1)
-							var v98 int64
+							v98 := v16 + v94
+							v99 := uint64(v98) < uint64(arg1)
+							var v100 int64
 							{
-								if v97 {
-									v99 := *(*int64)(unsafe.Add(p0, v96*8))
-									v98 = v99
+								if v99 {
+									v101 := *(*int64)(unsafe.Add(p0, v98*8))
+									v100 = v101
 								} else {
-									v98 = int64(9223372036854775807)
+									v100 = int64(9223372036854775807)
 								}
 							}
-							v100 := v14 + v96
-							v101 := uint64(v100) < uint64(arg1)
-							var v102 int64
+							v102 := v13 + v98
+							v103 := uint64(v102) < uint64(arg1)
+							var v104 int64
 							{
-								if v101 {
-									v103 := *(*int64)(unsafe.Add(p0, v100*8))
-									v102 = v103
+								if v103 {
+									v105 := *(*int64)(unsafe.Add(p0, v102*8))
+									v104 = v105
 								} else {
-									v102 = int64(9223372036854775807)
+									v104 = int64(9223372036854775807)
 								}
 							}
-							v104 := v19 + v100
-							v105 := uint64(v104) < uint64(arg1)
-							var v106 int64
+							v106 := v20 + v102
+							v107 := uint64(v106) < uint64(arg1)
+							var v108 int64
 							{
-								if v105 {
-									v107 := *(*int64)(unsafe.Add(p0, v104*8))
-									v106 = v107
+								if v107 {
+									v109 := *(*int64)(unsafe.Add(p0, v106*8))
+									v108 = v109
 								} else {
-									v106 = int64(9223372036854775807)
+									v108 = int64(9223372036854775807)
 								}
 							}
-							v108 := v14 + v104
-							v109 := uint64(v108) < uint64(arg1)
-							var v110 int64
+							v110 := v13 + v106
+							v111 := uint64(v110) < uint64(arg1)
+							var v112 int64
 							{
-								if v109 {
-									v111 := *(*int64)(unsafe.Add(p0, v108*8))
-									v110 = v111
+								if v111 {
+									v113 := *(*int64)(unsafe.Add(p0, v110*8))
+									v112 = v113
 								} else {
-									v110 = int64(9223372036854775807)
+									v112 = int64(9223372036854775807)
 								}
 							}
-							v112 := v16 + v108
-							v113 := uint64(v112) < uint64(arg1)
-							var v114 int64
+							v114 := v16 + v110
+							v115 := uint64(v114) < uint64(arg1)
+							var v116 int64
 							{
-								if v113 {
-									v115 := *(*int64)(unsafe.Add(p0, v112*8))
-									v114 = v115
+								if v115 {
+									v117 := *(*int64)(unsafe.Add(p0, v114*8))
+									v116 = v117
 								} else {
-									v114 = int64(9223372036854775807)
+									v116 = int64(9223372036854775807)
 								}
 							}
-							v116 := v14 + v112
-							v117 := uint64(v116) < uint64(arg1)
-							var v118 int64
+							v118 := v13 + v114
+							v119 := uint64(v118) < uint64(arg1)
+							var v120 int64
 							{
-								if v117 {
-									v119 := *(*int64)(unsafe.Add(p0, v116*8))
-									v118 = v119
+								if v119 {
+									v121 := *(*int64)(unsafe.Add(p0, v118*8))
+									v120 = v121
 								} else {
-									v118 = int64(9223372036854775807)
+									v120 = int64(9223372036854775807)
 								}
 							}
-							v120 := v22 + v116
-							v121 := uint64(v120) < uint64(arg1)
-							var v122 int64
+							v122 := v24 + v118
+							v123 := uint64(v122) < uint64(arg1)
+							var v124 int64
 							{
-								if v121 {
-									v123 := *(*int64)(unsafe.Add(p0, v120*8))
-									v122 = v123
+								if v123 {
+									v125 := *(*int64)(unsafe.Add(p0, v122*8))
+									v124 = v125
 								} else {
-									v122 = int64(9223372036854775807)
+									v124 = int64(9223372036854775807)
 								}
 							}
-							v124 := v14 + v120
-							v125 := uint64(v124) < uint64(arg1)
-							var v126 int64
+							v126 := v13 + v122
+							v127 := uint64(v126) < uint64(arg1)
+							var v128 int64
 							{
-								if v125 {
-									v127 := *(*int64)(unsafe.Add(p0, v124*8))
-									v126 = v127
+								if v127 {
+									v129 := *(*int64)(unsafe.Add(p0, v126*8))
+									v128 = v129
 								} else {
-									v126 = int64(9223372036854775807)
+									v128 = int64(9223372036854775807)
 								}
 							}
-							v128 := v16 + v124
-							v129 := uint64(v128) < uint64(arg1)
-							var v130 int64
+							v130 := v16 + v126
+							v131 := uint64(v130) < uint64(arg1)
+							var v132 int64
 							{
-								if v129 {
-									v131 := *(*int64)(unsafe.Add(p0, v128*8))
-									v130 = v131
+								if v131 {
+									v133 := *(*int64)(unsafe.Add(p0, v130*8))
+									v132 = v133
 								} else {
-									v130 = int64(9223372036854775807)
+									v132 = int64(9223372036854775807)
 								}
 							}
-							v132 := v14 + v128
-							v133 := uint64(v132) < uint64(arg1)
-							var v134 int64
+							v134 := v13 + v130
+							v135 := uint64(v134) < uint64(arg1)
+							var v136 int64
 							{
-								if v133 {
-									v135 := *(*int64)(unsafe.Add(p0, v132*8))
-									v134 = v135
+								if v135 {
+									v137 := *(*int64)(unsafe.Add(p0, v134*8))
+									v136 = v137
 								} else {
-									v134 = int64(9223372036854775807)
+									v136 = int64(9223372036854775807)
 								}
 							}
-							v136 := v19 + v132
-							v137 := uint64(v136) < uint64(arg1)
-							var v138 int64
+							v138 := v20 + v134
+							v139 := uint64(v138) < uint64(arg1)
+							var v140 int64
 							{
-								if v137 {
-									v139 := *(*int64)(unsafe.Add(p0, v136*8))
-									v138 = v139
+								if v139 {
+									v141 := *(*int64)(unsafe.Add(p0, v138*8))
+									v140 = v141
 								} else {
-									v138 = int64(9223372036854775807)
+									v140 = int64(9223372036854775807)
 								}
 							}
-							v140 := v14 + v136
-							v141 := uint64(v140) < uint64(arg1)
-							var v142 int64
+							v142 := v13 + v138
+							v143 := uint64(v142) < uint64(arg1)
+							var v144 int64
 							{
-								if v141 {
-									v143 := *(*int64)(unsafe.Add(p0, v140*8))
-									v142 = v143
+								if v143 {
+									v145 := *(*int64)(unsafe.Add(p0, v142*8))
+									v144 = v145
 								} else {
-									v142 = int64(9223372036854775807)
+									v144 = int64(9223372036854775807)
 								}
 							}
-							v144 := v16 + v140
-							v145 := uint64(v144) < uint64(arg1)
-							var v146 int64
+							v146 := v16 + v142
+							v147 := uint64(v146) < uint64(arg1)
+							var v148 int64
 							{
-								if v145 {
-									v147 := *(*int64)(unsafe.Add(p0, v144*8))
-									v146 = v147
+								if v147 {
+									v149 := *(*int64)(unsafe.Add(p0, v146*8))
+									v148 = v149
 								} else {
-									v146 = int64(9223372036854775807)
+									v148 = int64(9223372036854775807)
 								}
 							}
-							v148 := v14 + v144
-							v149 := uint64(v148) < uint64(arg1)
-							var v150 int64
+							v150 := v13 + v146
+							v151 := uint64(v150) < uint64(arg1)
+							var v152 int64
 							{
-								if v149 {
-									v151 := *(*int64)(unsafe.Add(p0, v148*8))
-									v150 = v151
+								if v151 {
+									v153 := *(*int64)(unsafe.Add(p0, v150*8))
+									v152 = v153
 								} else {
-									v150 = int64(9223372036854775807)
+									v152 = int64(9223372036854775807)
 								}
 							}
-							v152 := 11 < arg4
-							var v153 int64
-							var v154 int64
+							v154 := 11 < arg4
 							var v155 int64
 							var v156 int64
 							var v157 int64
@@ -8240,16 +8322,16 @@ func gearsc_turn_int64_cpu(c *stub.Call) stub.Fault {
 							var v182 int64
 							var v183 int64
 							var v184 int64
+							var v185 int64
+							var v186 int64
 							{
-								if v152 {
-									v153, v154, v155, v156, v157, v158, v159, v160, v161, v162, v163, v164, v165, v166, v167, v168, v169, v170, v171, v172, v173, v174, v175, v176, v177, v178, v179, v180, v181, v182, v183, v184 = min(v26, v90), max(v26, v90), min(v30, v94), max(v30, v94), min(v34, v98), max(v34, v98), min(v38, v102), max(v38, v102), min(v42, v106), max(v42, v106), min(v46, v110), max(v46, v110), min(v50, v114), max(v50, v114), min(v54, v118), max(v54, v118), min(v58, v122), max(v58, v122), min(v62, v126), max(v62, v126), min(v66, v130), max(v66, v130), min(v70, v134), max(v70, v134), min(v74, v138), max(v74, v138), min(v78, v142), max(v78, v142), min(v82, v146), max(v82, v146), min(v86, v150), max(v86, v150)
+								if v154 {
+									v155, v156, v157, v158, v159, v160, v161, v162, v163, v164, v165, v166, v167, v168, v169, v170, v171, v172, v173, v174, v175, v176, v177, v178, v179, v180, v181, v182, v183, v184, v185, v186 = min(v28, v92), max(v28, v92), min(v32, v96), max(v32, v96), min(v36, v100), max(v36, v100), min(v40, v104), max(v40, v104), min(v44, v108), max(v44, v108), min(v48, v112), max(v48, v112), min(v52, v116), max(v52, v116), min(v56, v120), max(v56, v120), min(v60, v124), max(v60, v124), min(v64, v128), max(v64, v128), min(v68, v132), max(v68, v132), min(v72, v136), max(v72, v136), min(v76, v140), max(v76, v140), min(v80, v144), max(v80, v144), min(v84, v148), max(v84, v148), min(v88, v152), max(v88, v152)
 								} else {
-									v153, v154, v155, v156, v157, v158, v159, v160, v161, v162, v163, v164, v165, v166, v167, v168, v169, v170, v171, v172, v173, v174, v175, v176, v177, v178, v179, v180, v181, v182, v183, v184 = v26, v90, v30, v94, v34, v98, v38, v102, v42, v106, v46, v110, v50, v114, v54, v118, v58, v122, v62, v126, v66, v130, v70, v134, v74, v138, v78, v142, v82, v146, v86, v150
+									v155, v156, v157, v158, v159, v160, v161, v162, v163, v164, v165, v166, v167, v168, v169, v170, v171, v172, v173, v174, v175, v176, v177, v178, v179, v180, v181, v182, v183, v184, v185, v186 = v28, v92, v32, v96, v36, v100, v40, v104, v44, v108, v48, v112, v52, v116, v56, v120, v60, v124, v64, v128, v68, v132, v72, v136, v76, v140, v80, v144, v84, v148, v88, v152
 								}
 							}
-							v185 := 10 < arg4
-							var v186 int64
-							var v187 int64
+							v187 := 10 < arg4
 							var v188 int64
 							var v189 int64
 							var v190 int64
@@ -8280,16 +8362,16 @@ func gearsc_turn_int64_cpu(c *stub.Call) stub.Fault {
 							var v215 int64
 							var v216 int64
 							var v217 int64
+							var v218 int64
+							var v219 int64
 							{
-								if v185 {
-									v186, v187, v188, v189, v190, v191, v192, v193, v194, v195, v196, v197, v198, v199, v200, v201, v202, v203, v204, v205, v206, v207, v208, v209, v210, v211, v212, v213, v214, v215, v216, v217 = min(v153, v169), max(v153, v169), min(v155, v171), max(v155, v171), min(v157, v173), max(v157, v173), min(v159, v175), max(v159, v175), min(v161, v177), max(v161, v177), min(v163, v179), max(v163, v179), min(v165, v181), max(v165, v181), min(v167, v183), max(v167, v183), min(v154, v170), max(v154, v170), min(v156, v172), max(v156, v172), min(v158, v174), max(v158, v174), min(v160, v176), max(v160, v176), min(v162, v178), max(v162, v178), min(v164, v180), max(v164, v180), min(v166, v182), max(v166, v182), min(v168, v184), max(v168, v184)
+								if v187 {
+									v188, v189, v190, v191, v192, v193, v194, v195, v196, v197, v198, v199, v200, v201, v202, v203, v204, v205, v206, v207, v208, v209, v210, v211, v212, v213, v214, v215, v216, v217, v218, v219 = min(v155, v171), max(v155, v171), min(v157, v173), max(v157, v173), min(v159, v175), max(v159, v175), min(v161, v177), max(v161, v177), min(v163, v179), max(v163, v179), min(v165, v181), max(v165, v181), min(v167, v183), max(v167, v183), min(v169, v185), max(v169, v185), min(v156, v172), max(v156, v172), min(v158, v174), max(v158, v174), min(v160, v176), max(v160, v176), min(v162, v178), max(v162, v178), min(v164, v180), max(v164, v180), min(v166, v182), max(v166, v182), min(v168, v184), max(v168, v184), min(v170, v186), max(v170, v186)
 								} else {
-									v186, v187, v188, v189, v190, v191, v192, v193, v194, v195, v196, v197, v198, v199, v200, v201, v202, v203, v204, v205, v206, v207, v208, v209, v210, v211, v212, v213, v214, v215, v216, v217 = v153, v169, v155, v171, v157, v173, v159, v175, v161, v177, v163, v179, v165, v181, v167, v183, v154, v170, v156, v172, v158, v174, v160, v176, v162, v178, v164, v180, v166, v182, v168, v184
+									v188, v189, v190, v191, v192, v193, v194, v195, v196, v197, v198, v199, v200, v201, v202, v203, v204, v205, v206, v207, v208, v209, v210, v211, v212, v213, v214, v215, v216, v217, v218, v219 = v155, v171, v157, v173, v159, v175, v161, v177, v163, v179, v165, v181, v167, v183, v169, v185, v156, v172, v158, v174, v160, v176, v162, v178, v164, v180, v166, v182, v168, v184, v170, v186
 								}
 							}
-							v218 := 9 < arg4
-							var v219 int64
-							var v220 int64
+							v220 := 9 < arg4
 							var v221 int64
 							var v222 int64
 							var v223 int64
@@ -8320,16 +8402,16 @@ func gearsc_turn_int64_cpu(c *stub.Call) stub.Fault {
 							var v248 int64
 							var v249 int64
 							var v250 int64
+							var v251 int64
+							var v252 int64
 							{
-								if v218 {
-									v219, v220, v221, v222, v223, v224, v225, v226, v227, v228, v229, v230, v231, v232, v233, v234, v235, v236, v237, v238, v239, v240, v241, v242, v243, v244, v245, v246, v247, v248, v249, v250 = min(v186, v194), max(v186, v194), min(v188, v196), max(v188, v196), min(v190, v198), max(v190, v198), min(v192, v200), max(v192, v200), min(v187, v195), max(v187, v195), min(v189, v197), max(v189, v197), min(v191, v199), max(v191, v199), min(v193, v201), max(v193, v201), min(v202, v210), max(v202, v210), min(v204, v212), max(v204, v212), min(v206, v214), max(v206, v214), min(v208, v216), max(v208, v216), min(v203, v211), max(v203, v211), min(v205, v213), max(v205, v213), min(v207, v215), max(v207, v215), min(v209, v217), max(v209, v217)
+								if v220 {
+									v221, v222, v223, v224, v225, v226, v227, v228, v229, v230, v231, v232, v233, v234, v235, v236, v237, v238, v239, v240, v241, v242, v243, v244, v245, v246, v247, v248, v249, v250, v251, v252 = min(v188, v196), max(v188, v196), min(v190, v198), max(v190, v198), min(v192, v200), max(v192, v200), min(v194, v202), max(v194, v202), min(v189, v197), max(v189, v197), min(v191, v199), max(v191, v199), min(v193, v201), max(v193, v201), min(v195, v203), max(v195, v203), min(v204, v212), max(v204, v212), min(v206, v214), max(v206, v214), min(v208, v216), max(v208, v216), min(v210, v218), max(v210, v218), min(v205, v213), max(v205, v213), min(v207, v215), max(v207, v215), min(v209, v217), max(v209, v217), min(v211, v219), max(v211, v219)
 								} else {
-									v219, v220, v221, v222, v223, v224, v225, v226, v227, v228, v229, v230, v231, v232, v233, v234, v235, v236, v237, v238, v239, v240, v241, v242, v243, v244, v245, v246, v247, v248, v249, v250 = v186, v194, v188, v196, v190, v198, v192, v200, v187, v195, v189, v197, v191, v199, v193, v201, v202, v210, v204, v212, v206, v214, v208, v216, v203, v211, v205, v213, v207, v215, v209, v217
+									v221, v222, v223, v224, v225, v226, v227, v228, v229, v230, v231, v232, v233, v234, v235, v236, v237, v238, v239, v240, v241, v242, v243, v244, v245, v246, v247, v248, v249, v250, v251, v252 = v188, v196, v190, v198, v192, v200, v194, v202, v189, v197, v191, v199, v193, v201, v195, v203, v204, v212, v206, v214, v208, v216, v210, v218, v205, v213, v207, v215, v209, v217, v211, v219
 								}
 							}
-							v251 := 8 < arg4
-							var v252 int64
-							var v253 int64
+							v253 := 8 < arg4
 							var v254 int64
 							var v255 int64
 							var v256 int64
@@ -8360,176 +8442,184 @@ func gearsc_turn_int64_cpu(c *stub.Call) stub.Fault {
 							var v281 int64
 							var v282 int64
 							var v283 int64
+							var v284 int64
+							var v285 int64
 							{
-								if v251 {
-									v252, v253, v254, v255, v256, v257, v258, v259, v260, v261, v262, v263, v264, v265, v266, v267, v268, v269, v270, v271, v272, v273, v274, v275, v276, v277, v278, v279, v280, v281, v282, v283 = min(v219, v223), max(v219, v223), min(v221, v225), max(v221, v225), min(v220, v224), max(v220, v224), min(v222, v226), max(v222, v226), min(v227, v231), max(v227, v231), min(v229, v233), max(v229, v233), min(v228, v232), max(v228, v232), min(v230, v234), max(v230, v234), min(v235, v239), max(v235, v239), min(v237, v241), max(v237, v241), min(v236, v240), max(v236, v240), min(v238, v242), max(v238, v242), min(v243, v247), max(v243, v247), min(v245, v249), max(v245, v249), min(v244, v248), max(v244, v248), min(v246, v250), max(v246, v250)
+								if v253 {
+									v254, v255, v256, v257, v258, v259, v260, v261, v262, v263, v264, v265, v266, v267, v268, v269, v270, v271, v272, v273, v274, v275, v276, v277, v278, v279, v280, v281, v282, v283, v284, v285 = min(v221, v225), max(v221, v225), min(v223, v227), max(v223, v227), min(v222, v226), max(v222, v226), min(v224, v228), max(v224, v228), min(v229, v233), max(v229, v233), min(v231, v235), max(v231, v235), min(v230, v234), max(v230, v234), min(v232, v236), max(v232, v236), min(v237, v241), max(v237, v241), min(v239, v243), max(v239, v243), min(v238, v242), max(v238, v242), min(v240, v244), max(v240, v244), min(v245, v249), max(v245, v249), min(v247, v251), max(v247, v251), min(v246, v250), max(v246, v250), min(v248, v252), max(v248, v252)
 								} else {
-									v252, v253, v254, v255, v256, v257, v258, v259, v260, v261, v262, v263, v264, v265, v266, v267, v268, v269, v270, v271, v272, v273, v274, v275, v276, v277, v278, v279, v280, v281, v282, v283 = v219, v223, v221, v225, v220, v224, v222, v226, v227, v231, v229, v233, v228, v232, v230, v234, v235, v239, v237, v241, v236, v240, v238, v242, v243, v247, v245, v249, v244, v248, v246, v250
+									v254, v255, v256, v257, v258, v259, v260, v261, v262, v263, v264, v265, v266, v267, v268, v269, v270, v271, v272, v273, v274, v275, v276, v277, v278, v279, v280, v281, v282, v283, v284, v285 = v221, v225, v223, v227, v222, v226, v224, v228, v229, v233, v231, v235, v230, v234, v232, v236, v237, v241, v239, v243, v238, v242, v240, v244, v245, v249, v247, v251, v246, v250, v248, v252
 								}
 							}
-							v284 := (v10 + (v10 >> 5)) * 8
-							*(*int64)(unsafe.Add(p1, v284)) = min(v252, v254)
-							*(*int64)(unsafe.Add(p1, v284+1056)) = max(v252, v254)
-							*(*int64)(unsafe.Add(p1, v284+2112)) = min(v253, v255)
-							*(*int64)(unsafe.Add(p1, v284+3168)) = max(v253, v255)
-							*(*int64)(unsafe.Add(p1, v284+4224)) = min(v256, v258)
-							*(*int64)(unsafe.Add(p1, v284+5280)) = max(v256, v258)
-							*(*int64)(unsafe.Add(p1, v284+6336)) = min(v257, v259)
-							*(*int64)(unsafe.Add(p1, v284+7392)) = max(v257, v259)
-							*(*int64)(unsafe.Add(p1, v284+8448)) = min(v260, v262)
-							*(*int64)(unsafe.Add(p1, v284+9504)) = max(v260, v262)
-							*(*int64)(unsafe.Add(p1, v284+10560)) = min(v261, v263)
-							*(*int64)(unsafe.Add(p1, v284+11616)) = max(v261, v263)
-							*(*int64)(unsafe.Add(p1, v284+12672)) = min(v264, v266)
-							*(*int64)(unsafe.Add(p1, v284+13728)) = max(v264, v266)
-							*(*int64)(unsafe.Add(p1, v284+14784)) = min(v265, v267)
-							*(*int64)(unsafe.Add(p1, v284+15840)) = max(v265, v267)
-							*(*int64)(unsafe.Add(p1, v284+16896)) = min(v268, v270)
-							*(*int64)(unsafe.Add(p1, v284+17952)) = max(v268, v270)
-							*(*int64)(unsafe.Add(p1, v284+19008)) = min(v269, v271)
-							*(*int64)(unsafe.Add(p1, v284+20064)) = max(v269, v271)
-							*(*int64)(unsafe.Add(p1, v284+21120)) = min(v272, v274)
-							*(*int64)(unsafe.Add(p1, v284+22176)) = max(v272, v274)
-							*(*int64)(unsafe.Add(p1, v284+23232)) = min(v273, v275)
-							*(*int64)(unsafe.Add(p1, v284+24288)) = max(v273, v275)
-							*(*int64)(unsafe.Add(p1, v284+25344)) = min(v276, v278)
-							*(*int64)(unsafe.Add(p1, v284+26400)) = max(v276, v278)
-							*(*int64)(unsafe.Add(p1, v284+27456)) = min(v277, v279)
-							*(*int64)(unsafe.Add(p1, v284+28512)) = max(v277, v279)
-							*(*int64)(unsafe.Add(p1, v284+29568)) = min(v280, v282)
-							*(*int64)(unsafe.Add(p1, v284+30624)) = max(v280, v282)
-							*(*int64)(unsafe.Add(p1, v284+31680)) = min(v281, v283)
-							*(*int64)(unsafe.Add(p1, v284+32736)) = max(v281, v283)
+							v286 := (v10 + (v10 >> 5)) * 8
+							*(*int64)(unsafe.Add(p1, v286)) = min(v254, v256)
+							*(*int64)(unsafe.Add(p1, v286+1056)) = max(v254, v256)
+							*(*int64)(unsafe.Add(p1, v286+2112)) = min(v255, v257)
+							*(*int64)(unsafe.Add(p1, v286+3168)) = max(v255, v257)
+							*(*int64)(unsafe.Add(p1, v286+4224)) = min(v258, v260)
+							*(*int64)(unsafe.Add(p1, v286+5280)) = max(v258, v260)
+							*(*int64)(unsafe.Add(p1, v286+6336)) = min(v259, v261)
+							*(*int64)(unsafe.Add(p1, v286+7392)) = max(v259, v261)
+							*(*int64)(unsafe.Add(p1, v286+8448)) = min(v262, v264)
+							*(*int64)(unsafe.Add(p1, v286+9504)) = max(v262, v264)
+							*(*int64)(unsafe.Add(p1, v286+10560)) = min(v263, v265)
+							*(*int64)(unsafe.Add(p1, v286+11616)) = max(v263, v265)
+							*(*int64)(unsafe.Add(p1, v286+12672)) = min(v266, v268)
+							*(*int64)(unsafe.Add(p1, v286+13728)) = max(v266, v268)
+							*(*int64)(unsafe.Add(p1, v286+14784)) = min(v267, v269)
+							*(*int64)(unsafe.Add(p1, v286+15840)) = max(v267, v269)
+							*(*int64)(unsafe.Add(p1, v286+16896)) = min(v270, v272)
+							*(*int64)(unsafe.Add(p1, v286+17952)) = max(v270, v272)
+							*(*int64)(unsafe.Add(p1, v286+19008)) = min(v271, v273)
+							*(*int64)(unsafe.Add(p1, v286+20064)) = max(v271, v273)
+							*(*int64)(unsafe.Add(p1, v286+21120)) = min(v274, v276)
+							*(*int64)(unsafe.Add(p1, v286+22176)) = max(v274, v276)
+							*(*int64)(unsafe.Add(p1, v286+23232)) = min(v275, v277)
+							*(*int64)(unsafe.Add(p1, v286+24288)) = max(v275, v277)
+							*(*int64)(unsafe.Add(p1, v286+25344)) = min(v278, v280)
+							*(*int64)(unsafe.Add(p1, v286+26400)) = max(v278, v280)
+							*(*int64)(unsafe.Add(p1, v286+27456)) = min(v279, v281)
+							*(*int64)(unsafe.Add(p1, v286+28512)) = max(v279, v281)
+							*(*int64)(unsafe.Add(p1, v286+29568)) = min(v282, v284)
+							*(*int64)(unsafe.Add(p1, v286+30624)) = max(v282, v284)
+							*(*int64)(unsafe.Add(p1, v286+31680)) = min(v283, v285)
+							*(*int64)(unsafe.Add(p1, v286+32736)) = max(v283, v285)
 						}
-						for v285 := int64(0); v285 < 128; v285++ {
-							v286 := (v285 & 15) + ((v285 >> 4) * 512)
-							v287 := (v286 + (v286 >> 5)) * 8
-							v288 := *(*int64)(unsafe.Add(p1, v287))
-							v289 := *(*int64)(unsafe.Add(p1, v287+128))
-							v290 := *(*int64)(unsafe.Add(p1, v287+264))
-							v291 := *(*int64)(unsafe.Add(p1, v287+392))
-							v292 := *(*int64)(unsafe.Add(p1, v287+528))
-							v293 := *(*int64)(unsafe.Add(p1, v287+656))
-							v294 := *(*int64)(unsafe.Add(p1, v287+792))
-							v295 := *(*int64)(unsafe.Add(p1, v287+920))
-							v296 := *(*int64)(unsafe.Add(p1, v287+1056))
-							v297 := *(*int64)(unsafe.Add(p1, v287+1184))
-							v298 := *(*int64)(unsafe.Add(p1, v287+1320))
-							v299 := *(*int64)(unsafe.Add(p1, v287+1448))
-							v300 := *(*int64)(unsafe.Add(p1, v287+1584))
-							v301 := *(*int64)(unsafe.Add(p1, v287+1712))
-							v302 := *(*int64)(unsafe.Add(p1, v287+1848))
-							v303 := *(*int64)(unsafe.Add(p1, v287+1976))
-							v304 := *(*int64)(unsafe.Add(p1, v287+2112))
-							v305 := *(*int64)(unsafe.Add(p1, v287+2240))
-							v306 := *(*int64)(unsafe.Add(p1, v287+2376))
-							v307 := *(*int64)(unsafe.Add(p1, v287+2504))
-							v308 := *(*int64)(unsafe.Add(p1, v287+2640))
-							v309 := *(*int64)(unsafe.Add(p1, v287+2768))
-							v310 := *(*int64)(unsafe.Add(p1, v287+2904))
-							v311 := *(*int64)(unsafe.Add(p1, v287+3032))
-							v312 := *(*int64)(unsafe.Add(p1, v287+3168))
-							v313 := *(*int64)(unsafe.Add(p1, v287+3296))
-							v314 := *(*int64)(unsafe.Add(p1, v287+3432))
-							v315 := *(*int64)(unsafe.Add(p1, v287+3560))
-							v316 := *(*int64)(unsafe.Add(p1, v287+3696))
-							v317 := *(*int64)(unsafe.Add(p1, v287+3824))
-							v318 := *(*int64)(unsafe.Add(p1, v287+3960))
-							v319 := *(*int64)(unsafe.Add(p1, v287+4088))
-							v320 := min(v288, v292)
-							v321 := max(v288, v292)
-							v322 := min(v289, v293)
-							v323 := max(v289, v293)
-							v324 := min(v290, v294)
-							v325 := max(v290, v294)
-							v326 := min(v291, v295)
-							v327 := max(v291, v295)
-							v328 := min(v296, v300)
-							v329 := max(v296, v300)
-							v330 := min(v297, v301)
-							v331 := max(v297, v301)
-							v332 := min(v298, v302)
-							v333 := max(v298, v302)
-							v334 := min(v299, v303)
-							v335 := max(v299, v303)
-							v336 := min(v304, v308)
-							v337 := max(v304, v308)
-							v338 := min(v305, v309)
-							v339 := max(v305, v309)
-							v340 := min(v306, v310)
-							v341 := max(v306, v310)
-							v342 := min(v307, v311)
-							v343 := max(v307, v311)
-							v344 := min(v312, v316)
-							v345 := max(v312, v316)
-							v346 := min(v313, v317)
-							v347 := max(v313, v317)
-							v348 := min(v314, v318)
-							v349 := max(v314, v318)
-							v350 := min(v315, v319)
-							v351 := max(v315, v319)
-							*(*int64)(unsafe.Add(p1, v287)) = min(v320, v324)
-							*(*int64)(unsafe.Add(p1, v287+128)) = min(v322, v326)
-							*(*int64)(unsafe.Add(p1, v287+264)) = max(v320, v324)
-							*(*int64)(unsafe.Add(p1, v287+392)) = max(v322, v326)
-							*(*int64)(unsafe.Add(p1, v287+528)) = min(v321, v325)
-							*(*int64)(unsafe.Add(p1, v287+656)) = min(v323, v327)
-							*(*int64)(unsafe.Add(p1, v287+792)) = max(v321, v325)
-							*(*int64)(unsafe.Add(p1, v287+920)) = max(v323, v327)
-							*(*int64)(unsafe.Add(p1, v287+1056)) = min(v328, v332)
-							*(*int64)(unsafe.Add(p1, v287+1184)) = min(v330, v334)
-							*(*int64)(unsafe.Add(p1, v287+1320)) = max(v328, v332)
-							*(*int64)(unsafe.Add(p1, v287+1448)) = max(v330, v334)
-							*(*int64)(unsafe.Add(p1, v287+1584)) = min(v329, v333)
-							*(*int64)(unsafe.Add(p1, v287+1712)) = min(v331, v335)
-							*(*int64)(unsafe.Add(p1, v287+1848)) = max(v329, v333)
-							*(*int64)(unsafe.Add(p1, v287+1976)) = max(v331, v335)
-							*(*int64)(unsafe.Add(p1, v287+2112)) = min(v336, v340)
-							*(*int64)(unsafe.Add(p1, v287+2240)) = min(v338, v342)
-							*(*int64)(unsafe.Add(p1, v287+2376)) = max(v336, v340)
-							*(*int64)(unsafe.Add(p1, v287+2504)) = max(v338, v342)
-							*(*int64)(unsafe.Add(p1, v287+2640)) = min(v337, v341)
-							*(*int64)(unsafe.Add(p1, v287+2768)) = min(v339, v343)
-							*(*int64)(unsafe.Add(p1, v287+2904)) = max(v337, v341)
-							*(*int64)(unsafe.Add(p1, v287+3032)) = max(v339, v343)
-							*(*int64)(unsafe.Add(p1, v287+3168)) = min(v344, v348)
-							*(*int64)(unsafe.Add(p1, v287+3296)) = min(v346, v350)
-							*(*int64)(unsafe.Add(p1, v287+3432)) = max(v344, v348)
-							*(*int64)(unsafe.Add(p1, v287+3560)) = max(v346, v350)
-							*(*int64)(unsafe.Add(p1, v287+3696)) = min(v345, v349)
-							*(*int64)(unsafe.Add(p1, v287+3824)) = min(v347, v351)
-							*(*int64)(unsafe.Add(p1, v287+3960)) = max(v345, v349)
-							*(*int64)(unsafe.Add(p1, v287+4088)) = max(v347, v351)
+						for v287 := int64(0); v287 < 128; v287++ {
+							v288 := (v287 & 15) + ((v287 >> 4) * 512)
+							v289 := (v288 + (v288 >> 5)) * 8
+							v290 := *(*int64)(unsafe.Add(p1, v289))
+							v291 := *(*int64)(unsafe.Add(p1, v289+128))
+							v292 := *(*int64)(unsafe.Add(p1, v289+264))
+							v293 := *(*int64)(unsafe.Add(p1, v289+392))
+							v294 := *(*int64)(unsafe.Add(p1, v289+528))
+							v295 := *(*int64)(unsafe.Add(p1, v289+656))
+							v296 := *(*int64)(unsafe.Add(p1, v289+792))
+							v297 := *(*int64)(unsafe.Add(p1, v289+920))
+							v298 := *(*int64)(unsafe.Add(p1, v289+1056))
+							v299 := *(*int64)(unsafe.Add(p1, v289+1184))
+							v300 := *(*int64)(unsafe.Add(p1, v289+1320))
+							v301 := *(*int64)(unsafe.Add(p1, v289+1448))
+							v302 := *(*int64)(unsafe.Add(p1, v289+1584))
+							v303 := *(*int64)(unsafe.Add(p1, v289+1712))
+							v304 := *(*int64)(unsafe.Add(p1, v289+1848))
+							v305 := *(*int64)(unsafe.Add(p1, v289+1976))
+							v306 := *(*int64)(unsafe.Add(p1, v289+2112))
+							v307 := *(*int64)(unsafe.Add(p1, v289+2240))
+							v308 := *(*int64)(unsafe.Add(p1, v289+2376))
+							v309 := *(*int64)(unsafe.Add(p1, v289+2504))
+							v310 := *(*int64)(unsafe.Add(p1, v289+2640))
+							v311 := *(*int64)(unsafe.Add(p1, v289+2768))
+							v312 := *(*int64)(unsafe.Add(p1, v289+2904))
+							v313 := *(*int64)(unsafe.Add(p1, v289+3032))
+							v314 := *(*int64)(unsafe.Add(p1, v289+3168))
+							v315 := *(*int64)(unsafe.Add(p1, v289+3296))
+							v316 := *(*int64)(unsafe.Add(p1, v289+3432))
+							v317 := *(*int64)(unsafe.Add(p1, v289+3560))
+							v318 := *(*int64)(unsafe.Add(p1, v289+3696))
+							v319 := *(*int64)(unsafe.Add(p1, v289+3824))
+							v320 := *(*int64)(unsafe.Add(p1, v289+3960))
+							v321 := *(*int64)(unsafe.Add(p1, v289+4088))
+							v322 := min(v290, v294)
+							v323 := max(v290, v294)
+							v324 := min(v291, v295)
+							v325 := max(v291, v295)
+							v326 := min(v292, v296)
+							v327 := max(v292, v296)
+							v328 := min(v293, v297)
+							v329 := max(v293, v297)
+							v330 := min(v298, v302)
+							v331 := max(v298, v302)
+							v332 := min(v299, v303)
+							v333 := max(v299, v303)
+							v334 := min(v300, v304)
+							v335 := max(v300, v304)
+							v336 := min(v301, v305)
+							v337 := max(v301, v305)
+							v338 := min(v306, v310)
+							v339 := max(v306, v310)
+							v340 := min(v307, v311)
+							v341 := max(v307, v311)
+							v342 := min(v308, v312)
+							v343 := max(v308, v312)
+							v344 := min(v309, v313)
+							v345 := max(v309, v313)
+							v346 := min(v314, v318)
+							v347 := max(v314, v318)
+							v348 := min(v315, v319)
+							v349 := max(v315, v319)
+							v350 := min(v316, v320)
+							v351 := max(v316, v320)
+							v352 := min(v317, v321)
+							v353 := max(v317, v321)
+							*(*int64)(unsafe.Add(p1, v289)) = min(v322, v326)
+							*(*int64)(unsafe.Add(p1, v289+128)) = min(v324, v328)
+							*(*int64)(unsafe.Add(p1, v289+264)) = max(v322, v326)
+							*(*int64)(unsafe.Add(p1, v289+392)) = max(v324, v328)
+							*(*int64)(unsafe.Add(p1, v289+528)) = min(v323, v327)
+							*(*int64)(unsafe.Add(p1, v289+656)) = min(v325, v329)
+							*(*int64)(unsafe.Add(p1, v289+792)) = max(v323, v327)
+							*(*int64)(unsafe.Add(p1, v289+920)) = max(v325, v329)
+							*(*int64)(unsafe.Add(p1, v289+1056)) = min(v330, v334)
+							*(*int64)(unsafe.Add(p1, v289+1184)) = min(v332, v336)
+							*(*int64)(unsafe.Add(p1, v289+1320)) = max(v330, v334)
+							*(*int64)(unsafe.Add(p1, v289+1448)) = max(v332, v336)
+							*(*int64)(unsafe.Add(p1, v289+1584)) = min(v331, v335)
+							*(*int64)(unsafe.Add(p1, v289+1712)) = min(v333, v337)
+							*(*int64)(unsafe.Add(p1, v289+1848)) = max(v331, v335)
+							*(*int64)(unsafe.Add(p1, v289+1976)) = max(v333, v337)
+							*(*int64)(unsafe.Add(p1, v289+2112)) = min(v338, v342)
+							*(*int64)(unsafe.Add(p1, v289+2240)) = min(v340, v344)
+							*(*int64)(unsafe.Add(p1, v289+2376)) = max(v338, v342)
+							*(*int64)(unsafe.Add(p1, v289+2504)) = max(v340, v344)
+							*(*int64)(unsafe.Add(p1, v289+2640)) = min(v339, v343)
+							*(*int64)(unsafe.Add(p1, v289+2768)) = min(v341, v345)
+							*(*int64)(unsafe.Add(p1, v289+2904)) = max(v339, v343)
+							*(*int64)(unsafe.Add(p1, v289+3032)) = max(v341, v345)
+							*(*int64)(unsafe.Add(p1, v289+3168)) = min(v346, v350)
+							*(*int64)(unsafe.Add(p1, v289+3296)) = min(v348, v352)
+							*(*int64)(unsafe.Add(p1, v289+3432)) = max(v346, v350)
+							*(*int64)(unsafe.Add(p1, v289+3560)) = max(v348, v352)
+							*(*int64)(unsafe.Add(p1, v289+3696)) = min(v347, v351)
+							*(*int64)(unsafe.Add(p1, v289+3824)) = min(v349, v353)
+							*(*int64)(unsafe.Add(p1, v289+3960)) = max(v347, v351)
+							*(*int64)(unsafe.Add(p1, v289+4088)) = max(v349, v353)
 						}
 					} else {
-						for v352 := int64(0); v352 < 128; v352++ {
-							v353 := (v352 & 15) + ((v352 >> 4) * 512)
-							v354 := (int64(1) << (v6 & 63)) + -1
-							v355 := uint32(v5)
-							v356 := (v353 & v354) | ((v353 >> (v6 & 63)) << (v355 & 63))
-							v357 := (v354 & 16) | ((int64(16) >> (v6 & 63)) << (v355 & 63))
-							v358 := (v354 & 32) | ((int64(32) >> (v6 & 63)) << (v355 & 63))
-							v359 := v358 - v357
-							v360 := (v354 & 64) | ((int64(64) >> (v6 & 63)) << (v355 & 63))
-							v361 := (v354 & 48) | ((int64(48) >> (v6 & 63)) << (v355 & 63))
-							v362 := v360 - v361
-							v363 := (v354 & 128) | ((int64(128) >> (v6 & 63)) << (v355 & 63))
-							v364 := (v354 & 112) | ((int64(112) >> (v6 & 63)) << (v355 & 63))
-							v365 := v363 - v364
-							v366 := (v354 & 256) | ((int64(256) >> (v6 & 63)) << (v355 & 63))
-							v367 := (v354 & 240) | ((int64(240) >> (v6 & 63)) << (v355 & 63))
-							v368 := (v7 + v356) ^ (v8 & ((v353 >> 11) * -1))
-							v369 := uint64(v368) < uint64(arg1)
-							var v370 int64
-							{
-								if v369 {
-									v371 := *(*int64)(unsafe.Add(p0, v368*8))
-									v370 = v371
-								} else {
-									v370 = int64(9223372036854775807)
-								}
+						for v354 := int64(0); v354 < 128; v354++ {
+							v355 := (v354 & 15) + ((v354 >> 4) * 512)
+							v356 := (v7 + (v355 & ((int64(1) << (v6 & 63)) + -1))) + ((v355 >> (v6 & 63)) << (uint32(v2+v3) & 63))
+							v357 := v3 + 4
+							if 4 < v2 {
+								v357 = int64(4)
 							}
-							v372 := v357 + v368
+							v358 := int64(1) << (uint32(v357) & 63)
+							v359 := v3 + 5
+							if 5 < v2 {
+								v359 = int64(5)
+							}
+							v360 := int64(1) << (uint32(v359) & 63)
+							v361 := v360 - v358
+							v362 := v358 + v360
+							v363 := v3 + 6
+							if 6 < v2 {
+								v363 = int64(6)
+							}
+							v364 := int64(1) << (uint32(v363) & 63)
+							v365 := v364 - v362
+							v366 := v362 + v364
+							v367 := v3 + 7
+							if 7 < v2 {
+								v367 = int64(7)
+							}
+							v368 := int64(1) << (uint32(v367) & 63)
+							v369 := v368 - v366
+							v370 := v3 + 8
+							if 8 < v2 {
+								v370 = int64(8)
+							}
+							v371 := (int64(1) << (uint32(v370) & 63)) - (v366 + v368)
+							v372 := v356 ^ (v8 & ((v355 >> 11) * -1))
 							v373 := uint64(v372) < uint64(arg1)
 							var v374 int64
 							{
@@ -8540,7 +8630,7 @@ func gearsc_turn_int64_cpu(c *stub.Call) stub.Fault {
 									v374 = int64(9223372036854775807)
 								}
 							}
-							v376 := v359 + v372
+							v376 := v358 + v372
 							v377 := uint64(v376) < uint64(arg1)
 							var v378 int64
 							{
@@ -8551,7 +8641,7 @@ func gearsc_turn_int64_cpu(c *stub.Call) stub.Fault {
 									v378 = int64(9223372036854775807)
 								}
 							}
-							v380 := v357 + v376
+							v380 := v361 + v376
 							v381 := uint64(v380) < uint64(arg1)
 							var v382 int64
 							{
@@ -8562,7 +8652,7 @@ func gearsc_turn_int64_cpu(c *stub.Call) stub.Fault {
 									v382 = int64(9223372036854775807)
 								}
 							}
-							v384 := v362 + v380
+							v384 := v358 + v380
 							v385 := uint64(v384) < uint64(arg1)
 							var v386 int64
 							{
@@ -8573,7 +8663,7 @@ func gearsc_turn_int64_cpu(c *stub.Call) stub.Fault {
 									v386 = int64(9223372036854775807)
 								}
 							}
-							v388 := v357 + v384
+							v388 := v365 + v384
 							v389 := uint64(v388) < uint64(arg1)
 							var v390 int64
 							{
@@ -8584,7 +8674,7 @@ func gearsc_turn_int64_cpu(c *stub.Call) stub.Fault {
 									v390 = int64(9223372036854775807)
 								}
 							}
-							v392 := v359 + v388
+							v392 := v358 + v388
 							v393 := uint64(v392) < uint64(arg1)
 							var v394 int64
 							{
@@ -8595,7 +8685,7 @@ func gearsc_turn_int64_cpu(c *stub.Call) stub.Fault {
 									v394 = int64(9223372036854775807)
 								}
 							}
-							v396 := v357 + v392
+							v396 := v361 + v392
 							v397 := uint64(v396) < uint64(arg1)
 							var v398 int64
 							{
@@ -8606,7 +8696,7 @@ func gearsc_turn_int64_cpu(c *stub.Call) stub.Fault {
 									v398 = int64(9223372036854775807)
 								}
 							}
-							v400 := v365 + v396
+							v400 := v358 + v396
 							v401 := uint64(v400) < uint64(arg1)
 							var v402 int64
 							{
@@ -8617,7 +8707,7 @@ func gearsc_turn_int64_cpu(c *stub.Call) stub.Fault {
 									v402 = int64(9223372036854775807)
 								}
 							}
-							v404 := v357 + v400
+							v404 := v369 + v400
 							v405 := uint64(v404) < uint64(arg1)
 							var v406 int64
 							{
@@ -8628,7 +8718,7 @@ func gearsc_turn_int64_cpu(c *stub.Call) stub.Fault {
 									v406 = int64(9223372036854775807)
 								}
 							}
-							v408 := v359 + v404
+							v408 := v358 + v404
 							v409 := uint64(v408) < uint64(arg1)
 							var v410 int64
 							{
@@ -8639,7 +8729,7 @@ func gearsc_turn_int64_cpu(c *stub.Call) stub.Fault {
 									v410 = int64(9223372036854775807)
 								}
 							}
-							v412 := v357 + v408
+							v412 := v361 + v408
 							v413 := uint64(v412) < uint64(arg1)
 							var v414 int64
 							{
@@ -8650,7 +8740,7 @@ func gearsc_turn_int64_cpu(c *stub.Call) stub.Fault {
 									v414 = int64(9223372036854775807)
 								}
 							}
-							v416 := v362 + v412
+							v416 := v358 + v412
 							v417 := uint64(v416) < uint64(arg1)
 							var v418 int64
 							{
@@ -8661,7 +8751,7 @@ func gearsc_turn_int64_cpu(c *stub.Call) stub.Fault {
 									v418 = int64(9223372036854775807)
 								}
 							}
-							v420 := v357 + v416
+							v420 := v365 + v416
 							v421 := uint64(v420) < uint64(arg1)
 							var v422 int64
 							{
@@ -8672,7 +8762,7 @@ func gearsc_turn_int64_cpu(c *stub.Call) stub.Fault {
 									v422 = int64(9223372036854775807)
 								}
 							}
-							v424 := v359 + v420
+							v424 := v358 + v420
 							v425 := uint64(v424) < uint64(arg1)
 							var v426 int64
 							{
@@ -8683,7 +8773,7 @@ func gearsc_turn_int64_cpu(c *stub.Call) stub.Fault {
 									v426 = int64(9223372036854775807)
 								}
 							}
-							v428 := v357 + v424
+							v428 := v361 + v424
 							v429 := uint64(v428) < uint64(arg1)
 							var v430 int64
 							{
@@ -8694,7 +8784,7 @@ func gearsc_turn_int64_cpu(c *stub.Call) stub.Fault {
 									v430 = int64(9223372036854775807)
 								}
 							}
-							v432 := (v366 - v367) + v428
+							v432 := v358 + v428
 							v433 := uint64(v432) < uint64(arg1)
 							var v434 int64
 							{
@@ -8705,7 +8795,7 @@ func gearsc_turn_int64_cpu(c *stub.Call) stub.Fault {
 									v434 = int64(9223372036854775807)
 								}
 							}
-							v436 := v357 + v432
+							v436 := v371 + v432
 							v437 := uint64(v436) < uint64(arg1)
 							var v438 int64
 							{
@@ -8716,7 +8806,7 @@ func gearsc_turn_int64_cpu(c *stub.Call) stub.Fault {
 									v438 = int64(9223372036854775807)
 								}
 							}
-							v440 := v359 + v436
+							v440 := v358 + v436
 							v441 := uint64(v440) < uint64(arg1)
 							var v442 int64
 							{
@@ -8727,7 +8817,7 @@ func gearsc_turn_int64_cpu(c *stub.Call) stub.Fault {
 									v442 = int64(9223372036854775807)
 								}
 							}
-							v444 := v357 + v440
+							v444 := v361 + v440
 							v445 := uint64(v444) < uint64(arg1)
 							var v446 int64
 							{
@@ -8738,7 +8828,7 @@ func gearsc_turn_int64_cpu(c *stub.Call) stub.Fault {
 									v446 = int64(9223372036854775807)
 								}
 							}
-							v448 := v362 + v444
+							v448 := v358 + v444
 							v449 := uint64(v448) < uint64(arg1)
 							var v450 int64
 							{
@@ -8749,7 +8839,7 @@ func gearsc_turn_int64_cpu(c *stub.Call) stub.Fault {
 									v450 = int64(9223372036854775807)
 								}
 							}
-							v452 := v357 + v448
+							v452 := v365 + v448
 							v453 := uint64(v452) < uint64(arg1)
 							var v454 int64
 							{
@@ -8760,7 +8850,7 @@ func gearsc_turn_int64_cpu(c *stub.Call) stub.Fault {
 									v454 = int64(9223372036854775807)
 								}
 							}
-							v456 := v359 + v452
+							v456 := v358 + v452
 							v457 := uint64(v456) < uint64(arg1)
 							var v458 int64
 							{
@@ -8771,7 +8861,7 @@ func gearsc_turn_int64_cpu(c *stub.Call) stub.Fault {
 									v458 = int64(9223372036854775807)
 								}
 							}
-							v460 := v357 + v456
+							v460 := v361 + v456
 							v461 := uint64(v460) < uint64(arg1)
 							var v462 int64
 							{
@@ -8782,7 +8872,7 @@ func gearsc_turn_int64_cpu(c *stub.Call) stub.Fault {
 									v462 = int64(9223372036854775807)
 								}
 							}
-							v464 := v365 + v460
+							v464 := v358 + v460
 							v465 := uint64(v464) < uint64(arg1)
 							var v466 int64
 							{
@@ -8793,7 +8883,7 @@ func gearsc_turn_int64_cpu(c *stub.Call) stub.Fault {
 									v466 = int64(9223372036854775807)
 								}
 							}
-							v468 := v357 + v464
+							v468 := v369 + v464
 							v469 := uint64(v468) < uint64(arg1)
 							var v470 int64
 							{
@@ -8804,7 +8894,7 @@ func gearsc_turn_int64_cpu(c *stub.Call) stub.Fault {
 									v470 = int64(9223372036854775807)
 								}
 							}
-							v472 := v359 + v468
+							v472 := v358 + v468
 							v473 := uint64(v472) < uint64(arg1)
 							var v474 int64
 							{
@@ -8815,7 +8905,7 @@ func gearsc_turn_int64_cpu(c *stub.Call) stub.Fault {
 									v474 = int64(9223372036854775807)
 								}
 							}
-							v476 := v357 + v472
+							v476 := v361 + v472
 							v477 := uint64(v476) < uint64(arg1)
 							var v478 int64
 							{
@@ -8826,7 +8916,7 @@ func gearsc_turn_int64_cpu(c *stub.Call) stub.Fault {
 									v478 = int64(9223372036854775807)
 								}
 							}
-							v480 := v362 + v476
+							v480 := v358 + v476
 							v481 := uint64(v480) < uint64(arg1)
 							var v482 int64
 							{
@@ -8837,7 +8927,7 @@ func gearsc_turn_int64_cpu(c *stub.Call) stub.Fault {
 									v482 = int64(9223372036854775807)
 								}
 							}
-							v484 := v357 + v480
+							v484 := v365 + v480
 							v485 := uint64(v484) < uint64(arg1)
 							var v486 int64
 							{
@@ -8848,7 +8938,7 @@ func gearsc_turn_int64_cpu(c *stub.Call) stub.Fault {
 									v486 = int64(9223372036854775807)
 								}
 							}
-							v488 := v359 + v484
+							v488 := v358 + v484
 							v489 := uint64(v488) < uint64(arg1)
 							var v490 int64
 							{
@@ -8859,7 +8949,7 @@ func gearsc_turn_int64_cpu(c *stub.Call) stub.Fault {
 									v490 = int64(9223372036854775807)
 								}
 							}
-							v492 := v357 + v488
+							v492 := v361 + v488
 							v493 := uint64(v492) < uint64(arg1)
 							var v494 int64
 							{
@@ -8870,11 +8960,18 @@ func gearsc_turn_int64_cpu(c *stub.Call) stub.Fault {
 									v494 = int64(9223372036854775807)
 								}
 							}
-							v496 := 6 < arg4
-							var v497 int64
+							v496 := v358 + v492
+							v497 := uint64(v496) < uint64(arg1)
 							var v498 int64
-							var v499 int64
-							var v500 int64
+							{
+								if v497 {
+									v499 := *(*int64)(unsafe.Add(p0, v496*8))
+									v498 = v499
+								} else {
+									v498 = int64(9223372036854775807)
+								}
+							}
+							v500 := 6 < arg4
 							var v501 int64
 							var v502 int64
 							var v503 int64
@@ -8903,18 +9000,18 @@ func gearsc_turn_int64_cpu(c *stub.Call) stub.Fault {
 							var v526 int64
 							var v527 int64
 							var v528 int64
-							{
-								if v496 {
-									v497, v498, v499, v500, v501, v502, v503, v504, v505, v506, v507, v508, v509, v510, v511, v512, v513, v514, v515, v516, v517, v518, v519, v520, v521, v522, v523, v524, v525, v526, v527, v528 = min(v370, v386), max(v370, v386), min(v374, v390), max(v374, v390), min(v378, v394), max(v378, v394), min(v382, v398), max(v382, v398), min(v402, v418), max(v402, v418), min(v406, v422), max(v406, v422), min(v410, v426), max(v410, v426), min(v414, v430), max(v414, v430), min(v434, v450), max(v434, v450), min(v438, v454), max(v438, v454), min(v442, v458), max(v442, v458), min(v446, v462), max(v446, v462), min(v466, v482), max(v466, v482), min(v470, v486), max(v470, v486), min(v474, v490), max(v474, v490), min(v478, v494), max(v478, v494)
-								} else {
-									v497, v498, v499, v500, v501, v502, v503, v504, v505, v506, v507, v508, v509, v510, v511, v512, v513, v514, v515, v516, v517, v518, v519, v520, v521, v522, v523, v524, v525, v526, v527, v528 = v370, v386, v374, v390, v378, v394, v382, v398, v402, v418, v406, v422, v410, v426, v414, v430, v434, v450, v438, v454, v442, v458, v446, v462, v466, v482, v470, v486, v474, v490, v478, v494
-								}
-							}
-							v529 := 5 < arg4
+							var v529 int64
 							var v530 int64
 							var v531 int64
 							var v532 int64
-							var v533 int64
+							{
+								if v500 {
+									v501, v502, v503, v504, v505, v506, v507, v508, v509, v510, v511, v512, v513, v514, v515, v516, v517, v518, v519, v520, v521, v522, v523, v524, v525, v526, v527, v528, v529, v530, v531, v532 = min(v374, v390), max(v374, v390), min(v378, v394), max(v378, v394), min(v382, v398), max(v382, v398), min(v386, v402), max(v386, v402), min(v406, v422), max(v406, v422), min(v410, v426), max(v410, v426), min(v414, v430), max(v414, v430), min(v418, v434), max(v418, v434), min(v438, v454), max(v438, v454), min(v442, v458), max(v442, v458), min(v446, v462), max(v446, v462), min(v450, v466), max(v450, v466), min(v470, v486), max(v470, v486), min(v474, v490), max(v474, v490), min(v478, v494), max(v478, v494), min(v482, v498), max(v482, v498)
+								} else {
+									v501, v502, v503, v504, v505, v506, v507, v508, v509, v510, v511, v512, v513, v514, v515, v516, v517, v518, v519, v520, v521, v522, v523, v524, v525, v526, v527, v528, v529, v530, v531, v532 = v374, v390, v378, v394, v382, v398, v386, v402, v406, v422, v410, v426, v414, v430, v418, v434, v438, v454, v442, v458, v446, v462, v450, v466, v470, v486, v474, v490, v478, v494, v482, v498
+								}
+							}
+							v533 := 5 < arg4
 							var v534 int64
 							var v535 int64
 							var v536 int64
@@ -8943,119 +9040,119 @@ func gearsc_turn_int64_cpu(c *stub.Call) stub.Fault {
 							var v559 int64
 							var v560 int64
 							var v561 int64
+							var v562 int64
+							var v563 int64
+							var v564 int64
+							var v565 int64
 							{
-								if v529 {
-									v530, v531, v532, v533, v534, v535, v536, v537, v538, v539, v540, v541, v542, v543, v544, v545, v546, v547, v548, v549, v550, v551, v552, v553, v554, v555, v556, v557, v558, v559, v560, v561 = min(v497, v501), max(v497, v501), min(v499, v503), max(v499, v503), min(v498, v502), max(v498, v502), min(v500, v504), max(v500, v504), min(v505, v509), max(v505, v509), min(v507, v511), max(v507, v511), min(v506, v510), max(v506, v510), min(v508, v512), max(v508, v512), min(v513, v517), max(v513, v517), min(v515, v519), max(v515, v519), min(v514, v518), max(v514, v518), min(v516, v520), max(v516, v520), min(v521, v525), max(v521, v525), min(v523, v527), max(v523, v527), min(v522, v526), max(v522, v526), min(v524, v528), max(v524, v528)
+								if v533 {
+									v534, v535, v536, v537, v538, v539, v540, v541, v542, v543, v544, v545, v546, v547, v548, v549, v550, v551, v552, v553, v554, v555, v556, v557, v558, v559, v560, v561, v562, v563, v564, v565 = min(v501, v505), max(v501, v505), min(v503, v507), max(v503, v507), min(v502, v506), max(v502, v506), min(v504, v508), max(v504, v508), min(v509, v513), max(v509, v513), min(v511, v515), max(v511, v515), min(v510, v514), max(v510, v514), min(v512, v516), max(v512, v516), min(v517, v521), max(v517, v521), min(v519, v523), max(v519, v523), min(v518, v522), max(v518, v522), min(v520, v524), max(v520, v524), min(v525, v529), max(v525, v529), min(v527, v531), max(v527, v531), min(v526, v530), max(v526, v530), min(v528, v532), max(v528, v532)
 								} else {
-									v530, v531, v532, v533, v534, v535, v536, v537, v538, v539, v540, v541, v542, v543, v544, v545, v546, v547, v548, v549, v550, v551, v552, v553, v554, v555, v556, v557, v558, v559, v560, v561 = v497, v501, v499, v503, v498, v502, v500, v504, v505, v509, v507, v511, v506, v510, v508, v512, v513, v517, v515, v519, v514, v518, v516, v520, v521, v525, v523, v527, v522, v526, v524, v528
+									v534, v535, v536, v537, v538, v539, v540, v541, v542, v543, v544, v545, v546, v547, v548, v549, v550, v551, v552, v553, v554, v555, v556, v557, v558, v559, v560, v561, v562, v563, v564, v565 = v501, v505, v503, v507, v502, v506, v504, v508, v509, v513, v511, v515, v510, v514, v512, v516, v517, v521, v519, v523, v518, v522, v520, v524, v525, v529, v527, v531, v526, v530, v528, v532
 								}
 							}
-							v562 := (v353 + (v353 >> 5)) * 8
-							*(*int64)(unsafe.Add(p1, v562)) = v530
-							*(*int64)(unsafe.Add(p1, v562+128)) = v532
-							*(*int64)(unsafe.Add(p1, v562+264)) = v531
-							*(*int64)(unsafe.Add(p1, v562+392)) = v533
-							*(*int64)(unsafe.Add(p1, v562+528)) = v534
-							*(*int64)(unsafe.Add(p1, v562+656)) = v536
-							*(*int64)(unsafe.Add(p1, v562+792)) = v535
-							*(*int64)(unsafe.Add(p1, v562+920)) = v537
-							*(*int64)(unsafe.Add(p1, v562+1056)) = v538
-							*(*int64)(unsafe.Add(p1, v562+1184)) = v540
-							*(*int64)(unsafe.Add(p1, v562+1320)) = v539
-							*(*int64)(unsafe.Add(p1, v562+1448)) = v541
-							*(*int64)(unsafe.Add(p1, v562+1584)) = v542
-							*(*int64)(unsafe.Add(p1, v562+1712)) = v544
-							*(*int64)(unsafe.Add(p1, v562+1848)) = v543
-							*(*int64)(unsafe.Add(p1, v562+1976)) = v545
-							*(*int64)(unsafe.Add(p1, v562+2112)) = v546
-							*(*int64)(unsafe.Add(p1, v562+2240)) = v548
-							*(*int64)(unsafe.Add(p1, v562+2376)) = v547
-							*(*int64)(unsafe.Add(p1, v562+2504)) = v549
-							*(*int64)(unsafe.Add(p1, v562+2640)) = v550
-							*(*int64)(unsafe.Add(p1, v562+2768)) = v552
-							*(*int64)(unsafe.Add(p1, v562+2904)) = v551
-							*(*int64)(unsafe.Add(p1, v562+3032)) = v553
-							*(*int64)(unsafe.Add(p1, v562+3168)) = v554
-							*(*int64)(unsafe.Add(p1, v562+3296)) = v556
-							*(*int64)(unsafe.Add(p1, v562+3432)) = v555
-							*(*int64)(unsafe.Add(p1, v562+3560)) = v557
-							*(*int64)(unsafe.Add(p1, v562+3696)) = v558
-							*(*int64)(unsafe.Add(p1, v562+3824)) = v560
-							*(*int64)(unsafe.Add(p1, v562+3960)) = v559
-							*(*int64)(unsafe.Add(p1, v562+4088)) = v561
+							v566 := (v355 + (v355 >> 5)) * 8
+							*(*int64)(unsafe.Add(p1, v566)) = v534
+							*(*int64)(unsafe.Add(p1, v566+128)) = v536
+							*(*int64)(unsafe.Add(p1, v566+264)) = v535
+							*(*int64)(unsafe.Add(p1, v566+392)) = v537
+							*(*int64)(unsafe.Add(p1, v566+528)) = v538
+							*(*int64)(unsafe.Add(p1, v566+656)) = v540
+							*(*int64)(unsafe.Add(p1, v566+792)) = v539
+							*(*int64)(unsafe.Add(p1, v566+920)) = v541
+							*(*int64)(unsafe.Add(p1, v566+1056)) = v542
+							*(*int64)(unsafe.Add(p1, v566+1184)) = v544
+							*(*int64)(unsafe.Add(p1, v566+1320)) = v543
+							*(*int64)(unsafe.Add(p1, v566+1448)) = v545
+							*(*int64)(unsafe.Add(p1, v566+1584)) = v546
+							*(*int64)(unsafe.Add(p1, v566+1712)) = v548
+							*(*int64)(unsafe.Add(p1, v566+1848)) = v547
+							*(*int64)(unsafe.Add(p1, v566+1976)) = v549
+							*(*int64)(unsafe.Add(p1, v566+2112)) = v550
+							*(*int64)(unsafe.Add(p1, v566+2240)) = v552
+							*(*int64)(unsafe.Add(p1, v566+2376)) = v551
+							*(*int64)(unsafe.Add(p1, v566+2504)) = v553
+							*(*int64)(unsafe.Add(p1, v566+2640)) = v554
+							*(*int64)(unsafe.Add(p1, v566+2768)) = v556
+							*(*int64)(unsafe.Add(p1, v566+2904)) = v555
+							*(*int64)(unsafe.Add(p1, v566+3032)) = v557
+							*(*int64)(unsafe.Add(p1, v566+3168)) = v558
+							*(*int64)(unsafe.Add(p1, v566+3296)) = v560
+							*(*int64)(unsafe.Add(p1, v566+3432)) = v559
+							*(*int64)(unsafe.Add(p1, v566+3560)) = v561
+							*(*int64)(unsafe.Add(p1, v566+3696)) = v562
+							*(*int64)(unsafe.Add(p1, v566+3824)) = v564
+							*(*int64)(unsafe.Add(p1, v566+3960)) = v563
+							*(*int64)(unsafe.Add(p1, v566+4088)) = v565
 						}
 					}
 				}
-				for v563 := int64(0); v563 < 128; v563++ {
-					v564 := (v563 + (v563 * 32)) * 8
-					v565 := *(*int64)(unsafe.Add(p1, v564))
-					v566 := *(*int64)(unsafe.Add(p1, v564+8))
-					v567 := *(*int64)(unsafe.Add(p1, v564+16))
-					v568 := *(*int64)(unsafe.Add(p1, v564+24))
-					v569 := *(*int64)(unsafe.Add(p1, v564+32))
-					v570 := *(*int64)(unsafe.Add(p1, v564+40))
-					v571 := *(*int64)(unsafe.Add(p1, v564+48))
-					v572 := *(*int64)(unsafe.Add(p1, v564+56))
-					v573 := *(*int64)(unsafe.Add(p1, v564+64))
-					v574 := *(*int64)(unsafe.Add(p1, v564+72))
-					v575 := *(*int64)(unsafe.Add(p1, v564+80))
-					v576 := *(*int64)(unsafe.Add(p1, v564+88))
-					v577 := *(*int64)(unsafe.Add(p1, v564+96))
-					v578 := *(*int64)(unsafe.Add(p1, v564+104))
-					v579 := *(*int64)(unsafe.Add(p1, v564+112))
-					v580 := *(*int64)(unsafe.Add(p1, v564+120))
-					v581 := *(*int64)(unsafe.Add(p1, v564+128))
-					v582 := *(*int64)(unsafe.Add(p1, v564+136))
-					v583 := *(*int64)(unsafe.Add(p1, v564+144))
-					v584 := *(*int64)(unsafe.Add(p1, v564+152))
-					v585 := *(*int64)(unsafe.Add(p1, v564+160))
-					v586 := *(*int64)(unsafe.Add(p1, v564+168))
-					v587 := *(*int64)(unsafe.Add(p1, v564+176))
-					v588 := *(*int64)(unsafe.Add(p1, v564+184))
-					v589 := *(*int64)(unsafe.Add(p1, v564+192))
-					v590 := *(*int64)(unsafe.Add(p1, v564+200))
-					v591 := *(*int64)(unsafe.Add(p1, v564+208))
-					v592 := *(*int64)(unsafe.Add(p1, v564+216))
-					v593 := *(*int64)(unsafe.Add(p1, v564+224))
-					v594 := *(*int64)(unsafe.Add(p1, v564+232))
-					v595 := *(*int64)(unsafe.Add(p1, v564+240))
-					v596 := *(*int64)(unsafe.Add(p1, v564+248))
-					v597 := min(v565, v581)
-					v598 := max(v565, v581)
-					v599 := min(v566, v582)
-					v600 := max(v566, v582)
-					v601 := min(v567, v583)
-					v602 := max(v567, v583)
-					v603 := min(v568, v584)
-					v604 := max(v568, v584)
-					v605 := min(v569, v585)
-					v606 := max(v569, v585)
-					v607 := min(v570, v586)
-					v608 := max(v570, v586)
-					v609 := min(v571, v587)
-					v610 := max(v571, v587)
-					v611 := min(v572, v588)
-					v612 := max(v572, v588)
-					v613 := min(v573, v589)
-					v614 := max(v573, v589)
-					v615 := min(v574, v590)
-					v616 := max(v574, v590)
-					v617 := min(v575, v591)
-					v618 := max(v575, v591)
-					v619 := min(v576, v592)
-					v620 := max(v576, v592)
-					v621 := min(v577, v593)
-					v622 := max(v577, v593)
-					v623 := min(v578, v594)
-					v624 := max(v578, v594)
-					v625 := min(v579, v595)
-					v626 := max(v579, v595)
-					v627 := min(v580, v596)
-					v628 := max(v580, v596)
-					v629 := min(v597, v613)
-					v630 := max(v597, v613)
-					v631 := min(v599, v615)
-					v632 := max(v599, v615)
+				for v567 := int64(0); v567 < 128; v567++ {
+					v568 := (v567 + (v567 * 32)) * 8
+					v569 := *(*int64)(unsafe.Add(p1, v568))
+					v570 := *(*int64)(unsafe.Add(p1, v568+8))
+					v571 := *(*int64)(unsafe.Add(p1, v568+16))
+					v572 := *(*int64)(unsafe.Add(p1, v568+24))
+					v573 := *(*int64)(unsafe.Add(p1, v568+32))
+					v574 := *(*int64)(unsafe.Add(p1, v568+40))
+					v575 := *(*int64)(unsafe.Add(p1, v568+48))
+					v576 := *(*int64)(unsafe.Add(p1, v568+56))
+					v577 := *(*int64)(unsafe.Add(p1, v568+64))
+					v578 := *(*int64)(unsafe.Add(p1, v568+72))
+					v579 := *(*int64)(unsafe.Add(p1, v568+80))
+					v580 := *(*int64)(unsafe.Add(p1, v568+88))
+					v581 := *(*int64)(unsafe.Add(p1, v568+96))
+					v582 := *(*int64)(unsafe.Add(p1, v568+104))
+					v583 := *(*int64)(unsafe.Add(p1, v568+112))
+					v584 := *(*int64)(unsafe.Add(p1, v568+120))
+					v585 := *(*int64)(unsafe.Add(p1, v568+128))
+					v586 := *(*int64)(unsafe.Add(p1, v568+136))
+					v587 := *(*int64)(unsafe.Add(p1, v568+144))
+					v588 := *(*int64)(unsafe.Add(p1, v568+152))
+					v589 := *(*int64)(unsafe.Add(p1, v568+160))
+					v590 := *(*int64)(unsafe.Add(p1, v568+168))
+					v591 := *(*int64)(unsafe.Add(p1, v568+176))
+					v592 := *(*int64)(unsafe.Add(p1, v568+184))
+					v593 := *(*int64)(unsafe.Add(p1, v568+192))
+					v594 := *(*int64)(unsafe.Add(p1, v568+200))
+					v595 := *(*int64)(unsafe.Add(p1, v568+208))
+					v596 := *(*int64)(unsafe.Add(p1, v568+216))
+					v597 := *(*int64)(unsafe.Add(p1, v568+224))
+					v598 := *(*int64)(unsafe.Add(p1, v568+232))
+					v599 := *(*int64)(unsafe.Add(p1, v568+240))
+					v600 := *(*int64)(unsafe.Add(p1, v568+248))
+					v601 := min(v569, v585)
+					v602 := max(v569, v585)
+					v603 := min(v570, v586)
+					v604 := max(v570, v586)
+					v605 := min(v571, v587)
+					v606 := max(v571, v587)
+					v607 := min(v572, v588)
+					v608 := max(v572, v588)
+					v609 := min(v573, v589)
+					v610 := max(v573, v589)
+					v611 := min(v574, v590)
+					v612 := max(v574, v590)
+					v613 := min(v575, v591)
+					v614 := max(v575, v591)
+					v615 := min(v576, v592)
+					v616 := max(v576, v592)
+					v617 := min(v577, v593)
+					v618 := max(v577, v593)
+					v619 := min(v578, v594)
+					v620 := max(v578, v594)
+					v621 := min(v579, v595)
+					v622 := max(v579, v595)
+					v623 := min(v580, v596)
+					v624 := max(v580, v596)
+					v625 := min(v581, v597)
+					v626 := max(v581, v597)
+					v627 := min(v582, v598)
+					v628 := max(v582, v598)
+					v629 := min(v583, v599)
+					v630 := max(v583, v599)
+					v631 := min(v584, v600)
+					v632 := max(v584, v600)
 					v633 := min(v601, v617)
 					v634 := max(v601, v617)
 					v635 := min(v603, v619)
@@ -9068,10 +9165,10 @@ func gearsc_turn_int64_cpu(c *stub.Call) stub.Fault {
 					v642 := max(v609, v625)
 					v643 := min(v611, v627)
 					v644 := max(v611, v627)
-					v645 := min(v598, v614)
-					v646 := max(v598, v614)
-					v647 := min(v600, v616)
-					v648 := max(v600, v616)
+					v645 := min(v613, v629)
+					v646 := max(v613, v629)
+					v647 := min(v615, v631)
+					v648 := max(v615, v631)
 					v649 := min(v602, v618)
 					v650 := max(v602, v618)
 					v651 := min(v604, v620)
@@ -9084,179 +9181,179 @@ func gearsc_turn_int64_cpu(c *stub.Call) stub.Fault {
 					v658 := max(v610, v626)
 					v659 := min(v612, v628)
 					v660 := max(v612, v628)
-					v661 := min(v629, v637)
-					v662 := max(v629, v637)
-					v663 := min(v631, v639)
-					v664 := max(v631, v639)
+					v661 := min(v614, v630)
+					v662 := max(v614, v630)
+					v663 := min(v616, v632)
+					v664 := max(v616, v632)
 					v665 := min(v633, v641)
 					v666 := max(v633, v641)
 					v667 := min(v635, v643)
 					v668 := max(v635, v643)
-					v669 := min(v630, v638)
-					v670 := max(v630, v638)
-					v671 := min(v632, v640)
-					v672 := max(v632, v640)
+					v669 := min(v637, v645)
+					v670 := max(v637, v645)
+					v671 := min(v639, v647)
+					v672 := max(v639, v647)
 					v673 := min(v634, v642)
 					v674 := max(v634, v642)
 					v675 := min(v636, v644)
 					v676 := max(v636, v644)
-					v677 := min(v645, v653)
-					v678 := max(v645, v653)
-					v679 := min(v647, v655)
-					v680 := max(v647, v655)
+					v677 := min(v638, v646)
+					v678 := max(v638, v646)
+					v679 := min(v640, v648)
+					v680 := max(v640, v648)
 					v681 := min(v649, v657)
 					v682 := max(v649, v657)
 					v683 := min(v651, v659)
 					v684 := max(v651, v659)
-					v685 := min(v646, v654)
-					v686 := max(v646, v654)
-					v687 := min(v648, v656)
-					v688 := max(v648, v656)
+					v685 := min(v653, v661)
+					v686 := max(v653, v661)
+					v687 := min(v655, v663)
+					v688 := max(v655, v663)
 					v689 := min(v650, v658)
 					v690 := max(v650, v658)
 					v691 := min(v652, v660)
 					v692 := max(v652, v660)
-					v693 := min(v661, v665)
-					v694 := max(v661, v665)
-					v695 := min(v663, v667)
-					v696 := max(v663, v667)
-					v697 := min(v662, v666)
-					v698 := max(v662, v666)
-					v699 := min(v664, v668)
-					v700 := max(v664, v668)
-					v701 := min(v669, v673)
-					v702 := max(v669, v673)
-					v703 := min(v671, v675)
-					v704 := max(v671, v675)
-					v705 := min(v670, v674)
-					v706 := max(v670, v674)
-					v707 := min(v672, v676)
-					v708 := max(v672, v676)
-					v709 := min(v677, v681)
-					v710 := max(v677, v681)
-					v711 := min(v679, v683)
-					v712 := max(v679, v683)
-					v713 := min(v678, v682)
-					v714 := max(v678, v682)
-					v715 := min(v680, v684)
-					v716 := max(v680, v684)
-					v717 := min(v685, v689)
-					v718 := max(v685, v689)
-					v719 := min(v687, v691)
-					v720 := max(v687, v691)
-					v721 := min(v686, v690)
-					v722 := max(v686, v690)
-					v723 := min(v688, v692)
-					v724 := max(v688, v692)
-					*(*int64)(unsafe.Add(p1, v564)) = min(v693, v695)
-					*(*int64)(unsafe.Add(p1, v564+8)) = max(v693, v695)
-					*(*int64)(unsafe.Add(p1, v564+16)) = min(v694, v696)
-					*(*int64)(unsafe.Add(p1, v564+24)) = max(v694, v696)
-					*(*int64)(unsafe.Add(p1, v564+32)) = min(v697, v699)
-					*(*int64)(unsafe.Add(p1, v564+40)) = max(v697, v699)
-					*(*int64)(unsafe.Add(p1, v564+48)) = min(v698, v700)
-					*(*int64)(unsafe.Add(p1, v564+56)) = max(v698, v700)
-					*(*int64)(unsafe.Add(p1, v564+64)) = min(v701, v703)
-					*(*int64)(unsafe.Add(p1, v564+72)) = max(v701, v703)
-					*(*int64)(unsafe.Add(p1, v564+80)) = min(v702, v704)
-					*(*int64)(unsafe.Add(p1, v564+88)) = max(v702, v704)
-					*(*int64)(unsafe.Add(p1, v564+96)) = min(v705, v707)
-					*(*int64)(unsafe.Add(p1, v564+104)) = max(v705, v707)
-					*(*int64)(unsafe.Add(p1, v564+112)) = min(v706, v708)
-					*(*int64)(unsafe.Add(p1, v564+120)) = max(v706, v708)
-					*(*int64)(unsafe.Add(p1, v564+128)) = min(v709, v711)
-					*(*int64)(unsafe.Add(p1, v564+136)) = max(v709, v711)
-					*(*int64)(unsafe.Add(p1, v564+144)) = min(v710, v712)
-					*(*int64)(unsafe.Add(p1, v564+152)) = max(v710, v712)
-					*(*int64)(unsafe.Add(p1, v564+160)) = min(v713, v715)
-					*(*int64)(unsafe.Add(p1, v564+168)) = max(v713, v715)
-					*(*int64)(unsafe.Add(p1, v564+176)) = min(v714, v716)
-					*(*int64)(unsafe.Add(p1, v564+184)) = max(v714, v716)
-					*(*int64)(unsafe.Add(p1, v564+192)) = min(v717, v719)
-					*(*int64)(unsafe.Add(p1, v564+200)) = max(v717, v719)
-					*(*int64)(unsafe.Add(p1, v564+208)) = min(v718, v720)
-					*(*int64)(unsafe.Add(p1, v564+216)) = max(v718, v720)
-					*(*int64)(unsafe.Add(p1, v564+224)) = min(v721, v723)
-					*(*int64)(unsafe.Add(p1, v564+232)) = max(v721, v723)
-					*(*int64)(unsafe.Add(p1, v564+240)) = min(v722, v724)
-					*(*int64)(unsafe.Add(p1, v564+248)) = max(v722, v724)
+					v693 := min(v654, v662)
+					v694 := max(v654, v662)
+					v695 := min(v656, v664)
+					v696 := max(v656, v664)
+					v697 := min(v665, v669)
+					v698 := max(v665, v669)
+					v699 := min(v667, v671)
+					v700 := max(v667, v671)
+					v701 := min(v666, v670)
+					v702 := max(v666, v670)
+					v703 := min(v668, v672)
+					v704 := max(v668, v672)
+					v705 := min(v673, v677)
+					v706 := max(v673, v677)
+					v707 := min(v675, v679)
+					v708 := max(v675, v679)
+					v709 := min(v674, v678)
+					v710 := max(v674, v678)
+					v711 := min(v676, v680)
+					v712 := max(v676, v680)
+					v713 := min(v681, v685)
+					v714 := max(v681, v685)
+					v715 := min(v683, v687)
+					v716 := max(v683, v687)
+					v717 := min(v682, v686)
+					v718 := max(v682, v686)
+					v719 := min(v684, v688)
+					v720 := max(v684, v688)
+					v721 := min(v689, v693)
+					v722 := max(v689, v693)
+					v723 := min(v691, v695)
+					v724 := max(v691, v695)
+					v725 := min(v690, v694)
+					v726 := max(v690, v694)
+					v727 := min(v692, v696)
+					v728 := max(v692, v696)
+					*(*int64)(unsafe.Add(p1, v568)) = min(v697, v699)
+					*(*int64)(unsafe.Add(p1, v568+8)) = max(v697, v699)
+					*(*int64)(unsafe.Add(p1, v568+16)) = min(v698, v700)
+					*(*int64)(unsafe.Add(p1, v568+24)) = max(v698, v700)
+					*(*int64)(unsafe.Add(p1, v568+32)) = min(v701, v703)
+					*(*int64)(unsafe.Add(p1, v568+40)) = max(v701, v703)
+					*(*int64)(unsafe.Add(p1, v568+48)) = min(v702, v704)
+					*(*int64)(unsafe.Add(p1, v568+56)) = max(v702, v704)
+					*(*int64)(unsafe.Add(p1, v568+64)) = min(v705, v707)
+					*(*int64)(unsafe.Add(p1, v568+72)) = max(v705, v707)
+					*(*int64)(unsafe.Add(p1, v568+80)) = min(v706, v708)
+					*(*int64)(unsafe.Add(p1, v568+88)) = max(v706, v708)
+					*(*int64)(unsafe.Add(p1, v568+96)) = min(v709, v711)
+					*(*int64)(unsafe.Add(p1, v568+104)) = max(v709, v711)
+					*(*int64)(unsafe.Add(p1, v568+112)) = min(v710, v712)
+					*(*int64)(unsafe.Add(p1, v568+120)) = max(v710, v712)
+					*(*int64)(unsafe.Add(p1, v568+128)) = min(v713, v715)
+					*(*int64)(unsafe.Add(p1, v568+136)) = max(v713, v715)
+					*(*int64)(unsafe.Add(p1, v568+144)) = min(v714, v716)
+					*(*int64)(unsafe.Add(p1, v568+152)) = max(v714, v716)
+					*(*int64)(unsafe.Add(p1, v568+160)) = min(v717, v719)
+					*(*int64)(unsafe.Add(p1, v568+168)) = max(v717, v719)
+					*(*int64)(unsafe.Add(p1, v568+176)) = min(v718, v720)
+					*(*int64)(unsafe.Add(p1, v568+184)) = max(v718, v720)
+					*(*int64)(unsafe.Add(p1, v568+192)) = min(v721, v723)
+					*(*int64)(unsafe.Add(p1, v568+200)) = max(v721, v723)
+					*(*int64)(unsafe.Add(p1, v568+208)) = min(v722, v724)
+					*(*int64)(unsafe.Add(p1, v568+216)) = max(v722, v724)
+					*(*int64)(unsafe.Add(p1, v568+224)) = min(v725, v727)
+					*(*int64)(unsafe.Add(p1, v568+232)) = max(v725, v727)
+					*(*int64)(unsafe.Add(p1, v568+240)) = min(v726, v728)
+					*(*int64)(unsafe.Add(p1, v568+248)) = max(v726, v728)
 				}
-				v725 := arg4 < 12
+				v729 := arg4 < 12
 				{
-					if v725 {
-						for v726 := int64(0); v726 < 128; v726++ {
-							v727 := (v726 + (v726 >> 5)) * 8
-							v728 := *(*int64)(unsafe.Add(p1, v727))
-							v729 := *(*int64)(unsafe.Add(p1, v727+1056))
-							v730 := *(*int64)(unsafe.Add(p1, v727+2112))
-							v731 := *(*int64)(unsafe.Add(p1, v727+3168))
-							v732 := *(*int64)(unsafe.Add(p1, v727+4224))
-							v733 := *(*int64)(unsafe.Add(p1, v727+5280))
-							v734 := *(*int64)(unsafe.Add(p1, v727+6336))
-							v735 := *(*int64)(unsafe.Add(p1, v727+7392))
-							v736 := *(*int64)(unsafe.Add(p1, v727+8448))
-							v737 := *(*int64)(unsafe.Add(p1, v727+9504))
-							v738 := *(*int64)(unsafe.Add(p1, v727+10560))
-							v739 := *(*int64)(unsafe.Add(p1, v727+11616))
-							v740 := *(*int64)(unsafe.Add(p1, v727+12672))
-							v741 := *(*int64)(unsafe.Add(p1, v727+13728))
-							v742 := *(*int64)(unsafe.Add(p1, v727+14784))
-							v743 := *(*int64)(unsafe.Add(p1, v727+15840))
-							v744 := 0 - v726
-							v745 := (v744 + ((v744 + 127) >> 5)) * 8
-							v746 := *(*int64)(unsafe.Add(p1, v745+17912))
-							v747 := *(*int64)(unsafe.Add(p1, v745+18968))
-							v748 := *(*int64)(unsafe.Add(p1, v745+20024))
-							v749 := *(*int64)(unsafe.Add(p1, v745+21080))
-							v750 := *(*int64)(unsafe.Add(p1, v745+22136))
-							v751 := *(*int64)(unsafe.Add(p1, v745+23192))
-							v752 := *(*int64)(unsafe.Add(p1, v745+24248))
-							v753 := *(*int64)(unsafe.Add(p1, v745+25304))
-							v754 := *(*int64)(unsafe.Add(p1, v745+26360))
-							v755 := *(*int64)(unsafe.Add(p1, v745+27416))
-							v756 := *(*int64)(unsafe.Add(p1, v745+28472))
-							v757 := *(*int64)(unsafe.Add(p1, v745+29528))
-							v758 := *(*int64)(unsafe.Add(p1, v745+30584))
-							v759 := *(*int64)(unsafe.Add(p1, v745+31640))
-							v760 := *(*int64)(unsafe.Add(p1, v745+32696))
-							v761 := *(*int64)(unsafe.Add(p1, v745+33752))
-							v762 := min(v728, v761)
-							v763 := max(v728, v761)
-							v764 := min(v729, v760)
-							v765 := max(v729, v760)
-							v766 := min(v730, v759)
-							v767 := max(v730, v759)
-							v768 := min(v731, v758)
-							v769 := max(v731, v758)
-							v770 := min(v732, v757)
-							v771 := max(v732, v757)
-							v772 := min(v733, v756)
-							v773 := max(v733, v756)
-							v774 := min(v734, v755)
-							v775 := max(v734, v755)
-							v776 := min(v735, v754)
-							v777 := max(v735, v754)
-							v778 := min(v736, v753)
-							v779 := max(v736, v753)
-							v780 := min(v737, v752)
-							v781 := max(v737, v752)
-							v782 := min(v738, v751)
-							v783 := max(v738, v751)
-							v784 := min(v739, v750)
-							v785 := max(v739, v750)
-							v786 := min(v740, v749)
-							v787 := max(v740, v749)
-							v788 := min(v741, v748)
-							v789 := max(v741, v748)
-							v790 := min(v742, v747)
-							v791 := max(v742, v747)
-							v792 := min(v743, v746)
-							v793 := max(v743, v746)
-							v794 := !(10 < arg4)
-							var v795 int64
-							var v796 int64
-							var v797 int64
-							var v798 int64
+					if v729 {
+						for v730 := int64(0); v730 < 128; v730++ {
+							v731 := (v730 + (v730 >> 5)) * 8
+							v732 := *(*int64)(unsafe.Add(p1, v731))
+							v733 := *(*int64)(unsafe.Add(p1, v731+1056))
+							v734 := *(*int64)(unsafe.Add(p1, v731+2112))
+							v735 := *(*int64)(unsafe.Add(p1, v731+3168))
+							v736 := *(*int64)(unsafe.Add(p1, v731+4224))
+							v737 := *(*int64)(unsafe.Add(p1, v731+5280))
+							v738 := *(*int64)(unsafe.Add(p1, v731+6336))
+							v739 := *(*int64)(unsafe.Add(p1, v731+7392))
+							v740 := *(*int64)(unsafe.Add(p1, v731+8448))
+							v741 := *(*int64)(unsafe.Add(p1, v731+9504))
+							v742 := *(*int64)(unsafe.Add(p1, v731+10560))
+							v743 := *(*int64)(unsafe.Add(p1, v731+11616))
+							v744 := *(*int64)(unsafe.Add(p1, v731+12672))
+							v745 := *(*int64)(unsafe.Add(p1, v731+13728))
+							v746 := *(*int64)(unsafe.Add(p1, v731+14784))
+							v747 := *(*int64)(unsafe.Add(p1, v731+15840))
+							v748 := 0 - v730
+							v749 := (v748 + ((v748 + 127) >> 5)) * 8
+							v750 := *(*int64)(unsafe.Add(p1, v749+17912))
+							v751 := *(*int64)(unsafe.Add(p1, v749+18968))
+							v752 := *(*int64)(unsafe.Add(p1, v749+20024))
+							v753 := *(*int64)(unsafe.Add(p1, v749+21080))
+							v754 := *(*int64)(unsafe.Add(p1, v749+22136))
+							v755 := *(*int64)(unsafe.Add(p1, v749+23192))
+							v756 := *(*int64)(unsafe.Add(p1, v749+24248))
+							v757 := *(*int64)(unsafe.Add(p1, v749+25304))
+							v758 := *(*int64)(unsafe.Add(p1, v749+26360))
+							v759 := *(*int64)(unsafe.Add(p1, v749+27416))
+							v760 := *(*int64)(unsafe.Add(p1, v749+28472))
+							v761 := *(*int64)(unsafe.Add(p1, v749+29528))
+							v762 := *(*int64)(unsafe.Add(p1, v749+30584))
+							v763 := *(*int64)(unsafe.Add(p1, v749+31640))
+							v764 := *(*int64)(unsafe.Add(p1, v749+32696))
+							v765 := *(*int64)(unsafe.Add(p1, v749+33752))
+							v766 := min(v732, v765)
+							v767 := max(v732, v765)
+							v768 := min(v733, v764)
+							v769 := max(v733, v764)
+							v770 := min(v734, v763)
+							v771 := max(v734, v763)
+							v772 := min(v735, v762)
+							v773 := max(v735, v762)
+							v774 := min(v736, v761)
+							v775 := max(v736, v761)
+							v776 := min(v737, v760)
+							v777 := max(v737, v760)
+							v778 := min(v738, v759)
+							v779 := max(v738, v759)
+							v780 := min(v739, v758)
+							v781 := max(v739, v758)
+							v782 := min(v740, v757)
+							v783 := max(v740, v757)
+							v784 := min(v741, v756)
+							v785 := max(v741, v756)
+							v786 := min(v742, v755)
+							v787 := max(v742, v755)
+							v788 := min(v743, v754)
+							v789 := max(v743, v754)
+							v790 := min(v744, v753)
+							v791 := max(v744, v753)
+							v792 := min(v745, v752)
+							v793 := max(v745, v752)
+							v794 := min(v746, v751)
+							v795 := max(v746, v751)
+							v796 := min(v747, v750)
+							v797 := max(v747, v750)
+							v798 := !(10 < arg4)
 							var v799 int64
 							var v800 int64
 							var v801 int64
@@ -9285,18 +9382,18 @@ func gearsc_turn_int64_cpu(c *stub.Call) stub.Fault {
 							var v824 int64
 							var v825 int64
 							var v826 int64
-							{
-								if v794 {
-									v795, v796, v797, v798, v799, v800, v801, v802, v803, v804, v805, v806, v807, v808, v809, v810, v811, v812, v813, v814, v815, v816, v817, v818, v819, v820, v821, v822, v823, v824, v825, v826 = min(v762, v778), max(v762, v778), min(v764, v780), max(v764, v780), min(v766, v782), max(v766, v782), min(v768, v784), max(v768, v784), min(v770, v786), max(v770, v786), min(v772, v788), max(v772, v788), min(v774, v790), max(v774, v790), min(v776, v792), max(v776, v792), min(v777, v793), max(v777, v793), min(v775, v791), max(v775, v791), min(v773, v789), max(v773, v789), min(v771, v787), max(v771, v787), min(v769, v785), max(v769, v785), min(v767, v783), max(v767, v783), min(v765, v781), max(v765, v781), min(v763, v779), max(v763, v779)
-								} else {
-									v795, v796, v797, v798, v799, v800, v801, v802, v803, v804, v805, v806, v807, v808, v809, v810, v811, v812, v813, v814, v815, v816, v817, v818, v819, v820, v821, v822, v823, v824, v825, v826 = v762, v778, v764, v780, v766, v782, v768, v784, v770, v786, v772, v788, v774, v790, v776, v792, v793, v777, v791, v775, v789, v773, v787, v771, v785, v769, v783, v767, v781, v765, v779, v763
-								}
-							}
-							v827 := !(9 < arg4)
+							var v827 int64
 							var v828 int64
 							var v829 int64
 							var v830 int64
-							var v831 int64
+							{
+								if v798 {
+									v799, v800, v801, v802, v803, v804, v805, v806, v807, v808, v809, v810, v811, v812, v813, v814, v815, v816, v817, v818, v819, v820, v821, v822, v823, v824, v825, v826, v827, v828, v829, v830 = min(v766, v782), max(v766, v782), min(v768, v784), max(v768, v784), min(v770, v786), max(v770, v786), min(v772, v788), max(v772, v788), min(v774, v790), max(v774, v790), min(v776, v792), max(v776, v792), min(v778, v794), max(v778, v794), min(v780, v796), max(v780, v796), min(v781, v797), max(v781, v797), min(v779, v795), max(v779, v795), min(v777, v793), max(v777, v793), min(v775, v791), max(v775, v791), min(v773, v789), max(v773, v789), min(v771, v787), max(v771, v787), min(v769, v785), max(v769, v785), min(v767, v783), max(v767, v783)
+								} else {
+									v799, v800, v801, v802, v803, v804, v805, v806, v807, v808, v809, v810, v811, v812, v813, v814, v815, v816, v817, v818, v819, v820, v821, v822, v823, v824, v825, v826, v827, v828, v829, v830 = v766, v782, v768, v784, v770, v786, v772, v788, v774, v790, v776, v792, v778, v794, v780, v796, v797, v781, v795, v779, v793, v777, v791, v775, v789, v773, v787, v771, v785, v769, v783, v767
+								}
+							}
+							v831 := !(9 < arg4)
 							var v832 int64
 							var v833 int64
 							var v834 int64
@@ -9325,18 +9422,18 @@ func gearsc_turn_int64_cpu(c *stub.Call) stub.Fault {
 							var v857 int64
 							var v858 int64
 							var v859 int64
-							{
-								if v827 {
-									v828, v829, v830, v831, v832, v833, v834, v835, v836, v837, v838, v839, v840, v841, v842, v843, v844, v845, v846, v847, v848, v849, v850, v851, v852, v853, v854, v855, v856, v857, v858, v859 = min(v795, v803), max(v795, v803), min(v797, v805), max(v797, v805), min(v799, v807), max(v799, v807), min(v801, v809), max(v801, v809), min(v796, v804), max(v796, v804), min(v798, v806), max(v798, v806), min(v800, v808), max(v800, v808), min(v802, v810), max(v802, v810), min(v811, v819), max(v811, v819), min(v813, v821), max(v813, v821), min(v815, v823), max(v815, v823), min(v817, v825), max(v817, v825), min(v812, v820), max(v812, v820), min(v814, v822), max(v814, v822), min(v816, v824), max(v816, v824), min(v818, v826), max(v818, v826)
-								} else {
-									v828, v829, v830, v831, v832, v833, v834, v835, v836, v837, v838, v839, v840, v841, v842, v843, v844, v845, v846, v847, v848, v849, v850, v851, v852, v853, v854, v855, v856, v857, v858, v859 = v795, v803, v797, v805, v799, v807, v801, v809, v796, v804, v798, v806, v800, v808, v802, v810, v811, v819, v813, v821, v815, v823, v817, v825, v812, v820, v814, v822, v816, v824, v818, v826
-								}
-							}
-							v860 := !(8 < arg4)
+							var v860 int64
 							var v861 int64
 							var v862 int64
 							var v863 int64
-							var v864 int64
+							{
+								if v831 {
+									v832, v833, v834, v835, v836, v837, v838, v839, v840, v841, v842, v843, v844, v845, v846, v847, v848, v849, v850, v851, v852, v853, v854, v855, v856, v857, v858, v859, v860, v861, v862, v863 = min(v799, v807), max(v799, v807), min(v801, v809), max(v801, v809), min(v803, v811), max(v803, v811), min(v805, v813), max(v805, v813), min(v800, v808), max(v800, v808), min(v802, v810), max(v802, v810), min(v804, v812), max(v804, v812), min(v806, v814), max(v806, v814), min(v815, v823), max(v815, v823), min(v817, v825), max(v817, v825), min(v819, v827), max(v819, v827), min(v821, v829), max(v821, v829), min(v816, v824), max(v816, v824), min(v818, v826), max(v818, v826), min(v820, v828), max(v820, v828), min(v822, v830), max(v822, v830)
+								} else {
+									v832, v833, v834, v835, v836, v837, v838, v839, v840, v841, v842, v843, v844, v845, v846, v847, v848, v849, v850, v851, v852, v853, v854, v855, v856, v857, v858, v859, v860, v861, v862, v863 = v799, v807, v801, v809, v803, v811, v805, v813, v800, v808, v802, v810, v804, v812, v806, v814, v815, v823, v817, v825, v819, v827, v821, v829, v816, v824, v818, v826, v820, v828, v822, v830
+								}
+							}
+							v864 := !(8 < arg4)
 							var v865 int64
 							var v866 int64
 							var v867 int64
@@ -9365,18 +9462,18 @@ func gearsc_turn_int64_cpu(c *stub.Call) stub.Fault {
 							var v890 int64
 							var v891 int64
 							var v892 int64
-							{
-								if v860 {
-									v861, v862, v863, v864, v865, v866, v867, v868, v869, v870, v871, v872, v873, v874, v875, v876, v877, v878, v879, v880, v881, v882, v883, v884, v885, v886, v887, v888, v889, v890, v891, v892 = min(v828, v832), max(v828, v832), min(v830, v834), max(v830, v834), min(v829, v833), max(v829, v833), min(v831, v835), max(v831, v835), min(v836, v840), max(v836, v840), min(v838, v842), max(v838, v842), min(v837, v841), max(v837, v841), min(v839, v843), max(v839, v843), min(v844, v848), max(v844, v848), min(v846, v850), max(v846, v850), min(v845, v849), max(v845, v849), min(v847, v851), max(v847, v851), min(v852, v856), max(v852, v856), min(v854, v858), max(v854, v858), min(v853, v857), max(v853, v857), min(v855, v859), max(v855, v859)
-								} else {
-									v861, v862, v863, v864, v865, v866, v867, v868, v869, v870, v871, v872, v873, v874, v875, v876, v877, v878, v879, v880, v881, v882, v883, v884, v885, v886, v887, v888, v889, v890, v891, v892 = v828, v832, v830, v834, v829, v833, v831, v835, v836, v840, v838, v842, v837, v841, v839, v843, v844, v848, v846, v850, v845, v849, v847, v851, v852, v856, v854, v858, v853, v857, v855, v859
-								}
-							}
-							v893 := !v9
+							var v893 int64
 							var v894 int64
 							var v895 int64
 							var v896 int64
-							var v897 int64
+							{
+								if v864 {
+									v865, v866, v867, v868, v869, v870, v871, v872, v873, v874, v875, v876, v877, v878, v879, v880, v881, v882, v883, v884, v885, v886, v887, v888, v889, v890, v891, v892, v893, v894, v895, v896 = min(v832, v836), max(v832, v836), min(v834, v838), max(v834, v838), min(v833, v837), max(v833, v837), min(v835, v839), max(v835, v839), min(v840, v844), max(v840, v844), min(v842, v846), max(v842, v846), min(v841, v845), max(v841, v845), min(v843, v847), max(v843, v847), min(v848, v852), max(v848, v852), min(v850, v854), max(v850, v854), min(v849, v853), max(v849, v853), min(v851, v855), max(v851, v855), min(v856, v860), max(v856, v860), min(v858, v862), max(v858, v862), min(v857, v861), max(v857, v861), min(v859, v863), max(v859, v863)
+								} else {
+									v865, v866, v867, v868, v869, v870, v871, v872, v873, v874, v875, v876, v877, v878, v879, v880, v881, v882, v883, v884, v885, v886, v887, v888, v889, v890, v891, v892, v893, v894, v895, v896 = v832, v836, v834, v838, v833, v837, v835, v839, v840, v844, v842, v846, v841, v845, v843, v847, v848, v852, v850, v854, v849, v853, v851, v855, v856, v860, v858, v862, v857, v861, v859, v863
+								}
+							}
+							v897 := !v9
 							var v898 int64
 							var v899 int64
 							var v900 int64
@@ -9405,88 +9502,88 @@ func gearsc_turn_int64_cpu(c *stub.Call) stub.Fault {
 							var v923 int64
 							var v924 int64
 							var v925 int64
+							var v926 int64
+							var v927 int64
+							var v928 int64
+							var v929 int64
 							{
-								if v893 {
-									v894, v895, v896, v897, v898, v899, v900, v901, v902, v903, v904, v905, v906, v907, v908, v909, v910, v911, v912, v913, v914, v915, v916, v917, v918, v919, v920, v921, v922, v923, v924, v925 = min(v861, v863), max(v861, v863), min(v862, v864), max(v862, v864), min(v865, v867), max(v865, v867), min(v866, v868), max(v866, v868), min(v869, v871), max(v869, v871), min(v870, v872), max(v870, v872), min(v873, v875), max(v873, v875), min(v874, v876), max(v874, v876), min(v877, v879), max(v877, v879), min(v878, v880), max(v878, v880), min(v881, v883), max(v881, v883), min(v882, v884), max(v882, v884), min(v885, v887), max(v885, v887), min(v886, v888), max(v886, v888), min(v889, v891), max(v889, v891), min(v890, v892), max(v890, v892)
+								if v897 {
+									v898, v899, v900, v901, v902, v903, v904, v905, v906, v907, v908, v909, v910, v911, v912, v913, v914, v915, v916, v917, v918, v919, v920, v921, v922, v923, v924, v925, v926, v927, v928, v929 = min(v865, v867), max(v865, v867), min(v866, v868), max(v866, v868), min(v869, v871), max(v869, v871), min(v870, v872), max(v870, v872), min(v873, v875), max(v873, v875), min(v874, v876), max(v874, v876), min(v877, v879), max(v877, v879), min(v878, v880), max(v878, v880), min(v881, v883), max(v881, v883), min(v882, v884), max(v882, v884), min(v885, v887), max(v885, v887), min(v886, v888), max(v886, v888), min(v889, v891), max(v889, v891), min(v890, v892), max(v890, v892), min(v893, v895), max(v893, v895), min(v894, v896), max(v894, v896)
 								} else {
-									v894, v895, v896, v897, v898, v899, v900, v901, v902, v903, v904, v905, v906, v907, v908, v909, v910, v911, v912, v913, v914, v915, v916, v917, v918, v919, v920, v921, v922, v923, v924, v925 = v861, v863, v862, v864, v865, v867, v866, v868, v869, v871, v870, v872, v873, v875, v874, v876, v877, v879, v878, v880, v881, v883, v882, v884, v885, v887, v886, v888, v889, v891, v890, v892
+									v898, v899, v900, v901, v902, v903, v904, v905, v906, v907, v908, v909, v910, v911, v912, v913, v914, v915, v916, v917, v918, v919, v920, v921, v922, v923, v924, v925, v926, v927, v928, v929 = v865, v867, v866, v868, v869, v871, v870, v872, v873, v875, v874, v876, v877, v879, v878, v880, v881, v883, v882, v884, v885, v887, v886, v888, v889, v891, v890, v892, v893, v895, v894, v896
 								}
 							}
-							*(*int64)(unsafe.Add(p1, v727)) = v894
-							*(*int64)(unsafe.Add(p1, v727+1056)) = v895
-							*(*int64)(unsafe.Add(p1, v727+2112)) = v896
-							*(*int64)(unsafe.Add(p1, v727+3168)) = v897
-							*(*int64)(unsafe.Add(p1, v727+4224)) = v898
-							*(*int64)(unsafe.Add(p1, v727+5280)) = v899
-							*(*int64)(unsafe.Add(p1, v727+6336)) = v900
-							*(*int64)(unsafe.Add(p1, v727+7392)) = v901
-							*(*int64)(unsafe.Add(p1, v727+8448)) = v902
-							*(*int64)(unsafe.Add(p1, v727+9504)) = v903
-							*(*int64)(unsafe.Add(p1, v727+10560)) = v904
-							*(*int64)(unsafe.Add(p1, v727+11616)) = v905
-							*(*int64)(unsafe.Add(p1, v727+12672)) = v906
-							*(*int64)(unsafe.Add(p1, v727+13728)) = v907
-							*(*int64)(unsafe.Add(p1, v727+14784)) = v908
-							*(*int64)(unsafe.Add(p1, v727+15840)) = v909
-							*(*int64)(unsafe.Add(p1, v745+17912)) = v910
-							*(*int64)(unsafe.Add(p1, v745+18968)) = v911
-							*(*int64)(unsafe.Add(p1, v745+20024)) = v912
-							*(*int64)(unsafe.Add(p1, v745+21080)) = v913
-							*(*int64)(unsafe.Add(p1, v745+22136)) = v914
-							*(*int64)(unsafe.Add(p1, v745+23192)) = v915
-							*(*int64)(unsafe.Add(p1, v745+24248)) = v916
-							*(*int64)(unsafe.Add(p1, v745+25304)) = v917
-							*(*int64)(unsafe.Add(p1, v745+26360)) = v918
-							*(*int64)(unsafe.Add(p1, v745+27416)) = v919
-							*(*int64)(unsafe.Add(p1, v745+28472)) = v920
-							*(*int64)(unsafe.Add(p1, v745+29528)) = v921
-							*(*int64)(unsafe.Add(p1, v745+30584)) = v922
-							*(*int64)(unsafe.Add(p1, v745+31640)) = v923
-							*(*int64)(unsafe.Add(p1, v745+32696)) = v924
-							*(*int64)(unsafe.Add(p1, v745+33752)) = v925
+							*(*int64)(unsafe.Add(p1, v731)) = v898
+							*(*int64)(unsafe.Add(p1, v731+1056)) = v899
+							*(*int64)(unsafe.Add(p1, v731+2112)) = v900
+							*(*int64)(unsafe.Add(p1, v731+3168)) = v901
+							*(*int64)(unsafe.Add(p1, v731+4224)) = v902
+							*(*int64)(unsafe.Add(p1, v731+5280)) = v903
+							*(*int64)(unsafe.Add(p1, v731+6336)) = v904
+							*(*int64)(unsafe.Add(p1, v731+7392)) = v905
+							*(*int64)(unsafe.Add(p1, v731+8448)) = v906
+							*(*int64)(unsafe.Add(p1, v731+9504)) = v907
+							*(*int64)(unsafe.Add(p1, v731+10560)) = v908
+							*(*int64)(unsafe.Add(p1, v731+11616)) = v909
+							*(*int64)(unsafe.Add(p1, v731+12672)) = v910
+							*(*int64)(unsafe.Add(p1, v731+13728)) = v911
+							*(*int64)(unsafe.Add(p1, v731+14784)) = v912
+							*(*int64)(unsafe.Add(p1, v731+15840)) = v913
+							*(*int64)(unsafe.Add(p1, v749+17912)) = v914
+							*(*int64)(unsafe.Add(p1, v749+18968)) = v915
+							*(*int64)(unsafe.Add(p1, v749+20024)) = v916
+							*(*int64)(unsafe.Add(p1, v749+21080)) = v917
+							*(*int64)(unsafe.Add(p1, v749+22136)) = v918
+							*(*int64)(unsafe.Add(p1, v749+23192)) = v919
+							*(*int64)(unsafe.Add(p1, v749+24248)) = v920
+							*(*int64)(unsafe.Add(p1, v749+25304)) = v921
+							*(*int64)(unsafe.Add(p1, v749+26360)) = v922
+							*(*int64)(unsafe.Add(p1, v749+27416)) = v923
+							*(*int64)(unsafe.Add(p1, v749+28472)) = v924
+							*(*int64)(unsafe.Add(p1, v749+29528)) = v925
+							*(*int64)(unsafe.Add(p1, v749+30584)) = v926
+							*(*int64)(unsafe.Add(p1, v749+31640)) = v927
+							*(*int64)(unsafe.Add(p1, v749+32696)) = v928
+							*(*int64)(unsafe.Add(p1, v749+33752)) = v929
 						}
 					}
 				}
-				for v926 := int64(0); v926 < 128; v926++ {
-					v927 := (v926 & 15) + ((v926 >> 4) * 512)
-					v928 := (v927 + (v927 >> 5)) * 8
-					v929 := *(*int64)(unsafe.Add(p1, v928))
-					v930 := *(*int64)(unsafe.Add(p1, v928+128))
-					v931 := *(*int64)(unsafe.Add(p1, v928+264))
-					v932 := *(*int64)(unsafe.Add(p1, v928+392))
-					v933 := *(*int64)(unsafe.Add(p1, v928+528))
-					v934 := *(*int64)(unsafe.Add(p1, v928+656))
-					v935 := *(*int64)(unsafe.Add(p1, v928+792))
-					v936 := *(*int64)(unsafe.Add(p1, v928+920))
-					v937 := *(*int64)(unsafe.Add(p1, v928+1056))
-					v938 := *(*int64)(unsafe.Add(p1, v928+1184))
-					v939 := *(*int64)(unsafe.Add(p1, v928+1320))
-					v940 := *(*int64)(unsafe.Add(p1, v928+1448))
-					v941 := *(*int64)(unsafe.Add(p1, v928+1584))
-					v942 := *(*int64)(unsafe.Add(p1, v928+1712))
-					v943 := *(*int64)(unsafe.Add(p1, v928+1848))
-					v944 := *(*int64)(unsafe.Add(p1, v928+1976))
-					v945 := *(*int64)(unsafe.Add(p1, v928+2112))
-					v946 := *(*int64)(unsafe.Add(p1, v928+2240))
-					v947 := *(*int64)(unsafe.Add(p1, v928+2376))
-					v948 := *(*int64)(unsafe.Add(p1, v928+2504))
-					v949 := *(*int64)(unsafe.Add(p1, v928+2640))
-					v950 := *(*int64)(unsafe.Add(p1, v928+2768))
-					v951 := *(*int64)(unsafe.Add(p1, v928+2904))
-					v952 := *(*int64)(unsafe.Add(p1, v928+3032))
-					v953 := *(*int64)(unsafe.Add(p1, v928+3168))
-					v954 := *(*int64)(unsafe.Add(p1, v928+3296))
-					v955 := *(*int64)(unsafe.Add(p1, v928+3432))
-					v956 := *(*int64)(unsafe.Add(p1, v928+3560))
-					v957 := *(*int64)(unsafe.Add(p1, v928+3696))
-					v958 := *(*int64)(unsafe.Add(p1, v928+3824))
-					v959 := *(*int64)(unsafe.Add(p1, v928+3960))
-					v960 := *(*int64)(unsafe.Add(p1, v928+4088))
-					v961 := !(6 < arg4)
-					var v962 int64
-					var v963 int64
-					var v964 int64
-					var v965 int64
+				for v930 := int64(0); v930 < 128; v930++ {
+					v931 := (v930 & 15) + ((v930 >> 4) * 512)
+					v932 := (v931 + (v931 >> 5)) * 8
+					v933 := *(*int64)(unsafe.Add(p1, v932))
+					v934 := *(*int64)(unsafe.Add(p1, v932+128))
+					v935 := *(*int64)(unsafe.Add(p1, v932+264))
+					v936 := *(*int64)(unsafe.Add(p1, v932+392))
+					v937 := *(*int64)(unsafe.Add(p1, v932+528))
+					v938 := *(*int64)(unsafe.Add(p1, v932+656))
+					v939 := *(*int64)(unsafe.Add(p1, v932+792))
+					v940 := *(*int64)(unsafe.Add(p1, v932+920))
+					v941 := *(*int64)(unsafe.Add(p1, v932+1056))
+					v942 := *(*int64)(unsafe.Add(p1, v932+1184))
+					v943 := *(*int64)(unsafe.Add(p1, v932+1320))
+					v944 := *(*int64)(unsafe.Add(p1, v932+1448))
+					v945 := *(*int64)(unsafe.Add(p1, v932+1584))
+					v946 := *(*int64)(unsafe.Add(p1, v932+1712))
+					v947 := *(*int64)(unsafe.Add(p1, v932+1848))
+					v948 := *(*int64)(unsafe.Add(p1, v932+1976))
+					v949 := *(*int64)(unsafe.Add(p1, v932+2112))
+					v950 := *(*int64)(unsafe.Add(p1, v932+2240))
+					v951 := *(*int64)(unsafe.Add(p1, v932+2376))
+					v952 := *(*int64)(unsafe.Add(p1, v932+2504))
+					v953 := *(*int64)(unsafe.Add(p1, v932+2640))
+					v954 := *(*int64)(unsafe.Add(p1, v932+2768))
+					v955 := *(*int64)(unsafe.Add(p1, v932+2904))
+					v956 := *(*int64)(unsafe.Add(p1, v932+3032))
+					v957 := *(*int64)(unsafe.Add(p1, v932+3168))
+					v958 := *(*int64)(unsafe.Add(p1, v932+3296))
+					v959 := *(*int64)(unsafe.Add(p1, v932+3432))
+					v960 := *(*int64)(unsafe.Add(p1, v932+3560))
+					v961 := *(*int64)(unsafe.Add(p1, v932+3696))
+					v962 := *(*int64)(unsafe.Add(p1, v932+3824))
+					v963 := *(*int64)(unsafe.Add(p1, v932+3960))
+					v964 := *(*int64)(unsafe.Add(p1, v932+4088))
+					v965 := !(6 < arg4)
 					var v966 int64
 					var v967 int64
 					var v968 int64
@@ -9515,18 +9612,18 @@ func gearsc_turn_int64_cpu(c *stub.Call) stub.Fault {
 					var v991 int64
 					var v992 int64
 					var v993 int64
-					{
-						if v961 {
-							v962, v963, v964, v965, v966, v967, v968, v969, v970, v971, v972, v973, v974, v975, v976, v977, v978, v979, v980, v981, v982, v983, v984, v985, v986, v987, v988, v989, v990, v991, v992, v993 = min(v929, v933), max(v929, v933), min(v930, v934), max(v930, v934), min(v931, v935), max(v931, v935), min(v932, v936), max(v932, v936), min(v937, v941), max(v937, v941), min(v938, v942), max(v938, v942), min(v939, v943), max(v939, v943), min(v940, v944), max(v940, v944), min(v945, v949), max(v945, v949), min(v946, v950), max(v946, v950), min(v947, v951), max(v947, v951), min(v948, v952), max(v948, v952), min(v953, v957), max(v953, v957), min(v954, v958), max(v954, v958), min(v955, v959), max(v955, v959), min(v956, v960), max(v956, v960)
-						} else {
-							v962, v963, v964, v965, v966, v967, v968, v969, v970, v971, v972, v973, v974, v975, v976, v977, v978, v979, v980, v981, v982, v983, v984, v985, v986, v987, v988, v989, v990, v991, v992, v993 = v929, v933, v930, v934, v931, v935, v932, v936, v937, v941, v938, v942, v939, v943, v940, v944, v945, v949, v946, v950, v947, v951, v948, v952, v953, v957, v954, v958, v955, v959, v956, v960
-						}
-					}
-					v994 := !(5 < arg4)
+					var v994 int64
 					var v995 int64
 					var v996 int64
 					var v997 int64
-					var v998 int64
+					{
+						if v965 {
+							v966, v967, v968, v969, v970, v971, v972, v973, v974, v975, v976, v977, v978, v979, v980, v981, v982, v983, v984, v985, v986, v987, v988, v989, v990, v991, v992, v993, v994, v995, v996, v997 = min(v933, v937), max(v933, v937), min(v934, v938), max(v934, v938), min(v935, v939), max(v935, v939), min(v936, v940), max(v936, v940), min(v941, v945), max(v941, v945), min(v942, v946), max(v942, v946), min(v943, v947), max(v943, v947), min(v944, v948), max(v944, v948), min(v949, v953), max(v949, v953), min(v950, v954), max(v950, v954), min(v951, v955), max(v951, v955), min(v952, v956), max(v952, v956), min(v957, v961), max(v957, v961), min(v958, v962), max(v958, v962), min(v959, v963), max(v959, v963), min(v960, v964), max(v960, v964)
+						} else {
+							v966, v967, v968, v969, v970, v971, v972, v973, v974, v975, v976, v977, v978, v979, v980, v981, v982, v983, v984, v985, v986, v987, v988, v989, v990, v991, v992, v993, v994, v995, v996, v997 = v933, v937, v934, v938, v935, v939, v936, v940, v941, v945, v942, v946, v943, v947, v944, v948, v949, v953, v950, v954, v951, v955, v952, v956, v957, v961, v958, v962, v959, v963, v960, v964
+						}
+					}
+					v998 := !(5 < arg4)
 					var v999 int64
 					var v1000 int64
 					var v1001 int64
@@ -9555,18 +9652,18 @@ func gearsc_turn_int64_cpu(c *stub.Call) stub.Fault {
 					var v1024 int64
 					var v1025 int64
 					var v1026 int64
-					{
-						if v994 {
-							v995, v996, v997, v998, v999, v1000, v1001, v1002, v1003, v1004, v1005, v1006, v1007, v1008, v1009, v1010, v1011, v1012, v1013, v1014, v1015, v1016, v1017, v1018, v1019, v1020, v1021, v1022, v1023, v1024, v1025, v1026 = min(v962, v966), max(v962, v966), min(v964, v968), max(v964, v968), min(v963, v967), max(v963, v967), min(v965, v969), max(v965, v969), min(v970, v974), max(v970, v974), min(v972, v976), max(v972, v976), min(v971, v975), max(v971, v975), min(v973, v977), max(v973, v977), min(v978, v982), max(v978, v982), min(v980, v984), max(v980, v984), min(v979, v983), max(v979, v983), min(v981, v985), max(v981, v985), min(v986, v990), max(v986, v990), min(v988, v992), max(v988, v992), min(v987, v991), max(v987, v991), min(v989, v993), max(v989, v993)
-						} else {
-							v995, v996, v997, v998, v999, v1000, v1001, v1002, v1003, v1004, v1005, v1006, v1007, v1008, v1009, v1010, v1011, v1012, v1013, v1014, v1015, v1016, v1017, v1018, v1019, v1020, v1021, v1022, v1023, v1024, v1025, v1026 = v962, v966, v964, v968, v963, v967, v965, v969, v970, v974, v972, v976, v971, v975, v973, v977, v978, v982, v980, v984, v979, v983, v981, v985, v986, v990, v988, v992, v987, v991, v989, v993
-						}
-					}
-					v1027 := !(4 < arg4)
+					var v1027 int64
 					var v1028 int64
 					var v1029 int64
 					var v1030 int64
-					var v1031 int64
+					{
+						if v998 {
+							v999, v1000, v1001, v1002, v1003, v1004, v1005, v1006, v1007, v1008, v1009, v1010, v1011, v1012, v1013, v1014, v1015, v1016, v1017, v1018, v1019, v1020, v1021, v1022, v1023, v1024, v1025, v1026, v1027, v1028, v1029, v1030 = min(v966, v970), max(v966, v970), min(v968, v972), max(v968, v972), min(v967, v971), max(v967, v971), min(v969, v973), max(v969, v973), min(v974, v978), max(v974, v978), min(v976, v980), max(v976, v980), min(v975, v979), max(v975, v979), min(v977, v981), max(v977, v981), min(v982, v986), max(v982, v986), min(v984, v988), max(v984, v988), min(v983, v987), max(v983, v987), min(v985, v989), max(v985, v989), min(v990, v994), max(v990, v994), min(v992, v996), max(v992, v996), min(v991, v995), max(v991, v995), min(v993, v997), max(v993, v997)
+						} else {
+							v999, v1000, v1001, v1002, v1003, v1004, v1005, v1006, v1007, v1008, v1009, v1010, v1011, v1012, v1013, v1014, v1015, v1016, v1017, v1018, v1019, v1020, v1021, v1022, v1023, v1024, v1025, v1026, v1027, v1028, v1029, v1030 = v966, v970, v968, v972, v967, v971, v969, v973, v974, v978, v976, v980, v975, v979, v977, v981, v982, v986, v984, v988, v983, v987, v985, v989, v990, v994, v992, v996, v991, v995, v993, v997
+						}
+					}
+					v1031 := !(4 < arg4)
 					var v1032 int64
 					var v1033 int64
 					var v1034 int64
@@ -9595,249 +9692,270 @@ func gearsc_turn_int64_cpu(c *stub.Call) stub.Fault {
 					var v1057 int64
 					var v1058 int64
 					var v1059 int64
+					var v1060 int64
+					var v1061 int64
+					var v1062 int64
+					var v1063 int64
 					{
-						if v1027 {
-							v1028, v1029, v1030, v1031, v1032, v1033, v1034, v1035, v1036, v1037, v1038, v1039, v1040, v1041, v1042, v1043, v1044, v1045, v1046, v1047, v1048, v1049, v1050, v1051, v1052, v1053, v1054, v1055, v1056, v1057, v1058, v1059 = min(v995, v997), max(v995, v997), min(v996, v998), max(v996, v998), min(v999, v1001), max(v999, v1001), min(v1000, v1002), max(v1000, v1002), min(v1003, v1005), max(v1003, v1005), min(v1004, v1006), max(v1004, v1006), min(v1007, v1009), max(v1007, v1009), min(v1008, v1010), max(v1008, v1010), min(v1011, v1013), max(v1011, v1013), min(v1012, v1014), max(v1012, v1014), min(v1015, v1017), max(v1015, v1017), min(v1016, v1018), max(v1016, v1018), min(v1019, v1021), max(v1019, v1021), min(v1020, v1022), max(v1020, v1022), min(v1023, v1025), max(v1023, v1025), min(v1024, v1026), max(v1024, v1026)
+						if v1031 {
+							v1032, v1033, v1034, v1035, v1036, v1037, v1038, v1039, v1040, v1041, v1042, v1043, v1044, v1045, v1046, v1047, v1048, v1049, v1050, v1051, v1052, v1053, v1054, v1055, v1056, v1057, v1058, v1059, v1060, v1061, v1062, v1063 = min(v999, v1001), max(v999, v1001), min(v1000, v1002), max(v1000, v1002), min(v1003, v1005), max(v1003, v1005), min(v1004, v1006), max(v1004, v1006), min(v1007, v1009), max(v1007, v1009), min(v1008, v1010), max(v1008, v1010), min(v1011, v1013), max(v1011, v1013), min(v1012, v1014), max(v1012, v1014), min(v1015, v1017), max(v1015, v1017), min(v1016, v1018), max(v1016, v1018), min(v1019, v1021), max(v1019, v1021), min(v1020, v1022), max(v1020, v1022), min(v1023, v1025), max(v1023, v1025), min(v1024, v1026), max(v1024, v1026), min(v1027, v1029), max(v1027, v1029), min(v1028, v1030), max(v1028, v1030)
 						} else {
-							v1028, v1029, v1030, v1031, v1032, v1033, v1034, v1035, v1036, v1037, v1038, v1039, v1040, v1041, v1042, v1043, v1044, v1045, v1046, v1047, v1048, v1049, v1050, v1051, v1052, v1053, v1054, v1055, v1056, v1057, v1058, v1059 = v995, v997, v996, v998, v999, v1001, v1000, v1002, v1003, v1005, v1004, v1006, v1007, v1009, v1008, v1010, v1011, v1013, v1012, v1014, v1015, v1017, v1016, v1018, v1019, v1021, v1020, v1022, v1023, v1025, v1024, v1026
+							v1032, v1033, v1034, v1035, v1036, v1037, v1038, v1039, v1040, v1041, v1042, v1043, v1044, v1045, v1046, v1047, v1048, v1049, v1050, v1051, v1052, v1053, v1054, v1055, v1056, v1057, v1058, v1059, v1060, v1061, v1062, v1063 = v999, v1001, v1000, v1002, v1003, v1005, v1004, v1006, v1007, v1009, v1008, v1010, v1011, v1013, v1012, v1014, v1015, v1017, v1016, v1018, v1019, v1021, v1020, v1022, v1023, v1025, v1024, v1026, v1027, v1029, v1028, v1030
 						}
 					}
-					v1060 := (int64(1) << (v6 & 63)) + -1
-					v1061 := uint32(v5)
-					v1062 := (v927 & v1060) | ((v927 >> (v6 & 63)) << (v1061 & 63))
-					v1063 := (v1060 & 16) | ((int64(16) >> (v6 & 63)) << (v1061 & 63))
-					v1064 := (v1060 & 32) | ((int64(32) >> (v6 & 63)) << (v1061 & 63))
-					v1065 := v1064 - v1063
-					v1066 := (v1060 & 64) | ((int64(64) >> (v6 & 63)) << (v1061 & 63))
-					v1067 := (v1060 & 48) | ((int64(48) >> (v6 & 63)) << (v1061 & 63))
-					v1068 := v1066 - v1067
-					v1069 := (v1060 & 128) | ((int64(128) >> (v6 & 63)) << (v1061 & 63))
-					v1070 := (v1060 & 112) | ((int64(112) >> (v6 & 63)) << (v1061 & 63))
-					v1071 := v1069 - v1070
-					v1072 := (v1060 & 256) | ((int64(256) >> (v6 & 63)) << (v1061 & 63))
-					v1073 := (v1060 & 240) | ((int64(240) >> (v6 & 63)) << (v1061 & 63))
-					v1074 := (v7 + v1062) ^ (v8 & ((v927 >> 11) * -1))
-					v1075 := uint64(v1074) < uint64(arg1)
-					{
-						if v1075 {
-							*(*int64)(unsafe.Add(p0, v1074*8)) = v1028
-						}
+					v1064 := (v7 + (v931 & ((int64(1) << (v6 & 63)) + -1))) + ((v931 >> (v6 & 63)) << (uint32(v2+v3) & 63))
+					v1065 := v3 + 4
+					if 4 < v2 {
+						v1065 = int64(4)
 					}
-					v1076 := v1063 + v1074
-					v1077 := uint64(v1076) < uint64(arg1)
-					{
-						if v1077 {
-							*(*int64)(unsafe.Add(p0, v1076*8)) = v1029
-						}
+					v1066 := int64(1) << (uint32(v1065) & 63)
+					v1067 := v3 + 5
+					if 5 < v2 {
+						v1067 = int64(5)
 					}
-					v1078 := v1065 + v1076
-					v1079 := uint64(v1078) < uint64(arg1)
-					{
-						if v1079 {
-							*(*int64)(unsafe.Add(p0, v1078*8)) = v1030
-						}
+					v1068 := int64(1) << (uint32(v1067) & 63)
+					v1069 := v1068 - v1066
+					v1070 := v1066 + v1068
+					v1071 := v3 + 6
+					if 6 < v2 {
+						v1071 = int64(6)
 					}
-					v1080 := v1063 + v1078
+					v1072 := int64(1) << (uint32(v1071) & 63)
+					v1073 := v1072 - v1070
+					v1074 := v1070 + v1072
+					v1075 := v3 + 7
+					if 7 < v2 {
+						v1075 = int64(7)
+					}
+					v1076 := int64(1) << (uint32(v1075) & 63)
+					v1077 := v1076 - v1074
+					v1078 := v3 + 8
+					if 8 < v2 {
+						v1078 = int64(8)
+					}
+					v1079 := (int64(1) << (uint32(v1078) & 63)) - (v1074 + v1076)
+					v1080 := v1064 ^ (v8 & ((v931 >> 11) * -1))
 					v1081 := uint64(v1080) < uint64(arg1)
 					{
 						if v1081 {
-							*(*int64)(unsafe.Add(p0, v1080*8)) = v1031
+							*(*int64)(unsafe.Add(p0, v1080*8)) = v1032
 						}
 					}
-					v1082 := v1068 + v1080
+					v1082 := v1066 + v1080
 					v1083 := uint64(v1082) < uint64(arg1)
 					{
 						if v1083 {
-							*(*int64)(unsafe.Add(p0, v1082*8)) = v1032
+							*(*int64)(unsafe.Add(p0, v1082*8)) = v1033
 						}
 					}
-					v1084 := v1063 + v1082
+					v1084 := v1069 + v1082
 					v1085 := uint64(v1084) < uint64(arg1)
 					{
 						if v1085 {
-							*(*int64)(unsafe.Add(p0, v1084*8)) = v1033
+							*(*int64)(unsafe.Add(p0, v1084*8)) = v1034
 						}
 					}
-					v1086 := v1065 + v1084
+					v1086 := v1066 + v1084
 					v1087 := uint64(v1086) < uint64(arg1)
 					{
 						if v1087 {
-							*(*int64)(unsafe.Add(p0, v1086*8)) = v1034
+							*(*int64)(unsafe.Add(p0, v1086*8)) = v1035
 						}
 					}
-					v1088 := v1063 + v1086
+					v1088 := v1073 + v1086
 					v1089 := uint64(v1088) < uint64(arg1)
 					{
 						if v1089 {
-							*(*int64)(unsafe.Add(p0, v1088*8)) = v1035
+							*(*int64)(unsafe.Add(p0, v1088*8)) = v1036
 						}
 					}
-					v1090 := v1071 + v1088
+					v1090 := v1066 + v1088
 					v1091 := uint64(v1090) < uint64(arg1)
 					{
 						if v1091 {
-							*(*int64)(unsafe.Add(p0, v1090*8)) = v1036
+							*(*int64)(unsafe.Add(p0, v1090*8)) = v1037
 						}
 					}
-					v1092 := v1063 + v1090
+					v1092 := v1069 + v1090
 					v1093 := uint64(v1092) < uint64(arg1)
 					{
 						if v1093 {
-							*(*int64)(unsafe.Add(p0, v1092*8)) = v1037
+							*(*int64)(unsafe.Add(p0, v1092*8)) = v1038
 						}
 					}
-					v1094 := v1065 + v1092
+					v1094 := v1066 + v1092
 					v1095 := uint64(v1094) < uint64(arg1)
 					{
 						if v1095 {
-							*(*int64)(unsafe.Add(p0, v1094*8)) = v1038
+							*(*int64)(unsafe.Add(p0, v1094*8)) = v1039
 						}
 					}
-					v1096 := v1063 + v1094
+					v1096 := v1077 + v1094
 					v1097 := uint64(v1096) < uint64(arg1)
 					{
 						if v1097 {
-							*(*int64)(unsafe.Add(p0, v1096*8)) = v1039
+							*(*int64)(unsafe.Add(p0, v1096*8)) = v1040
 						}
 					}
-					v1098 := v1068 + v1096
+					v1098 := v1066 + v1096
 					v1099 := uint64(v1098) < uint64(arg1)
 					{
 						if v1099 {
-							*(*int64)(unsafe.Add(p0, v1098*8)) = v1040
+							*(*int64)(unsafe.Add(p0, v1098*8)) = v1041
 						}
 					}
-					v1100 := v1063 + v1098
+					v1100 := v1069 + v1098
 					v1101 := uint64(v1100) < uint64(arg1)
 					{
 						if v1101 {
-							*(*int64)(unsafe.Add(p0, v1100*8)) = v1041
+							*(*int64)(unsafe.Add(p0, v1100*8)) = v1042
 						}
 					}
-					v1102 := v1065 + v1100
+					v1102 := v1066 + v1100
 					v1103 := uint64(v1102) < uint64(arg1)
 					{
 						if v1103 {
-							*(*int64)(unsafe.Add(p0, v1102*8)) = v1042
+							*(*int64)(unsafe.Add(p0, v1102*8)) = v1043
 						}
 					}
-					v1104 := v1063 + v1102
+					v1104 := v1073 + v1102
 					v1105 := uint64(v1104) < uint64(arg1)
 					{
 						if v1105 {
-							*(*int64)(unsafe.Add(p0, v1104*8)) = v1043
+							*(*int64)(unsafe.Add(p0, v1104*8)) = v1044
 						}
 					}
-					v1106 := (v1072 - v1073) + v1104
+					v1106 := v1066 + v1104
 					v1107 := uint64(v1106) < uint64(arg1)
 					{
 						if v1107 {
-							*(*int64)(unsafe.Add(p0, v1106*8)) = v1044
+							*(*int64)(unsafe.Add(p0, v1106*8)) = v1045
 						}
 					}
-					v1108 := v1063 + v1106
+					v1108 := v1069 + v1106
 					v1109 := uint64(v1108) < uint64(arg1)
 					{
 						if v1109 {
-							*(*int64)(unsafe.Add(p0, v1108*8)) = v1045
+							*(*int64)(unsafe.Add(p0, v1108*8)) = v1046
 						}
 					}
-					v1110 := v1065 + v1108
+					v1110 := v1066 + v1108
 					v1111 := uint64(v1110) < uint64(arg1)
 					{
 						if v1111 {
-							*(*int64)(unsafe.Add(p0, v1110*8)) = v1046
+							*(*int64)(unsafe.Add(p0, v1110*8)) = v1047
 						}
 					}
-					v1112 := v1063 + v1110
+					v1112 := v1079 + v1110
 					v1113 := uint64(v1112) < uint64(arg1)
 					{
 						if v1113 {
-							*(*int64)(unsafe.Add(p0, v1112*8)) = v1047
+							*(*int64)(unsafe.Add(p0, v1112*8)) = v1048
 						}
 					}
-					v1114 := v1068 + v1112
+					v1114 := v1066 + v1112
 					v1115 := uint64(v1114) < uint64(arg1)
 					{
 						if v1115 {
-							*(*int64)(unsafe.Add(p0, v1114*8)) = v1048
+							*(*int64)(unsafe.Add(p0, v1114*8)) = v1049
 						}
 					}
-					v1116 := v1063 + v1114
+					v1116 := v1069 + v1114
 					v1117 := uint64(v1116) < uint64(arg1)
 					{
 						if v1117 {
-							*(*int64)(unsafe.Add(p0, v1116*8)) = v1049
+							*(*int64)(unsafe.Add(p0, v1116*8)) = v1050
 						}
 					}
-					v1118 := v1065 + v1116
+					v1118 := v1066 + v1116
 					v1119 := uint64(v1118) < uint64(arg1)
 					{
 						if v1119 {
-							*(*int64)(unsafe.Add(p0, v1118*8)) = v1050
+							*(*int64)(unsafe.Add(p0, v1118*8)) = v1051
 						}
 					}
-					v1120 := v1063 + v1118
+					v1120 := v1073 + v1118
 					v1121 := uint64(v1120) < uint64(arg1)
 					{
 						if v1121 {
-							*(*int64)(unsafe.Add(p0, v1120*8)) = v1051
+							*(*int64)(unsafe.Add(p0, v1120*8)) = v1052
 						}
 					}
-					v1122 := v1071 + v1120
+					v1122 := v1066 + v1120
 					v1123 := uint64(v1122) < uint64(arg1)
 					{
 						if v1123 {
-							*(*int64)(unsafe.Add(p0, v1122*8)) = v1052
+							*(*int64)(unsafe.Add(p0, v1122*8)) = v1053
 						}
 					}
-					v1124 := v1063 + v1122
+					v1124 := v1069 + v1122
 					v1125 := uint64(v1124) < uint64(arg1)
 					{
 						if v1125 {
-							*(*int64)(unsafe.Add(p0, v1124*8)) = v1053
+							*(*int64)(unsafe.Add(p0, v1124*8)) = v1054
 						}
 					}
-					v1126 := v1065 + v1124
+					v1126 := v1066 + v1124
 					v1127 := uint64(v1126) < uint64(arg1)
 					{
 						if v1127 {
-							*(*int64)(unsafe.Add(p0, v1126*8)) = v1054
+							*(*int64)(unsafe.Add(p0, v1126*8)) = v1055
 						}
 					}
-					v1128 := v1063 + v1126
+					v1128 := v1077 + v1126
 					v1129 := uint64(v1128) < uint64(arg1)
 					{
 						if v1129 {
-							*(*int64)(unsafe.Add(p0, v1128*8)) = v1055
+							*(*int64)(unsafe.Add(p0, v1128*8)) = v1056
 						}
 					}
-					v1130 := v1068 + v1128
+					v1130 := v1066 + v1128
 					v1131 := uint64(v1130) < uint64(arg1)
 					{
 						if v1131 {
-							*(*int64)(unsafe.Add(p0, v1130*8)) = v1056
+							*(*int64)(unsafe.Add(p0, v1130*8)) = v1057
 						}
 					}
-					v1132 := v1063 + v1130
+					v1132 := v1069 + v1130
 					v1133 := uint64(v1132) < uint64(arg1)
 					{
 						if v1133 {
-							*(*int64)(unsafe.Add(p0, v1132*8)) = v1057
+							*(*int64)(unsafe.Add(p0, v1132*8)) = v1058
 						}
 					}
-					v1134 := v1065 + v1132
+					v1134 := v1066 + v1132
 					v1135 := uint64(v1134) < uint64(arg1)
 					{
 						if v1135 {
-							*(*int64)(unsafe.Add(p0, v1134*8)) = v1058
+							*(*int64)(unsafe.Add(p0, v1134*8)) = v1059
 						}
 					}
-					v1136 := v1063 + v1134
+					v1136 := v1073 + v1134
 					v1137 := uint64(v1136) < uint64(arg1)
 					{
 						if v1137 {
-							*(*int64)(unsafe.Add(p0, v1136*8)) = v1059
+							*(*int64)(unsafe.Add(p0, v1136*8)) = v1060
+						}
+					}
+					v1138 := v1066 + v1136
+					v1139 := uint64(v1138) < uint64(arg1)
+					{
+						if v1139 {
+							*(*int64)(unsafe.Add(p0, v1138*8)) = v1061
+						}
+					}
+					v1140 := v1069 + v1138
+					v1141 := uint64(v1140) < uint64(arg1)
+					{
+						if v1141 {
+							*(*int64)(unsafe.Add(p0, v1140*8)) = v1062
+						}
+					}
+					v1142 := v1066 + v1140
+					v1143 := uint64(v1142) < uint64(arg1)
+					{
+						if v1143 {
+							*(*int64)(unsafe.Add(p0, v1142*8)) = v1063
 						}
 					}
 				}

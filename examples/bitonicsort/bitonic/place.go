@@ -3,37 +3,46 @@ package bitonic
 import "math/bits"
 
 // A place says where a tile's keys lie in the array. The lowest low bits of a
-// tile index are those of the array index, and its other bits move up to shift.
+// tile index are those of the array index, and its other bits move up by gap.
 // The tile's number fills the bits between and above.
 type place[K integer] struct {
-	keys       []K
-	base       int
-	low, shift int
+	keys     []K
+	base     int
+	low, gap int
 
 	// mirror has the bits that are complemented in the upper half of the tile.
 	mirror int
 }
 
 func locate[K integer](keys []K, number, low, shift int, mirrored bool) place[K] {
-	gap := (shift - low) & 31
-	between := 1<<gap - 1
-	p := place[K]{keys: keys, low: low & 15, shift: shift & 63}
-	p.base = number&between<<p.low | number>>gap<<(gap+tileBits[K]())
+	// The masks change nothing, but tell the compiler that every shift is in range.
+	p := place[K]{keys: keys, low: low & 15, gap: (shift - low) & 31}
+	between := 1<<p.gap - 1
+	p.base = number&between<<p.low | number>>p.gap<<(p.gap+tileBits[K]())
 	if mirrored {
 		p.mirror = between << p.low
 	}
 	return p
 }
 
-func (p *place[K]) spread(i int) int { return i&(1<<p.low-1) | i>>p.low<<p.shift }
+// stride is the distance in the array that a bit of the tile index stands for.
+func (p *place[K]) stride(bit int) int {
+	if bit >= p.low {
+		bit += p.gap
+	}
+	return 1 << bit
+}
 
 // walk gives the array index of the first key of thread t in a window. To get
 // from key i-1 to key i, add the jump for the lowest set bit of i.
 func (p *place[K]) walk(t, window int) (at int, jumps [handBits + 1]int) {
 	first := firstKey(t, window)
-	at = p.base + p.spread(first)
+	at = p.base + first&(1<<p.low-1) + first>>p.low<<(p.low+p.gap)
+	below := 0
 	for bit := range handBits {
-		jumps[bit] = p.spread(1<<bit<<window) - p.spread((1<<bit-1)<<window)
+		stride := p.stride(window + bit)
+		jumps[bit] = stride - below
+		below += stride
 	}
 	if window == top[K]() {
 		jumps[handBits-1] += p.base ^ p.mirror - p.base

@@ -10,7 +10,8 @@ const (
 	turnKernel
 )
 
-// A pass reads and writes each key once. low and shift are those of a place.
+// A pass reads and writes each key once. Its tiles take low bits from the bottom
+// of the array index, and the others from bit shift on.
 type pass struct {
 	kernel     kernel
 	low, shift int
