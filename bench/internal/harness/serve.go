@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"runtime"
+	"runtime/metrics"
 	"time"
 )
 
@@ -62,8 +63,7 @@ func serveTrial(entries map[string]Opener, requests *bufio.Reader, answers io.Wr
 }
 
 func (t Trial) time(calls int) (time.Duration, error) {
-	// A run pays for its own garbage, and not for that of the one before.
-	runtime.GC()
+	collectIfLittered()
 	if err := optional(t.Reset); err != nil {
 		return 0, err
 	}
@@ -79,6 +79,16 @@ func (t Trial) time(calls int) (time.Duration, error) {
 		elapsed = t.Figure()
 	}
 	return elapsed, err
+}
+
+// collectIfLittered spares a run the garbage of earlier ones. Collecting before every run
+// would start each with cold caches and sleeping threads, which no compiled peer suffers.
+func collectIfLittered() {
+	heap := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}, {Name: "/gc/heap/live:bytes"}}
+	metrics.Read(heap)
+	if heap[0].Value.Uint64() > heap[1].Value.Uint64()+1<<20 {
+		runtime.GC()
+	}
 }
 
 func (t Trial) finish(answers io.Writer) error {
