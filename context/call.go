@@ -7,13 +7,11 @@ import (
 )
 
 // A Call is one call of a body: the view that the user's code has of its
-// Context. It belongs to the worker and is reused for the next call.
+// Context. A worker reuses it, unless the body spawned: a child's closure may then
+// have captured it, and must find it dead.
 type Call struct {
-	gear    *Context
-	lo, hi  Index
-	runner  *Runner
-	aborted *Failure
-	offspring
+	gear   *Context // nil once the body has returned
+	runner *Runner
 }
 
 // running returns the gear whose body this is.
@@ -31,7 +29,10 @@ func (call *Call) Origin() Origin { return Origin{call.running().scope, call} }
 func (call *Call) Context() stdcontext.Context { return call.running().scope.ctx }
 
 // Chunk is the box of indices that this call covers.
-func (call *Call) Chunk() (lo, hi Index) { return call.lo, call.hi }
+func (call *Call) Chunk() (lo, hi Index) {
+	call.running()
+	return call.runner.lo, call.runner.hi
+}
 
 // Extent is the size of the gear's whole iterator.
 func (call *Call) Extent() Index {
@@ -75,8 +76,16 @@ func (call *Call) bring(m *Meta, mode Mode) {
 	}
 }
 
-// modeOf is how c holds m: as declared, or fully if c created it.
-func (c *Context) modeOf(m *Meta) (mode Mode) {
+// modeOf is how c's body may use m: as declared, or fully if it is c's own.
+func (c *Context) modeOf(m *Meta) Mode {
+	mode := c.declared(m)
+	if mode == 0 && c.owns(m) {
+		return InOut
+	}
+	return mode
+}
+
+func (c *Context) declared(m *Meta) (mode Mode) {
 	accesses := c.accesses
 	if len(accesses) > fewAccesses {
 		accesses = accesses[c.accessAt[m]:][:1]
@@ -86,10 +95,33 @@ func (c *Context) modeOf(m *Meta) (mode Mode) {
 			mode |= accesses[i].Mode
 		}
 	}
-	if mode == 0 && c.created(m) {
-		return InOut
-	}
 	return mode
 }
 
-func (c *Context) created(m *Meta) bool { return m.creator == c.holder().id && m.scope == c.scope }
+// A lineage is the identity of a gear that creates data, which outlives its
+// Context.
+type lineage struct{ parent *lineage }
+
+// identity may be called by the chunks of an iterator, or by siblings, at once.
+func (c *Context) identity() *lineage {
+	if c.lineage.Load() == nil {
+		l := new(lineage)
+		if c.parent != nil {
+			l.parent = c.parent.identity()
+		}
+		c.lineage.CompareAndSwap(nil, l)
+	}
+	return c.lineage.Load()
+}
+
+// owns reports whether c's gear created m. A continuation also inherits what the
+// descendants before it created, as they have all ended.
+func (c *Context) owns(m *Meta) bool {
+	own := c.holder().lineage.Load()
+	for l := m.creator; l != nil; l = l.parent {
+		if l == own || c.role != continuationRole {
+			return l == own
+		}
+	}
+	return false
+}

@@ -3,6 +3,7 @@ package context
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"sync"
 	"unsafe"
 )
@@ -27,7 +28,7 @@ func (c *claim) before(d *claim) bool { return uintptr(c.start)+c.bytes <= uintp
 func (m *Meta) claim(call *Call) error {
 	c := &claim{start: m.host, bytes: uintptr(m.Bytes()), priority: rand.Uint32()}
 	if call != nil && call.lent(c) || !c.take() {
-		return fmt.Errorf("%w: another data gear owns part of the slice; Take or release that one first, or wrap a copy", ErrOverlap)
+		return fmt.Errorf("%w: another data gear owns part of the slice; Take that one first, or wrap a copy", ErrOverlap)
 	}
 	r := m.reside()
 	r.mu.Lock()
@@ -40,17 +41,18 @@ func (m *Meta) claim(call *Call) error {
 	return nil
 }
 
-// lent reports whether c overlaps memory that the body was given. That covers
+// lent reports whether c overlaps memory that the body can reach. That covers
 // the arrays that the runtime allocated, which have no claim.
 func (call *Call) lent(c *claim) bool {
-	for _, a := range call.gear.accesses {
-		if m := a.Meta; m.readyOnHost(In) && m.Bytes() > 0 {
-			if held := (claim{start: m.host, bytes: uintptr(m.Bytes())}); !held.before(c) && !c.before(&held) {
-				return true
-			}
+	overlaps := func(m *Meta) bool {
+		if !m.readyOnHost(In) || m.Bytes() == 0 {
+			return false
 		}
+		held := claim{start: m.host, bytes: uintptr(m.Bytes())}
+		return !held.before(c) && !c.before(&held)
 	}
-	return false
+	return slices.ContainsFunc(call.gear.accesses, func(a Access) bool { return overlaps(a.Meta) }) ||
+		slices.ContainsFunc(call.runner.left.allocated, overlaps)
 }
 
 func (c *claim) take() bool {

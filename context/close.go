@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 )
 
 // Close skips the gears that have not started, waits for the others and for
@@ -39,7 +40,9 @@ func (s *Scope) close() error {
 	for _, scope := range s.shut() {
 		errs = append(errs, scope.Close())
 	}
-	s.awaitStill()
+	if s.awaitStill(); s.parent == nil {
+		s.graph.awaitEmpty()
+	}
 
 	s.mu.Lock()
 	residences := slices.Collect(maps.Keys(s.residences))
@@ -55,9 +58,7 @@ func (s *Scope) close() error {
 		delete(s.parent.inner, s)
 		s.parent.mu.Unlock()
 	}
-	return errors.Join(append(errs, s.takeFailures(func(f *Failure) bool {
-		return !f.told.Load() && f != s.cancelledWith.Load()
-	}))...)
+	return errors.Join(append(errs, s.takeFailures(s.untold))...)
 }
 
 // shut cancels s and all inside it, refuses what is new, and returns the scopes
@@ -82,9 +83,15 @@ func (s *Scope) still() bool {
 	return s.settled.Load() == s.spawned.Load() && s.visits == 0 && len(s.inner) == 0 && !s.everParked.Load()
 }
 
+func (s *Scope) deactivate() {
+	if s.active.Add(-1) == 0 && s.closed.Load() {
+		s.wake()
+	}
+}
+
 // awaitStill returns when no gear or visit of the closed scope can touch data
-// any more. Gears that are parked behind another scope's stay in the graph, to
-// be skipped when their turn comes.
+// any more. Gears that wait for another scope's stay in the graph, to be skipped
+// when their turn comes.
 func (s *Scope) awaitStill() {
 	if s.still() {
 		return
@@ -95,13 +102,28 @@ func (s *Scope) awaitStill() {
 	s.listen(w)
 	defer s.ignore(w)
 	for {
-		quiet := s.wakeWithin(0)
 		s.mu.Lock()
 		visits := s.visits
 		s.mu.Unlock()
-		if quiet && visits == 0 {
+		if visits == 0 && s.active.Load() == 0 {
 			return
 		}
 		<-w.wake
+	}
+}
+
+// awaitEmpty returns when the gears that closed scopes left behind have been
+// skipped. Nothing is running or parked by now, so that is a matter of moments.
+func (g *Graph) awaitEmpty() {
+	w := g.newWaiter()
+	defer w.done()
+	for {
+		g.lockLinked(&w.runner)
+		empty := g.obtained == g.retired.Load()
+		g.endLinking(&w.runner)
+		if w.runner.Flush(); empty {
+			return
+		}
+		time.Sleep(20 * time.Microsecond)
 	}
 }

@@ -49,6 +49,9 @@ type Context struct {
 	pending      atomic.Int32
 	continuation *Context
 
+	// doomedBy is the scope, if that was already cancelled when the gear was linked.
+	doomedBy *Scope
+	lineage  atomic.Pointer[lineage]
 	refusal  error
 	name     string
 	accesses []Access
@@ -69,8 +72,8 @@ func newContext() *Context {
 	return c
 }
 
-// clear drops what an ended Context points to. It leaves id, the edge lists
-// and device alone: the linker may still read those.
+// clear drops what an ended Context points to. It leaves id, the edge lists,
+// device and doomedBy alone: the linker may still read those.
 func (c *Context) clear() {
 	for i := range c.accesses {
 		c.accesses[i].Meta = nil
@@ -83,6 +86,9 @@ func (c *Context) clear() {
 	if c.accessAt != nil || len(c.edges) > fewAccesses {
 		c.firstAccesses = [4]Access{}
 		c.accesses, c.edges, c.accessAt = c.firstAccesses[:0], c.firstEdges[:0], nil
+	}
+	if c.lineage.Load() != nil {
+		c.lineage.Store(nil)
 	}
 	if c.refusal != nil {
 		c.refusal = nil
@@ -98,6 +104,9 @@ func (c *Context) clear() {
 func (c *Context) reset(id uint64, s *Scope, as role) {
 	c.id, c.scope, c.role, c.gotos = id, s, as, 0
 	c.onEnd = nil
+	if c.doomedBy != nil {
+		c.doomedBy = nil
+	}
 	if c.device != nil {
 		c.device, c.onLaunch = nil, nil
 	}

@@ -31,13 +31,18 @@ func (r *Runner) Express(limit int) (ran int) {
 	if len(records) == 0 {
 		return 0
 	}
-	r.call.lo, r.call.hi = Index{}, Index{1, 1, 1}
+	r.lo, r.hi = Index{}, Index{1, 1, 1}
 	c := r.expressGears[id%2]
 	for {
-		r.workFor(c.scope)
-		f := r.callBody(c)
+		var f *Failure
+		if r.workFor(c.scope) && c.scope.cancelled() {
+			f = c.scope.cancellation()
+			g.counters.expressed.Add(-1)
+		} else {
+			f = r.callBody(c)
+		}
 		ran++
-		if f != nil || !r.call.empty() {
+		if f != nil || !r.left.empty() {
 			g.endExpress(r, false)
 			r.finish(c, f)
 			return ran

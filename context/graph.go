@@ -3,6 +3,7 @@ package context
 import (
 	stdcontext "context"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -53,7 +54,6 @@ type Graph struct {
 	spare    []*Context
 	obtained uint64 // Contexts spawned from outside that have been linked
 	express  express
-	watchers map[*waiter]struct{} // waits that are parked, hoping for an open handle
 
 	_        cacheLine
 	retired  atomic.Uint64 // those of obtained that have ended; it lags behind
@@ -68,7 +68,7 @@ type cacheLine [64]byte
 
 // NewGraph returns a Graph whose root scope is cancelled with ctx.
 func NewGraph(ctx stdcontext.Context, log zerolog.Logger) *Graph {
-	g := &Graph{log: log, memories: []Memory{nil}, watchers: map[*waiter]struct{}{}}
+	g := &Graph{log: log, memories: []Memory{nil}}
 	g.intake.tail = new(segment)
 	g.outlet.head = g.intake.tail
 	g.root = newScope(ctx, g, nil)
@@ -157,12 +157,17 @@ func pop(stack *[]*Context) *Context {
 // link gives an outside spawn its edges. The caller holds g.linking.
 func (g *Graph) link(c *Context, after []Task) {
 	l := &g.linker
-	g.recent.add(c)
+	if c.role == gearRole {
+		g.recent.add(c)
+	}
 	for _, a := range c.accesses {
 		if a.Meta.scope != c.scope && !a.Meta.scope.encloses(c.scope) {
 			c.refuseForeign()
 			break
 		}
+	}
+	if c.role == gearRole && c.scope.cancelled() {
+		c.doom()
 	}
 	l.begin(c)
 	for _, t := range after {
@@ -173,7 +178,7 @@ func (g *Graph) link(c *Context, after []Task) {
 		}
 	}
 	for _, a := range c.accesses {
-		l.access(c, a, &a.Meta.order)
+		l.access(c, a, a.Meta.outerOrder())
 	}
 	if c.role == promiseRole {
 		c.blockers++
@@ -183,10 +188,20 @@ func (g *Graph) link(c *Context, after []Task) {
 	l.parking.settle(c)
 }
 
+// doom cuts a gear of a cancelled scope down to the outputs that it has yet to
+// fail. So a loop that goes on spawning piles nothing up behind a running gear.
+func (c *Context) doom() {
+	c.doomedBy, c.device, c.accessAt = c.scope, nil, nil
+	c.accesses = slices.DeleteFunc(c.accesses, func(a Access) bool {
+		last := a.Meta.order.writer
+		return !a.Mode.Writes() || last.unfinished() && last.c.doomedBy == c.scope
+	})
+}
+
 // refuseForeign fails c for using data that its scope cannot rely on. Another
 // runtime's data is dropped from it: there is no place in that order to fail it.
 func (c *Context) refuseForeign() {
-	all := append([]Access(nil), c.accesses...)
+	all := slices.Clone(c.accesses)
 	clear(c.accesses)
 	c.accesses, c.accessAt = c.accesses[:0], nil
 	for _, a := range all {

@@ -35,31 +35,35 @@ func (h *handle) shut() bool {
 	}
 	delete(s.handles, h)
 	for above := s; above != nil; above = above.parent {
-		above.handlesBelow--
+		if above.handlesBelow--; above.handlesBelow == 0 || above == s && len(s.handles) == 0 {
+			above.signalWatchers()
+		}
 	}
 	if c := h.promise; c != nil {
 		c.blockers--
 		s.unpark(c)
 		s.graph.linker.parking.unblock(c)
 	}
-	s.graph.signalWatchers()
 	return true
 }
 
-func (g *Graph) signalWatchers() {
-	for w := range g.watchers {
+func (s *Scope) signalWatchers() {
+	for w := range s.watchers {
 		w.signal()
 	}
 }
 
-// hopeful reports whether a handle is open in s, inside it or around it.
-func (s *Scope) hopeful() bool {
-	for above := s.parent; above != nil; above = above.parent {
-		if len(above.handles) > 0 {
-			return true
-		}
+// hope returns s if a handle is open in it or inside it, or else a scope around
+// it that has one, or nil.
+func (s *Scope) hope() *Scope {
+	if s.handlesBelow > 0 {
+		return s
 	}
-	return s.handlesBelow > 0
+	above := s.parent
+	for above != nil && len(above.handles) == 0 {
+		above = above.parent
+	}
+	return above
 }
 
 // Spawner declares a goroutine that will spawn until it calls done.
@@ -98,9 +102,12 @@ func (m *Meta) Promise() *Promise {
 	w := g.newWaiter()
 	defer w.done()
 	c := g.beginDirect(&w.runner, s, promiseRole)
-	if m.order.unwritten {
+	switch {
+	case m.outerOrder().unwritten:
 		c.hold(m, Out)
-	} else {
+	case m.creator != nil && m.failure.Load() == unwritten:
+		p.err = fmt.Errorf("%w: %v has no promise while the gear that created it runs; create it outside, and pass it in", ErrInvalid, m)
+	default:
 		p.err = fmt.Errorf("%w: a promise needs an empty data gear with no writer yet, and %v is not one", ErrInvalid, m)
 	}
 	g.link(c, nil)
@@ -224,7 +231,7 @@ func (s *Scope) withdrawParked(w *waiter) {
 		}
 	}
 	s.watching = false
-	g.signalWatchers()
+	s.signalWatchers()
 	g.endLinking(r)
 	r.Flush()
 }

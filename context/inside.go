@@ -15,7 +15,9 @@ import (
 // bodyCallSite is the return address of that call.
 var bodyCallSite = sync.OnceValue(func() uintptr {
 	var site [1]uintptr
-	new(Runner).callBody(&Context{body: func(*Call) error {
+	var r Runner
+	r.init(nil)
+	r.callBody(&Context{body: func(*Call) error {
 		runtime.Callers(2, site[:])
 		return nil
 	}})

@@ -218,5 +218,6 @@ func (r *Runner) Link() bool {
 	g.revoke()
 	g.linkRecords(r, min(g.intake.spawned.Load(), g.outlet.linked+BatchSize))
 	g.endLinking(r)
+	r.Settle() // linking may have ended gears, and left nothing to run
 	return true
 }

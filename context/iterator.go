@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 // An Index is a point, or an extent, in up to three dimensions.
@@ -69,7 +70,8 @@ type Loop struct {
 	// Members counts the workers in the loop and the invitations to join it.
 	// It is zero until the gear has been admitted.
 	Members atomic.Int32
-	Invited atomic.Int32 // invitations sent so far
+	Invited atomic.Int32  // invitations sent so far
+	Began   time.Duration // on the workers' clock
 
 	extent Index
 
@@ -123,14 +125,14 @@ func (r *Runner) RunRange(c *Context, lo, hi int) {
 	loop := &c.detail.loop
 	for lo < hi {
 		var count int
-		r.call.lo, r.call.hi, count = loop.extent.box(lo, hi-lo)
+		r.lo, r.hi, count = loop.extent.box(lo, hi-lo)
 		var f *Failure
 		if c.scope.cancelled() {
 			f = c.scope.cancellation()
 		} else {
 			f = r.callBody(c)
 		}
-		if f != nil || !r.call.empty() {
+		if f != nil || !r.left.empty() {
 			loop.gather(r, f)
 		}
 		if f != nil {
@@ -144,14 +146,14 @@ func (r *Runner) RunRange(c *Context, lo, hi int) {
 func (loop *Loop) gather(r *Runner, f *Failure) {
 	loop.mu.Lock()
 	defer loop.mu.Unlock()
-	loop.broods = append(loop.broods, brood{r.call.lo, r.call.offspring})
-	r.call.offspring = offspring{}
+	loop.broods = append(loop.broods, brood{r.lo, r.left})
+	r.left = offspring{}
 	if f == nil {
 		return
 	}
 	loop.Claimed.Store(int64(loop.Points))
-	if loop.failure == nil || r.call.lo.compare(loop.failedAt) < 0 {
-		loop.failure, loop.failedAt = f, r.call.lo
+	if loop.failure == nil || r.lo.compare(loop.failedAt) < 0 {
+		loop.failure, loop.failedAt = f, r.lo
 	}
 }
 

@@ -2,6 +2,7 @@ package context
 
 import (
 	"runtime"
+	"sync"
 	"sync/atomic"
 	"time"
 )
@@ -9,7 +10,13 @@ import (
 // A latch is a lock for sections that are short and never block. With hundreds
 // of spawners a sync.Mutex parks them and then hands itself on in turn, which puts
 // a goroutine's wake-up between any two holders.
-type latch struct{ held atomic.Bool }
+//
+// Only the first in the queue polls, so a crowd burns no more than one core, and
+// a newcomer may pass it.
+type latch struct {
+	held  atomic.Bool
+	queue sync.Mutex
+}
 
 func (l *latch) TryLock() bool { return !l.held.Load() && l.held.CompareAndSwap(false, true) }
 
@@ -22,18 +29,26 @@ func (l *latch) Lock() {
 }
 
 func (l *latch) contend() {
-	const patience, yields = 3 * time.Microsecond, 64
-	for round := 0; ; round++ {
-		// Reading the clock spaces the attempts out.
-		for start := time.Now(); time.Since(start) < patience; {
-			if l.TryLock() {
-				return
-			}
-		}
-		if round < yields {
+	if l.poll() {
+		return
+	}
+	l.queue.Lock()
+	defer l.queue.Unlock()
+	for round := 0; !l.poll(); round++ {
+		if round < 64 {
 			runtime.Gosched()
 		} else {
 			time.Sleep(100 * time.Microsecond) // the holder has lost its core
 		}
 	}
+}
+
+// poll tries for a while. Reading the clock spaces the attempts out.
+func (l *latch) poll() bool {
+	for start := time.Now(); time.Since(start) < 3*time.Microsecond; {
+		if l.TryLock() {
+			return true
+		}
+	}
+	return false
 }

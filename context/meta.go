@@ -22,8 +22,8 @@ type Meta struct {
 	array bool
 	len   int
 
-	order   order  // guarded by Graph.linking
-	creator uint64 // the id of the gear that created it, if one did
+	order   order    // guarded by Graph.linking
+	creator *lineage // the gear that created it, if one did
 	elem    reflect.Type
 	name    string
 }
@@ -63,6 +63,10 @@ func (m *Meta) InitWrapped(o Origin, elem reflect.Type, host unsafe.Pointer, n i
 func (m *Meta) InitZeros(o Origin, elem reflect.Type, n int) {
 	m.init(o, elem, n)
 	m.array = true
+	if o.Call != nil {
+		left := &o.Call.runner.left
+		left.allocated = append(left.allocated, m)
+	}
 	if size := elem.Size(); size > 0 && uint64(n) > MaxBytes/uint64(size) {
 		m.len = 0
 		m.refuse(fmt.Errorf("%w: %d elements of %d bytes pass the limit of 1 TiB", ErrExtent, n, size))
@@ -93,9 +97,20 @@ const (
 // MarkEmpty makes a new, all-zero data gear wait for its first writer.
 func (m *Meta) MarkEmpty() {
 	m.blank.Store(true)
-	// A gear's own data is written by its children; the outside sees it only
-	// after them.
-	m.order.unwritten = m.failure.CompareAndSwap(nil, unwritten) && m.creator == 0
+	// A gear's own data may be written by its children; see outerOrder.
+	m.order.unwritten = m.failure.CompareAndSwap(nil, unwritten) && m.creator == nil
+}
+
+// outerOrder is m's order among outside spawns. If a gear created m empty and
+// left it so, it now waits for a first writer like any other. The caller holds
+// Graph.linking.
+func (m *Meta) outerOrder() *order {
+	o := &m.order
+	// In this order: a writer clears the failure before it ends.
+	if m.creator != nil && !o.writer.unfinished() && m.failure.Load() == unwritten {
+		o.unwritten = true
+	}
+	return o
 }
 
 func (m *Meta) allocateHost() error {

@@ -14,6 +14,7 @@ type offspring struct {
 	orders       []explicitOrder // by child
 	continuation *Context
 	created      []*Meta
+	allocated    []*Meta // the arrays among those that have no claim
 }
 
 type explicitOrder struct{ first, then *Context }
@@ -24,6 +25,8 @@ func (o *offspring) empty() bool {
 
 func (o *offspring) reset() {
 	clear(o.created)
+	clear(o.allocated)
+	o.allocated = o.allocated[:0]
 	o.children, o.orders, o.created, o.continuation = o.children[:0], o.orders[:0], o.created[:0], nil
 }
 
@@ -43,6 +46,7 @@ type nest struct {
 var childIDs atomic.Uint64
 
 func (n *nest) obtain(call *Call, as role) *Context {
+	parent := call.running().holder()
 	c := pop(&n.spare)
 	if c == nil {
 		c = newContext()
@@ -53,7 +57,6 @@ func (n *nest) obtain(call *Call, as role) *Context {
 		n.nextID = n.lastID - block
 	}
 	n.nextID++
-	parent := call.running().holder()
 	c.reset(n.nextID, parent.scope, as)
 	c.parent, c.top = parent, parent.root()
 	return c
@@ -153,8 +156,8 @@ func (r *Runner) conclude(c *Context, o *offspring, f *Failure) {
 // ancestor is m's last writer.
 func (call *Call) adopt(m *Meta) {
 	c := call.running()
-	m.creator, m.order.writer = c.holder().id, c.root().ref()
-	call.created = append(call.created, m)
+	m.creator, m.order.writer = c.holder().identity(), c.root().ref()
+	call.runner.left.created = append(call.runner.left.created, m)
 }
 
 // descendant makes a child or continuation, and checks that it asks for no
@@ -164,7 +167,11 @@ func (call *Call) descendant(g Gear, as role) *Context {
 	g.code = g.orNoCode()
 	c.fill(g)
 	for _, a := range c.accesses {
-		switch held := c.parent.modeOf(a.Meta); {
+		held := c.parent.declared(a.Meta)
+		if held == 0 && call.gear.owns(a.Meta) {
+			held = InOut
+		}
+		switch {
 		case held == 0:
 			call.abort(fmt.Errorf("%w: it passes %v to %v, but neither holds nor created it", ErrUndeclared, a.Meta, c))
 		case a.Mode.Writes() && !held.Writes():
@@ -181,12 +188,12 @@ func (call *Call) orderAfter(c *Context, t Task) {
 	if t.graph == nil {
 		return
 	}
-	i, found := slices.BinarySearchFunc(call.children, t.id, func(c *Context, id uint64) int { return cmp.Compare(c.id, id) })
+	i, found := slices.BinarySearchFunc(call.runner.left.children, t.id, func(c *Context, id uint64) int { return cmp.Compare(c.id, id) })
 	switch {
 	case t.graph != c.scope.graph || t.parent != c.parent.id || !found && call.gear.Loop() != nil:
 		call.abort(fmt.Errorf("%w: %v comes After a task that is not its sibling", ErrInvalid, c))
 	case found && c.role == gearRole:
-		call.orders = append(call.orders, explicitOrder{call.children[i], c})
+		call.runner.left.orders = append(call.runner.left.orders, explicitOrder{call.runner.left.children[i], c})
 	}
 	// Any other sibling ends before c can start.
 }
@@ -194,7 +201,7 @@ func (call *Call) orderAfter(c *Context, t Task) {
 // Go spawns a child: par goto.
 func (call *Call) Go(g Gear) Task {
 	c := call.descendant(g, gearRole)
-	call.children = append(call.children, c)
+	call.runner.left.children = append(call.runner.left.children, c)
 	return Task{c.scope.graph, c.parent.id, c.id}
 }
 
@@ -203,20 +210,20 @@ func (call *Call) Goto(g Gear) {
 	switch {
 	case call.running().Loop() != nil:
 		call.abort(fmt.Errorf("%w: Goto in a gear with an iterator, whose body runs once for each chunk; spawn the iterator as a child and continue from its parent", ErrInvalid))
-	case call.continuation != nil:
+	case call.runner.left.continuation != nil:
 		call.abort(fmt.Errorf("%w: Goto is called twice", ErrInvalid))
 	}
-	call.continuation = call.descendant(g, continuationRole)
-	call.continuation.gotos = min(call.gear.gotos+1, manyGotos)
+	call.runner.left.continuation = call.descendant(g, continuationRole)
+	call.runner.left.continuation.gotos = min(call.gear.gotos+1, manyGotos)
 }
 
 // Release ends a data gear that the gear created, after the children spawned
 // so far.
 func (call *Call) Release(m *Meta) {
-	if !call.running().created(m) {
+	if !call.running().owns(m) {
 		call.abort(fmt.Errorf("%w: it releases %v, which it did not create", ErrUndeclared, m))
 	}
 	c := call.runner.nest.obtain(call, releaseRole)
 	c.hold(m, Out)
-	call.children = append(call.children, c)
+	call.runner.left.children = append(call.runner.left.children, c)
 }

@@ -91,7 +91,7 @@ func (r *Runner) Run(c *Context) {
 		return
 	}
 	r.started.Add(1)
-	r.call.lo, r.call.hi = Index{}, Index{1, 1, 1}
+	r.lo, r.hi = Index{}, Index{1, 1, 1}
 	r.finish(c, r.callBody(c))
 }
 
@@ -101,10 +101,10 @@ func (r *Runner) Run(c *Context) {
 //go:noinline
 func (r *Runner) callBody(c *Context) *Failure {
 	r.call.gear = c
-	err := c.body(&r.call)
-	r.call.gear = nil
-	if f := r.call.aborted; f != nil {
-		r.call.aborted = nil
+	err := c.body(r.call)
+	r.hangUp()
+	if f := r.aborted; f != nil {
+		r.aborted = nil
 		return f
 	}
 	if err != nil {
@@ -113,24 +113,32 @@ func (r *Runner) callBody(c *Context) *Failure {
 	return nil
 }
 
+func (r *Runner) hangUp() {
+	r.call.gear = nil
+	if len(r.left.children) > 0 || r.left.continuation != nil {
+		r.call = &Call{runner: r}
+	}
+}
+
 // finish takes over from a body that has ended.
 func (r *Runner) finish(c *Context, f *Failure) {
-	if f == nil && r.call.empty() {
+	if f == nil && r.left.empty() {
 		r.End(c)
 		return
 	}
-	r.conclude(c, &r.call.offspring, f)
+	r.conclude(c, &r.left, f)
 }
 
 // Recover is called, with the result of recover, by a worker whose goroutine
 // is unwinding. It fails the gear whose body did that. If the gear has an
 // iterator, it returns the gear, which the worker still has to Leave.
 func (r *Runner) Recover(value any) (iterated *Context) {
-	c, f := r.call.gear, r.call.aborted
+	c, f := r.call.gear, r.aborted
 	if c == nil {
 		panic(value) // a fault of the runtime's own
 	}
-	r.call.gear, r.call.aborted = nil, nil
+	r.aborted = nil
+	r.hangUp()
 	if f == nil {
 		f = c.failure(panicCause(value), debug.Stack())
 	}
@@ -148,15 +156,15 @@ func (r *Runner) Recover(value any) (iterated *Context) {
 // abort ends the body with an error, whether or not the body recovers.
 func (call *Call) abort(cause error) {
 	if call.gear == nil {
-		panic(fmt.Errorf("gears: %w: a Context is used after its body has returned", ErrInvalid))
+		panic(fmt.Errorf("%w: a Context is used after its body has returned; a child has its own", ErrInvalid))
 	}
-	if call.aborted == nil {
+	if call.runner.aborted == nil {
 		var inherited *Error
 		if errors.As(cause, &inherited) {
-			call.aborted = &Failure{err: cause}
+			call.runner.aborted = &Failure{err: cause}
 		} else {
-			call.aborted = call.gear.failure(cause, debug.Stack())
+			call.runner.aborted = call.gear.failure(cause, debug.Stack())
 		}
 	}
-	panic(call.aborted.err)
+	panic(call.runner.aborted.err)
 }

@@ -13,9 +13,14 @@ type Runner struct {
 	Ready []*Context
 
 	graph  *Graph
-	call   Call
 	nest   nest
 	chores []*Context // ready, and not for a CPU worker
+
+	// About the body that is running:
+	call    *Call
+	lo, hi  Index
+	left    offspring
+	aborted *Failure
 
 	spent []*Context // ended outside spawns, for the linker
 	// ended gears of scope that its count does not include yet. That can delay
@@ -40,7 +45,7 @@ func (g *Graph) NewRunner() *Runner {
 	return r
 }
 
-func (r *Runner) init(g *Graph) { r.graph, r.call.runner = g, r }
+func (r *Runner) init(g *Graph) { r.graph, r.call = g, &Call{runner: r} }
 
 // release takes one from what c awaits.
 func (r *Runner) release(c *Context) {
@@ -51,7 +56,7 @@ func (r *Runner) release(c *Context) {
 }
 
 func (r *Runner) ready(c *Context) {
-	if c.role <= continuationRole && c.device == nil {
+	if c.role <= continuationRole && c.device == nil && c.doomedBy == nil {
 		r.Ready = append(r.Ready, c)
 	} else {
 		r.chores = append(r.chores, c)
@@ -97,6 +102,7 @@ func (r *Runner) end(c *Context) {
 	for c != nil {
 		if c.device != nil {
 			r.releaseList(c, &c.onLaunch)
+			c.scope.deactivate()
 		}
 		r.releaseList(c, &c.onEnd)
 		parent := c.parent
@@ -153,16 +159,30 @@ func (r *Runner) drain() {
 		case promiseRole:
 			r.end(c)
 		default:
+			if c.doomedBy != nil {
+				r.Admit(c)
+				r.end(c)
+				continue
+			}
+			c.scope.active.Add(1)
 			c.device.Submit(c)
 		}
 	}
 }
 
-func (r *Runner) workFor(s *Scope) {
-	if r.scope != s {
-		r.Settle()
-		r.scope = s
+// workFor reports whether r has changed scope.
+func (r *Runner) workFor(s *Scope) bool {
+	if r.scope == s {
+		return false
 	}
+	r.changeScope(s)
+	return true
+}
+
+func (r *Runner) changeScope(s *Scope) {
+	r.Settle()
+	r.scope = s
+	s.active.Add(1)
 }
 
 // Settle adds the gears that r has ended to their scope's count. A worker
@@ -174,6 +194,9 @@ func (r *Runner) Settle() {
 	}
 	if r.ended > 0 {
 		r.scope.settle(r.ended)
+	}
+	if r.scope != nil {
+		r.scope.deactivate()
 	}
 	r.scope, r.ended = nil, 0
 }

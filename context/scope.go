@@ -31,7 +31,10 @@ type Scope struct {
 	// settled counts those gears that have ended or are parked. It lags
 	// behind, but only while a worker is busy with this scope.
 	settled atomic.Int64
-	wakeAt  atomic.Int64 // waiters want to know when settled gets here
+	// active counts the Runners that work for the scope and its gears that a device
+	// has. Whatever joins them looks for cancellation afterwards.
+	active atomic.Int32
+	wakeAt atomic.Int64 // waiters want to know when settled gets here
 
 	everParked atomic.Bool // it has had a parked gear or a handle
 
@@ -39,6 +42,7 @@ type Scope struct {
 	parked       map[*Context]struct{}
 	parkedGears  int
 	handles      map[*handle]struct{}
+	watchers     map[*waiter]struct{}
 	handlesBelow int  // here and in all inner scopes
 	watching     bool // cancellation is yet to withdraw what is parked
 
@@ -125,13 +129,23 @@ const failuresListed = 16
 func (s *Scope) report(f *Failure) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	switch {
-	case slices.Contains(s.failures, f):
-	case len(s.failures) < failuresListed:
-		s.failures = append(s.failures, f)
-	default:
-		s.unlisted++
+	if slices.Contains(s.failures, f) {
+		return
 	}
+	if len(s.failures) < failuresListed {
+		s.failures = append(s.failures, f)
+		return
+	}
+	s.unlisted++
+	// One that nobody has heard of is worth more than one that a wait returned.
+	if i := slices.IndexFunc(s.failures, func(f *Failure) bool { return !s.untold(f) }); i >= 0 && s.untold(f) {
+		s.failures[i] = f
+	}
+}
+
+// untold reports whether f is news to the program.
+func (s *Scope) untold(f *Failure) bool {
+	return !f.told.Load() && f != s.cancelledWith.Load()
 }
 
 // takeFailures empties the list, and returns those that want picks.

@@ -14,7 +14,8 @@ import (
 // says to look again, so a stale one does no harm.
 type waiter struct {
 	wake      chan struct{}
-	watching  bool  // it is in Graph.watchers
+	watched   *Scope // the one whose watchers it is among
+	graceEnds time.Time
 	displaced order // what its writing visit took the place of
 
 	// The state of poll, kept here so that it need not allocate.
@@ -36,12 +37,12 @@ func (g *Graph) newWaiter() *waiter {
 
 func (w *waiter) done() {
 	g := w.runner.graph
-	if w.watching {
-		w.watching = false
+	if w.watched != nil {
 		g.linking.Lock()
-		delete(g.watchers, w)
+		w.watch(nil)
 		g.linking.Unlock()
 	}
+	w.graceEnds = time.Time{}
 	w.runner.Flush()
 	g.waiters.Put(w)
 }
@@ -148,9 +149,11 @@ func (s *Scope) holdSpawner() {
 	}
 	g := s.graph
 	g.intake.mu.Unlock()
-	// A worker must never block.
-	if !s.cancelled() && !g.insideGear() {
-		w := g.newWaiter()
+	w := g.newWaiter()
+	if s.cancelled() {
+		g.lockLinked(&w.runner) // which skips most
+		g.endLinking(&w.runner)
+	} else if !g.insideGear() { // a worker must never block
 		s.listen(w)
 		for !s.wakeWithin(window / 2) {
 			if w.sleep(s.ctx) != nil {
@@ -158,8 +161,8 @@ func (s *Scope) holdSpawner() {
 			}
 		}
 		s.ignore(w)
-		w.done()
 	}
+	w.done()
 	g.intake.mu.Lock()
 	s.limit = max(s.settled.Load()+window, s.spawned.Load()+1)
 	if s.cancelled() {
@@ -206,57 +209,3 @@ func (s *Scope) Wait(ctx stdcontext.Context) error {
 }
 
 func everyFailure(*Failure) bool { return true }
-
-// verdict looks at a visit or, given nil, at all the gears of s. It reports
-// whether they are parked, and returns an error if they will stay so: nothing
-// in s can run, and no handle is open that could matter. Otherwise w, which
-// listens to s, is signalled when the answer may have changed.
-func (s *Scope) verdict(w *waiter, visit *Context) (parked bool, stuck error) {
-	if visit == nil && !s.everParked.Load() {
-		return false, nil
-	}
-	g := s.graph
-	g.linking.Lock()
-	defer g.linking.Unlock()
-	if !s.isParked(visit) {
-		return false, nil
-	}
-	g.watchers[w] = struct{}{}
-	w.watching = true
-	if !s.wakeWithin(0) || s.hopeful() {
-		return true, nil
-	}
-	// The missing writer may be among the records of another scope.
-	g.linkRecords(&w.runner, g.intake.spawned.Load())
-	g.intake.taken.Store(g.outlet.linked)
-	g.linker.finish(&w.runner)
-	if !s.isParked(visit) || !s.wakeWithin(0) {
-		w.signal()
-		return true, nil
-	}
-	return true, s.deadlock(visit)
-}
-
-func (s *Scope) isParked(visit *Context) bool {
-	if visit != nil {
-		return visit.blockers > 0
-	}
-	return s.parkedGears > 0
-}
-
-func (s *Scope) deadlock(visit *Context) error {
-	waiting := []*Context{visit}
-	if visit == nil {
-		waiting = slices.DeleteFunc(inSpawnOrder(s.parked), func(c *Context) bool { return c.role != gearRole })
-	}
-	d := diagnose(waiting, func(m *Meta) *order { return &m.order })
-	for involved := range d.scopes {
-		if involved.hopeful() || involved.watching && involved.cancelled() {
-			return nil // a cancellation that is still on its way counts too
-		}
-	}
-	if s.cancelled() {
-		return errors.Join(s.cancellation().err, d.err())
-	}
-	return d.err()
-}

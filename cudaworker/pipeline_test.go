@@ -1,6 +1,7 @@
 package cudaworker_test
 
 import (
+	"sync"
 	"testing"
 	"time"
 
@@ -94,4 +95,23 @@ func TestDataMakesWayWhenMemoryRunsOut(t *testing.T) {
 		}
 		r.must(r.Wait(r.ctx))
 	}
+}
+
+func TestClientsThatFitOneAtATimeAllSucceed(t *testing.T) {
+	const n = 150_000
+	r, _ := simulated(t, simcuda.Config{Memory: 1 << 20})
+	var clients sync.WaitGroup
+	for range 4 {
+		clients.Go(func() {
+			for range 25 {
+				a := gears.FromSlice(r, ramp(n, 0))
+				r.Go(add(a, a, 1))
+				if got, err := a.Take(r.ctx); err != nil || got[n-1] != n {
+					t.Errorf("a client failed: %v", err)
+					return
+				}
+			}
+		})
+	}
+	clients.Wait()
 }

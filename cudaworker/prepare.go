@@ -147,16 +147,23 @@ func (d *device) prepare(j job) {
 		}
 	}
 	j.err = d.stage(j.gear)
-	if j.alone && d.couldFit(j.gear) {
-		for evict := range d.graph.Residents(d.place, j.gear) {
-			if !errors.Is(j.err, context.ErrOutOfMemory) {
-				break
-			}
-			if j.err = evict(); j.err == nil {
-				j.err = d.stage(j.gear)
-			}
+	if j.alone && errors.Is(j.err, context.ErrOutOfMemory) && d.couldFit(j.gear) {
+		j.err = d.makeRoom(j.gear)
+	}
+}
+
+// makeRoom moves other data out until c's can be staged.
+func (d *device) makeRoom(c *context.Context) error {
+	for evict := range d.graph.Residents(d.place, c) {
+		if err := evict(); err != nil {
+			return err
+		}
+		if err := d.stage(c); !errors.Is(err, context.ErrOutOfMemory) {
+			return err
 		}
 	}
+	// What was in the way may have been released meanwhile.
+	return d.stage(c)
 }
 
 func (d *device) couldFit(c *context.Context) bool {

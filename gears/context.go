@@ -56,7 +56,7 @@ func (c *Context) Go(g Gear) Task { return c.call().Go(meta.Gear(g)) }
 
 // Goto names the gear to continue with ("goto") when the body has returned nil
 // and all children have ended. The continuation may use whatever the first gear
-// of the series may, and if it fails or is skipped, all of that gear's outputs
+// of the series may, and what the children created. If it fails or is skipped, all of that gear's outputs
 // fail. A series of any length runs in constant memory.
 func (c *Context) Goto(g Gear) { c.call().Goto(meta.Gear(g)) }
 

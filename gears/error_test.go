@@ -108,6 +108,11 @@ func TestMisuseInABody(t *testing.T) {
 			gears.FromSlice(c, in.Read(c)[1:]).Read(c)
 			return nil
 		}, gears.ErrOverlap, "owns"},
+		"wrapping its own array": {func(c *gears.Context) error {
+			gears.FromSlice(c, gears.NewArray[int](c, 8).Write(c)[:4]).Read(c)
+			return nil
+		}, gears.ErrOverlap, "owns"},
+		"promising its own": {func(c *gears.Context) error { return gears.EmptyValue[int](c).Promise().Set(1) }, gears.ErrInvalid, "pass it in"},
 		"goto in an iterator": {func(c *gears.Context) error {
 			c.Go(gears.Func("culprit", func(c *gears.Context) error { c.Goto(nothing()); return nil }).Iterate(1))
 			return nil
@@ -217,4 +222,27 @@ func TestPointersAreRefusedForAGPUGear(t *testing.T) {
 func TestABadOptionIsRefused(t *testing.T) {
 	_, err := gears.New(gears.WithCPUs(-1))
 	wantErr(t, err, gears.ErrInvalid, "-1")
+}
+
+func TestCloseFindsAnUnseenFailureAmongManySeen(t *testing.T) {
+	rt, ctx := start(t)
+	v := gears.NewValue(rt, 0)
+	for range 40 {
+		rt.Go(fail(v.Out()))
+		wantErr(t, v.Wait(ctx), errPlanted)
+	}
+	rt.Go(gears.Func("unseen", func(*gears.Context) error { return errPlanted }, v.Out()))
+	rt.Go(set(v, 1))
+	wantValue(t, ctx, v, 1)
+	wantErr(t, rt.Close(), errPlanted, `"unseen"`)
+}
+
+func TestAChildThatUsesItsParentsContextFails(t *testing.T) {
+	eachWidth(t, func(t *testing.T, rt *gears.Runtime, ctx context.Context) {
+		rt.Go(gears.Func("parent", func(parent *gears.Context) error {
+			parent.Go(gears.Func("child", func(*gears.Context) error { parent.Chunk(); return nil }).Iterate(100))
+			return nil
+		}))
+		wantErr(t, rt.Wait(ctx), gears.ErrInvalid, `"child"`, "has its own")
+	})
 }

@@ -151,3 +151,35 @@ func TestAGearMayHandOutWhatItCreated(t *testing.T) {
 		t.Fatalf("got %v, %v", got, err)
 	}
 }
+
+func TestAContinuationInheritsWhatChildrenCreated(t *testing.T) {
+	rt, ctx := start(t)
+	length := gears.NewValue(rt, 0)
+	parent := func(next func(*gears.Context, gears.Gear)) gears.Gear {
+		return gears.Func("parent", func(c *gears.Context) error {
+			result := gears.EmptyValue[*gears.Array[int]](c)
+			c.Go(gears.Func("child", func(c *gears.Context) error { *result.Write(c) = gears.NewArray[int](c, 7); return nil }, result.Out()))
+			next(c, gears.Func("measure", func(c *gears.Context) error {
+				*length.Write(c) = len(result.Read(c).Read(c))
+				return nil
+			}, result.In(), length.Out()))
+			return nil
+		}, length.Out())
+	}
+	rt.Go(parent((*gears.Context).Goto))
+	wantValue(t, ctx, length, 7)
+	// Siblings could not be ordered on data that they do not declare.
+	rt.Go(parent(func(c *gears.Context, g gears.Gear) { c.Go(g) }))
+	wantErr(t, length.Wait(ctx), gears.ErrUndeclared)
+}
+
+func TestEmptyDataThatAGearHandsOutWaitsForItsWriter(t *testing.T) {
+	rt, ctx := start(t)
+	handle, result := gears.EmptyValue[*gears.Value[int]](rt), gears.NewValue(rt, 0)
+	rt.Go(gears.Func("make", func(c *gears.Context) error { *handle.Write(c) = gears.EmptyValue[int](c); return nil }, handle.Out()))
+	v, err := handle.Get(ctx)
+	must(t, err)
+	rt.Go(assign(result, v))
+	must(t, v.Set(ctx, 9))
+	wantValue(t, ctx, result, 9)
+}

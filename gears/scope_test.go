@@ -218,3 +218,57 @@ func TestLogsAreStructured(t *testing.T) {
 		t.Fatalf("logged %q: %v", out.String(), err)
 	}
 }
+
+func TestCloseDoesNotWaitForAnotherScopesGear(t *testing.T) {
+	eachWidth(t, func(t *testing.T, rt *gears.Runtime, ctx context.Context) {
+		table, g := gears.NewValue(rt, 1), newGate()
+		rt.Go(g.gear(table.InOut()))
+		<-g.entered
+		s := rt.NewScope(ctx)
+		s.Go(assign(gears.NewValue(s, 0), table))
+		must(t, s.Close())
+		must(t, ctx.Err())
+		g.open()
+		wantValue(t, ctx, table, 1)
+	})
+}
+
+func TestANeighboursEarlyConsumerIsNoDeadlockAtOnce(t *testing.T) {
+	rt, ctx := start(t)
+	table := gears.NewValue(rt, 1)
+	a, b := rt.NewScope(ctx), rt.NewScope(ctx)
+	late, answer := gears.EmptyValue[int](a), gears.NewValue(b, 0)
+	stall := func(late *gears.Value[int]) {
+		a.Go(gears.Func("consume", func(*gears.Context) error { return nil }, table.In(), late.In()))
+		rt.Go(add(table, 1))
+		b.Go(assign(answer, table))
+	}
+	stall(late)
+	time.AfterFunc(time.Millisecond, func() { a.Go(set(late, 0)) })
+	wantValue(t, ctx, answer, 2)
+
+	stall(gears.EmptyValue[int](a))
+	wantErr(t, answer.Wait(ctx), gears.ErrDeadlock, `"consume"`)
+}
+
+func TestSpawningIntoACancelledScopeKeepsNothing(t *testing.T) {
+	rt, ctx := start(t, gears.WithCPUs(1))
+	request, cancel := context.WithCancel(ctx)
+	s := rt.NewScope(request)
+	v, g := gears.NewValue(s, 0), newGate()
+	s.Go(g.gear(v.InOut()))
+	<-g.entered
+	cancel()
+	spawn := func() int64 {
+		for range 100_000 {
+			s.Go(add(v, 1))
+		}
+		return liveHeap()
+	}
+	early := spawn()
+	grown := spawn() - early
+	g.open()
+	if wantErr(t, v.Wait(ctx), context.Canceled); grown > 1<<20 {
+		t.Fatalf("100,000 spawns kept %d bytes", grown)
+	}
+}

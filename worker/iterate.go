@@ -14,6 +14,9 @@ import (
 // to hide the claim, and short enough to balance the load and see cancellation.
 const chunkTime = 40 * time.Microsecond
 
+// headStart is how long the first member has a loop to itself.
+const headStart = 8 * time.Microsecond
+
 func (w *cpu) iterate(c *context.Context) {
 	r, loop := w.runner, c.Loop()
 	if loop.Members.Load() == 0 {
@@ -22,10 +25,15 @@ func (w *cpu) iterate(c *context.Context) {
 			return
 		}
 		r.Started()
+		loop.Began = now()
 		loop.Members.Store(1)
+	} else {
+		// A short loop is over sooner on one core than its data gets to another.
+		for t := now(); t < loop.Began+headStart && int(loop.Claimed.Load()) < loop.Points; {
+			t = spinUntil(t + pause)
+		}
 	}
-	// The first index may take long. If the loop is short, nobody will have
-	// joined in time to invite yet more.
+	// The first index may take long, so members invite others before they start.
 	w.invite(c, 2*int(loop.Invited.Load())+1)
 	began := now()
 	for size, t := 1, began; ; {
@@ -37,7 +45,7 @@ func (w *cpu) iterate(c *context.Context) {
 		before := t
 		t = now()
 		size = nextSize(hi-lo, t-before)
-		if t-began > chunkTime/4 {
+		if t-loop.Began > 2*headStart {
 			w.invite(c, len(w.pool.workers))
 		}
 		if t-began > 2*fairness && w.othersWait() {
