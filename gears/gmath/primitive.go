@@ -13,7 +13,7 @@ func FMA[T Float](x, y, z T) T {
 	// rounding lands halfway between two float32s, and such a value ends in at least 28 zeros.
 	product := float64(float64(x) * float64(y))
 	sum := product + float64(z)
-	if math.Float64bits(sum)&(1<<28-1) == 0 {
+	if math.Float64bits(sum)&(1<<28-1) == 0 && float64(float32(sum)) != sum {
 		sum = towardExact(sum, product, float64(z))
 	}
 	return T(sum)

@@ -214,107 +214,95 @@ func gearsc_price_cpu(c *stub.Call) stub.Fault {
 					}
 					v45 := gmath.FMA(float32(0.5), v9, float32(v44/v9))
 					v46 := float32(math.Abs(float64(float32(v45 * 0.70710677))))
-					v47 := float32(math.Abs(float64(v46)))
-					v48 := v47
-					if 10.125 < v47 {
-						v48 = float32(10.125)
+					v47 := v46
+					if 10.125 < v46 {
+						v47 = float32(10.125)
 					}
-					v49 := v48 + 2
-					v50 := math.Float32frombits((0 - math.Float32bits(v49)) + 2129859072)
-					v51 := -v49
-					v52 := gmath.FMA(v51, v50, float32(1))
-					v53 := gmath.FMA(gmath.FMA(v52, v52, v52), v50, v50)
-					v54 := gmath.FMA(gmath.FMA(v51, v53, float32(1)), v53, v53)
-					v55 := gmath.FMA(float32(-4), v54, float32(1))
-					v56 := -v48
-					v57 := gmath.FMA(v55, v56, gmath.FMA(v55+1, float32(-2), v48))
-					v58 := gmath.FMA(v57, v54, v55)
-					v59 := float32(v48 * v56)
-					v60 := gmath.FMA(v59, float32(1.442695), float32(1.2582912e+07))
-					v61 := v60 - 1.2582912e+07
-					v62 := gmath.FMA(v61, float32(1.9046542e-09), gmath.FMA(v48, v56, -v59))
-					v63 := gmath.FMA(float32(-4.781052e-05), v58, float32(-0.00052823214))
-					v64 := gmath.FMA(gmath.FMA(v63, v58, float32(-0.0007232205)), v58, float32(0.0030420143))
-					v65 := gmath.FMA(gmath.FMA(v64, v58, float32(0.0064328862)), v58, float32(-0.021502348))
-					v66 := gmath.FMA(gmath.FMA(v65, v58, float32(-0.0364353)), v58, float32(0.2794714))
-					v67 := gmath.FMA(gmath.FMA(v66, v58, float32(-0.68716097)), v58, float32(1.0215827))
-					v68 := gmath.FMA(v61, float32(-0.6931472), v59) + v62
-					v69 := gmath.FMA(float32(0.0013862171), v68, float32(0.008366697))
-					v70 := gmath.FMA(gmath.FMA(v69, v68, float32(0.04166753)), v68, float32(0.16666542))
-					v71 := gmath.FMA(gmath.FMA(v70, v68, float32(0.49999997)), v68, float32(1))
-					v72 := float32(float32(v54*v67) * gmath.FMA(v71, v68, float32(1)))
-					v73 := uint32(int32(math.Float32bits(v60)+3032481792) + 64)
-					v74 := math.Float32frombits((v73 * 8388608) + 1065353216)
-					v75 := float32(float32(v72*v74) * 5.421011e-20)
-					v76 := v75
-					if v46 < 0 {
-						v76 = 2 - v75
+					v48 := v47 + 2
+					v49 := math.Float32frombits((0 - math.Float32bits(v48)) + 2129859072)
+					v50 := -v48
+					v51 := gmath.FMA(v50, v49, float32(1))
+					v52 := gmath.FMA(gmath.FMA(v51, v51, v51), v49, v49)
+					v53 := gmath.FMA(gmath.FMA(v50, v52, float32(1)), v52, v52)
+					v54 := gmath.FMA(float32(-4), v53, float32(1))
+					v55 := -v47
+					v56 := gmath.FMA(v54, v55, gmath.FMA(v54+1, float32(-2), v47))
+					v57 := gmath.FMA(v56, v53, v54)
+					v58 := float32(v47 * v55)
+					v59 := gmath.FMA(v58, float32(1.442695), float32(1.2582912e+07))
+					v60 := v59 - 1.2582912e+07
+					v61 := gmath.FMA(v60, float32(1.9046542e-09), gmath.FMA(v47, v55, -v58))
+					v62 := gmath.FMA(float32(-4.781052e-05), v57, float32(-0.00052823214))
+					v63 := gmath.FMA(gmath.FMA(v62, v57, float32(-0.0007232205)), v57, float32(0.0030420143))
+					v64 := gmath.FMA(gmath.FMA(v63, v57, float32(0.0064328862)), v57, float32(-0.021502348))
+					v65 := gmath.FMA(gmath.FMA(v64, v57, float32(-0.0364353)), v57, float32(0.2794714))
+					v66 := gmath.FMA(gmath.FMA(v65, v57, float32(-0.68716097)), v57, float32(1.0215827))
+					v67 := gmath.FMA(v60, float32(-0.6931472), v58) + v61
+					v68 := gmath.FMA(float32(0.0013862171), v67, float32(0.008366697))
+					v69 := gmath.FMA(gmath.FMA(v68, v67, float32(0.04166753)), v67, float32(0.16666542))
+					v70 := gmath.FMA(gmath.FMA(v69, v67, float32(0.49999997)), v67, float32(1))
+					v71 := float32(float32(v53*v66) * gmath.FMA(v70, v67, float32(1)))
+					v72 := uint32(int32(math.Float32bits(v59)+3032481792) + 64)
+					v73 := math.Float32frombits((v72 * 8388608) + 1065353216)
+					v74 := float32(float32(float32(v71*v73)*5.421011e-20) * 0.5)
+					v75 := v45 < 0
+					v76 := 1 - v74
+					v77 := v76
+					if v75 {
+						v77 = v74
 					}
-					v77 := float32(v76 * 0.5)
-					v78 := v45 < 0
-					v79 := 1 - v77
-					v80 := v79
-					if v78 {
-						v80 = v77
+					v78 := v74
+					if v75 {
+						v78 = v76
 					}
-					v81 := v77
-					if v78 {
-						v81 = v79
+					v79 := v45 - v9
+					v80 := float32(math.Abs(float64(float32(v79 * 0.70710677))))
+					v81 := v80
+					if 10.125 < v80 {
+						v81 = float32(10.125)
 					}
-					v82 := v45 - v9
-					v83 := float32(math.Abs(float64(float32(v82 * 0.70710677))))
-					v84 := float32(math.Abs(float64(v83)))
-					v85 := v84
-					if 10.125 < v84 {
-						v85 = float32(10.125)
+					v82 := v81 + 2
+					v83 := math.Float32frombits((0 - math.Float32bits(v82)) + 2129859072)
+					v84 := -v82
+					v85 := gmath.FMA(v84, v83, float32(1))
+					v86 := gmath.FMA(gmath.FMA(v85, v85, v85), v83, v83)
+					v87 := gmath.FMA(gmath.FMA(v84, v86, float32(1)), v86, v86)
+					v88 := gmath.FMA(float32(-4), v87, float32(1))
+					v89 := -v81
+					v90 := gmath.FMA(v88, v89, gmath.FMA(v88+1, float32(-2), v81))
+					v91 := gmath.FMA(v90, v87, v88)
+					v92 := float32(v81 * v89)
+					v93 := gmath.FMA(v92, float32(1.442695), float32(1.2582912e+07))
+					v94 := v93 - 1.2582912e+07
+					v95 := gmath.FMA(v94, float32(1.9046542e-09), gmath.FMA(v81, v89, -v92))
+					v96 := gmath.FMA(float32(-4.781052e-05), v91, float32(-0.00052823214))
+					v97 := gmath.FMA(gmath.FMA(v96, v91, float32(-0.0007232205)), v91, float32(0.0030420143))
+					v98 := gmath.FMA(gmath.FMA(v97, v91, float32(0.0064328862)), v91, float32(-0.021502348))
+					v99 := gmath.FMA(gmath.FMA(v98, v91, float32(-0.0364353)), v91, float32(0.2794714))
+					v100 := gmath.FMA(gmath.FMA(v99, v91, float32(-0.68716097)), v91, float32(1.0215827))
+					v101 := gmath.FMA(v94, float32(-0.6931472), v92) + v95
+					v102 := gmath.FMA(float32(0.0013862171), v101, float32(0.008366697))
+					v103 := gmath.FMA(gmath.FMA(v102, v101, float32(0.04166753)), v101, float32(0.16666542))
+					v104 := gmath.FMA(gmath.FMA(v103, v101, float32(0.49999997)), v101, float32(1))
+					v105 := float32(float32(v87*v100) * gmath.FMA(v104, v101, float32(1)))
+					v106 := uint32(int32(math.Float32bits(v93)+3032481792) + 64)
+					v107 := math.Float32frombits((v106 * 8388608) + 1065353216)
+					v108 := float32(float32(float32(v105*v107)*5.421011e-20) * 0.5)
+					v109 := v79 < 0
+					v110 := 1 - v108
+					v111 := v110
+					if v109 {
+						v111 = v108
 					}
-					v86 := v85 + 2
-					v87 := math.Float32frombits((0 - math.Float32bits(v86)) + 2129859072)
-					v88 := -v86
-					v89 := gmath.FMA(v88, v87, float32(1))
-					v90 := gmath.FMA(gmath.FMA(v89, v89, v89), v87, v87)
-					v91 := gmath.FMA(gmath.FMA(v88, v90, float32(1)), v90, v90)
-					v92 := gmath.FMA(float32(-4), v91, float32(1))
-					v93 := -v85
-					v94 := gmath.FMA(v92, v93, gmath.FMA(v92+1, float32(-2), v85))
-					v95 := gmath.FMA(v94, v91, v92)
-					v96 := float32(v85 * v93)
-					v97 := gmath.FMA(v96, float32(1.442695), float32(1.2582912e+07))
-					v98 := v97 - 1.2582912e+07
-					v99 := gmath.FMA(v98, float32(1.9046542e-09), gmath.FMA(v85, v93, -v96))
-					v100 := gmath.FMA(float32(-4.781052e-05), v95, float32(-0.00052823214))
-					v101 := gmath.FMA(gmath.FMA(v100, v95, float32(-0.0007232205)), v95, float32(0.0030420143))
-					v102 := gmath.FMA(gmath.FMA(v101, v95, float32(0.0064328862)), v95, float32(-0.021502348))
-					v103 := gmath.FMA(gmath.FMA(v102, v95, float32(-0.0364353)), v95, float32(0.2794714))
-					v104 := gmath.FMA(gmath.FMA(v103, v95, float32(-0.68716097)), v95, float32(1.0215827))
-					v105 := gmath.FMA(v98, float32(-0.6931472), v96) + v99
-					v106 := gmath.FMA(float32(0.0013862171), v105, float32(0.008366697))
-					v107 := gmath.FMA(gmath.FMA(v106, v105, float32(0.04166753)), v105, float32(0.16666542))
-					v108 := gmath.FMA(gmath.FMA(v107, v105, float32(0.49999997)), v105, float32(1))
-					v109 := float32(float32(v91*v104) * gmath.FMA(v108, v105, float32(1)))
-					v110 := uint32(int32(math.Float32bits(v97)+3032481792) + 64)
-					v111 := math.Float32frombits((v110 * 8388608) + 1065353216)
-					v112 := float32(float32(v109*v111) * 5.421011e-20)
-					v113 := v112
-					if v83 < 0 {
-						v113 = 2 - v112
+					v112 := v108
+					if v109 {
+						v112 = v110
 					}
-					v114 := float32(v113 * 0.5)
-					v115 := v82 < 0
-					v116 := 1 - v114
-					v117 := v116
-					if v115 {
-						v117 = v114
-					}
-					v118 := v114
-					if v115 {
-						v118 = v116
-					}
-					*(*float32)(unsafe.Add(p3, v5)) = gmath.FMA(v6, v80, float32(v117*(-v25)))
-					*(*float32)(unsafe.Add(p4, v5)) = gmath.FMA(v25, v118, float32(v81*(-v6)))
-					v119 := v4 + 1
-					if v119 < int64(hi.X) {
-						v4 = v119
+					*(*float32)(unsafe.Add(p3, v5)) = gmath.FMA(v6, v77, float32(v111*(-v25)))
+					*(*float32)(unsafe.Add(p4, v5)) = gmath.FMA(v25, v112, float32(v78*(-v6)))
+					v113 := v4 + 1
+					if v113 < int64(hi.X) {
+						v4 = v113
 					} else {
 						goto L1
 					}

@@ -13796,8 +13796,8 @@ var gearsc_subtractRows_10 = stub.Kernel{
 	},
 	Sites: []stub.Site{
 		{Place: stub.Place{File: "tile.go", Decl: "newTile", Line: 1}, Message: "cannot convert slice with length {a} to array or pointer to array with length {b}"},
-		{Place: stub.Place{File: "passes.go", Decl: "gather", Line: 5}, Message: "slice bounds out of range [{a}:{b}]"},
-		{Place: stub.Place{File: "passes.go", Decl: "gather", Line: 5}, Message: "cannot convert slice with length {a} to array or pointer to array with length {b}"},
+		{Place: stub.Place{File: "passes.go", Decl: "subtractRows", Line: 7}, Message: "slice bounds out of range [{a}:{b}]"},
+		{Place: stub.Place{File: "passes.go", Decl: "subtractRows", Line: 7}, Message: "cannot convert slice with length {a} to array or pointer to array with length {b}"},
 		{Place: stub.Place{File: "tile.go", Decl: "part", Line: 1}, Message: "slice bounds out of range [{a}:{b}]"},
 	},
 	Sources: []stub.Source{
@@ -13812,13 +13812,11 @@ var gearsc_subtractRows_10 = stub.Kernel{
 		{File: "passes.go", Decl: "(layout).logHeight", Hash: 0x5596fecf70b32c31},
 		{File: "passes.go", Decl: "(layout).logWidth", Hash: 0x5de691cf86b469f5},
 		{File: "passes.go", Decl: "(layout).pairAt", Hash: 0x03210ad763ce1da7},
-		{File: "passes.go", Decl: "gather", Hash: 0xfebca713e4301dca},
-		{File: "passes.go", Decl: "gatherBatch", Hash: 0x1fcc89c06a291850},
 		{File: "passes.go", Decl: "layout", Hash: 0xee032091659d846f},
 		{File: "passes.go", Decl: "read", Hash: 0x3c9022b84734f6bf},
 		{File: "passes.go", Decl: "readRows", Hash: 0xac44f124b68e9852},
 		{File: "passes.go", Decl: "rowsAt", Hash: 0x8661c0949128687d},
-		{File: "passes.go", Decl: "subtractRows", Hash: 0xeec4f25605a55c16},
+		{File: "passes.go", Decl: "subtractRows", Hash: 0x3a27c341058201a6},
 		{File: "passes.go", Decl: "write", Hash: 0x2749e127297b3bfa},
 		{File: "tile.go", Decl: "(tile).bin", Hash: 0xbf7625745711fe0f},
 		{File: "tile.go", Decl: "(tile).inPlace", Hash: 0x7ac361c4b985201c},
@@ -13867,203 +13865,161 @@ func gearsc_subtractRows_10_cpu(c *stub.Call) stub.Fault {
 					{
 						v5 := v4
 						for {
-							v6 := int64(v2)
-							v7 := uint32(v3)
-							if !(v5 < (v6 << (v7 & 63))) {
+							v6 := uint32(v3)
+							if !(v5 < (int64(v2) << (v6 & 63))) {
 								goto L1
 							}
-							v8 := v5 >> (v7 & 63)
-							v9 := (int64(1) << (v7 & 63)) + -1
-							v10 := v5 & v9
-							v11 := x << (v7 & 63)
-							v12 := uint32(v1 & 15)
-							v13 := (v10 + v11) * 2
-							v14 := ((v8 << (v12 & 63)) + v13) & -2
-							v15 := int64(1) << (v12 & 63)
-							v16 := v8 < v6
-							v17 := (v13 < v15) && v16
-							var v18 float32
-							var v19 float32
-							var v20 float32
-							var v21 float32
+							v7 := v5 >> (v6 & 63)
+							v8 := v5 & ((int64(1) << (v6 & 63)) + -1)
+							v9 := uint32(v1 & 15)
+							v10 := (v8 + (x << (v6 & 63))) * 2
+							v11 := ((v7 << (v9 & 63)) + v10) & -2
+							v12 := v10 < (int64(1) << (v9 & 63))
 							{
-								if v17 {
-									if !(!(arg5 < v14)) {
-										return stub.Fault{Site: 2, A: uint64(v14), B: uint64(arg5)}
+								if v12 {
+									if !(!(arg5 < v11)) {
+										return stub.Fault{Site: 2, A: uint64(v11), B: uint64(arg5)}
 									}
-									v22 := v14 * 8
-									v23 := arg5 - v14
-									if !(!(v23 < 2)) {
-										return stub.Fault{Site: 3, A: uint64(v23), B: uint64(2)}
+									v13 := v11 * 8
+									v14 := arg5 - v11
+									if !(!(v14 < 2)) {
+										return stub.Fault{Site: 3, A: uint64(v14), B: uint64(2)}
 									}
-									v24 := *(*float32)(unsafe.Add(p1, v22))
-									v25 := *(*float32)(unsafe.Add(p1, v22+4))
-									v26 := *(*float32)(unsafe.Add(p1, v22+8))
-									v27 := *(*float32)(unsafe.Add(p1, v22+12))
-									v18, v19, v20, v21 = v24, v25, v26, v27
-								} else {
-									v18, v19, v20, v21 = float32(0), float32(0), float32(0), float32(0)
+									v15 := *(*float32)(unsafe.Add(p1, v13))
+									v16 := *(*float32)(unsafe.Add(p1, v13+4))
+									v17 := *(*float32)(unsafe.Add(p1, v13+8))
+									v18 := *(*float32)(unsafe.Add(p1, v13+12))
+									v19 := int64(uint32(bits.Reverse32(uint32(v7*-1))) >> 22)
+									v20 := (v8 + ((v19 >> (v6 & 63)) << (v6 & 63))) & 1023
+									v21 := ((v20 + (v20 >> 4)) + (v20 >> 8)) * 8
+									v22 := -v18
+									*(*float32)(unsafe.Add(p0, v21)) = v15 - v22
+									*(*float32)(unsafe.Add(p0, v21+4)) = -(v16 - v17)
+									v23 := int64(uint32(bits.Reverse32(uint32(v7)))>>22) >> (v6 & 63)
+									v24 := (v8 + (v23 << (v6 & 63))) & 1023
+									v25 := ((v24 + (v24 >> 4)) + (v24 >> 8)) * 8
+									*(*float32)(unsafe.Add(p0, v25)) = v15 + v22
+									*(*float32)(unsafe.Add(p0, v25+4)) = v16 + v17
 								}
 							}
-							v28 := v5 + 64
-							v29 := v28 >> (v7 & 63)
-							v30 := v9 & v28
-							v31 := (v11 + v30) * 2
-							v32 := ((v29 << (v12 & 63)) + v31) & -2
-							v33 := v29 < v6
-							v34 := (v31 < v15) && v33
-							var v35 float32
-							var v36 float32
-							var v37 float32
-							var v38 float32
-							{
-								if v34 {
-									if !(!(arg5 < v32)) {
-										return stub.Fault{Site: 2, A: uint64(v32), B: uint64(arg5)}
-									}
-									v39 := v32 * 8
-									v40 := arg5 - v32
-									if !(!(v40 < 2)) {
-										return stub.Fault{Site: 3, A: uint64(v40), B: uint64(2)}
-									}
-									v41 := *(*float32)(unsafe.Add(p1, v39))
-									v42 := *(*float32)(unsafe.Add(p1, v39+4))
-									v43 := *(*float32)(unsafe.Add(p1, v39+8))
-									v44 := *(*float32)(unsafe.Add(p1, v39+12))
-									v35, v36, v37, v38 = v41, v42, v43, v44
-								} else {
-									v35, v36, v37, v38 = float32(0), float32(0), float32(0), float32(0)
-								}
-							}
-							v45 := v5 + 128
-							v46 := v45 >> (v7 & 63)
-							v47 := v9 & v45
-							v48 := (v11 + v47) * 2
-							v49 := ((v46 << (v12 & 63)) + v48) & -2
-							v50 := v46 < v6
-							v51 := (v48 < v15) && v50
-							var v52 float32
-							var v53 float32
-							var v54 float32
-							var v55 float32
-							{
-								if v51 {
-									if !(!(arg5 < v49)) {
-										return stub.Fault{Site: 2, A: uint64(v49), B: uint64(arg5)}
-									}
-									v56 := v49 * 8
-									v57 := arg5 - v49
-									if !(!(v57 < 2)) {
-										return stub.Fault{Site: 3, A: uint64(v57), B: uint64(2)}
-									}
-									v58 := *(*float32)(unsafe.Add(p1, v56))
-									v59 := *(*float32)(unsafe.Add(p1, v56+4))
-									v60 := *(*float32)(unsafe.Add(p1, v56+8))
-									v61 := *(*float32)(unsafe.Add(p1, v56+12))
-									v52, v53, v54, v55 = v58, v59, v60, v61
-								} else {
-									v52, v53, v54, v55 = float32(0), float32(0), float32(0), float32(0)
-								}
-							}
-							{
-								if v16 {
-									v62 := int64(uint32(bits.Reverse32(uint32(v8*-1))) >> 22)
-									v63 := (v10 + ((v62 >> (v7 & 63)) << (v7 & 63))) & 1023
-									v64 := ((v63 + (v63 >> 4)) + (v63 >> 8)) * 8
-									v65 := -v21
-									*(*float32)(unsafe.Add(p0, v64)) = v18 - v65
-									*(*float32)(unsafe.Add(p0, v64+4)) = -(v19 - v20)
-									v66 := int64(uint32(bits.Reverse32(uint32(v8)))>>22) >> (v7 & 63)
-									v67 := (v10 + (v66 << (v7 & 63))) & 1023
-									v68 := ((v67 + (v67 >> 4)) + (v67 >> 8)) * 8
-									*(*float32)(unsafe.Add(p0, v68)) = v18 + v65
-									*(*float32)(unsafe.Add(p0, v68+4)) = v19 + v20
-								}
-							}
-							{
-								if v33 {
-									v69 := int64(uint32(bits.Reverse32(uint32(v29*-1))) >> 22)
-									v70 := (v30 + ((v69 >> (v7 & 63)) << (v7 & 63))) & 1023
-									v71 := ((v70 + (v70 >> 4)) + (v70 >> 8)) * 8
-									v72 := -v38
-									*(*float32)(unsafe.Add(p0, v71)) = v35 - v72
-									*(*float32)(unsafe.Add(p0, v71+4)) = -(v36 - v37)
-									v73 := int64(uint32(bits.Reverse32(uint32(v29)))>>22) >> (v7 & 63)
-									v74 := (v30 + (v73 << (v7 & 63))) & 1023
-									v75 := ((v74 + (v74 >> 4)) + (v74 >> 8)) * 8
-									*(*float32)(unsafe.Add(p0, v75)) = v35 + v72
-									*(*float32)(unsafe.Add(p0, v75+4)) = v36 + v37
-								}
-							}
-							{
-								if v50 {
-									v76 := int64(uint32(bits.Reverse32(uint32(v46*-1))) >> 22)
-									v77 := (v47 + ((v76 >> (v7 & 63)) << (v7 & 63))) & 1023
-									v78 := ((v77 + (v77 >> 4)) + (v77 >> 8)) * 8
-									v79 := -v55
-									*(*float32)(unsafe.Add(p0, v78)) = v52 - v79
-									*(*float32)(unsafe.Add(p0, v78+4)) = -(v53 - v54)
-									v80 := int64(uint32(bits.Reverse32(uint32(v46)))>>22) >> (v7 & 63)
-									v81 := (v47 + (v80 << (v7 & 63))) & 1023
-									v82 := ((v81 + (v81 >> 4)) + (v81 >> 8)) * 8
-									*(*float32)(unsafe.Add(p0, v82)) = v52 + v79
-									*(*float32)(unsafe.Add(p0, v82+4)) = v53 + v54
-								}
-							}
-							v5 = v5 + 192
+							v5 = v5 + 64
 						}
 					}
 				L1:
 				}
-				for v83 := int64(0); v83 < 64; v83++ {
-					v84 := v83 * 16
-					v85 := ((v83 + v84) + (v84 >> 8)) * 8
-					v86 := *(*float32)(unsafe.Add(p0, v85))
-					v87 := *(*float32)(unsafe.Add(p0, v85+4))
-					v88 := *(*float32)(unsafe.Add(p0, v85+8))
-					v89 := *(*float32)(unsafe.Add(p0, v85+12))
-					v90 := *(*float32)(unsafe.Add(p0, v85+16))
-					v91 := *(*float32)(unsafe.Add(p0, v85+20))
-					v92 := *(*float32)(unsafe.Add(p0, v85+24))
-					v93 := *(*float32)(unsafe.Add(p0, v85+28))
-					v94 := *(*float32)(unsafe.Add(p0, v85+32))
-					v95 := *(*float32)(unsafe.Add(p0, v85+36))
-					v96 := *(*float32)(unsafe.Add(p0, v85+40))
-					v97 := *(*float32)(unsafe.Add(p0, v85+44))
-					v98 := *(*float32)(unsafe.Add(p0, v85+48))
-					v99 := *(*float32)(unsafe.Add(p0, v85+52))
-					v100 := *(*float32)(unsafe.Add(p0, v85+56))
-					v101 := *(*float32)(unsafe.Add(p0, v85+60))
-					v102 := *(*float32)(unsafe.Add(p0, v85+64))
-					v103 := *(*float32)(unsafe.Add(p0, v85+68))
-					v104 := *(*float32)(unsafe.Add(p0, v85+72))
-					v105 := *(*float32)(unsafe.Add(p0, v85+76))
-					v106 := *(*float32)(unsafe.Add(p0, v85+80))
-					v107 := *(*float32)(unsafe.Add(p0, v85+84))
-					v108 := *(*float32)(unsafe.Add(p0, v85+88))
-					v109 := *(*float32)(unsafe.Add(p0, v85+92))
-					v110 := *(*float32)(unsafe.Add(p0, v85+96))
-					v111 := *(*float32)(unsafe.Add(p0, v85+100))
-					v112 := *(*float32)(unsafe.Add(p0, v85+104))
-					v113 := *(*float32)(unsafe.Add(p0, v85+108))
-					v114 := *(*float32)(unsafe.Add(p0, v85+112))
-					v115 := *(*float32)(unsafe.Add(p0, v85+116))
-					v116 := *(*float32)(unsafe.Add(p0, v85+120))
-					v117 := *(*float32)(unsafe.Add(p0, v85+124))
-					v118 := v83 * 8
-					v119 := *(*float32)(unsafe.Add(p2, v118+16384))
-					v120 := *(*float32)(unsafe.Add(p2, v118+16388))
-					v121 := *(*float32)(unsafe.Add(p2, v118+24576))
-					v122 := *(*float32)(unsafe.Add(p2, v118+24580))
-					v123 := *(*float32)(unsafe.Add(p2, v118+32768))
-					v124 := *(*float32)(unsafe.Add(p2, v118+32772))
-					v125 := *(*float32)(unsafe.Add(p2, v118+40960))
-					v126 := *(*float32)(unsafe.Add(p2, v118+40964))
-					v127 := *(*float32)(unsafe.Add(p2, v118+49152))
-					v128 := *(*float32)(unsafe.Add(p2, v118+49156))
-					v129 := *(*float32)(unsafe.Add(p2, v118+57344))
-					v130 := *(*float32)(unsafe.Add(p2, v118+57348))
-					v131 := !(0 < v3)
+				for v26 := int64(0); v26 < 64; v26++ {
+					v27 := v26 * 16
+					v28 := ((v26 + v27) + (v27 >> 8)) * 8
+					v29 := *(*float32)(unsafe.Add(p0, v28))
+					v30 := *(*float32)(unsafe.Add(p0, v28+4))
+					v31 := *(*float32)(unsafe.Add(p0, v28+8))
+					v32 := *(*float32)(unsafe.Add(p0, v28+12))
+					v33 := *(*float32)(unsafe.Add(p0, v28+16))
+					v34 := *(*float32)(unsafe.Add(p0, v28+20))
+					v35 := *(*float32)(unsafe.Add(p0, v28+24))
+					v36 := *(*float32)(unsafe.Add(p0, v28+28))
+					v37 := *(*float32)(unsafe.Add(p0, v28+32))
+					v38 := *(*float32)(unsafe.Add(p0, v28+36))
+					v39 := *(*float32)(unsafe.Add(p0, v28+40))
+					v40 := *(*float32)(unsafe.Add(p0, v28+44))
+					v41 := *(*float32)(unsafe.Add(p0, v28+48))
+					v42 := *(*float32)(unsafe.Add(p0, v28+52))
+					v43 := *(*float32)(unsafe.Add(p0, v28+56))
+					v44 := *(*float32)(unsafe.Add(p0, v28+60))
+					v45 := *(*float32)(unsafe.Add(p0, v28+64))
+					v46 := *(*float32)(unsafe.Add(p0, v28+68))
+					v47 := *(*float32)(unsafe.Add(p0, v28+72))
+					v48 := *(*float32)(unsafe.Add(p0, v28+76))
+					v49 := *(*float32)(unsafe.Add(p0, v28+80))
+					v50 := *(*float32)(unsafe.Add(p0, v28+84))
+					v51 := *(*float32)(unsafe.Add(p0, v28+88))
+					v52 := *(*float32)(unsafe.Add(p0, v28+92))
+					v53 := *(*float32)(unsafe.Add(p0, v28+96))
+					v54 := *(*float32)(unsafe.Add(p0, v28+100))
+					v55 := *(*float32)(unsafe.Add(p0, v28+104))
+					v56 := *(*float32)(unsafe.Add(p0, v28+108))
+					v57 := *(*float32)(unsafe.Add(p0, v28+112))
+					v58 := *(*float32)(unsafe.Add(p0, v28+116))
+					v59 := *(*float32)(unsafe.Add(p0, v28+120))
+					v60 := *(*float32)(unsafe.Add(p0, v28+124))
+					v61 := v26 * 8
+					v62 := *(*float32)(unsafe.Add(p2, v61+16384))
+					v63 := *(*float32)(unsafe.Add(p2, v61+16388))
+					v64 := *(*float32)(unsafe.Add(p2, v61+24576))
+					v65 := *(*float32)(unsafe.Add(p2, v61+24580))
+					v66 := *(*float32)(unsafe.Add(p2, v61+32768))
+					v67 := *(*float32)(unsafe.Add(p2, v61+32772))
+					v68 := *(*float32)(unsafe.Add(p2, v61+40960))
+					v69 := *(*float32)(unsafe.Add(p2, v61+40964))
+					v70 := *(*float32)(unsafe.Add(p2, v61+49152))
+					v71 := *(*float32)(unsafe.Add(p2, v61+49156))
+					v72 := *(*float32)(unsafe.Add(p2, v61+57344))
+					v73 := *(*float32)(unsafe.Add(p2, v61+57348))
+					v74 := !(0 < v3)
+					var v75 float32
+					var v76 float32
+					var v77 float32
+					var v78 float32
+					var v79 float32
+					var v80 float32
+					var v81 float32
+					var v82 float32
+					var v83 float32
+					var v84 float32
+					var v85 float32
+					var v86 float32
+					var v87 float32
+					var v88 float32
+					var v89 float32
+					var v90 float32
+					var v91 float32
+					var v92 float32
+					var v93 float32
+					var v94 float32
+					var v95 float32
+					var v96 float32
+					var v97 float32
+					var v98 float32
+					var v99 float32
+					var v100 float32
+					var v101 float32
+					var v102 float32
+					var v103 float32
+					var v104 float32
+					var v105 float32
+					var v106 float32
+					{
+						if v74 {
+							v107 := v29 - v31
+							v108 := v30 - v32
+							v109 := -v67
+							v110 := v33 - v35
+							v111 := v34 - v36
+							v112 := v37 - v39
+							v113 := v38 - v40
+							v114 := -v69
+							v115 := v41 - v43
+							v116 := v42 - v44
+							v117 := v45 - v47
+							v118 := v46 - v48
+							v119 := -v71
+							v120 := v49 - v51
+							v121 := v50 - v52
+							v122 := v53 - v55
+							v123 := v54 - v56
+							v124 := -v73
+							v125 := v57 - v59
+							v126 := v58 - v60
+							v75, v76, v77, v78, v79, v80, v81, v82, v83, v84, v85, v86, v87, v88, v89, v90, v91, v92, v93, v94, v95, v96, v97, v98, v99, v100, v101, v102, v103, v104, v105, v106 = v29+v31, v30+v32, float32(v66*v107)-float32(v108*v109), float32(v107*v109)+float32(v66*v108), v33+v35, v34+v36, -(float32(v109*v110) + float32(v66*v111)), float32(v66*v110)-float32(v109*v111), v37+v39, v38+v40, float32(v68*v112)-float32(v113*v114), float32(v112*v114)+float32(v68*v113), v41+v43, v42+v44, -(float32(v114*v115) + float32(v68*v116)), float32(v68*v115)-float32(v114*v116), v45+v47, v46+v48, float32(v70*v117)-float32(v118*v119), float32(v117*v119)+float32(v70*v118), v49+v51, v50+v52, -(float32(v119*v120) + float32(v70*v121)), float32(v70*v120)-float32(v119*v121), v53+v55, v54+v56, float32(v72*v122)-float32(v123*v124), float32(v122*v124)+float32(v72*v123), v57+v59, v58+v60, -(float32(v124*v125) + float32(v72*v126)), float32(v72*v125)-float32(v124*v126)
+						} else {
+							v75, v76, v77, v78, v79, v80, v81, v82, v83, v84, v85, v86, v87, v88, v89, v90, v91, v92, v93, v94, v95, v96, v97, v98, v99, v100, v101, v102, v103, v104, v105, v106 = v29, v30, v31, v32, v33, v34, v35, v36, v37, v38, v39, v40, v41, v42, v43, v44, v45, v46, v47, v48, v49, v50, v51, v52, v53, v54, v55, v56, v57, v58, v59, v60
+						}
+					}
+					v127 := !(1 < v3)
+					var v128 float32
+					var v129 float32
+					var v130 float32
+					var v131 float32
 					var v132 float32
 					var v133 float32
 					var v134 float32
@@ -14092,182 +14048,182 @@ func gearsc_subtractRows_10_cpu(c *stub.Call) stub.Fault {
 					var v157 float32
 					var v158 float32
 					var v159 float32
-					var v160 float32
-					var v161 float32
-					var v162 float32
-					var v163 float32
 					{
-						if v131 {
-							v164 := v86 - v88
-							v165 := v87 - v89
-							v166 := -v124
-							v167 := v90 - v92
-							v168 := v91 - v93
-							v169 := v94 - v96
-							v170 := v95 - v97
-							v171 := -v126
-							v172 := v98 - v100
-							v173 := v99 - v101
-							v174 := v102 - v104
-							v175 := v103 - v105
-							v176 := -v128
-							v177 := v106 - v108
-							v178 := v107 - v109
-							v179 := v110 - v112
-							v180 := v111 - v113
-							v181 := -v130
-							v182 := v114 - v116
-							v183 := v115 - v117
-							v132, v133, v134, v135, v136, v137, v138, v139, v140, v141, v142, v143, v144, v145, v146, v147, v148, v149, v150, v151, v152, v153, v154, v155, v156, v157, v158, v159, v160, v161, v162, v163 = v86+v88, v87+v89, float32(v123*v164)-float32(v165*v166), float32(v164*v166)+float32(v123*v165), v90+v92, v91+v93, -(float32(v166*v167) + float32(v123*v168)), float32(v123*v167)-float32(v166*v168), v94+v96, v95+v97, float32(v125*v169)-float32(v170*v171), float32(v169*v171)+float32(v125*v170), v98+v100, v99+v101, -(float32(v171*v172) + float32(v125*v173)), float32(v125*v172)-float32(v171*v173), v102+v104, v103+v105, float32(v127*v174)-float32(v175*v176), float32(v174*v176)+float32(v127*v175), v106+v108, v107+v109, -(float32(v176*v177) + float32(v127*v178)), float32(v127*v177)-float32(v176*v178), v110+v112, v111+v113, float32(v129*v179)-float32(v180*v181), float32(v179*v181)+float32(v129*v180), v114+v116, v115+v117, -(float32(v181*v182) + float32(v129*v183)), float32(v129*v182)-float32(v181*v183)
+						if v127 {
+							v160 := v75 - v79
+							v161 := v76 - v80
+							v162 := -v63
+							v163 := v77 - v81
+							v164 := v78 - v82
+							v165 := v83 - v87
+							v166 := v84 - v88
+							v167 := v85 - v89
+							v168 := v86 - v90
+							v169 := v91 - v95
+							v170 := v92 - v96
+							v171 := -v65
+							v172 := v93 - v97
+							v173 := v94 - v98
+							v174 := v99 - v103
+							v175 := v100 - v104
+							v176 := v101 - v105
+							v177 := v102 - v106
+							v128, v129, v130, v131, v132, v133, v134, v135, v136, v137, v138, v139, v140, v141, v142, v143, v144, v145, v146, v147, v148, v149, v150, v151, v152, v153, v154, v155, v156, v157, v158, v159 = v75+v79, v76+v80, float32(v62*v160)-float32(v161*v162), float32(v160*v162)+float32(v62*v161), v77+v81, v78+v82, float32(v62*v163)-float32(v162*v164), float32(v162*v163)+float32(v62*v164), v83+v87, v84+v88, -(float32(v162*v165) + float32(v62*v166)), float32(v62*v165)-float32(v162*v166), v85+v89, v86+v90, -(float32(v162*v167) + float32(v62*v168)), float32(v62*v167)-float32(v162*v168), v91+v95, v92+v96, float32(v64*v169)-float32(v170*v171), float32(v169*v171)+float32(v64*v170), v93+v97, v94+v98, float32(v64*v172)-float32(v171*v173), float32(v171*v172)+float32(v64*v173), v99+v103, v100+v104, -(float32(v171*v174) + float32(v64*v175)), float32(v64*v174)-float32(v171*v175), v101+v105, v102+v106, -(float32(v171*v176) + float32(v64*v177)), float32(v64*v176)-float32(v171*v177)
 						} else {
-							v132, v133, v134, v135, v136, v137, v138, v139, v140, v141, v142, v143, v144, v145, v146, v147, v148, v149, v150, v151, v152, v153, v154, v155, v156, v157, v158, v159, v160, v161, v162, v163 = v86, v87, v88, v89, v90, v91, v92, v93, v94, v95, v96, v97, v98, v99, v100, v101, v102, v103, v104, v105, v106, v107, v108, v109, v110, v111, v112, v113, v114, v115, v116, v117
+							v128, v129, v130, v131, v132, v133, v134, v135, v136, v137, v138, v139, v140, v141, v142, v143, v144, v145, v146, v147, v148, v149, v150, v151, v152, v153, v154, v155, v156, v157, v158, v159 = v75, v76, v79, v80, v77, v78, v81, v82, v83, v84, v87, v88, v85, v86, v89, v90, v91, v92, v95, v96, v93, v94, v97, v98, v99, v100, v103, v104, v101, v102, v105, v106
 						}
 					}
-					v184 := !(1 < v3)
-					var v185 float32
-					var v186 float32
-					var v187 float32
-					var v188 float32
-					var v189 float32
-					var v190 float32
-					var v191 float32
-					var v192 float32
-					var v193 float32
-					var v194 float32
-					var v195 float32
-					var v196 float32
-					var v197 float32
-					var v198 float32
-					var v199 float32
-					var v200 float32
-					var v201 float32
-					var v202 float32
-					var v203 float32
-					var v204 float32
-					var v205 float32
-					var v206 float32
-					var v207 float32
-					var v208 float32
-					var v209 float32
-					var v210 float32
-					var v211 float32
-					var v212 float32
-					var v213 float32
-					var v214 float32
-					var v215 float32
-					var v216 float32
-					{
-						if v184 {
-							v217 := v132 - v136
-							v218 := v133 - v137
-							v219 := -v120
-							v220 := v134 - v138
-							v221 := v135 - v139
-							v222 := v140 - v144
-							v223 := v141 - v145
-							v224 := v142 - v146
-							v225 := v143 - v147
-							v226 := v148 - v152
-							v227 := v149 - v153
-							v228 := -v122
-							v229 := v150 - v154
-							v230 := v151 - v155
-							v231 := v156 - v160
-							v232 := v157 - v161
-							v233 := v158 - v162
-							v234 := v159 - v163
-							v185, v186, v187, v188, v189, v190, v191, v192, v193, v194, v195, v196, v197, v198, v199, v200, v201, v202, v203, v204, v205, v206, v207, v208, v209, v210, v211, v212, v213, v214, v215, v216 = v132+v136, v133+v137, float32(v119*v217)-float32(v218*v219), float32(v217*v219)+float32(v119*v218), v134+v138, v135+v139, float32(v119*v220)-float32(v219*v221), float32(v219*v220)+float32(v119*v221), v140+v144, v141+v145, -(float32(v219*v222) + float32(v119*v223)), float32(v119*v222)-float32(v219*v223), v142+v146, v143+v147, -(float32(v219*v224) + float32(v119*v225)), float32(v119*v224)-float32(v219*v225), v148+v152, v149+v153, float32(v121*v226)-float32(v227*v228), float32(v226*v228)+float32(v121*v227), v150+v154, v151+v155, float32(v121*v229)-float32(v228*v230), float32(v228*v229)+float32(v121*v230), v156+v160, v157+v161, -(float32(v228*v231) + float32(v121*v232)), float32(v121*v231)-float32(v228*v232), v158+v162, v159+v163, -(float32(v228*v233) + float32(v121*v234)), float32(v121*v233)-float32(v228*v234)
-						} else {
-							v185, v186, v187, v188, v189, v190, v191, v192, v193, v194, v195, v196, v197, v198, v199, v200, v201, v202, v203, v204, v205, v206, v207, v208, v209, v210, v211, v212, v213, v214, v215, v216 = v132, v133, v136, v137, v134, v135, v138, v139, v140, v141, v144, v145, v142, v143, v146, v147, v148, v149, v152, v153, v150, v151, v154, v155, v156, v157, v160, v161, v158, v159, v162, v163
-						}
-					}
-					*(*float32)(unsafe.Add(p0, v85)) = v185
-					*(*float32)(unsafe.Add(p0, v85+4)) = v186
-					*(*float32)(unsafe.Add(p0, v85+8)) = v189
-					*(*float32)(unsafe.Add(p0, v85+12)) = v190
-					*(*float32)(unsafe.Add(p0, v85+16)) = v187
-					*(*float32)(unsafe.Add(p0, v85+20)) = v188
-					*(*float32)(unsafe.Add(p0, v85+24)) = v191
-					*(*float32)(unsafe.Add(p0, v85+28)) = v192
-					*(*float32)(unsafe.Add(p0, v85+32)) = v193
-					*(*float32)(unsafe.Add(p0, v85+36)) = v194
-					*(*float32)(unsafe.Add(p0, v85+40)) = v197
-					*(*float32)(unsafe.Add(p0, v85+44)) = v198
-					*(*float32)(unsafe.Add(p0, v85+48)) = v195
-					*(*float32)(unsafe.Add(p0, v85+52)) = v196
-					*(*float32)(unsafe.Add(p0, v85+56)) = v199
-					*(*float32)(unsafe.Add(p0, v85+60)) = v200
-					*(*float32)(unsafe.Add(p0, v85+64)) = v201
-					*(*float32)(unsafe.Add(p0, v85+68)) = v202
-					*(*float32)(unsafe.Add(p0, v85+72)) = v205
-					*(*float32)(unsafe.Add(p0, v85+76)) = v206
-					*(*float32)(unsafe.Add(p0, v85+80)) = v203
-					*(*float32)(unsafe.Add(p0, v85+84)) = v204
-					*(*float32)(unsafe.Add(p0, v85+88)) = v207
-					*(*float32)(unsafe.Add(p0, v85+92)) = v208
-					*(*float32)(unsafe.Add(p0, v85+96)) = v209
-					*(*float32)(unsafe.Add(p0, v85+100)) = v210
-					*(*float32)(unsafe.Add(p0, v85+104)) = v213
-					*(*float32)(unsafe.Add(p0, v85+108)) = v214
-					*(*float32)(unsafe.Add(p0, v85+112)) = v211
-					*(*float32)(unsafe.Add(p0, v85+116)) = v212
-					*(*float32)(unsafe.Add(p0, v85+120)) = v215
-					*(*float32)(unsafe.Add(p0, v85+124)) = v216
+					*(*float32)(unsafe.Add(p0, v28)) = v128
+					*(*float32)(unsafe.Add(p0, v28+4)) = v129
+					*(*float32)(unsafe.Add(p0, v28+8)) = v132
+					*(*float32)(unsafe.Add(p0, v28+12)) = v133
+					*(*float32)(unsafe.Add(p0, v28+16)) = v130
+					*(*float32)(unsafe.Add(p0, v28+20)) = v131
+					*(*float32)(unsafe.Add(p0, v28+24)) = v134
+					*(*float32)(unsafe.Add(p0, v28+28)) = v135
+					*(*float32)(unsafe.Add(p0, v28+32)) = v136
+					*(*float32)(unsafe.Add(p0, v28+36)) = v137
+					*(*float32)(unsafe.Add(p0, v28+40)) = v140
+					*(*float32)(unsafe.Add(p0, v28+44)) = v141
+					*(*float32)(unsafe.Add(p0, v28+48)) = v138
+					*(*float32)(unsafe.Add(p0, v28+52)) = v139
+					*(*float32)(unsafe.Add(p0, v28+56)) = v142
+					*(*float32)(unsafe.Add(p0, v28+60)) = v143
+					*(*float32)(unsafe.Add(p0, v28+64)) = v144
+					*(*float32)(unsafe.Add(p0, v28+68)) = v145
+					*(*float32)(unsafe.Add(p0, v28+72)) = v148
+					*(*float32)(unsafe.Add(p0, v28+76)) = v149
+					*(*float32)(unsafe.Add(p0, v28+80)) = v146
+					*(*float32)(unsafe.Add(p0, v28+84)) = v147
+					*(*float32)(unsafe.Add(p0, v28+88)) = v150
+					*(*float32)(unsafe.Add(p0, v28+92)) = v151
+					*(*float32)(unsafe.Add(p0, v28+96)) = v152
+					*(*float32)(unsafe.Add(p0, v28+100)) = v153
+					*(*float32)(unsafe.Add(p0, v28+104)) = v156
+					*(*float32)(unsafe.Add(p0, v28+108)) = v157
+					*(*float32)(unsafe.Add(p0, v28+112)) = v154
+					*(*float32)(unsafe.Add(p0, v28+116)) = v155
+					*(*float32)(unsafe.Add(p0, v28+120)) = v158
+					*(*float32)(unsafe.Add(p0, v28+124)) = v159
 				}
-				for v235 := int64(0); v235 < 64; v235++ {
-					v236 := v235 >> 2
-					v237 := (v236 * 64) + (v235 & 3)
-					v238 := ((v237 + (v237 >> 4)) + (v237 >> 8)) * 8
-					v239 := *(*float32)(unsafe.Add(p0, v238))
-					v240 := *(*float32)(unsafe.Add(p0, v238+4))
-					v241 := *(*float32)(unsafe.Add(p0, v238+32))
-					v242 := *(*float32)(unsafe.Add(p0, v238+36))
-					v243 := *(*float32)(unsafe.Add(p0, v238+64))
-					v244 := *(*float32)(unsafe.Add(p0, v238+68))
-					v245 := *(*float32)(unsafe.Add(p0, v238+96))
-					v246 := *(*float32)(unsafe.Add(p0, v238+100))
-					v247 := *(*float32)(unsafe.Add(p0, v238+136))
-					v248 := *(*float32)(unsafe.Add(p0, v238+140))
-					v249 := *(*float32)(unsafe.Add(p0, v238+168))
-					v250 := *(*float32)(unsafe.Add(p0, v238+172))
-					v251 := *(*float32)(unsafe.Add(p0, v238+200))
-					v252 := *(*float32)(unsafe.Add(p0, v238+204))
-					v253 := *(*float32)(unsafe.Add(p0, v238+232))
-					v254 := *(*float32)(unsafe.Add(p0, v238+236))
-					v255 := *(*float32)(unsafe.Add(p0, v238+272))
-					v256 := *(*float32)(unsafe.Add(p0, v238+276))
-					v257 := *(*float32)(unsafe.Add(p0, v238+304))
-					v258 := *(*float32)(unsafe.Add(p0, v238+308))
-					v259 := *(*float32)(unsafe.Add(p0, v238+336))
-					v260 := *(*float32)(unsafe.Add(p0, v238+340))
-					v261 := *(*float32)(unsafe.Add(p0, v238+368))
-					v262 := *(*float32)(unsafe.Add(p0, v238+372))
-					v263 := *(*float32)(unsafe.Add(p0, v238+408))
-					v264 := *(*float32)(unsafe.Add(p0, v238+412))
-					v265 := *(*float32)(unsafe.Add(p0, v238+440))
-					v266 := *(*float32)(unsafe.Add(p0, v238+444))
-					v267 := *(*float32)(unsafe.Add(p0, v238+472))
-					v268 := *(*float32)(unsafe.Add(p0, v238+476))
-					v269 := *(*float32)(unsafe.Add(p0, v238+504))
-					v270 := *(*float32)(unsafe.Add(p0, v238+508))
-					v271 := v236 * 8
-					v272 := *(*float32)(unsafe.Add(p2, v271))
-					v273 := *(*float32)(unsafe.Add(p2, v271+4))
-					v274 := *(*float32)(unsafe.Add(p2, v271+8192))
-					v275 := *(*float32)(unsafe.Add(p2, v271+8196))
-					v276 := *(*float32)(unsafe.Add(p2, v271+16384))
-					v277 := *(*float32)(unsafe.Add(p2, v271+16388))
-					v278 := *(*float32)(unsafe.Add(p2, v271+24576))
-					v279 := *(*float32)(unsafe.Add(p2, v271+24580))
-					v280 := *(*float32)(unsafe.Add(p2, v271+32768))
-					v281 := *(*float32)(unsafe.Add(p2, v271+32772))
-					v282 := *(*float32)(unsafe.Add(p2, v271+40960))
-					v283 := *(*float32)(unsafe.Add(p2, v271+40964))
-					v284 := *(*float32)(unsafe.Add(p2, v271+49152))
-					v285 := *(*float32)(unsafe.Add(p2, v271+49156))
-					v286 := *(*float32)(unsafe.Add(p2, v271+57344))
-					v287 := *(*float32)(unsafe.Add(p2, v271+57348))
-					v288 := !(2 < v3)
+				for v178 := int64(0); v178 < 64; v178++ {
+					v179 := v178 >> 2
+					v180 := (v179 * 64) + (v178 & 3)
+					v181 := ((v180 + (v180 >> 4)) + (v180 >> 8)) * 8
+					v182 := *(*float32)(unsafe.Add(p0, v181))
+					v183 := *(*float32)(unsafe.Add(p0, v181+4))
+					v184 := *(*float32)(unsafe.Add(p0, v181+32))
+					v185 := *(*float32)(unsafe.Add(p0, v181+36))
+					v186 := *(*float32)(unsafe.Add(p0, v181+64))
+					v187 := *(*float32)(unsafe.Add(p0, v181+68))
+					v188 := *(*float32)(unsafe.Add(p0, v181+96))
+					v189 := *(*float32)(unsafe.Add(p0, v181+100))
+					v190 := *(*float32)(unsafe.Add(p0, v181+136))
+					v191 := *(*float32)(unsafe.Add(p0, v181+140))
+					v192 := *(*float32)(unsafe.Add(p0, v181+168))
+					v193 := *(*float32)(unsafe.Add(p0, v181+172))
+					v194 := *(*float32)(unsafe.Add(p0, v181+200))
+					v195 := *(*float32)(unsafe.Add(p0, v181+204))
+					v196 := *(*float32)(unsafe.Add(p0, v181+232))
+					v197 := *(*float32)(unsafe.Add(p0, v181+236))
+					v198 := *(*float32)(unsafe.Add(p0, v181+272))
+					v199 := *(*float32)(unsafe.Add(p0, v181+276))
+					v200 := *(*float32)(unsafe.Add(p0, v181+304))
+					v201 := *(*float32)(unsafe.Add(p0, v181+308))
+					v202 := *(*float32)(unsafe.Add(p0, v181+336))
+					v203 := *(*float32)(unsafe.Add(p0, v181+340))
+					v204 := *(*float32)(unsafe.Add(p0, v181+368))
+					v205 := *(*float32)(unsafe.Add(p0, v181+372))
+					v206 := *(*float32)(unsafe.Add(p0, v181+408))
+					v207 := *(*float32)(unsafe.Add(p0, v181+412))
+					v208 := *(*float32)(unsafe.Add(p0, v181+440))
+					v209 := *(*float32)(unsafe.Add(p0, v181+444))
+					v210 := *(*float32)(unsafe.Add(p0, v181+472))
+					v211 := *(*float32)(unsafe.Add(p0, v181+476))
+					v212 := *(*float32)(unsafe.Add(p0, v181+504))
+					v213 := *(*float32)(unsafe.Add(p0, v181+508))
+					v214 := v179 * 8
+					v215 := *(*float32)(unsafe.Add(p2, v214))
+					v216 := *(*float32)(unsafe.Add(p2, v214+4))
+					v217 := *(*float32)(unsafe.Add(p2, v214+8192))
+					v218 := *(*float32)(unsafe.Add(p2, v214+8196))
+					v219 := *(*float32)(unsafe.Add(p2, v214+16384))
+					v220 := *(*float32)(unsafe.Add(p2, v214+16388))
+					v221 := *(*float32)(unsafe.Add(p2, v214+24576))
+					v222 := *(*float32)(unsafe.Add(p2, v214+24580))
+					v223 := *(*float32)(unsafe.Add(p2, v214+32768))
+					v224 := *(*float32)(unsafe.Add(p2, v214+32772))
+					v225 := *(*float32)(unsafe.Add(p2, v214+40960))
+					v226 := *(*float32)(unsafe.Add(p2, v214+40964))
+					v227 := *(*float32)(unsafe.Add(p2, v214+49152))
+					v228 := *(*float32)(unsafe.Add(p2, v214+49156))
+					v229 := *(*float32)(unsafe.Add(p2, v214+57344))
+					v230 := *(*float32)(unsafe.Add(p2, v214+57348))
+					v231 := !(2 < v3)
+					var v232 float32
+					var v233 float32
+					var v234 float32
+					var v235 float32
+					var v236 float32
+					var v237 float32
+					var v238 float32
+					var v239 float32
+					var v240 float32
+					var v241 float32
+					var v242 float32
+					var v243 float32
+					var v244 float32
+					var v245 float32
+					var v246 float32
+					var v247 float32
+					var v248 float32
+					var v249 float32
+					var v250 float32
+					var v251 float32
+					var v252 float32
+					var v253 float32
+					var v254 float32
+					var v255 float32
+					var v256 float32
+					var v257 float32
+					var v258 float32
+					var v259 float32
+					var v260 float32
+					var v261 float32
+					var v262 float32
+					var v263 float32
+					{
+						if v231 {
+							v264 := v182 - v184
+							v265 := v183 - v185
+							v266 := -v224
+							v267 := v186 - v188
+							v268 := v187 - v189
+							v269 := v190 - v192
+							v270 := v191 - v193
+							v271 := -v226
+							v272 := v194 - v196
+							v273 := v195 - v197
+							v274 := v198 - v200
+							v275 := v199 - v201
+							v276 := -v228
+							v277 := v202 - v204
+							v278 := v203 - v205
+							v279 := v206 - v208
+							v280 := v207 - v209
+							v281 := -v230
+							v282 := v210 - v212
+							v283 := v211 - v213
+							v232, v233, v234, v235, v236, v237, v238, v239, v240, v241, v242, v243, v244, v245, v246, v247, v248, v249, v250, v251, v252, v253, v254, v255, v256, v257, v258, v259, v260, v261, v262, v263 = v182+v184, v183+v185, float32(v223*v264)-float32(v265*v266), float32(v264*v266)+float32(v223*v265), v186+v188, v187+v189, -(float32(v266*v267) + float32(v223*v268)), float32(v223*v267)-float32(v266*v268), v190+v192, v191+v193, float32(v225*v269)-float32(v270*v271), float32(v269*v271)+float32(v225*v270), v194+v196, v195+v197, -(float32(v271*v272) + float32(v225*v273)), float32(v225*v272)-float32(v271*v273), v198+v200, v199+v201, float32(v227*v274)-float32(v275*v276), float32(v274*v276)+float32(v227*v275), v202+v204, v203+v205, -(float32(v276*v277) + float32(v227*v278)), float32(v227*v277)-float32(v276*v278), v206+v208, v207+v209, float32(v229*v279)-float32(v280*v281), float32(v279*v281)+float32(v229*v280), v210+v212, v211+v213, -(float32(v281*v282) + float32(v229*v283)), float32(v229*v282)-float32(v281*v283)
+						} else {
+							v232, v233, v234, v235, v236, v237, v238, v239, v240, v241, v242, v243, v244, v245, v246, v247, v248, v249, v250, v251, v252, v253, v254, v255, v256, v257, v258, v259, v260, v261, v262, v263 = v182, v183, v184, v185, v186, v187, v188, v189, v190, v191, v192, v193, v194, v195, v196, v197, v198, v199, v200, v201, v202, v203, v204, v205, v206, v207, v208, v209, v210, v211, v212, v213
+						}
+					}
+					v284 := !(3 < v3)
+					var v285 float32
+					var v286 float32
+					var v287 float32
+					var v288 float32
 					var v289 float32
 					var v290 float32
 					var v291 float32
@@ -14296,38 +14252,38 @@ func gearsc_subtractRows_10_cpu(c *stub.Call) stub.Fault {
 					var v314 float32
 					var v315 float32
 					var v316 float32
-					var v317 float32
-					var v318 float32
-					var v319 float32
-					var v320 float32
 					{
-						if v288 {
-							v321 := v239 - v241
-							v322 := v240 - v242
-							v323 := -v281
-							v324 := v243 - v245
-							v325 := v244 - v246
-							v326 := v247 - v249
-							v327 := v248 - v250
-							v328 := -v283
-							v329 := v251 - v253
-							v330 := v252 - v254
-							v331 := v255 - v257
-							v332 := v256 - v258
-							v333 := -v285
-							v334 := v259 - v261
-							v335 := v260 - v262
-							v336 := v263 - v265
-							v337 := v264 - v266
-							v338 := -v287
-							v339 := v267 - v269
-							v340 := v268 - v270
-							v289, v290, v291, v292, v293, v294, v295, v296, v297, v298, v299, v300, v301, v302, v303, v304, v305, v306, v307, v308, v309, v310, v311, v312, v313, v314, v315, v316, v317, v318, v319, v320 = v239+v241, v240+v242, float32(v280*v321)-float32(v322*v323), float32(v321*v323)+float32(v280*v322), v243+v245, v244+v246, -(float32(v323*v324) + float32(v280*v325)), float32(v280*v324)-float32(v323*v325), v247+v249, v248+v250, float32(v282*v326)-float32(v327*v328), float32(v326*v328)+float32(v282*v327), v251+v253, v252+v254, -(float32(v328*v329) + float32(v282*v330)), float32(v282*v329)-float32(v328*v330), v255+v257, v256+v258, float32(v284*v331)-float32(v332*v333), float32(v331*v333)+float32(v284*v332), v259+v261, v260+v262, -(float32(v333*v334) + float32(v284*v335)), float32(v284*v334)-float32(v333*v335), v263+v265, v264+v266, float32(v286*v336)-float32(v337*v338), float32(v336*v338)+float32(v286*v337), v267+v269, v268+v270, -(float32(v338*v339) + float32(v286*v340)), float32(v286*v339)-float32(v338*v340)
+						if v284 {
+							v317 := v232 - v236
+							v318 := v233 - v237
+							v319 := -v220
+							v320 := v234 - v238
+							v321 := v235 - v239
+							v322 := v240 - v244
+							v323 := v241 - v245
+							v324 := v242 - v246
+							v325 := v243 - v247
+							v326 := v248 - v252
+							v327 := v249 - v253
+							v328 := -v222
+							v329 := v250 - v254
+							v330 := v251 - v255
+							v331 := v256 - v260
+							v332 := v257 - v261
+							v333 := v258 - v262
+							v334 := v259 - v263
+							v285, v286, v287, v288, v289, v290, v291, v292, v293, v294, v295, v296, v297, v298, v299, v300, v301, v302, v303, v304, v305, v306, v307, v308, v309, v310, v311, v312, v313, v314, v315, v316 = v232+v236, v233+v237, float32(v219*v317)-float32(v318*v319), float32(v317*v319)+float32(v219*v318), v234+v238, v235+v239, float32(v219*v320)-float32(v319*v321), float32(v319*v320)+float32(v219*v321), v240+v244, v241+v245, -(float32(v319*v322) + float32(v219*v323)), float32(v219*v322)-float32(v319*v323), v242+v246, v243+v247, -(float32(v319*v324) + float32(v219*v325)), float32(v219*v324)-float32(v319*v325), v248+v252, v249+v253, float32(v221*v326)-float32(v327*v328), float32(v326*v328)+float32(v221*v327), v250+v254, v251+v255, float32(v221*v329)-float32(v328*v330), float32(v328*v329)+float32(v221*v330), v256+v260, v257+v261, -(float32(v328*v331) + float32(v221*v332)), float32(v221*v331)-float32(v328*v332), v258+v262, v259+v263, -(float32(v328*v333) + float32(v221*v334)), float32(v221*v333)-float32(v328*v334)
 						} else {
-							v289, v290, v291, v292, v293, v294, v295, v296, v297, v298, v299, v300, v301, v302, v303, v304, v305, v306, v307, v308, v309, v310, v311, v312, v313, v314, v315, v316, v317, v318, v319, v320 = v239, v240, v241, v242, v243, v244, v245, v246, v247, v248, v249, v250, v251, v252, v253, v254, v255, v256, v257, v258, v259, v260, v261, v262, v263, v264, v265, v266, v267, v268, v269, v270
+							v285, v286, v287, v288, v289, v290, v291, v292, v293, v294, v295, v296, v297, v298, v299, v300, v301, v302, v303, v304, v305, v306, v307, v308, v309, v310, v311, v312, v313, v314, v315, v316 = v232, v233, v236, v237, v234, v235, v238, v239, v240, v241, v244, v245, v242, v243, v246, v247, v248, v249, v252, v253, v250, v251, v254, v255, v256, v257, v260, v261, v258, v259, v262, v263
 						}
 					}
-					v341 := !(3 < v3)
+					v335 := !(4 < v3)
+					var v336 float32
+					var v337 float32
+					var v338 float32
+					var v339 float32
+					var v340 float32
+					var v341 float32
 					var v342 float32
 					var v343 float32
 					var v344 float32
@@ -14354,38 +14310,38 @@ func gearsc_subtractRows_10_cpu(c *stub.Call) stub.Fault {
 					var v365 float32
 					var v366 float32
 					var v367 float32
-					var v368 float32
-					var v369 float32
-					var v370 float32
-					var v371 float32
-					var v372 float32
-					var v373 float32
 					{
-						if v341 {
-							v374 := v289 - v293
-							v375 := v290 - v294
-							v376 := -v277
-							v377 := v291 - v295
-							v378 := v292 - v296
-							v379 := v297 - v301
-							v380 := v298 - v302
-							v381 := v299 - v303
-							v382 := v300 - v304
-							v383 := v305 - v309
-							v384 := v306 - v310
-							v385 := -v279
-							v386 := v307 - v311
-							v387 := v308 - v312
-							v388 := v313 - v317
-							v389 := v314 - v318
-							v390 := v315 - v319
-							v391 := v316 - v320
-							v342, v343, v344, v345, v346, v347, v348, v349, v350, v351, v352, v353, v354, v355, v356, v357, v358, v359, v360, v361, v362, v363, v364, v365, v366, v367, v368, v369, v370, v371, v372, v373 = v289+v293, v290+v294, float32(v276*v374)-float32(v375*v376), float32(v374*v376)+float32(v276*v375), v291+v295, v292+v296, float32(v276*v377)-float32(v376*v378), float32(v376*v377)+float32(v276*v378), v297+v301, v298+v302, -(float32(v376*v379) + float32(v276*v380)), float32(v276*v379)-float32(v376*v380), v299+v303, v300+v304, -(float32(v376*v381) + float32(v276*v382)), float32(v276*v381)-float32(v376*v382), v305+v309, v306+v310, float32(v278*v383)-float32(v384*v385), float32(v383*v385)+float32(v278*v384), v307+v311, v308+v312, float32(v278*v386)-float32(v385*v387), float32(v385*v386)+float32(v278*v387), v313+v317, v314+v318, -(float32(v385*v388) + float32(v278*v389)), float32(v278*v388)-float32(v385*v389), v315+v319, v316+v320, -(float32(v385*v390) + float32(v278*v391)), float32(v278*v390)-float32(v385*v391)
+						if v335 {
+							v368 := v285 - v293
+							v369 := v286 - v294
+							v370 := -v218
+							v371 := v289 - v297
+							v372 := v290 - v298
+							v373 := v287 - v295
+							v374 := v288 - v296
+							v375 := v291 - v299
+							v376 := v292 - v300
+							v377 := v301 - v309
+							v378 := v302 - v310
+							v379 := v305 - v313
+							v380 := v306 - v314
+							v381 := v303 - v311
+							v382 := v304 - v312
+							v383 := v307 - v315
+							v384 := v308 - v316
+							v336, v337, v338, v339, v340, v341, v342, v343, v344, v345, v346, v347, v348, v349, v350, v351, v352, v353, v354, v355, v356, v357, v358, v359, v360, v361, v362, v363, v364, v365, v366, v367 = v285+v293, v286+v294, float32(v217*v368)-float32(v369*v370), float32(v368*v370)+float32(v217*v369), v289+v297, v290+v298, float32(v217*v371)-float32(v370*v372), float32(v370*v371)+float32(v217*v372), v287+v295, v288+v296, float32(v217*v373)-float32(v370*v374), float32(v370*v373)+float32(v217*v374), v291+v299, v292+v300, float32(v217*v375)-float32(v370*v376), float32(v370*v375)+float32(v217*v376), v301+v309, v302+v310, -(float32(v370*v377) + float32(v217*v378)), float32(v217*v377)-float32(v370*v378), v305+v313, v306+v314, -(float32(v370*v379) + float32(v217*v380)), float32(v217*v379)-float32(v370*v380), v303+v311, v304+v312, -(float32(v370*v381) + float32(v217*v382)), float32(v217*v381)-float32(v370*v382), v307+v315, v308+v316, -(float32(v370*v383) + float32(v217*v384)), float32(v217*v383)-float32(v370*v384)
 						} else {
-							v342, v343, v344, v345, v346, v347, v348, v349, v350, v351, v352, v353, v354, v355, v356, v357, v358, v359, v360, v361, v362, v363, v364, v365, v366, v367, v368, v369, v370, v371, v372, v373 = v289, v290, v293, v294, v291, v292, v295, v296, v297, v298, v301, v302, v299, v300, v303, v304, v305, v306, v309, v310, v307, v308, v311, v312, v313, v314, v317, v318, v315, v316, v319, v320
+							v336, v337, v338, v339, v340, v341, v342, v343, v344, v345, v346, v347, v348, v349, v350, v351, v352, v353, v354, v355, v356, v357, v358, v359, v360, v361, v362, v363, v364, v365, v366, v367 = v285, v286, v293, v294, v289, v290, v297, v298, v287, v288, v295, v296, v291, v292, v299, v300, v301, v302, v309, v310, v305, v306, v313, v314, v303, v304, v311, v312, v307, v308, v315, v316
 						}
 					}
-					v392 := !(4 < v3)
+					v385 := !(5 < v3)
+					var v386 float32
+					var v387 float32
+					var v388 float32
+					var v389 float32
+					var v390 float32
+					var v391 float32
+					var v392 float32
 					var v393 float32
 					var v394 float32
 					var v395 float32
@@ -14411,170 +14367,170 @@ func gearsc_subtractRows_10_cpu(c *stub.Call) stub.Fault {
 					var v415 float32
 					var v416 float32
 					var v417 float32
-					var v418 float32
-					var v419 float32
-					var v420 float32
-					var v421 float32
-					var v422 float32
-					var v423 float32
-					var v424 float32
 					{
-						if v392 {
-							v425 := v342 - v350
-							v426 := v343 - v351
-							v427 := -v275
-							v428 := v346 - v354
-							v429 := v347 - v355
-							v430 := v344 - v352
-							v431 := v345 - v353
-							v432 := v348 - v356
-							v433 := v349 - v357
-							v434 := v358 - v366
-							v435 := v359 - v367
-							v436 := v362 - v370
-							v437 := v363 - v371
-							v438 := v360 - v368
-							v439 := v361 - v369
-							v440 := v364 - v372
-							v441 := v365 - v373
-							v393, v394, v395, v396, v397, v398, v399, v400, v401, v402, v403, v404, v405, v406, v407, v408, v409, v410, v411, v412, v413, v414, v415, v416, v417, v418, v419, v420, v421, v422, v423, v424 = v342+v350, v343+v351, float32(v274*v425)-float32(v426*v427), float32(v425*v427)+float32(v274*v426), v346+v354, v347+v355, float32(v274*v428)-float32(v427*v429), float32(v427*v428)+float32(v274*v429), v344+v352, v345+v353, float32(v274*v430)-float32(v427*v431), float32(v427*v430)+float32(v274*v431), v348+v356, v349+v357, float32(v274*v432)-float32(v427*v433), float32(v427*v432)+float32(v274*v433), v358+v366, v359+v367, -(float32(v427*v434) + float32(v274*v435)), float32(v274*v434)-float32(v427*v435), v362+v370, v363+v371, -(float32(v427*v436) + float32(v274*v437)), float32(v274*v436)-float32(v427*v437), v360+v368, v361+v369, -(float32(v427*v438) + float32(v274*v439)), float32(v274*v438)-float32(v427*v439), v364+v372, v365+v373, -(float32(v427*v440) + float32(v274*v441)), float32(v274*v440)-float32(v427*v441)
+						if v385 {
+							v418 := v336 - v352
+							v419 := v337 - v353
+							v420 := -v216
+							v421 := v340 - v356
+							v422 := v341 - v357
+							v423 := v344 - v360
+							v424 := v345 - v361
+							v425 := v348 - v364
+							v426 := v349 - v365
+							v427 := v338 - v354
+							v428 := v339 - v355
+							v429 := v342 - v358
+							v430 := v343 - v359
+							v431 := v346 - v362
+							v432 := v347 - v363
+							v433 := v350 - v366
+							v434 := v351 - v367
+							v386, v387, v388, v389, v390, v391, v392, v393, v394, v395, v396, v397, v398, v399, v400, v401, v402, v403, v404, v405, v406, v407, v408, v409, v410, v411, v412, v413, v414, v415, v416, v417 = v336+v352, v337+v353, float32(v215*v418)-float32(v419*v420), float32(v418*v420)+float32(v215*v419), v340+v356, v341+v357, float32(v215*v421)-float32(v420*v422), float32(v420*v421)+float32(v215*v422), v344+v360, v345+v361, float32(v215*v423)-float32(v420*v424), float32(v420*v423)+float32(v215*v424), v348+v364, v349+v365, float32(v215*v425)-float32(v420*v426), float32(v420*v425)+float32(v215*v426), v338+v354, v339+v355, float32(v215*v427)-float32(v420*v428), float32(v420*v427)+float32(v215*v428), v342+v358, v343+v359, float32(v215*v429)-float32(v420*v430), float32(v420*v429)+float32(v215*v430), v346+v362, v347+v363, float32(v215*v431)-float32(v420*v432), float32(v420*v431)+float32(v215*v432), v350+v366, v351+v367, float32(v215*v433)-float32(v420*v434), float32(v420*v433)+float32(v215*v434)
 						} else {
-							v393, v394, v395, v396, v397, v398, v399, v400, v401, v402, v403, v404, v405, v406, v407, v408, v409, v410, v411, v412, v413, v414, v415, v416, v417, v418, v419, v420, v421, v422, v423, v424 = v342, v343, v350, v351, v346, v347, v354, v355, v344, v345, v352, v353, v348, v349, v356, v357, v358, v359, v366, v367, v362, v363, v370, v371, v360, v361, v368, v369, v364, v365, v372, v373
+							v386, v387, v388, v389, v390, v391, v392, v393, v394, v395, v396, v397, v398, v399, v400, v401, v402, v403, v404, v405, v406, v407, v408, v409, v410, v411, v412, v413, v414, v415, v416, v417 = v336, v337, v352, v353, v340, v341, v356, v357, v344, v345, v360, v361, v348, v349, v364, v365, v338, v339, v354, v355, v342, v343, v358, v359, v346, v347, v362, v363, v350, v351, v366, v367
 						}
 					}
-					v442 := !(5 < v3)
-					var v443 float32
-					var v444 float32
-					var v445 float32
-					var v446 float32
-					var v447 float32
-					var v448 float32
-					var v449 float32
-					var v450 float32
-					var v451 float32
-					var v452 float32
-					var v453 float32
-					var v454 float32
-					var v455 float32
-					var v456 float32
-					var v457 float32
-					var v458 float32
-					var v459 float32
-					var v460 float32
-					var v461 float32
-					var v462 float32
-					var v463 float32
-					var v464 float32
-					var v465 float32
-					var v466 float32
-					var v467 float32
-					var v468 float32
-					var v469 float32
-					var v470 float32
-					var v471 float32
-					var v472 float32
-					var v473 float32
-					var v474 float32
-					{
-						if v442 {
-							v475 := v393 - v409
-							v476 := v394 - v410
-							v477 := -v273
-							v478 := v397 - v413
-							v479 := v398 - v414
-							v480 := v401 - v417
-							v481 := v402 - v418
-							v482 := v405 - v421
-							v483 := v406 - v422
-							v484 := v395 - v411
-							v485 := v396 - v412
-							v486 := v399 - v415
-							v487 := v400 - v416
-							v488 := v403 - v419
-							v489 := v404 - v420
-							v490 := v407 - v423
-							v491 := v408 - v424
-							v443, v444, v445, v446, v447, v448, v449, v450, v451, v452, v453, v454, v455, v456, v457, v458, v459, v460, v461, v462, v463, v464, v465, v466, v467, v468, v469, v470, v471, v472, v473, v474 = v393+v409, v394+v410, float32(v272*v475)-float32(v476*v477), float32(v475*v477)+float32(v272*v476), v397+v413, v398+v414, float32(v272*v478)-float32(v477*v479), float32(v477*v478)+float32(v272*v479), v401+v417, v402+v418, float32(v272*v480)-float32(v477*v481), float32(v477*v480)+float32(v272*v481), v405+v421, v406+v422, float32(v272*v482)-float32(v477*v483), float32(v477*v482)+float32(v272*v483), v395+v411, v396+v412, float32(v272*v484)-float32(v477*v485), float32(v477*v484)+float32(v272*v485), v399+v415, v400+v416, float32(v272*v486)-float32(v477*v487), float32(v477*v486)+float32(v272*v487), v403+v419, v404+v420, float32(v272*v488)-float32(v477*v489), float32(v477*v488)+float32(v272*v489), v407+v423, v408+v424, float32(v272*v490)-float32(v477*v491), float32(v477*v490)+float32(v272*v491)
-						} else {
-							v443, v444, v445, v446, v447, v448, v449, v450, v451, v452, v453, v454, v455, v456, v457, v458, v459, v460, v461, v462, v463, v464, v465, v466, v467, v468, v469, v470, v471, v472, v473, v474 = v393, v394, v409, v410, v397, v398, v413, v414, v401, v402, v417, v418, v405, v406, v421, v422, v395, v396, v411, v412, v399, v400, v415, v416, v403, v404, v419, v420, v407, v408, v423, v424
-						}
-					}
-					*(*float32)(unsafe.Add(p0, v238)) = v443
-					*(*float32)(unsafe.Add(p0, v238+4)) = v444
-					*(*float32)(unsafe.Add(p0, v238+32)) = v447
-					*(*float32)(unsafe.Add(p0, v238+36)) = v448
-					*(*float32)(unsafe.Add(p0, v238+64)) = v451
-					*(*float32)(unsafe.Add(p0, v238+68)) = v452
-					*(*float32)(unsafe.Add(p0, v238+96)) = v455
-					*(*float32)(unsafe.Add(p0, v238+100)) = v456
-					*(*float32)(unsafe.Add(p0, v238+136)) = v459
-					*(*float32)(unsafe.Add(p0, v238+140)) = v460
-					*(*float32)(unsafe.Add(p0, v238+168)) = v463
-					*(*float32)(unsafe.Add(p0, v238+172)) = v464
-					*(*float32)(unsafe.Add(p0, v238+200)) = v467
-					*(*float32)(unsafe.Add(p0, v238+204)) = v468
-					*(*float32)(unsafe.Add(p0, v238+232)) = v471
-					*(*float32)(unsafe.Add(p0, v238+236)) = v472
-					*(*float32)(unsafe.Add(p0, v238+272)) = v445
-					*(*float32)(unsafe.Add(p0, v238+276)) = v446
-					*(*float32)(unsafe.Add(p0, v238+304)) = v449
-					*(*float32)(unsafe.Add(p0, v238+308)) = v450
-					*(*float32)(unsafe.Add(p0, v238+336)) = v453
-					*(*float32)(unsafe.Add(p0, v238+340)) = v454
-					*(*float32)(unsafe.Add(p0, v238+368)) = v457
-					*(*float32)(unsafe.Add(p0, v238+372)) = v458
-					*(*float32)(unsafe.Add(p0, v238+408)) = v461
-					*(*float32)(unsafe.Add(p0, v238+412)) = v462
-					*(*float32)(unsafe.Add(p0, v238+440)) = v465
-					*(*float32)(unsafe.Add(p0, v238+444)) = v466
-					*(*float32)(unsafe.Add(p0, v238+472)) = v469
-					*(*float32)(unsafe.Add(p0, v238+476)) = v470
-					*(*float32)(unsafe.Add(p0, v238+504)) = v473
-					*(*float32)(unsafe.Add(p0, v238+508)) = v474
+					*(*float32)(unsafe.Add(p0, v181)) = v386
+					*(*float32)(unsafe.Add(p0, v181+4)) = v387
+					*(*float32)(unsafe.Add(p0, v181+32)) = v390
+					*(*float32)(unsafe.Add(p0, v181+36)) = v391
+					*(*float32)(unsafe.Add(p0, v181+64)) = v394
+					*(*float32)(unsafe.Add(p0, v181+68)) = v395
+					*(*float32)(unsafe.Add(p0, v181+96)) = v398
+					*(*float32)(unsafe.Add(p0, v181+100)) = v399
+					*(*float32)(unsafe.Add(p0, v181+136)) = v402
+					*(*float32)(unsafe.Add(p0, v181+140)) = v403
+					*(*float32)(unsafe.Add(p0, v181+168)) = v406
+					*(*float32)(unsafe.Add(p0, v181+172)) = v407
+					*(*float32)(unsafe.Add(p0, v181+200)) = v410
+					*(*float32)(unsafe.Add(p0, v181+204)) = v411
+					*(*float32)(unsafe.Add(p0, v181+232)) = v414
+					*(*float32)(unsafe.Add(p0, v181+236)) = v415
+					*(*float32)(unsafe.Add(p0, v181+272)) = v388
+					*(*float32)(unsafe.Add(p0, v181+276)) = v389
+					*(*float32)(unsafe.Add(p0, v181+304)) = v392
+					*(*float32)(unsafe.Add(p0, v181+308)) = v393
+					*(*float32)(unsafe.Add(p0, v181+336)) = v396
+					*(*float32)(unsafe.Add(p0, v181+340)) = v397
+					*(*float32)(unsafe.Add(p0, v181+368)) = v400
+					*(*float32)(unsafe.Add(p0, v181+372)) = v401
+					*(*float32)(unsafe.Add(p0, v181+408)) = v404
+					*(*float32)(unsafe.Add(p0, v181+412)) = v405
+					*(*float32)(unsafe.Add(p0, v181+440)) = v408
+					*(*float32)(unsafe.Add(p0, v181+444)) = v409
+					*(*float32)(unsafe.Add(p0, v181+472)) = v412
+					*(*float32)(unsafe.Add(p0, v181+476)) = v413
+					*(*float32)(unsafe.Add(p0, v181+504)) = v416
+					*(*float32)(unsafe.Add(p0, v181+508)) = v417
 				}
-				for v492 := int64(0); v492 < 64; v492++ {
-					v493 := (v492 + (v492 >> 4)) * 8
-					v494 := *(*float32)(unsafe.Add(p0, v493))
-					v495 := *(*float32)(unsafe.Add(p0, v493+4))
-					v496 := *(*float32)(unsafe.Add(p0, v493+544))
-					v497 := *(*float32)(unsafe.Add(p0, v493+548))
-					v498 := *(*float32)(unsafe.Add(p0, v493+1088))
-					v499 := *(*float32)(unsafe.Add(p0, v493+1092))
-					v500 := *(*float32)(unsafe.Add(p0, v493+1632))
-					v501 := *(*float32)(unsafe.Add(p0, v493+1636))
-					v502 := *(*float32)(unsafe.Add(p0, v493+2184))
-					v503 := *(*float32)(unsafe.Add(p0, v493+2188))
-					v504 := *(*float32)(unsafe.Add(p0, v493+2728))
-					v505 := *(*float32)(unsafe.Add(p0, v493+2732))
-					v506 := *(*float32)(unsafe.Add(p0, v493+3272))
-					v507 := *(*float32)(unsafe.Add(p0, v493+3276))
-					v508 := *(*float32)(unsafe.Add(p0, v493+3816))
-					v509 := *(*float32)(unsafe.Add(p0, v493+3820))
-					v510 := *(*float32)(unsafe.Add(p0, v493+4368))
-					v511 := *(*float32)(unsafe.Add(p0, v493+4372))
-					v512 := *(*float32)(unsafe.Add(p0, v493+4912))
-					v513 := *(*float32)(unsafe.Add(p0, v493+4916))
-					v514 := *(*float32)(unsafe.Add(p0, v493+5456))
-					v515 := *(*float32)(unsafe.Add(p0, v493+5460))
-					v516 := *(*float32)(unsafe.Add(p0, v493+6000))
-					v517 := *(*float32)(unsafe.Add(p0, v493+6004))
-					v518 := *(*float32)(unsafe.Add(p0, v493+6552))
-					v519 := *(*float32)(unsafe.Add(p0, v493+6556))
-					v520 := *(*float32)(unsafe.Add(p0, v493+7096))
-					v521 := *(*float32)(unsafe.Add(p0, v493+7100))
-					v522 := *(*float32)(unsafe.Add(p0, v493+7640))
-					v523 := *(*float32)(unsafe.Add(p0, v493+7644))
-					v524 := *(*float32)(unsafe.Add(p0, v493+8184))
-					v525 := *(*float32)(unsafe.Add(p0, v493+8188))
-					v526 := *(*float32)(unsafe.Add(p2, 24576))
-					v527 := *(*float32)(unsafe.Add(p2, 24580))
-					v528 := *(*float32)(unsafe.Add(p2, 40960))
-					v529 := *(*float32)(unsafe.Add(p2, 40964))
-					v530 := *(*float32)(unsafe.Add(p2, 49152))
-					v531 := *(*float32)(unsafe.Add(p2, 49156))
-					v532 := *(*float32)(unsafe.Add(p2, 57344))
-					v533 := *(*float32)(unsafe.Add(p2, 57348))
-					v534 := !(6 < v3)
+				for v435 := int64(0); v435 < 64; v435++ {
+					v436 := (v435 + (v435 >> 4)) * 8
+					v437 := *(*float32)(unsafe.Add(p0, v436))
+					v438 := *(*float32)(unsafe.Add(p0, v436+4))
+					v439 := *(*float32)(unsafe.Add(p0, v436+544))
+					v440 := *(*float32)(unsafe.Add(p0, v436+548))
+					v441 := *(*float32)(unsafe.Add(p0, v436+1088))
+					v442 := *(*float32)(unsafe.Add(p0, v436+1092))
+					v443 := *(*float32)(unsafe.Add(p0, v436+1632))
+					v444 := *(*float32)(unsafe.Add(p0, v436+1636))
+					v445 := *(*float32)(unsafe.Add(p0, v436+2184))
+					v446 := *(*float32)(unsafe.Add(p0, v436+2188))
+					v447 := *(*float32)(unsafe.Add(p0, v436+2728))
+					v448 := *(*float32)(unsafe.Add(p0, v436+2732))
+					v449 := *(*float32)(unsafe.Add(p0, v436+3272))
+					v450 := *(*float32)(unsafe.Add(p0, v436+3276))
+					v451 := *(*float32)(unsafe.Add(p0, v436+3816))
+					v452 := *(*float32)(unsafe.Add(p0, v436+3820))
+					v453 := *(*float32)(unsafe.Add(p0, v436+4368))
+					v454 := *(*float32)(unsafe.Add(p0, v436+4372))
+					v455 := *(*float32)(unsafe.Add(p0, v436+4912))
+					v456 := *(*float32)(unsafe.Add(p0, v436+4916))
+					v457 := *(*float32)(unsafe.Add(p0, v436+5456))
+					v458 := *(*float32)(unsafe.Add(p0, v436+5460))
+					v459 := *(*float32)(unsafe.Add(p0, v436+6000))
+					v460 := *(*float32)(unsafe.Add(p0, v436+6004))
+					v461 := *(*float32)(unsafe.Add(p0, v436+6552))
+					v462 := *(*float32)(unsafe.Add(p0, v436+6556))
+					v463 := *(*float32)(unsafe.Add(p0, v436+7096))
+					v464 := *(*float32)(unsafe.Add(p0, v436+7100))
+					v465 := *(*float32)(unsafe.Add(p0, v436+7640))
+					v466 := *(*float32)(unsafe.Add(p0, v436+7644))
+					v467 := *(*float32)(unsafe.Add(p0, v436+8184))
+					v468 := *(*float32)(unsafe.Add(p0, v436+8188))
+					v469 := *(*float32)(unsafe.Add(p2, 24576))
+					v470 := *(*float32)(unsafe.Add(p2, 24580))
+					v471 := *(*float32)(unsafe.Add(p2, 40960))
+					v472 := *(*float32)(unsafe.Add(p2, 40964))
+					v473 := *(*float32)(unsafe.Add(p2, 49152))
+					v474 := *(*float32)(unsafe.Add(p2, 49156))
+					v475 := *(*float32)(unsafe.Add(p2, 57344))
+					v476 := *(*float32)(unsafe.Add(p2, 57348))
+					v477 := !(6 < v3)
+					var v478 float32
+					var v479 float32
+					var v480 float32
+					var v481 float32
+					var v482 float32
+					var v483 float32
+					var v484 float32
+					var v485 float32
+					var v486 float32
+					var v487 float32
+					var v488 float32
+					var v489 float32
+					var v490 float32
+					var v491 float32
+					var v492 float32
+					var v493 float32
+					var v494 float32
+					var v495 float32
+					var v496 float32
+					var v497 float32
+					var v498 float32
+					var v499 float32
+					var v500 float32
+					var v501 float32
+					var v502 float32
+					var v503 float32
+					var v504 float32
+					var v505 float32
+					var v506 float32
+					var v507 float32
+					var v508 float32
+					var v509 float32
+					{
+						if v477 {
+							v510 := v445 - v447
+							v511 := v446 - v448
+							v512 := -v472
+							v513 := v449 - v451
+							v514 := v450 - v452
+							v515 := v453 - v455
+							v516 := v454 - v456
+							v517 := -v474
+							v518 := v457 - v459
+							v519 := v458 - v460
+							v520 := v461 - v463
+							v521 := v462 - v464
+							v522 := -v476
+							v523 := v465 - v467
+							v524 := v466 - v468
+							v478, v479, v480, v481, v482, v483, v484, v485, v486, v487, v488, v489, v490, v491, v492, v493, v494, v495, v496, v497, v498, v499, v500, v501, v502, v503, v504, v505, v506, v507, v508, v509 = v437+v439, v438+v440, v437-v439, v438-v440, v441+v443, v442+v444, -(v442 - v444), v441-v443, v445+v447, v446+v448, float32(v471*v510)-float32(v511*v512), float32(v510*v512)+float32(v471*v511), v449+v451, v450+v452, -(float32(v512*v513) + float32(v471*v514)), float32(v471*v513)-float32(v512*v514), v453+v455, v454+v456, float32(v473*v515)-float32(v516*v517), float32(v515*v517)+float32(v473*v516), v457+v459, v458+v460, -(float32(v517*v518) + float32(v473*v519)), float32(v473*v518)-float32(v517*v519), v461+v463, v462+v464, float32(v475*v520)-float32(v521*v522), float32(v520*v522)+float32(v475*v521), v465+v467, v466+v468, -(float32(v522*v523) + float32(v475*v524)), float32(v475*v523)-float32(v522*v524)
+						} else {
+							v478, v479, v480, v481, v482, v483, v484, v485, v486, v487, v488, v489, v490, v491, v492, v493, v494, v495, v496, v497, v498, v499, v500, v501, v502, v503, v504, v505, v506, v507, v508, v509 = v437, v438, v439, v440, v441, v442, v443, v444, v445, v446, v447, v448, v449, v450, v451, v452, v453, v454, v455, v456, v457, v458, v459, v460, v461, v462, v463, v464, v465, v466, v467, v468
+						}
+					}
+					v525 := !(7 < v3)
+					var v526 float32
+					var v527 float32
+					var v528 float32
+					var v529 float32
+					var v530 float32
+					var v531 float32
+					var v532 float32
+					var v533 float32
+					var v534 float32
 					var v535 float32
 					var v536 float32
 					var v537 float32
@@ -14598,38 +14554,38 @@ func gearsc_subtractRows_10_cpu(c *stub.Call) stub.Fault {
 					var v555 float32
 					var v556 float32
 					var v557 float32
-					var v558 float32
-					var v559 float32
-					var v560 float32
-					var v561 float32
-					var v562 float32
-					var v563 float32
-					var v564 float32
-					var v565 float32
-					var v566 float32
 					{
-						if v534 {
-							v567 := v502 - v504
-							v568 := v503 - v505
-							v569 := -v529
-							v570 := v506 - v508
-							v571 := v507 - v509
-							v572 := v510 - v512
-							v573 := v511 - v513
-							v574 := -v531
-							v575 := v514 - v516
-							v576 := v515 - v517
-							v577 := v518 - v520
-							v578 := v519 - v521
-							v579 := -v533
-							v580 := v522 - v524
-							v581 := v523 - v525
-							v535, v536, v537, v538, v539, v540, v541, v542, v543, v544, v545, v546, v547, v548, v549, v550, v551, v552, v553, v554, v555, v556, v557, v558, v559, v560, v561, v562, v563, v564, v565, v566 = v494+v496, v495+v497, v494-v496, v495-v497, v498+v500, v499+v501, -(v499 - v501), v498-v500, v502+v504, v503+v505, float32(v528*v567)-float32(v568*v569), float32(v567*v569)+float32(v528*v568), v506+v508, v507+v509, -(float32(v569*v570) + float32(v528*v571)), float32(v528*v570)-float32(v569*v571), v510+v512, v511+v513, float32(v530*v572)-float32(v573*v574), float32(v572*v574)+float32(v530*v573), v514+v516, v515+v517, -(float32(v574*v575) + float32(v530*v576)), float32(v530*v575)-float32(v574*v576), v518+v520, v519+v521, float32(v532*v577)-float32(v578*v579), float32(v577*v579)+float32(v532*v578), v522+v524, v523+v525, -(float32(v579*v580) + float32(v532*v581)), float32(v532*v580)-float32(v579*v581)
+						if v525 {
+							v558 := v494 - v498
+							v559 := v495 - v499
+							v560 := -v470
+							v561 := v496 - v500
+							v562 := v497 - v501
+							v563 := v502 - v506
+							v564 := v503 - v507
+							v565 := v504 - v508
+							v566 := v505 - v509
+							v526, v527, v528, v529, v530, v531, v532, v533, v534, v535, v536, v537, v538, v539, v540, v541, v542, v543, v544, v545, v546, v547, v548, v549, v550, v551, v552, v553, v554, v555, v556, v557 = v478+v482, v479+v483, v478-v482, v479-v483, v480+v484, v481+v485, v480-v484, v481-v485, v486+v490, v487+v491, -(v487 - v491), v486-v490, v488+v492, v489+v493, -(v489 - v493), v488-v492, v494+v498, v495+v499, float32(v469*v558)-float32(v559*v560), float32(v558*v560)+float32(v469*v559), v496+v500, v497+v501, float32(v469*v561)-float32(v560*v562), float32(v560*v561)+float32(v469*v562), v502+v506, v503+v507, -(float32(v560*v563) + float32(v469*v564)), float32(v469*v563)-float32(v560*v564), v504+v508, v505+v509, -(float32(v560*v565) + float32(v469*v566)), float32(v469*v565)-float32(v560*v566)
 						} else {
-							v535, v536, v537, v538, v539, v540, v541, v542, v543, v544, v545, v546, v547, v548, v549, v550, v551, v552, v553, v554, v555, v556, v557, v558, v559, v560, v561, v562, v563, v564, v565, v566 = v494, v495, v496, v497, v498, v499, v500, v501, v502, v503, v504, v505, v506, v507, v508, v509, v510, v511, v512, v513, v514, v515, v516, v517, v518, v519, v520, v521, v522, v523, v524, v525
+							v526, v527, v528, v529, v530, v531, v532, v533, v534, v535, v536, v537, v538, v539, v540, v541, v542, v543, v544, v545, v546, v547, v548, v549, v550, v551, v552, v553, v554, v555, v556, v557 = v478, v479, v482, v483, v480, v481, v484, v485, v486, v487, v490, v491, v488, v489, v492, v493, v494, v495, v498, v499, v496, v497, v500, v501, v502, v503, v506, v507, v504, v505, v508, v509
 						}
 					}
-					v582 := !(7 < v3)
+					v567 := !(8 < v3)
+					var v568 float32
+					var v569 float32
+					var v570 float32
+					var v571 float32
+					var v572 float32
+					var v573 float32
+					var v574 float32
+					var v575 float32
+					var v576 float32
+					var v577 float32
+					var v578 float32
+					var v579 float32
+					var v580 float32
+					var v581 float32
+					var v582 float32
 					var v583 float32
 					var v584 float32
 					var v585 float32
@@ -14647,7 +14603,14 @@ func gearsc_subtractRows_10_cpu(c *stub.Call) stub.Fault {
 					var v597 float32
 					var v598 float32
 					var v599 float32
-					var v600 float32
+					{
+						if v567 {
+							v568, v569, v570, v571, v572, v573, v574, v575, v576, v577, v578, v579, v580, v581, v582, v583, v584, v585, v586, v587, v588, v589, v590, v591, v592, v593, v594, v595, v596, v597, v598, v599 = v526+v534, v527+v535, v526-v534, v527-v535, v530+v538, v531+v539, v530-v538, v531-v539, v528+v536, v529+v537, v528-v536, v529-v537, v532+v540, v533+v541, v532-v540, v533-v541, v542+v550, v543+v551, -(v543 - v551), v542-v550, v546+v554, v547+v555, -(v547 - v555), v546-v554, v544+v552, v545+v553, -(v545 - v553), v544-v552, v548+v556, v549+v557, -(v549 - v557), v548-v556
+						} else {
+							v568, v569, v570, v571, v572, v573, v574, v575, v576, v577, v578, v579, v580, v581, v582, v583, v584, v585, v586, v587, v588, v589, v590, v591, v592, v593, v594, v595, v596, v597, v598, v599 = v526, v527, v534, v535, v530, v531, v538, v539, v528, v529, v536, v537, v532, v533, v540, v541, v542, v543, v550, v551, v546, v547, v554, v555, v544, v545, v552, v553, v548, v549, v556, v557
+						}
+					}
+					v600 := !(9 < v3)
 					var v601 float32
 					var v602 float32
 					var v603 float32
@@ -14662,23 +14625,16 @@ func gearsc_subtractRows_10_cpu(c *stub.Call) stub.Fault {
 					var v612 float32
 					var v613 float32
 					var v614 float32
-					{
-						if v582 {
-							v615 := v551 - v555
-							v616 := v552 - v556
-							v617 := -v527
-							v618 := v553 - v557
-							v619 := v554 - v558
-							v620 := v559 - v563
-							v621 := v560 - v564
-							v622 := v561 - v565
-							v623 := v562 - v566
-							v583, v584, v585, v586, v587, v588, v589, v590, v591, v592, v593, v594, v595, v596, v597, v598, v599, v600, v601, v602, v603, v604, v605, v606, v607, v608, v609, v610, v611, v612, v613, v614 = v535+v539, v536+v540, v535-v539, v536-v540, v537+v541, v538+v542, v537-v541, v538-v542, v543+v547, v544+v548, -(v544 - v548), v543-v547, v545+v549, v546+v550, -(v546 - v550), v545-v549, v551+v555, v552+v556, float32(v526*v615)-float32(v616*v617), float32(v615*v617)+float32(v526*v616), v553+v557, v554+v558, float32(v526*v618)-float32(v617*v619), float32(v617*v618)+float32(v526*v619), v559+v563, v560+v564, -(float32(v617*v620) + float32(v526*v621)), float32(v526*v620)-float32(v617*v621), v561+v565, v562+v566, -(float32(v617*v622) + float32(v526*v623)), float32(v526*v622)-float32(v617*v623)
-						} else {
-							v583, v584, v585, v586, v587, v588, v589, v590, v591, v592, v593, v594, v595, v596, v597, v598, v599, v600, v601, v602, v603, v604, v605, v606, v607, v608, v609, v610, v611, v612, v613, v614 = v535, v536, v539, v540, v537, v538, v541, v542, v543, v544, v547, v548, v545, v546, v549, v550, v551, v552, v555, v556, v553, v554, v557, v558, v559, v560, v563, v564, v561, v562, v565, v566
-						}
-					}
-					v624 := !(8 < v3)
+					var v615 float32
+					var v616 float32
+					var v617 float32
+					var v618 float32
+					var v619 float32
+					var v620 float32
+					var v621 float32
+					var v622 float32
+					var v623 float32
+					var v624 float32
 					var v625 float32
 					var v626 float32
 					var v627 float32
@@ -14687,681 +14643,617 @@ func gearsc_subtractRows_10_cpu(c *stub.Call) stub.Fault {
 					var v630 float32
 					var v631 float32
 					var v632 float32
-					var v633 float32
-					var v634 float32
-					var v635 float32
-					var v636 float32
-					var v637 float32
-					var v638 float32
-					var v639 float32
-					var v640 float32
-					var v641 float32
-					var v642 float32
-					var v643 float32
-					var v644 float32
+					{
+						if v600 {
+							v601, v602, v603, v604, v605, v606, v607, v608, v609, v610, v611, v612, v613, v614, v615, v616, v617, v618, v619, v620, v621, v622, v623, v624, v625, v626, v627, v628, v629, v630, v631, v632 = v568+v584, v569+v585, v568-v584, v569-v585, v572+v588, v573+v589, v572-v588, v573-v589, v576+v592, v577+v593, v576-v592, v577-v593, v580+v596, v581+v597, v580-v596, v581-v597, v570+v586, v571+v587, v570-v586, v571-v587, v574+v590, v575+v591, v574-v590, v575-v591, v578+v594, v579+v595, v578-v594, v579-v595, v582+v598, v583+v599, v582-v598, v583-v599
+						} else {
+							v601, v602, v603, v604, v605, v606, v607, v608, v609, v610, v611, v612, v613, v614, v615, v616, v617, v618, v619, v620, v621, v622, v623, v624, v625, v626, v627, v628, v629, v630, v631, v632 = v568, v569, v584, v585, v572, v573, v588, v589, v576, v577, v592, v593, v580, v581, v596, v597, v570, v571, v586, v587, v574, v575, v590, v591, v578, v579, v594, v595, v582, v583, v598, v599
+						}
+					}
+					v633 := x * 2048
+					if !(!(arg3 < v633)) {
+						return stub.Fault{Site: 4, A: uint64(v633), B: uint64(arg3)}
+					}
+					v634 := x * 8192
+					v635 := arg3 - v633
+					if !(!(arg1 < v633)) {
+						return stub.Fault{Site: 4, A: uint64(v633), B: uint64(arg1)}
+					}
+					v636 := arg1 - v633
+					v637 := 0 - v3
+					v638 := uint32(v3)
+					v639 := (int64(1) << (v638 & 63)) + -1
+					v640 := uint32(v637 + 11)
+					v641 := (v435 >> (v638 & 63)) + ((v435 & v639) << (v640 & 63))
+					v642 := int64(1) << (uint32(v637+10) & 63)
+					v643 := v641 + v642
+					v644 := uint64(v641) < uint64(v636)
 					var v645 float32
-					var v646 float32
-					var v647 float32
+					{
+						if v644 {
+							v646 := *(*float32)(unsafe.Add(p3, v634+(v641*4)))
+							v645 = v646
+						} else {
+							v645 = float32(0)
+						}
+					}
+					v647 := uint64(v643) < uint64(v636)
 					var v648 float32
-					var v649 float32
-					var v650 float32
-					var v651 float32
-					var v652 float32
-					var v653 float32
+					{
+						if v647 {
+							v649 := *(*float32)(unsafe.Add(p3, v634+(v643*4)))
+							v648 = v649
+						} else {
+							v648 = float32(0)
+						}
+					}
+					v650 := (int64(64) >> (v638 & 63)) + ((v639 & 64) << (v640 & 63))
+					v651 := v641 + v650
+					v652 := v642 + v651
+					v653 := uint64(v651) < uint64(v636)
 					var v654 float32
-					var v655 float32
-					var v656 float32
 					{
-						if v624 {
-							v625, v626, v627, v628, v629, v630, v631, v632, v633, v634, v635, v636, v637, v638, v639, v640, v641, v642, v643, v644, v645, v646, v647, v648, v649, v650, v651, v652, v653, v654, v655, v656 = v583+v591, v584+v592, v583-v591, v584-v592, v587+v595, v588+v596, v587-v595, v588-v596, v585+v593, v586+v594, v585-v593, v586-v594, v589+v597, v590+v598, v589-v597, v590-v598, v599+v607, v600+v608, -(v600 - v608), v599-v607, v603+v611, v604+v612, -(v604 - v612), v603-v611, v601+v609, v602+v610, -(v602 - v610), v601-v609, v605+v613, v606+v614, -(v606 - v614), v605-v613
+						if v653 {
+							v655 := *(*float32)(unsafe.Add(p3, v634+(v651*4)))
+							v654 = v655
 						} else {
-							v625, v626, v627, v628, v629, v630, v631, v632, v633, v634, v635, v636, v637, v638, v639, v640, v641, v642, v643, v644, v645, v646, v647, v648, v649, v650, v651, v652, v653, v654, v655, v656 = v583, v584, v591, v592, v587, v588, v595, v596, v585, v586, v593, v594, v589, v590, v597, v598, v599, v600, v607, v608, v603, v604, v611, v612, v601, v602, v609, v610, v605, v606, v613, v614
+							v654 = float32(0)
 						}
 					}
-					v657 := !(9 < v3)
-					var v658 float32
-					var v659 float32
-					var v660 float32
-					var v661 float32
-					var v662 float32
+					v656 := uint64(v652) < uint64(v636)
+					var v657 float32
+					{
+						if v656 {
+							v658 := *(*float32)(unsafe.Add(p3, v634+(v652*4)))
+							v657 = v658
+						} else {
+							v657 = float32(0)
+						}
+					}
+					v659 := (int64(128) >> (v638 & 63)) + ((v639 & 128) << (v640 & 63))
+					v660 := v641 + v659
+					v661 := v642 + v660
+					v662 := uint64(v660) < uint64(v636)
 					var v663 float32
-					var v664 float32
-					var v665 float32
-					var v666 float32
-					var v667 float32
-					var v668 float32
-					var v669 float32
-					var v670 float32
-					var v671 float32
-					var v672 float32
-					var v673 float32
-					var v674 float32
-					var v675 float32
-					var v676 float32
-					var v677 float32
-					var v678 float32
-					var v679 float32
-					var v680 float32
-					var v681 float32
-					var v682 float32
-					var v683 float32
-					var v684 float32
-					var v685 float32
-					var v686 float32
-					var v687 float32
-					var v688 float32
-					var v689 float32
 					{
-						if v657 {
-							v658, v659, v660, v661, v662, v663, v664, v665, v666, v667, v668, v669, v670, v671, v672, v673, v674, v675, v676, v677, v678, v679, v680, v681, v682, v683, v684, v685, v686, v687, v688, v689 = v625+v641, v626+v642, v625-v641, v626-v642, v629+v645, v630+v646, v629-v645, v630-v646, v633+v649, v634+v650, v633-v649, v634-v650, v637+v653, v638+v654, v637-v653, v638-v654, v627+v643, v628+v644, v627-v643, v628-v644, v631+v647, v632+v648, v631-v647, v632-v648, v635+v651, v636+v652, v635-v651, v636-v652, v639+v655, v640+v656, v639-v655, v640-v656
+						if v662 {
+							v664 := *(*float32)(unsafe.Add(p3, v634+(v660*4)))
+							v663 = v664
 						} else {
-							v658, v659, v660, v661, v662, v663, v664, v665, v666, v667, v668, v669, v670, v671, v672, v673, v674, v675, v676, v677, v678, v679, v680, v681, v682, v683, v684, v685, v686, v687, v688, v689 = v625, v626, v641, v642, v629, v630, v645, v646, v633, v634, v649, v650, v637, v638, v653, v654, v627, v628, v643, v644, v631, v632, v647, v648, v635, v636, v651, v652, v639, v640, v655, v656
+							v663 = float32(0)
 						}
 					}
-					v690 := x * 2048
-					if !(!(arg3 < v690)) {
-						return stub.Fault{Site: 4, A: uint64(v690), B: uint64(arg3)}
+					v665 := uint64(v661) < uint64(v636)
+					var v666 float32
+					{
+						if v665 {
+							v667 := *(*float32)(unsafe.Add(p3, v634+(v661*4)))
+							v666 = v667
+						} else {
+							v666 = float32(0)
+						}
 					}
-					v691 := x * 8192
-					v692 := arg3 - v690
-					if !(!(arg1 < v690)) {
-						return stub.Fault{Site: 4, A: uint64(v690), B: uint64(arg1)}
+					v668 := (int64(192) >> (v638 & 63)) + ((v639 & 192) << (v640 & 63))
+					v669 := v641 + v668
+					v670 := v642 + v669
+					v671 := uint64(v669) < uint64(v636)
+					var v672 float32
+					{
+						if v671 {
+							v673 := *(*float32)(unsafe.Add(p3, v634+(v669*4)))
+							v672 = v673
+						} else {
+							v672 = float32(0)
+						}
 					}
-					v693 := arg1 - v690
-					v694 := 0 - v3
-					v695 := uint32(v3)
-					v696 := (int64(1) << (v695 & 63)) + -1
-					v697 := uint32(v694 + 11)
-					v698 := (v492 >> (v695 & 63)) + ((v492 & v696) << (v697 & 63))
-					v699 := int64(1) << (uint32(v694+10) & 63)
-					v700 := v698 + v699
-					v701 := uint64(v698) < uint64(v693)
+					v674 := uint64(v670) < uint64(v636)
+					var v675 float32
+					{
+						if v674 {
+							v676 := *(*float32)(unsafe.Add(p3, v634+(v670*4)))
+							v675 = v676
+						} else {
+							v675 = float32(0)
+						}
+					}
+					v677 := (int64(256) >> (v638 & 63)) + ((v639 & 256) << (v640 & 63))
+					v678 := v641 + v677
+					v679 := v642 + v678
+					v680 := uint64(v678) < uint64(v636)
+					var v681 float32
+					{
+						if v680 {
+							v682 := *(*float32)(unsafe.Add(p3, v634+(v678*4)))
+							v681 = v682
+						} else {
+							v681 = float32(0)
+						}
+					}
+					v683 := uint64(v679) < uint64(v636)
+					var v684 float32
+					{
+						if v683 {
+							v685 := *(*float32)(unsafe.Add(p3, v634+(v679*4)))
+							v684 = v685
+						} else {
+							v684 = float32(0)
+						}
+					}
+					v686 := (int64(320) >> (v638 & 63)) + ((v639 & 320) << (v640 & 63))
+					v687 := v641 + v686
+					v688 := v642 + v687
+					v689 := uint64(v687) < uint64(v636)
+					var v690 float32
+					{
+						if v689 {
+							v691 := *(*float32)(unsafe.Add(p3, v634+(v687*4)))
+							v690 = v691
+						} else {
+							v690 = float32(0)
+						}
+					}
+					v692 := uint64(v688) < uint64(v636)
+					var v693 float32
+					{
+						if v692 {
+							v694 := *(*float32)(unsafe.Add(p3, v634+(v688*4)))
+							v693 = v694
+						} else {
+							v693 = float32(0)
+						}
+					}
+					v695 := (int64(384) >> (v638 & 63)) + ((v639 & 384) << (v640 & 63))
+					v696 := v641 + v695
+					v697 := v642 + v696
+					v698 := uint64(v696) < uint64(v636)
+					var v699 float32
+					{
+						if v698 {
+							v700 := *(*float32)(unsafe.Add(p3, v634+(v696*4)))
+							v699 = v700
+						} else {
+							v699 = float32(0)
+						}
+					}
+					v701 := uint64(v697) < uint64(v636)
 					var v702 float32
 					{
 						if v701 {
-							v703 := *(*float32)(unsafe.Add(p3, v691+(v698*4)))
+							v703 := *(*float32)(unsafe.Add(p3, v634+(v697*4)))
 							v702 = v703
 						} else {
 							v702 = float32(0)
 						}
 					}
-					v704 := uint64(v700) < uint64(v693)
-					var v705 float32
+					v704 := (int64(448) >> (v638 & 63)) + ((v639 & 448) << (v640 & 63))
+					v705 := v641 + v704
+					v706 := v642 + v705
+					v707 := uint64(v705) < uint64(v636)
+					var v708 float32
 					{
-						if v704 {
-							v706 := *(*float32)(unsafe.Add(p3, v691+(v700*4)))
-							v705 = v706
+						if v707 {
+							v709 := *(*float32)(unsafe.Add(p3, v634+(v705*4)))
+							v708 = v709
 						} else {
-							v705 = float32(0)
+							v708 = float32(0)
 						}
 					}
-					v707 := (int64(64) >> (v695 & 63)) + ((v696 & 64) << (v697 & 63))
-					v708 := v698 + v707
-					v709 := v699 + v708
-					v710 := uint64(v708) < uint64(v693)
+					v710 := uint64(v706) < uint64(v636)
 					var v711 float32
 					{
 						if v710 {
-							v712 := *(*float32)(unsafe.Add(p3, v691+(v708*4)))
+							v712 := *(*float32)(unsafe.Add(p3, v634+(v706*4)))
 							v711 = v712
 						} else {
 							v711 = float32(0)
 						}
 					}
-					v713 := uint64(v709) < uint64(v693)
-					var v714 float32
+					v713 := (int64(512) >> (v638 & 63)) + ((v639 & 512) << (v640 & 63))
+					v714 := v641 + v713
+					v715 := v642 + v714
+					v716 := uint64(v714) < uint64(v636)
+					var v717 float32
 					{
-						if v713 {
-							v715 := *(*float32)(unsafe.Add(p3, v691+(v709*4)))
-							v714 = v715
+						if v716 {
+							v718 := *(*float32)(unsafe.Add(p3, v634+(v714*4)))
+							v717 = v718
 						} else {
-							v714 = float32(0)
+							v717 = float32(0)
 						}
 					}
-					v716 := (int64(128) >> (v695 & 63)) + ((v696 & 128) << (v697 & 63))
-					v717 := v698 + v716
-					v718 := v699 + v717
-					v719 := uint64(v717) < uint64(v693)
+					v719 := uint64(v715) < uint64(v636)
 					var v720 float32
 					{
 						if v719 {
-							v721 := *(*float32)(unsafe.Add(p3, v691+(v717*4)))
+							v721 := *(*float32)(unsafe.Add(p3, v634+(v715*4)))
 							v720 = v721
 						} else {
 							v720 = float32(0)
 						}
 					}
-					v722 := uint64(v718) < uint64(v693)
-					var v723 float32
+					v722 := (int64(576) >> (v638 & 63)) + ((v639 & 576) << (v640 & 63))
+					v723 := v641 + v722
+					v724 := v642 + v723
+					v725 := uint64(v723) < uint64(v636)
+					var v726 float32
 					{
-						if v722 {
-							v724 := *(*float32)(unsafe.Add(p3, v691+(v718*4)))
-							v723 = v724
+						if v725 {
+							v727 := *(*float32)(unsafe.Add(p3, v634+(v723*4)))
+							v726 = v727
 						} else {
-							v723 = float32(0)
+							v726 = float32(0)
 						}
 					}
-					v725 := (int64(192) >> (v695 & 63)) + ((v696 & 192) << (v697 & 63))
-					v726 := v698 + v725
-					v727 := v699 + v726
-					v728 := uint64(v726) < uint64(v693)
+					v728 := uint64(v724) < uint64(v636)
 					var v729 float32
 					{
 						if v728 {
-							v730 := *(*float32)(unsafe.Add(p3, v691+(v726*4)))
+							v730 := *(*float32)(unsafe.Add(p3, v634+(v724*4)))
 							v729 = v730
 						} else {
 							v729 = float32(0)
 						}
 					}
-					v731 := uint64(v727) < uint64(v693)
-					var v732 float32
+					v731 := (int64(640) >> (v638 & 63)) + ((v639 & 640) << (v640 & 63))
+					v732 := v641 + v731
+					v733 := v642 + v732
+					v734 := uint64(v732) < uint64(v636)
+					var v735 float32
 					{
-						if v731 {
-							v733 := *(*float32)(unsafe.Add(p3, v691+(v727*4)))
-							v732 = v733
+						if v734 {
+							v736 := *(*float32)(unsafe.Add(p3, v634+(v732*4)))
+							v735 = v736
 						} else {
-							v732 = float32(0)
+							v735 = float32(0)
 						}
 					}
-					v734 := (int64(256) >> (v695 & 63)) + ((v696 & 256) << (v697 & 63))
-					v735 := v698 + v734
-					v736 := v699 + v735
-					v737 := uint64(v735) < uint64(v693)
+					v737 := uint64(v733) < uint64(v636)
 					var v738 float32
 					{
 						if v737 {
-							v739 := *(*float32)(unsafe.Add(p3, v691+(v735*4)))
+							v739 := *(*float32)(unsafe.Add(p3, v634+(v733*4)))
 							v738 = v739
 						} else {
 							v738 = float32(0)
 						}
 					}
-					v740 := uint64(v736) < uint64(v693)
-					var v741 float32
+					v740 := (int64(704) >> (v638 & 63)) + ((v639 & 704) << (v640 & 63))
+					v741 := v641 + v740
+					v742 := v642 + v741
+					v743 := uint64(v741) < uint64(v636)
+					var v744 float32
 					{
-						if v740 {
-							v742 := *(*float32)(unsafe.Add(p3, v691+(v736*4)))
-							v741 = v742
+						if v743 {
+							v745 := *(*float32)(unsafe.Add(p3, v634+(v741*4)))
+							v744 = v745
 						} else {
-							v741 = float32(0)
+							v744 = float32(0)
 						}
 					}
-					v743 := (int64(320) >> (v695 & 63)) + ((v696 & 320) << (v697 & 63))
-					v744 := v698 + v743
-					v745 := v699 + v744
-					v746 := uint64(v744) < uint64(v693)
+					v746 := uint64(v742) < uint64(v636)
 					var v747 float32
 					{
 						if v746 {
-							v748 := *(*float32)(unsafe.Add(p3, v691+(v744*4)))
+							v748 := *(*float32)(unsafe.Add(p3, v634+(v742*4)))
 							v747 = v748
 						} else {
 							v747 = float32(0)
 						}
 					}
-					v749 := uint64(v745) < uint64(v693)
-					var v750 float32
+					v749 := (int64(768) >> (v638 & 63)) + ((v639 & 768) << (v640 & 63))
+					v750 := v641 + v749
+					v751 := v642 + v750
+					v752 := uint64(v750) < uint64(v636)
+					var v753 float32
 					{
-						if v749 {
-							v751 := *(*float32)(unsafe.Add(p3, v691+(v745*4)))
-							v750 = v751
+						if v752 {
+							v754 := *(*float32)(unsafe.Add(p3, v634+(v750*4)))
+							v753 = v754
 						} else {
-							v750 = float32(0)
+							v753 = float32(0)
 						}
 					}
-					v752 := (int64(384) >> (v695 & 63)) + ((v696 & 384) << (v697 & 63))
-					v753 := v698 + v752
-					v754 := v699 + v753
-					v755 := uint64(v753) < uint64(v693)
+					v755 := uint64(v751) < uint64(v636)
 					var v756 float32
 					{
 						if v755 {
-							v757 := *(*float32)(unsafe.Add(p3, v691+(v753*4)))
+							v757 := *(*float32)(unsafe.Add(p3, v634+(v751*4)))
 							v756 = v757
 						} else {
 							v756 = float32(0)
 						}
 					}
-					v758 := uint64(v754) < uint64(v693)
-					var v759 float32
+					v758 := (int64(832) >> (v638 & 63)) + ((v639 & 832) << (v640 & 63))
+					v759 := v641 + v758
+					v760 := v642 + v759
+					v761 := uint64(v759) < uint64(v636)
+					var v762 float32
 					{
-						if v758 {
-							v760 := *(*float32)(unsafe.Add(p3, v691+(v754*4)))
-							v759 = v760
+						if v761 {
+							v763 := *(*float32)(unsafe.Add(p3, v634+(v759*4)))
+							v762 = v763
 						} else {
-							v759 = float32(0)
+							v762 = float32(0)
 						}
 					}
-					v761 := (int64(448) >> (v695 & 63)) + ((v696 & 448) << (v697 & 63))
-					v762 := v698 + v761
-					v763 := v699 + v762
-					v764 := uint64(v762) < uint64(v693)
+					v764 := uint64(v760) < uint64(v636)
 					var v765 float32
 					{
 						if v764 {
-							v766 := *(*float32)(unsafe.Add(p3, v691+(v762*4)))
+							v766 := *(*float32)(unsafe.Add(p3, v634+(v760*4)))
 							v765 = v766
 						} else {
 							v765 = float32(0)
 						}
 					}
-					v767 := uint64(v763) < uint64(v693)
-					var v768 float32
+					v767 := (int64(896) >> (v638 & 63)) + ((v639 & 896) << (v640 & 63))
+					v768 := v641 + v767
+					v769 := v642 + v768
+					v770 := uint64(v768) < uint64(v636)
+					var v771 float32
 					{
-						if v767 {
-							v769 := *(*float32)(unsafe.Add(p3, v691+(v763*4)))
-							v768 = v769
+						if v770 {
+							v772 := *(*float32)(unsafe.Add(p3, v634+(v768*4)))
+							v771 = v772
 						} else {
-							v768 = float32(0)
+							v771 = float32(0)
 						}
 					}
-					v770 := (int64(512) >> (v695 & 63)) + ((v696 & 512) << (v697 & 63))
-					v771 := v698 + v770
-					v772 := v699 + v771
-					v773 := uint64(v771) < uint64(v693)
+					v773 := uint64(v769) < uint64(v636)
 					var v774 float32
 					{
 						if v773 {
-							v775 := *(*float32)(unsafe.Add(p3, v691+(v771*4)))
+							v775 := *(*float32)(unsafe.Add(p3, v634+(v769*4)))
 							v774 = v775
 						} else {
 							v774 = float32(0)
 						}
 					}
-					v776 := uint64(v772) < uint64(v693)
-					var v777 float32
+					v776 := (int64(960) >> (v638 & 63)) + ((v639 & 960) << (v640 & 63))
+					v777 := v641 + v776
+					v778 := v642 + v777
+					v779 := uint64(v777) < uint64(v636)
+					var v780 float32
 					{
-						if v776 {
-							v778 := *(*float32)(unsafe.Add(p3, v691+(v772*4)))
-							v777 = v778
+						if v779 {
+							v781 := *(*float32)(unsafe.Add(p3, v634+(v777*4)))
+							v780 = v781
 						} else {
-							v777 = float32(0)
+							v780 = float32(0)
 						}
 					}
-					v779 := (int64(576) >> (v695 & 63)) + ((v696 & 576) << (v697 & 63))
-					v780 := v698 + v779
-					v781 := v699 + v780
-					v782 := uint64(v780) < uint64(v693)
+					v782 := uint64(v778) < uint64(v636)
 					var v783 float32
 					{
 						if v782 {
-							v784 := *(*float32)(unsafe.Add(p3, v691+(v780*4)))
+							v784 := *(*float32)(unsafe.Add(p3, v634+(v778*4)))
 							v783 = v784
 						} else {
 							v783 = float32(0)
 						}
 					}
-					v785 := uint64(v781) < uint64(v693)
-					var v786 float32
+					v785 := v645 - v601
+					v786 := v648 - v602
+					v787 := uint64(v641) < uint64(v635)
 					{
-						if v785 {
-							v787 := *(*float32)(unsafe.Add(p3, v691+(v781*4)))
-							v786 = v787
-						} else {
-							v786 = float32(0)
+						if v787 {
+							*(*float32)(unsafe.Add(p4, v634+(v641*4))) = v785
 						}
 					}
-					v788 := (int64(640) >> (v695 & 63)) + ((v696 & 640) << (v697 & 63))
-					v789 := v698 + v788
-					v790 := v699 + v789
-					v791 := uint64(v789) < uint64(v693)
-					var v792 float32
+					v788 := uint64(v643) < uint64(v635)
+					{
+						if v788 {
+							*(*float32)(unsafe.Add(p4, v634+(v643*4))) = v786
+						}
+					}
+					v789 := v654 - v605
+					v790 := v657 - v606
+					v791 := uint64(v651) < uint64(v635)
 					{
 						if v791 {
-							v793 := *(*float32)(unsafe.Add(p3, v691+(v789*4)))
-							v792 = v793
-						} else {
-							v792 = float32(0)
+							*(*float32)(unsafe.Add(p4, v634+(v651*4))) = v789
 						}
 					}
-					v794 := uint64(v790) < uint64(v693)
-					var v795 float32
+					v792 := uint64(v652) < uint64(v635)
 					{
-						if v794 {
-							v796 := *(*float32)(unsafe.Add(p3, v691+(v790*4)))
-							v795 = v796
-						} else {
-							v795 = float32(0)
+						if v792 {
+							*(*float32)(unsafe.Add(p4, v634+(v652*4))) = v790
 						}
 					}
-					v797 := (int64(704) >> (v695 & 63)) + ((v696 & 704) << (v697 & 63))
-					v798 := v698 + v797
-					v799 := v699 + v798
-					v800 := uint64(v798) < uint64(v693)
-					var v801 float32
+					v793 := v663 - v609
+					v794 := v666 - v610
+					v795 := uint64(v660) < uint64(v635)
+					{
+						if v795 {
+							*(*float32)(unsafe.Add(p4, v634+(v660*4))) = v793
+						}
+					}
+					v796 := uint64(v661) < uint64(v635)
+					{
+						if v796 {
+							*(*float32)(unsafe.Add(p4, v634+(v661*4))) = v794
+						}
+					}
+					v797 := v672 - v613
+					v798 := v675 - v614
+					v799 := uint64(v669) < uint64(v635)
+					{
+						if v799 {
+							*(*float32)(unsafe.Add(p4, v634+(v669*4))) = v797
+						}
+					}
+					v800 := uint64(v670) < uint64(v635)
 					{
 						if v800 {
-							v802 := *(*float32)(unsafe.Add(p3, v691+(v798*4)))
-							v801 = v802
-						} else {
-							v801 = float32(0)
+							*(*float32)(unsafe.Add(p4, v634+(v670*4))) = v798
 						}
 					}
-					v803 := uint64(v799) < uint64(v693)
-					var v804 float32
+					v801 := v681 - v617
+					v802 := v684 - v618
+					v803 := uint64(v678) < uint64(v635)
 					{
 						if v803 {
-							v805 := *(*float32)(unsafe.Add(p3, v691+(v799*4)))
-							v804 = v805
-						} else {
-							v804 = float32(0)
+							*(*float32)(unsafe.Add(p4, v634+(v678*4))) = v801
 						}
 					}
-					v806 := (int64(768) >> (v695 & 63)) + ((v696 & 768) << (v697 & 63))
-					v807 := v698 + v806
-					v808 := v699 + v807
-					v809 := uint64(v807) < uint64(v693)
-					var v810 float32
+					v804 := uint64(v679) < uint64(v635)
 					{
-						if v809 {
-							v811 := *(*float32)(unsafe.Add(p3, v691+(v807*4)))
-							v810 = v811
-						} else {
-							v810 = float32(0)
+						if v804 {
+							*(*float32)(unsafe.Add(p4, v634+(v679*4))) = v802
 						}
 					}
-					v812 := uint64(v808) < uint64(v693)
-					var v813 float32
+					v805 := v690 - v621
+					v806 := v693 - v622
+					v807 := uint64(v687) < uint64(v635)
+					{
+						if v807 {
+							*(*float32)(unsafe.Add(p4, v634+(v687*4))) = v805
+						}
+					}
+					v808 := uint64(v688) < uint64(v635)
+					{
+						if v808 {
+							*(*float32)(unsafe.Add(p4, v634+(v688*4))) = v806
+						}
+					}
+					v809 := v699 - v625
+					v810 := v702 - v626
+					v811 := uint64(v696) < uint64(v635)
+					{
+						if v811 {
+							*(*float32)(unsafe.Add(p4, v634+(v696*4))) = v809
+						}
+					}
+					v812 := uint64(v697) < uint64(v635)
 					{
 						if v812 {
-							v814 := *(*float32)(unsafe.Add(p3, v691+(v808*4)))
-							v813 = v814
-						} else {
-							v813 = float32(0)
+							*(*float32)(unsafe.Add(p4, v634+(v697*4))) = v810
 						}
 					}
-					v815 := (int64(832) >> (v695 & 63)) + ((v696 & 832) << (v697 & 63))
-					v816 := v698 + v815
-					v817 := v699 + v816
-					v818 := uint64(v816) < uint64(v693)
-					var v819 float32
+					v813 := v708 - v629
+					v814 := v711 - v630
+					v815 := uint64(v705) < uint64(v635)
 					{
-						if v818 {
-							v820 := *(*float32)(unsafe.Add(p3, v691+(v816*4)))
-							v819 = v820
-						} else {
-							v819 = float32(0)
+						if v815 {
+							*(*float32)(unsafe.Add(p4, v634+(v705*4))) = v813
 						}
 					}
-					v821 := uint64(v817) < uint64(v693)
-					var v822 float32
+					v816 := uint64(v706) < uint64(v635)
 					{
-						if v821 {
-							v823 := *(*float32)(unsafe.Add(p3, v691+(v817*4)))
-							v822 = v823
-						} else {
-							v822 = float32(0)
+						if v816 {
+							*(*float32)(unsafe.Add(p4, v634+(v706*4))) = v814
 						}
 					}
-					v824 := (int64(896) >> (v695 & 63)) + ((v696 & 896) << (v697 & 63))
-					v825 := v698 + v824
-					v826 := v699 + v825
-					v827 := uint64(v825) < uint64(v693)
-					var v828 float32
+					v817 := v717 - v603
+					v818 := v720 - v604
+					v819 := uint64(v714) < uint64(v635)
+					{
+						if v819 {
+							*(*float32)(unsafe.Add(p4, v634+(v714*4))) = v817
+						}
+					}
+					v820 := uint64(v715) < uint64(v635)
+					{
+						if v820 {
+							*(*float32)(unsafe.Add(p4, v634+(v715*4))) = v818
+						}
+					}
+					v821 := v726 - v607
+					v822 := v729 - v608
+					v823 := uint64(v723) < uint64(v635)
+					{
+						if v823 {
+							*(*float32)(unsafe.Add(p4, v634+(v723*4))) = v821
+						}
+					}
+					v824 := uint64(v724) < uint64(v635)
+					{
+						if v824 {
+							*(*float32)(unsafe.Add(p4, v634+(v724*4))) = v822
+						}
+					}
+					v825 := v735 - v611
+					v826 := v738 - v612
+					v827 := uint64(v732) < uint64(v635)
 					{
 						if v827 {
-							v829 := *(*float32)(unsafe.Add(p3, v691+(v825*4)))
-							v828 = v829
-						} else {
-							v828 = float32(0)
+							*(*float32)(unsafe.Add(p4, v634+(v732*4))) = v825
 						}
 					}
-					v830 := uint64(v826) < uint64(v693)
-					var v831 float32
+					v828 := uint64(v733) < uint64(v635)
 					{
-						if v830 {
-							v832 := *(*float32)(unsafe.Add(p3, v691+(v826*4)))
-							v831 = v832
-						} else {
-							v831 = float32(0)
+						if v828 {
+							*(*float32)(unsafe.Add(p4, v634+(v733*4))) = v826
 						}
 					}
-					v833 := (int64(960) >> (v695 & 63)) + ((v696 & 960) << (v697 & 63))
-					v834 := v698 + v833
-					v835 := v699 + v834
-					v836 := uint64(v834) < uint64(v693)
-					var v837 float32
+					v829 := v744 - v615
+					v830 := v747 - v616
+					v831 := uint64(v741) < uint64(v635)
+					{
+						if v831 {
+							*(*float32)(unsafe.Add(p4, v634+(v741*4))) = v829
+						}
+					}
+					v832 := uint64(v742) < uint64(v635)
+					{
+						if v832 {
+							*(*float32)(unsafe.Add(p4, v634+(v742*4))) = v830
+						}
+					}
+					v833 := v753 - v619
+					v834 := v756 - v620
+					v835 := uint64(v750) < uint64(v635)
+					{
+						if v835 {
+							*(*float32)(unsafe.Add(p4, v634+(v750*4))) = v833
+						}
+					}
+					v836 := uint64(v751) < uint64(v635)
 					{
 						if v836 {
-							v838 := *(*float32)(unsafe.Add(p3, v691+(v834*4)))
-							v837 = v838
-						} else {
-							v837 = float32(0)
+							*(*float32)(unsafe.Add(p4, v634+(v751*4))) = v834
 						}
 					}
-					v839 := uint64(v835) < uint64(v693)
-					var v840 float32
+					v837 := v762 - v623
+					v838 := v765 - v624
+					v839 := uint64(v759) < uint64(v635)
 					{
 						if v839 {
-							v841 := *(*float32)(unsafe.Add(p3, v691+(v835*4)))
-							v840 = v841
-						} else {
-							v840 = float32(0)
+							*(*float32)(unsafe.Add(p4, v634+(v759*4))) = v837
 						}
 					}
-					v842 := v702 - v658
-					v843 := v705 - v659
-					v844 := uint64(v698) < uint64(v692)
+					v840 := uint64(v760) < uint64(v635)
+					{
+						if v840 {
+							*(*float32)(unsafe.Add(p4, v634+(v760*4))) = v838
+						}
+					}
+					v841 := v771 - v627
+					v842 := v774 - v628
+					v843 := uint64(v768) < uint64(v635)
+					{
+						if v843 {
+							*(*float32)(unsafe.Add(p4, v634+(v768*4))) = v841
+						}
+					}
+					v844 := uint64(v769) < uint64(v635)
 					{
 						if v844 {
-							*(*float32)(unsafe.Add(p4, v691+(v698*4))) = v842
+							*(*float32)(unsafe.Add(p4, v634+(v769*4))) = v842
 						}
 					}
-					v845 := uint64(v700) < uint64(v692)
+					v845 := v780 - v631
+					v846 := v783 - v632
+					v847 := uint64(v777) < uint64(v635)
 					{
-						if v845 {
-							*(*float32)(unsafe.Add(p4, v691+(v700*4))) = v843
+						if v847 {
+							*(*float32)(unsafe.Add(p4, v634+(v777*4))) = v845
 						}
 					}
-					v846 := v711 - v662
-					v847 := v714 - v663
-					v848 := uint64(v708) < uint64(v692)
+					v848 := uint64(v778) < uint64(v635)
 					{
 						if v848 {
-							*(*float32)(unsafe.Add(p4, v691+(v708*4))) = v846
-						}
-					}
-					v849 := uint64(v709) < uint64(v692)
-					{
-						if v849 {
-							*(*float32)(unsafe.Add(p4, v691+(v709*4))) = v847
-						}
-					}
-					v850 := v720 - v666
-					v851 := v723 - v667
-					v852 := uint64(v717) < uint64(v692)
-					{
-						if v852 {
-							*(*float32)(unsafe.Add(p4, v691+(v717*4))) = v850
-						}
-					}
-					v853 := uint64(v718) < uint64(v692)
-					{
-						if v853 {
-							*(*float32)(unsafe.Add(p4, v691+(v718*4))) = v851
-						}
-					}
-					v854 := v729 - v670
-					v855 := v732 - v671
-					v856 := uint64(v726) < uint64(v692)
-					{
-						if v856 {
-							*(*float32)(unsafe.Add(p4, v691+(v726*4))) = v854
-						}
-					}
-					v857 := uint64(v727) < uint64(v692)
-					{
-						if v857 {
-							*(*float32)(unsafe.Add(p4, v691+(v727*4))) = v855
-						}
-					}
-					v858 := v738 - v674
-					v859 := v741 - v675
-					v860 := uint64(v735) < uint64(v692)
-					{
-						if v860 {
-							*(*float32)(unsafe.Add(p4, v691+(v735*4))) = v858
-						}
-					}
-					v861 := uint64(v736) < uint64(v692)
-					{
-						if v861 {
-							*(*float32)(unsafe.Add(p4, v691+(v736*4))) = v859
-						}
-					}
-					v862 := v747 - v678
-					v863 := v750 - v679
-					v864 := uint64(v744) < uint64(v692)
-					{
-						if v864 {
-							*(*float32)(unsafe.Add(p4, v691+(v744*4))) = v862
-						}
-					}
-					v865 := uint64(v745) < uint64(v692)
-					{
-						if v865 {
-							*(*float32)(unsafe.Add(p4, v691+(v745*4))) = v863
-						}
-					}
-					v866 := v756 - v682
-					v867 := v759 - v683
-					v868 := uint64(v753) < uint64(v692)
-					{
-						if v868 {
-							*(*float32)(unsafe.Add(p4, v691+(v753*4))) = v866
-						}
-					}
-					v869 := uint64(v754) < uint64(v692)
-					{
-						if v869 {
-							*(*float32)(unsafe.Add(p4, v691+(v754*4))) = v867
-						}
-					}
-					v870 := v765 - v686
-					v871 := v768 - v687
-					v872 := uint64(v762) < uint64(v692)
-					{
-						if v872 {
-							*(*float32)(unsafe.Add(p4, v691+(v762*4))) = v870
-						}
-					}
-					v873 := uint64(v763) < uint64(v692)
-					{
-						if v873 {
-							*(*float32)(unsafe.Add(p4, v691+(v763*4))) = v871
-						}
-					}
-					v874 := v774 - v660
-					v875 := v777 - v661
-					v876 := uint64(v771) < uint64(v692)
-					{
-						if v876 {
-							*(*float32)(unsafe.Add(p4, v691+(v771*4))) = v874
-						}
-					}
-					v877 := uint64(v772) < uint64(v692)
-					{
-						if v877 {
-							*(*float32)(unsafe.Add(p4, v691+(v772*4))) = v875
-						}
-					}
-					v878 := v783 - v664
-					v879 := v786 - v665
-					v880 := uint64(v780) < uint64(v692)
-					{
-						if v880 {
-							*(*float32)(unsafe.Add(p4, v691+(v780*4))) = v878
-						}
-					}
-					v881 := uint64(v781) < uint64(v692)
-					{
-						if v881 {
-							*(*float32)(unsafe.Add(p4, v691+(v781*4))) = v879
-						}
-					}
-					v882 := v792 - v668
-					v883 := v795 - v669
-					v884 := uint64(v789) < uint64(v692)
-					{
-						if v884 {
-							*(*float32)(unsafe.Add(p4, v691+(v789*4))) = v882
-						}
-					}
-					v885 := uint64(v790) < uint64(v692)
-					{
-						if v885 {
-							*(*float32)(unsafe.Add(p4, v691+(v790*4))) = v883
-						}
-					}
-					v886 := v801 - v672
-					v887 := v804 - v673
-					v888 := uint64(v798) < uint64(v692)
-					{
-						if v888 {
-							*(*float32)(unsafe.Add(p4, v691+(v798*4))) = v886
-						}
-					}
-					v889 := uint64(v799) < uint64(v692)
-					{
-						if v889 {
-							*(*float32)(unsafe.Add(p4, v691+(v799*4))) = v887
-						}
-					}
-					v890 := v810 - v676
-					v891 := v813 - v677
-					v892 := uint64(v807) < uint64(v692)
-					{
-						if v892 {
-							*(*float32)(unsafe.Add(p4, v691+(v807*4))) = v890
-						}
-					}
-					v893 := uint64(v808) < uint64(v692)
-					{
-						if v893 {
-							*(*float32)(unsafe.Add(p4, v691+(v808*4))) = v891
-						}
-					}
-					v894 := v819 - v680
-					v895 := v822 - v681
-					v896 := uint64(v816) < uint64(v692)
-					{
-						if v896 {
-							*(*float32)(unsafe.Add(p4, v691+(v816*4))) = v894
-						}
-					}
-					v897 := uint64(v817) < uint64(v692)
-					{
-						if v897 {
-							*(*float32)(unsafe.Add(p4, v691+(v817*4))) = v895
-						}
-					}
-					v898 := v828 - v684
-					v899 := v831 - v685
-					v900 := uint64(v825) < uint64(v692)
-					{
-						if v900 {
-							*(*float32)(unsafe.Add(p4, v691+(v825*4))) = v898
-						}
-					}
-					v901 := uint64(v826) < uint64(v692)
-					{
-						if v901 {
-							*(*float32)(unsafe.Add(p4, v691+(v826*4))) = v899
-						}
-					}
-					v902 := v837 - v688
-					v903 := v840 - v689
-					v904 := uint64(v834) < uint64(v692)
-					{
-						if v904 {
-							*(*float32)(unsafe.Add(p4, v691+(v834*4))) = v902
-						}
-					}
-					v905 := uint64(v835) < uint64(v692)
-					{
-						if v905 {
-							*(*float32)(unsafe.Add(p4, v691+(v835*4))) = v903
+							*(*float32)(unsafe.Add(p4, v634+(v778*4))) = v846
 						}
 					}
 				}
@@ -15382,8 +15274,8 @@ var gearsc_subtractRows_11 = stub.Kernel{
 	},
 	Sites: []stub.Site{
 		{Place: stub.Place{File: "tile.go", Decl: "newTile", Line: 1}, Message: "cannot convert slice with length {a} to array or pointer to array with length {b}"},
-		{Place: stub.Place{File: "passes.go", Decl: "gather", Line: 5}, Message: "slice bounds out of range [{a}:{b}]"},
-		{Place: stub.Place{File: "passes.go", Decl: "gather", Line: 5}, Message: "cannot convert slice with length {a} to array or pointer to array with length {b}"},
+		{Place: stub.Place{File: "passes.go", Decl: "subtractRows", Line: 7}, Message: "slice bounds out of range [{a}:{b}]"},
+		{Place: stub.Place{File: "passes.go", Decl: "subtractRows", Line: 7}, Message: "cannot convert slice with length {a} to array or pointer to array with length {b}"},
 		{Place: stub.Place{File: "tile.go", Decl: "part", Line: 1}, Message: "slice bounds out of range [{a}:{b}]"},
 		{Place: stub.Place{File: "tile.go", Decl: "part", Line: 5}, Message: "slice bounds out of range [:{a}] with capacity {b}"},
 	},
@@ -15399,13 +15291,11 @@ var gearsc_subtractRows_11 = stub.Kernel{
 		{File: "passes.go", Decl: "(layout).logHeight", Hash: 0x5596fecf70b32c31},
 		{File: "passes.go", Decl: "(layout).logWidth", Hash: 0x5de691cf86b469f5},
 		{File: "passes.go", Decl: "(layout).pairAt", Hash: 0x03210ad763ce1da7},
-		{File: "passes.go", Decl: "gather", Hash: 0xfebca713e4301dca},
-		{File: "passes.go", Decl: "gatherBatch", Hash: 0x1fcc89c06a291850},
 		{File: "passes.go", Decl: "layout", Hash: 0xee032091659d846f},
 		{File: "passes.go", Decl: "read", Hash: 0x3c9022b84734f6bf},
 		{File: "passes.go", Decl: "readRows", Hash: 0xac44f124b68e9852},
 		{File: "passes.go", Decl: "rowsAt", Hash: 0x8661c0949128687d},
-		{File: "passes.go", Decl: "subtractRows", Hash: 0xeec4f25605a55c16},
+		{File: "passes.go", Decl: "subtractRows", Hash: 0x3a27c341058201a6},
 		{File: "passes.go", Decl: "write", Hash: 0x2749e127297b3bfa},
 		{File: "tile.go", Decl: "(tile).bin", Hash: 0xbf7625745711fe0f},
 		{File: "tile.go", Decl: "(tile).inPlace", Hash: 0x7ac361c4b985201c},
@@ -15453,830 +15343,741 @@ func gearsc_subtractRows_11_cpu(c *stub.Call) stub.Fault {
 					{
 						v4 := v3
 						for {
-							v5 := int64(v2)
-							if !(v4 < v5) {
+							if !(v4 < int64(v2)) {
 								goto L1
 							}
-							v6 := uint32(v1 & 15)
-							v7 := x * 2
-							v8 := ((v4 << (v6 & 63)) + v7) & -2
-							v9 := v7 < (int64(1) << (v6 & 63))
-							var v10 float32
-							var v11 float32
-							var v12 float32
-							var v13 float32
+							v5 := uint32(v1 & 15)
+							v6 := x * 2
+							v7 := ((v4 << (v5 & 63)) + v6) & -2
+							v8 := v6 < (int64(1) << (v5 & 63))
 							{
-								if v9 {
-									if !(!(arg5 < v8)) {
-										return stub.Fault{Site: 2, A: uint64(v8), B: uint64(arg5)}
+								if v8 {
+									if !(!(arg5 < v7)) {
+										return stub.Fault{Site: 2, A: uint64(v7), B: uint64(arg5)}
 									}
-									v14 := v8 * 8
-									v15 := arg5 - v8
-									if !(!(v15 < 2)) {
-										return stub.Fault{Site: 3, A: uint64(v15), B: uint64(2)}
+									v9 := v7 * 8
+									v10 := arg5 - v7
+									if !(!(v10 < 2)) {
+										return stub.Fault{Site: 3, A: uint64(v10), B: uint64(2)}
 									}
-									v16 := *(*float32)(unsafe.Add(p1, v14))
-									v17 := *(*float32)(unsafe.Add(p1, v14+4))
-									v18 := *(*float32)(unsafe.Add(p1, v14+8))
-									v19 := *(*float32)(unsafe.Add(p1, v14+12))
-									v10, v11, v12, v13 = v16, v17, v18, v19
-								} else {
-									v10, v11, v12, v13 = float32(0), float32(0), float32(0), float32(0)
+									v11 := *(*float32)(unsafe.Add(p1, v9))
+									v12 := *(*float32)(unsafe.Add(p1, v9+4))
+									v13 := *(*float32)(unsafe.Add(p1, v9+8))
+									v14 := *(*float32)(unsafe.Add(p1, v9+12))
+									v15 := int64(uint32(bits.Reverse32(uint32(v4*-1))) >> 21)
+									v16 := ((v15 + (v15 >> 4)) + (v15 >> 8)) * 8
+									v17 := -v14
+									*(*float32)(unsafe.Add(p0, v16)) = v11 - v17
+									*(*float32)(unsafe.Add(p0, v16+4)) = -(v12 - v13)
+									v18 := int64(uint32(bits.Reverse32(uint32(v4))) >> 21)
+									v19 := ((v18 + (v18 >> 4)) + (v18 >> 8)) * 8
+									*(*float32)(unsafe.Add(p0, v19)) = v11 + v17
+									*(*float32)(unsafe.Add(p0, v19+4)) = v12 + v13
 								}
 							}
-							v20 := v4 + 128
-							v21 := (v7 + (v20 << (v6 & 63))) & -2
-							v22 := v20 < v5
-							v23 := v9 && v22
-							var v24 float32
-							var v25 float32
-							var v26 float32
-							var v27 float32
-							{
-								if v23 {
-									if !(!(arg5 < v21)) {
-										return stub.Fault{Site: 2, A: uint64(v21), B: uint64(arg5)}
-									}
-									v28 := v21 * 8
-									v29 := arg5 - v21
-									if !(!(v29 < 2)) {
-										return stub.Fault{Site: 3, A: uint64(v29), B: uint64(2)}
-									}
-									v30 := *(*float32)(unsafe.Add(p1, v28))
-									v31 := *(*float32)(unsafe.Add(p1, v28+4))
-									v32 := *(*float32)(unsafe.Add(p1, v28+8))
-									v33 := *(*float32)(unsafe.Add(p1, v28+12))
-									v24, v25, v26, v27 = v30, v31, v32, v33
-								} else {
-									v24, v25, v26, v27 = float32(0), float32(0), float32(0), float32(0)
-								}
-							}
-							v34 := v4 + 256
-							v35 := (v7 + (v34 << (v6 & 63))) & -2
-							v36 := v34 < v5
-							v37 := v9 && v36
-							var v38 float32
-							var v39 float32
-							var v40 float32
-							var v41 float32
-							{
-								if v37 {
-									if !(!(arg5 < v35)) {
-										return stub.Fault{Site: 2, A: uint64(v35), B: uint64(arg5)}
-									}
-									v42 := v35 * 8
-									v43 := arg5 - v35
-									if !(!(v43 < 2)) {
-										return stub.Fault{Site: 3, A: uint64(v43), B: uint64(2)}
-									}
-									v44 := *(*float32)(unsafe.Add(p1, v42))
-									v45 := *(*float32)(unsafe.Add(p1, v42+4))
-									v46 := *(*float32)(unsafe.Add(p1, v42+8))
-									v47 := *(*float32)(unsafe.Add(p1, v42+12))
-									v38, v39, v40, v41 = v44, v45, v46, v47
-								} else {
-									v38, v39, v40, v41 = float32(0), float32(0), float32(0), float32(0)
-								}
-							}
-							v48 := v4 * -1
-							v49 := int64(uint32(bits.Reverse32(uint32(v48))) >> 21)
-							v50 := ((v49 + (v49 >> 4)) + (v49 >> 8)) * 8
-							v51 := -v13
-							*(*float32)(unsafe.Add(p0, v50)) = v10 - v51
-							*(*float32)(unsafe.Add(p0, v50+4)) = -(v11 - v12)
-							v52 := int64(uint32(bits.Reverse32(uint32(v4))) >> 21)
-							v53 := ((v52 + (v52 >> 4)) + (v52 >> 8)) * 8
-							*(*float32)(unsafe.Add(p0, v53)) = v10 + v51
-							*(*float32)(unsafe.Add(p0, v53+4)) = v11 + v12
-							{
-								if v22 {
-									v54 := int64(uint32(bits.Reverse32(uint32(v48+-128))) >> 21)
-									v55 := ((v54 + (v54 >> 4)) + (v54 >> 8)) * 8
-									v56 := -v27
-									*(*float32)(unsafe.Add(p0, v55)) = v24 - v56
-									*(*float32)(unsafe.Add(p0, v55+4)) = -(v25 - v26)
-									v57 := int64(uint32(bits.Reverse32(uint32(v20))) >> 21)
-									v58 := ((v57 + (v57 >> 4)) + (v57 >> 8)) * 8
-									*(*float32)(unsafe.Add(p0, v58)) = v24 + v56
-									*(*float32)(unsafe.Add(p0, v58+4)) = v25 + v26
-								}
-							}
-							{
-								if v36 {
-									v59 := int64(uint32(bits.Reverse32(uint32(v48+-256))) >> 21)
-									v60 := ((v59 + (v59 >> 4)) + (v59 >> 8)) * 8
-									v61 := -v41
-									*(*float32)(unsafe.Add(p0, v60)) = v38 - v61
-									*(*float32)(unsafe.Add(p0, v60+4)) = -(v39 - v40)
-									v62 := int64(uint32(bits.Reverse32(uint32(v34))) >> 21)
-									v63 := ((v62 + (v62 >> 4)) + (v62 >> 8)) * 8
-									*(*float32)(unsafe.Add(p0, v63)) = v38 + v61
-									*(*float32)(unsafe.Add(p0, v63+4)) = v39 + v40
-								}
-							}
-							v4 = v4 + 384
+							v4 = v4 + 128
 						}
 					}
 				L1:
 				}
-				for v64 := int64(0); v64 < 128; v64++ {
-					v65 := v64 * 16
-					v66 := ((v64 + v65) + (v65 >> 8)) * 8
-					v67 := *(*float32)(unsafe.Add(p0, v66))
-					v68 := *(*float32)(unsafe.Add(p0, v66+4))
-					v69 := *(*float32)(unsafe.Add(p0, v66+8))
-					v70 := *(*float32)(unsafe.Add(p0, v66+12))
-					v71 := *(*float32)(unsafe.Add(p0, v66+16))
-					v72 := *(*float32)(unsafe.Add(p0, v66+20))
-					v73 := *(*float32)(unsafe.Add(p0, v66+24))
-					v74 := *(*float32)(unsafe.Add(p0, v66+28))
-					v75 := *(*float32)(unsafe.Add(p0, v66+32))
-					v76 := *(*float32)(unsafe.Add(p0, v66+36))
-					v77 := *(*float32)(unsafe.Add(p0, v66+40))
-					v78 := *(*float32)(unsafe.Add(p0, v66+44))
-					v79 := *(*float32)(unsafe.Add(p0, v66+48))
-					v80 := *(*float32)(unsafe.Add(p0, v66+52))
-					v81 := *(*float32)(unsafe.Add(p0, v66+56))
-					v82 := *(*float32)(unsafe.Add(p0, v66+60))
-					v83 := *(*float32)(unsafe.Add(p0, v66+64))
-					v84 := *(*float32)(unsafe.Add(p0, v66+68))
-					v85 := *(*float32)(unsafe.Add(p0, v66+72))
-					v86 := *(*float32)(unsafe.Add(p0, v66+76))
-					v87 := *(*float32)(unsafe.Add(p0, v66+80))
-					v88 := *(*float32)(unsafe.Add(p0, v66+84))
-					v89 := *(*float32)(unsafe.Add(p0, v66+88))
-					v90 := *(*float32)(unsafe.Add(p0, v66+92))
-					v91 := *(*float32)(unsafe.Add(p0, v66+96))
-					v92 := *(*float32)(unsafe.Add(p0, v66+100))
-					v93 := *(*float32)(unsafe.Add(p0, v66+104))
-					v94 := *(*float32)(unsafe.Add(p0, v66+108))
-					v95 := *(*float32)(unsafe.Add(p0, v66+112))
-					v96 := *(*float32)(unsafe.Add(p0, v66+116))
-					v97 := *(*float32)(unsafe.Add(p0, v66+120))
-					v98 := *(*float32)(unsafe.Add(p0, v66+124))
-					v99 := v64 * 8
-					v100 := *(*float32)(unsafe.Add(p2, v99+8192))
-					v101 := *(*float32)(unsafe.Add(p2, v99+8196))
-					v102 := *(*float32)(unsafe.Add(p2, v99+16384))
-					v103 := *(*float32)(unsafe.Add(p2, v99+16388))
-					v104 := *(*float32)(unsafe.Add(p2, v99+24576))
-					v105 := *(*float32)(unsafe.Add(p2, v99+24580))
-					v106 := *(*float32)(unsafe.Add(p2, v99+32768))
-					v107 := *(*float32)(unsafe.Add(p2, v99+32772))
-					v108 := *(*float32)(unsafe.Add(p2, v99+40960))
-					v109 := *(*float32)(unsafe.Add(p2, v99+40964))
-					v110 := *(*float32)(unsafe.Add(p2, v99+49152))
-					v111 := *(*float32)(unsafe.Add(p2, v99+49156))
-					v112 := *(*float32)(unsafe.Add(p2, v99+57344))
-					v113 := *(*float32)(unsafe.Add(p2, v99+57348))
-					v114 := v67 + v69
-					v115 := v68 + v70
-					v116 := v67 - v69
-					v117 := v68 - v70
-					v118 := -v107
-					v119 := float32(v106*v116) - float32(v117*v118)
-					v120 := float32(v116*v118) + float32(v106*v117)
-					v121 := v71 + v73
-					v122 := v72 + v74
-					v123 := v71 - v73
-					v124 := v72 - v74
-					v125 := float32(v106*v123) - float32(v118*v124)
-					v126 := -(float32(v118*v123) + float32(v106*v124))
-					v127 := v75 + v77
-					v128 := v76 + v78
-					v129 := v75 - v77
-					v130 := v76 - v78
-					v131 := -v109
-					v132 := float32(v108*v129) - float32(v130*v131)
-					v133 := float32(v129*v131) + float32(v108*v130)
-					v134 := v79 + v81
-					v135 := v80 + v82
-					v136 := v79 - v81
-					v137 := v80 - v82
-					v138 := float32(v108*v136) - float32(v131*v137)
-					v139 := -(float32(v131*v136) + float32(v108*v137))
-					v140 := v83 + v85
-					v141 := v84 + v86
-					v142 := v83 - v85
-					v143 := v84 - v86
-					v144 := -v111
-					v145 := float32(v110*v142) - float32(v143*v144)
-					v146 := float32(v142*v144) + float32(v110*v143)
-					v147 := v87 + v89
-					v148 := v88 + v90
-					v149 := v87 - v89
-					v150 := v88 - v90
-					v151 := float32(v110*v149) - float32(v144*v150)
-					v152 := -(float32(v144*v149) + float32(v110*v150))
-					v153 := v91 + v93
-					v154 := v92 + v94
-					v155 := v91 - v93
-					v156 := v92 - v94
-					v157 := -v113
-					v158 := float32(v112*v155) - float32(v156*v157)
-					v159 := float32(v155*v157) + float32(v112*v156)
-					v160 := v95 + v97
-					v161 := v96 + v98
-					v162 := v95 - v97
-					v163 := v96 - v98
-					v164 := float32(v112*v162) - float32(v157*v163)
-					v165 := -(float32(v157*v162) + float32(v112*v163))
+				for v20 := int64(0); v20 < 128; v20++ {
+					v21 := v20 * 16
+					v22 := ((v20 + v21) + (v21 >> 8)) * 8
+					v23 := *(*float32)(unsafe.Add(p0, v22))
+					v24 := *(*float32)(unsafe.Add(p0, v22+4))
+					v25 := *(*float32)(unsafe.Add(p0, v22+8))
+					v26 := *(*float32)(unsafe.Add(p0, v22+12))
+					v27 := *(*float32)(unsafe.Add(p0, v22+16))
+					v28 := *(*float32)(unsafe.Add(p0, v22+20))
+					v29 := *(*float32)(unsafe.Add(p0, v22+24))
+					v30 := *(*float32)(unsafe.Add(p0, v22+28))
+					v31 := *(*float32)(unsafe.Add(p0, v22+32))
+					v32 := *(*float32)(unsafe.Add(p0, v22+36))
+					v33 := *(*float32)(unsafe.Add(p0, v22+40))
+					v34 := *(*float32)(unsafe.Add(p0, v22+44))
+					v35 := *(*float32)(unsafe.Add(p0, v22+48))
+					v36 := *(*float32)(unsafe.Add(p0, v22+52))
+					v37 := *(*float32)(unsafe.Add(p0, v22+56))
+					v38 := *(*float32)(unsafe.Add(p0, v22+60))
+					v39 := *(*float32)(unsafe.Add(p0, v22+64))
+					v40 := *(*float32)(unsafe.Add(p0, v22+68))
+					v41 := *(*float32)(unsafe.Add(p0, v22+72))
+					v42 := *(*float32)(unsafe.Add(p0, v22+76))
+					v43 := *(*float32)(unsafe.Add(p0, v22+80))
+					v44 := *(*float32)(unsafe.Add(p0, v22+84))
+					v45 := *(*float32)(unsafe.Add(p0, v22+88))
+					v46 := *(*float32)(unsafe.Add(p0, v22+92))
+					v47 := *(*float32)(unsafe.Add(p0, v22+96))
+					v48 := *(*float32)(unsafe.Add(p0, v22+100))
+					v49 := *(*float32)(unsafe.Add(p0, v22+104))
+					v50 := *(*float32)(unsafe.Add(p0, v22+108))
+					v51 := *(*float32)(unsafe.Add(p0, v22+112))
+					v52 := *(*float32)(unsafe.Add(p0, v22+116))
+					v53 := *(*float32)(unsafe.Add(p0, v22+120))
+					v54 := *(*float32)(unsafe.Add(p0, v22+124))
+					v55 := v20 * 8
+					v56 := *(*float32)(unsafe.Add(p2, v55+8192))
+					v57 := *(*float32)(unsafe.Add(p2, v55+8196))
+					v58 := *(*float32)(unsafe.Add(p2, v55+16384))
+					v59 := *(*float32)(unsafe.Add(p2, v55+16388))
+					v60 := *(*float32)(unsafe.Add(p2, v55+24576))
+					v61 := *(*float32)(unsafe.Add(p2, v55+24580))
+					v62 := *(*float32)(unsafe.Add(p2, v55+32768))
+					v63 := *(*float32)(unsafe.Add(p2, v55+32772))
+					v64 := *(*float32)(unsafe.Add(p2, v55+40960))
+					v65 := *(*float32)(unsafe.Add(p2, v55+40964))
+					v66 := *(*float32)(unsafe.Add(p2, v55+49152))
+					v67 := *(*float32)(unsafe.Add(p2, v55+49156))
+					v68 := *(*float32)(unsafe.Add(p2, v55+57344))
+					v69 := *(*float32)(unsafe.Add(p2, v55+57348))
+					v70 := v23 + v25
+					v71 := v24 + v26
+					v72 := v23 - v25
+					v73 := v24 - v26
+					v74 := -v63
+					v75 := float32(v62*v72) - float32(v73*v74)
+					v76 := float32(v72*v74) + float32(v62*v73)
+					v77 := v27 + v29
+					v78 := v28 + v30
+					v79 := v27 - v29
+					v80 := v28 - v30
+					v81 := float32(v62*v79) - float32(v74*v80)
+					v82 := -(float32(v74*v79) + float32(v62*v80))
+					v83 := v31 + v33
+					v84 := v32 + v34
+					v85 := v31 - v33
+					v86 := v32 - v34
+					v87 := -v65
+					v88 := float32(v64*v85) - float32(v86*v87)
+					v89 := float32(v85*v87) + float32(v64*v86)
+					v90 := v35 + v37
+					v91 := v36 + v38
+					v92 := v35 - v37
+					v93 := v36 - v38
+					v94 := float32(v64*v92) - float32(v87*v93)
+					v95 := -(float32(v87*v92) + float32(v64*v93))
+					v96 := v39 + v41
+					v97 := v40 + v42
+					v98 := v39 - v41
+					v99 := v40 - v42
+					v100 := -v67
+					v101 := float32(v66*v98) - float32(v99*v100)
+					v102 := float32(v98*v100) + float32(v66*v99)
+					v103 := v43 + v45
+					v104 := v44 + v46
+					v105 := v43 - v45
+					v106 := v44 - v46
+					v107 := float32(v66*v105) - float32(v100*v106)
+					v108 := -(float32(v100*v105) + float32(v66*v106))
+					v109 := v47 + v49
+					v110 := v48 + v50
+					v111 := v47 - v49
+					v112 := v48 - v50
+					v113 := -v69
+					v114 := float32(v68*v111) - float32(v112*v113)
+					v115 := float32(v111*v113) + float32(v68*v112)
+					v116 := v51 + v53
+					v117 := v52 + v54
+					v118 := v51 - v53
+					v119 := v52 - v54
+					v120 := float32(v68*v118) - float32(v113*v119)
+					v121 := -(float32(v113*v118) + float32(v68*v119))
+					v122 := v70 + v77
+					v123 := v71 + v78
+					v124 := v70 - v77
+					v125 := v71 - v78
+					v126 := -v59
+					v127 := float32(v58*v124) - float32(v125*v126)
+					v128 := float32(v124*v126) + float32(v58*v125)
+					v129 := v75 + v82
+					v130 := v76 + v81
+					v131 := v75 - v82
+					v132 := v76 - v81
+					v133 := float32(v58*v131) - float32(v126*v132)
+					v134 := float32(v126*v131) + float32(v58*v132)
+					v135 := v83 + v90
+					v136 := v84 + v91
+					v137 := v83 - v90
+					v138 := v84 - v91
+					v139 := float32(v58*v137) - float32(v126*v138)
+					v140 := -(float32(v126*v137) + float32(v58*v138))
+					v141 := v88 + v95
+					v142 := v89 + v94
+					v143 := v88 - v95
+					v144 := v89 - v94
+					v145 := float32(v58*v143) - float32(v126*v144)
+					v146 := -(float32(v126*v143) + float32(v58*v144))
+					v147 := v96 + v103
+					v148 := v97 + v104
+					v149 := v96 - v103
+					v150 := v97 - v104
+					v151 := -v61
+					v152 := float32(v60*v149) - float32(v150*v151)
+					v153 := float32(v149*v151) + float32(v60*v150)
+					v154 := v101 + v108
+					v155 := v102 + v107
+					v156 := v101 - v108
+					v157 := v102 - v107
+					v158 := float32(v60*v156) - float32(v151*v157)
+					v159 := float32(v151*v156) + float32(v60*v157)
+					v160 := v109 + v116
+					v161 := v110 + v117
+					v162 := v109 - v116
+					v163 := v110 - v117
+					v164 := float32(v60*v162) - float32(v151*v163)
+					v165 := -(float32(v151*v162) + float32(v60*v163))
 					v166 := v114 + v121
-					v167 := v115 + v122
+					v167 := v115 + v120
 					v168 := v114 - v121
-					v169 := v115 - v122
-					v170 := -v103
-					v171 := float32(v102*v168) - float32(v169*v170)
-					v172 := float32(v168*v170) + float32(v102*v169)
-					v173 := v119 + v126
-					v174 := v120 + v125
-					v175 := v119 - v126
-					v176 := v120 - v125
-					v177 := float32(v102*v175) - float32(v170*v176)
-					v178 := float32(v170*v175) + float32(v102*v176)
-					v179 := v127 + v134
-					v180 := v128 + v135
-					v181 := v127 - v134
-					v182 := v128 - v135
-					v183 := float32(v102*v181) - float32(v170*v182)
-					v184 := -(float32(v170*v181) + float32(v102*v182))
-					v185 := v132 + v139
-					v186 := v133 + v138
-					v187 := v132 - v139
-					v188 := v133 - v138
-					v189 := float32(v102*v187) - float32(v170*v188)
-					v190 := -(float32(v170*v187) + float32(v102*v188))
-					v191 := v140 + v147
-					v192 := v141 + v148
-					v193 := v140 - v147
-					v194 := v141 - v148
-					v195 := -v105
-					v196 := float32(v104*v193) - float32(v194*v195)
-					v197 := float32(v193*v195) + float32(v104*v194)
-					v198 := v145 + v152
-					v199 := v146 + v151
-					v200 := v145 - v152
-					v201 := v146 - v151
-					v202 := float32(v104*v200) - float32(v195*v201)
-					v203 := float32(v195*v200) + float32(v104*v201)
-					v204 := v153 + v160
-					v205 := v154 + v161
-					v206 := v153 - v160
-					v207 := v154 - v161
-					v208 := float32(v104*v206) - float32(v195*v207)
-					v209 := -(float32(v195*v206) + float32(v104*v207))
-					v210 := v158 + v165
-					v211 := v159 + v164
-					v212 := v158 - v165
-					v213 := v159 - v164
-					v214 := float32(v104*v212) - float32(v195*v213)
-					v215 := -(float32(v195*v212) + float32(v104*v213))
-					v216 := v166 - v179
-					v217 := v167 - v180
-					v218 := -v101
-					v219 := v173 - v185
-					v220 := v174 - v186
-					v221 := v171 - v184
-					v222 := v172 - v183
-					v223 := v177 - v190
-					v224 := v178 - v189
-					v225 := v191 - v204
-					v226 := v192 - v205
-					v227 := v198 - v210
-					v228 := v199 - v211
-					v229 := v196 - v209
-					v230 := v197 - v208
-					v231 := v202 - v215
-					v232 := v203 - v214
-					*(*float32)(unsafe.Add(p0, v66)) = v166 + v179
-					*(*float32)(unsafe.Add(p0, v66+4)) = v167 + v180
-					*(*float32)(unsafe.Add(p0, v66+8)) = v173 + v185
-					*(*float32)(unsafe.Add(p0, v66+12)) = v174 + v186
-					*(*float32)(unsafe.Add(p0, v66+16)) = v171 + v184
-					*(*float32)(unsafe.Add(p0, v66+20)) = v172 + v183
-					*(*float32)(unsafe.Add(p0, v66+24)) = v177 + v190
-					*(*float32)(unsafe.Add(p0, v66+28)) = v178 + v189
-					*(*float32)(unsafe.Add(p0, v66+32)) = float32(v100*v216) - float32(v217*v218)
-					*(*float32)(unsafe.Add(p0, v66+36)) = float32(v216*v218) + float32(v100*v217)
-					*(*float32)(unsafe.Add(p0, v66+40)) = float32(v100*v219) - float32(v218*v220)
-					*(*float32)(unsafe.Add(p0, v66+44)) = float32(v218*v219) + float32(v100*v220)
-					*(*float32)(unsafe.Add(p0, v66+48)) = float32(v100*v221) - float32(v218*v222)
-					*(*float32)(unsafe.Add(p0, v66+52)) = float32(v218*v221) + float32(v100*v222)
-					*(*float32)(unsafe.Add(p0, v66+56)) = float32(v100*v223) - float32(v218*v224)
-					*(*float32)(unsafe.Add(p0, v66+60)) = float32(v218*v223) + float32(v100*v224)
-					*(*float32)(unsafe.Add(p0, v66+64)) = v191 + v204
-					*(*float32)(unsafe.Add(p0, v66+68)) = v192 + v205
-					*(*float32)(unsafe.Add(p0, v66+72)) = v198 + v210
-					*(*float32)(unsafe.Add(p0, v66+76)) = v199 + v211
-					*(*float32)(unsafe.Add(p0, v66+80)) = v196 + v209
-					*(*float32)(unsafe.Add(p0, v66+84)) = v197 + v208
-					*(*float32)(unsafe.Add(p0, v66+88)) = v202 + v215
-					*(*float32)(unsafe.Add(p0, v66+92)) = v203 + v214
-					*(*float32)(unsafe.Add(p0, v66+96)) = -(float32(v218*v225) + float32(v100*v226))
-					*(*float32)(unsafe.Add(p0, v66+100)) = float32(v100*v225) - float32(v218*v226)
-					*(*float32)(unsafe.Add(p0, v66+104)) = -(float32(v218*v227) + float32(v100*v228))
-					*(*float32)(unsafe.Add(p0, v66+108)) = float32(v100*v227) - float32(v218*v228)
-					*(*float32)(unsafe.Add(p0, v66+112)) = -(float32(v218*v229) + float32(v100*v230))
-					*(*float32)(unsafe.Add(p0, v66+116)) = float32(v100*v229) - float32(v218*v230)
-					*(*float32)(unsafe.Add(p0, v66+120)) = -(float32(v218*v231) + float32(v100*v232))
-					*(*float32)(unsafe.Add(p0, v66+124)) = float32(v100*v231) - float32(v218*v232)
+					v169 := v115 - v120
+					v170 := float32(v60*v168) - float32(v151*v169)
+					v171 := -(float32(v151*v168) + float32(v60*v169))
+					v172 := v122 - v135
+					v173 := v123 - v136
+					v174 := -v57
+					v175 := v129 - v141
+					v176 := v130 - v142
+					v177 := v127 - v140
+					v178 := v128 - v139
+					v179 := v133 - v146
+					v180 := v134 - v145
+					v181 := v147 - v160
+					v182 := v148 - v161
+					v183 := v154 - v166
+					v184 := v155 - v167
+					v185 := v152 - v165
+					v186 := v153 - v164
+					v187 := v158 - v171
+					v188 := v159 - v170
+					*(*float32)(unsafe.Add(p0, v22)) = v122 + v135
+					*(*float32)(unsafe.Add(p0, v22+4)) = v123 + v136
+					*(*float32)(unsafe.Add(p0, v22+8)) = v129 + v141
+					*(*float32)(unsafe.Add(p0, v22+12)) = v130 + v142
+					*(*float32)(unsafe.Add(p0, v22+16)) = v127 + v140
+					*(*float32)(unsafe.Add(p0, v22+20)) = v128 + v139
+					*(*float32)(unsafe.Add(p0, v22+24)) = v133 + v146
+					*(*float32)(unsafe.Add(p0, v22+28)) = v134 + v145
+					*(*float32)(unsafe.Add(p0, v22+32)) = float32(v56*v172) - float32(v173*v174)
+					*(*float32)(unsafe.Add(p0, v22+36)) = float32(v172*v174) + float32(v56*v173)
+					*(*float32)(unsafe.Add(p0, v22+40)) = float32(v56*v175) - float32(v174*v176)
+					*(*float32)(unsafe.Add(p0, v22+44)) = float32(v174*v175) + float32(v56*v176)
+					*(*float32)(unsafe.Add(p0, v22+48)) = float32(v56*v177) - float32(v174*v178)
+					*(*float32)(unsafe.Add(p0, v22+52)) = float32(v174*v177) + float32(v56*v178)
+					*(*float32)(unsafe.Add(p0, v22+56)) = float32(v56*v179) - float32(v174*v180)
+					*(*float32)(unsafe.Add(p0, v22+60)) = float32(v174*v179) + float32(v56*v180)
+					*(*float32)(unsafe.Add(p0, v22+64)) = v147 + v160
+					*(*float32)(unsafe.Add(p0, v22+68)) = v148 + v161
+					*(*float32)(unsafe.Add(p0, v22+72)) = v154 + v166
+					*(*float32)(unsafe.Add(p0, v22+76)) = v155 + v167
+					*(*float32)(unsafe.Add(p0, v22+80)) = v152 + v165
+					*(*float32)(unsafe.Add(p0, v22+84)) = v153 + v164
+					*(*float32)(unsafe.Add(p0, v22+88)) = v158 + v171
+					*(*float32)(unsafe.Add(p0, v22+92)) = v159 + v170
+					*(*float32)(unsafe.Add(p0, v22+96)) = -(float32(v174*v181) + float32(v56*v182))
+					*(*float32)(unsafe.Add(p0, v22+100)) = float32(v56*v181) - float32(v174*v182)
+					*(*float32)(unsafe.Add(p0, v22+104)) = -(float32(v174*v183) + float32(v56*v184))
+					*(*float32)(unsafe.Add(p0, v22+108)) = float32(v56*v183) - float32(v174*v184)
+					*(*float32)(unsafe.Add(p0, v22+112)) = -(float32(v174*v185) + float32(v56*v186))
+					*(*float32)(unsafe.Add(p0, v22+116)) = float32(v56*v185) - float32(v174*v186)
+					*(*float32)(unsafe.Add(p0, v22+120)) = -(float32(v174*v187) + float32(v56*v188))
+					*(*float32)(unsafe.Add(p0, v22+124)) = float32(v56*v187) - float32(v174*v188)
 				}
-				for v233 := int64(0); v233 < 128; v233++ {
-					v234 := v233 >> 3
-					v235 := (v234 * 128) + (v233 & 7)
-					v236 := ((v235 + (v235 >> 4)) + (v235 >> 8)) * 8
-					v237 := *(*float32)(unsafe.Add(p0, v236))
-					v238 := *(*float32)(unsafe.Add(p0, v236+4))
-					v239 := *(*float32)(unsafe.Add(p0, v236+64))
-					v240 := *(*float32)(unsafe.Add(p0, v236+68))
-					v241 := *(*float32)(unsafe.Add(p0, v236+136))
-					v242 := *(*float32)(unsafe.Add(p0, v236+140))
-					v243 := *(*float32)(unsafe.Add(p0, v236+200))
-					v244 := *(*float32)(unsafe.Add(p0, v236+204))
-					v245 := *(*float32)(unsafe.Add(p0, v236+272))
-					v246 := *(*float32)(unsafe.Add(p0, v236+276))
-					v247 := *(*float32)(unsafe.Add(p0, v236+336))
-					v248 := *(*float32)(unsafe.Add(p0, v236+340))
-					v249 := *(*float32)(unsafe.Add(p0, v236+408))
-					v250 := *(*float32)(unsafe.Add(p0, v236+412))
-					v251 := *(*float32)(unsafe.Add(p0, v236+472))
-					v252 := *(*float32)(unsafe.Add(p0, v236+476))
-					v253 := *(*float32)(unsafe.Add(p0, v236+544))
-					v254 := *(*float32)(unsafe.Add(p0, v236+548))
-					v255 := *(*float32)(unsafe.Add(p0, v236+608))
-					v256 := *(*float32)(unsafe.Add(p0, v236+612))
-					v257 := *(*float32)(unsafe.Add(p0, v236+680))
-					v258 := *(*float32)(unsafe.Add(p0, v236+684))
-					v259 := *(*float32)(unsafe.Add(p0, v236+744))
-					v260 := *(*float32)(unsafe.Add(p0, v236+748))
-					v261 := *(*float32)(unsafe.Add(p0, v236+816))
-					v262 := *(*float32)(unsafe.Add(p0, v236+820))
-					v263 := *(*float32)(unsafe.Add(p0, v236+880))
-					v264 := *(*float32)(unsafe.Add(p0, v236+884))
-					v265 := *(*float32)(unsafe.Add(p0, v236+952))
-					v266 := *(*float32)(unsafe.Add(p0, v236+956))
-					v267 := *(*float32)(unsafe.Add(p0, v236+1016))
-					v268 := *(*float32)(unsafe.Add(p0, v236+1020))
-					v269 := v234 * 8
-					v270 := *(*float32)(unsafe.Add(p2, v269))
-					v271 := *(*float32)(unsafe.Add(p2, v269+4))
-					v272 := *(*float32)(unsafe.Add(p2, v269+8192))
-					v273 := *(*float32)(unsafe.Add(p2, v269+8196))
-					v274 := *(*float32)(unsafe.Add(p2, v269+16384))
-					v275 := *(*float32)(unsafe.Add(p2, v269+16388))
-					v276 := *(*float32)(unsafe.Add(p2, v269+24576))
-					v277 := *(*float32)(unsafe.Add(p2, v269+24580))
-					v278 := *(*float32)(unsafe.Add(p2, v269+32768))
-					v279 := *(*float32)(unsafe.Add(p2, v269+32772))
-					v280 := *(*float32)(unsafe.Add(p2, v269+40960))
-					v281 := *(*float32)(unsafe.Add(p2, v269+40964))
-					v282 := *(*float32)(unsafe.Add(p2, v269+49152))
-					v283 := *(*float32)(unsafe.Add(p2, v269+49156))
-					v284 := *(*float32)(unsafe.Add(p2, v269+57344))
-					v285 := *(*float32)(unsafe.Add(p2, v269+57348))
-					v286 := v237 + v239
-					v287 := v238 + v240
-					v288 := v237 - v239
-					v289 := v238 - v240
-					v290 := -v279
-					v291 := float32(v278*v288) - float32(v289*v290)
-					v292 := float32(v288*v290) + float32(v278*v289)
-					v293 := v241 + v243
-					v294 := v242 + v244
-					v295 := v241 - v243
-					v296 := v242 - v244
-					v297 := float32(v278*v295) - float32(v290*v296)
-					v298 := -(float32(v290*v295) + float32(v278*v296))
-					v299 := v245 + v247
-					v300 := v246 + v248
-					v301 := v245 - v247
-					v302 := v246 - v248
-					v303 := -v281
-					v304 := float32(v280*v301) - float32(v302*v303)
-					v305 := float32(v301*v303) + float32(v280*v302)
-					v306 := v249 + v251
-					v307 := v250 + v252
-					v308 := v249 - v251
-					v309 := v250 - v252
-					v310 := float32(v280*v308) - float32(v303*v309)
-					v311 := -(float32(v303*v308) + float32(v280*v309))
-					v312 := v253 + v255
-					v313 := v254 + v256
-					v314 := v253 - v255
-					v315 := v254 - v256
-					v316 := -v283
-					v317 := float32(v282*v314) - float32(v315*v316)
-					v318 := float32(v314*v316) + float32(v282*v315)
-					v319 := v257 + v259
-					v320 := v258 + v260
-					v321 := v257 - v259
-					v322 := v258 - v260
-					v323 := float32(v282*v321) - float32(v316*v322)
-					v324 := -(float32(v316*v321) + float32(v282*v322))
-					v325 := v261 + v263
-					v326 := v262 + v264
-					v327 := v261 - v263
-					v328 := v262 - v264
-					v329 := -v285
-					v330 := float32(v284*v327) - float32(v328*v329)
-					v331 := float32(v327*v329) + float32(v284*v328)
-					v332 := v265 + v267
-					v333 := v266 + v268
-					v334 := v265 - v267
-					v335 := v266 - v268
-					v336 := float32(v284*v334) - float32(v329*v335)
-					v337 := -(float32(v329*v334) + float32(v284*v335))
+				for v189 := int64(0); v189 < 128; v189++ {
+					v190 := v189 >> 3
+					v191 := (v190 * 128) + (v189 & 7)
+					v192 := ((v191 + (v191 >> 4)) + (v191 >> 8)) * 8
+					v193 := *(*float32)(unsafe.Add(p0, v192))
+					v194 := *(*float32)(unsafe.Add(p0, v192+4))
+					v195 := *(*float32)(unsafe.Add(p0, v192+64))
+					v196 := *(*float32)(unsafe.Add(p0, v192+68))
+					v197 := *(*float32)(unsafe.Add(p0, v192+136))
+					v198 := *(*float32)(unsafe.Add(p0, v192+140))
+					v199 := *(*float32)(unsafe.Add(p0, v192+200))
+					v200 := *(*float32)(unsafe.Add(p0, v192+204))
+					v201 := *(*float32)(unsafe.Add(p0, v192+272))
+					v202 := *(*float32)(unsafe.Add(p0, v192+276))
+					v203 := *(*float32)(unsafe.Add(p0, v192+336))
+					v204 := *(*float32)(unsafe.Add(p0, v192+340))
+					v205 := *(*float32)(unsafe.Add(p0, v192+408))
+					v206 := *(*float32)(unsafe.Add(p0, v192+412))
+					v207 := *(*float32)(unsafe.Add(p0, v192+472))
+					v208 := *(*float32)(unsafe.Add(p0, v192+476))
+					v209 := *(*float32)(unsafe.Add(p0, v192+544))
+					v210 := *(*float32)(unsafe.Add(p0, v192+548))
+					v211 := *(*float32)(unsafe.Add(p0, v192+608))
+					v212 := *(*float32)(unsafe.Add(p0, v192+612))
+					v213 := *(*float32)(unsafe.Add(p0, v192+680))
+					v214 := *(*float32)(unsafe.Add(p0, v192+684))
+					v215 := *(*float32)(unsafe.Add(p0, v192+744))
+					v216 := *(*float32)(unsafe.Add(p0, v192+748))
+					v217 := *(*float32)(unsafe.Add(p0, v192+816))
+					v218 := *(*float32)(unsafe.Add(p0, v192+820))
+					v219 := *(*float32)(unsafe.Add(p0, v192+880))
+					v220 := *(*float32)(unsafe.Add(p0, v192+884))
+					v221 := *(*float32)(unsafe.Add(p0, v192+952))
+					v222 := *(*float32)(unsafe.Add(p0, v192+956))
+					v223 := *(*float32)(unsafe.Add(p0, v192+1016))
+					v224 := *(*float32)(unsafe.Add(p0, v192+1020))
+					v225 := v190 * 8
+					v226 := *(*float32)(unsafe.Add(p2, v225))
+					v227 := *(*float32)(unsafe.Add(p2, v225+4))
+					v228 := *(*float32)(unsafe.Add(p2, v225+8192))
+					v229 := *(*float32)(unsafe.Add(p2, v225+8196))
+					v230 := *(*float32)(unsafe.Add(p2, v225+16384))
+					v231 := *(*float32)(unsafe.Add(p2, v225+16388))
+					v232 := *(*float32)(unsafe.Add(p2, v225+24576))
+					v233 := *(*float32)(unsafe.Add(p2, v225+24580))
+					v234 := *(*float32)(unsafe.Add(p2, v225+32768))
+					v235 := *(*float32)(unsafe.Add(p2, v225+32772))
+					v236 := *(*float32)(unsafe.Add(p2, v225+40960))
+					v237 := *(*float32)(unsafe.Add(p2, v225+40964))
+					v238 := *(*float32)(unsafe.Add(p2, v225+49152))
+					v239 := *(*float32)(unsafe.Add(p2, v225+49156))
+					v240 := *(*float32)(unsafe.Add(p2, v225+57344))
+					v241 := *(*float32)(unsafe.Add(p2, v225+57348))
+					v242 := v193 + v195
+					v243 := v194 + v196
+					v244 := v193 - v195
+					v245 := v194 - v196
+					v246 := -v235
+					v247 := float32(v234*v244) - float32(v245*v246)
+					v248 := float32(v244*v246) + float32(v234*v245)
+					v249 := v197 + v199
+					v250 := v198 + v200
+					v251 := v197 - v199
+					v252 := v198 - v200
+					v253 := float32(v234*v251) - float32(v246*v252)
+					v254 := -(float32(v246*v251) + float32(v234*v252))
+					v255 := v201 + v203
+					v256 := v202 + v204
+					v257 := v201 - v203
+					v258 := v202 - v204
+					v259 := -v237
+					v260 := float32(v236*v257) - float32(v258*v259)
+					v261 := float32(v257*v259) + float32(v236*v258)
+					v262 := v205 + v207
+					v263 := v206 + v208
+					v264 := v205 - v207
+					v265 := v206 - v208
+					v266 := float32(v236*v264) - float32(v259*v265)
+					v267 := -(float32(v259*v264) + float32(v236*v265))
+					v268 := v209 + v211
+					v269 := v210 + v212
+					v270 := v209 - v211
+					v271 := v210 - v212
+					v272 := -v239
+					v273 := float32(v238*v270) - float32(v271*v272)
+					v274 := float32(v270*v272) + float32(v238*v271)
+					v275 := v213 + v215
+					v276 := v214 + v216
+					v277 := v213 - v215
+					v278 := v214 - v216
+					v279 := float32(v238*v277) - float32(v272*v278)
+					v280 := -(float32(v272*v277) + float32(v238*v278))
+					v281 := v217 + v219
+					v282 := v218 + v220
+					v283 := v217 - v219
+					v284 := v218 - v220
+					v285 := -v241
+					v286 := float32(v240*v283) - float32(v284*v285)
+					v287 := float32(v283*v285) + float32(v240*v284)
+					v288 := v221 + v223
+					v289 := v222 + v224
+					v290 := v221 - v223
+					v291 := v222 - v224
+					v292 := float32(v240*v290) - float32(v285*v291)
+					v293 := -(float32(v285*v290) + float32(v240*v291))
+					v294 := v242 + v249
+					v295 := v243 + v250
+					v296 := v242 - v249
+					v297 := v243 - v250
+					v298 := -v231
+					v299 := float32(v230*v296) - float32(v297*v298)
+					v300 := float32(v296*v298) + float32(v230*v297)
+					v301 := v247 + v254
+					v302 := v248 + v253
+					v303 := v247 - v254
+					v304 := v248 - v253
+					v305 := float32(v230*v303) - float32(v298*v304)
+					v306 := float32(v298*v303) + float32(v230*v304)
+					v307 := v255 + v262
+					v308 := v256 + v263
+					v309 := v255 - v262
+					v310 := v256 - v263
+					v311 := float32(v230*v309) - float32(v298*v310)
+					v312 := -(float32(v298*v309) + float32(v230*v310))
+					v313 := v260 + v267
+					v314 := v261 + v266
+					v315 := v260 - v267
+					v316 := v261 - v266
+					v317 := float32(v230*v315) - float32(v298*v316)
+					v318 := -(float32(v298*v315) + float32(v230*v316))
+					v319 := v268 + v275
+					v320 := v269 + v276
+					v321 := v268 - v275
+					v322 := v269 - v276
+					v323 := -v233
+					v324 := float32(v232*v321) - float32(v322*v323)
+					v325 := float32(v321*v323) + float32(v232*v322)
+					v326 := v273 + v280
+					v327 := v274 + v279
+					v328 := v273 - v280
+					v329 := v274 - v279
+					v330 := float32(v232*v328) - float32(v323*v329)
+					v331 := float32(v323*v328) + float32(v232*v329)
+					v332 := v281 + v288
+					v333 := v282 + v289
+					v334 := v281 - v288
+					v335 := v282 - v289
+					v336 := float32(v232*v334) - float32(v323*v335)
+					v337 := -(float32(v323*v334) + float32(v232*v335))
 					v338 := v286 + v293
-					v339 := v287 + v294
+					v339 := v287 + v292
 					v340 := v286 - v293
-					v341 := v287 - v294
-					v342 := -v275
-					v343 := float32(v274*v340) - float32(v341*v342)
-					v344 := float32(v340*v342) + float32(v274*v341)
-					v345 := v291 + v298
-					v346 := v292 + v297
-					v347 := v291 - v298
-					v348 := v292 - v297
-					v349 := float32(v274*v347) - float32(v342*v348)
-					v350 := float32(v342*v347) + float32(v274*v348)
-					v351 := v299 + v306
-					v352 := v300 + v307
-					v353 := v299 - v306
-					v354 := v300 - v307
-					v355 := float32(v274*v353) - float32(v342*v354)
-					v356 := -(float32(v342*v353) + float32(v274*v354))
-					v357 := v304 + v311
-					v358 := v305 + v310
-					v359 := v304 - v311
-					v360 := v305 - v310
-					v361 := float32(v274*v359) - float32(v342*v360)
-					v362 := -(float32(v342*v359) + float32(v274*v360))
-					v363 := v312 + v319
-					v364 := v313 + v320
-					v365 := v312 - v319
-					v366 := v313 - v320
-					v367 := -v277
-					v368 := float32(v276*v365) - float32(v366*v367)
-					v369 := float32(v365*v367) + float32(v276*v366)
-					v370 := v317 + v324
-					v371 := v318 + v323
-					v372 := v317 - v324
-					v373 := v318 - v323
-					v374 := float32(v276*v372) - float32(v367*v373)
-					v375 := float32(v367*v372) + float32(v276*v373)
-					v376 := v325 + v332
-					v377 := v326 + v333
-					v378 := v325 - v332
-					v379 := v326 - v333
-					v380 := float32(v276*v378) - float32(v367*v379)
-					v381 := -(float32(v367*v378) + float32(v276*v379))
-					v382 := v330 + v337
-					v383 := v331 + v336
-					v384 := v330 - v337
-					v385 := v331 - v336
-					v386 := float32(v276*v384) - float32(v367*v385)
-					v387 := -(float32(v367*v384) + float32(v276*v385))
-					v388 := v338 + v351
-					v389 := v339 + v352
-					v390 := v338 - v351
-					v391 := v339 - v352
-					v392 := -v273
-					v393 := float32(v272*v390) - float32(v391*v392)
-					v394 := float32(v390*v392) + float32(v272*v391)
-					v395 := v345 + v357
-					v396 := v346 + v358
-					v397 := v345 - v357
-					v398 := v346 - v358
-					v399 := float32(v272*v397) - float32(v392*v398)
-					v400 := float32(v392*v397) + float32(v272*v398)
-					v401 := v343 + v356
-					v402 := v344 + v355
-					v403 := v343 - v356
-					v404 := v344 - v355
-					v405 := float32(v272*v403) - float32(v392*v404)
-					v406 := float32(v392*v403) + float32(v272*v404)
-					v407 := v349 + v362
-					v408 := v350 + v361
-					v409 := v349 - v362
-					v410 := v350 - v361
-					v411 := float32(v272*v409) - float32(v392*v410)
-					v412 := float32(v392*v409) + float32(v272*v410)
-					v413 := v363 + v376
-					v414 := v364 + v377
-					v415 := v363 - v376
-					v416 := v364 - v377
-					v417 := float32(v272*v415) - float32(v392*v416)
-					v418 := -(float32(v392*v415) + float32(v272*v416))
-					v419 := v370 + v382
-					v420 := v371 + v383
-					v421 := v370 - v382
-					v422 := v371 - v383
-					v423 := float32(v272*v421) - float32(v392*v422)
-					v424 := -(float32(v392*v421) + float32(v272*v422))
-					v425 := v368 + v381
-					v426 := v369 + v380
-					v427 := v368 - v381
-					v428 := v369 - v380
-					v429 := float32(v272*v427) - float32(v392*v428)
-					v430 := -(float32(v392*v427) + float32(v272*v428))
-					v431 := v374 + v387
-					v432 := v375 + v386
-					v433 := v374 - v387
-					v434 := v375 - v386
-					v435 := float32(v272*v433) - float32(v392*v434)
-					v436 := -(float32(v392*v433) + float32(v272*v434))
-					v437 := v388 - v413
-					v438 := v389 - v414
-					v439 := -v271
-					v440 := v395 - v419
-					v441 := v396 - v420
-					v442 := v401 - v425
-					v443 := v402 - v426
-					v444 := v407 - v431
-					v445 := v408 - v432
-					v446 := v393 - v418
-					v447 := v394 - v417
-					v448 := v399 - v424
-					v449 := v400 - v423
-					v450 := v405 - v430
-					v451 := v406 - v429
-					v452 := v411 - v436
-					v453 := v412 - v435
-					*(*float32)(unsafe.Add(p0, v236)) = v388 + v413
-					*(*float32)(unsafe.Add(p0, v236+4)) = v389 + v414
-					*(*float32)(unsafe.Add(p0, v236+64)) = v395 + v419
-					*(*float32)(unsafe.Add(p0, v236+68)) = v396 + v420
-					*(*float32)(unsafe.Add(p0, v236+136)) = v401 + v425
-					*(*float32)(unsafe.Add(p0, v236+140)) = v402 + v426
-					*(*float32)(unsafe.Add(p0, v236+200)) = v407 + v431
-					*(*float32)(unsafe.Add(p0, v236+204)) = v408 + v432
-					*(*float32)(unsafe.Add(p0, v236+272)) = v393 + v418
-					*(*float32)(unsafe.Add(p0, v236+276)) = v394 + v417
-					*(*float32)(unsafe.Add(p0, v236+336)) = v399 + v424
-					*(*float32)(unsafe.Add(p0, v236+340)) = v400 + v423
-					*(*float32)(unsafe.Add(p0, v236+408)) = v405 + v430
-					*(*float32)(unsafe.Add(p0, v236+412)) = v406 + v429
-					*(*float32)(unsafe.Add(p0, v236+472)) = v411 + v436
-					*(*float32)(unsafe.Add(p0, v236+476)) = v412 + v435
-					*(*float32)(unsafe.Add(p0, v236+544)) = float32(v270*v437) - float32(v438*v439)
-					*(*float32)(unsafe.Add(p0, v236+548)) = float32(v437*v439) + float32(v270*v438)
-					*(*float32)(unsafe.Add(p0, v236+608)) = float32(v270*v440) - float32(v439*v441)
-					*(*float32)(unsafe.Add(p0, v236+612)) = float32(v439*v440) + float32(v270*v441)
-					*(*float32)(unsafe.Add(p0, v236+680)) = float32(v270*v442) - float32(v439*v443)
-					*(*float32)(unsafe.Add(p0, v236+684)) = float32(v439*v442) + float32(v270*v443)
-					*(*float32)(unsafe.Add(p0, v236+744)) = float32(v270*v444) - float32(v439*v445)
-					*(*float32)(unsafe.Add(p0, v236+748)) = float32(v439*v444) + float32(v270*v445)
-					*(*float32)(unsafe.Add(p0, v236+816)) = float32(v270*v446) - float32(v439*v447)
-					*(*float32)(unsafe.Add(p0, v236+820)) = float32(v439*v446) + float32(v270*v447)
-					*(*float32)(unsafe.Add(p0, v236+880)) = float32(v270*v448) - float32(v439*v449)
-					*(*float32)(unsafe.Add(p0, v236+884)) = float32(v439*v448) + float32(v270*v449)
-					*(*float32)(unsafe.Add(p0, v236+952)) = float32(v270*v450) - float32(v439*v451)
-					*(*float32)(unsafe.Add(p0, v236+956)) = float32(v439*v450) + float32(v270*v451)
-					*(*float32)(unsafe.Add(p0, v236+1016)) = float32(v270*v452) - float32(v439*v453)
-					*(*float32)(unsafe.Add(p0, v236+1020)) = float32(v439*v452) + float32(v270*v453)
+					v341 := v287 - v292
+					v342 := float32(v232*v340) - float32(v323*v341)
+					v343 := -(float32(v323*v340) + float32(v232*v341))
+					v344 := v294 + v307
+					v345 := v295 + v308
+					v346 := v294 - v307
+					v347 := v295 - v308
+					v348 := -v229
+					v349 := float32(v228*v346) - float32(v347*v348)
+					v350 := float32(v346*v348) + float32(v228*v347)
+					v351 := v301 + v313
+					v352 := v302 + v314
+					v353 := v301 - v313
+					v354 := v302 - v314
+					v355 := float32(v228*v353) - float32(v348*v354)
+					v356 := float32(v348*v353) + float32(v228*v354)
+					v357 := v299 + v312
+					v358 := v300 + v311
+					v359 := v299 - v312
+					v360 := v300 - v311
+					v361 := float32(v228*v359) - float32(v348*v360)
+					v362 := float32(v348*v359) + float32(v228*v360)
+					v363 := v305 + v318
+					v364 := v306 + v317
+					v365 := v305 - v318
+					v366 := v306 - v317
+					v367 := float32(v228*v365) - float32(v348*v366)
+					v368 := float32(v348*v365) + float32(v228*v366)
+					v369 := v319 + v332
+					v370 := v320 + v333
+					v371 := v319 - v332
+					v372 := v320 - v333
+					v373 := float32(v228*v371) - float32(v348*v372)
+					v374 := -(float32(v348*v371) + float32(v228*v372))
+					v375 := v326 + v338
+					v376 := v327 + v339
+					v377 := v326 - v338
+					v378 := v327 - v339
+					v379 := float32(v228*v377) - float32(v348*v378)
+					v380 := -(float32(v348*v377) + float32(v228*v378))
+					v381 := v324 + v337
+					v382 := v325 + v336
+					v383 := v324 - v337
+					v384 := v325 - v336
+					v385 := float32(v228*v383) - float32(v348*v384)
+					v386 := -(float32(v348*v383) + float32(v228*v384))
+					v387 := v330 + v343
+					v388 := v331 + v342
+					v389 := v330 - v343
+					v390 := v331 - v342
+					v391 := float32(v228*v389) - float32(v348*v390)
+					v392 := -(float32(v348*v389) + float32(v228*v390))
+					v393 := v344 - v369
+					v394 := v345 - v370
+					v395 := -v227
+					v396 := v351 - v375
+					v397 := v352 - v376
+					v398 := v357 - v381
+					v399 := v358 - v382
+					v400 := v363 - v387
+					v401 := v364 - v388
+					v402 := v349 - v374
+					v403 := v350 - v373
+					v404 := v355 - v380
+					v405 := v356 - v379
+					v406 := v361 - v386
+					v407 := v362 - v385
+					v408 := v367 - v392
+					v409 := v368 - v391
+					*(*float32)(unsafe.Add(p0, v192)) = v344 + v369
+					*(*float32)(unsafe.Add(p0, v192+4)) = v345 + v370
+					*(*float32)(unsafe.Add(p0, v192+64)) = v351 + v375
+					*(*float32)(unsafe.Add(p0, v192+68)) = v352 + v376
+					*(*float32)(unsafe.Add(p0, v192+136)) = v357 + v381
+					*(*float32)(unsafe.Add(p0, v192+140)) = v358 + v382
+					*(*float32)(unsafe.Add(p0, v192+200)) = v363 + v387
+					*(*float32)(unsafe.Add(p0, v192+204)) = v364 + v388
+					*(*float32)(unsafe.Add(p0, v192+272)) = v349 + v374
+					*(*float32)(unsafe.Add(p0, v192+276)) = v350 + v373
+					*(*float32)(unsafe.Add(p0, v192+336)) = v355 + v380
+					*(*float32)(unsafe.Add(p0, v192+340)) = v356 + v379
+					*(*float32)(unsafe.Add(p0, v192+408)) = v361 + v386
+					*(*float32)(unsafe.Add(p0, v192+412)) = v362 + v385
+					*(*float32)(unsafe.Add(p0, v192+472)) = v367 + v392
+					*(*float32)(unsafe.Add(p0, v192+476)) = v368 + v391
+					*(*float32)(unsafe.Add(p0, v192+544)) = float32(v226*v393) - float32(v394*v395)
+					*(*float32)(unsafe.Add(p0, v192+548)) = float32(v393*v395) + float32(v226*v394)
+					*(*float32)(unsafe.Add(p0, v192+608)) = float32(v226*v396) - float32(v395*v397)
+					*(*float32)(unsafe.Add(p0, v192+612)) = float32(v395*v396) + float32(v226*v397)
+					*(*float32)(unsafe.Add(p0, v192+680)) = float32(v226*v398) - float32(v395*v399)
+					*(*float32)(unsafe.Add(p0, v192+684)) = float32(v395*v398) + float32(v226*v399)
+					*(*float32)(unsafe.Add(p0, v192+744)) = float32(v226*v400) - float32(v395*v401)
+					*(*float32)(unsafe.Add(p0, v192+748)) = float32(v395*v400) + float32(v226*v401)
+					*(*float32)(unsafe.Add(p0, v192+816)) = float32(v226*v402) - float32(v395*v403)
+					*(*float32)(unsafe.Add(p0, v192+820)) = float32(v395*v402) + float32(v226*v403)
+					*(*float32)(unsafe.Add(p0, v192+880)) = float32(v226*v404) - float32(v395*v405)
+					*(*float32)(unsafe.Add(p0, v192+884)) = float32(v395*v404) + float32(v226*v405)
+					*(*float32)(unsafe.Add(p0, v192+952)) = float32(v226*v406) - float32(v395*v407)
+					*(*float32)(unsafe.Add(p0, v192+956)) = float32(v395*v406) + float32(v226*v407)
+					*(*float32)(unsafe.Add(p0, v192+1016)) = float32(v226*v408) - float32(v395*v409)
+					*(*float32)(unsafe.Add(p0, v192+1020)) = float32(v395*v408) + float32(v226*v409)
 				}
-				for v454 := int64(0); v454 < 128; v454++ {
-					v455 := (v454 + (v454 >> 4)) * 8
-					v456 := *(*float32)(unsafe.Add(p0, v455))
-					v457 := *(*float32)(unsafe.Add(p0, v455+4))
-					v458 := *(*float32)(unsafe.Add(p0, v455+1088))
-					v459 := *(*float32)(unsafe.Add(p0, v455+1092))
-					v460 := *(*float32)(unsafe.Add(p0, v455+2184))
-					v461 := *(*float32)(unsafe.Add(p0, v455+2188))
-					v462 := *(*float32)(unsafe.Add(p0, v455+3272))
-					v463 := *(*float32)(unsafe.Add(p0, v455+3276))
-					v464 := *(*float32)(unsafe.Add(p0, v455+4368))
-					v465 := *(*float32)(unsafe.Add(p0, v455+4372))
-					v466 := *(*float32)(unsafe.Add(p0, v455+5456))
-					v467 := *(*float32)(unsafe.Add(p0, v455+5460))
-					v468 := *(*float32)(unsafe.Add(p0, v455+6552))
-					v469 := *(*float32)(unsafe.Add(p0, v455+6556))
-					v470 := *(*float32)(unsafe.Add(p0, v455+7640))
-					v471 := *(*float32)(unsafe.Add(p0, v455+7644))
-					v472 := *(*float32)(unsafe.Add(p0, v455+8736))
-					v473 := *(*float32)(unsafe.Add(p0, v455+8740))
-					v474 := *(*float32)(unsafe.Add(p0, v455+9824))
-					v475 := *(*float32)(unsafe.Add(p0, v455+9828))
-					v476 := *(*float32)(unsafe.Add(p0, v455+10920))
-					v477 := *(*float32)(unsafe.Add(p0, v455+10924))
-					v478 := *(*float32)(unsafe.Add(p0, v455+12008))
-					v479 := *(*float32)(unsafe.Add(p0, v455+12012))
-					v480 := *(*float32)(unsafe.Add(p0, v455+13104))
-					v481 := *(*float32)(unsafe.Add(p0, v455+13108))
-					v482 := *(*float32)(unsafe.Add(p0, v455+14192))
-					v483 := *(*float32)(unsafe.Add(p0, v455+14196))
-					v484 := *(*float32)(unsafe.Add(p0, v455+15288))
-					v485 := *(*float32)(unsafe.Add(p0, v455+15292))
-					v486 := *(*float32)(unsafe.Add(p0, v455+16376))
-					v487 := *(*float32)(unsafe.Add(p0, v455+16380))
-					v488 := *(*float32)(unsafe.Add(p2, 24576))
-					v489 := *(*float32)(unsafe.Add(p2, 24580))
-					v490 := *(*float32)(unsafe.Add(p2, 40960))
-					v491 := *(*float32)(unsafe.Add(p2, 40964))
-					v492 := *(*float32)(unsafe.Add(p2, 49152))
-					v493 := *(*float32)(unsafe.Add(p2, 49156))
-					v494 := *(*float32)(unsafe.Add(p2, 57344))
-					v495 := *(*float32)(unsafe.Add(p2, 57348))
-					v496 := v456 + v458
-					v497 := v457 + v459
-					v498 := v456 - v458
-					v499 := v457 - v459
-					v500 := v460 + v462
-					v501 := v461 + v463
-					v502 := v460 - v462
-					v503 := -(v461 - v463)
-					v504 := v464 + v466
-					v505 := v465 + v467
-					v506 := v464 - v466
-					v507 := v465 - v467
-					v508 := -v491
-					v509 := float32(v490*v506) - float32(v507*v508)
-					v510 := float32(v506*v508) + float32(v490*v507)
-					v511 := v468 + v470
-					v512 := v469 + v471
-					v513 := v468 - v470
-					v514 := v469 - v471
-					v515 := float32(v490*v513) - float32(v508*v514)
-					v516 := -(float32(v508*v513) + float32(v490*v514))
-					v517 := v472 + v474
-					v518 := v473 + v475
-					v519 := v472 - v474
-					v520 := v473 - v475
-					v521 := -v493
-					v522 := float32(v492*v519) - float32(v520*v521)
-					v523 := float32(v519*v521) + float32(v492*v520)
-					v524 := v476 + v478
-					v525 := v477 + v479
-					v526 := v476 - v478
-					v527 := v477 - v479
-					v528 := float32(v492*v526) - float32(v521*v527)
-					v529 := -(float32(v521*v526) + float32(v492*v527))
-					v530 := v480 + v482
-					v531 := v481 + v483
-					v532 := v480 - v482
-					v533 := v481 - v483
-					v534 := -v495
-					v535 := float32(v494*v532) - float32(v533*v534)
-					v536 := float32(v532*v534) + float32(v494*v533)
-					v537 := v484 + v486
-					v538 := v485 + v487
-					v539 := v484 - v486
-					v540 := v485 - v487
-					v541 := float32(v494*v539) - float32(v534*v540)
-					v542 := -(float32(v534*v539) + float32(v494*v540))
-					v543 := v496 + v500
-					v544 := v497 + v501
-					v545 := v496 - v500
-					v546 := v497 - v501
-					v547 := v498 + v503
-					v548 := v499 + v502
-					v549 := v498 - v503
-					v550 := v499 - v502
-					v551 := v504 + v511
-					v552 := v505 + v512
-					v553 := v504 - v511
-					v554 := -(v505 - v512)
-					v555 := v509 + v516
-					v556 := v510 + v515
-					v557 := v509 - v516
-					v558 := -(v510 - v515)
-					v559 := v517 + v524
-					v560 := v518 + v525
-					v561 := v517 - v524
-					v562 := v518 - v525
-					v563 := -v489
-					v564 := float32(v488*v561) - float32(v562*v563)
-					v565 := float32(v561*v563) + float32(v488*v562)
-					v566 := v522 + v529
-					v567 := v523 + v528
-					v568 := v522 - v529
-					v569 := v523 - v528
-					v570 := float32(v488*v568) - float32(v563*v569)
-					v571 := float32(v563*v568) + float32(v488*v569)
-					v572 := v530 + v537
-					v573 := v531 + v538
-					v574 := v530 - v537
-					v575 := v531 - v538
-					v576 := float32(v488*v574) - float32(v563*v575)
-					v577 := -(float32(v563*v574) + float32(v488*v575))
-					v578 := v535 + v542
-					v579 := v536 + v541
-					v580 := v535 - v542
-					v581 := v536 - v541
-					v582 := float32(v488*v580) - float32(v563*v581)
-					v583 := -(float32(v563*v580) + float32(v488*v581))
-					v584 := v543 + v551
-					v585 := v544 + v552
-					v586 := v543 - v551
-					v587 := v544 - v552
-					v588 := v547 + v555
-					v589 := v548 + v556
-					v590 := v547 - v555
-					v591 := v548 - v556
-					v592 := v545 + v554
-					v593 := v546 + v553
-					v594 := v545 - v554
-					v595 := v546 - v553
-					v596 := v549 + v558
-					v597 := v550 + v557
-					v598 := v549 - v558
-					v599 := v550 - v557
-					v600 := v559 + v572
-					v601 := v560 + v573
-					v602 := v559 - v572
-					v603 := -(v560 - v573)
-					v604 := v566 + v578
-					v605 := v567 + v579
-					v606 := v566 - v578
-					v607 := -(v567 - v579)
-					v608 := v564 + v577
-					v609 := v565 + v576
-					v610 := v564 - v577
-					v611 := -(v565 - v576)
-					v612 := v570 + v583
-					v613 := v571 + v582
-					v614 := v570 - v583
-					v615 := -(v571 - v582)
-					v616 := x * 4096
-					if !(!(arg3 < v616)) {
-						return stub.Fault{Site: 4, A: uint64(v616), B: uint64(arg3)}
+				for v410 := int64(0); v410 < 128; v410++ {
+					v411 := (v410 + (v410 >> 4)) * 8
+					v412 := *(*float32)(unsafe.Add(p0, v411))
+					v413 := *(*float32)(unsafe.Add(p0, v411+4))
+					v414 := *(*float32)(unsafe.Add(p0, v411+1088))
+					v415 := *(*float32)(unsafe.Add(p0, v411+1092))
+					v416 := *(*float32)(unsafe.Add(p0, v411+2184))
+					v417 := *(*float32)(unsafe.Add(p0, v411+2188))
+					v418 := *(*float32)(unsafe.Add(p0, v411+3272))
+					v419 := *(*float32)(unsafe.Add(p0, v411+3276))
+					v420 := *(*float32)(unsafe.Add(p0, v411+4368))
+					v421 := *(*float32)(unsafe.Add(p0, v411+4372))
+					v422 := *(*float32)(unsafe.Add(p0, v411+5456))
+					v423 := *(*float32)(unsafe.Add(p0, v411+5460))
+					v424 := *(*float32)(unsafe.Add(p0, v411+6552))
+					v425 := *(*float32)(unsafe.Add(p0, v411+6556))
+					v426 := *(*float32)(unsafe.Add(p0, v411+7640))
+					v427 := *(*float32)(unsafe.Add(p0, v411+7644))
+					v428 := *(*float32)(unsafe.Add(p0, v411+8736))
+					v429 := *(*float32)(unsafe.Add(p0, v411+8740))
+					v430 := *(*float32)(unsafe.Add(p0, v411+9824))
+					v431 := *(*float32)(unsafe.Add(p0, v411+9828))
+					v432 := *(*float32)(unsafe.Add(p0, v411+10920))
+					v433 := *(*float32)(unsafe.Add(p0, v411+10924))
+					v434 := *(*float32)(unsafe.Add(p0, v411+12008))
+					v435 := *(*float32)(unsafe.Add(p0, v411+12012))
+					v436 := *(*float32)(unsafe.Add(p0, v411+13104))
+					v437 := *(*float32)(unsafe.Add(p0, v411+13108))
+					v438 := *(*float32)(unsafe.Add(p0, v411+14192))
+					v439 := *(*float32)(unsafe.Add(p0, v411+14196))
+					v440 := *(*float32)(unsafe.Add(p0, v411+15288))
+					v441 := *(*float32)(unsafe.Add(p0, v411+15292))
+					v442 := *(*float32)(unsafe.Add(p0, v411+16376))
+					v443 := *(*float32)(unsafe.Add(p0, v411+16380))
+					v444 := *(*float32)(unsafe.Add(p2, 24576))
+					v445 := *(*float32)(unsafe.Add(p2, 24580))
+					v446 := *(*float32)(unsafe.Add(p2, 40960))
+					v447 := *(*float32)(unsafe.Add(p2, 40964))
+					v448 := *(*float32)(unsafe.Add(p2, 49152))
+					v449 := *(*float32)(unsafe.Add(p2, 49156))
+					v450 := *(*float32)(unsafe.Add(p2, 57344))
+					v451 := *(*float32)(unsafe.Add(p2, 57348))
+					v452 := v412 + v414
+					v453 := v413 + v415
+					v454 := v412 - v414
+					v455 := v413 - v415
+					v456 := v416 + v418
+					v457 := v417 + v419
+					v458 := v416 - v418
+					v459 := -(v417 - v419)
+					v460 := v420 + v422
+					v461 := v421 + v423
+					v462 := v420 - v422
+					v463 := v421 - v423
+					v464 := -v447
+					v465 := float32(v446*v462) - float32(v463*v464)
+					v466 := float32(v462*v464) + float32(v446*v463)
+					v467 := v424 + v426
+					v468 := v425 + v427
+					v469 := v424 - v426
+					v470 := v425 - v427
+					v471 := float32(v446*v469) - float32(v464*v470)
+					v472 := -(float32(v464*v469) + float32(v446*v470))
+					v473 := v428 + v430
+					v474 := v429 + v431
+					v475 := v428 - v430
+					v476 := v429 - v431
+					v477 := -v449
+					v478 := float32(v448*v475) - float32(v476*v477)
+					v479 := float32(v475*v477) + float32(v448*v476)
+					v480 := v432 + v434
+					v481 := v433 + v435
+					v482 := v432 - v434
+					v483 := v433 - v435
+					v484 := float32(v448*v482) - float32(v477*v483)
+					v485 := -(float32(v477*v482) + float32(v448*v483))
+					v486 := v436 + v438
+					v487 := v437 + v439
+					v488 := v436 - v438
+					v489 := v437 - v439
+					v490 := -v451
+					v491 := float32(v450*v488) - float32(v489*v490)
+					v492 := float32(v488*v490) + float32(v450*v489)
+					v493 := v440 + v442
+					v494 := v441 + v443
+					v495 := v440 - v442
+					v496 := v441 - v443
+					v497 := float32(v450*v495) - float32(v490*v496)
+					v498 := -(float32(v490*v495) + float32(v450*v496))
+					v499 := v452 + v456
+					v500 := v453 + v457
+					v501 := v452 - v456
+					v502 := v453 - v457
+					v503 := v454 + v459
+					v504 := v455 + v458
+					v505 := v454 - v459
+					v506 := v455 - v458
+					v507 := v460 + v467
+					v508 := v461 + v468
+					v509 := v460 - v467
+					v510 := -(v461 - v468)
+					v511 := v465 + v472
+					v512 := v466 + v471
+					v513 := v465 - v472
+					v514 := -(v466 - v471)
+					v515 := v473 + v480
+					v516 := v474 + v481
+					v517 := v473 - v480
+					v518 := v474 - v481
+					v519 := -v445
+					v520 := float32(v444*v517) - float32(v518*v519)
+					v521 := float32(v517*v519) + float32(v444*v518)
+					v522 := v478 + v485
+					v523 := v479 + v484
+					v524 := v478 - v485
+					v525 := v479 - v484
+					v526 := float32(v444*v524) - float32(v519*v525)
+					v527 := float32(v519*v524) + float32(v444*v525)
+					v528 := v486 + v493
+					v529 := v487 + v494
+					v530 := v486 - v493
+					v531 := v487 - v494
+					v532 := float32(v444*v530) - float32(v519*v531)
+					v533 := -(float32(v519*v530) + float32(v444*v531))
+					v534 := v491 + v498
+					v535 := v492 + v497
+					v536 := v491 - v498
+					v537 := v492 - v497
+					v538 := float32(v444*v536) - float32(v519*v537)
+					v539 := -(float32(v519*v536) + float32(v444*v537))
+					v540 := v499 + v507
+					v541 := v500 + v508
+					v542 := v499 - v507
+					v543 := v500 - v508
+					v544 := v503 + v511
+					v545 := v504 + v512
+					v546 := v503 - v511
+					v547 := v504 - v512
+					v548 := v501 + v510
+					v549 := v502 + v509
+					v550 := v501 - v510
+					v551 := v502 - v509
+					v552 := v505 + v514
+					v553 := v506 + v513
+					v554 := v505 - v514
+					v555 := v506 - v513
+					v556 := v515 + v528
+					v557 := v516 + v529
+					v558 := v515 - v528
+					v559 := -(v516 - v529)
+					v560 := v522 + v534
+					v561 := v523 + v535
+					v562 := v522 - v534
+					v563 := -(v523 - v535)
+					v564 := v520 + v533
+					v565 := v521 + v532
+					v566 := v520 - v533
+					v567 := -(v521 - v532)
+					v568 := v526 + v539
+					v569 := v527 + v538
+					v570 := v526 - v539
+					v571 := -(v527 - v538)
+					v572 := x * 4096
+					if !(!(arg3 < v572)) {
+						return stub.Fault{Site: 4, A: uint64(v572), B: uint64(arg3)}
 					}
-					v617 := arg3 - v616
-					if !(!(uint64(v617) < uint64(4096))) {
-						return stub.Fault{Site: 5, A: uint64(4096), B: uint64(v617)}
+					v573 := arg3 - v572
+					if !(!(uint64(v573) < uint64(4096))) {
+						return stub.Fault{Site: 5, A: uint64(4096), B: uint64(v573)}
 					}
-					if !(!(arg1 < v616)) {
-						return stub.Fault{Site: 4, A: uint64(v616), B: uint64(arg1)}
+					if !(!(arg1 < v572)) {
+						return stub.Fault{Site: 4, A: uint64(v572), B: uint64(arg1)}
 					}
-					v618 := arg1 - v616
-					if !(!(uint64(v618) < uint64(4096))) {
-						return stub.Fault{Site: 5, A: uint64(4096), B: uint64(v618)}
+					v574 := arg1 - v572
+					if !(!(uint64(v574) < uint64(4096))) {
+						return stub.Fault{Site: 5, A: uint64(4096), B: uint64(v574)}
 					}
-					v619 := (x * 16384) + (v454 * 4)
-					v620 := *(*float32)(unsafe.Add(p3, v619))
-					v621 := *(*float32)(unsafe.Add(p3, v619+8192))
-					v622 := *(*float32)(unsafe.Add(p3, v619+512))
-					v623 := *(*float32)(unsafe.Add(p3, v619+8704))
-					v624 := *(*float32)(unsafe.Add(p3, v619+1024))
-					v625 := *(*float32)(unsafe.Add(p3, v619+9216))
-					v626 := *(*float32)(unsafe.Add(p3, v619+1536))
-					v627 := *(*float32)(unsafe.Add(p3, v619+9728))
-					v628 := *(*float32)(unsafe.Add(p3, v619+2048))
-					v629 := *(*float32)(unsafe.Add(p3, v619+10240))
-					v630 := *(*float32)(unsafe.Add(p3, v619+2560))
-					v631 := *(*float32)(unsafe.Add(p3, v619+10752))
-					v632 := *(*float32)(unsafe.Add(p3, v619+3072))
-					v633 := *(*float32)(unsafe.Add(p3, v619+11264))
-					v634 := *(*float32)(unsafe.Add(p3, v619+3584))
-					v635 := *(*float32)(unsafe.Add(p3, v619+11776))
-					v636 := *(*float32)(unsafe.Add(p3, v619+4096))
-					v637 := *(*float32)(unsafe.Add(p3, v619+12288))
-					v638 := *(*float32)(unsafe.Add(p3, v619+4608))
-					v639 := *(*float32)(unsafe.Add(p3, v619+12800))
-					v640 := *(*float32)(unsafe.Add(p3, v619+5120))
-					v641 := *(*float32)(unsafe.Add(p3, v619+13312))
-					v642 := *(*float32)(unsafe.Add(p3, v619+5632))
-					v643 := *(*float32)(unsafe.Add(p3, v619+13824))
-					v644 := *(*float32)(unsafe.Add(p3, v619+6144))
-					v645 := *(*float32)(unsafe.Add(p3, v619+14336))
-					v646 := *(*float32)(unsafe.Add(p3, v619+6656))
-					v647 := *(*float32)(unsafe.Add(p3, v619+14848))
-					v648 := *(*float32)(unsafe.Add(p3, v619+7168))
-					v649 := *(*float32)(unsafe.Add(p3, v619+15360))
-					v650 := *(*float32)(unsafe.Add(p3, v619+7680))
-					v651 := *(*float32)(unsafe.Add(p3, v619+15872))
-					*(*float32)(unsafe.Add(p4, v619)) = v620 - (v584 + v600)
-					*(*float32)(unsafe.Add(p4, v619+8192)) = v621 - (v585 + v601)
-					*(*float32)(unsafe.Add(p4, v619+512)) = v622 - (v588 + v604)
-					*(*float32)(unsafe.Add(p4, v619+8704)) = v623 - (v589 + v605)
-					*(*float32)(unsafe.Add(p4, v619+1024)) = v624 - (v592 + v608)
-					*(*float32)(unsafe.Add(p4, v619+9216)) = v625 - (v593 + v609)
-					*(*float32)(unsafe.Add(p4, v619+1536)) = v626 - (v596 + v612)
-					*(*float32)(unsafe.Add(p4, v619+9728)) = v627 - (v597 + v613)
-					*(*float32)(unsafe.Add(p4, v619+2048)) = v628 - (v586 + v603)
-					*(*float32)(unsafe.Add(p4, v619+10240)) = v629 - (v587 + v602)
-					*(*float32)(unsafe.Add(p4, v619+2560)) = v630 - (v590 + v607)
-					*(*float32)(unsafe.Add(p4, v619+10752)) = v631 - (v591 + v606)
-					*(*float32)(unsafe.Add(p4, v619+3072)) = v632 - (v594 + v611)
-					*(*float32)(unsafe.Add(p4, v619+11264)) = v633 - (v595 + v610)
-					*(*float32)(unsafe.Add(p4, v619+3584)) = v634 - (v598 + v615)
-					*(*float32)(unsafe.Add(p4, v619+11776)) = v635 - (v599 + v614)
-					*(*float32)(unsafe.Add(p4, v619+4096)) = v636 - (v584 - v600)
-					*(*float32)(unsafe.Add(p4, v619+12288)) = v637 - (v585 - v601)
-					*(*float32)(unsafe.Add(p4, v619+4608)) = v638 - (v588 - v604)
-					*(*float32)(unsafe.Add(p4, v619+12800)) = v639 - (v589 - v605)
-					*(*float32)(unsafe.Add(p4, v619+5120)) = v640 - (v592 - v608)
-					*(*float32)(unsafe.Add(p4, v619+13312)) = v641 - (v593 - v609)
-					*(*float32)(unsafe.Add(p4, v619+5632)) = v642 - (v596 - v612)
-					*(*float32)(unsafe.Add(p4, v619+13824)) = v643 - (v597 - v613)
-					*(*float32)(unsafe.Add(p4, v619+6144)) = v644 - (v586 - v603)
-					*(*float32)(unsafe.Add(p4, v619+14336)) = v645 - (v587 - v602)
-					*(*float32)(unsafe.Add(p4, v619+6656)) = v646 - (v590 - v607)
-					*(*float32)(unsafe.Add(p4, v619+14848)) = v647 - (v591 - v606)
-					*(*float32)(unsafe.Add(p4, v619+7168)) = v648 - (v594 - v611)
-					*(*float32)(unsafe.Add(p4, v619+15360)) = v649 - (v595 - v610)
-					*(*float32)(unsafe.Add(p4, v619+7680)) = v650 - (v598 - v615)
-					*(*float32)(unsafe.Add(p4, v619+15872)) = v651 - (v599 - v614)
+					v575 := (x * 16384) + (v410 * 4)
+					v576 := *(*float32)(unsafe.Add(p3, v575))
+					v577 := *(*float32)(unsafe.Add(p3, v575+8192))
+					v578 := *(*float32)(unsafe.Add(p3, v575+512))
+					v579 := *(*float32)(unsafe.Add(p3, v575+8704))
+					v580 := *(*float32)(unsafe.Add(p3, v575+1024))
+					v581 := *(*float32)(unsafe.Add(p3, v575+9216))
+					v582 := *(*float32)(unsafe.Add(p3, v575+1536))
+					v583 := *(*float32)(unsafe.Add(p3, v575+9728))
+					v584 := *(*float32)(unsafe.Add(p3, v575+2048))
+					v585 := *(*float32)(unsafe.Add(p3, v575+10240))
+					v586 := *(*float32)(unsafe.Add(p3, v575+2560))
+					v587 := *(*float32)(unsafe.Add(p3, v575+10752))
+					v588 := *(*float32)(unsafe.Add(p3, v575+3072))
+					v589 := *(*float32)(unsafe.Add(p3, v575+11264))
+					v590 := *(*float32)(unsafe.Add(p3, v575+3584))
+					v591 := *(*float32)(unsafe.Add(p3, v575+11776))
+					v592 := *(*float32)(unsafe.Add(p3, v575+4096))
+					v593 := *(*float32)(unsafe.Add(p3, v575+12288))
+					v594 := *(*float32)(unsafe.Add(p3, v575+4608))
+					v595 := *(*float32)(unsafe.Add(p3, v575+12800))
+					v596 := *(*float32)(unsafe.Add(p3, v575+5120))
+					v597 := *(*float32)(unsafe.Add(p3, v575+13312))
+					v598 := *(*float32)(unsafe.Add(p3, v575+5632))
+					v599 := *(*float32)(unsafe.Add(p3, v575+13824))
+					v600 := *(*float32)(unsafe.Add(p3, v575+6144))
+					v601 := *(*float32)(unsafe.Add(p3, v575+14336))
+					v602 := *(*float32)(unsafe.Add(p3, v575+6656))
+					v603 := *(*float32)(unsafe.Add(p3, v575+14848))
+					v604 := *(*float32)(unsafe.Add(p3, v575+7168))
+					v605 := *(*float32)(unsafe.Add(p3, v575+15360))
+					v606 := *(*float32)(unsafe.Add(p3, v575+7680))
+					v607 := *(*float32)(unsafe.Add(p3, v575+15872))
+					*(*float32)(unsafe.Add(p4, v575)) = v576 - (v540 + v556)
+					*(*float32)(unsafe.Add(p4, v575+8192)) = v577 - (v541 + v557)
+					*(*float32)(unsafe.Add(p4, v575+512)) = v578 - (v544 + v560)
+					*(*float32)(unsafe.Add(p4, v575+8704)) = v579 - (v545 + v561)
+					*(*float32)(unsafe.Add(p4, v575+1024)) = v580 - (v548 + v564)
+					*(*float32)(unsafe.Add(p4, v575+9216)) = v581 - (v549 + v565)
+					*(*float32)(unsafe.Add(p4, v575+1536)) = v582 - (v552 + v568)
+					*(*float32)(unsafe.Add(p4, v575+9728)) = v583 - (v553 + v569)
+					*(*float32)(unsafe.Add(p4, v575+2048)) = v584 - (v542 + v559)
+					*(*float32)(unsafe.Add(p4, v575+10240)) = v585 - (v543 + v558)
+					*(*float32)(unsafe.Add(p4, v575+2560)) = v586 - (v546 + v563)
+					*(*float32)(unsafe.Add(p4, v575+10752)) = v587 - (v547 + v562)
+					*(*float32)(unsafe.Add(p4, v575+3072)) = v588 - (v550 + v567)
+					*(*float32)(unsafe.Add(p4, v575+11264)) = v589 - (v551 + v566)
+					*(*float32)(unsafe.Add(p4, v575+3584)) = v590 - (v554 + v571)
+					*(*float32)(unsafe.Add(p4, v575+11776)) = v591 - (v555 + v570)
+					*(*float32)(unsafe.Add(p4, v575+4096)) = v592 - (v540 - v556)
+					*(*float32)(unsafe.Add(p4, v575+12288)) = v593 - (v541 - v557)
+					*(*float32)(unsafe.Add(p4, v575+4608)) = v594 - (v544 - v560)
+					*(*float32)(unsafe.Add(p4, v575+12800)) = v595 - (v545 - v561)
+					*(*float32)(unsafe.Add(p4, v575+5120)) = v596 - (v548 - v564)
+					*(*float32)(unsafe.Add(p4, v575+13312)) = v597 - (v549 - v565)
+					*(*float32)(unsafe.Add(p4, v575+5632)) = v598 - (v552 - v568)
+					*(*float32)(unsafe.Add(p4, v575+13824)) = v599 - (v553 - v569)
+					*(*float32)(unsafe.Add(p4, v575+6144)) = v600 - (v542 - v559)
+					*(*float32)(unsafe.Add(p4, v575+14336)) = v601 - (v543 - v558)
+					*(*float32)(unsafe.Add(p4, v575+6656)) = v602 - (v546 - v563)
+					*(*float32)(unsafe.Add(p4, v575+14848)) = v603 - (v547 - v562)
+					*(*float32)(unsafe.Add(p4, v575+7168)) = v604 - (v550 - v567)
+					*(*float32)(unsafe.Add(p4, v575+15360)) = v605 - (v551 - v566)
+					*(*float32)(unsafe.Add(p4, v575+7680)) = v606 - (v554 - v571)
+					*(*float32)(unsafe.Add(p4, v575+15872)) = v607 - (v555 - v570)
 				}
 			}
 		}
@@ -16295,8 +16096,8 @@ var gearsc_subtractRows_12 = stub.Kernel{
 	},
 	Sites: []stub.Site{
 		{Place: stub.Place{File: "tile.go", Decl: "newTile", Line: 1}, Message: "cannot convert slice with length {a} to array or pointer to array with length {b}"},
-		{Place: stub.Place{File: "passes.go", Decl: "gather", Line: 5}, Message: "slice bounds out of range [{a}:{b}]"},
-		{Place: stub.Place{File: "passes.go", Decl: "gather", Line: 5}, Message: "cannot convert slice with length {a} to array or pointer to array with length {b}"},
+		{Place: stub.Place{File: "passes.go", Decl: "subtractRows", Line: 7}, Message: "slice bounds out of range [{a}:{b}]"},
+		{Place: stub.Place{File: "passes.go", Decl: "subtractRows", Line: 7}, Message: "cannot convert slice with length {a} to array or pointer to array with length {b}"},
 		{Place: stub.Place{File: "tile.go", Decl: "part", Line: 1}, Message: "slice bounds out of range [{a}:{b}]"},
 		{Place: stub.Place{File: "tile.go", Decl: "part", Line: 5}, Message: "slice bounds out of range [:{a}] with capacity {b}"},
 	},
@@ -16312,13 +16113,11 @@ var gearsc_subtractRows_12 = stub.Kernel{
 		{File: "passes.go", Decl: "(layout).logHeight", Hash: 0x5596fecf70b32c31},
 		{File: "passes.go", Decl: "(layout).logWidth", Hash: 0x5de691cf86b469f5},
 		{File: "passes.go", Decl: "(layout).pairAt", Hash: 0x03210ad763ce1da7},
-		{File: "passes.go", Decl: "gather", Hash: 0xfebca713e4301dca},
-		{File: "passes.go", Decl: "gatherBatch", Hash: 0x1fcc89c06a291850},
 		{File: "passes.go", Decl: "layout", Hash: 0xee032091659d846f},
 		{File: "passes.go", Decl: "read", Hash: 0x3c9022b84734f6bf},
 		{File: "passes.go", Decl: "readRows", Hash: 0xac44f124b68e9852},
 		{File: "passes.go", Decl: "rowsAt", Hash: 0x8661c0949128687d},
-		{File: "passes.go", Decl: "subtractRows", Hash: 0xeec4f25605a55c16},
+		{File: "passes.go", Decl: "subtractRows", Hash: 0x3a27c341058201a6},
 		{File: "passes.go", Decl: "write", Hash: 0x2749e127297b3bfa},
 		{File: "tile.go", Decl: "(tile).bin", Hash: 0xbf7625745711fe0f},
 		{File: "tile.go", Decl: "(tile).inPlace", Hash: 0x7ac361c4b985201c},
@@ -16366,881 +16165,792 @@ func gearsc_subtractRows_12_cpu(c *stub.Call) stub.Fault {
 					{
 						v4 := v3
 						for {
-							v5 := int64(v2)
-							if !(v4 < v5) {
+							if !(v4 < int64(v2)) {
 								goto L1
 							}
-							v6 := uint32(v1 & 15)
-							v7 := x * 2
-							v8 := ((v4 << (v6 & 63)) + v7) & -2
-							v9 := v7 < (int64(1) << (v6 & 63))
-							var v10 float32
-							var v11 float32
-							var v12 float32
-							var v13 float32
+							v5 := uint32(v1 & 15)
+							v6 := x * 2
+							v7 := ((v4 << (v5 & 63)) + v6) & -2
+							v8 := v6 < (int64(1) << (v5 & 63))
 							{
-								if v9 {
-									if !(!(arg5 < v8)) {
-										return stub.Fault{Site: 2, A: uint64(v8), B: uint64(arg5)}
+								if v8 {
+									if !(!(arg5 < v7)) {
+										return stub.Fault{Site: 2, A: uint64(v7), B: uint64(arg5)}
 									}
-									v14 := v8 * 8
-									v15 := arg5 - v8
-									if !(!(v15 < 2)) {
-										return stub.Fault{Site: 3, A: uint64(v15), B: uint64(2)}
+									v9 := v7 * 8
+									v10 := arg5 - v7
+									if !(!(v10 < 2)) {
+										return stub.Fault{Site: 3, A: uint64(v10), B: uint64(2)}
 									}
-									v16 := *(*float32)(unsafe.Add(p1, v14))
-									v17 := *(*float32)(unsafe.Add(p1, v14+4))
-									v18 := *(*float32)(unsafe.Add(p1, v14+8))
-									v19 := *(*float32)(unsafe.Add(p1, v14+12))
-									v10, v11, v12, v13 = v16, v17, v18, v19
-								} else {
-									v10, v11, v12, v13 = float32(0), float32(0), float32(0), float32(0)
+									v11 := *(*float32)(unsafe.Add(p1, v9))
+									v12 := *(*float32)(unsafe.Add(p1, v9+4))
+									v13 := *(*float32)(unsafe.Add(p1, v9+8))
+									v14 := *(*float32)(unsafe.Add(p1, v9+12))
+									v15 := int64(uint32(bits.Reverse32(uint32(v4*-1))) >> 20)
+									v16 := ((v15 + (v15 >> 4)) + (v15 >> 8)) * 8
+									v17 := -v14
+									*(*float32)(unsafe.Add(p0, v16)) = v11 - v17
+									*(*float32)(unsafe.Add(p0, v16+4)) = -(v12 - v13)
+									v18 := int64(uint32(bits.Reverse32(uint32(v4))) >> 20)
+									v19 := ((v18 + (v18 >> 4)) + (v18 >> 8)) * 8
+									*(*float32)(unsafe.Add(p0, v19)) = v11 + v17
+									*(*float32)(unsafe.Add(p0, v19+4)) = v12 + v13
 								}
 							}
-							v20 := v4 + 256
-							v21 := (v7 + (v20 << (v6 & 63))) & -2
-							v22 := v20 < v5
-							v23 := v9 && v22
-							var v24 float32
-							var v25 float32
-							var v26 float32
-							var v27 float32
-							{
-								if v23 {
-									if !(!(arg5 < v21)) {
-										return stub.Fault{Site: 2, A: uint64(v21), B: uint64(arg5)}
-									}
-									v28 := v21 * 8
-									v29 := arg5 - v21
-									if !(!(v29 < 2)) {
-										return stub.Fault{Site: 3, A: uint64(v29), B: uint64(2)}
-									}
-									v30 := *(*float32)(unsafe.Add(p1, v28))
-									v31 := *(*float32)(unsafe.Add(p1, v28+4))
-									v32 := *(*float32)(unsafe.Add(p1, v28+8))
-									v33 := *(*float32)(unsafe.Add(p1, v28+12))
-									v24, v25, v26, v27 = v30, v31, v32, v33
-								} else {
-									v24, v25, v26, v27 = float32(0), float32(0), float32(0), float32(0)
-								}
-							}
-							v34 := v4 + 512
-							v35 := (v7 + (v34 << (v6 & 63))) & -2
-							v36 := v34 < v5
-							v37 := v9 && v36
-							var v38 float32
-							var v39 float32
-							var v40 float32
-							var v41 float32
-							{
-								if v37 {
-									if !(!(arg5 < v35)) {
-										return stub.Fault{Site: 2, A: uint64(v35), B: uint64(arg5)}
-									}
-									v42 := v35 * 8
-									v43 := arg5 - v35
-									if !(!(v43 < 2)) {
-										return stub.Fault{Site: 3, A: uint64(v43), B: uint64(2)}
-									}
-									v44 := *(*float32)(unsafe.Add(p1, v42))
-									v45 := *(*float32)(unsafe.Add(p1, v42+4))
-									v46 := *(*float32)(unsafe.Add(p1, v42+8))
-									v47 := *(*float32)(unsafe.Add(p1, v42+12))
-									v38, v39, v40, v41 = v44, v45, v46, v47
-								} else {
-									v38, v39, v40, v41 = float32(0), float32(0), float32(0), float32(0)
-								}
-							}
-							v48 := v4 * -1
-							v49 := int64(uint32(bits.Reverse32(uint32(v48))) >> 20)
-							v50 := ((v49 + (v49 >> 4)) + (v49 >> 8)) * 8
-							v51 := -v13
-							*(*float32)(unsafe.Add(p0, v50)) = v10 - v51
-							*(*float32)(unsafe.Add(p0, v50+4)) = -(v11 - v12)
-							v52 := int64(uint32(bits.Reverse32(uint32(v4))) >> 20)
-							v53 := ((v52 + (v52 >> 4)) + (v52 >> 8)) * 8
-							*(*float32)(unsafe.Add(p0, v53)) = v10 + v51
-							*(*float32)(unsafe.Add(p0, v53+4)) = v11 + v12
-							{
-								if v22 {
-									v54 := int64(uint32(bits.Reverse32(uint32(v48+-256))) >> 20)
-									v55 := ((v54 + (v54 >> 4)) + (v54 >> 8)) * 8
-									v56 := -v27
-									*(*float32)(unsafe.Add(p0, v55)) = v24 - v56
-									*(*float32)(unsafe.Add(p0, v55+4)) = -(v25 - v26)
-									v57 := int64(uint32(bits.Reverse32(uint32(v20))) >> 20)
-									v58 := ((v57 + (v57 >> 4)) + (v57 >> 8)) * 8
-									*(*float32)(unsafe.Add(p0, v58)) = v24 + v56
-									*(*float32)(unsafe.Add(p0, v58+4)) = v25 + v26
-								}
-							}
-							{
-								if v36 {
-									v59 := int64(uint32(bits.Reverse32(uint32(v48+-512))) >> 20)
-									v60 := ((v59 + (v59 >> 4)) + (v59 >> 8)) * 8
-									v61 := -v41
-									*(*float32)(unsafe.Add(p0, v60)) = v38 - v61
-									*(*float32)(unsafe.Add(p0, v60+4)) = -(v39 - v40)
-									v62 := int64(uint32(bits.Reverse32(uint32(v34))) >> 20)
-									v63 := ((v62 + (v62 >> 4)) + (v62 >> 8)) * 8
-									*(*float32)(unsafe.Add(p0, v63)) = v38 + v61
-									*(*float32)(unsafe.Add(p0, v63+4)) = v39 + v40
-								}
-							}
-							v4 = v4 + 768
+							v4 = v4 + 256
 						}
 					}
 				L1:
 				}
-				for v64 := int64(0); v64 < 256; v64++ {
-					v65 := v64 * 16
-					v66 := ((v64 + v65) + (v65 >> 8)) * 8
-					v67 := *(*float32)(unsafe.Add(p0, v66))
-					v68 := *(*float32)(unsafe.Add(p0, v66+4))
-					v69 := *(*float32)(unsafe.Add(p0, v66+8))
-					v70 := *(*float32)(unsafe.Add(p0, v66+12))
-					v71 := *(*float32)(unsafe.Add(p0, v66+16))
-					v72 := *(*float32)(unsafe.Add(p0, v66+20))
-					v73 := *(*float32)(unsafe.Add(p0, v66+24))
-					v74 := *(*float32)(unsafe.Add(p0, v66+28))
-					v75 := *(*float32)(unsafe.Add(p0, v66+32))
-					v76 := *(*float32)(unsafe.Add(p0, v66+36))
-					v77 := *(*float32)(unsafe.Add(p0, v66+40))
-					v78 := *(*float32)(unsafe.Add(p0, v66+44))
-					v79 := *(*float32)(unsafe.Add(p0, v66+48))
-					v80 := *(*float32)(unsafe.Add(p0, v66+52))
-					v81 := *(*float32)(unsafe.Add(p0, v66+56))
-					v82 := *(*float32)(unsafe.Add(p0, v66+60))
-					v83 := *(*float32)(unsafe.Add(p0, v66+64))
-					v84 := *(*float32)(unsafe.Add(p0, v66+68))
-					v85 := *(*float32)(unsafe.Add(p0, v66+72))
-					v86 := *(*float32)(unsafe.Add(p0, v66+76))
-					v87 := *(*float32)(unsafe.Add(p0, v66+80))
-					v88 := *(*float32)(unsafe.Add(p0, v66+84))
-					v89 := *(*float32)(unsafe.Add(p0, v66+88))
-					v90 := *(*float32)(unsafe.Add(p0, v66+92))
-					v91 := *(*float32)(unsafe.Add(p0, v66+96))
-					v92 := *(*float32)(unsafe.Add(p0, v66+100))
-					v93 := *(*float32)(unsafe.Add(p0, v66+104))
-					v94 := *(*float32)(unsafe.Add(p0, v66+108))
-					v95 := *(*float32)(unsafe.Add(p0, v66+112))
-					v96 := *(*float32)(unsafe.Add(p0, v66+116))
-					v97 := *(*float32)(unsafe.Add(p0, v66+120))
-					v98 := *(*float32)(unsafe.Add(p0, v66+124))
-					v99 := v64 * 8
-					v100 := *(*float32)(unsafe.Add(p2, v99))
-					v101 := *(*float32)(unsafe.Add(p2, v99+4))
-					v102 := *(*float32)(unsafe.Add(p2, v99+8192))
-					v103 := *(*float32)(unsafe.Add(p2, v99+8196))
-					v104 := *(*float32)(unsafe.Add(p2, v99+16384))
-					v105 := *(*float32)(unsafe.Add(p2, v99+16388))
-					v106 := *(*float32)(unsafe.Add(p2, v99+24576))
-					v107 := *(*float32)(unsafe.Add(p2, v99+24580))
-					v108 := *(*float32)(unsafe.Add(p2, v99+32768))
-					v109 := *(*float32)(unsafe.Add(p2, v99+32772))
-					v110 := *(*float32)(unsafe.Add(p2, v99+40960))
-					v111 := *(*float32)(unsafe.Add(p2, v99+40964))
-					v112 := *(*float32)(unsafe.Add(p2, v99+49152))
-					v113 := *(*float32)(unsafe.Add(p2, v99+49156))
-					v114 := *(*float32)(unsafe.Add(p2, v99+57344))
-					v115 := *(*float32)(unsafe.Add(p2, v99+57348))
-					v116 := v67 + v69
-					v117 := v68 + v70
-					v118 := v67 - v69
-					v119 := v68 - v70
-					v120 := -v109
-					v121 := float32(v108*v118) - float32(v119*v120)
-					v122 := float32(v118*v120) + float32(v108*v119)
-					v123 := v71 + v73
-					v124 := v72 + v74
-					v125 := v71 - v73
-					v126 := v72 - v74
-					v127 := float32(v108*v125) - float32(v120*v126)
-					v128 := -(float32(v120*v125) + float32(v108*v126))
-					v129 := v75 + v77
-					v130 := v76 + v78
-					v131 := v75 - v77
-					v132 := v76 - v78
-					v133 := -v111
-					v134 := float32(v110*v131) - float32(v132*v133)
-					v135 := float32(v131*v133) + float32(v110*v132)
-					v136 := v79 + v81
-					v137 := v80 + v82
-					v138 := v79 - v81
-					v139 := v80 - v82
-					v140 := float32(v110*v138) - float32(v133*v139)
-					v141 := -(float32(v133*v138) + float32(v110*v139))
-					v142 := v83 + v85
-					v143 := v84 + v86
-					v144 := v83 - v85
-					v145 := v84 - v86
-					v146 := -v113
-					v147 := float32(v112*v144) - float32(v145*v146)
-					v148 := float32(v144*v146) + float32(v112*v145)
-					v149 := v87 + v89
-					v150 := v88 + v90
-					v151 := v87 - v89
-					v152 := v88 - v90
-					v153 := float32(v112*v151) - float32(v146*v152)
-					v154 := -(float32(v146*v151) + float32(v112*v152))
-					v155 := v91 + v93
-					v156 := v92 + v94
-					v157 := v91 - v93
-					v158 := v92 - v94
-					v159 := -v115
-					v160 := float32(v114*v157) - float32(v158*v159)
-					v161 := float32(v157*v159) + float32(v114*v158)
-					v162 := v95 + v97
-					v163 := v96 + v98
-					v164 := v95 - v97
-					v165 := v96 - v98
-					v166 := float32(v114*v164) - float32(v159*v165)
-					v167 := -(float32(v159*v164) + float32(v114*v165))
+				for v20 := int64(0); v20 < 256; v20++ {
+					v21 := v20 * 16
+					v22 := ((v20 + v21) + (v21 >> 8)) * 8
+					v23 := *(*float32)(unsafe.Add(p0, v22))
+					v24 := *(*float32)(unsafe.Add(p0, v22+4))
+					v25 := *(*float32)(unsafe.Add(p0, v22+8))
+					v26 := *(*float32)(unsafe.Add(p0, v22+12))
+					v27 := *(*float32)(unsafe.Add(p0, v22+16))
+					v28 := *(*float32)(unsafe.Add(p0, v22+20))
+					v29 := *(*float32)(unsafe.Add(p0, v22+24))
+					v30 := *(*float32)(unsafe.Add(p0, v22+28))
+					v31 := *(*float32)(unsafe.Add(p0, v22+32))
+					v32 := *(*float32)(unsafe.Add(p0, v22+36))
+					v33 := *(*float32)(unsafe.Add(p0, v22+40))
+					v34 := *(*float32)(unsafe.Add(p0, v22+44))
+					v35 := *(*float32)(unsafe.Add(p0, v22+48))
+					v36 := *(*float32)(unsafe.Add(p0, v22+52))
+					v37 := *(*float32)(unsafe.Add(p0, v22+56))
+					v38 := *(*float32)(unsafe.Add(p0, v22+60))
+					v39 := *(*float32)(unsafe.Add(p0, v22+64))
+					v40 := *(*float32)(unsafe.Add(p0, v22+68))
+					v41 := *(*float32)(unsafe.Add(p0, v22+72))
+					v42 := *(*float32)(unsafe.Add(p0, v22+76))
+					v43 := *(*float32)(unsafe.Add(p0, v22+80))
+					v44 := *(*float32)(unsafe.Add(p0, v22+84))
+					v45 := *(*float32)(unsafe.Add(p0, v22+88))
+					v46 := *(*float32)(unsafe.Add(p0, v22+92))
+					v47 := *(*float32)(unsafe.Add(p0, v22+96))
+					v48 := *(*float32)(unsafe.Add(p0, v22+100))
+					v49 := *(*float32)(unsafe.Add(p0, v22+104))
+					v50 := *(*float32)(unsafe.Add(p0, v22+108))
+					v51 := *(*float32)(unsafe.Add(p0, v22+112))
+					v52 := *(*float32)(unsafe.Add(p0, v22+116))
+					v53 := *(*float32)(unsafe.Add(p0, v22+120))
+					v54 := *(*float32)(unsafe.Add(p0, v22+124))
+					v55 := v20 * 8
+					v56 := *(*float32)(unsafe.Add(p2, v55))
+					v57 := *(*float32)(unsafe.Add(p2, v55+4))
+					v58 := *(*float32)(unsafe.Add(p2, v55+8192))
+					v59 := *(*float32)(unsafe.Add(p2, v55+8196))
+					v60 := *(*float32)(unsafe.Add(p2, v55+16384))
+					v61 := *(*float32)(unsafe.Add(p2, v55+16388))
+					v62 := *(*float32)(unsafe.Add(p2, v55+24576))
+					v63 := *(*float32)(unsafe.Add(p2, v55+24580))
+					v64 := *(*float32)(unsafe.Add(p2, v55+32768))
+					v65 := *(*float32)(unsafe.Add(p2, v55+32772))
+					v66 := *(*float32)(unsafe.Add(p2, v55+40960))
+					v67 := *(*float32)(unsafe.Add(p2, v55+40964))
+					v68 := *(*float32)(unsafe.Add(p2, v55+49152))
+					v69 := *(*float32)(unsafe.Add(p2, v55+49156))
+					v70 := *(*float32)(unsafe.Add(p2, v55+57344))
+					v71 := *(*float32)(unsafe.Add(p2, v55+57348))
+					v72 := v23 + v25
+					v73 := v24 + v26
+					v74 := v23 - v25
+					v75 := v24 - v26
+					v76 := -v65
+					v77 := float32(v64*v74) - float32(v75*v76)
+					v78 := float32(v74*v76) + float32(v64*v75)
+					v79 := v27 + v29
+					v80 := v28 + v30
+					v81 := v27 - v29
+					v82 := v28 - v30
+					v83 := float32(v64*v81) - float32(v76*v82)
+					v84 := -(float32(v76*v81) + float32(v64*v82))
+					v85 := v31 + v33
+					v86 := v32 + v34
+					v87 := v31 - v33
+					v88 := v32 - v34
+					v89 := -v67
+					v90 := float32(v66*v87) - float32(v88*v89)
+					v91 := float32(v87*v89) + float32(v66*v88)
+					v92 := v35 + v37
+					v93 := v36 + v38
+					v94 := v35 - v37
+					v95 := v36 - v38
+					v96 := float32(v66*v94) - float32(v89*v95)
+					v97 := -(float32(v89*v94) + float32(v66*v95))
+					v98 := v39 + v41
+					v99 := v40 + v42
+					v100 := v39 - v41
+					v101 := v40 - v42
+					v102 := -v69
+					v103 := float32(v68*v100) - float32(v101*v102)
+					v104 := float32(v100*v102) + float32(v68*v101)
+					v105 := v43 + v45
+					v106 := v44 + v46
+					v107 := v43 - v45
+					v108 := v44 - v46
+					v109 := float32(v68*v107) - float32(v102*v108)
+					v110 := -(float32(v102*v107) + float32(v68*v108))
+					v111 := v47 + v49
+					v112 := v48 + v50
+					v113 := v47 - v49
+					v114 := v48 - v50
+					v115 := -v71
+					v116 := float32(v70*v113) - float32(v114*v115)
+					v117 := float32(v113*v115) + float32(v70*v114)
+					v118 := v51 + v53
+					v119 := v52 + v54
+					v120 := v51 - v53
+					v121 := v52 - v54
+					v122 := float32(v70*v120) - float32(v115*v121)
+					v123 := -(float32(v115*v120) + float32(v70*v121))
+					v124 := v72 + v79
+					v125 := v73 + v80
+					v126 := v72 - v79
+					v127 := v73 - v80
+					v128 := -v61
+					v129 := float32(v60*v126) - float32(v127*v128)
+					v130 := float32(v126*v128) + float32(v60*v127)
+					v131 := v77 + v84
+					v132 := v78 + v83
+					v133 := v77 - v84
+					v134 := v78 - v83
+					v135 := float32(v60*v133) - float32(v128*v134)
+					v136 := float32(v128*v133) + float32(v60*v134)
+					v137 := v85 + v92
+					v138 := v86 + v93
+					v139 := v85 - v92
+					v140 := v86 - v93
+					v141 := float32(v60*v139) - float32(v128*v140)
+					v142 := -(float32(v128*v139) + float32(v60*v140))
+					v143 := v90 + v97
+					v144 := v91 + v96
+					v145 := v90 - v97
+					v146 := v91 - v96
+					v147 := float32(v60*v145) - float32(v128*v146)
+					v148 := -(float32(v128*v145) + float32(v60*v146))
+					v149 := v98 + v105
+					v150 := v99 + v106
+					v151 := v98 - v105
+					v152 := v99 - v106
+					v153 := -v63
+					v154 := float32(v62*v151) - float32(v152*v153)
+					v155 := float32(v151*v153) + float32(v62*v152)
+					v156 := v103 + v110
+					v157 := v104 + v109
+					v158 := v103 - v110
+					v159 := v104 - v109
+					v160 := float32(v62*v158) - float32(v153*v159)
+					v161 := float32(v153*v158) + float32(v62*v159)
+					v162 := v111 + v118
+					v163 := v112 + v119
+					v164 := v111 - v118
+					v165 := v112 - v119
+					v166 := float32(v62*v164) - float32(v153*v165)
+					v167 := -(float32(v153*v164) + float32(v62*v165))
 					v168 := v116 + v123
-					v169 := v117 + v124
+					v169 := v117 + v122
 					v170 := v116 - v123
-					v171 := v117 - v124
-					v172 := -v105
-					v173 := float32(v104*v170) - float32(v171*v172)
-					v174 := float32(v170*v172) + float32(v104*v171)
-					v175 := v121 + v128
-					v176 := v122 + v127
-					v177 := v121 - v128
-					v178 := v122 - v127
-					v179 := float32(v104*v177) - float32(v172*v178)
-					v180 := float32(v172*v177) + float32(v104*v178)
-					v181 := v129 + v136
-					v182 := v130 + v137
-					v183 := v129 - v136
-					v184 := v130 - v137
-					v185 := float32(v104*v183) - float32(v172*v184)
-					v186 := -(float32(v172*v183) + float32(v104*v184))
-					v187 := v134 + v141
-					v188 := v135 + v140
-					v189 := v134 - v141
-					v190 := v135 - v140
-					v191 := float32(v104*v189) - float32(v172*v190)
-					v192 := -(float32(v172*v189) + float32(v104*v190))
-					v193 := v142 + v149
-					v194 := v143 + v150
-					v195 := v142 - v149
-					v196 := v143 - v150
-					v197 := -v107
-					v198 := float32(v106*v195) - float32(v196*v197)
-					v199 := float32(v195*v197) + float32(v106*v196)
-					v200 := v147 + v154
-					v201 := v148 + v153
-					v202 := v147 - v154
-					v203 := v148 - v153
-					v204 := float32(v106*v202) - float32(v197*v203)
-					v205 := float32(v197*v202) + float32(v106*v203)
-					v206 := v155 + v162
-					v207 := v156 + v163
-					v208 := v155 - v162
-					v209 := v156 - v163
-					v210 := float32(v106*v208) - float32(v197*v209)
-					v211 := -(float32(v197*v208) + float32(v106*v209))
-					v212 := v160 + v167
-					v213 := v161 + v166
-					v214 := v160 - v167
-					v215 := v161 - v166
-					v216 := float32(v106*v214) - float32(v197*v215)
-					v217 := -(float32(v197*v214) + float32(v106*v215))
-					v218 := v168 + v181
-					v219 := v169 + v182
-					v220 := v168 - v181
-					v221 := v169 - v182
-					v222 := -v103
-					v223 := float32(v102*v220) - float32(v221*v222)
-					v224 := float32(v220*v222) + float32(v102*v221)
-					v225 := v175 + v187
-					v226 := v176 + v188
-					v227 := v175 - v187
-					v228 := v176 - v188
-					v229 := float32(v102*v227) - float32(v222*v228)
-					v230 := float32(v222*v227) + float32(v102*v228)
-					v231 := v173 + v186
-					v232 := v174 + v185
-					v233 := v173 - v186
-					v234 := v174 - v185
-					v235 := float32(v102*v233) - float32(v222*v234)
-					v236 := float32(v222*v233) + float32(v102*v234)
-					v237 := v179 + v192
-					v238 := v180 + v191
-					v239 := v179 - v192
-					v240 := v180 - v191
-					v241 := float32(v102*v239) - float32(v222*v240)
-					v242 := float32(v222*v239) + float32(v102*v240)
-					v243 := v193 + v206
-					v244 := v194 + v207
-					v245 := v193 - v206
-					v246 := v194 - v207
-					v247 := float32(v102*v245) - float32(v222*v246)
-					v248 := -(float32(v222*v245) + float32(v102*v246))
-					v249 := v200 + v212
-					v250 := v201 + v213
-					v251 := v200 - v212
-					v252 := v201 - v213
-					v253 := float32(v102*v251) - float32(v222*v252)
-					v254 := -(float32(v222*v251) + float32(v102*v252))
-					v255 := v198 + v211
-					v256 := v199 + v210
-					v257 := v198 - v211
-					v258 := v199 - v210
-					v259 := float32(v102*v257) - float32(v222*v258)
-					v260 := -(float32(v222*v257) + float32(v102*v258))
-					v261 := v204 + v217
-					v262 := v205 + v216
-					v263 := v204 - v217
-					v264 := v205 - v216
-					v265 := float32(v102*v263) - float32(v222*v264)
-					v266 := -(float32(v222*v263) + float32(v102*v264))
-					v267 := v218 - v243
-					v268 := v219 - v244
-					v269 := -v101
-					v270 := v225 - v249
-					v271 := v226 - v250
-					v272 := v231 - v255
-					v273 := v232 - v256
-					v274 := v237 - v261
-					v275 := v238 - v262
-					v276 := v223 - v248
-					v277 := v224 - v247
-					v278 := v229 - v254
-					v279 := v230 - v253
-					v280 := v235 - v260
-					v281 := v236 - v259
-					v282 := v241 - v266
-					v283 := v242 - v265
-					*(*float32)(unsafe.Add(p0, v66)) = v218 + v243
-					*(*float32)(unsafe.Add(p0, v66+4)) = v219 + v244
-					*(*float32)(unsafe.Add(p0, v66+8)) = v225 + v249
-					*(*float32)(unsafe.Add(p0, v66+12)) = v226 + v250
-					*(*float32)(unsafe.Add(p0, v66+16)) = v231 + v255
-					*(*float32)(unsafe.Add(p0, v66+20)) = v232 + v256
-					*(*float32)(unsafe.Add(p0, v66+24)) = v237 + v261
-					*(*float32)(unsafe.Add(p0, v66+28)) = v238 + v262
-					*(*float32)(unsafe.Add(p0, v66+32)) = v223 + v248
-					*(*float32)(unsafe.Add(p0, v66+36)) = v224 + v247
-					*(*float32)(unsafe.Add(p0, v66+40)) = v229 + v254
-					*(*float32)(unsafe.Add(p0, v66+44)) = v230 + v253
-					*(*float32)(unsafe.Add(p0, v66+48)) = v235 + v260
-					*(*float32)(unsafe.Add(p0, v66+52)) = v236 + v259
-					*(*float32)(unsafe.Add(p0, v66+56)) = v241 + v266
-					*(*float32)(unsafe.Add(p0, v66+60)) = v242 + v265
-					*(*float32)(unsafe.Add(p0, v66+64)) = float32(v100*v267) - float32(v268*v269)
-					*(*float32)(unsafe.Add(p0, v66+68)) = float32(v267*v269) + float32(v100*v268)
-					*(*float32)(unsafe.Add(p0, v66+72)) = float32(v100*v270) - float32(v269*v271)
-					*(*float32)(unsafe.Add(p0, v66+76)) = float32(v269*v270) + float32(v100*v271)
-					*(*float32)(unsafe.Add(p0, v66+80)) = float32(v100*v272) - float32(v269*v273)
-					*(*float32)(unsafe.Add(p0, v66+84)) = float32(v269*v272) + float32(v100*v273)
-					*(*float32)(unsafe.Add(p0, v66+88)) = float32(v100*v274) - float32(v269*v275)
-					*(*float32)(unsafe.Add(p0, v66+92)) = float32(v269*v274) + float32(v100*v275)
-					*(*float32)(unsafe.Add(p0, v66+96)) = float32(v100*v276) - float32(v269*v277)
-					*(*float32)(unsafe.Add(p0, v66+100)) = float32(v269*v276) + float32(v100*v277)
-					*(*float32)(unsafe.Add(p0, v66+104)) = float32(v100*v278) - float32(v269*v279)
-					*(*float32)(unsafe.Add(p0, v66+108)) = float32(v269*v278) + float32(v100*v279)
-					*(*float32)(unsafe.Add(p0, v66+112)) = float32(v100*v280) - float32(v269*v281)
-					*(*float32)(unsafe.Add(p0, v66+116)) = float32(v269*v280) + float32(v100*v281)
-					*(*float32)(unsafe.Add(p0, v66+120)) = float32(v100*v282) - float32(v269*v283)
-					*(*float32)(unsafe.Add(p0, v66+124)) = float32(v269*v282) + float32(v100*v283)
+					v171 := v117 - v122
+					v172 := float32(v62*v170) - float32(v153*v171)
+					v173 := -(float32(v153*v170) + float32(v62*v171))
+					v174 := v124 + v137
+					v175 := v125 + v138
+					v176 := v124 - v137
+					v177 := v125 - v138
+					v178 := -v59
+					v179 := float32(v58*v176) - float32(v177*v178)
+					v180 := float32(v176*v178) + float32(v58*v177)
+					v181 := v131 + v143
+					v182 := v132 + v144
+					v183 := v131 - v143
+					v184 := v132 - v144
+					v185 := float32(v58*v183) - float32(v178*v184)
+					v186 := float32(v178*v183) + float32(v58*v184)
+					v187 := v129 + v142
+					v188 := v130 + v141
+					v189 := v129 - v142
+					v190 := v130 - v141
+					v191 := float32(v58*v189) - float32(v178*v190)
+					v192 := float32(v178*v189) + float32(v58*v190)
+					v193 := v135 + v148
+					v194 := v136 + v147
+					v195 := v135 - v148
+					v196 := v136 - v147
+					v197 := float32(v58*v195) - float32(v178*v196)
+					v198 := float32(v178*v195) + float32(v58*v196)
+					v199 := v149 + v162
+					v200 := v150 + v163
+					v201 := v149 - v162
+					v202 := v150 - v163
+					v203 := float32(v58*v201) - float32(v178*v202)
+					v204 := -(float32(v178*v201) + float32(v58*v202))
+					v205 := v156 + v168
+					v206 := v157 + v169
+					v207 := v156 - v168
+					v208 := v157 - v169
+					v209 := float32(v58*v207) - float32(v178*v208)
+					v210 := -(float32(v178*v207) + float32(v58*v208))
+					v211 := v154 + v167
+					v212 := v155 + v166
+					v213 := v154 - v167
+					v214 := v155 - v166
+					v215 := float32(v58*v213) - float32(v178*v214)
+					v216 := -(float32(v178*v213) + float32(v58*v214))
+					v217 := v160 + v173
+					v218 := v161 + v172
+					v219 := v160 - v173
+					v220 := v161 - v172
+					v221 := float32(v58*v219) - float32(v178*v220)
+					v222 := -(float32(v178*v219) + float32(v58*v220))
+					v223 := v174 - v199
+					v224 := v175 - v200
+					v225 := -v57
+					v226 := v181 - v205
+					v227 := v182 - v206
+					v228 := v187 - v211
+					v229 := v188 - v212
+					v230 := v193 - v217
+					v231 := v194 - v218
+					v232 := v179 - v204
+					v233 := v180 - v203
+					v234 := v185 - v210
+					v235 := v186 - v209
+					v236 := v191 - v216
+					v237 := v192 - v215
+					v238 := v197 - v222
+					v239 := v198 - v221
+					*(*float32)(unsafe.Add(p0, v22)) = v174 + v199
+					*(*float32)(unsafe.Add(p0, v22+4)) = v175 + v200
+					*(*float32)(unsafe.Add(p0, v22+8)) = v181 + v205
+					*(*float32)(unsafe.Add(p0, v22+12)) = v182 + v206
+					*(*float32)(unsafe.Add(p0, v22+16)) = v187 + v211
+					*(*float32)(unsafe.Add(p0, v22+20)) = v188 + v212
+					*(*float32)(unsafe.Add(p0, v22+24)) = v193 + v217
+					*(*float32)(unsafe.Add(p0, v22+28)) = v194 + v218
+					*(*float32)(unsafe.Add(p0, v22+32)) = v179 + v204
+					*(*float32)(unsafe.Add(p0, v22+36)) = v180 + v203
+					*(*float32)(unsafe.Add(p0, v22+40)) = v185 + v210
+					*(*float32)(unsafe.Add(p0, v22+44)) = v186 + v209
+					*(*float32)(unsafe.Add(p0, v22+48)) = v191 + v216
+					*(*float32)(unsafe.Add(p0, v22+52)) = v192 + v215
+					*(*float32)(unsafe.Add(p0, v22+56)) = v197 + v222
+					*(*float32)(unsafe.Add(p0, v22+60)) = v198 + v221
+					*(*float32)(unsafe.Add(p0, v22+64)) = float32(v56*v223) - float32(v224*v225)
+					*(*float32)(unsafe.Add(p0, v22+68)) = float32(v223*v225) + float32(v56*v224)
+					*(*float32)(unsafe.Add(p0, v22+72)) = float32(v56*v226) - float32(v225*v227)
+					*(*float32)(unsafe.Add(p0, v22+76)) = float32(v225*v226) + float32(v56*v227)
+					*(*float32)(unsafe.Add(p0, v22+80)) = float32(v56*v228) - float32(v225*v229)
+					*(*float32)(unsafe.Add(p0, v22+84)) = float32(v225*v228) + float32(v56*v229)
+					*(*float32)(unsafe.Add(p0, v22+88)) = float32(v56*v230) - float32(v225*v231)
+					*(*float32)(unsafe.Add(p0, v22+92)) = float32(v225*v230) + float32(v56*v231)
+					*(*float32)(unsafe.Add(p0, v22+96)) = float32(v56*v232) - float32(v225*v233)
+					*(*float32)(unsafe.Add(p0, v22+100)) = float32(v225*v232) + float32(v56*v233)
+					*(*float32)(unsafe.Add(p0, v22+104)) = float32(v56*v234) - float32(v225*v235)
+					*(*float32)(unsafe.Add(p0, v22+108)) = float32(v225*v234) + float32(v56*v235)
+					*(*float32)(unsafe.Add(p0, v22+112)) = float32(v56*v236) - float32(v225*v237)
+					*(*float32)(unsafe.Add(p0, v22+116)) = float32(v225*v236) + float32(v56*v237)
+					*(*float32)(unsafe.Add(p0, v22+120)) = float32(v56*v238) - float32(v225*v239)
+					*(*float32)(unsafe.Add(p0, v22+124)) = float32(v225*v238) + float32(v56*v239)
 				}
-				for v284 := int64(0); v284 < 256; v284++ {
-					v285 := v284 >> 4
-					v286 := (v285 * 256) + (v284 & 15)
-					v287 := ((v286 + (v286 >> 4)) + (v286 >> 8)) * 8
-					v288 := *(*float32)(unsafe.Add(p0, v287))
-					v289 := *(*float32)(unsafe.Add(p0, v287+4))
-					v290 := *(*float32)(unsafe.Add(p0, v287+136))
-					v291 := *(*float32)(unsafe.Add(p0, v287+140))
-					v292 := *(*float32)(unsafe.Add(p0, v287+272))
-					v293 := *(*float32)(unsafe.Add(p0, v287+276))
-					v294 := *(*float32)(unsafe.Add(p0, v287+408))
-					v295 := *(*float32)(unsafe.Add(p0, v287+412))
-					v296 := *(*float32)(unsafe.Add(p0, v287+544))
-					v297 := *(*float32)(unsafe.Add(p0, v287+548))
-					v298 := *(*float32)(unsafe.Add(p0, v287+680))
-					v299 := *(*float32)(unsafe.Add(p0, v287+684))
-					v300 := *(*float32)(unsafe.Add(p0, v287+816))
-					v301 := *(*float32)(unsafe.Add(p0, v287+820))
-					v302 := *(*float32)(unsafe.Add(p0, v287+952))
-					v303 := *(*float32)(unsafe.Add(p0, v287+956))
-					v304 := *(*float32)(unsafe.Add(p0, v287+1088))
-					v305 := *(*float32)(unsafe.Add(p0, v287+1092))
-					v306 := *(*float32)(unsafe.Add(p0, v287+1224))
-					v307 := *(*float32)(unsafe.Add(p0, v287+1228))
-					v308 := *(*float32)(unsafe.Add(p0, v287+1360))
-					v309 := *(*float32)(unsafe.Add(p0, v287+1364))
-					v310 := *(*float32)(unsafe.Add(p0, v287+1496))
-					v311 := *(*float32)(unsafe.Add(p0, v287+1500))
-					v312 := *(*float32)(unsafe.Add(p0, v287+1632))
-					v313 := *(*float32)(unsafe.Add(p0, v287+1636))
-					v314 := *(*float32)(unsafe.Add(p0, v287+1768))
-					v315 := *(*float32)(unsafe.Add(p0, v287+1772))
-					v316 := *(*float32)(unsafe.Add(p0, v287+1904))
-					v317 := *(*float32)(unsafe.Add(p0, v287+1908))
-					v318 := *(*float32)(unsafe.Add(p0, v287+2040))
-					v319 := *(*float32)(unsafe.Add(p0, v287+2044))
-					v320 := v285 * 8
-					v321 := *(*float32)(unsafe.Add(p2, v320))
-					v322 := *(*float32)(unsafe.Add(p2, v320+4))
-					v323 := *(*float32)(unsafe.Add(p2, v320+8192))
-					v324 := *(*float32)(unsafe.Add(p2, v320+8196))
-					v325 := *(*float32)(unsafe.Add(p2, v320+16384))
-					v326 := *(*float32)(unsafe.Add(p2, v320+16388))
-					v327 := *(*float32)(unsafe.Add(p2, v320+24576))
-					v328 := *(*float32)(unsafe.Add(p2, v320+24580))
-					v329 := *(*float32)(unsafe.Add(p2, v320+32768))
-					v330 := *(*float32)(unsafe.Add(p2, v320+32772))
-					v331 := *(*float32)(unsafe.Add(p2, v320+40960))
-					v332 := *(*float32)(unsafe.Add(p2, v320+40964))
-					v333 := *(*float32)(unsafe.Add(p2, v320+49152))
-					v334 := *(*float32)(unsafe.Add(p2, v320+49156))
-					v335 := *(*float32)(unsafe.Add(p2, v320+57344))
-					v336 := *(*float32)(unsafe.Add(p2, v320+57348))
-					v337 := v288 + v290
-					v338 := v289 + v291
-					v339 := v288 - v290
-					v340 := v289 - v291
-					v341 := -v330
-					v342 := float32(v329*v339) - float32(v340*v341)
-					v343 := float32(v339*v341) + float32(v329*v340)
-					v344 := v292 + v294
-					v345 := v293 + v295
-					v346 := v292 - v294
-					v347 := v293 - v295
-					v348 := float32(v329*v346) - float32(v341*v347)
-					v349 := -(float32(v341*v346) + float32(v329*v347))
-					v350 := v296 + v298
-					v351 := v297 + v299
-					v352 := v296 - v298
-					v353 := v297 - v299
-					v354 := -v332
-					v355 := float32(v331*v352) - float32(v353*v354)
-					v356 := float32(v352*v354) + float32(v331*v353)
-					v357 := v300 + v302
-					v358 := v301 + v303
-					v359 := v300 - v302
-					v360 := v301 - v303
-					v361 := float32(v331*v359) - float32(v354*v360)
-					v362 := -(float32(v354*v359) + float32(v331*v360))
-					v363 := v304 + v306
-					v364 := v305 + v307
-					v365 := v304 - v306
-					v366 := v305 - v307
-					v367 := -v334
-					v368 := float32(v333*v365) - float32(v366*v367)
-					v369 := float32(v365*v367) + float32(v333*v366)
-					v370 := v308 + v310
-					v371 := v309 + v311
-					v372 := v308 - v310
-					v373 := v309 - v311
-					v374 := float32(v333*v372) - float32(v367*v373)
-					v375 := -(float32(v367*v372) + float32(v333*v373))
-					v376 := v312 + v314
-					v377 := v313 + v315
-					v378 := v312 - v314
-					v379 := v313 - v315
-					v380 := -v336
-					v381 := float32(v335*v378) - float32(v379*v380)
-					v382 := float32(v378*v380) + float32(v335*v379)
-					v383 := v316 + v318
-					v384 := v317 + v319
-					v385 := v316 - v318
-					v386 := v317 - v319
-					v387 := float32(v335*v385) - float32(v380*v386)
-					v388 := -(float32(v380*v385) + float32(v335*v386))
+				for v240 := int64(0); v240 < 256; v240++ {
+					v241 := v240 >> 4
+					v242 := (v241 * 256) + (v240 & 15)
+					v243 := ((v242 + (v242 >> 4)) + (v242 >> 8)) * 8
+					v244 := *(*float32)(unsafe.Add(p0, v243))
+					v245 := *(*float32)(unsafe.Add(p0, v243+4))
+					v246 := *(*float32)(unsafe.Add(p0, v243+136))
+					v247 := *(*float32)(unsafe.Add(p0, v243+140))
+					v248 := *(*float32)(unsafe.Add(p0, v243+272))
+					v249 := *(*float32)(unsafe.Add(p0, v243+276))
+					v250 := *(*float32)(unsafe.Add(p0, v243+408))
+					v251 := *(*float32)(unsafe.Add(p0, v243+412))
+					v252 := *(*float32)(unsafe.Add(p0, v243+544))
+					v253 := *(*float32)(unsafe.Add(p0, v243+548))
+					v254 := *(*float32)(unsafe.Add(p0, v243+680))
+					v255 := *(*float32)(unsafe.Add(p0, v243+684))
+					v256 := *(*float32)(unsafe.Add(p0, v243+816))
+					v257 := *(*float32)(unsafe.Add(p0, v243+820))
+					v258 := *(*float32)(unsafe.Add(p0, v243+952))
+					v259 := *(*float32)(unsafe.Add(p0, v243+956))
+					v260 := *(*float32)(unsafe.Add(p0, v243+1088))
+					v261 := *(*float32)(unsafe.Add(p0, v243+1092))
+					v262 := *(*float32)(unsafe.Add(p0, v243+1224))
+					v263 := *(*float32)(unsafe.Add(p0, v243+1228))
+					v264 := *(*float32)(unsafe.Add(p0, v243+1360))
+					v265 := *(*float32)(unsafe.Add(p0, v243+1364))
+					v266 := *(*float32)(unsafe.Add(p0, v243+1496))
+					v267 := *(*float32)(unsafe.Add(p0, v243+1500))
+					v268 := *(*float32)(unsafe.Add(p0, v243+1632))
+					v269 := *(*float32)(unsafe.Add(p0, v243+1636))
+					v270 := *(*float32)(unsafe.Add(p0, v243+1768))
+					v271 := *(*float32)(unsafe.Add(p0, v243+1772))
+					v272 := *(*float32)(unsafe.Add(p0, v243+1904))
+					v273 := *(*float32)(unsafe.Add(p0, v243+1908))
+					v274 := *(*float32)(unsafe.Add(p0, v243+2040))
+					v275 := *(*float32)(unsafe.Add(p0, v243+2044))
+					v276 := v241 * 8
+					v277 := *(*float32)(unsafe.Add(p2, v276))
+					v278 := *(*float32)(unsafe.Add(p2, v276+4))
+					v279 := *(*float32)(unsafe.Add(p2, v276+8192))
+					v280 := *(*float32)(unsafe.Add(p2, v276+8196))
+					v281 := *(*float32)(unsafe.Add(p2, v276+16384))
+					v282 := *(*float32)(unsafe.Add(p2, v276+16388))
+					v283 := *(*float32)(unsafe.Add(p2, v276+24576))
+					v284 := *(*float32)(unsafe.Add(p2, v276+24580))
+					v285 := *(*float32)(unsafe.Add(p2, v276+32768))
+					v286 := *(*float32)(unsafe.Add(p2, v276+32772))
+					v287 := *(*float32)(unsafe.Add(p2, v276+40960))
+					v288 := *(*float32)(unsafe.Add(p2, v276+40964))
+					v289 := *(*float32)(unsafe.Add(p2, v276+49152))
+					v290 := *(*float32)(unsafe.Add(p2, v276+49156))
+					v291 := *(*float32)(unsafe.Add(p2, v276+57344))
+					v292 := *(*float32)(unsafe.Add(p2, v276+57348))
+					v293 := v244 + v246
+					v294 := v245 + v247
+					v295 := v244 - v246
+					v296 := v245 - v247
+					v297 := -v286
+					v298 := float32(v285*v295) - float32(v296*v297)
+					v299 := float32(v295*v297) + float32(v285*v296)
+					v300 := v248 + v250
+					v301 := v249 + v251
+					v302 := v248 - v250
+					v303 := v249 - v251
+					v304 := float32(v285*v302) - float32(v297*v303)
+					v305 := -(float32(v297*v302) + float32(v285*v303))
+					v306 := v252 + v254
+					v307 := v253 + v255
+					v308 := v252 - v254
+					v309 := v253 - v255
+					v310 := -v288
+					v311 := float32(v287*v308) - float32(v309*v310)
+					v312 := float32(v308*v310) + float32(v287*v309)
+					v313 := v256 + v258
+					v314 := v257 + v259
+					v315 := v256 - v258
+					v316 := v257 - v259
+					v317 := float32(v287*v315) - float32(v310*v316)
+					v318 := -(float32(v310*v315) + float32(v287*v316))
+					v319 := v260 + v262
+					v320 := v261 + v263
+					v321 := v260 - v262
+					v322 := v261 - v263
+					v323 := -v290
+					v324 := float32(v289*v321) - float32(v322*v323)
+					v325 := float32(v321*v323) + float32(v289*v322)
+					v326 := v264 + v266
+					v327 := v265 + v267
+					v328 := v264 - v266
+					v329 := v265 - v267
+					v330 := float32(v289*v328) - float32(v323*v329)
+					v331 := -(float32(v323*v328) + float32(v289*v329))
+					v332 := v268 + v270
+					v333 := v269 + v271
+					v334 := v268 - v270
+					v335 := v269 - v271
+					v336 := -v292
+					v337 := float32(v291*v334) - float32(v335*v336)
+					v338 := float32(v334*v336) + float32(v291*v335)
+					v339 := v272 + v274
+					v340 := v273 + v275
+					v341 := v272 - v274
+					v342 := v273 - v275
+					v343 := float32(v291*v341) - float32(v336*v342)
+					v344 := -(float32(v336*v341) + float32(v291*v342))
+					v345 := v293 + v300
+					v346 := v294 + v301
+					v347 := v293 - v300
+					v348 := v294 - v301
+					v349 := -v282
+					v350 := float32(v281*v347) - float32(v348*v349)
+					v351 := float32(v347*v349) + float32(v281*v348)
+					v352 := v298 + v305
+					v353 := v299 + v304
+					v354 := v298 - v305
+					v355 := v299 - v304
+					v356 := float32(v281*v354) - float32(v349*v355)
+					v357 := float32(v349*v354) + float32(v281*v355)
+					v358 := v306 + v313
+					v359 := v307 + v314
+					v360 := v306 - v313
+					v361 := v307 - v314
+					v362 := float32(v281*v360) - float32(v349*v361)
+					v363 := -(float32(v349*v360) + float32(v281*v361))
+					v364 := v311 + v318
+					v365 := v312 + v317
+					v366 := v311 - v318
+					v367 := v312 - v317
+					v368 := float32(v281*v366) - float32(v349*v367)
+					v369 := -(float32(v349*v366) + float32(v281*v367))
+					v370 := v319 + v326
+					v371 := v320 + v327
+					v372 := v319 - v326
+					v373 := v320 - v327
+					v374 := -v284
+					v375 := float32(v283*v372) - float32(v373*v374)
+					v376 := float32(v372*v374) + float32(v283*v373)
+					v377 := v324 + v331
+					v378 := v325 + v330
+					v379 := v324 - v331
+					v380 := v325 - v330
+					v381 := float32(v283*v379) - float32(v374*v380)
+					v382 := float32(v374*v379) + float32(v283*v380)
+					v383 := v332 + v339
+					v384 := v333 + v340
+					v385 := v332 - v339
+					v386 := v333 - v340
+					v387 := float32(v283*v385) - float32(v374*v386)
+					v388 := -(float32(v374*v385) + float32(v283*v386))
 					v389 := v337 + v344
-					v390 := v338 + v345
+					v390 := v338 + v343
 					v391 := v337 - v344
-					v392 := v338 - v345
-					v393 := -v326
-					v394 := float32(v325*v391) - float32(v392*v393)
-					v395 := float32(v391*v393) + float32(v325*v392)
-					v396 := v342 + v349
-					v397 := v343 + v348
-					v398 := v342 - v349
-					v399 := v343 - v348
-					v400 := float32(v325*v398) - float32(v393*v399)
-					v401 := float32(v393*v398) + float32(v325*v399)
-					v402 := v350 + v357
-					v403 := v351 + v358
-					v404 := v350 - v357
-					v405 := v351 - v358
-					v406 := float32(v325*v404) - float32(v393*v405)
-					v407 := -(float32(v393*v404) + float32(v325*v405))
-					v408 := v355 + v362
-					v409 := v356 + v361
-					v410 := v355 - v362
-					v411 := v356 - v361
-					v412 := float32(v325*v410) - float32(v393*v411)
-					v413 := -(float32(v393*v410) + float32(v325*v411))
-					v414 := v363 + v370
-					v415 := v364 + v371
-					v416 := v363 - v370
-					v417 := v364 - v371
-					v418 := -v328
-					v419 := float32(v327*v416) - float32(v417*v418)
-					v420 := float32(v416*v418) + float32(v327*v417)
-					v421 := v368 + v375
-					v422 := v369 + v374
-					v423 := v368 - v375
-					v424 := v369 - v374
-					v425 := float32(v327*v423) - float32(v418*v424)
-					v426 := float32(v418*v423) + float32(v327*v424)
-					v427 := v376 + v383
-					v428 := v377 + v384
-					v429 := v376 - v383
-					v430 := v377 - v384
-					v431 := float32(v327*v429) - float32(v418*v430)
-					v432 := -(float32(v418*v429) + float32(v327*v430))
-					v433 := v381 + v388
-					v434 := v382 + v387
-					v435 := v381 - v388
-					v436 := v382 - v387
-					v437 := float32(v327*v435) - float32(v418*v436)
-					v438 := -(float32(v418*v435) + float32(v327*v436))
-					v439 := v389 + v402
-					v440 := v390 + v403
-					v441 := v389 - v402
-					v442 := v390 - v403
-					v443 := -v324
-					v444 := float32(v323*v441) - float32(v442*v443)
-					v445 := float32(v441*v443) + float32(v323*v442)
-					v446 := v396 + v408
-					v447 := v397 + v409
-					v448 := v396 - v408
-					v449 := v397 - v409
-					v450 := float32(v323*v448) - float32(v443*v449)
-					v451 := float32(v443*v448) + float32(v323*v449)
-					v452 := v394 + v407
-					v453 := v395 + v406
-					v454 := v394 - v407
-					v455 := v395 - v406
-					v456 := float32(v323*v454) - float32(v443*v455)
-					v457 := float32(v443*v454) + float32(v323*v455)
-					v458 := v400 + v413
-					v459 := v401 + v412
-					v460 := v400 - v413
-					v461 := v401 - v412
-					v462 := float32(v323*v460) - float32(v443*v461)
-					v463 := float32(v443*v460) + float32(v323*v461)
-					v464 := v414 + v427
-					v465 := v415 + v428
-					v466 := v414 - v427
-					v467 := v415 - v428
-					v468 := float32(v323*v466) - float32(v443*v467)
-					v469 := -(float32(v443*v466) + float32(v323*v467))
-					v470 := v421 + v433
-					v471 := v422 + v434
-					v472 := v421 - v433
-					v473 := v422 - v434
-					v474 := float32(v323*v472) - float32(v443*v473)
-					v475 := -(float32(v443*v472) + float32(v323*v473))
-					v476 := v419 + v432
-					v477 := v420 + v431
-					v478 := v419 - v432
-					v479 := v420 - v431
-					v480 := float32(v323*v478) - float32(v443*v479)
-					v481 := -(float32(v443*v478) + float32(v323*v479))
-					v482 := v425 + v438
-					v483 := v426 + v437
-					v484 := v425 - v438
-					v485 := v426 - v437
-					v486 := float32(v323*v484) - float32(v443*v485)
-					v487 := -(float32(v443*v484) + float32(v323*v485))
-					v488 := v439 - v464
-					v489 := v440 - v465
-					v490 := -v322
-					v491 := v446 - v470
-					v492 := v447 - v471
-					v493 := v452 - v476
-					v494 := v453 - v477
-					v495 := v458 - v482
-					v496 := v459 - v483
-					v497 := v444 - v469
-					v498 := v445 - v468
-					v499 := v450 - v475
-					v500 := v451 - v474
-					v501 := v456 - v481
-					v502 := v457 - v480
-					v503 := v462 - v487
-					v504 := v463 - v486
-					*(*float32)(unsafe.Add(p0, v287)) = v439 + v464
-					*(*float32)(unsafe.Add(p0, v287+4)) = v440 + v465
-					*(*float32)(unsafe.Add(p0, v287+136)) = v446 + v470
-					*(*float32)(unsafe.Add(p0, v287+140)) = v447 + v471
-					*(*float32)(unsafe.Add(p0, v287+272)) = v452 + v476
-					*(*float32)(unsafe.Add(p0, v287+276)) = v453 + v477
-					*(*float32)(unsafe.Add(p0, v287+408)) = v458 + v482
-					*(*float32)(unsafe.Add(p0, v287+412)) = v459 + v483
-					*(*float32)(unsafe.Add(p0, v287+544)) = v444 + v469
-					*(*float32)(unsafe.Add(p0, v287+548)) = v445 + v468
-					*(*float32)(unsafe.Add(p0, v287+680)) = v450 + v475
-					*(*float32)(unsafe.Add(p0, v287+684)) = v451 + v474
-					*(*float32)(unsafe.Add(p0, v287+816)) = v456 + v481
-					*(*float32)(unsafe.Add(p0, v287+820)) = v457 + v480
-					*(*float32)(unsafe.Add(p0, v287+952)) = v462 + v487
-					*(*float32)(unsafe.Add(p0, v287+956)) = v463 + v486
-					*(*float32)(unsafe.Add(p0, v287+1088)) = float32(v321*v488) - float32(v489*v490)
-					*(*float32)(unsafe.Add(p0, v287+1092)) = float32(v488*v490) + float32(v321*v489)
-					*(*float32)(unsafe.Add(p0, v287+1224)) = float32(v321*v491) - float32(v490*v492)
-					*(*float32)(unsafe.Add(p0, v287+1228)) = float32(v490*v491) + float32(v321*v492)
-					*(*float32)(unsafe.Add(p0, v287+1360)) = float32(v321*v493) - float32(v490*v494)
-					*(*float32)(unsafe.Add(p0, v287+1364)) = float32(v490*v493) + float32(v321*v494)
-					*(*float32)(unsafe.Add(p0, v287+1496)) = float32(v321*v495) - float32(v490*v496)
-					*(*float32)(unsafe.Add(p0, v287+1500)) = float32(v490*v495) + float32(v321*v496)
-					*(*float32)(unsafe.Add(p0, v287+1632)) = float32(v321*v497) - float32(v490*v498)
-					*(*float32)(unsafe.Add(p0, v287+1636)) = float32(v490*v497) + float32(v321*v498)
-					*(*float32)(unsafe.Add(p0, v287+1768)) = float32(v321*v499) - float32(v490*v500)
-					*(*float32)(unsafe.Add(p0, v287+1772)) = float32(v490*v499) + float32(v321*v500)
-					*(*float32)(unsafe.Add(p0, v287+1904)) = float32(v321*v501) - float32(v490*v502)
-					*(*float32)(unsafe.Add(p0, v287+1908)) = float32(v490*v501) + float32(v321*v502)
-					*(*float32)(unsafe.Add(p0, v287+2040)) = float32(v321*v503) - float32(v490*v504)
-					*(*float32)(unsafe.Add(p0, v287+2044)) = float32(v490*v503) + float32(v321*v504)
+					v392 := v338 - v343
+					v393 := float32(v283*v391) - float32(v374*v392)
+					v394 := -(float32(v374*v391) + float32(v283*v392))
+					v395 := v345 + v358
+					v396 := v346 + v359
+					v397 := v345 - v358
+					v398 := v346 - v359
+					v399 := -v280
+					v400 := float32(v279*v397) - float32(v398*v399)
+					v401 := float32(v397*v399) + float32(v279*v398)
+					v402 := v352 + v364
+					v403 := v353 + v365
+					v404 := v352 - v364
+					v405 := v353 - v365
+					v406 := float32(v279*v404) - float32(v399*v405)
+					v407 := float32(v399*v404) + float32(v279*v405)
+					v408 := v350 + v363
+					v409 := v351 + v362
+					v410 := v350 - v363
+					v411 := v351 - v362
+					v412 := float32(v279*v410) - float32(v399*v411)
+					v413 := float32(v399*v410) + float32(v279*v411)
+					v414 := v356 + v369
+					v415 := v357 + v368
+					v416 := v356 - v369
+					v417 := v357 - v368
+					v418 := float32(v279*v416) - float32(v399*v417)
+					v419 := float32(v399*v416) + float32(v279*v417)
+					v420 := v370 + v383
+					v421 := v371 + v384
+					v422 := v370 - v383
+					v423 := v371 - v384
+					v424 := float32(v279*v422) - float32(v399*v423)
+					v425 := -(float32(v399*v422) + float32(v279*v423))
+					v426 := v377 + v389
+					v427 := v378 + v390
+					v428 := v377 - v389
+					v429 := v378 - v390
+					v430 := float32(v279*v428) - float32(v399*v429)
+					v431 := -(float32(v399*v428) + float32(v279*v429))
+					v432 := v375 + v388
+					v433 := v376 + v387
+					v434 := v375 - v388
+					v435 := v376 - v387
+					v436 := float32(v279*v434) - float32(v399*v435)
+					v437 := -(float32(v399*v434) + float32(v279*v435))
+					v438 := v381 + v394
+					v439 := v382 + v393
+					v440 := v381 - v394
+					v441 := v382 - v393
+					v442 := float32(v279*v440) - float32(v399*v441)
+					v443 := -(float32(v399*v440) + float32(v279*v441))
+					v444 := v395 - v420
+					v445 := v396 - v421
+					v446 := -v278
+					v447 := v402 - v426
+					v448 := v403 - v427
+					v449 := v408 - v432
+					v450 := v409 - v433
+					v451 := v414 - v438
+					v452 := v415 - v439
+					v453 := v400 - v425
+					v454 := v401 - v424
+					v455 := v406 - v431
+					v456 := v407 - v430
+					v457 := v412 - v437
+					v458 := v413 - v436
+					v459 := v418 - v443
+					v460 := v419 - v442
+					*(*float32)(unsafe.Add(p0, v243)) = v395 + v420
+					*(*float32)(unsafe.Add(p0, v243+4)) = v396 + v421
+					*(*float32)(unsafe.Add(p0, v243+136)) = v402 + v426
+					*(*float32)(unsafe.Add(p0, v243+140)) = v403 + v427
+					*(*float32)(unsafe.Add(p0, v243+272)) = v408 + v432
+					*(*float32)(unsafe.Add(p0, v243+276)) = v409 + v433
+					*(*float32)(unsafe.Add(p0, v243+408)) = v414 + v438
+					*(*float32)(unsafe.Add(p0, v243+412)) = v415 + v439
+					*(*float32)(unsafe.Add(p0, v243+544)) = v400 + v425
+					*(*float32)(unsafe.Add(p0, v243+548)) = v401 + v424
+					*(*float32)(unsafe.Add(p0, v243+680)) = v406 + v431
+					*(*float32)(unsafe.Add(p0, v243+684)) = v407 + v430
+					*(*float32)(unsafe.Add(p0, v243+816)) = v412 + v437
+					*(*float32)(unsafe.Add(p0, v243+820)) = v413 + v436
+					*(*float32)(unsafe.Add(p0, v243+952)) = v418 + v443
+					*(*float32)(unsafe.Add(p0, v243+956)) = v419 + v442
+					*(*float32)(unsafe.Add(p0, v243+1088)) = float32(v277*v444) - float32(v445*v446)
+					*(*float32)(unsafe.Add(p0, v243+1092)) = float32(v444*v446) + float32(v277*v445)
+					*(*float32)(unsafe.Add(p0, v243+1224)) = float32(v277*v447) - float32(v446*v448)
+					*(*float32)(unsafe.Add(p0, v243+1228)) = float32(v446*v447) + float32(v277*v448)
+					*(*float32)(unsafe.Add(p0, v243+1360)) = float32(v277*v449) - float32(v446*v450)
+					*(*float32)(unsafe.Add(p0, v243+1364)) = float32(v446*v449) + float32(v277*v450)
+					*(*float32)(unsafe.Add(p0, v243+1496)) = float32(v277*v451) - float32(v446*v452)
+					*(*float32)(unsafe.Add(p0, v243+1500)) = float32(v446*v451) + float32(v277*v452)
+					*(*float32)(unsafe.Add(p0, v243+1632)) = float32(v277*v453) - float32(v446*v454)
+					*(*float32)(unsafe.Add(p0, v243+1636)) = float32(v446*v453) + float32(v277*v454)
+					*(*float32)(unsafe.Add(p0, v243+1768)) = float32(v277*v455) - float32(v446*v456)
+					*(*float32)(unsafe.Add(p0, v243+1772)) = float32(v446*v455) + float32(v277*v456)
+					*(*float32)(unsafe.Add(p0, v243+1904)) = float32(v277*v457) - float32(v446*v458)
+					*(*float32)(unsafe.Add(p0, v243+1908)) = float32(v446*v457) + float32(v277*v458)
+					*(*float32)(unsafe.Add(p0, v243+2040)) = float32(v277*v459) - float32(v446*v460)
+					*(*float32)(unsafe.Add(p0, v243+2044)) = float32(v446*v459) + float32(v277*v460)
 				}
-				for v505 := int64(0); v505 < 256; v505++ {
-					v506 := (v505 + (v505 >> 4)) * 8
-					v507 := *(*float32)(unsafe.Add(p0, v506))
-					v508 := *(*float32)(unsafe.Add(p0, v506+4))
-					v509 := *(*float32)(unsafe.Add(p0, v506+2184))
-					v510 := *(*float32)(unsafe.Add(p0, v506+2188))
-					v511 := *(*float32)(unsafe.Add(p0, v506+4368))
-					v512 := *(*float32)(unsafe.Add(p0, v506+4372))
-					v513 := *(*float32)(unsafe.Add(p0, v506+6552))
-					v514 := *(*float32)(unsafe.Add(p0, v506+6556))
-					v515 := *(*float32)(unsafe.Add(p0, v506+8736))
-					v516 := *(*float32)(unsafe.Add(p0, v506+8740))
-					v517 := *(*float32)(unsafe.Add(p0, v506+10920))
-					v518 := *(*float32)(unsafe.Add(p0, v506+10924))
-					v519 := *(*float32)(unsafe.Add(p0, v506+13104))
-					v520 := *(*float32)(unsafe.Add(p0, v506+13108))
-					v521 := *(*float32)(unsafe.Add(p0, v506+15288))
-					v522 := *(*float32)(unsafe.Add(p0, v506+15292))
-					v523 := *(*float32)(unsafe.Add(p0, v506+17472))
-					v524 := *(*float32)(unsafe.Add(p0, v506+17476))
-					v525 := *(*float32)(unsafe.Add(p0, v506+19656))
-					v526 := *(*float32)(unsafe.Add(p0, v506+19660))
-					v527 := *(*float32)(unsafe.Add(p0, v506+21840))
-					v528 := *(*float32)(unsafe.Add(p0, v506+21844))
-					v529 := *(*float32)(unsafe.Add(p0, v506+24024))
-					v530 := *(*float32)(unsafe.Add(p0, v506+24028))
-					v531 := *(*float32)(unsafe.Add(p0, v506+26208))
-					v532 := *(*float32)(unsafe.Add(p0, v506+26212))
-					v533 := *(*float32)(unsafe.Add(p0, v506+28392))
-					v534 := *(*float32)(unsafe.Add(p0, v506+28396))
-					v535 := *(*float32)(unsafe.Add(p0, v506+30576))
-					v536 := *(*float32)(unsafe.Add(p0, v506+30580))
-					v537 := *(*float32)(unsafe.Add(p0, v506+32760))
-					v538 := *(*float32)(unsafe.Add(p0, v506+32764))
-					v539 := *(*float32)(unsafe.Add(p2, 24576))
-					v540 := *(*float32)(unsafe.Add(p2, 24580))
-					v541 := *(*float32)(unsafe.Add(p2, 40960))
-					v542 := *(*float32)(unsafe.Add(p2, 40964))
-					v543 := *(*float32)(unsafe.Add(p2, 49152))
-					v544 := *(*float32)(unsafe.Add(p2, 49156))
-					v545 := *(*float32)(unsafe.Add(p2, 57344))
-					v546 := *(*float32)(unsafe.Add(p2, 57348))
-					v547 := v507 + v509
-					v548 := v508 + v510
-					v549 := v507 - v509
-					v550 := v508 - v510
-					v551 := v511 + v513
-					v552 := v512 + v514
-					v553 := v511 - v513
-					v554 := -(v512 - v514)
-					v555 := v515 + v517
-					v556 := v516 + v518
-					v557 := v515 - v517
-					v558 := v516 - v518
-					v559 := -v542
-					v560 := float32(v541*v557) - float32(v558*v559)
-					v561 := float32(v557*v559) + float32(v541*v558)
-					v562 := v519 + v521
-					v563 := v520 + v522
-					v564 := v519 - v521
-					v565 := v520 - v522
-					v566 := float32(v541*v564) - float32(v559*v565)
-					v567 := -(float32(v559*v564) + float32(v541*v565))
-					v568 := v523 + v525
-					v569 := v524 + v526
-					v570 := v523 - v525
-					v571 := v524 - v526
-					v572 := -v544
-					v573 := float32(v543*v570) - float32(v571*v572)
-					v574 := float32(v570*v572) + float32(v543*v571)
-					v575 := v527 + v529
-					v576 := v528 + v530
-					v577 := v527 - v529
-					v578 := v528 - v530
-					v579 := float32(v543*v577) - float32(v572*v578)
-					v580 := -(float32(v572*v577) + float32(v543*v578))
-					v581 := v531 + v533
-					v582 := v532 + v534
-					v583 := v531 - v533
-					v584 := v532 - v534
-					v585 := -v546
-					v586 := float32(v545*v583) - float32(v584*v585)
-					v587 := float32(v583*v585) + float32(v545*v584)
-					v588 := v535 + v537
-					v589 := v536 + v538
-					v590 := v535 - v537
-					v591 := v536 - v538
-					v592 := float32(v545*v590) - float32(v585*v591)
-					v593 := -(float32(v585*v590) + float32(v545*v591))
-					v594 := v547 + v551
-					v595 := v548 + v552
-					v596 := v547 - v551
-					v597 := v548 - v552
-					v598 := v549 + v554
-					v599 := v550 + v553
-					v600 := v549 - v554
-					v601 := v550 - v553
-					v602 := v555 + v562
-					v603 := v556 + v563
-					v604 := v555 - v562
-					v605 := -(v556 - v563)
-					v606 := v560 + v567
-					v607 := v561 + v566
-					v608 := v560 - v567
-					v609 := -(v561 - v566)
-					v610 := v568 + v575
-					v611 := v569 + v576
-					v612 := v568 - v575
-					v613 := v569 - v576
-					v614 := -v540
-					v615 := float32(v539*v612) - float32(v613*v614)
-					v616 := float32(v612*v614) + float32(v539*v613)
-					v617 := v573 + v580
-					v618 := v574 + v579
-					v619 := v573 - v580
-					v620 := v574 - v579
-					v621 := float32(v539*v619) - float32(v614*v620)
-					v622 := float32(v614*v619) + float32(v539*v620)
-					v623 := v581 + v588
-					v624 := v582 + v589
-					v625 := v581 - v588
-					v626 := v582 - v589
-					v627 := float32(v539*v625) - float32(v614*v626)
-					v628 := -(float32(v614*v625) + float32(v539*v626))
-					v629 := v586 + v593
-					v630 := v587 + v592
-					v631 := v586 - v593
-					v632 := v587 - v592
-					v633 := float32(v539*v631) - float32(v614*v632)
-					v634 := -(float32(v614*v631) + float32(v539*v632))
-					v635 := v594 + v602
-					v636 := v595 + v603
-					v637 := v594 - v602
-					v638 := v595 - v603
-					v639 := v598 + v606
-					v640 := v599 + v607
-					v641 := v598 - v606
-					v642 := v599 - v607
-					v643 := v596 + v605
-					v644 := v597 + v604
-					v645 := v596 - v605
-					v646 := v597 - v604
-					v647 := v600 + v609
-					v648 := v601 + v608
-					v649 := v600 - v609
-					v650 := v601 - v608
-					v651 := v610 + v623
-					v652 := v611 + v624
-					v653 := v610 - v623
-					v654 := -(v611 - v624)
-					v655 := v617 + v629
-					v656 := v618 + v630
-					v657 := v617 - v629
-					v658 := -(v618 - v630)
-					v659 := v615 + v628
-					v660 := v616 + v627
-					v661 := v615 - v628
-					v662 := -(v616 - v627)
-					v663 := v621 + v634
-					v664 := v622 + v633
-					v665 := v621 - v634
-					v666 := -(v622 - v633)
-					v667 := x * 8192
-					if !(!(arg3 < v667)) {
-						return stub.Fault{Site: 4, A: uint64(v667), B: uint64(arg3)}
+				for v461 := int64(0); v461 < 256; v461++ {
+					v462 := (v461 + (v461 >> 4)) * 8
+					v463 := *(*float32)(unsafe.Add(p0, v462))
+					v464 := *(*float32)(unsafe.Add(p0, v462+4))
+					v465 := *(*float32)(unsafe.Add(p0, v462+2184))
+					v466 := *(*float32)(unsafe.Add(p0, v462+2188))
+					v467 := *(*float32)(unsafe.Add(p0, v462+4368))
+					v468 := *(*float32)(unsafe.Add(p0, v462+4372))
+					v469 := *(*float32)(unsafe.Add(p0, v462+6552))
+					v470 := *(*float32)(unsafe.Add(p0, v462+6556))
+					v471 := *(*float32)(unsafe.Add(p0, v462+8736))
+					v472 := *(*float32)(unsafe.Add(p0, v462+8740))
+					v473 := *(*float32)(unsafe.Add(p0, v462+10920))
+					v474 := *(*float32)(unsafe.Add(p0, v462+10924))
+					v475 := *(*float32)(unsafe.Add(p0, v462+13104))
+					v476 := *(*float32)(unsafe.Add(p0, v462+13108))
+					v477 := *(*float32)(unsafe.Add(p0, v462+15288))
+					v478 := *(*float32)(unsafe.Add(p0, v462+15292))
+					v479 := *(*float32)(unsafe.Add(p0, v462+17472))
+					v480 := *(*float32)(unsafe.Add(p0, v462+17476))
+					v481 := *(*float32)(unsafe.Add(p0, v462+19656))
+					v482 := *(*float32)(unsafe.Add(p0, v462+19660))
+					v483 := *(*float32)(unsafe.Add(p0, v462+21840))
+					v484 := *(*float32)(unsafe.Add(p0, v462+21844))
+					v485 := *(*float32)(unsafe.Add(p0, v462+24024))
+					v486 := *(*float32)(unsafe.Add(p0, v462+24028))
+					v487 := *(*float32)(unsafe.Add(p0, v462+26208))
+					v488 := *(*float32)(unsafe.Add(p0, v462+26212))
+					v489 := *(*float32)(unsafe.Add(p0, v462+28392))
+					v490 := *(*float32)(unsafe.Add(p0, v462+28396))
+					v491 := *(*float32)(unsafe.Add(p0, v462+30576))
+					v492 := *(*float32)(unsafe.Add(p0, v462+30580))
+					v493 := *(*float32)(unsafe.Add(p0, v462+32760))
+					v494 := *(*float32)(unsafe.Add(p0, v462+32764))
+					v495 := *(*float32)(unsafe.Add(p2, 24576))
+					v496 := *(*float32)(unsafe.Add(p2, 24580))
+					v497 := *(*float32)(unsafe.Add(p2, 40960))
+					v498 := *(*float32)(unsafe.Add(p2, 40964))
+					v499 := *(*float32)(unsafe.Add(p2, 49152))
+					v500 := *(*float32)(unsafe.Add(p2, 49156))
+					v501 := *(*float32)(unsafe.Add(p2, 57344))
+					v502 := *(*float32)(unsafe.Add(p2, 57348))
+					v503 := v463 + v465
+					v504 := v464 + v466
+					v505 := v463 - v465
+					v506 := v464 - v466
+					v507 := v467 + v469
+					v508 := v468 + v470
+					v509 := v467 - v469
+					v510 := -(v468 - v470)
+					v511 := v471 + v473
+					v512 := v472 + v474
+					v513 := v471 - v473
+					v514 := v472 - v474
+					v515 := -v498
+					v516 := float32(v497*v513) - float32(v514*v515)
+					v517 := float32(v513*v515) + float32(v497*v514)
+					v518 := v475 + v477
+					v519 := v476 + v478
+					v520 := v475 - v477
+					v521 := v476 - v478
+					v522 := float32(v497*v520) - float32(v515*v521)
+					v523 := -(float32(v515*v520) + float32(v497*v521))
+					v524 := v479 + v481
+					v525 := v480 + v482
+					v526 := v479 - v481
+					v527 := v480 - v482
+					v528 := -v500
+					v529 := float32(v499*v526) - float32(v527*v528)
+					v530 := float32(v526*v528) + float32(v499*v527)
+					v531 := v483 + v485
+					v532 := v484 + v486
+					v533 := v483 - v485
+					v534 := v484 - v486
+					v535 := float32(v499*v533) - float32(v528*v534)
+					v536 := -(float32(v528*v533) + float32(v499*v534))
+					v537 := v487 + v489
+					v538 := v488 + v490
+					v539 := v487 - v489
+					v540 := v488 - v490
+					v541 := -v502
+					v542 := float32(v501*v539) - float32(v540*v541)
+					v543 := float32(v539*v541) + float32(v501*v540)
+					v544 := v491 + v493
+					v545 := v492 + v494
+					v546 := v491 - v493
+					v547 := v492 - v494
+					v548 := float32(v501*v546) - float32(v541*v547)
+					v549 := -(float32(v541*v546) + float32(v501*v547))
+					v550 := v503 + v507
+					v551 := v504 + v508
+					v552 := v503 - v507
+					v553 := v504 - v508
+					v554 := v505 + v510
+					v555 := v506 + v509
+					v556 := v505 - v510
+					v557 := v506 - v509
+					v558 := v511 + v518
+					v559 := v512 + v519
+					v560 := v511 - v518
+					v561 := -(v512 - v519)
+					v562 := v516 + v523
+					v563 := v517 + v522
+					v564 := v516 - v523
+					v565 := -(v517 - v522)
+					v566 := v524 + v531
+					v567 := v525 + v532
+					v568 := v524 - v531
+					v569 := v525 - v532
+					v570 := -v496
+					v571 := float32(v495*v568) - float32(v569*v570)
+					v572 := float32(v568*v570) + float32(v495*v569)
+					v573 := v529 + v536
+					v574 := v530 + v535
+					v575 := v529 - v536
+					v576 := v530 - v535
+					v577 := float32(v495*v575) - float32(v570*v576)
+					v578 := float32(v570*v575) + float32(v495*v576)
+					v579 := v537 + v544
+					v580 := v538 + v545
+					v581 := v537 - v544
+					v582 := v538 - v545
+					v583 := float32(v495*v581) - float32(v570*v582)
+					v584 := -(float32(v570*v581) + float32(v495*v582))
+					v585 := v542 + v549
+					v586 := v543 + v548
+					v587 := v542 - v549
+					v588 := v543 - v548
+					v589 := float32(v495*v587) - float32(v570*v588)
+					v590 := -(float32(v570*v587) + float32(v495*v588))
+					v591 := v550 + v558
+					v592 := v551 + v559
+					v593 := v550 - v558
+					v594 := v551 - v559
+					v595 := v554 + v562
+					v596 := v555 + v563
+					v597 := v554 - v562
+					v598 := v555 - v563
+					v599 := v552 + v561
+					v600 := v553 + v560
+					v601 := v552 - v561
+					v602 := v553 - v560
+					v603 := v556 + v565
+					v604 := v557 + v564
+					v605 := v556 - v565
+					v606 := v557 - v564
+					v607 := v566 + v579
+					v608 := v567 + v580
+					v609 := v566 - v579
+					v610 := -(v567 - v580)
+					v611 := v573 + v585
+					v612 := v574 + v586
+					v613 := v573 - v585
+					v614 := -(v574 - v586)
+					v615 := v571 + v584
+					v616 := v572 + v583
+					v617 := v571 - v584
+					v618 := -(v572 - v583)
+					v619 := v577 + v590
+					v620 := v578 + v589
+					v621 := v577 - v590
+					v622 := -(v578 - v589)
+					v623 := x * 8192
+					if !(!(arg3 < v623)) {
+						return stub.Fault{Site: 4, A: uint64(v623), B: uint64(arg3)}
 					}
-					v668 := arg3 - v667
-					if !(!(uint64(v668) < uint64(8192))) {
-						return stub.Fault{Site: 5, A: uint64(8192), B: uint64(v668)}
+					v624 := arg3 - v623
+					if !(!(uint64(v624) < uint64(8192))) {
+						return stub.Fault{Site: 5, A: uint64(8192), B: uint64(v624)}
 					}
-					if !(!(arg1 < v667)) {
-						return stub.Fault{Site: 4, A: uint64(v667), B: uint64(arg1)}
+					if !(!(arg1 < v623)) {
+						return stub.Fault{Site: 4, A: uint64(v623), B: uint64(arg1)}
 					}
-					v669 := arg1 - v667
-					if !(!(uint64(v669) < uint64(8192))) {
-						return stub.Fault{Site: 5, A: uint64(8192), B: uint64(v669)}
+					v625 := arg1 - v623
+					if !(!(uint64(v625) < uint64(8192))) {
+						return stub.Fault{Site: 5, A: uint64(8192), B: uint64(v625)}
 					}
-					v670 := (x * 32768) + (v505 * 4)
-					v671 := *(*float32)(unsafe.Add(p3, v670))
-					v672 := *(*float32)(unsafe.Add(p3, v670+16384))
-					v673 := *(*float32)(unsafe.Add(p3, v670+1024))
-					v674 := *(*float32)(unsafe.Add(p3, v670+17408))
-					v675 := *(*float32)(unsafe.Add(p3, v670+2048))
-					v676 := *(*float32)(unsafe.Add(p3, v670+18432))
-					v677 := *(*float32)(unsafe.Add(p3, v670+3072))
-					v678 := *(*float32)(unsafe.Add(p3, v670+19456))
-					v679 := *(*float32)(unsafe.Add(p3, v670+4096))
-					v680 := *(*float32)(unsafe.Add(p3, v670+20480))
-					v681 := *(*float32)(unsafe.Add(p3, v670+5120))
-					v682 := *(*float32)(unsafe.Add(p3, v670+21504))
-					v683 := *(*float32)(unsafe.Add(p3, v670+6144))
-					v684 := *(*float32)(unsafe.Add(p3, v670+22528))
-					v685 := *(*float32)(unsafe.Add(p3, v670+7168))
-					v686 := *(*float32)(unsafe.Add(p3, v670+23552))
-					v687 := *(*float32)(unsafe.Add(p3, v670+8192))
-					v688 := *(*float32)(unsafe.Add(p3, v670+24576))
-					v689 := *(*float32)(unsafe.Add(p3, v670+9216))
-					v690 := *(*float32)(unsafe.Add(p3, v670+25600))
-					v691 := *(*float32)(unsafe.Add(p3, v670+10240))
-					v692 := *(*float32)(unsafe.Add(p3, v670+26624))
-					v693 := *(*float32)(unsafe.Add(p3, v670+11264))
-					v694 := *(*float32)(unsafe.Add(p3, v670+27648))
-					v695 := *(*float32)(unsafe.Add(p3, v670+12288))
-					v696 := *(*float32)(unsafe.Add(p3, v670+28672))
-					v697 := *(*float32)(unsafe.Add(p3, v670+13312))
-					v698 := *(*float32)(unsafe.Add(p3, v670+29696))
-					v699 := *(*float32)(unsafe.Add(p3, v670+14336))
-					v700 := *(*float32)(unsafe.Add(p3, v670+30720))
-					v701 := *(*float32)(unsafe.Add(p3, v670+15360))
-					v702 := *(*float32)(unsafe.Add(p3, v670+31744))
-					*(*float32)(unsafe.Add(p4, v670)) = v671 - (v635 + v651)
-					*(*float32)(unsafe.Add(p4, v670+16384)) = v672 - (v636 + v652)
-					*(*float32)(unsafe.Add(p4, v670+1024)) = v673 - (v639 + v655)
-					*(*float32)(unsafe.Add(p4, v670+17408)) = v674 - (v640 + v656)
-					*(*float32)(unsafe.Add(p4, v670+2048)) = v675 - (v643 + v659)
-					*(*float32)(unsafe.Add(p4, v670+18432)) = v676 - (v644 + v660)
-					*(*float32)(unsafe.Add(p4, v670+3072)) = v677 - (v647 + v663)
-					*(*float32)(unsafe.Add(p4, v670+19456)) = v678 - (v648 + v664)
-					*(*float32)(unsafe.Add(p4, v670+4096)) = v679 - (v637 + v654)
-					*(*float32)(unsafe.Add(p4, v670+20480)) = v680 - (v638 + v653)
-					*(*float32)(unsafe.Add(p4, v670+5120)) = v681 - (v641 + v658)
-					*(*float32)(unsafe.Add(p4, v670+21504)) = v682 - (v642 + v657)
-					*(*float32)(unsafe.Add(p4, v670+6144)) = v683 - (v645 + v662)
-					*(*float32)(unsafe.Add(p4, v670+22528)) = v684 - (v646 + v661)
-					*(*float32)(unsafe.Add(p4, v670+7168)) = v685 - (v649 + v666)
-					*(*float32)(unsafe.Add(p4, v670+23552)) = v686 - (v650 + v665)
-					*(*float32)(unsafe.Add(p4, v670+8192)) = v687 - (v635 - v651)
-					*(*float32)(unsafe.Add(p4, v670+24576)) = v688 - (v636 - v652)
-					*(*float32)(unsafe.Add(p4, v670+9216)) = v689 - (v639 - v655)
-					*(*float32)(unsafe.Add(p4, v670+25600)) = v690 - (v640 - v656)
-					*(*float32)(unsafe.Add(p4, v670+10240)) = v691 - (v643 - v659)
-					*(*float32)(unsafe.Add(p4, v670+26624)) = v692 - (v644 - v660)
-					*(*float32)(unsafe.Add(p4, v670+11264)) = v693 - (v647 - v663)
-					*(*float32)(unsafe.Add(p4, v670+27648)) = v694 - (v648 - v664)
-					*(*float32)(unsafe.Add(p4, v670+12288)) = v695 - (v637 - v654)
-					*(*float32)(unsafe.Add(p4, v670+28672)) = v696 - (v638 - v653)
-					*(*float32)(unsafe.Add(p4, v670+13312)) = v697 - (v641 - v658)
-					*(*float32)(unsafe.Add(p4, v670+29696)) = v698 - (v642 - v657)
-					*(*float32)(unsafe.Add(p4, v670+14336)) = v699 - (v645 - v662)
-					*(*float32)(unsafe.Add(p4, v670+30720)) = v700 - (v646 - v661)
-					*(*float32)(unsafe.Add(p4, v670+15360)) = v701 - (v649 - v666)
-					*(*float32)(unsafe.Add(p4, v670+31744)) = v702 - (v650 - v665)
+					v626 := (x * 32768) + (v461 * 4)
+					v627 := *(*float32)(unsafe.Add(p3, v626))
+					v628 := *(*float32)(unsafe.Add(p3, v626+16384))
+					v629 := *(*float32)(unsafe.Add(p3, v626+1024))
+					v630 := *(*float32)(unsafe.Add(p3, v626+17408))
+					v631 := *(*float32)(unsafe.Add(p3, v626+2048))
+					v632 := *(*float32)(unsafe.Add(p3, v626+18432))
+					v633 := *(*float32)(unsafe.Add(p3, v626+3072))
+					v634 := *(*float32)(unsafe.Add(p3, v626+19456))
+					v635 := *(*float32)(unsafe.Add(p3, v626+4096))
+					v636 := *(*float32)(unsafe.Add(p3, v626+20480))
+					v637 := *(*float32)(unsafe.Add(p3, v626+5120))
+					v638 := *(*float32)(unsafe.Add(p3, v626+21504))
+					v639 := *(*float32)(unsafe.Add(p3, v626+6144))
+					v640 := *(*float32)(unsafe.Add(p3, v626+22528))
+					v641 := *(*float32)(unsafe.Add(p3, v626+7168))
+					v642 := *(*float32)(unsafe.Add(p3, v626+23552))
+					v643 := *(*float32)(unsafe.Add(p3, v626+8192))
+					v644 := *(*float32)(unsafe.Add(p3, v626+24576))
+					v645 := *(*float32)(unsafe.Add(p3, v626+9216))
+					v646 := *(*float32)(unsafe.Add(p3, v626+25600))
+					v647 := *(*float32)(unsafe.Add(p3, v626+10240))
+					v648 := *(*float32)(unsafe.Add(p3, v626+26624))
+					v649 := *(*float32)(unsafe.Add(p3, v626+11264))
+					v650 := *(*float32)(unsafe.Add(p3, v626+27648))
+					v651 := *(*float32)(unsafe.Add(p3, v626+12288))
+					v652 := *(*float32)(unsafe.Add(p3, v626+28672))
+					v653 := *(*float32)(unsafe.Add(p3, v626+13312))
+					v654 := *(*float32)(unsafe.Add(p3, v626+29696))
+					v655 := *(*float32)(unsafe.Add(p3, v626+14336))
+					v656 := *(*float32)(unsafe.Add(p3, v626+30720))
+					v657 := *(*float32)(unsafe.Add(p3, v626+15360))
+					v658 := *(*float32)(unsafe.Add(p3, v626+31744))
+					*(*float32)(unsafe.Add(p4, v626)) = v627 - (v591 + v607)
+					*(*float32)(unsafe.Add(p4, v626+16384)) = v628 - (v592 + v608)
+					*(*float32)(unsafe.Add(p4, v626+1024)) = v629 - (v595 + v611)
+					*(*float32)(unsafe.Add(p4, v626+17408)) = v630 - (v596 + v612)
+					*(*float32)(unsafe.Add(p4, v626+2048)) = v631 - (v599 + v615)
+					*(*float32)(unsafe.Add(p4, v626+18432)) = v632 - (v600 + v616)
+					*(*float32)(unsafe.Add(p4, v626+3072)) = v633 - (v603 + v619)
+					*(*float32)(unsafe.Add(p4, v626+19456)) = v634 - (v604 + v620)
+					*(*float32)(unsafe.Add(p4, v626+4096)) = v635 - (v593 + v610)
+					*(*float32)(unsafe.Add(p4, v626+20480)) = v636 - (v594 + v609)
+					*(*float32)(unsafe.Add(p4, v626+5120)) = v637 - (v597 + v614)
+					*(*float32)(unsafe.Add(p4, v626+21504)) = v638 - (v598 + v613)
+					*(*float32)(unsafe.Add(p4, v626+6144)) = v639 - (v601 + v618)
+					*(*float32)(unsafe.Add(p4, v626+22528)) = v640 - (v602 + v617)
+					*(*float32)(unsafe.Add(p4, v626+7168)) = v641 - (v605 + v622)
+					*(*float32)(unsafe.Add(p4, v626+23552)) = v642 - (v606 + v621)
+					*(*float32)(unsafe.Add(p4, v626+8192)) = v643 - (v591 - v607)
+					*(*float32)(unsafe.Add(p4, v626+24576)) = v644 - (v592 - v608)
+					*(*float32)(unsafe.Add(p4, v626+9216)) = v645 - (v595 - v611)
+					*(*float32)(unsafe.Add(p4, v626+25600)) = v646 - (v596 - v612)
+					*(*float32)(unsafe.Add(p4, v626+10240)) = v647 - (v599 - v615)
+					*(*float32)(unsafe.Add(p4, v626+26624)) = v648 - (v600 - v616)
+					*(*float32)(unsafe.Add(p4, v626+11264)) = v649 - (v603 - v619)
+					*(*float32)(unsafe.Add(p4, v626+27648)) = v650 - (v604 - v620)
+					*(*float32)(unsafe.Add(p4, v626+12288)) = v651 - (v593 - v610)
+					*(*float32)(unsafe.Add(p4, v626+28672)) = v652 - (v594 - v609)
+					*(*float32)(unsafe.Add(p4, v626+13312)) = v653 - (v597 - v614)
+					*(*float32)(unsafe.Add(p4, v626+29696)) = v654 - (v598 - v613)
+					*(*float32)(unsafe.Add(p4, v626+14336)) = v655 - (v601 - v618)
+					*(*float32)(unsafe.Add(p4, v626+30720)) = v656 - (v602 - v617)
+					*(*float32)(unsafe.Add(p4, v626+15360)) = v657 - (v605 - v622)
+					*(*float32)(unsafe.Add(p4, v626+31744)) = v658 - (v606 - v621)
 				}
 			}
 		}
@@ -17259,8 +16969,8 @@ var gearsc_subtractRows_13 = stub.Kernel{
 	},
 	Sites: []stub.Site{
 		{Place: stub.Place{File: "tile.go", Decl: "newTile", Line: 1}, Message: "cannot convert slice with length {a} to array or pointer to array with length {b}"},
-		{Place: stub.Place{File: "passes.go", Decl: "gather", Line: 5}, Message: "slice bounds out of range [{a}:{b}]"},
-		{Place: stub.Place{File: "passes.go", Decl: "gather", Line: 5}, Message: "cannot convert slice with length {a} to array or pointer to array with length {b}"},
+		{Place: stub.Place{File: "passes.go", Decl: "subtractRows", Line: 7}, Message: "slice bounds out of range [{a}:{b}]"},
+		{Place: stub.Place{File: "passes.go", Decl: "subtractRows", Line: 7}, Message: "cannot convert slice with length {a} to array or pointer to array with length {b}"},
 		{Place: stub.Place{File: "tile.go", Decl: "part", Line: 1}, Message: "slice bounds out of range [{a}:{b}]"},
 		{Place: stub.Place{File: "tile.go", Decl: "part", Line: 5}, Message: "slice bounds out of range [:{a}] with capacity {b}"},
 	},
@@ -17276,13 +16986,11 @@ var gearsc_subtractRows_13 = stub.Kernel{
 		{File: "passes.go", Decl: "(layout).logHeight", Hash: 0x5596fecf70b32c31},
 		{File: "passes.go", Decl: "(layout).logWidth", Hash: 0x5de691cf86b469f5},
 		{File: "passes.go", Decl: "(layout).pairAt", Hash: 0x03210ad763ce1da7},
-		{File: "passes.go", Decl: "gather", Hash: 0xfebca713e4301dca},
-		{File: "passes.go", Decl: "gatherBatch", Hash: 0x1fcc89c06a291850},
 		{File: "passes.go", Decl: "layout", Hash: 0xee032091659d846f},
 		{File: "passes.go", Decl: "read", Hash: 0x3c9022b84734f6bf},
 		{File: "passes.go", Decl: "readRows", Hash: 0xac44f124b68e9852},
 		{File: "passes.go", Decl: "rowsAt", Hash: 0x8661c0949128687d},
-		{File: "passes.go", Decl: "subtractRows", Hash: 0xeec4f25605a55c16},
+		{File: "passes.go", Decl: "subtractRows", Hash: 0x3a27c341058201a6},
 		{File: "passes.go", Decl: "write", Hash: 0x2749e127297b3bfa},
 		{File: "tile.go", Decl: "(tile).bin", Hash: 0xbf7625745711fe0f},
 		{File: "tile.go", Decl: "(tile).inPlace", Hash: 0x7ac361c4b985201c},
@@ -17330,982 +17038,891 @@ func gearsc_subtractRows_13_cpu(c *stub.Call) stub.Fault {
 					{
 						v4 := v3
 						for {
-							v5 := int64(v2)
-							if !(v4 < v5) {
+							if !(v4 < int64(v2)) {
 								goto L1
 							}
-							v6 := uint32(v1 & 15)
-							v7 := x * 2
-							v8 := ((v4 << (v6 & 63)) + v7) & -2
-							v9 := v7 < (int64(1) << (v6 & 63))
-							var v10 float32
-							var v11 float32
-							var v12 float32
-							var v13 float32
+							v5 := uint32(v1 & 15)
+							v6 := x * 2
+							v7 := ((v4 << (v5 & 63)) + v6) & -2
+							v8 := v6 < (int64(1) << (v5 & 63))
 							{
-								if v9 {
-									if !(!(arg5 < v8)) {
-										return stub.Fault{Site: 2, A: uint64(v8), B: uint64(arg5)}
+								if v8 {
+									if !(!(arg5 < v7)) {
+										return stub.Fault{Site: 2, A: uint64(v7), B: uint64(arg5)}
 									}
-									v14 := v8 * 8
-									v15 := arg5 - v8
-									if !(!(v15 < 2)) {
-										return stub.Fault{Site: 3, A: uint64(v15), B: uint64(2)}
+									v9 := v7 * 8
+									v10 := arg5 - v7
+									if !(!(v10 < 2)) {
+										return stub.Fault{Site: 3, A: uint64(v10), B: uint64(2)}
 									}
-									v16 := *(*float32)(unsafe.Add(p1, v14))
-									v17 := *(*float32)(unsafe.Add(p1, v14+4))
-									v18 := *(*float32)(unsafe.Add(p1, v14+8))
-									v19 := *(*float32)(unsafe.Add(p1, v14+12))
-									v10, v11, v12, v13 = v16, v17, v18, v19
-								} else {
-									v10, v11, v12, v13 = float32(0), float32(0), float32(0), float32(0)
+									v11 := *(*float32)(unsafe.Add(p1, v9))
+									v12 := *(*float32)(unsafe.Add(p1, v9+4))
+									v13 := *(*float32)(unsafe.Add(p1, v9+8))
+									v14 := *(*float32)(unsafe.Add(p1, v9+12))
+									v15 := int64(uint32(bits.Reverse32(uint32(v4*-1))) >> 19)
+									v16 := (((v15 + (v15 >> 4)) + (v15 >> 8)) + (v15 >> 12)) * 8
+									v17 := -v14
+									*(*float32)(unsafe.Add(p0, v16)) = v11 - v17
+									*(*float32)(unsafe.Add(p0, v16+4)) = -(v12 - v13)
+									v18 := int64(uint32(bits.Reverse32(uint32(v4))) >> 19)
+									v19 := (((v18 + (v18 >> 4)) + (v18 >> 8)) + (v18 >> 12)) * 8
+									*(*float32)(unsafe.Add(p0, v19)) = v11 + v17
+									*(*float32)(unsafe.Add(p0, v19+4)) = v12 + v13
 								}
 							}
-							v20 := v4 + 512
-							v21 := (v7 + (v20 << (v6 & 63))) & -2
-							v22 := v20 < v5
-							v23 := v9 && v22
-							var v24 float32
-							var v25 float32
-							var v26 float32
-							var v27 float32
-							{
-								if v23 {
-									if !(!(arg5 < v21)) {
-										return stub.Fault{Site: 2, A: uint64(v21), B: uint64(arg5)}
-									}
-									v28 := v21 * 8
-									v29 := arg5 - v21
-									if !(!(v29 < 2)) {
-										return stub.Fault{Site: 3, A: uint64(v29), B: uint64(2)}
-									}
-									v30 := *(*float32)(unsafe.Add(p1, v28))
-									v31 := *(*float32)(unsafe.Add(p1, v28+4))
-									v32 := *(*float32)(unsafe.Add(p1, v28+8))
-									v33 := *(*float32)(unsafe.Add(p1, v28+12))
-									v24, v25, v26, v27 = v30, v31, v32, v33
-								} else {
-									v24, v25, v26, v27 = float32(0), float32(0), float32(0), float32(0)
-								}
-							}
-							v34 := v4 + 1024
-							v35 := (v7 + (v34 << (v6 & 63))) & -2
-							v36 := v34 < v5
-							v37 := v9 && v36
-							var v38 float32
-							var v39 float32
-							var v40 float32
-							var v41 float32
-							{
-								if v37 {
-									if !(!(arg5 < v35)) {
-										return stub.Fault{Site: 2, A: uint64(v35), B: uint64(arg5)}
-									}
-									v42 := v35 * 8
-									v43 := arg5 - v35
-									if !(!(v43 < 2)) {
-										return stub.Fault{Site: 3, A: uint64(v43), B: uint64(2)}
-									}
-									v44 := *(*float32)(unsafe.Add(p1, v42))
-									v45 := *(*float32)(unsafe.Add(p1, v42+4))
-									v46 := *(*float32)(unsafe.Add(p1, v42+8))
-									v47 := *(*float32)(unsafe.Add(p1, v42+12))
-									v38, v39, v40, v41 = v44, v45, v46, v47
-								} else {
-									v38, v39, v40, v41 = float32(0), float32(0), float32(0), float32(0)
-								}
-							}
-							v48 := v4 * -1
-							v49 := int64(uint32(bits.Reverse32(uint32(v48))) >> 19)
-							v50 := (((v49 + (v49 >> 4)) + (v49 >> 8)) + (v49 >> 12)) * 8
-							v51 := -v13
-							*(*float32)(unsafe.Add(p0, v50)) = v10 - v51
-							*(*float32)(unsafe.Add(p0, v50+4)) = -(v11 - v12)
-							v52 := int64(uint32(bits.Reverse32(uint32(v4))) >> 19)
-							v53 := (((v52 + (v52 >> 4)) + (v52 >> 8)) + (v52 >> 12)) * 8
-							*(*float32)(unsafe.Add(p0, v53)) = v10 + v51
-							*(*float32)(unsafe.Add(p0, v53+4)) = v11 + v12
-							{
-								if v22 {
-									v54 := int64(uint32(bits.Reverse32(uint32(v48+-512))) >> 19)
-									v55 := (((v54 + (v54 >> 4)) + (v54 >> 8)) + (v54 >> 12)) * 8
-									v56 := -v27
-									*(*float32)(unsafe.Add(p0, v55)) = v24 - v56
-									*(*float32)(unsafe.Add(p0, v55+4)) = -(v25 - v26)
-									v57 := int64(uint32(bits.Reverse32(uint32(v20))) >> 19)
-									v58 := (((v57 + (v57 >> 4)) + (v57 >> 8)) + (v57 >> 12)) * 8
-									*(*float32)(unsafe.Add(p0, v58)) = v24 + v56
-									*(*float32)(unsafe.Add(p0, v58+4)) = v25 + v26
-								}
-							}
-							{
-								if v36 {
-									v59 := uint32(bits.Reverse32(uint32(v48+-1024))) >> 19
-									v60 := int64(v59)
-									v61 := (((v60 + (v60 >> 4)) + (v60 >> 8)) + (v60 >> 12)) * 8
-									v62 := -v41
-									*(*float32)(unsafe.Add(p0, v61)) = v38 - v62
-									*(*float32)(unsafe.Add(p0, v61+4)) = -(v39 - v40)
-									v63 := int64(uint32(bits.Reverse32(uint32(v34))) >> 19)
-									v64 := (((v63 + (v63 >> 4)) + (v63 >> 8)) + (v63 >> 12)) * 8
-									*(*float32)(unsafe.Add(p0, v64)) = v38 + v62
-									*(*float32)(unsafe.Add(p0, v64+4)) = v39 + v40
-								}
-							}
-							v4 = v4 + 1536
+							v4 = v4 + 512
 						}
 					}
 				L1:
 				}
-				for v65 := int64(0); v65 < 512; v65++ {
-					v66 := v65 * 16
-					v67 := (((v65 + v66) + (v66 >> 8)) + (v66 >> 12)) * 8
-					v68 := *(*float32)(unsafe.Add(p0, v67))
-					v69 := *(*float32)(unsafe.Add(p0, v67+4))
-					v70 := *(*float32)(unsafe.Add(p0, v67+8))
-					v71 := *(*float32)(unsafe.Add(p0, v67+12))
-					v72 := *(*float32)(unsafe.Add(p0, v67+16))
-					v73 := *(*float32)(unsafe.Add(p0, v67+20))
-					v74 := *(*float32)(unsafe.Add(p0, v67+24))
-					v75 := *(*float32)(unsafe.Add(p0, v67+28))
-					v76 := *(*float32)(unsafe.Add(p0, v67+32))
-					v77 := *(*float32)(unsafe.Add(p0, v67+36))
-					v78 := *(*float32)(unsafe.Add(p0, v67+40))
-					v79 := *(*float32)(unsafe.Add(p0, v67+44))
-					v80 := *(*float32)(unsafe.Add(p0, v67+48))
-					v81 := *(*float32)(unsafe.Add(p0, v67+52))
-					v82 := *(*float32)(unsafe.Add(p0, v67+56))
-					v83 := *(*float32)(unsafe.Add(p0, v67+60))
-					v84 := *(*float32)(unsafe.Add(p0, v67+64))
-					v85 := *(*float32)(unsafe.Add(p0, v67+68))
-					v86 := *(*float32)(unsafe.Add(p0, v67+72))
-					v87 := *(*float32)(unsafe.Add(p0, v67+76))
-					v88 := *(*float32)(unsafe.Add(p0, v67+80))
-					v89 := *(*float32)(unsafe.Add(p0, v67+84))
-					v90 := *(*float32)(unsafe.Add(p0, v67+88))
-					v91 := *(*float32)(unsafe.Add(p0, v67+92))
-					v92 := *(*float32)(unsafe.Add(p0, v67+96))
-					v93 := *(*float32)(unsafe.Add(p0, v67+100))
-					v94 := *(*float32)(unsafe.Add(p0, v67+104))
-					v95 := *(*float32)(unsafe.Add(p0, v67+108))
-					v96 := *(*float32)(unsafe.Add(p0, v67+112))
-					v97 := *(*float32)(unsafe.Add(p0, v67+116))
-					v98 := *(*float32)(unsafe.Add(p0, v67+120))
-					v99 := *(*float32)(unsafe.Add(p0, v67+124))
-					v100 := v65 * 8
-					v101 := *(*float32)(unsafe.Add(p2, v100+32768))
-					v102 := *(*float32)(unsafe.Add(p2, v100+32772))
-					v103 := *(*float32)(unsafe.Add(p2, v100+40960))
-					v104 := *(*float32)(unsafe.Add(p2, v100+40964))
-					v105 := *(*float32)(unsafe.Add(p2, v100+49152))
-					v106 := *(*float32)(unsafe.Add(p2, v100+49156))
-					v107 := *(*float32)(unsafe.Add(p2, v100+57344))
-					v108 := *(*float32)(unsafe.Add(p2, v100+57348))
-					v109 := v68 - v70
-					v110 := v69 - v71
-					v111 := -v102
-					v112 := v72 - v74
-					v113 := v73 - v75
-					v114 := v76 - v78
-					v115 := v77 - v79
-					v116 := -v104
-					v117 := v80 - v82
-					v118 := v81 - v83
-					v119 := v84 - v86
-					v120 := v85 - v87
-					v121 := -v106
-					v122 := v88 - v90
-					v123 := v89 - v91
-					v124 := v92 - v94
-					v125 := v93 - v95
-					v126 := -v108
-					v127 := v96 - v98
-					v128 := v97 - v99
-					*(*float32)(unsafe.Add(p0, v67)) = v68 + v70
-					*(*float32)(unsafe.Add(p0, v67+4)) = v69 + v71
-					*(*float32)(unsafe.Add(p0, v67+8)) = float32(v101*v109) - float32(v110*v111)
-					*(*float32)(unsafe.Add(p0, v67+12)) = float32(v109*v111) + float32(v101*v110)
-					*(*float32)(unsafe.Add(p0, v67+16)) = v72 + v74
-					*(*float32)(unsafe.Add(p0, v67+20)) = v73 + v75
-					*(*float32)(unsafe.Add(p0, v67+24)) = -(float32(v111*v112) + float32(v101*v113))
-					*(*float32)(unsafe.Add(p0, v67+28)) = float32(v101*v112) - float32(v111*v113)
-					*(*float32)(unsafe.Add(p0, v67+32)) = v76 + v78
-					*(*float32)(unsafe.Add(p0, v67+36)) = v77 + v79
-					*(*float32)(unsafe.Add(p0, v67+40)) = float32(v103*v114) - float32(v115*v116)
-					*(*float32)(unsafe.Add(p0, v67+44)) = float32(v114*v116) + float32(v103*v115)
-					*(*float32)(unsafe.Add(p0, v67+48)) = v80 + v82
-					*(*float32)(unsafe.Add(p0, v67+52)) = v81 + v83
-					*(*float32)(unsafe.Add(p0, v67+56)) = -(float32(v116*v117) + float32(v103*v118))
-					*(*float32)(unsafe.Add(p0, v67+60)) = float32(v103*v117) - float32(v116*v118)
-					*(*float32)(unsafe.Add(p0, v67+64)) = v84 + v86
-					*(*float32)(unsafe.Add(p0, v67+68)) = v85 + v87
-					*(*float32)(unsafe.Add(p0, v67+72)) = float32(v105*v119) - float32(v120*v121)
-					*(*float32)(unsafe.Add(p0, v67+76)) = float32(v119*v121) + float32(v105*v120)
-					*(*float32)(unsafe.Add(p0, v67+80)) = v88 + v90
-					*(*float32)(unsafe.Add(p0, v67+84)) = v89 + v91
-					*(*float32)(unsafe.Add(p0, v67+88)) = -(float32(v121*v122) + float32(v105*v123))
-					*(*float32)(unsafe.Add(p0, v67+92)) = float32(v105*v122) - float32(v121*v123)
-					*(*float32)(unsafe.Add(p0, v67+96)) = v92 + v94
-					*(*float32)(unsafe.Add(p0, v67+100)) = v93 + v95
-					*(*float32)(unsafe.Add(p0, v67+104)) = float32(v107*v124) - float32(v125*v126)
-					*(*float32)(unsafe.Add(p0, v67+108)) = float32(v124*v126) + float32(v107*v125)
-					*(*float32)(unsafe.Add(p0, v67+112)) = v96 + v98
-					*(*float32)(unsafe.Add(p0, v67+116)) = v97 + v99
-					*(*float32)(unsafe.Add(p0, v67+120)) = -(float32(v126*v127) + float32(v107*v128))
-					*(*float32)(unsafe.Add(p0, v67+124)) = float32(v107*v127) - float32(v126*v128)
+				for v20 := int64(0); v20 < 512; v20++ {
+					v21 := v20 * 16
+					v22 := (((v20 + v21) + (v21 >> 8)) + (v21 >> 12)) * 8
+					v23 := *(*float32)(unsafe.Add(p0, v22))
+					v24 := *(*float32)(unsafe.Add(p0, v22+4))
+					v25 := *(*float32)(unsafe.Add(p0, v22+8))
+					v26 := *(*float32)(unsafe.Add(p0, v22+12))
+					v27 := *(*float32)(unsafe.Add(p0, v22+16))
+					v28 := *(*float32)(unsafe.Add(p0, v22+20))
+					v29 := *(*float32)(unsafe.Add(p0, v22+24))
+					v30 := *(*float32)(unsafe.Add(p0, v22+28))
+					v31 := *(*float32)(unsafe.Add(p0, v22+32))
+					v32 := *(*float32)(unsafe.Add(p0, v22+36))
+					v33 := *(*float32)(unsafe.Add(p0, v22+40))
+					v34 := *(*float32)(unsafe.Add(p0, v22+44))
+					v35 := *(*float32)(unsafe.Add(p0, v22+48))
+					v36 := *(*float32)(unsafe.Add(p0, v22+52))
+					v37 := *(*float32)(unsafe.Add(p0, v22+56))
+					v38 := *(*float32)(unsafe.Add(p0, v22+60))
+					v39 := *(*float32)(unsafe.Add(p0, v22+64))
+					v40 := *(*float32)(unsafe.Add(p0, v22+68))
+					v41 := *(*float32)(unsafe.Add(p0, v22+72))
+					v42 := *(*float32)(unsafe.Add(p0, v22+76))
+					v43 := *(*float32)(unsafe.Add(p0, v22+80))
+					v44 := *(*float32)(unsafe.Add(p0, v22+84))
+					v45 := *(*float32)(unsafe.Add(p0, v22+88))
+					v46 := *(*float32)(unsafe.Add(p0, v22+92))
+					v47 := *(*float32)(unsafe.Add(p0, v22+96))
+					v48 := *(*float32)(unsafe.Add(p0, v22+100))
+					v49 := *(*float32)(unsafe.Add(p0, v22+104))
+					v50 := *(*float32)(unsafe.Add(p0, v22+108))
+					v51 := *(*float32)(unsafe.Add(p0, v22+112))
+					v52 := *(*float32)(unsafe.Add(p0, v22+116))
+					v53 := *(*float32)(unsafe.Add(p0, v22+120))
+					v54 := *(*float32)(unsafe.Add(p0, v22+124))
+					v55 := v20 * 8
+					v56 := *(*float32)(unsafe.Add(p2, v55+32768))
+					v57 := *(*float32)(unsafe.Add(p2, v55+32772))
+					v58 := *(*float32)(unsafe.Add(p2, v55+40960))
+					v59 := *(*float32)(unsafe.Add(p2, v55+40964))
+					v60 := *(*float32)(unsafe.Add(p2, v55+49152))
+					v61 := *(*float32)(unsafe.Add(p2, v55+49156))
+					v62 := *(*float32)(unsafe.Add(p2, v55+57344))
+					v63 := *(*float32)(unsafe.Add(p2, v55+57348))
+					v64 := v23 - v25
+					v65 := v24 - v26
+					v66 := -v57
+					v67 := v27 - v29
+					v68 := v28 - v30
+					v69 := v31 - v33
+					v70 := v32 - v34
+					v71 := -v59
+					v72 := v35 - v37
+					v73 := v36 - v38
+					v74 := v39 - v41
+					v75 := v40 - v42
+					v76 := -v61
+					v77 := v43 - v45
+					v78 := v44 - v46
+					v79 := v47 - v49
+					v80 := v48 - v50
+					v81 := -v63
+					v82 := v51 - v53
+					v83 := v52 - v54
+					*(*float32)(unsafe.Add(p0, v22)) = v23 + v25
+					*(*float32)(unsafe.Add(p0, v22+4)) = v24 + v26
+					*(*float32)(unsafe.Add(p0, v22+8)) = float32(v56*v64) - float32(v65*v66)
+					*(*float32)(unsafe.Add(p0, v22+12)) = float32(v64*v66) + float32(v56*v65)
+					*(*float32)(unsafe.Add(p0, v22+16)) = v27 + v29
+					*(*float32)(unsafe.Add(p0, v22+20)) = v28 + v30
+					*(*float32)(unsafe.Add(p0, v22+24)) = -(float32(v66*v67) + float32(v56*v68))
+					*(*float32)(unsafe.Add(p0, v22+28)) = float32(v56*v67) - float32(v66*v68)
+					*(*float32)(unsafe.Add(p0, v22+32)) = v31 + v33
+					*(*float32)(unsafe.Add(p0, v22+36)) = v32 + v34
+					*(*float32)(unsafe.Add(p0, v22+40)) = float32(v58*v69) - float32(v70*v71)
+					*(*float32)(unsafe.Add(p0, v22+44)) = float32(v69*v71) + float32(v58*v70)
+					*(*float32)(unsafe.Add(p0, v22+48)) = v35 + v37
+					*(*float32)(unsafe.Add(p0, v22+52)) = v36 + v38
+					*(*float32)(unsafe.Add(p0, v22+56)) = -(float32(v71*v72) + float32(v58*v73))
+					*(*float32)(unsafe.Add(p0, v22+60)) = float32(v58*v72) - float32(v71*v73)
+					*(*float32)(unsafe.Add(p0, v22+64)) = v39 + v41
+					*(*float32)(unsafe.Add(p0, v22+68)) = v40 + v42
+					*(*float32)(unsafe.Add(p0, v22+72)) = float32(v60*v74) - float32(v75*v76)
+					*(*float32)(unsafe.Add(p0, v22+76)) = float32(v74*v76) + float32(v60*v75)
+					*(*float32)(unsafe.Add(p0, v22+80)) = v43 + v45
+					*(*float32)(unsafe.Add(p0, v22+84)) = v44 + v46
+					*(*float32)(unsafe.Add(p0, v22+88)) = -(float32(v76*v77) + float32(v60*v78))
+					*(*float32)(unsafe.Add(p0, v22+92)) = float32(v60*v77) - float32(v76*v78)
+					*(*float32)(unsafe.Add(p0, v22+96)) = v47 + v49
+					*(*float32)(unsafe.Add(p0, v22+100)) = v48 + v50
+					*(*float32)(unsafe.Add(p0, v22+104)) = float32(v62*v79) - float32(v80*v81)
+					*(*float32)(unsafe.Add(p0, v22+108)) = float32(v79*v81) + float32(v62*v80)
+					*(*float32)(unsafe.Add(p0, v22+112)) = v51 + v53
+					*(*float32)(unsafe.Add(p0, v22+116)) = v52 + v54
+					*(*float32)(unsafe.Add(p0, v22+120)) = -(float32(v81*v82) + float32(v62*v83))
+					*(*float32)(unsafe.Add(p0, v22+124)) = float32(v62*v82) - float32(v81*v83)
 				}
-				for v129 := int64(0); v129 < 512; v129++ {
-					v130 := v129 >> 1
-					v131 := (v130 * 32) + (v129 & 1)
-					v132 := ((v131 + (v131 >> 4)) + (v131 >> 8)) + (v131 >> 12)
-					v133 := v132 * 8
-					v134 := *(*float32)(unsafe.Add(p0, v133))
-					v135 := *(*float32)(unsafe.Add(p0, v133+4))
-					v136 := *(*float32)(unsafe.Add(p0, v133+16))
-					v137 := *(*float32)(unsafe.Add(p0, v133+20))
-					v138 := *(*float32)(unsafe.Add(p0, v133+32))
-					v139 := *(*float32)(unsafe.Add(p0, v133+36))
-					v140 := *(*float32)(unsafe.Add(p0, v133+48))
-					v141 := *(*float32)(unsafe.Add(p0, v133+52))
-					v142 := *(*float32)(unsafe.Add(p0, v133+64))
-					v143 := *(*float32)(unsafe.Add(p0, v133+68))
-					v144 := *(*float32)(unsafe.Add(p0, v133+80))
-					v145 := *(*float32)(unsafe.Add(p0, v133+84))
-					v146 := *(*float32)(unsafe.Add(p0, v133+96))
-					v147 := *(*float32)(unsafe.Add(p0, v133+100))
-					v148 := *(*float32)(unsafe.Add(p0, v133+112))
-					v149 := *(*float32)(unsafe.Add(p0, v133+116))
-					v150 := *(*float32)(unsafe.Add(p0, v133+136))
-					v151 := *(*float32)(unsafe.Add(p0, v133+140))
-					v152 := *(*float32)(unsafe.Add(p0, v133+152))
-					v153 := *(*float32)(unsafe.Add(p0, v133+156))
-					v154 := *(*float32)(unsafe.Add(p0, v133+168))
-					v155 := *(*float32)(unsafe.Add(p0, v133+172))
-					v156 := *(*float32)(unsafe.Add(p0, v133+184))
-					v157 := *(*float32)(unsafe.Add(p0, v133+188))
-					v158 := *(*float32)(unsafe.Add(p0, v133+200))
-					v159 := *(*float32)(unsafe.Add(p0, v133+204))
-					v160 := *(*float32)(unsafe.Add(p0, v133+216))
-					v161 := *(*float32)(unsafe.Add(p0, v133+220))
-					v162 := *(*float32)(unsafe.Add(p0, v133+232))
-					v163 := *(*float32)(unsafe.Add(p0, v133+236))
-					v164 := *(*float32)(unsafe.Add(p0, v133+248))
-					v165 := *(*float32)(unsafe.Add(p0, v133+252))
-					v166 := v130 * 8
-					v167 := *(*float32)(unsafe.Add(p2, v166))
-					v168 := *(*float32)(unsafe.Add(p2, v166+4))
-					v169 := *(*float32)(unsafe.Add(p2, v166+8192))
-					v170 := *(*float32)(unsafe.Add(p2, v166+8196))
-					v171 := *(*float32)(unsafe.Add(p2, v166+16384))
-					v172 := *(*float32)(unsafe.Add(p2, v166+16388))
-					v173 := *(*float32)(unsafe.Add(p2, v166+24576))
-					v174 := *(*float32)(unsafe.Add(p2, v166+24580))
-					v175 := *(*float32)(unsafe.Add(p2, v166+32768))
-					v176 := *(*float32)(unsafe.Add(p2, v166+32772))
-					v177 := *(*float32)(unsafe.Add(p2, v166+40960))
-					v178 := *(*float32)(unsafe.Add(p2, v166+40964))
-					v179 := *(*float32)(unsafe.Add(p2, v166+49152))
-					v180 := *(*float32)(unsafe.Add(p2, v166+49156))
-					v181 := *(*float32)(unsafe.Add(p2, v166+57344))
-					v182 := *(*float32)(unsafe.Add(p2, v166+57348))
-					v183 := v134 + v136
-					v184 := v135 + v137
-					v185 := v134 - v136
-					v186 := v135 - v137
-					v187 := -v176
-					v188 := float32(v175*v185) - float32(v186*v187)
-					v189 := float32(v185*v187) + float32(v175*v186)
-					v190 := v138 + v140
-					v191 := v139 + v141
-					v192 := v138 - v140
-					v193 := v139 - v141
-					v194 := float32(v175*v192) - float32(v187*v193)
-					v195 := -(float32(v187*v192) + float32(v175*v193))
-					v196 := v142 + v144
-					v197 := v143 + v145
-					v198 := v142 - v144
-					v199 := v143 - v145
-					v200 := -v178
-					v201 := float32(v177*v198) - float32(v199*v200)
-					v202 := float32(v198*v200) + float32(v177*v199)
-					v203 := v146 + v148
-					v204 := v147 + v149
-					v205 := v146 - v148
-					v206 := v147 - v149
-					v207 := float32(v177*v205) - float32(v200*v206)
-					v208 := -(float32(v200*v205) + float32(v177*v206))
-					v209 := v150 + v152
-					v210 := v151 + v153
-					v211 := v150 - v152
-					v212 := v151 - v153
-					v213 := -v180
-					v214 := float32(v179*v211) - float32(v212*v213)
-					v215 := float32(v211*v213) + float32(v179*v212)
-					v216 := v154 + v156
-					v217 := v155 + v157
-					v218 := v154 - v156
-					v219 := v155 - v157
-					v220 := float32(v179*v218) - float32(v213*v219)
-					v221 := -(float32(v213*v218) + float32(v179*v219))
-					v222 := v158 + v160
-					v223 := v159 + v161
-					v224 := v158 - v160
-					v225 := v159 - v161
-					v226 := -v182
-					v227 := float32(v181*v224) - float32(v225*v226)
-					v228 := float32(v224*v226) + float32(v181*v225)
-					v229 := v162 + v164
-					v230 := v163 + v165
-					v231 := v162 - v164
-					v232 := v163 - v165
-					v233 := float32(v181*v231) - float32(v226*v232)
-					v234 := -(float32(v226*v231) + float32(v181*v232))
-					v235 := v183 + v190
-					v236 := v184 + v191
-					v237 := v183 - v190
-					v238 := v184 - v191
-					v239 := -v172
-					v240 := float32(v171*v237) - float32(v238*v239)
-					v241 := float32(v237*v239) + float32(v171*v238)
-					v242 := v188 + v195
-					v243 := v189 + v194
-					v244 := v188 - v195
-					v245 := v189 - v194
-					v246 := float32(v171*v244) - float32(v239*v245)
-					v247 := float32(v239*v244) + float32(v171*v245)
-					v248 := v196 + v203
-					v249 := v197 + v204
-					v250 := v196 - v203
-					v251 := v197 - v204
-					v252 := float32(v171*v250) - float32(v239*v251)
-					v253 := -(float32(v239*v250) + float32(v171*v251))
-					v254 := v201 + v208
-					v255 := v202 + v207
-					v256 := v201 - v208
-					v257 := v202 - v207
-					v258 := float32(v171*v256) - float32(v239*v257)
-					v259 := -(float32(v239*v256) + float32(v171*v257))
-					v260 := v209 + v216
-					v261 := v210 + v217
-					v262 := v209 - v216
-					v263 := v210 - v217
-					v264 := -v174
-					v265 := float32(v173*v262) - float32(v263*v264)
-					v266 := float32(v262*v264) + float32(v173*v263)
-					v267 := v214 + v221
-					v268 := v215 + v220
-					v269 := v214 - v221
-					v270 := v215 - v220
-					v271 := float32(v173*v269) - float32(v264*v270)
-					v272 := float32(v264*v269) + float32(v173*v270)
-					v273 := v222 + v229
-					v274 := v223 + v230
-					v275 := v222 - v229
-					v276 := v223 - v230
-					v277 := float32(v173*v275) - float32(v264*v276)
-					v278 := -(float32(v264*v275) + float32(v173*v276))
-					v279 := v227 + v234
-					v280 := v228 + v233
-					v281 := v227 - v234
-					v282 := v228 - v233
-					v283 := float32(v173*v281) - float32(v264*v282)
-					v284 := -(float32(v264*v281) + float32(v173*v282))
-					v285 := v235 + v248
-					v286 := v236 + v249
-					v287 := v235 - v248
-					v288 := v236 - v249
-					v289 := -v170
-					v290 := float32(v169*v287) - float32(v288*v289)
-					v291 := float32(v287*v289) + float32(v169*v288)
-					v292 := v242 + v254
-					v293 := v243 + v255
-					v294 := v242 - v254
-					v295 := v243 - v255
-					v296 := float32(v169*v294) - float32(v289*v295)
-					v297 := float32(v289*v294) + float32(v169*v295)
-					v298 := v240 + v253
-					v299 := v241 + v252
-					v300 := v240 - v253
-					v301 := v241 - v252
-					v302 := float32(v169*v300) - float32(v289*v301)
-					v303 := float32(v289*v300) + float32(v169*v301)
-					v304 := v246 + v259
-					v305 := v247 + v258
-					v306 := v246 - v259
-					v307 := v247 - v258
-					v308 := float32(v169*v306) - float32(v289*v307)
-					v309 := float32(v289*v306) + float32(v169*v307)
-					v310 := v260 + v273
-					v311 := v261 + v274
-					v312 := v260 - v273
-					v313 := v261 - v274
-					v314 := float32(v169*v312) - float32(v289*v313)
-					v315 := -(float32(v289*v312) + float32(v169*v313))
-					v316 := v267 + v279
-					v317 := v268 + v280
-					v318 := v267 - v279
-					v319 := v268 - v280
-					v320 := float32(v169*v318) - float32(v289*v319)
-					v321 := -(float32(v289*v318) + float32(v169*v319))
-					v322 := v265 + v278
-					v323 := v266 + v277
-					v324 := v265 - v278
-					v325 := v266 - v277
-					v326 := float32(v169*v324) - float32(v289*v325)
-					v327 := -(float32(v289*v324) + float32(v169*v325))
-					v328 := v271 + v284
-					v329 := v272 + v283
-					v330 := v271 - v284
-					v331 := v272 - v283
-					v332 := float32(v169*v330) - float32(v289*v331)
-					v333 := -(float32(v289*v330) + float32(v169*v331))
-					v334 := v285 - v310
-					v335 := v286 - v311
-					v336 := -v168
-					v337 := v292 - v316
-					v338 := v293 - v317
-					v339 := v298 - v322
-					v340 := v299 - v323
-					v341 := v304 - v328
-					v342 := v305 - v329
-					v343 := v290 - v315
-					v344 := v291 - v314
-					v345 := v296 - v321
-					v346 := v297 - v320
-					v347 := v302 - v327
-					v348 := v303 - v326
-					v349 := v308 - v333
-					v350 := v309 - v332
-					*(*float32)(unsafe.Add(p0, v133)) = v285 + v310
-					*(*float32)(unsafe.Add(p0, v133+4)) = v286 + v311
-					*(*float32)(unsafe.Add(p0, v133+16)) = v292 + v316
-					*(*float32)(unsafe.Add(p0, v133+20)) = v293 + v317
-					*(*float32)(unsafe.Add(p0, v133+32)) = v298 + v322
-					*(*float32)(unsafe.Add(p0, v133+36)) = v299 + v323
-					*(*float32)(unsafe.Add(p0, v133+48)) = v304 + v328
-					*(*float32)(unsafe.Add(p0, v133+52)) = v305 + v329
-					*(*float32)(unsafe.Add(p0, v133+64)) = v290 + v315
-					*(*float32)(unsafe.Add(p0, v133+68)) = v291 + v314
-					*(*float32)(unsafe.Add(p0, v133+80)) = v296 + v321
-					*(*float32)(unsafe.Add(p0, v133+84)) = v297 + v320
-					*(*float32)(unsafe.Add(p0, v133+96)) = v302 + v327
-					*(*float32)(unsafe.Add(p0, v133+100)) = v303 + v326
-					*(*float32)(unsafe.Add(p0, v133+112)) = v308 + v333
-					*(*float32)(unsafe.Add(p0, v133+116)) = v309 + v332
-					*(*float32)(unsafe.Add(p0, v133+136)) = float32(v167*v334) - float32(v335*v336)
-					*(*float32)(unsafe.Add(p0, v133+140)) = float32(v334*v336) + float32(v167*v335)
-					*(*float32)(unsafe.Add(p0, v133+152)) = float32(v167*v337) - float32(v336*v338)
-					*(*float32)(unsafe.Add(p0, v133+156)) = float32(v336*v337) + float32(v167*v338)
-					*(*float32)(unsafe.Add(p0, v133+168)) = float32(v167*v339) - float32(v336*v340)
-					*(*float32)(unsafe.Add(p0, v133+172)) = float32(v336*v339) + float32(v167*v340)
-					*(*float32)(unsafe.Add(p0, v133+184)) = float32(v167*v341) - float32(v336*v342)
-					*(*float32)(unsafe.Add(p0, v133+188)) = float32(v336*v341) + float32(v167*v342)
-					*(*float32)(unsafe.Add(p0, v133+200)) = float32(v167*v343) - float32(v336*v344)
-					*(*float32)(unsafe.Add(p0, v133+204)) = float32(v336*v343) + float32(v167*v344)
-					*(*float32)(unsafe.Add(p0, v133+216)) = float32(v167*v345) - float32(v336*v346)
-					*(*float32)(unsafe.Add(p0, v133+220)) = float32(v336*v345) + float32(v167*v346)
-					*(*float32)(unsafe.Add(p0, v133+232)) = float32(v167*v347) - float32(v336*v348)
-					*(*float32)(unsafe.Add(p0, v133+236)) = float32(v336*v347) + float32(v167*v348)
-					*(*float32)(unsafe.Add(p0, v133+248)) = float32(v167*v349) - float32(v336*v350)
-					*(*float32)(unsafe.Add(p0, v133+252)) = float32(v336*v349) + float32(v167*v350)
+				for v84 := int64(0); v84 < 512; v84++ {
+					v85 := v84 >> 1
+					v86 := (v85 * 32) + (v84 & 1)
+					v87 := (((v86 + (v86 >> 4)) + (v86 >> 8)) + (v86 >> 12)) * 8
+					v88 := *(*float32)(unsafe.Add(p0, v87))
+					v89 := *(*float32)(unsafe.Add(p0, v87+4))
+					v90 := *(*float32)(unsafe.Add(p0, v87+16))
+					v91 := *(*float32)(unsafe.Add(p0, v87+20))
+					v92 := *(*float32)(unsafe.Add(p0, v87+32))
+					v93 := *(*float32)(unsafe.Add(p0, v87+36))
+					v94 := *(*float32)(unsafe.Add(p0, v87+48))
+					v95 := *(*float32)(unsafe.Add(p0, v87+52))
+					v96 := *(*float32)(unsafe.Add(p0, v87+64))
+					v97 := *(*float32)(unsafe.Add(p0, v87+68))
+					v98 := *(*float32)(unsafe.Add(p0, v87+80))
+					v99 := *(*float32)(unsafe.Add(p0, v87+84))
+					v100 := *(*float32)(unsafe.Add(p0, v87+96))
+					v101 := *(*float32)(unsafe.Add(p0, v87+100))
+					v102 := *(*float32)(unsafe.Add(p0, v87+112))
+					v103 := *(*float32)(unsafe.Add(p0, v87+116))
+					v104 := *(*float32)(unsafe.Add(p0, v87+136))
+					v105 := *(*float32)(unsafe.Add(p0, v87+140))
+					v106 := *(*float32)(unsafe.Add(p0, v87+152))
+					v107 := *(*float32)(unsafe.Add(p0, v87+156))
+					v108 := *(*float32)(unsafe.Add(p0, v87+168))
+					v109 := *(*float32)(unsafe.Add(p0, v87+172))
+					v110 := *(*float32)(unsafe.Add(p0, v87+184))
+					v111 := *(*float32)(unsafe.Add(p0, v87+188))
+					v112 := *(*float32)(unsafe.Add(p0, v87+200))
+					v113 := *(*float32)(unsafe.Add(p0, v87+204))
+					v114 := *(*float32)(unsafe.Add(p0, v87+216))
+					v115 := *(*float32)(unsafe.Add(p0, v87+220))
+					v116 := *(*float32)(unsafe.Add(p0, v87+232))
+					v117 := *(*float32)(unsafe.Add(p0, v87+236))
+					v118 := *(*float32)(unsafe.Add(p0, v87+248))
+					v119 := *(*float32)(unsafe.Add(p0, v87+252))
+					v120 := v85 * 8
+					v121 := *(*float32)(unsafe.Add(p2, v120))
+					v122 := *(*float32)(unsafe.Add(p2, v120+4))
+					v123 := *(*float32)(unsafe.Add(p2, v120+8192))
+					v124 := *(*float32)(unsafe.Add(p2, v120+8196))
+					v125 := *(*float32)(unsafe.Add(p2, v120+16384))
+					v126 := *(*float32)(unsafe.Add(p2, v120+16388))
+					v127 := *(*float32)(unsafe.Add(p2, v120+24576))
+					v128 := *(*float32)(unsafe.Add(p2, v120+24580))
+					v129 := *(*float32)(unsafe.Add(p2, v120+32768))
+					v130 := *(*float32)(unsafe.Add(p2, v120+32772))
+					v131 := *(*float32)(unsafe.Add(p2, v120+40960))
+					v132 := *(*float32)(unsafe.Add(p2, v120+40964))
+					v133 := *(*float32)(unsafe.Add(p2, v120+49152))
+					v134 := *(*float32)(unsafe.Add(p2, v120+49156))
+					v135 := *(*float32)(unsafe.Add(p2, v120+57344))
+					v136 := *(*float32)(unsafe.Add(p2, v120+57348))
+					v137 := v88 + v90
+					v138 := v89 + v91
+					v139 := v88 - v90
+					v140 := v89 - v91
+					v141 := -v130
+					v142 := float32(v129*v139) - float32(v140*v141)
+					v143 := float32(v139*v141) + float32(v129*v140)
+					v144 := v92 + v94
+					v145 := v93 + v95
+					v146 := v92 - v94
+					v147 := v93 - v95
+					v148 := float32(v129*v146) - float32(v141*v147)
+					v149 := -(float32(v141*v146) + float32(v129*v147))
+					v150 := v96 + v98
+					v151 := v97 + v99
+					v152 := v96 - v98
+					v153 := v97 - v99
+					v154 := -v132
+					v155 := float32(v131*v152) - float32(v153*v154)
+					v156 := float32(v152*v154) + float32(v131*v153)
+					v157 := v100 + v102
+					v158 := v101 + v103
+					v159 := v100 - v102
+					v160 := v101 - v103
+					v161 := float32(v131*v159) - float32(v154*v160)
+					v162 := -(float32(v154*v159) + float32(v131*v160))
+					v163 := v104 + v106
+					v164 := v105 + v107
+					v165 := v104 - v106
+					v166 := v105 - v107
+					v167 := -v134
+					v168 := float32(v133*v165) - float32(v166*v167)
+					v169 := float32(v165*v167) + float32(v133*v166)
+					v170 := v108 + v110
+					v171 := v109 + v111
+					v172 := v108 - v110
+					v173 := v109 - v111
+					v174 := float32(v133*v172) - float32(v167*v173)
+					v175 := -(float32(v167*v172) + float32(v133*v173))
+					v176 := v112 + v114
+					v177 := v113 + v115
+					v178 := v112 - v114
+					v179 := v113 - v115
+					v180 := -v136
+					v181 := float32(v135*v178) - float32(v179*v180)
+					v182 := float32(v178*v180) + float32(v135*v179)
+					v183 := v116 + v118
+					v184 := v117 + v119
+					v185 := v116 - v118
+					v186 := v117 - v119
+					v187 := float32(v135*v185) - float32(v180*v186)
+					v188 := -(float32(v180*v185) + float32(v135*v186))
+					v189 := v137 + v144
+					v190 := v138 + v145
+					v191 := v137 - v144
+					v192 := v138 - v145
+					v193 := -v126
+					v194 := float32(v125*v191) - float32(v192*v193)
+					v195 := float32(v191*v193) + float32(v125*v192)
+					v196 := v142 + v149
+					v197 := v143 + v148
+					v198 := v142 - v149
+					v199 := v143 - v148
+					v200 := float32(v125*v198) - float32(v193*v199)
+					v201 := float32(v193*v198) + float32(v125*v199)
+					v202 := v150 + v157
+					v203 := v151 + v158
+					v204 := v150 - v157
+					v205 := v151 - v158
+					v206 := float32(v125*v204) - float32(v193*v205)
+					v207 := -(float32(v193*v204) + float32(v125*v205))
+					v208 := v155 + v162
+					v209 := v156 + v161
+					v210 := v155 - v162
+					v211 := v156 - v161
+					v212 := float32(v125*v210) - float32(v193*v211)
+					v213 := -(float32(v193*v210) + float32(v125*v211))
+					v214 := v163 + v170
+					v215 := v164 + v171
+					v216 := v163 - v170
+					v217 := v164 - v171
+					v218 := -v128
+					v219 := float32(v127*v216) - float32(v217*v218)
+					v220 := float32(v216*v218) + float32(v127*v217)
+					v221 := v168 + v175
+					v222 := v169 + v174
+					v223 := v168 - v175
+					v224 := v169 - v174
+					v225 := float32(v127*v223) - float32(v218*v224)
+					v226 := float32(v218*v223) + float32(v127*v224)
+					v227 := v176 + v183
+					v228 := v177 + v184
+					v229 := v176 - v183
+					v230 := v177 - v184
+					v231 := float32(v127*v229) - float32(v218*v230)
+					v232 := -(float32(v218*v229) + float32(v127*v230))
+					v233 := v181 + v188
+					v234 := v182 + v187
+					v235 := v181 - v188
+					v236 := v182 - v187
+					v237 := float32(v127*v235) - float32(v218*v236)
+					v238 := -(float32(v218*v235) + float32(v127*v236))
+					v239 := v189 + v202
+					v240 := v190 + v203
+					v241 := v189 - v202
+					v242 := v190 - v203
+					v243 := -v124
+					v244 := float32(v123*v241) - float32(v242*v243)
+					v245 := float32(v241*v243) + float32(v123*v242)
+					v246 := v196 + v208
+					v247 := v197 + v209
+					v248 := v196 - v208
+					v249 := v197 - v209
+					v250 := float32(v123*v248) - float32(v243*v249)
+					v251 := float32(v243*v248) + float32(v123*v249)
+					v252 := v194 + v207
+					v253 := v195 + v206
+					v254 := v194 - v207
+					v255 := v195 - v206
+					v256 := float32(v123*v254) - float32(v243*v255)
+					v257 := float32(v243*v254) + float32(v123*v255)
+					v258 := v200 + v213
+					v259 := v201 + v212
+					v260 := v200 - v213
+					v261 := v201 - v212
+					v262 := float32(v123*v260) - float32(v243*v261)
+					v263 := float32(v243*v260) + float32(v123*v261)
+					v264 := v214 + v227
+					v265 := v215 + v228
+					v266 := v214 - v227
+					v267 := v215 - v228
+					v268 := float32(v123*v266) - float32(v243*v267)
+					v269 := -(float32(v243*v266) + float32(v123*v267))
+					v270 := v221 + v233
+					v271 := v222 + v234
+					v272 := v221 - v233
+					v273 := v222 - v234
+					v274 := float32(v123*v272) - float32(v243*v273)
+					v275 := -(float32(v243*v272) + float32(v123*v273))
+					v276 := v219 + v232
+					v277 := v220 + v231
+					v278 := v219 - v232
+					v279 := v220 - v231
+					v280 := float32(v123*v278) - float32(v243*v279)
+					v281 := -(float32(v243*v278) + float32(v123*v279))
+					v282 := v225 + v238
+					v283 := v226 + v237
+					v284 := v225 - v238
+					v285 := v226 - v237
+					v286 := float32(v123*v284) - float32(v243*v285)
+					v287 := -(float32(v243*v284) + float32(v123*v285))
+					v288 := v239 - v264
+					v289 := v240 - v265
+					v290 := -v122
+					v291 := v246 - v270
+					v292 := v247 - v271
+					v293 := v252 - v276
+					v294 := v253 - v277
+					v295 := v258 - v282
+					v296 := v259 - v283
+					v297 := v244 - v269
+					v298 := v245 - v268
+					v299 := v250 - v275
+					v300 := v251 - v274
+					v301 := v256 - v281
+					v302 := v257 - v280
+					v303 := v262 - v287
+					v304 := v263 - v286
+					*(*float32)(unsafe.Add(p0, v87)) = v239 + v264
+					*(*float32)(unsafe.Add(p0, v87+4)) = v240 + v265
+					*(*float32)(unsafe.Add(p0, v87+16)) = v246 + v270
+					*(*float32)(unsafe.Add(p0, v87+20)) = v247 + v271
+					*(*float32)(unsafe.Add(p0, v87+32)) = v252 + v276
+					*(*float32)(unsafe.Add(p0, v87+36)) = v253 + v277
+					*(*float32)(unsafe.Add(p0, v87+48)) = v258 + v282
+					*(*float32)(unsafe.Add(p0, v87+52)) = v259 + v283
+					*(*float32)(unsafe.Add(p0, v87+64)) = v244 + v269
+					*(*float32)(unsafe.Add(p0, v87+68)) = v245 + v268
+					*(*float32)(unsafe.Add(p0, v87+80)) = v250 + v275
+					*(*float32)(unsafe.Add(p0, v87+84)) = v251 + v274
+					*(*float32)(unsafe.Add(p0, v87+96)) = v256 + v281
+					*(*float32)(unsafe.Add(p0, v87+100)) = v257 + v280
+					*(*float32)(unsafe.Add(p0, v87+112)) = v262 + v287
+					*(*float32)(unsafe.Add(p0, v87+116)) = v263 + v286
+					*(*float32)(unsafe.Add(p0, v87+136)) = float32(v121*v288) - float32(v289*v290)
+					*(*float32)(unsafe.Add(p0, v87+140)) = float32(v288*v290) + float32(v121*v289)
+					*(*float32)(unsafe.Add(p0, v87+152)) = float32(v121*v291) - float32(v290*v292)
+					*(*float32)(unsafe.Add(p0, v87+156)) = float32(v290*v291) + float32(v121*v292)
+					*(*float32)(unsafe.Add(p0, v87+168)) = float32(v121*v293) - float32(v290*v294)
+					*(*float32)(unsafe.Add(p0, v87+172)) = float32(v290*v293) + float32(v121*v294)
+					*(*float32)(unsafe.Add(p0, v87+184)) = float32(v121*v295) - float32(v290*v296)
+					*(*float32)(unsafe.Add(p0, v87+188)) = float32(v290*v295) + float32(v121*v296)
+					*(*float32)(unsafe.Add(p0, v87+200)) = float32(v121*v297) - float32(v290*v298)
+					*(*float32)(unsafe.Add(p0, v87+204)) = float32(v290*v297) + float32(v121*v298)
+					*(*float32)(unsafe.Add(p0, v87+216)) = float32(v121*v299) - float32(v290*v300)
+					*(*float32)(unsafe.Add(p0, v87+220)) = float32(v290*v299) + float32(v121*v300)
+					*(*float32)(unsafe.Add(p0, v87+232)) = float32(v121*v301) - float32(v290*v302)
+					*(*float32)(unsafe.Add(p0, v87+236)) = float32(v290*v301) + float32(v121*v302)
+					*(*float32)(unsafe.Add(p0, v87+248)) = float32(v121*v303) - float32(v290*v304)
+					*(*float32)(unsafe.Add(p0, v87+252)) = float32(v290*v303) + float32(v121*v304)
 				}
-				for v351 := int64(0); v351 < 512; v351++ {
-					v352 := v351 >> 5
-					v353 := (v352 * 512) + (v351 & 31)
-					v354 := ((v353 + (v353 >> 4)) + (v353 >> 8)) + (v353 >> 12)
-					v355 := v354 * 8
-					v356 := *(*float32)(unsafe.Add(p0, v355))
-					v357 := *(*float32)(unsafe.Add(p0, v355+4))
-					v358 := *(*float32)(unsafe.Add(p0, v355+272))
-					v359 := *(*float32)(unsafe.Add(p0, v355+276))
-					v360 := *(*float32)(unsafe.Add(p0, v355+544))
-					v361 := *(*float32)(unsafe.Add(p0, v355+548))
-					v362 := *(*float32)(unsafe.Add(p0, v355+816))
-					v363 := *(*float32)(unsafe.Add(p0, v355+820))
-					v364 := *(*float32)(unsafe.Add(p0, v355+1088))
-					v365 := *(*float32)(unsafe.Add(p0, v355+1092))
-					v366 := *(*float32)(unsafe.Add(p0, v355+1360))
-					v367 := *(*float32)(unsafe.Add(p0, v355+1364))
-					v368 := *(*float32)(unsafe.Add(p0, v355+1632))
-					v369 := *(*float32)(unsafe.Add(p0, v355+1636))
-					v370 := *(*float32)(unsafe.Add(p0, v355+1904))
-					v371 := *(*float32)(unsafe.Add(p0, v355+1908))
-					v372 := *(*float32)(unsafe.Add(p0, v355+2184))
-					v373 := *(*float32)(unsafe.Add(p0, v355+2188))
-					v374 := *(*float32)(unsafe.Add(p0, v355+2456))
-					v375 := *(*float32)(unsafe.Add(p0, v355+2460))
-					v376 := *(*float32)(unsafe.Add(p0, v355+2728))
-					v377 := *(*float32)(unsafe.Add(p0, v355+2732))
-					v378 := *(*float32)(unsafe.Add(p0, v355+3000))
-					v379 := *(*float32)(unsafe.Add(p0, v355+3004))
-					v380 := *(*float32)(unsafe.Add(p0, v355+3272))
-					v381 := *(*float32)(unsafe.Add(p0, v355+3276))
-					v382 := *(*float32)(unsafe.Add(p0, v355+3544))
-					v383 := *(*float32)(unsafe.Add(p0, v355+3548))
-					v384 := *(*float32)(unsafe.Add(p0, v355+3816))
-					v385 := *(*float32)(unsafe.Add(p0, v355+3820))
-					v386 := *(*float32)(unsafe.Add(p0, v355+4088))
-					v387 := *(*float32)(unsafe.Add(p0, v355+4092))
-					v388 := v352 * 8
-					v389 := *(*float32)(unsafe.Add(p2, v388))
-					v390 := *(*float32)(unsafe.Add(p2, v388+4))
-					v391 := *(*float32)(unsafe.Add(p2, v388+8192))
-					v392 := *(*float32)(unsafe.Add(p2, v388+8196))
-					v393 := *(*float32)(unsafe.Add(p2, v388+16384))
-					v394 := *(*float32)(unsafe.Add(p2, v388+16388))
-					v395 := *(*float32)(unsafe.Add(p2, v388+24576))
-					v396 := *(*float32)(unsafe.Add(p2, v388+24580))
-					v397 := *(*float32)(unsafe.Add(p2, v388+32768))
-					v398 := *(*float32)(unsafe.Add(p2, v388+32772))
-					v399 := *(*float32)(unsafe.Add(p2, v388+40960))
-					v400 := *(*float32)(unsafe.Add(p2, v388+40964))
-					v401 := *(*float32)(unsafe.Add(p2, v388+49152))
-					v402 := *(*float32)(unsafe.Add(p2, v388+49156))
-					v403 := *(*float32)(unsafe.Add(p2, v388+57344))
-					v404 := *(*float32)(unsafe.Add(p2, v388+57348))
-					v405 := v356 + v358
-					v406 := v357 + v359
-					v407 := v356 - v358
-					v408 := v357 - v359
-					v409 := -v398
-					v410 := float32(v397*v407) - float32(v408*v409)
-					v411 := float32(v407*v409) + float32(v397*v408)
-					v412 := v360 + v362
-					v413 := v361 + v363
-					v414 := v360 - v362
-					v415 := v361 - v363
-					v416 := float32(v397*v414) - float32(v409*v415)
-					v417 := -(float32(v409*v414) + float32(v397*v415))
-					v418 := v364 + v366
-					v419 := v365 + v367
-					v420 := v364 - v366
-					v421 := v365 - v367
-					v422 := -v400
-					v423 := float32(v399*v420) - float32(v421*v422)
-					v424 := float32(v420*v422) + float32(v399*v421)
-					v425 := v368 + v370
-					v426 := v369 + v371
-					v427 := v368 - v370
-					v428 := v369 - v371
-					v429 := float32(v399*v427) - float32(v422*v428)
-					v430 := -(float32(v422*v427) + float32(v399*v428))
-					v431 := v372 + v374
-					v432 := v373 + v375
-					v433 := v372 - v374
-					v434 := v373 - v375
-					v435 := -v402
-					v436 := float32(v401*v433) - float32(v434*v435)
-					v437 := float32(v433*v435) + float32(v401*v434)
-					v438 := v376 + v378
-					v439 := v377 + v379
-					v440 := v376 - v378
-					v441 := v377 - v379
-					v442 := float32(v401*v440) - float32(v435*v441)
-					v443 := -(float32(v435*v440) + float32(v401*v441))
-					v444 := v380 + v382
-					v445 := v381 + v383
-					v446 := v380 - v382
-					v447 := v381 - v383
-					v448 := -v404
-					v449 := float32(v403*v446) - float32(v447*v448)
-					v450 := float32(v446*v448) + float32(v403*v447)
-					v451 := v384 + v386
-					v452 := v385 + v387
-					v453 := v384 - v386
-					v454 := v385 - v387
-					v455 := float32(v403*v453) - float32(v448*v454)
-					v456 := -(float32(v448*v453) + float32(v403*v454))
-					v457 := v405 + v412
-					v458 := v406 + v413
-					v459 := v405 - v412
-					v460 := v406 - v413
-					v461 := -v394
-					v462 := float32(v393*v459) - float32(v460*v461)
-					v463 := float32(v459*v461) + float32(v393*v460)
-					v464 := v410 + v417
-					v465 := v411 + v416
-					v466 := v410 - v417
-					v467 := v411 - v416
-					v468 := float32(v393*v466) - float32(v461*v467)
-					v469 := float32(v461*v466) + float32(v393*v467)
-					v470 := v418 + v425
-					v471 := v419 + v426
-					v472 := v418 - v425
-					v473 := v419 - v426
-					v474 := float32(v393*v472) - float32(v461*v473)
-					v475 := -(float32(v461*v472) + float32(v393*v473))
-					v476 := v423 + v430
-					v477 := v424 + v429
-					v478 := v423 - v430
-					v479 := v424 - v429
-					v480 := float32(v393*v478) - float32(v461*v479)
-					v481 := -(float32(v461*v478) + float32(v393*v479))
-					v482 := v431 + v438
-					v483 := v432 + v439
-					v484 := v431 - v438
-					v485 := v432 - v439
-					v486 := -v396
-					v487 := float32(v395*v484) - float32(v485*v486)
-					v488 := float32(v484*v486) + float32(v395*v485)
-					v489 := v436 + v443
-					v490 := v437 + v442
-					v491 := v436 - v443
-					v492 := v437 - v442
-					v493 := float32(v395*v491) - float32(v486*v492)
-					v494 := float32(v486*v491) + float32(v395*v492)
-					v495 := v444 + v451
-					v496 := v445 + v452
-					v497 := v444 - v451
-					v498 := v445 - v452
-					v499 := float32(v395*v497) - float32(v486*v498)
-					v500 := -(float32(v486*v497) + float32(v395*v498))
-					v501 := v449 + v456
-					v502 := v450 + v455
-					v503 := v449 - v456
-					v504 := v450 - v455
-					v505 := float32(v395*v503) - float32(v486*v504)
-					v506 := -(float32(v486*v503) + float32(v395*v504))
-					v507 := v457 + v470
-					v508 := v458 + v471
-					v509 := v457 - v470
-					v510 := v458 - v471
-					v511 := -v392
-					v512 := float32(v391*v509) - float32(v510*v511)
-					v513 := float32(v509*v511) + float32(v391*v510)
-					v514 := v464 + v476
-					v515 := v465 + v477
-					v516 := v464 - v476
-					v517 := v465 - v477
-					v518 := float32(v391*v516) - float32(v511*v517)
-					v519 := float32(v511*v516) + float32(v391*v517)
-					v520 := v462 + v475
-					v521 := v463 + v474
-					v522 := v462 - v475
-					v523 := v463 - v474
-					v524 := float32(v391*v522) - float32(v511*v523)
-					v525 := float32(v511*v522) + float32(v391*v523)
-					v526 := v468 + v481
-					v527 := v469 + v480
-					v528 := v468 - v481
-					v529 := v469 - v480
-					v530 := float32(v391*v528) - float32(v511*v529)
-					v531 := float32(v511*v528) + float32(v391*v529)
-					v532 := v482 + v495
-					v533 := v483 + v496
-					v534 := v482 - v495
-					v535 := v483 - v496
-					v536 := float32(v391*v534) - float32(v511*v535)
-					v537 := -(float32(v511*v534) + float32(v391*v535))
-					v538 := v489 + v501
-					v539 := v490 + v502
-					v540 := v489 - v501
-					v541 := v490 - v502
-					v542 := float32(v391*v540) - float32(v511*v541)
-					v543 := -(float32(v511*v540) + float32(v391*v541))
-					v544 := v487 + v500
-					v545 := v488 + v499
-					v546 := v487 - v500
-					v547 := v488 - v499
-					v548 := float32(v391*v546) - float32(v511*v547)
-					v549 := -(float32(v511*v546) + float32(v391*v547))
-					v550 := v493 + v506
-					v551 := v494 + v505
-					v552 := v493 - v506
-					v553 := v494 - v505
-					v554 := float32(v391*v552) - float32(v511*v553)
-					v555 := -(float32(v511*v552) + float32(v391*v553))
-					v556 := v507 - v532
-					v557 := v508 - v533
-					v558 := -v390
-					v559 := v514 - v538
-					v560 := v515 - v539
-					v561 := v520 - v544
-					v562 := v521 - v545
-					v563 := v526 - v550
-					v564 := v527 - v551
-					v565 := v512 - v537
-					v566 := v513 - v536
-					v567 := v518 - v543
-					v568 := v519 - v542
-					v569 := v524 - v549
-					v570 := v525 - v548
-					v571 := v530 - v555
-					v572 := v531 - v554
-					*(*float32)(unsafe.Add(p0, v355)) = v507 + v532
-					*(*float32)(unsafe.Add(p0, v355+4)) = v508 + v533
-					*(*float32)(unsafe.Add(p0, v355+272)) = v514 + v538
-					*(*float32)(unsafe.Add(p0, v355+276)) = v515 + v539
-					*(*float32)(unsafe.Add(p0, v355+544)) = v520 + v544
-					*(*float32)(unsafe.Add(p0, v355+548)) = v521 + v545
-					*(*float32)(unsafe.Add(p0, v355+816)) = v526 + v550
-					*(*float32)(unsafe.Add(p0, v355+820)) = v527 + v551
-					*(*float32)(unsafe.Add(p0, v355+1088)) = v512 + v537
-					*(*float32)(unsafe.Add(p0, v355+1092)) = v513 + v536
-					*(*float32)(unsafe.Add(p0, v355+1360)) = v518 + v543
-					*(*float32)(unsafe.Add(p0, v355+1364)) = v519 + v542
-					*(*float32)(unsafe.Add(p0, v355+1632)) = v524 + v549
-					*(*float32)(unsafe.Add(p0, v355+1636)) = v525 + v548
-					*(*float32)(unsafe.Add(p0, v355+1904)) = v530 + v555
-					*(*float32)(unsafe.Add(p0, v355+1908)) = v531 + v554
-					*(*float32)(unsafe.Add(p0, v355+2184)) = float32(v389*v556) - float32(v557*v558)
-					*(*float32)(unsafe.Add(p0, v355+2188)) = float32(v556*v558) + float32(v389*v557)
-					*(*float32)(unsafe.Add(p0, v355+2456)) = float32(v389*v559) - float32(v558*v560)
-					*(*float32)(unsafe.Add(p0, v355+2460)) = float32(v558*v559) + float32(v389*v560)
-					*(*float32)(unsafe.Add(p0, v355+2728)) = float32(v389*v561) - float32(v558*v562)
-					*(*float32)(unsafe.Add(p0, v355+2732)) = float32(v558*v561) + float32(v389*v562)
-					*(*float32)(unsafe.Add(p0, v355+3000)) = float32(v389*v563) - float32(v558*v564)
-					*(*float32)(unsafe.Add(p0, v355+3004)) = float32(v558*v563) + float32(v389*v564)
-					*(*float32)(unsafe.Add(p0, v355+3272)) = float32(v389*v565) - float32(v558*v566)
-					*(*float32)(unsafe.Add(p0, v355+3276)) = float32(v558*v565) + float32(v389*v566)
-					*(*float32)(unsafe.Add(p0, v355+3544)) = float32(v389*v567) - float32(v558*v568)
-					*(*float32)(unsafe.Add(p0, v355+3548)) = float32(v558*v567) + float32(v389*v568)
-					*(*float32)(unsafe.Add(p0, v355+3816)) = float32(v389*v569) - float32(v558*v570)
-					*(*float32)(unsafe.Add(p0, v355+3820)) = float32(v558*v569) + float32(v389*v570)
-					*(*float32)(unsafe.Add(p0, v355+4088)) = float32(v389*v571) - float32(v558*v572)
-					*(*float32)(unsafe.Add(p0, v355+4092)) = float32(v558*v571) + float32(v389*v572)
+				for v305 := int64(0); v305 < 512; v305++ {
+					v306 := v305 >> 5
+					v307 := (v306 * 512) + (v305 & 31)
+					v308 := ((v307 + (v307 >> 4)) + (v307 >> 8)) + (v307 >> 12)
+					v309 := v308 * 8
+					v310 := *(*float32)(unsafe.Add(p0, v309))
+					v311 := *(*float32)(unsafe.Add(p0, v309+4))
+					v312 := *(*float32)(unsafe.Add(p0, v309+272))
+					v313 := *(*float32)(unsafe.Add(p0, v309+276))
+					v314 := *(*float32)(unsafe.Add(p0, v309+544))
+					v315 := *(*float32)(unsafe.Add(p0, v309+548))
+					v316 := *(*float32)(unsafe.Add(p0, v309+816))
+					v317 := *(*float32)(unsafe.Add(p0, v309+820))
+					v318 := *(*float32)(unsafe.Add(p0, v309+1088))
+					v319 := *(*float32)(unsafe.Add(p0, v309+1092))
+					v320 := *(*float32)(unsafe.Add(p0, v309+1360))
+					v321 := *(*float32)(unsafe.Add(p0, v309+1364))
+					v322 := *(*float32)(unsafe.Add(p0, v309+1632))
+					v323 := *(*float32)(unsafe.Add(p0, v309+1636))
+					v324 := *(*float32)(unsafe.Add(p0, v309+1904))
+					v325 := *(*float32)(unsafe.Add(p0, v309+1908))
+					v326 := *(*float32)(unsafe.Add(p0, v309+2184))
+					v327 := *(*float32)(unsafe.Add(p0, v309+2188))
+					v328 := *(*float32)(unsafe.Add(p0, v309+2456))
+					v329 := *(*float32)(unsafe.Add(p0, v309+2460))
+					v330 := *(*float32)(unsafe.Add(p0, v309+2728))
+					v331 := *(*float32)(unsafe.Add(p0, v309+2732))
+					v332 := *(*float32)(unsafe.Add(p0, v309+3000))
+					v333 := *(*float32)(unsafe.Add(p0, v309+3004))
+					v334 := *(*float32)(unsafe.Add(p0, v309+3272))
+					v335 := *(*float32)(unsafe.Add(p0, v309+3276))
+					v336 := *(*float32)(unsafe.Add(p0, v309+3544))
+					v337 := *(*float32)(unsafe.Add(p0, v309+3548))
+					v338 := *(*float32)(unsafe.Add(p0, v309+3816))
+					v339 := *(*float32)(unsafe.Add(p0, v309+3820))
+					v340 := *(*float32)(unsafe.Add(p0, v309+4088))
+					v341 := *(*float32)(unsafe.Add(p0, v309+4092))
+					v342 := v306 * 8
+					v343 := *(*float32)(unsafe.Add(p2, v342))
+					v344 := *(*float32)(unsafe.Add(p2, v342+4))
+					v345 := *(*float32)(unsafe.Add(p2, v342+8192))
+					v346 := *(*float32)(unsafe.Add(p2, v342+8196))
+					v347 := *(*float32)(unsafe.Add(p2, v342+16384))
+					v348 := *(*float32)(unsafe.Add(p2, v342+16388))
+					v349 := *(*float32)(unsafe.Add(p2, v342+24576))
+					v350 := *(*float32)(unsafe.Add(p2, v342+24580))
+					v351 := *(*float32)(unsafe.Add(p2, v342+32768))
+					v352 := *(*float32)(unsafe.Add(p2, v342+32772))
+					v353 := *(*float32)(unsafe.Add(p2, v342+40960))
+					v354 := *(*float32)(unsafe.Add(p2, v342+40964))
+					v355 := *(*float32)(unsafe.Add(p2, v342+49152))
+					v356 := *(*float32)(unsafe.Add(p2, v342+49156))
+					v357 := *(*float32)(unsafe.Add(p2, v342+57344))
+					v358 := *(*float32)(unsafe.Add(p2, v342+57348))
+					v359 := v310 + v312
+					v360 := v311 + v313
+					v361 := v310 - v312
+					v362 := v311 - v313
+					v363 := -v352
+					v364 := float32(v351*v361) - float32(v362*v363)
+					v365 := float32(v361*v363) + float32(v351*v362)
+					v366 := v314 + v316
+					v367 := v315 + v317
+					v368 := v314 - v316
+					v369 := v315 - v317
+					v370 := float32(v351*v368) - float32(v363*v369)
+					v371 := -(float32(v363*v368) + float32(v351*v369))
+					v372 := v318 + v320
+					v373 := v319 + v321
+					v374 := v318 - v320
+					v375 := v319 - v321
+					v376 := -v354
+					v377 := float32(v353*v374) - float32(v375*v376)
+					v378 := float32(v374*v376) + float32(v353*v375)
+					v379 := v322 + v324
+					v380 := v323 + v325
+					v381 := v322 - v324
+					v382 := v323 - v325
+					v383 := float32(v353*v381) - float32(v376*v382)
+					v384 := -(float32(v376*v381) + float32(v353*v382))
+					v385 := v326 + v328
+					v386 := v327 + v329
+					v387 := v326 - v328
+					v388 := v327 - v329
+					v389 := -v356
+					v390 := float32(v355*v387) - float32(v388*v389)
+					v391 := float32(v387*v389) + float32(v355*v388)
+					v392 := v330 + v332
+					v393 := v331 + v333
+					v394 := v330 - v332
+					v395 := v331 - v333
+					v396 := float32(v355*v394) - float32(v389*v395)
+					v397 := -(float32(v389*v394) + float32(v355*v395))
+					v398 := v334 + v336
+					v399 := v335 + v337
+					v400 := v334 - v336
+					v401 := v335 - v337
+					v402 := -v358
+					v403 := float32(v357*v400) - float32(v401*v402)
+					v404 := float32(v400*v402) + float32(v357*v401)
+					v405 := v338 + v340
+					v406 := v339 + v341
+					v407 := v338 - v340
+					v408 := v339 - v341
+					v409 := float32(v357*v407) - float32(v402*v408)
+					v410 := -(float32(v402*v407) + float32(v357*v408))
+					v411 := v359 + v366
+					v412 := v360 + v367
+					v413 := v359 - v366
+					v414 := v360 - v367
+					v415 := -v348
+					v416 := float32(v347*v413) - float32(v414*v415)
+					v417 := float32(v413*v415) + float32(v347*v414)
+					v418 := v364 + v371
+					v419 := v365 + v370
+					v420 := v364 - v371
+					v421 := v365 - v370
+					v422 := float32(v347*v420) - float32(v415*v421)
+					v423 := float32(v415*v420) + float32(v347*v421)
+					v424 := v372 + v379
+					v425 := v373 + v380
+					v426 := v372 - v379
+					v427 := v373 - v380
+					v428 := float32(v347*v426) - float32(v415*v427)
+					v429 := -(float32(v415*v426) + float32(v347*v427))
+					v430 := v377 + v384
+					v431 := v378 + v383
+					v432 := v377 - v384
+					v433 := v378 - v383
+					v434 := float32(v347*v432) - float32(v415*v433)
+					v435 := -(float32(v415*v432) + float32(v347*v433))
+					v436 := v385 + v392
+					v437 := v386 + v393
+					v438 := v385 - v392
+					v439 := v386 - v393
+					v440 := -v350
+					v441 := float32(v349*v438) - float32(v439*v440)
+					v442 := float32(v438*v440) + float32(v349*v439)
+					v443 := v390 + v397
+					v444 := v391 + v396
+					v445 := v390 - v397
+					v446 := v391 - v396
+					v447 := float32(v349*v445) - float32(v440*v446)
+					v448 := float32(v440*v445) + float32(v349*v446)
+					v449 := v398 + v405
+					v450 := v399 + v406
+					v451 := v398 - v405
+					v452 := v399 - v406
+					v453 := float32(v349*v451) - float32(v440*v452)
+					v454 := -(float32(v440*v451) + float32(v349*v452))
+					v455 := v403 + v410
+					v456 := v404 + v409
+					v457 := v403 - v410
+					v458 := v404 - v409
+					v459 := float32(v349*v457) - float32(v440*v458)
+					v460 := -(float32(v440*v457) + float32(v349*v458))
+					v461 := v411 + v424
+					v462 := v412 + v425
+					v463 := v411 - v424
+					v464 := v412 - v425
+					v465 := -v346
+					v466 := float32(v345*v463) - float32(v464*v465)
+					v467 := float32(v463*v465) + float32(v345*v464)
+					v468 := v418 + v430
+					v469 := v419 + v431
+					v470 := v418 - v430
+					v471 := v419 - v431
+					v472 := float32(v345*v470) - float32(v465*v471)
+					v473 := float32(v465*v470) + float32(v345*v471)
+					v474 := v416 + v429
+					v475 := v417 + v428
+					v476 := v416 - v429
+					v477 := v417 - v428
+					v478 := float32(v345*v476) - float32(v465*v477)
+					v479 := float32(v465*v476) + float32(v345*v477)
+					v480 := v422 + v435
+					v481 := v423 + v434
+					v482 := v422 - v435
+					v483 := v423 - v434
+					v484 := float32(v345*v482) - float32(v465*v483)
+					v485 := float32(v465*v482) + float32(v345*v483)
+					v486 := v436 + v449
+					v487 := v437 + v450
+					v488 := v436 - v449
+					v489 := v437 - v450
+					v490 := float32(v345*v488) - float32(v465*v489)
+					v491 := -(float32(v465*v488) + float32(v345*v489))
+					v492 := v443 + v455
+					v493 := v444 + v456
+					v494 := v443 - v455
+					v495 := v444 - v456
+					v496 := float32(v345*v494) - float32(v465*v495)
+					v497 := -(float32(v465*v494) + float32(v345*v495))
+					v498 := v441 + v454
+					v499 := v442 + v453
+					v500 := v441 - v454
+					v501 := v442 - v453
+					v502 := float32(v345*v500) - float32(v465*v501)
+					v503 := -(float32(v465*v500) + float32(v345*v501))
+					v504 := v447 + v460
+					v505 := v448 + v459
+					v506 := v447 - v460
+					v507 := v448 - v459
+					v508 := float32(v345*v506) - float32(v465*v507)
+					v509 := -(float32(v465*v506) + float32(v345*v507))
+					v510 := v461 - v486
+					v511 := v462 - v487
+					v512 := -v344
+					v513 := v468 - v492
+					v514 := v469 - v493
+					v515 := v474 - v498
+					v516 := v475 - v499
+					v517 := v480 - v504
+					v518 := v481 - v505
+					v519 := v466 - v491
+					v520 := v467 - v490
+					v521 := v472 - v497
+					v522 := v473 - v496
+					v523 := v478 - v503
+					v524 := v479 - v502
+					v525 := v484 - v509
+					v526 := v485 - v508
+					*(*float32)(unsafe.Add(p0, v309)) = v461 + v486
+					*(*float32)(unsafe.Add(p0, v309+4)) = v462 + v487
+					*(*float32)(unsafe.Add(p0, v309+272)) = v468 + v492
+					*(*float32)(unsafe.Add(p0, v309+276)) = v469 + v493
+					*(*float32)(unsafe.Add(p0, v309+544)) = v474 + v498
+					*(*float32)(unsafe.Add(p0, v309+548)) = v475 + v499
+					*(*float32)(unsafe.Add(p0, v309+816)) = v480 + v504
+					*(*float32)(unsafe.Add(p0, v309+820)) = v481 + v505
+					*(*float32)(unsafe.Add(p0, v309+1088)) = v466 + v491
+					*(*float32)(unsafe.Add(p0, v309+1092)) = v467 + v490
+					*(*float32)(unsafe.Add(p0, v309+1360)) = v472 + v497
+					*(*float32)(unsafe.Add(p0, v309+1364)) = v473 + v496
+					*(*float32)(unsafe.Add(p0, v309+1632)) = v478 + v503
+					*(*float32)(unsafe.Add(p0, v309+1636)) = v479 + v502
+					*(*float32)(unsafe.Add(p0, v309+1904)) = v484 + v509
+					*(*float32)(unsafe.Add(p0, v309+1908)) = v485 + v508
+					*(*float32)(unsafe.Add(p0, v309+2184)) = float32(v343*v510) - float32(v511*v512)
+					*(*float32)(unsafe.Add(p0, v309+2188)) = float32(v510*v512) + float32(v343*v511)
+					*(*float32)(unsafe.Add(p0, v309+2456)) = float32(v343*v513) - float32(v512*v514)
+					*(*float32)(unsafe.Add(p0, v309+2460)) = float32(v512*v513) + float32(v343*v514)
+					*(*float32)(unsafe.Add(p0, v309+2728)) = float32(v343*v515) - float32(v512*v516)
+					*(*float32)(unsafe.Add(p0, v309+2732)) = float32(v512*v515) + float32(v343*v516)
+					*(*float32)(unsafe.Add(p0, v309+3000)) = float32(v343*v517) - float32(v512*v518)
+					*(*float32)(unsafe.Add(p0, v309+3004)) = float32(v512*v517) + float32(v343*v518)
+					*(*float32)(unsafe.Add(p0, v309+3272)) = float32(v343*v519) - float32(v512*v520)
+					*(*float32)(unsafe.Add(p0, v309+3276)) = float32(v512*v519) + float32(v343*v520)
+					*(*float32)(unsafe.Add(p0, v309+3544)) = float32(v343*v521) - float32(v512*v522)
+					*(*float32)(unsafe.Add(p0, v309+3548)) = float32(v512*v521) + float32(v343*v522)
+					*(*float32)(unsafe.Add(p0, v309+3816)) = float32(v343*v523) - float32(v512*v524)
+					*(*float32)(unsafe.Add(p0, v309+3820)) = float32(v512*v523) + float32(v343*v524)
+					*(*float32)(unsafe.Add(p0, v309+4088)) = float32(v343*v525) - float32(v512*v526)
+					*(*float32)(unsafe.Add(p0, v309+4092)) = float32(v512*v525) + float32(v343*v526)
 				}
-				for v573 := int64(0); v573 < 512; v573++ {
-					v574 := ((v573 + (v573 >> 4)) + (v573 >> 8)) * 8
-					v575 := *(*float32)(unsafe.Add(p0, v574))
-					v576 := *(*float32)(unsafe.Add(p0, v574+4))
-					v577 := *(*float32)(unsafe.Add(p0, v574+4368))
-					v578 := *(*float32)(unsafe.Add(p0, v574+4372))
-					v579 := *(*float32)(unsafe.Add(p0, v574+8736))
-					v580 := *(*float32)(unsafe.Add(p0, v574+8740))
-					v581 := *(*float32)(unsafe.Add(p0, v574+13104))
-					v582 := *(*float32)(unsafe.Add(p0, v574+13108))
-					v583 := *(*float32)(unsafe.Add(p0, v574+17472))
-					v584 := *(*float32)(unsafe.Add(p0, v574+17476))
-					v585 := *(*float32)(unsafe.Add(p0, v574+21840))
-					v586 := *(*float32)(unsafe.Add(p0, v574+21844))
-					v587 := *(*float32)(unsafe.Add(p0, v574+26208))
-					v588 := *(*float32)(unsafe.Add(p0, v574+26212))
-					v589 := *(*float32)(unsafe.Add(p0, v574+30576))
-					v590 := *(*float32)(unsafe.Add(p0, v574+30580))
-					v591 := *(*float32)(unsafe.Add(p0, v574+34952))
-					v592 := *(*float32)(unsafe.Add(p0, v574+34956))
-					v593 := *(*float32)(unsafe.Add(p0, v574+39320))
-					v594 := *(*float32)(unsafe.Add(p0, v574+39324))
-					v595 := *(*float32)(unsafe.Add(p0, v574+43688))
-					v596 := *(*float32)(unsafe.Add(p0, v574+43692))
-					v597 := *(*float32)(unsafe.Add(p0, v574+48056))
-					v598 := *(*float32)(unsafe.Add(p0, v574+48060))
-					v599 := *(*float32)(unsafe.Add(p0, v574+52424))
-					v600 := *(*float32)(unsafe.Add(p0, v574+52428))
-					v601 := *(*float32)(unsafe.Add(p0, v574+56792))
-					v602 := *(*float32)(unsafe.Add(p0, v574+56796))
-					v603 := *(*float32)(unsafe.Add(p0, v574+61160))
-					v604 := *(*float32)(unsafe.Add(p0, v574+61164))
-					v605 := *(*float32)(unsafe.Add(p0, v574+65528))
-					v606 := *(*float32)(unsafe.Add(p0, v574+65532))
-					v607 := *(*float32)(unsafe.Add(p2, 24576))
-					v608 := *(*float32)(unsafe.Add(p2, 24580))
-					v609 := *(*float32)(unsafe.Add(p2, 40960))
-					v610 := *(*float32)(unsafe.Add(p2, 40964))
-					v611 := *(*float32)(unsafe.Add(p2, 49152))
-					v612 := *(*float32)(unsafe.Add(p2, 49156))
-					v613 := *(*float32)(unsafe.Add(p2, 57344))
-					v614 := *(*float32)(unsafe.Add(p2, 57348))
-					v615 := v575 + v577
-					v616 := v576 + v578
-					v617 := v575 - v577
-					v618 := v576 - v578
-					v619 := v579 + v581
-					v620 := v580 + v582
-					v621 := v579 - v581
-					v622 := -(v580 - v582)
-					v623 := v583 + v585
-					v624 := v584 + v586
-					v625 := v583 - v585
-					v626 := v584 - v586
-					v627 := -v610
-					v628 := float32(v609*v625) - float32(v626*v627)
-					v629 := float32(v625*v627) + float32(v609*v626)
-					v630 := v587 + v589
-					v631 := v588 + v590
-					v632 := v587 - v589
-					v633 := v588 - v590
-					v634 := float32(v609*v632) - float32(v627*v633)
-					v635 := -(float32(v627*v632) + float32(v609*v633))
-					v636 := v591 + v593
-					v637 := v592 + v594
-					v638 := v591 - v593
-					v639 := v592 - v594
-					v640 := -v612
-					v641 := float32(v611*v638) - float32(v639*v640)
-					v642 := float32(v638*v640) + float32(v611*v639)
-					v643 := v595 + v597
-					v644 := v596 + v598
-					v645 := v595 - v597
-					v646 := v596 - v598
-					v647 := float32(v611*v645) - float32(v640*v646)
-					v648 := -(float32(v640*v645) + float32(v611*v646))
-					v649 := v599 + v601
-					v650 := v600 + v602
-					v651 := v599 - v601
-					v652 := v600 - v602
-					v653 := -v614
-					v654 := float32(v613*v651) - float32(v652*v653)
-					v655 := float32(v651*v653) + float32(v613*v652)
-					v656 := v603 + v605
-					v657 := v604 + v606
-					v658 := v603 - v605
-					v659 := v604 - v606
-					v660 := float32(v613*v658) - float32(v653*v659)
-					v661 := -(float32(v653*v658) + float32(v613*v659))
-					v662 := v615 + v619
-					v663 := v616 + v620
-					v664 := v615 - v619
-					v665 := v616 - v620
-					v666 := v617 + v622
-					v667 := v618 + v621
-					v668 := v617 - v622
-					v669 := v618 - v621
+				for v527 := int64(0); v527 < 512; v527++ {
+					v528 := ((v527 + (v527 >> 4)) + (v527 >> 8)) * 8
+					v529 := *(*float32)(unsafe.Add(p0, v528))
+					v530 := *(*float32)(unsafe.Add(p0, v528+4))
+					v531 := *(*float32)(unsafe.Add(p0, v528+4368))
+					v532 := *(*float32)(unsafe.Add(p0, v528+4372))
+					v533 := *(*float32)(unsafe.Add(p0, v528+8736))
+					v534 := *(*float32)(unsafe.Add(p0, v528+8740))
+					v535 := *(*float32)(unsafe.Add(p0, v528+13104))
+					v536 := *(*float32)(unsafe.Add(p0, v528+13108))
+					v537 := *(*float32)(unsafe.Add(p0, v528+17472))
+					v538 := *(*float32)(unsafe.Add(p0, v528+17476))
+					v539 := *(*float32)(unsafe.Add(p0, v528+21840))
+					v540 := *(*float32)(unsafe.Add(p0, v528+21844))
+					v541 := *(*float32)(unsafe.Add(p0, v528+26208))
+					v542 := *(*float32)(unsafe.Add(p0, v528+26212))
+					v543 := *(*float32)(unsafe.Add(p0, v528+30576))
+					v544 := *(*float32)(unsafe.Add(p0, v528+30580))
+					v545 := *(*float32)(unsafe.Add(p0, v528+34952))
+					v546 := *(*float32)(unsafe.Add(p0, v528+34956))
+					v547 := *(*float32)(unsafe.Add(p0, v528+39320))
+					v548 := *(*float32)(unsafe.Add(p0, v528+39324))
+					v549 := *(*float32)(unsafe.Add(p0, v528+43688))
+					v550 := *(*float32)(unsafe.Add(p0, v528+43692))
+					v551 := *(*float32)(unsafe.Add(p0, v528+48056))
+					v552 := *(*float32)(unsafe.Add(p0, v528+48060))
+					v553 := *(*float32)(unsafe.Add(p0, v528+52424))
+					v554 := *(*float32)(unsafe.Add(p0, v528+52428))
+					v555 := *(*float32)(unsafe.Add(p0, v528+56792))
+					v556 := *(*float32)(unsafe.Add(p0, v528+56796))
+					v557 := *(*float32)(unsafe.Add(p0, v528+61160))
+					v558 := *(*float32)(unsafe.Add(p0, v528+61164))
+					v559 := *(*float32)(unsafe.Add(p0, v528+65528))
+					v560 := *(*float32)(unsafe.Add(p0, v528+65532))
+					v561 := *(*float32)(unsafe.Add(p2, 24576))
+					v562 := *(*float32)(unsafe.Add(p2, 24580))
+					v563 := *(*float32)(unsafe.Add(p2, 40960))
+					v564 := *(*float32)(unsafe.Add(p2, 40964))
+					v565 := *(*float32)(unsafe.Add(p2, 49152))
+					v566 := *(*float32)(unsafe.Add(p2, 49156))
+					v567 := *(*float32)(unsafe.Add(p2, 57344))
+					v568 := *(*float32)(unsafe.Add(p2, 57348))
+					v569 := v529 + v531
+					v570 := v530 + v532
+					v571 := v529 - v531
+					v572 := v530 - v532
+					v573 := v533 + v535
+					v574 := v534 + v536
+					v575 := v533 - v535
+					v576 := -(v534 - v536)
+					v577 := v537 + v539
+					v578 := v538 + v540
+					v579 := v537 - v539
+					v580 := v538 - v540
+					v581 := -v564
+					v582 := float32(v563*v579) - float32(v580*v581)
+					v583 := float32(v579*v581) + float32(v563*v580)
+					v584 := v541 + v543
+					v585 := v542 + v544
+					v586 := v541 - v543
+					v587 := v542 - v544
+					v588 := float32(v563*v586) - float32(v581*v587)
+					v589 := -(float32(v581*v586) + float32(v563*v587))
+					v590 := v545 + v547
+					v591 := v546 + v548
+					v592 := v545 - v547
+					v593 := v546 - v548
+					v594 := -v566
+					v595 := float32(v565*v592) - float32(v593*v594)
+					v596 := float32(v592*v594) + float32(v565*v593)
+					v597 := v549 + v551
+					v598 := v550 + v552
+					v599 := v549 - v551
+					v600 := v550 - v552
+					v601 := float32(v565*v599) - float32(v594*v600)
+					v602 := -(float32(v594*v599) + float32(v565*v600))
+					v603 := v553 + v555
+					v604 := v554 + v556
+					v605 := v553 - v555
+					v606 := v554 - v556
+					v607 := -v568
+					v608 := float32(v567*v605) - float32(v606*v607)
+					v609 := float32(v605*v607) + float32(v567*v606)
+					v610 := v557 + v559
+					v611 := v558 + v560
+					v612 := v557 - v559
+					v613 := v558 - v560
+					v614 := float32(v567*v612) - float32(v607*v613)
+					v615 := -(float32(v607*v612) + float32(v567*v613))
+					v616 := v569 + v573
+					v617 := v570 + v574
+					v618 := v569 - v573
+					v619 := v570 - v574
+					v620 := v571 + v576
+					v621 := v572 + v575
+					v622 := v571 - v576
+					v623 := v572 - v575
+					v624 := v577 + v584
+					v625 := v578 + v585
+					v626 := v577 - v584
+					v627 := -(v578 - v585)
+					v628 := v582 + v589
+					v629 := v583 + v588
+					v630 := v582 - v589
+					v631 := -(v583 - v588)
+					v632 := v590 + v597
+					v633 := v591 + v598
+					v634 := v590 - v597
+					v635 := v591 - v598
+					v636 := -v562
+					v637 := float32(v561*v634) - float32(v635*v636)
+					v638 := float32(v634*v636) + float32(v561*v635)
+					v639 := v595 + v602
+					v640 := v596 + v601
+					v641 := v595 - v602
+					v642 := v596 - v601
+					v643 := float32(v561*v641) - float32(v636*v642)
+					v644 := float32(v636*v641) + float32(v561*v642)
+					v645 := v603 + v610
+					v646 := v604 + v611
+					v647 := v603 - v610
+					v648 := v604 - v611
+					v649 := float32(v561*v647) - float32(v636*v648)
+					v650 := -(float32(v636*v647) + float32(v561*v648))
+					v651 := v608 + v615
+					v652 := v609 + v614
+					v653 := v608 - v615
+					v654 := v609 - v614
+					v655 := float32(v561*v653) - float32(v636*v654)
+					v656 := -(float32(v636*v653) + float32(v561*v654))
+					v657 := v616 + v624
+					v658 := v617 + v625
+					v659 := v616 - v624
+					v660 := v617 - v625
+					v661 := v620 + v628
+					v662 := v621 + v629
+					v663 := v620 - v628
+					v664 := v621 - v629
+					v665 := v618 + v627
+					v666 := v619 + v626
+					v667 := v618 - v627
+					v668 := v619 - v626
+					v669 := v622 + v631
 					v670 := v623 + v630
-					v671 := v624 + v631
+					v671 := v622 - v631
 					v672 := v623 - v630
-					v673 := -(v624 - v631)
-					v674 := v628 + v635
-					v675 := v629 + v634
-					v676 := v628 - v635
-					v677 := -(v629 - v634)
-					v678 := v636 + v643
-					v679 := v637 + v644
-					v680 := v636 - v643
-					v681 := v637 - v644
-					v682 := -v608
-					v683 := float32(v607*v680) - float32(v681*v682)
-					v684 := float32(v680*v682) + float32(v607*v681)
-					v685 := v641 + v648
-					v686 := v642 + v647
-					v687 := v641 - v648
-					v688 := v642 - v647
-					v689 := float32(v607*v687) - float32(v682*v688)
-					v690 := float32(v682*v687) + float32(v607*v688)
-					v691 := v649 + v656
-					v692 := v650 + v657
-					v693 := v649 - v656
-					v694 := v650 - v657
-					v695 := float32(v607*v693) - float32(v682*v694)
-					v696 := -(float32(v682*v693) + float32(v607*v694))
-					v697 := v654 + v661
-					v698 := v655 + v660
-					v699 := v654 - v661
-					v700 := v655 - v660
-					v701 := float32(v607*v699) - float32(v682*v700)
-					v702 := -(float32(v682*v699) + float32(v607*v700))
-					v703 := v662 + v670
-					v704 := v663 + v671
-					v705 := v662 - v670
-					v706 := v663 - v671
-					v707 := v666 + v674
-					v708 := v667 + v675
-					v709 := v666 - v674
-					v710 := v667 - v675
-					v711 := v664 + v673
-					v712 := v665 + v672
-					v713 := v664 - v673
-					v714 := v665 - v672
-					v715 := v668 + v677
-					v716 := v669 + v676
-					v717 := v668 - v677
-					v718 := v669 - v676
-					v719 := v678 + v691
-					v720 := v679 + v692
-					v721 := v678 - v691
-					v722 := -(v679 - v692)
-					v723 := v685 + v697
-					v724 := v686 + v698
-					v725 := v685 - v697
-					v726 := -(v686 - v698)
-					v727 := v683 + v696
-					v728 := v684 + v695
-					v729 := v683 - v696
-					v730 := -(v684 - v695)
-					v731 := v689 + v702
-					v732 := v690 + v701
-					v733 := v689 - v702
-					v734 := -(v690 - v701)
-					v735 := x * 16384
-					if !(!(arg3 < v735)) {
-						return stub.Fault{Site: 4, A: uint64(v735), B: uint64(arg3)}
+					v673 := v632 + v645
+					v674 := v633 + v646
+					v675 := v632 - v645
+					v676 := -(v633 - v646)
+					v677 := v639 + v651
+					v678 := v640 + v652
+					v679 := v639 - v651
+					v680 := -(v640 - v652)
+					v681 := v637 + v650
+					v682 := v638 + v649
+					v683 := v637 - v650
+					v684 := -(v638 - v649)
+					v685 := v643 + v656
+					v686 := v644 + v655
+					v687 := v643 - v656
+					v688 := -(v644 - v655)
+					v689 := x * 16384
+					if !(!(arg3 < v689)) {
+						return stub.Fault{Site: 4, A: uint64(v689), B: uint64(arg3)}
 					}
-					v736 := arg3 - v735
-					if !(!(uint64(v736) < uint64(16384))) {
-						return stub.Fault{Site: 5, A: uint64(16384), B: uint64(v736)}
+					v690 := arg3 - v689
+					if !(!(uint64(v690) < uint64(16384))) {
+						return stub.Fault{Site: 5, A: uint64(16384), B: uint64(v690)}
 					}
-					if !(!(arg1 < v735)) {
-						return stub.Fault{Site: 4, A: uint64(v735), B: uint64(arg1)}
+					if !(!(arg1 < v689)) {
+						return stub.Fault{Site: 4, A: uint64(v689), B: uint64(arg1)}
 					}
-					v737 := arg1 - v735
-					if !(!(uint64(v737) < uint64(16384))) {
-						return stub.Fault{Site: 5, A: uint64(16384), B: uint64(v737)}
+					v691 := arg1 - v689
+					if !(!(uint64(v691) < uint64(16384))) {
+						return stub.Fault{Site: 5, A: uint64(16384), B: uint64(v691)}
 					}
-					v738 := (x * 65536) + (v573 * 4)
-					v739 := *(*float32)(unsafe.Add(p3, v738))
-					v740 := *(*float32)(unsafe.Add(p3, v738+32768))
-					v741 := *(*float32)(unsafe.Add(p3, v738+2048))
-					v742 := *(*float32)(unsafe.Add(p3, v738+34816))
-					v743 := *(*float32)(unsafe.Add(p3, v738+4096))
-					v744 := *(*float32)(unsafe.Add(p3, v738+36864))
-					v745 := *(*float32)(unsafe.Add(p3, v738+6144))
-					v746 := *(*float32)(unsafe.Add(p3, v738+38912))
-					v747 := *(*float32)(unsafe.Add(p3, v738+8192))
-					v748 := *(*float32)(unsafe.Add(p3, v738+40960))
-					v749 := *(*float32)(unsafe.Add(p3, v738+10240))
-					v750 := *(*float32)(unsafe.Add(p3, v738+43008))
-					v751 := *(*float32)(unsafe.Add(p3, v738+12288))
-					v752 := *(*float32)(unsafe.Add(p3, v738+45056))
-					v753 := *(*float32)(unsafe.Add(p3, v738+14336))
-					v754 := *(*float32)(unsafe.Add(p3, v738+47104))
-					v755 := *(*float32)(unsafe.Add(p3, v738+16384))
-					v756 := *(*float32)(unsafe.Add(p3, v738+49152))
-					v757 := *(*float32)(unsafe.Add(p3, v738+18432))
-					v758 := *(*float32)(unsafe.Add(p3, v738+51200))
-					v759 := *(*float32)(unsafe.Add(p3, v738+20480))
-					v760 := *(*float32)(unsafe.Add(p3, v738+53248))
-					v761 := *(*float32)(unsafe.Add(p3, v738+22528))
-					v762 := *(*float32)(unsafe.Add(p3, v738+55296))
-					v763 := *(*float32)(unsafe.Add(p3, v738+24576))
-					v764 := *(*float32)(unsafe.Add(p3, v738+57344))
-					v765 := *(*float32)(unsafe.Add(p3, v738+26624))
-					v766 := *(*float32)(unsafe.Add(p3, v738+59392))
-					v767 := *(*float32)(unsafe.Add(p3, v738+28672))
-					v768 := *(*float32)(unsafe.Add(p3, v738+61440))
-					v769 := *(*float32)(unsafe.Add(p3, v738+30720))
-					v770 := *(*float32)(unsafe.Add(p3, v738+63488))
-					*(*float32)(unsafe.Add(p4, v738)) = v739 - (v703 + v719)
-					*(*float32)(unsafe.Add(p4, v738+32768)) = v740 - (v704 + v720)
-					*(*float32)(unsafe.Add(p4, v738+2048)) = v741 - (v707 + v723)
-					*(*float32)(unsafe.Add(p4, v738+34816)) = v742 - (v708 + v724)
-					*(*float32)(unsafe.Add(p4, v738+4096)) = v743 - (v711 + v727)
-					*(*float32)(unsafe.Add(p4, v738+36864)) = v744 - (v712 + v728)
-					*(*float32)(unsafe.Add(p4, v738+6144)) = v745 - (v715 + v731)
-					*(*float32)(unsafe.Add(p4, v738+38912)) = v746 - (v716 + v732)
-					*(*float32)(unsafe.Add(p4, v738+8192)) = v747 - (v705 + v722)
-					*(*float32)(unsafe.Add(p4, v738+40960)) = v748 - (v706 + v721)
-					*(*float32)(unsafe.Add(p4, v738+10240)) = v749 - (v709 + v726)
-					*(*float32)(unsafe.Add(p4, v738+43008)) = v750 - (v710 + v725)
-					*(*float32)(unsafe.Add(p4, v738+12288)) = v751 - (v713 + v730)
-					*(*float32)(unsafe.Add(p4, v738+45056)) = v752 - (v714 + v729)
-					*(*float32)(unsafe.Add(p4, v738+14336)) = v753 - (v717 + v734)
-					*(*float32)(unsafe.Add(p4, v738+47104)) = v754 - (v718 + v733)
-					*(*float32)(unsafe.Add(p4, v738+16384)) = v755 - (v703 - v719)
-					*(*float32)(unsafe.Add(p4, v738+49152)) = v756 - (v704 - v720)
-					*(*float32)(unsafe.Add(p4, v738+18432)) = v757 - (v707 - v723)
-					*(*float32)(unsafe.Add(p4, v738+51200)) = v758 - (v708 - v724)
-					*(*float32)(unsafe.Add(p4, v738+20480)) = v759 - (v711 - v727)
-					*(*float32)(unsafe.Add(p4, v738+53248)) = v760 - (v712 - v728)
-					*(*float32)(unsafe.Add(p4, v738+22528)) = v761 - (v715 - v731)
-					*(*float32)(unsafe.Add(p4, v738+55296)) = v762 - (v716 - v732)
-					*(*float32)(unsafe.Add(p4, v738+24576)) = v763 - (v705 - v722)
-					*(*float32)(unsafe.Add(p4, v738+57344)) = v764 - (v706 - v721)
-					*(*float32)(unsafe.Add(p4, v738+26624)) = v765 - (v709 - v726)
-					*(*float32)(unsafe.Add(p4, v738+59392)) = v766 - (v710 - v725)
-					*(*float32)(unsafe.Add(p4, v738+28672)) = v767 - (v713 - v730)
-					*(*float32)(unsafe.Add(p4, v738+61440)) = v768 - (v714 - v729)
-					*(*float32)(unsafe.Add(p4, v738+30720)) = v769 - (v717 - v734)
-					*(*float32)(unsafe.Add(p4, v738+63488)) = v770 - (v718 - v733)
+					v692 := (x * 65536) + (v527 * 4)
+					v693 := *(*float32)(unsafe.Add(p3, v692))
+					v694 := *(*float32)(unsafe.Add(p3, v692+32768))
+					v695 := *(*float32)(unsafe.Add(p3, v692+2048))
+					v696 := *(*float32)(unsafe.Add(p3, v692+34816))
+					v697 := *(*float32)(unsafe.Add(p3, v692+4096))
+					v698 := *(*float32)(unsafe.Add(p3, v692+36864))
+					v699 := *(*float32)(unsafe.Add(p3, v692+6144))
+					v700 := *(*float32)(unsafe.Add(p3, v692+38912))
+					v701 := *(*float32)(unsafe.Add(p3, v692+8192))
+					v702 := *(*float32)(unsafe.Add(p3, v692+40960))
+					v703 := *(*float32)(unsafe.Add(p3, v692+10240))
+					v704 := *(*float32)(unsafe.Add(p3, v692+43008))
+					v705 := *(*float32)(unsafe.Add(p3, v692+12288))
+					v706 := *(*float32)(unsafe.Add(p3, v692+45056))
+					v707 := *(*float32)(unsafe.Add(p3, v692+14336))
+					v708 := *(*float32)(unsafe.Add(p3, v692+47104))
+					v709 := *(*float32)(unsafe.Add(p3, v692+16384))
+					v710 := *(*float32)(unsafe.Add(p3, v692+49152))
+					v711 := *(*float32)(unsafe.Add(p3, v692+18432))
+					v712 := *(*float32)(unsafe.Add(p3, v692+51200))
+					v713 := *(*float32)(unsafe.Add(p3, v692+20480))
+					v714 := *(*float32)(unsafe.Add(p3, v692+53248))
+					v715 := *(*float32)(unsafe.Add(p3, v692+22528))
+					v716 := *(*float32)(unsafe.Add(p3, v692+55296))
+					v717 := *(*float32)(unsafe.Add(p3, v692+24576))
+					v718 := *(*float32)(unsafe.Add(p3, v692+57344))
+					v719 := *(*float32)(unsafe.Add(p3, v692+26624))
+					v720 := *(*float32)(unsafe.Add(p3, v692+59392))
+					v721 := *(*float32)(unsafe.Add(p3, v692+28672))
+					v722 := *(*float32)(unsafe.Add(p3, v692+61440))
+					v723 := *(*float32)(unsafe.Add(p3, v692+30720))
+					v724 := *(*float32)(unsafe.Add(p3, v692+63488))
+					*(*float32)(unsafe.Add(p4, v692)) = v693 - (v657 + v673)
+					*(*float32)(unsafe.Add(p4, v692+32768)) = v694 - (v658 + v674)
+					*(*float32)(unsafe.Add(p4, v692+2048)) = v695 - (v661 + v677)
+					*(*float32)(unsafe.Add(p4, v692+34816)) = v696 - (v662 + v678)
+					*(*float32)(unsafe.Add(p4, v692+4096)) = v697 - (v665 + v681)
+					*(*float32)(unsafe.Add(p4, v692+36864)) = v698 - (v666 + v682)
+					*(*float32)(unsafe.Add(p4, v692+6144)) = v699 - (v669 + v685)
+					*(*float32)(unsafe.Add(p4, v692+38912)) = v700 - (v670 + v686)
+					*(*float32)(unsafe.Add(p4, v692+8192)) = v701 - (v659 + v676)
+					*(*float32)(unsafe.Add(p4, v692+40960)) = v702 - (v660 + v675)
+					*(*float32)(unsafe.Add(p4, v692+10240)) = v703 - (v663 + v680)
+					*(*float32)(unsafe.Add(p4, v692+43008)) = v704 - (v664 + v679)
+					*(*float32)(unsafe.Add(p4, v692+12288)) = v705 - (v667 + v684)
+					*(*float32)(unsafe.Add(p4, v692+45056)) = v706 - (v668 + v683)
+					*(*float32)(unsafe.Add(p4, v692+14336)) = v707 - (v671 + v688)
+					*(*float32)(unsafe.Add(p4, v692+47104)) = v708 - (v672 + v687)
+					*(*float32)(unsafe.Add(p4, v692+16384)) = v709 - (v657 - v673)
+					*(*float32)(unsafe.Add(p4, v692+49152)) = v710 - (v658 - v674)
+					*(*float32)(unsafe.Add(p4, v692+18432)) = v711 - (v661 - v677)
+					*(*float32)(unsafe.Add(p4, v692+51200)) = v712 - (v662 - v678)
+					*(*float32)(unsafe.Add(p4, v692+20480)) = v713 - (v665 - v681)
+					*(*float32)(unsafe.Add(p4, v692+53248)) = v714 - (v666 - v682)
+					*(*float32)(unsafe.Add(p4, v692+22528)) = v715 - (v669 - v685)
+					*(*float32)(unsafe.Add(p4, v692+55296)) = v716 - (v670 - v686)
+					*(*float32)(unsafe.Add(p4, v692+24576)) = v717 - (v659 - v676)
+					*(*float32)(unsafe.Add(p4, v692+57344)) = v718 - (v660 - v675)
+					*(*float32)(unsafe.Add(p4, v692+26624)) = v719 - (v663 - v680)
+					*(*float32)(unsafe.Add(p4, v692+59392)) = v720 - (v664 - v679)
+					*(*float32)(unsafe.Add(p4, v692+28672)) = v721 - (v667 - v684)
+					*(*float32)(unsafe.Add(p4, v692+61440)) = v722 - (v668 - v683)
+					*(*float32)(unsafe.Add(p4, v692+30720)) = v723 - (v671 - v688)
+					*(*float32)(unsafe.Add(p4, v692+63488)) = v724 - (v672 - v687)
 				}
 			}
 		}
@@ -18324,8 +17941,8 @@ var gearsc_subtractRows_14 = stub.Kernel{
 	},
 	Sites: []stub.Site{
 		{Place: stub.Place{File: "tile.go", Decl: "newTile", Line: 1}, Message: "cannot convert slice with length {a} to array or pointer to array with length {b}"},
-		{Place: stub.Place{File: "passes.go", Decl: "gather", Line: 5}, Message: "slice bounds out of range [{a}:{b}]"},
-		{Place: stub.Place{File: "passes.go", Decl: "gather", Line: 5}, Message: "cannot convert slice with length {a} to array or pointer to array with length {b}"},
+		{Place: stub.Place{File: "passes.go", Decl: "subtractRows", Line: 7}, Message: "slice bounds out of range [{a}:{b}]"},
+		{Place: stub.Place{File: "passes.go", Decl: "subtractRows", Line: 7}, Message: "cannot convert slice with length {a} to array or pointer to array with length {b}"},
 		{Place: stub.Place{File: "tile.go", Decl: "part", Line: 1}, Message: "slice bounds out of range [{a}:{b}]"},
 		{Place: stub.Place{File: "tile.go", Decl: "part", Line: 5}, Message: "slice bounds out of range [:{a}] with capacity {b}"},
 	},
@@ -18341,13 +17958,11 @@ var gearsc_subtractRows_14 = stub.Kernel{
 		{File: "passes.go", Decl: "(layout).logHeight", Hash: 0x5596fecf70b32c31},
 		{File: "passes.go", Decl: "(layout).logWidth", Hash: 0x5de691cf86b469f5},
 		{File: "passes.go", Decl: "(layout).pairAt", Hash: 0x03210ad763ce1da7},
-		{File: "passes.go", Decl: "gather", Hash: 0xfebca713e4301dca},
-		{File: "passes.go", Decl: "gatherBatch", Hash: 0x1fcc89c06a291850},
 		{File: "passes.go", Decl: "layout", Hash: 0xee032091659d846f},
 		{File: "passes.go", Decl: "read", Hash: 0x3c9022b84734f6bf},
 		{File: "passes.go", Decl: "readRows", Hash: 0xac44f124b68e9852},
 		{File: "passes.go", Decl: "rowsAt", Hash: 0x8661c0949128687d},
-		{File: "passes.go", Decl: "subtractRows", Hash: 0xeec4f25605a55c16},
+		{File: "passes.go", Decl: "subtractRows", Hash: 0x3a27c341058201a6},
 		{File: "passes.go", Decl: "write", Hash: 0x2749e127297b3bfa},
 		{File: "tile.go", Decl: "(tile).bin", Hash: 0xbf7625745711fe0f},
 		{File: "tile.go", Decl: "(tile).inPlace", Hash: 0x7ac361c4b985201c},
@@ -18395,1037 +18010,946 @@ func gearsc_subtractRows_14_cpu(c *stub.Call) stub.Fault {
 					{
 						v4 := v3
 						for {
-							v5 := int64(v2)
-							if !(v4 < v5) {
+							if !(v4 < int64(v2)) {
 								goto L1
 							}
-							v6 := uint32(v1 & 15)
-							v7 := x * 2
-							v8 := ((v4 << (v6 & 63)) + v7) & -2
-							v9 := v7 < (int64(1) << (v6 & 63))
-							var v10 float32
-							var v11 float32
-							var v12 float32
-							var v13 float32
+							v5 := uint32(v1 & 15)
+							v6 := x * 2
+							v7 := ((v4 << (v5 & 63)) + v6) & -2
+							v8 := v6 < (int64(1) << (v5 & 63))
 							{
-								if v9 {
-									if !(!(arg5 < v8)) {
-										return stub.Fault{Site: 2, A: uint64(v8), B: uint64(arg5)}
+								if v8 {
+									if !(!(arg5 < v7)) {
+										return stub.Fault{Site: 2, A: uint64(v7), B: uint64(arg5)}
 									}
-									v14 := v8 * 8
-									v15 := arg5 - v8
-									if !(!(v15 < 2)) {
-										return stub.Fault{Site: 3, A: uint64(v15), B: uint64(2)}
+									v9 := v7 * 8
+									v10 := arg5 - v7
+									if !(!(v10 < 2)) {
+										return stub.Fault{Site: 3, A: uint64(v10), B: uint64(2)}
 									}
-									v16 := *(*float32)(unsafe.Add(p1, v14))
-									v17 := *(*float32)(unsafe.Add(p1, v14+4))
-									v18 := *(*float32)(unsafe.Add(p1, v14+8))
-									v19 := *(*float32)(unsafe.Add(p1, v14+12))
-									v10, v11, v12, v13 = v16, v17, v18, v19
-								} else {
-									v10, v11, v12, v13 = float32(0), float32(0), float32(0), float32(0)
+									v11 := *(*float32)(unsafe.Add(p1, v9))
+									v12 := *(*float32)(unsafe.Add(p1, v9+4))
+									v13 := *(*float32)(unsafe.Add(p1, v9+8))
+									v14 := *(*float32)(unsafe.Add(p1, v9+12))
+									v15 := int64(uint32(bits.Reverse32(uint32(v4*-1))) >> 18)
+									v16 := (((v15 + (v15 >> 4)) + (v15 >> 8)) + (v15 >> 12)) * 8
+									v17 := -v14
+									*(*float32)(unsafe.Add(p0, v16)) = v11 - v17
+									*(*float32)(unsafe.Add(p0, v16+4)) = -(v12 - v13)
+									v18 := int64(uint32(bits.Reverse32(uint32(v4))) >> 18)
+									v19 := (((v18 + (v18 >> 4)) + (v18 >> 8)) + (v18 >> 12)) * 8
+									*(*float32)(unsafe.Add(p0, v19)) = v11 + v17
+									*(*float32)(unsafe.Add(p0, v19+4)) = v12 + v13
 								}
 							}
-							v20 := v4 + 1024
-							v21 := (v7 + (v20 << (v6 & 63))) & -2
-							v22 := v20 < v5
-							v23 := v9 && v22
-							var v24 float32
-							var v25 float32
-							var v26 float32
-							var v27 float32
-							{
-								if v23 {
-									if !(!(arg5 < v21)) {
-										return stub.Fault{Site: 2, A: uint64(v21), B: uint64(arg5)}
-									}
-									v28 := v21 * 8
-									v29 := arg5 - v21
-									if !(!(v29 < 2)) {
-										return stub.Fault{Site: 3, A: uint64(v29), B: uint64(2)}
-									}
-									v30 := *(*float32)(unsafe.Add(p1, v28))
-									v31 := *(*float32)(unsafe.Add(p1, v28+4))
-									v32 := *(*float32)(unsafe.Add(p1, v28+8))
-									v33 := *(*float32)(unsafe.Add(p1, v28+12))
-									v24, v25, v26, v27 = v30, v31, v32, v33
-								} else {
-									v24, v25, v26, v27 = float32(0), float32(0), float32(0), float32(0)
-								}
-							}
-							v34 := v4 + 2048
-							v35 := (v7 + (v34 << (v6 & 63))) & -2
-							v36 := v34 < v5
-							v37 := v9 && v36
-							var v38 float32
-							var v39 float32
-							var v40 float32
-							var v41 float32
-							{
-								if v37 {
-									if !(!(arg5 < v35)) {
-										return stub.Fault{Site: 2, A: uint64(v35), B: uint64(arg5)}
-									}
-									v42 := v35 * 8
-									v43 := arg5 - v35
-									if !(!(v43 < 2)) {
-										return stub.Fault{Site: 3, A: uint64(v43), B: uint64(2)}
-									}
-									v44 := *(*float32)(unsafe.Add(p1, v42))
-									v45 := *(*float32)(unsafe.Add(p1, v42+4))
-									v46 := *(*float32)(unsafe.Add(p1, v42+8))
-									v47 := *(*float32)(unsafe.Add(p1, v42+12))
-									v38, v39, v40, v41 = v44, v45, v46, v47
-								} else {
-									v38, v39, v40, v41 = float32(0), float32(0), float32(0), float32(0)
-								}
-							}
-							v48 := v4 * -1
-							v49 := int64(uint32(bits.Reverse32(uint32(v48))) >> 18)
-							v50 := (((v49 + (v49 >> 4)) + (v49 >> 8)) + (v49 >> 12)) * 8
-							v51 := -v13
-							*(*float32)(unsafe.Add(p0, v50)) = v10 - v51
-							*(*float32)(unsafe.Add(p0, v50+4)) = -(v11 - v12)
-							v52 := int64(uint32(bits.Reverse32(uint32(v4))) >> 18)
-							v53 := (((v52 + (v52 >> 4)) + (v52 >> 8)) + (v52 >> 12)) * 8
-							*(*float32)(unsafe.Add(p0, v53)) = v10 + v51
-							*(*float32)(unsafe.Add(p0, v53+4)) = v11 + v12
-							{
-								if v22 {
-									v54 := uint32(bits.Reverse32(uint32(v48+-1024))) >> 18
-									v55 := int64(v54)
-									v56 := (((v55 + (v55 >> 4)) + (v55 >> 8)) + (v55 >> 12)) * 8
-									v57 := -v27
-									*(*float32)(unsafe.Add(p0, v56)) = v24 - v57
-									*(*float32)(unsafe.Add(p0, v56+4)) = -(v25 - v26)
-									v58 := int64(uint32(bits.Reverse32(uint32(v20))) >> 18)
-									v59 := (((v58 + (v58 >> 4)) + (v58 >> 8)) + (v58 >> 12)) * 8
-									*(*float32)(unsafe.Add(p0, v59)) = v24 + v57
-									*(*float32)(unsafe.Add(p0, v59+4)) = v25 + v26
-								}
-							}
-							{
-								if v36 {
-									v60 := uint32(bits.Reverse32(uint32(v48+-2048))) >> 18
-									v61 := int64(v60)
-									v62 := (((v61 + (v61 >> 4)) + (v61 >> 8)) + (v61 >> 12)) * 8
-									v63 := -v41
-									*(*float32)(unsafe.Add(p0, v62)) = v38 - v63
-									*(*float32)(unsafe.Add(p0, v62+4)) = -(v39 - v40)
-									v64 := int64(uint32(bits.Reverse32(uint32(v34))) >> 18)
-									v65 := (((v64 + (v64 >> 4)) + (v64 >> 8)) + (v64 >> 12)) * 8
-									*(*float32)(unsafe.Add(p0, v65)) = v38 + v63
-									*(*float32)(unsafe.Add(p0, v65+4)) = v39 + v40
-								}
-							}
-							v4 = v4 + 3072
+							v4 = v4 + 1024
 						}
 					}
 				L1:
 				}
-				for v66 := int64(0); v66 < 1024; v66++ {
-					v67 := v66 * 16
-					v68 := (((v66 + v67) + (v67 >> 8)) + (v67 >> 12)) * 8
-					v69 := *(*float32)(unsafe.Add(p0, v68))
-					v70 := *(*float32)(unsafe.Add(p0, v68+4))
-					v71 := *(*float32)(unsafe.Add(p0, v68+8))
-					v72 := *(*float32)(unsafe.Add(p0, v68+12))
-					v73 := *(*float32)(unsafe.Add(p0, v68+16))
-					v74 := *(*float32)(unsafe.Add(p0, v68+20))
-					v75 := *(*float32)(unsafe.Add(p0, v68+24))
-					v76 := *(*float32)(unsafe.Add(p0, v68+28))
-					v77 := *(*float32)(unsafe.Add(p0, v68+32))
-					v78 := *(*float32)(unsafe.Add(p0, v68+36))
-					v79 := *(*float32)(unsafe.Add(p0, v68+40))
-					v80 := *(*float32)(unsafe.Add(p0, v68+44))
-					v81 := *(*float32)(unsafe.Add(p0, v68+48))
-					v82 := *(*float32)(unsafe.Add(p0, v68+52))
-					v83 := *(*float32)(unsafe.Add(p0, v68+56))
-					v84 := *(*float32)(unsafe.Add(p0, v68+60))
-					v85 := *(*float32)(unsafe.Add(p0, v68+64))
-					v86 := *(*float32)(unsafe.Add(p0, v68+68))
-					v87 := *(*float32)(unsafe.Add(p0, v68+72))
-					v88 := *(*float32)(unsafe.Add(p0, v68+76))
-					v89 := *(*float32)(unsafe.Add(p0, v68+80))
-					v90 := *(*float32)(unsafe.Add(p0, v68+84))
-					v91 := *(*float32)(unsafe.Add(p0, v68+88))
-					v92 := *(*float32)(unsafe.Add(p0, v68+92))
-					v93 := *(*float32)(unsafe.Add(p0, v68+96))
-					v94 := *(*float32)(unsafe.Add(p0, v68+100))
-					v95 := *(*float32)(unsafe.Add(p0, v68+104))
-					v96 := *(*float32)(unsafe.Add(p0, v68+108))
-					v97 := *(*float32)(unsafe.Add(p0, v68+112))
-					v98 := *(*float32)(unsafe.Add(p0, v68+116))
-					v99 := *(*float32)(unsafe.Add(p0, v68+120))
-					v100 := *(*float32)(unsafe.Add(p0, v68+124))
-					v101 := v66 * 8
-					v102 := *(*float32)(unsafe.Add(p2, v101+16384))
-					v103 := *(*float32)(unsafe.Add(p2, v101+16388))
-					v104 := *(*float32)(unsafe.Add(p2, v101+24576))
-					v105 := *(*float32)(unsafe.Add(p2, v101+24580))
-					v106 := *(*float32)(unsafe.Add(p2, v101+32768))
-					v107 := *(*float32)(unsafe.Add(p2, v101+32772))
-					v108 := *(*float32)(unsafe.Add(p2, v101+40960))
-					v109 := *(*float32)(unsafe.Add(p2, v101+40964))
-					v110 := *(*float32)(unsafe.Add(p2, v101+49152))
-					v111 := *(*float32)(unsafe.Add(p2, v101+49156))
-					v112 := *(*float32)(unsafe.Add(p2, v101+57344))
-					v113 := *(*float32)(unsafe.Add(p2, v101+57348))
-					v114 := v69 + v71
-					v115 := v70 + v72
-					v116 := v69 - v71
-					v117 := v70 - v72
-					v118 := -v107
-					v119 := float32(v106*v116) - float32(v117*v118)
-					v120 := float32(v116*v118) + float32(v106*v117)
-					v121 := v73 + v75
-					v122 := v74 + v76
-					v123 := v73 - v75
-					v124 := v74 - v76
-					v125 := float32(v106*v123) - float32(v118*v124)
-					v126 := -(float32(v118*v123) + float32(v106*v124))
-					v127 := v77 + v79
-					v128 := v78 + v80
-					v129 := v77 - v79
-					v130 := v78 - v80
-					v131 := -v109
-					v132 := float32(v108*v129) - float32(v130*v131)
-					v133 := float32(v129*v131) + float32(v108*v130)
-					v134 := v81 + v83
-					v135 := v82 + v84
-					v136 := v81 - v83
-					v137 := v82 - v84
-					v138 := float32(v108*v136) - float32(v131*v137)
-					v139 := -(float32(v131*v136) + float32(v108*v137))
-					v140 := v85 + v87
-					v141 := v86 + v88
-					v142 := v85 - v87
-					v143 := v86 - v88
-					v144 := -v111
-					v145 := float32(v110*v142) - float32(v143*v144)
-					v146 := float32(v142*v144) + float32(v110*v143)
-					v147 := v89 + v91
-					v148 := v90 + v92
-					v149 := v89 - v91
-					v150 := v90 - v92
-					v151 := float32(v110*v149) - float32(v144*v150)
-					v152 := -(float32(v144*v149) + float32(v110*v150))
-					v153 := v93 + v95
-					v154 := v94 + v96
-					v155 := v93 - v95
-					v156 := v94 - v96
-					v157 := -v113
-					v158 := float32(v112*v155) - float32(v156*v157)
-					v159 := float32(v155*v157) + float32(v112*v156)
-					v160 := v97 + v99
-					v161 := v98 + v100
-					v162 := v97 - v99
-					v163 := v98 - v100
-					v164 := float32(v112*v162) - float32(v157*v163)
-					v165 := -(float32(v157*v162) + float32(v112*v163))
-					v166 := v114 - v121
-					v167 := v115 - v122
-					v168 := -v103
-					v169 := v119 - v126
-					v170 := v120 - v125
-					v171 := v127 - v134
-					v172 := v128 - v135
-					v173 := v132 - v139
-					v174 := v133 - v138
-					v175 := v140 - v147
-					v176 := v141 - v148
-					v177 := -v105
-					v178 := v145 - v152
-					v179 := v146 - v151
-					v180 := v153 - v160
-					v181 := v154 - v161
-					v182 := v158 - v165
-					v183 := v159 - v164
-					*(*float32)(unsafe.Add(p0, v68)) = v114 + v121
-					*(*float32)(unsafe.Add(p0, v68+4)) = v115 + v122
-					*(*float32)(unsafe.Add(p0, v68+8)) = v119 + v126
-					*(*float32)(unsafe.Add(p0, v68+12)) = v120 + v125
-					*(*float32)(unsafe.Add(p0, v68+16)) = float32(v102*v166) - float32(v167*v168)
-					*(*float32)(unsafe.Add(p0, v68+20)) = float32(v166*v168) + float32(v102*v167)
-					*(*float32)(unsafe.Add(p0, v68+24)) = float32(v102*v169) - float32(v168*v170)
-					*(*float32)(unsafe.Add(p0, v68+28)) = float32(v168*v169) + float32(v102*v170)
-					*(*float32)(unsafe.Add(p0, v68+32)) = v127 + v134
-					*(*float32)(unsafe.Add(p0, v68+36)) = v128 + v135
-					*(*float32)(unsafe.Add(p0, v68+40)) = v132 + v139
-					*(*float32)(unsafe.Add(p0, v68+44)) = v133 + v138
-					*(*float32)(unsafe.Add(p0, v68+48)) = -(float32(v168*v171) + float32(v102*v172))
-					*(*float32)(unsafe.Add(p0, v68+52)) = float32(v102*v171) - float32(v168*v172)
-					*(*float32)(unsafe.Add(p0, v68+56)) = -(float32(v168*v173) + float32(v102*v174))
-					*(*float32)(unsafe.Add(p0, v68+60)) = float32(v102*v173) - float32(v168*v174)
-					*(*float32)(unsafe.Add(p0, v68+64)) = v140 + v147
-					*(*float32)(unsafe.Add(p0, v68+68)) = v141 + v148
-					*(*float32)(unsafe.Add(p0, v68+72)) = v145 + v152
-					*(*float32)(unsafe.Add(p0, v68+76)) = v146 + v151
-					*(*float32)(unsafe.Add(p0, v68+80)) = float32(v104*v175) - float32(v176*v177)
-					*(*float32)(unsafe.Add(p0, v68+84)) = float32(v175*v177) + float32(v104*v176)
-					*(*float32)(unsafe.Add(p0, v68+88)) = float32(v104*v178) - float32(v177*v179)
-					*(*float32)(unsafe.Add(p0, v68+92)) = float32(v177*v178) + float32(v104*v179)
-					*(*float32)(unsafe.Add(p0, v68+96)) = v153 + v160
-					*(*float32)(unsafe.Add(p0, v68+100)) = v154 + v161
-					*(*float32)(unsafe.Add(p0, v68+104)) = v158 + v165
-					*(*float32)(unsafe.Add(p0, v68+108)) = v159 + v164
-					*(*float32)(unsafe.Add(p0, v68+112)) = -(float32(v177*v180) + float32(v104*v181))
-					*(*float32)(unsafe.Add(p0, v68+116)) = float32(v104*v180) - float32(v177*v181)
-					*(*float32)(unsafe.Add(p0, v68+120)) = -(float32(v177*v182) + float32(v104*v183))
-					*(*float32)(unsafe.Add(p0, v68+124)) = float32(v104*v182) - float32(v177*v183)
+				for v20 := int64(0); v20 < 1024; v20++ {
+					v21 := v20 * 16
+					v22 := (((v20 + v21) + (v21 >> 8)) + (v21 >> 12)) * 8
+					v23 := *(*float32)(unsafe.Add(p0, v22))
+					v24 := *(*float32)(unsafe.Add(p0, v22+4))
+					v25 := *(*float32)(unsafe.Add(p0, v22+8))
+					v26 := *(*float32)(unsafe.Add(p0, v22+12))
+					v27 := *(*float32)(unsafe.Add(p0, v22+16))
+					v28 := *(*float32)(unsafe.Add(p0, v22+20))
+					v29 := *(*float32)(unsafe.Add(p0, v22+24))
+					v30 := *(*float32)(unsafe.Add(p0, v22+28))
+					v31 := *(*float32)(unsafe.Add(p0, v22+32))
+					v32 := *(*float32)(unsafe.Add(p0, v22+36))
+					v33 := *(*float32)(unsafe.Add(p0, v22+40))
+					v34 := *(*float32)(unsafe.Add(p0, v22+44))
+					v35 := *(*float32)(unsafe.Add(p0, v22+48))
+					v36 := *(*float32)(unsafe.Add(p0, v22+52))
+					v37 := *(*float32)(unsafe.Add(p0, v22+56))
+					v38 := *(*float32)(unsafe.Add(p0, v22+60))
+					v39 := *(*float32)(unsafe.Add(p0, v22+64))
+					v40 := *(*float32)(unsafe.Add(p0, v22+68))
+					v41 := *(*float32)(unsafe.Add(p0, v22+72))
+					v42 := *(*float32)(unsafe.Add(p0, v22+76))
+					v43 := *(*float32)(unsafe.Add(p0, v22+80))
+					v44 := *(*float32)(unsafe.Add(p0, v22+84))
+					v45 := *(*float32)(unsafe.Add(p0, v22+88))
+					v46 := *(*float32)(unsafe.Add(p0, v22+92))
+					v47 := *(*float32)(unsafe.Add(p0, v22+96))
+					v48 := *(*float32)(unsafe.Add(p0, v22+100))
+					v49 := *(*float32)(unsafe.Add(p0, v22+104))
+					v50 := *(*float32)(unsafe.Add(p0, v22+108))
+					v51 := *(*float32)(unsafe.Add(p0, v22+112))
+					v52 := *(*float32)(unsafe.Add(p0, v22+116))
+					v53 := *(*float32)(unsafe.Add(p0, v22+120))
+					v54 := *(*float32)(unsafe.Add(p0, v22+124))
+					v55 := v20 * 8
+					v56 := *(*float32)(unsafe.Add(p2, v55+16384))
+					v57 := *(*float32)(unsafe.Add(p2, v55+16388))
+					v58 := *(*float32)(unsafe.Add(p2, v55+24576))
+					v59 := *(*float32)(unsafe.Add(p2, v55+24580))
+					v60 := *(*float32)(unsafe.Add(p2, v55+32768))
+					v61 := *(*float32)(unsafe.Add(p2, v55+32772))
+					v62 := *(*float32)(unsafe.Add(p2, v55+40960))
+					v63 := *(*float32)(unsafe.Add(p2, v55+40964))
+					v64 := *(*float32)(unsafe.Add(p2, v55+49152))
+					v65 := *(*float32)(unsafe.Add(p2, v55+49156))
+					v66 := *(*float32)(unsafe.Add(p2, v55+57344))
+					v67 := *(*float32)(unsafe.Add(p2, v55+57348))
+					v68 := v23 + v25
+					v69 := v24 + v26
+					v70 := v23 - v25
+					v71 := v24 - v26
+					v72 := -v61
+					v73 := float32(v60*v70) - float32(v71*v72)
+					v74 := float32(v70*v72) + float32(v60*v71)
+					v75 := v27 + v29
+					v76 := v28 + v30
+					v77 := v27 - v29
+					v78 := v28 - v30
+					v79 := float32(v60*v77) - float32(v72*v78)
+					v80 := -(float32(v72*v77) + float32(v60*v78))
+					v81 := v31 + v33
+					v82 := v32 + v34
+					v83 := v31 - v33
+					v84 := v32 - v34
+					v85 := -v63
+					v86 := float32(v62*v83) - float32(v84*v85)
+					v87 := float32(v83*v85) + float32(v62*v84)
+					v88 := v35 + v37
+					v89 := v36 + v38
+					v90 := v35 - v37
+					v91 := v36 - v38
+					v92 := float32(v62*v90) - float32(v85*v91)
+					v93 := -(float32(v85*v90) + float32(v62*v91))
+					v94 := v39 + v41
+					v95 := v40 + v42
+					v96 := v39 - v41
+					v97 := v40 - v42
+					v98 := -v65
+					v99 := float32(v64*v96) - float32(v97*v98)
+					v100 := float32(v96*v98) + float32(v64*v97)
+					v101 := v43 + v45
+					v102 := v44 + v46
+					v103 := v43 - v45
+					v104 := v44 - v46
+					v105 := float32(v64*v103) - float32(v98*v104)
+					v106 := -(float32(v98*v103) + float32(v64*v104))
+					v107 := v47 + v49
+					v108 := v48 + v50
+					v109 := v47 - v49
+					v110 := v48 - v50
+					v111 := -v67
+					v112 := float32(v66*v109) - float32(v110*v111)
+					v113 := float32(v109*v111) + float32(v66*v110)
+					v114 := v51 + v53
+					v115 := v52 + v54
+					v116 := v51 - v53
+					v117 := v52 - v54
+					v118 := float32(v66*v116) - float32(v111*v117)
+					v119 := -(float32(v111*v116) + float32(v66*v117))
+					v120 := v68 - v75
+					v121 := v69 - v76
+					v122 := -v57
+					v123 := v73 - v80
+					v124 := v74 - v79
+					v125 := v81 - v88
+					v126 := v82 - v89
+					v127 := v86 - v93
+					v128 := v87 - v92
+					v129 := v94 - v101
+					v130 := v95 - v102
+					v131 := -v59
+					v132 := v99 - v106
+					v133 := v100 - v105
+					v134 := v107 - v114
+					v135 := v108 - v115
+					v136 := v112 - v119
+					v137 := v113 - v118
+					*(*float32)(unsafe.Add(p0, v22)) = v68 + v75
+					*(*float32)(unsafe.Add(p0, v22+4)) = v69 + v76
+					*(*float32)(unsafe.Add(p0, v22+8)) = v73 + v80
+					*(*float32)(unsafe.Add(p0, v22+12)) = v74 + v79
+					*(*float32)(unsafe.Add(p0, v22+16)) = float32(v56*v120) - float32(v121*v122)
+					*(*float32)(unsafe.Add(p0, v22+20)) = float32(v120*v122) + float32(v56*v121)
+					*(*float32)(unsafe.Add(p0, v22+24)) = float32(v56*v123) - float32(v122*v124)
+					*(*float32)(unsafe.Add(p0, v22+28)) = float32(v122*v123) + float32(v56*v124)
+					*(*float32)(unsafe.Add(p0, v22+32)) = v81 + v88
+					*(*float32)(unsafe.Add(p0, v22+36)) = v82 + v89
+					*(*float32)(unsafe.Add(p0, v22+40)) = v86 + v93
+					*(*float32)(unsafe.Add(p0, v22+44)) = v87 + v92
+					*(*float32)(unsafe.Add(p0, v22+48)) = -(float32(v122*v125) + float32(v56*v126))
+					*(*float32)(unsafe.Add(p0, v22+52)) = float32(v56*v125) - float32(v122*v126)
+					*(*float32)(unsafe.Add(p0, v22+56)) = -(float32(v122*v127) + float32(v56*v128))
+					*(*float32)(unsafe.Add(p0, v22+60)) = float32(v56*v127) - float32(v122*v128)
+					*(*float32)(unsafe.Add(p0, v22+64)) = v94 + v101
+					*(*float32)(unsafe.Add(p0, v22+68)) = v95 + v102
+					*(*float32)(unsafe.Add(p0, v22+72)) = v99 + v106
+					*(*float32)(unsafe.Add(p0, v22+76)) = v100 + v105
+					*(*float32)(unsafe.Add(p0, v22+80)) = float32(v58*v129) - float32(v130*v131)
+					*(*float32)(unsafe.Add(p0, v22+84)) = float32(v129*v131) + float32(v58*v130)
+					*(*float32)(unsafe.Add(p0, v22+88)) = float32(v58*v132) - float32(v131*v133)
+					*(*float32)(unsafe.Add(p0, v22+92)) = float32(v131*v132) + float32(v58*v133)
+					*(*float32)(unsafe.Add(p0, v22+96)) = v107 + v114
+					*(*float32)(unsafe.Add(p0, v22+100)) = v108 + v115
+					*(*float32)(unsafe.Add(p0, v22+104)) = v112 + v119
+					*(*float32)(unsafe.Add(p0, v22+108)) = v113 + v118
+					*(*float32)(unsafe.Add(p0, v22+112)) = -(float32(v131*v134) + float32(v58*v135))
+					*(*float32)(unsafe.Add(p0, v22+116)) = float32(v58*v134) - float32(v131*v135)
+					*(*float32)(unsafe.Add(p0, v22+120)) = -(float32(v131*v136) + float32(v58*v137))
+					*(*float32)(unsafe.Add(p0, v22+124)) = float32(v58*v136) - float32(v131*v137)
 				}
-				for v184 := int64(0); v184 < 1024; v184++ {
-					v185 := v184 >> 2
-					v186 := (v185 * 64) + (v184 & 3)
-					v187 := ((v186 + (v186 >> 4)) + (v186 >> 8)) + (v186 >> 12)
-					v188 := v187 * 8
-					v189 := *(*float32)(unsafe.Add(p0, v188))
-					v190 := *(*float32)(unsafe.Add(p0, v188+4))
-					v191 := *(*float32)(unsafe.Add(p0, v188+32))
-					v192 := *(*float32)(unsafe.Add(p0, v188+36))
-					v193 := *(*float32)(unsafe.Add(p0, v188+64))
-					v194 := *(*float32)(unsafe.Add(p0, v188+68))
-					v195 := *(*float32)(unsafe.Add(p0, v188+96))
-					v196 := *(*float32)(unsafe.Add(p0, v188+100))
-					v197 := *(*float32)(unsafe.Add(p0, v188+136))
-					v198 := *(*float32)(unsafe.Add(p0, v188+140))
-					v199 := *(*float32)(unsafe.Add(p0, v188+168))
-					v200 := *(*float32)(unsafe.Add(p0, v188+172))
-					v201 := *(*float32)(unsafe.Add(p0, v188+200))
-					v202 := *(*float32)(unsafe.Add(p0, v188+204))
-					v203 := *(*float32)(unsafe.Add(p0, v188+232))
-					v204 := *(*float32)(unsafe.Add(p0, v188+236))
-					v205 := *(*float32)(unsafe.Add(p0, v188+272))
-					v206 := *(*float32)(unsafe.Add(p0, v188+276))
-					v207 := *(*float32)(unsafe.Add(p0, v188+304))
-					v208 := *(*float32)(unsafe.Add(p0, v188+308))
-					v209 := *(*float32)(unsafe.Add(p0, v188+336))
-					v210 := *(*float32)(unsafe.Add(p0, v188+340))
-					v211 := *(*float32)(unsafe.Add(p0, v188+368))
-					v212 := *(*float32)(unsafe.Add(p0, v188+372))
-					v213 := *(*float32)(unsafe.Add(p0, v188+408))
-					v214 := *(*float32)(unsafe.Add(p0, v188+412))
-					v215 := *(*float32)(unsafe.Add(p0, v188+440))
-					v216 := *(*float32)(unsafe.Add(p0, v188+444))
-					v217 := *(*float32)(unsafe.Add(p0, v188+472))
-					v218 := *(*float32)(unsafe.Add(p0, v188+476))
-					v219 := *(*float32)(unsafe.Add(p0, v188+504))
-					v220 := *(*float32)(unsafe.Add(p0, v188+508))
-					v221 := v185 * 8
-					v222 := *(*float32)(unsafe.Add(p2, v221))
-					v223 := *(*float32)(unsafe.Add(p2, v221+4))
-					v224 := *(*float32)(unsafe.Add(p2, v221+8192))
-					v225 := *(*float32)(unsafe.Add(p2, v221+8196))
-					v226 := *(*float32)(unsafe.Add(p2, v221+16384))
-					v227 := *(*float32)(unsafe.Add(p2, v221+16388))
-					v228 := *(*float32)(unsafe.Add(p2, v221+24576))
-					v229 := *(*float32)(unsafe.Add(p2, v221+24580))
-					v230 := *(*float32)(unsafe.Add(p2, v221+32768))
-					v231 := *(*float32)(unsafe.Add(p2, v221+32772))
-					v232 := *(*float32)(unsafe.Add(p2, v221+40960))
-					v233 := *(*float32)(unsafe.Add(p2, v221+40964))
-					v234 := *(*float32)(unsafe.Add(p2, v221+49152))
-					v235 := *(*float32)(unsafe.Add(p2, v221+49156))
-					v236 := *(*float32)(unsafe.Add(p2, v221+57344))
-					v237 := *(*float32)(unsafe.Add(p2, v221+57348))
-					v238 := v189 + v191
-					v239 := v190 + v192
-					v240 := v189 - v191
-					v241 := v190 - v192
-					v242 := -v231
-					v243 := float32(v230*v240) - float32(v241*v242)
-					v244 := float32(v240*v242) + float32(v230*v241)
-					v245 := v193 + v195
-					v246 := v194 + v196
-					v247 := v193 - v195
-					v248 := v194 - v196
-					v249 := float32(v230*v247) - float32(v242*v248)
-					v250 := -(float32(v242*v247) + float32(v230*v248))
-					v251 := v197 + v199
-					v252 := v198 + v200
-					v253 := v197 - v199
-					v254 := v198 - v200
-					v255 := -v233
-					v256 := float32(v232*v253) - float32(v254*v255)
-					v257 := float32(v253*v255) + float32(v232*v254)
-					v258 := v201 + v203
-					v259 := v202 + v204
-					v260 := v201 - v203
-					v261 := v202 - v204
-					v262 := float32(v232*v260) - float32(v255*v261)
-					v263 := -(float32(v255*v260) + float32(v232*v261))
-					v264 := v205 + v207
-					v265 := v206 + v208
-					v266 := v205 - v207
-					v267 := v206 - v208
-					v268 := -v235
-					v269 := float32(v234*v266) - float32(v267*v268)
-					v270 := float32(v266*v268) + float32(v234*v267)
-					v271 := v209 + v211
-					v272 := v210 + v212
-					v273 := v209 - v211
-					v274 := v210 - v212
-					v275 := float32(v234*v273) - float32(v268*v274)
-					v276 := -(float32(v268*v273) + float32(v234*v274))
-					v277 := v213 + v215
-					v278 := v214 + v216
-					v279 := v213 - v215
-					v280 := v214 - v216
-					v281 := -v237
-					v282 := float32(v236*v279) - float32(v280*v281)
-					v283 := float32(v279*v281) + float32(v236*v280)
-					v284 := v217 + v219
-					v285 := v218 + v220
-					v286 := v217 - v219
-					v287 := v218 - v220
-					v288 := float32(v236*v286) - float32(v281*v287)
-					v289 := -(float32(v281*v286) + float32(v236*v287))
-					v290 := v238 + v245
-					v291 := v239 + v246
-					v292 := v238 - v245
-					v293 := v239 - v246
-					v294 := -v227
-					v295 := float32(v226*v292) - float32(v293*v294)
-					v296 := float32(v292*v294) + float32(v226*v293)
-					v297 := v243 + v250
-					v298 := v244 + v249
-					v299 := v243 - v250
-					v300 := v244 - v249
-					v301 := float32(v226*v299) - float32(v294*v300)
-					v302 := float32(v294*v299) + float32(v226*v300)
-					v303 := v251 + v258
-					v304 := v252 + v259
-					v305 := v251 - v258
-					v306 := v252 - v259
-					v307 := float32(v226*v305) - float32(v294*v306)
-					v308 := -(float32(v294*v305) + float32(v226*v306))
-					v309 := v256 + v263
-					v310 := v257 + v262
-					v311 := v256 - v263
-					v312 := v257 - v262
-					v313 := float32(v226*v311) - float32(v294*v312)
-					v314 := -(float32(v294*v311) + float32(v226*v312))
-					v315 := v264 + v271
-					v316 := v265 + v272
-					v317 := v264 - v271
-					v318 := v265 - v272
-					v319 := -v229
-					v320 := float32(v228*v317) - float32(v318*v319)
-					v321 := float32(v317*v319) + float32(v228*v318)
-					v322 := v269 + v276
-					v323 := v270 + v275
-					v324 := v269 - v276
-					v325 := v270 - v275
-					v326 := float32(v228*v324) - float32(v319*v325)
-					v327 := float32(v319*v324) + float32(v228*v325)
-					v328 := v277 + v284
-					v329 := v278 + v285
-					v330 := v277 - v284
-					v331 := v278 - v285
-					v332 := float32(v228*v330) - float32(v319*v331)
-					v333 := -(float32(v319*v330) + float32(v228*v331))
-					v334 := v282 + v289
-					v335 := v283 + v288
-					v336 := v282 - v289
-					v337 := v283 - v288
-					v338 := float32(v228*v336) - float32(v319*v337)
-					v339 := -(float32(v319*v336) + float32(v228*v337))
-					v340 := v290 + v303
-					v341 := v291 + v304
-					v342 := v290 - v303
-					v343 := v291 - v304
-					v344 := -v225
-					v345 := float32(v224*v342) - float32(v343*v344)
-					v346 := float32(v342*v344) + float32(v224*v343)
-					v347 := v297 + v309
-					v348 := v298 + v310
-					v349 := v297 - v309
-					v350 := v298 - v310
-					v351 := float32(v224*v349) - float32(v344*v350)
-					v352 := float32(v344*v349) + float32(v224*v350)
-					v353 := v295 + v308
-					v354 := v296 + v307
-					v355 := v295 - v308
-					v356 := v296 - v307
-					v357 := float32(v224*v355) - float32(v344*v356)
-					v358 := float32(v344*v355) + float32(v224*v356)
-					v359 := v301 + v314
-					v360 := v302 + v313
-					v361 := v301 - v314
-					v362 := v302 - v313
-					v363 := float32(v224*v361) - float32(v344*v362)
-					v364 := float32(v344*v361) + float32(v224*v362)
-					v365 := v315 + v328
-					v366 := v316 + v329
-					v367 := v315 - v328
-					v368 := v316 - v329
-					v369 := float32(v224*v367) - float32(v344*v368)
-					v370 := -(float32(v344*v367) + float32(v224*v368))
-					v371 := v322 + v334
-					v372 := v323 + v335
-					v373 := v322 - v334
-					v374 := v323 - v335
-					v375 := float32(v224*v373) - float32(v344*v374)
-					v376 := -(float32(v344*v373) + float32(v224*v374))
-					v377 := v320 + v333
-					v378 := v321 + v332
-					v379 := v320 - v333
-					v380 := v321 - v332
-					v381 := float32(v224*v379) - float32(v344*v380)
-					v382 := -(float32(v344*v379) + float32(v224*v380))
-					v383 := v326 + v339
-					v384 := v327 + v338
-					v385 := v326 - v339
-					v386 := v327 - v338
-					v387 := float32(v224*v385) - float32(v344*v386)
-					v388 := -(float32(v344*v385) + float32(v224*v386))
-					v389 := v340 - v365
-					v390 := v341 - v366
-					v391 := -v223
-					v392 := v347 - v371
-					v393 := v348 - v372
-					v394 := v353 - v377
-					v395 := v354 - v378
-					v396 := v359 - v383
-					v397 := v360 - v384
-					v398 := v345 - v370
-					v399 := v346 - v369
-					v400 := v351 - v376
-					v401 := v352 - v375
-					v402 := v357 - v382
-					v403 := v358 - v381
-					v404 := v363 - v388
-					v405 := v364 - v387
-					*(*float32)(unsafe.Add(p0, v188)) = v340 + v365
-					*(*float32)(unsafe.Add(p0, v188+4)) = v341 + v366
-					*(*float32)(unsafe.Add(p0, v188+32)) = v347 + v371
-					*(*float32)(unsafe.Add(p0, v188+36)) = v348 + v372
-					*(*float32)(unsafe.Add(p0, v188+64)) = v353 + v377
-					*(*float32)(unsafe.Add(p0, v188+68)) = v354 + v378
-					*(*float32)(unsafe.Add(p0, v188+96)) = v359 + v383
-					*(*float32)(unsafe.Add(p0, v188+100)) = v360 + v384
-					*(*float32)(unsafe.Add(p0, v188+136)) = v345 + v370
-					*(*float32)(unsafe.Add(p0, v188+140)) = v346 + v369
-					*(*float32)(unsafe.Add(p0, v188+168)) = v351 + v376
-					*(*float32)(unsafe.Add(p0, v188+172)) = v352 + v375
-					*(*float32)(unsafe.Add(p0, v188+200)) = v357 + v382
-					*(*float32)(unsafe.Add(p0, v188+204)) = v358 + v381
-					*(*float32)(unsafe.Add(p0, v188+232)) = v363 + v388
-					*(*float32)(unsafe.Add(p0, v188+236)) = v364 + v387
-					*(*float32)(unsafe.Add(p0, v188+272)) = float32(v222*v389) - float32(v390*v391)
-					*(*float32)(unsafe.Add(p0, v188+276)) = float32(v389*v391) + float32(v222*v390)
-					*(*float32)(unsafe.Add(p0, v188+304)) = float32(v222*v392) - float32(v391*v393)
-					*(*float32)(unsafe.Add(p0, v188+308)) = float32(v391*v392) + float32(v222*v393)
-					*(*float32)(unsafe.Add(p0, v188+336)) = float32(v222*v394) - float32(v391*v395)
-					*(*float32)(unsafe.Add(p0, v188+340)) = float32(v391*v394) + float32(v222*v395)
-					*(*float32)(unsafe.Add(p0, v188+368)) = float32(v222*v396) - float32(v391*v397)
-					*(*float32)(unsafe.Add(p0, v188+372)) = float32(v391*v396) + float32(v222*v397)
-					*(*float32)(unsafe.Add(p0, v188+408)) = float32(v222*v398) - float32(v391*v399)
-					*(*float32)(unsafe.Add(p0, v188+412)) = float32(v391*v398) + float32(v222*v399)
-					*(*float32)(unsafe.Add(p0, v188+440)) = float32(v222*v400) - float32(v391*v401)
-					*(*float32)(unsafe.Add(p0, v188+444)) = float32(v391*v400) + float32(v222*v401)
-					*(*float32)(unsafe.Add(p0, v188+472)) = float32(v222*v402) - float32(v391*v403)
-					*(*float32)(unsafe.Add(p0, v188+476)) = float32(v391*v402) + float32(v222*v403)
-					*(*float32)(unsafe.Add(p0, v188+504)) = float32(v222*v404) - float32(v391*v405)
-					*(*float32)(unsafe.Add(p0, v188+508)) = float32(v391*v404) + float32(v222*v405)
+				for v138 := int64(0); v138 < 1024; v138++ {
+					v139 := v138 >> 2
+					v140 := (v139 * 64) + (v138 & 3)
+					v141 := ((v140 + (v140 >> 4)) + (v140 >> 8)) + (v140 >> 12)
+					v142 := v141 * 8
+					v143 := *(*float32)(unsafe.Add(p0, v142))
+					v144 := *(*float32)(unsafe.Add(p0, v142+4))
+					v145 := *(*float32)(unsafe.Add(p0, v142+32))
+					v146 := *(*float32)(unsafe.Add(p0, v142+36))
+					v147 := *(*float32)(unsafe.Add(p0, v142+64))
+					v148 := *(*float32)(unsafe.Add(p0, v142+68))
+					v149 := *(*float32)(unsafe.Add(p0, v142+96))
+					v150 := *(*float32)(unsafe.Add(p0, v142+100))
+					v151 := *(*float32)(unsafe.Add(p0, v142+136))
+					v152 := *(*float32)(unsafe.Add(p0, v142+140))
+					v153 := *(*float32)(unsafe.Add(p0, v142+168))
+					v154 := *(*float32)(unsafe.Add(p0, v142+172))
+					v155 := *(*float32)(unsafe.Add(p0, v142+200))
+					v156 := *(*float32)(unsafe.Add(p0, v142+204))
+					v157 := *(*float32)(unsafe.Add(p0, v142+232))
+					v158 := *(*float32)(unsafe.Add(p0, v142+236))
+					v159 := *(*float32)(unsafe.Add(p0, v142+272))
+					v160 := *(*float32)(unsafe.Add(p0, v142+276))
+					v161 := *(*float32)(unsafe.Add(p0, v142+304))
+					v162 := *(*float32)(unsafe.Add(p0, v142+308))
+					v163 := *(*float32)(unsafe.Add(p0, v142+336))
+					v164 := *(*float32)(unsafe.Add(p0, v142+340))
+					v165 := *(*float32)(unsafe.Add(p0, v142+368))
+					v166 := *(*float32)(unsafe.Add(p0, v142+372))
+					v167 := *(*float32)(unsafe.Add(p0, v142+408))
+					v168 := *(*float32)(unsafe.Add(p0, v142+412))
+					v169 := *(*float32)(unsafe.Add(p0, v142+440))
+					v170 := *(*float32)(unsafe.Add(p0, v142+444))
+					v171 := *(*float32)(unsafe.Add(p0, v142+472))
+					v172 := *(*float32)(unsafe.Add(p0, v142+476))
+					v173 := *(*float32)(unsafe.Add(p0, v142+504))
+					v174 := *(*float32)(unsafe.Add(p0, v142+508))
+					v175 := v139 * 8
+					v176 := *(*float32)(unsafe.Add(p2, v175))
+					v177 := *(*float32)(unsafe.Add(p2, v175+4))
+					v178 := *(*float32)(unsafe.Add(p2, v175+8192))
+					v179 := *(*float32)(unsafe.Add(p2, v175+8196))
+					v180 := *(*float32)(unsafe.Add(p2, v175+16384))
+					v181 := *(*float32)(unsafe.Add(p2, v175+16388))
+					v182 := *(*float32)(unsafe.Add(p2, v175+24576))
+					v183 := *(*float32)(unsafe.Add(p2, v175+24580))
+					v184 := *(*float32)(unsafe.Add(p2, v175+32768))
+					v185 := *(*float32)(unsafe.Add(p2, v175+32772))
+					v186 := *(*float32)(unsafe.Add(p2, v175+40960))
+					v187 := *(*float32)(unsafe.Add(p2, v175+40964))
+					v188 := *(*float32)(unsafe.Add(p2, v175+49152))
+					v189 := *(*float32)(unsafe.Add(p2, v175+49156))
+					v190 := *(*float32)(unsafe.Add(p2, v175+57344))
+					v191 := *(*float32)(unsafe.Add(p2, v175+57348))
+					v192 := v143 + v145
+					v193 := v144 + v146
+					v194 := v143 - v145
+					v195 := v144 - v146
+					v196 := -v185
+					v197 := float32(v184*v194) - float32(v195*v196)
+					v198 := float32(v194*v196) + float32(v184*v195)
+					v199 := v147 + v149
+					v200 := v148 + v150
+					v201 := v147 - v149
+					v202 := v148 - v150
+					v203 := float32(v184*v201) - float32(v196*v202)
+					v204 := -(float32(v196*v201) + float32(v184*v202))
+					v205 := v151 + v153
+					v206 := v152 + v154
+					v207 := v151 - v153
+					v208 := v152 - v154
+					v209 := -v187
+					v210 := float32(v186*v207) - float32(v208*v209)
+					v211 := float32(v207*v209) + float32(v186*v208)
+					v212 := v155 + v157
+					v213 := v156 + v158
+					v214 := v155 - v157
+					v215 := v156 - v158
+					v216 := float32(v186*v214) - float32(v209*v215)
+					v217 := -(float32(v209*v214) + float32(v186*v215))
+					v218 := v159 + v161
+					v219 := v160 + v162
+					v220 := v159 - v161
+					v221 := v160 - v162
+					v222 := -v189
+					v223 := float32(v188*v220) - float32(v221*v222)
+					v224 := float32(v220*v222) + float32(v188*v221)
+					v225 := v163 + v165
+					v226 := v164 + v166
+					v227 := v163 - v165
+					v228 := v164 - v166
+					v229 := float32(v188*v227) - float32(v222*v228)
+					v230 := -(float32(v222*v227) + float32(v188*v228))
+					v231 := v167 + v169
+					v232 := v168 + v170
+					v233 := v167 - v169
+					v234 := v168 - v170
+					v235 := -v191
+					v236 := float32(v190*v233) - float32(v234*v235)
+					v237 := float32(v233*v235) + float32(v190*v234)
+					v238 := v171 + v173
+					v239 := v172 + v174
+					v240 := v171 - v173
+					v241 := v172 - v174
+					v242 := float32(v190*v240) - float32(v235*v241)
+					v243 := -(float32(v235*v240) + float32(v190*v241))
+					v244 := v192 + v199
+					v245 := v193 + v200
+					v246 := v192 - v199
+					v247 := v193 - v200
+					v248 := -v181
+					v249 := float32(v180*v246) - float32(v247*v248)
+					v250 := float32(v246*v248) + float32(v180*v247)
+					v251 := v197 + v204
+					v252 := v198 + v203
+					v253 := v197 - v204
+					v254 := v198 - v203
+					v255 := float32(v180*v253) - float32(v248*v254)
+					v256 := float32(v248*v253) + float32(v180*v254)
+					v257 := v205 + v212
+					v258 := v206 + v213
+					v259 := v205 - v212
+					v260 := v206 - v213
+					v261 := float32(v180*v259) - float32(v248*v260)
+					v262 := -(float32(v248*v259) + float32(v180*v260))
+					v263 := v210 + v217
+					v264 := v211 + v216
+					v265 := v210 - v217
+					v266 := v211 - v216
+					v267 := float32(v180*v265) - float32(v248*v266)
+					v268 := -(float32(v248*v265) + float32(v180*v266))
+					v269 := v218 + v225
+					v270 := v219 + v226
+					v271 := v218 - v225
+					v272 := v219 - v226
+					v273 := -v183
+					v274 := float32(v182*v271) - float32(v272*v273)
+					v275 := float32(v271*v273) + float32(v182*v272)
+					v276 := v223 + v230
+					v277 := v224 + v229
+					v278 := v223 - v230
+					v279 := v224 - v229
+					v280 := float32(v182*v278) - float32(v273*v279)
+					v281 := float32(v273*v278) + float32(v182*v279)
+					v282 := v231 + v238
+					v283 := v232 + v239
+					v284 := v231 - v238
+					v285 := v232 - v239
+					v286 := float32(v182*v284) - float32(v273*v285)
+					v287 := -(float32(v273*v284) + float32(v182*v285))
+					v288 := v236 + v243
+					v289 := v237 + v242
+					v290 := v236 - v243
+					v291 := v237 - v242
+					v292 := float32(v182*v290) - float32(v273*v291)
+					v293 := -(float32(v273*v290) + float32(v182*v291))
+					v294 := v244 + v257
+					v295 := v245 + v258
+					v296 := v244 - v257
+					v297 := v245 - v258
+					v298 := -v179
+					v299 := float32(v178*v296) - float32(v297*v298)
+					v300 := float32(v296*v298) + float32(v178*v297)
+					v301 := v251 + v263
+					v302 := v252 + v264
+					v303 := v251 - v263
+					v304 := v252 - v264
+					v305 := float32(v178*v303) - float32(v298*v304)
+					v306 := float32(v298*v303) + float32(v178*v304)
+					v307 := v249 + v262
+					v308 := v250 + v261
+					v309 := v249 - v262
+					v310 := v250 - v261
+					v311 := float32(v178*v309) - float32(v298*v310)
+					v312 := float32(v298*v309) + float32(v178*v310)
+					v313 := v255 + v268
+					v314 := v256 + v267
+					v315 := v255 - v268
+					v316 := v256 - v267
+					v317 := float32(v178*v315) - float32(v298*v316)
+					v318 := float32(v298*v315) + float32(v178*v316)
+					v319 := v269 + v282
+					v320 := v270 + v283
+					v321 := v269 - v282
+					v322 := v270 - v283
+					v323 := float32(v178*v321) - float32(v298*v322)
+					v324 := -(float32(v298*v321) + float32(v178*v322))
+					v325 := v276 + v288
+					v326 := v277 + v289
+					v327 := v276 - v288
+					v328 := v277 - v289
+					v329 := float32(v178*v327) - float32(v298*v328)
+					v330 := -(float32(v298*v327) + float32(v178*v328))
+					v331 := v274 + v287
+					v332 := v275 + v286
+					v333 := v274 - v287
+					v334 := v275 - v286
+					v335 := float32(v178*v333) - float32(v298*v334)
+					v336 := -(float32(v298*v333) + float32(v178*v334))
+					v337 := v280 + v293
+					v338 := v281 + v292
+					v339 := v280 - v293
+					v340 := v281 - v292
+					v341 := float32(v178*v339) - float32(v298*v340)
+					v342 := -(float32(v298*v339) + float32(v178*v340))
+					v343 := v294 - v319
+					v344 := v295 - v320
+					v345 := -v177
+					v346 := v301 - v325
+					v347 := v302 - v326
+					v348 := v307 - v331
+					v349 := v308 - v332
+					v350 := v313 - v337
+					v351 := v314 - v338
+					v352 := v299 - v324
+					v353 := v300 - v323
+					v354 := v305 - v330
+					v355 := v306 - v329
+					v356 := v311 - v336
+					v357 := v312 - v335
+					v358 := v317 - v342
+					v359 := v318 - v341
+					*(*float32)(unsafe.Add(p0, v142)) = v294 + v319
+					*(*float32)(unsafe.Add(p0, v142+4)) = v295 + v320
+					*(*float32)(unsafe.Add(p0, v142+32)) = v301 + v325
+					*(*float32)(unsafe.Add(p0, v142+36)) = v302 + v326
+					*(*float32)(unsafe.Add(p0, v142+64)) = v307 + v331
+					*(*float32)(unsafe.Add(p0, v142+68)) = v308 + v332
+					*(*float32)(unsafe.Add(p0, v142+96)) = v313 + v337
+					*(*float32)(unsafe.Add(p0, v142+100)) = v314 + v338
+					*(*float32)(unsafe.Add(p0, v142+136)) = v299 + v324
+					*(*float32)(unsafe.Add(p0, v142+140)) = v300 + v323
+					*(*float32)(unsafe.Add(p0, v142+168)) = v305 + v330
+					*(*float32)(unsafe.Add(p0, v142+172)) = v306 + v329
+					*(*float32)(unsafe.Add(p0, v142+200)) = v311 + v336
+					*(*float32)(unsafe.Add(p0, v142+204)) = v312 + v335
+					*(*float32)(unsafe.Add(p0, v142+232)) = v317 + v342
+					*(*float32)(unsafe.Add(p0, v142+236)) = v318 + v341
+					*(*float32)(unsafe.Add(p0, v142+272)) = float32(v176*v343) - float32(v344*v345)
+					*(*float32)(unsafe.Add(p0, v142+276)) = float32(v343*v345) + float32(v176*v344)
+					*(*float32)(unsafe.Add(p0, v142+304)) = float32(v176*v346) - float32(v345*v347)
+					*(*float32)(unsafe.Add(p0, v142+308)) = float32(v345*v346) + float32(v176*v347)
+					*(*float32)(unsafe.Add(p0, v142+336)) = float32(v176*v348) - float32(v345*v349)
+					*(*float32)(unsafe.Add(p0, v142+340)) = float32(v345*v348) + float32(v176*v349)
+					*(*float32)(unsafe.Add(p0, v142+368)) = float32(v176*v350) - float32(v345*v351)
+					*(*float32)(unsafe.Add(p0, v142+372)) = float32(v345*v350) + float32(v176*v351)
+					*(*float32)(unsafe.Add(p0, v142+408)) = float32(v176*v352) - float32(v345*v353)
+					*(*float32)(unsafe.Add(p0, v142+412)) = float32(v345*v352) + float32(v176*v353)
+					*(*float32)(unsafe.Add(p0, v142+440)) = float32(v176*v354) - float32(v345*v355)
+					*(*float32)(unsafe.Add(p0, v142+444)) = float32(v345*v354) + float32(v176*v355)
+					*(*float32)(unsafe.Add(p0, v142+472)) = float32(v176*v356) - float32(v345*v357)
+					*(*float32)(unsafe.Add(p0, v142+476)) = float32(v345*v356) + float32(v176*v357)
+					*(*float32)(unsafe.Add(p0, v142+504)) = float32(v176*v358) - float32(v345*v359)
+					*(*float32)(unsafe.Add(p0, v142+508)) = float32(v345*v358) + float32(v176*v359)
 				}
-				for v406 := int64(0); v406 < 1024; v406++ {
-					v407 := v406 >> 6
-					v408 := (v407 * 1024) + (v406 & 63)
-					v409 := ((v408 + (v408 >> 4)) + (v408 >> 8)) + (v408 >> 12)
-					v410 := v409 * 8
-					v411 := *(*float32)(unsafe.Add(p0, v410))
-					v412 := *(*float32)(unsafe.Add(p0, v410+4))
-					v413 := *(*float32)(unsafe.Add(p0, v410+544))
-					v414 := *(*float32)(unsafe.Add(p0, v410+548))
-					v415 := *(*float32)(unsafe.Add(p0, v410+1088))
-					v416 := *(*float32)(unsafe.Add(p0, v410+1092))
-					v417 := *(*float32)(unsafe.Add(p0, v410+1632))
-					v418 := *(*float32)(unsafe.Add(p0, v410+1636))
-					v419 := *(*float32)(unsafe.Add(p0, v410+2184))
-					v420 := *(*float32)(unsafe.Add(p0, v410+2188))
-					v421 := *(*float32)(unsafe.Add(p0, v410+2728))
-					v422 := *(*float32)(unsafe.Add(p0, v410+2732))
-					v423 := *(*float32)(unsafe.Add(p0, v410+3272))
-					v424 := *(*float32)(unsafe.Add(p0, v410+3276))
-					v425 := *(*float32)(unsafe.Add(p0, v410+3816))
-					v426 := *(*float32)(unsafe.Add(p0, v410+3820))
-					v427 := *(*float32)(unsafe.Add(p0, v410+4368))
-					v428 := *(*float32)(unsafe.Add(p0, v410+4372))
-					v429 := *(*float32)(unsafe.Add(p0, v410+4912))
-					v430 := *(*float32)(unsafe.Add(p0, v410+4916))
-					v431 := *(*float32)(unsafe.Add(p0, v410+5456))
-					v432 := *(*float32)(unsafe.Add(p0, v410+5460))
-					v433 := *(*float32)(unsafe.Add(p0, v410+6000))
-					v434 := *(*float32)(unsafe.Add(p0, v410+6004))
-					v435 := *(*float32)(unsafe.Add(p0, v410+6552))
-					v436 := *(*float32)(unsafe.Add(p0, v410+6556))
-					v437 := *(*float32)(unsafe.Add(p0, v410+7096))
-					v438 := *(*float32)(unsafe.Add(p0, v410+7100))
-					v439 := *(*float32)(unsafe.Add(p0, v410+7640))
-					v440 := *(*float32)(unsafe.Add(p0, v410+7644))
-					v441 := *(*float32)(unsafe.Add(p0, v410+8184))
-					v442 := *(*float32)(unsafe.Add(p0, v410+8188))
-					v443 := v407 * 8
-					v444 := *(*float32)(unsafe.Add(p2, v443))
-					v445 := *(*float32)(unsafe.Add(p2, v443+4))
-					v446 := *(*float32)(unsafe.Add(p2, v443+8192))
-					v447 := *(*float32)(unsafe.Add(p2, v443+8196))
-					v448 := *(*float32)(unsafe.Add(p2, v443+16384))
-					v449 := *(*float32)(unsafe.Add(p2, v443+16388))
-					v450 := *(*float32)(unsafe.Add(p2, v443+24576))
-					v451 := *(*float32)(unsafe.Add(p2, v443+24580))
-					v452 := *(*float32)(unsafe.Add(p2, v443+32768))
-					v453 := *(*float32)(unsafe.Add(p2, v443+32772))
-					v454 := *(*float32)(unsafe.Add(p2, v443+40960))
-					v455 := *(*float32)(unsafe.Add(p2, v443+40964))
-					v456 := *(*float32)(unsafe.Add(p2, v443+49152))
-					v457 := *(*float32)(unsafe.Add(p2, v443+49156))
-					v458 := *(*float32)(unsafe.Add(p2, v443+57344))
-					v459 := *(*float32)(unsafe.Add(p2, v443+57348))
-					v460 := v411 + v413
-					v461 := v412 + v414
-					v462 := v411 - v413
-					v463 := v412 - v414
-					v464 := -v453
-					v465 := float32(v452*v462) - float32(v463*v464)
-					v466 := float32(v462*v464) + float32(v452*v463)
-					v467 := v415 + v417
-					v468 := v416 + v418
-					v469 := v415 - v417
-					v470 := v416 - v418
-					v471 := float32(v452*v469) - float32(v464*v470)
-					v472 := -(float32(v464*v469) + float32(v452*v470))
-					v473 := v419 + v421
-					v474 := v420 + v422
-					v475 := v419 - v421
-					v476 := v420 - v422
-					v477 := -v455
-					v478 := float32(v454*v475) - float32(v476*v477)
-					v479 := float32(v475*v477) + float32(v454*v476)
-					v480 := v423 + v425
-					v481 := v424 + v426
-					v482 := v423 - v425
-					v483 := v424 - v426
-					v484 := float32(v454*v482) - float32(v477*v483)
-					v485 := -(float32(v477*v482) + float32(v454*v483))
-					v486 := v427 + v429
-					v487 := v428 + v430
-					v488 := v427 - v429
-					v489 := v428 - v430
-					v490 := -v457
-					v491 := float32(v456*v488) - float32(v489*v490)
-					v492 := float32(v488*v490) + float32(v456*v489)
-					v493 := v431 + v433
-					v494 := v432 + v434
-					v495 := v431 - v433
-					v496 := v432 - v434
-					v497 := float32(v456*v495) - float32(v490*v496)
-					v498 := -(float32(v490*v495) + float32(v456*v496))
-					v499 := v435 + v437
-					v500 := v436 + v438
-					v501 := v435 - v437
-					v502 := v436 - v438
-					v503 := -v459
-					v504 := float32(v458*v501) - float32(v502*v503)
-					v505 := float32(v501*v503) + float32(v458*v502)
-					v506 := v439 + v441
-					v507 := v440 + v442
-					v508 := v439 - v441
-					v509 := v440 - v442
-					v510 := float32(v458*v508) - float32(v503*v509)
-					v511 := -(float32(v503*v508) + float32(v458*v509))
-					v512 := v460 + v467
-					v513 := v461 + v468
-					v514 := v460 - v467
-					v515 := v461 - v468
-					v516 := -v449
-					v517 := float32(v448*v514) - float32(v515*v516)
-					v518 := float32(v514*v516) + float32(v448*v515)
-					v519 := v465 + v472
-					v520 := v466 + v471
-					v521 := v465 - v472
-					v522 := v466 - v471
-					v523 := float32(v448*v521) - float32(v516*v522)
-					v524 := float32(v516*v521) + float32(v448*v522)
-					v525 := v473 + v480
-					v526 := v474 + v481
-					v527 := v473 - v480
-					v528 := v474 - v481
-					v529 := float32(v448*v527) - float32(v516*v528)
-					v530 := -(float32(v516*v527) + float32(v448*v528))
-					v531 := v478 + v485
-					v532 := v479 + v484
-					v533 := v478 - v485
-					v534 := v479 - v484
-					v535 := float32(v448*v533) - float32(v516*v534)
-					v536 := -(float32(v516*v533) + float32(v448*v534))
-					v537 := v486 + v493
-					v538 := v487 + v494
-					v539 := v486 - v493
-					v540 := v487 - v494
-					v541 := -v451
-					v542 := float32(v450*v539) - float32(v540*v541)
-					v543 := float32(v539*v541) + float32(v450*v540)
-					v544 := v491 + v498
-					v545 := v492 + v497
-					v546 := v491 - v498
-					v547 := v492 - v497
-					v548 := float32(v450*v546) - float32(v541*v547)
-					v549 := float32(v541*v546) + float32(v450*v547)
-					v550 := v499 + v506
-					v551 := v500 + v507
-					v552 := v499 - v506
-					v553 := v500 - v507
-					v554 := float32(v450*v552) - float32(v541*v553)
-					v555 := -(float32(v541*v552) + float32(v450*v553))
-					v556 := v504 + v511
-					v557 := v505 + v510
-					v558 := v504 - v511
-					v559 := v505 - v510
-					v560 := float32(v450*v558) - float32(v541*v559)
-					v561 := -(float32(v541*v558) + float32(v450*v559))
-					v562 := v512 + v525
-					v563 := v513 + v526
-					v564 := v512 - v525
-					v565 := v513 - v526
-					v566 := -v447
-					v567 := float32(v446*v564) - float32(v565*v566)
-					v568 := float32(v564*v566) + float32(v446*v565)
-					v569 := v519 + v531
-					v570 := v520 + v532
-					v571 := v519 - v531
-					v572 := v520 - v532
-					v573 := float32(v446*v571) - float32(v566*v572)
-					v574 := float32(v566*v571) + float32(v446*v572)
-					v575 := v517 + v530
-					v576 := v518 + v529
-					v577 := v517 - v530
-					v578 := v518 - v529
-					v579 := float32(v446*v577) - float32(v566*v578)
-					v580 := float32(v566*v577) + float32(v446*v578)
-					v581 := v523 + v536
-					v582 := v524 + v535
-					v583 := v523 - v536
-					v584 := v524 - v535
-					v585 := float32(v446*v583) - float32(v566*v584)
-					v586 := float32(v566*v583) + float32(v446*v584)
-					v587 := v537 + v550
-					v588 := v538 + v551
-					v589 := v537 - v550
-					v590 := v538 - v551
-					v591 := float32(v446*v589) - float32(v566*v590)
-					v592 := -(float32(v566*v589) + float32(v446*v590))
-					v593 := v544 + v556
-					v594 := v545 + v557
-					v595 := v544 - v556
-					v596 := v545 - v557
-					v597 := float32(v446*v595) - float32(v566*v596)
-					v598 := -(float32(v566*v595) + float32(v446*v596))
-					v599 := v542 + v555
-					v600 := v543 + v554
-					v601 := v542 - v555
-					v602 := v543 - v554
-					v603 := float32(v446*v601) - float32(v566*v602)
-					v604 := -(float32(v566*v601) + float32(v446*v602))
-					v605 := v548 + v561
-					v606 := v549 + v560
-					v607 := v548 - v561
-					v608 := v549 - v560
-					v609 := float32(v446*v607) - float32(v566*v608)
-					v610 := -(float32(v566*v607) + float32(v446*v608))
-					v611 := v562 - v587
-					v612 := v563 - v588
-					v613 := -v445
-					v614 := v569 - v593
-					v615 := v570 - v594
-					v616 := v575 - v599
-					v617 := v576 - v600
-					v618 := v581 - v605
-					v619 := v582 - v606
-					v620 := v567 - v592
-					v621 := v568 - v591
-					v622 := v573 - v598
-					v623 := v574 - v597
-					v624 := v579 - v604
-					v625 := v580 - v603
-					v626 := v585 - v610
-					v627 := v586 - v609
-					*(*float32)(unsafe.Add(p0, v410)) = v562 + v587
-					*(*float32)(unsafe.Add(p0, v410+4)) = v563 + v588
-					*(*float32)(unsafe.Add(p0, v410+544)) = v569 + v593
-					*(*float32)(unsafe.Add(p0, v410+548)) = v570 + v594
-					*(*float32)(unsafe.Add(p0, v410+1088)) = v575 + v599
-					*(*float32)(unsafe.Add(p0, v410+1092)) = v576 + v600
-					*(*float32)(unsafe.Add(p0, v410+1632)) = v581 + v605
-					*(*float32)(unsafe.Add(p0, v410+1636)) = v582 + v606
-					*(*float32)(unsafe.Add(p0, v410+2184)) = v567 + v592
-					*(*float32)(unsafe.Add(p0, v410+2188)) = v568 + v591
-					*(*float32)(unsafe.Add(p0, v410+2728)) = v573 + v598
-					*(*float32)(unsafe.Add(p0, v410+2732)) = v574 + v597
-					*(*float32)(unsafe.Add(p0, v410+3272)) = v579 + v604
-					*(*float32)(unsafe.Add(p0, v410+3276)) = v580 + v603
-					*(*float32)(unsafe.Add(p0, v410+3816)) = v585 + v610
-					*(*float32)(unsafe.Add(p0, v410+3820)) = v586 + v609
-					*(*float32)(unsafe.Add(p0, v410+4368)) = float32(v444*v611) - float32(v612*v613)
-					*(*float32)(unsafe.Add(p0, v410+4372)) = float32(v611*v613) + float32(v444*v612)
-					*(*float32)(unsafe.Add(p0, v410+4912)) = float32(v444*v614) - float32(v613*v615)
-					*(*float32)(unsafe.Add(p0, v410+4916)) = float32(v613*v614) + float32(v444*v615)
-					*(*float32)(unsafe.Add(p0, v410+5456)) = float32(v444*v616) - float32(v613*v617)
-					*(*float32)(unsafe.Add(p0, v410+5460)) = float32(v613*v616) + float32(v444*v617)
-					*(*float32)(unsafe.Add(p0, v410+6000)) = float32(v444*v618) - float32(v613*v619)
-					*(*float32)(unsafe.Add(p0, v410+6004)) = float32(v613*v618) + float32(v444*v619)
-					*(*float32)(unsafe.Add(p0, v410+6552)) = float32(v444*v620) - float32(v613*v621)
-					*(*float32)(unsafe.Add(p0, v410+6556)) = float32(v613*v620) + float32(v444*v621)
-					*(*float32)(unsafe.Add(p0, v410+7096)) = float32(v444*v622) - float32(v613*v623)
-					*(*float32)(unsafe.Add(p0, v410+7100)) = float32(v613*v622) + float32(v444*v623)
-					*(*float32)(unsafe.Add(p0, v410+7640)) = float32(v444*v624) - float32(v613*v625)
-					*(*float32)(unsafe.Add(p0, v410+7644)) = float32(v613*v624) + float32(v444*v625)
-					*(*float32)(unsafe.Add(p0, v410+8184)) = float32(v444*v626) - float32(v613*v627)
-					*(*float32)(unsafe.Add(p0, v410+8188)) = float32(v613*v626) + float32(v444*v627)
+				for v360 := int64(0); v360 < 1024; v360++ {
+					v361 := v360 >> 6
+					v362 := (v361 * 1024) + (v360 & 63)
+					v363 := ((v362 + (v362 >> 4)) + (v362 >> 8)) + (v362 >> 12)
+					v364 := v363 * 8
+					v365 := *(*float32)(unsafe.Add(p0, v364))
+					v366 := *(*float32)(unsafe.Add(p0, v364+4))
+					v367 := *(*float32)(unsafe.Add(p0, v364+544))
+					v368 := *(*float32)(unsafe.Add(p0, v364+548))
+					v369 := *(*float32)(unsafe.Add(p0, v364+1088))
+					v370 := *(*float32)(unsafe.Add(p0, v364+1092))
+					v371 := *(*float32)(unsafe.Add(p0, v364+1632))
+					v372 := *(*float32)(unsafe.Add(p0, v364+1636))
+					v373 := *(*float32)(unsafe.Add(p0, v364+2184))
+					v374 := *(*float32)(unsafe.Add(p0, v364+2188))
+					v375 := *(*float32)(unsafe.Add(p0, v364+2728))
+					v376 := *(*float32)(unsafe.Add(p0, v364+2732))
+					v377 := *(*float32)(unsafe.Add(p0, v364+3272))
+					v378 := *(*float32)(unsafe.Add(p0, v364+3276))
+					v379 := *(*float32)(unsafe.Add(p0, v364+3816))
+					v380 := *(*float32)(unsafe.Add(p0, v364+3820))
+					v381 := *(*float32)(unsafe.Add(p0, v364+4368))
+					v382 := *(*float32)(unsafe.Add(p0, v364+4372))
+					v383 := *(*float32)(unsafe.Add(p0, v364+4912))
+					v384 := *(*float32)(unsafe.Add(p0, v364+4916))
+					v385 := *(*float32)(unsafe.Add(p0, v364+5456))
+					v386 := *(*float32)(unsafe.Add(p0, v364+5460))
+					v387 := *(*float32)(unsafe.Add(p0, v364+6000))
+					v388 := *(*float32)(unsafe.Add(p0, v364+6004))
+					v389 := *(*float32)(unsafe.Add(p0, v364+6552))
+					v390 := *(*float32)(unsafe.Add(p0, v364+6556))
+					v391 := *(*float32)(unsafe.Add(p0, v364+7096))
+					v392 := *(*float32)(unsafe.Add(p0, v364+7100))
+					v393 := *(*float32)(unsafe.Add(p0, v364+7640))
+					v394 := *(*float32)(unsafe.Add(p0, v364+7644))
+					v395 := *(*float32)(unsafe.Add(p0, v364+8184))
+					v396 := *(*float32)(unsafe.Add(p0, v364+8188))
+					v397 := v361 * 8
+					v398 := *(*float32)(unsafe.Add(p2, v397))
+					v399 := *(*float32)(unsafe.Add(p2, v397+4))
+					v400 := *(*float32)(unsafe.Add(p2, v397+8192))
+					v401 := *(*float32)(unsafe.Add(p2, v397+8196))
+					v402 := *(*float32)(unsafe.Add(p2, v397+16384))
+					v403 := *(*float32)(unsafe.Add(p2, v397+16388))
+					v404 := *(*float32)(unsafe.Add(p2, v397+24576))
+					v405 := *(*float32)(unsafe.Add(p2, v397+24580))
+					v406 := *(*float32)(unsafe.Add(p2, v397+32768))
+					v407 := *(*float32)(unsafe.Add(p2, v397+32772))
+					v408 := *(*float32)(unsafe.Add(p2, v397+40960))
+					v409 := *(*float32)(unsafe.Add(p2, v397+40964))
+					v410 := *(*float32)(unsafe.Add(p2, v397+49152))
+					v411 := *(*float32)(unsafe.Add(p2, v397+49156))
+					v412 := *(*float32)(unsafe.Add(p2, v397+57344))
+					v413 := *(*float32)(unsafe.Add(p2, v397+57348))
+					v414 := v365 + v367
+					v415 := v366 + v368
+					v416 := v365 - v367
+					v417 := v366 - v368
+					v418 := -v407
+					v419 := float32(v406*v416) - float32(v417*v418)
+					v420 := float32(v416*v418) + float32(v406*v417)
+					v421 := v369 + v371
+					v422 := v370 + v372
+					v423 := v369 - v371
+					v424 := v370 - v372
+					v425 := float32(v406*v423) - float32(v418*v424)
+					v426 := -(float32(v418*v423) + float32(v406*v424))
+					v427 := v373 + v375
+					v428 := v374 + v376
+					v429 := v373 - v375
+					v430 := v374 - v376
+					v431 := -v409
+					v432 := float32(v408*v429) - float32(v430*v431)
+					v433 := float32(v429*v431) + float32(v408*v430)
+					v434 := v377 + v379
+					v435 := v378 + v380
+					v436 := v377 - v379
+					v437 := v378 - v380
+					v438 := float32(v408*v436) - float32(v431*v437)
+					v439 := -(float32(v431*v436) + float32(v408*v437))
+					v440 := v381 + v383
+					v441 := v382 + v384
+					v442 := v381 - v383
+					v443 := v382 - v384
+					v444 := -v411
+					v445 := float32(v410*v442) - float32(v443*v444)
+					v446 := float32(v442*v444) + float32(v410*v443)
+					v447 := v385 + v387
+					v448 := v386 + v388
+					v449 := v385 - v387
+					v450 := v386 - v388
+					v451 := float32(v410*v449) - float32(v444*v450)
+					v452 := -(float32(v444*v449) + float32(v410*v450))
+					v453 := v389 + v391
+					v454 := v390 + v392
+					v455 := v389 - v391
+					v456 := v390 - v392
+					v457 := -v413
+					v458 := float32(v412*v455) - float32(v456*v457)
+					v459 := float32(v455*v457) + float32(v412*v456)
+					v460 := v393 + v395
+					v461 := v394 + v396
+					v462 := v393 - v395
+					v463 := v394 - v396
+					v464 := float32(v412*v462) - float32(v457*v463)
+					v465 := -(float32(v457*v462) + float32(v412*v463))
+					v466 := v414 + v421
+					v467 := v415 + v422
+					v468 := v414 - v421
+					v469 := v415 - v422
+					v470 := -v403
+					v471 := float32(v402*v468) - float32(v469*v470)
+					v472 := float32(v468*v470) + float32(v402*v469)
+					v473 := v419 + v426
+					v474 := v420 + v425
+					v475 := v419 - v426
+					v476 := v420 - v425
+					v477 := float32(v402*v475) - float32(v470*v476)
+					v478 := float32(v470*v475) + float32(v402*v476)
+					v479 := v427 + v434
+					v480 := v428 + v435
+					v481 := v427 - v434
+					v482 := v428 - v435
+					v483 := float32(v402*v481) - float32(v470*v482)
+					v484 := -(float32(v470*v481) + float32(v402*v482))
+					v485 := v432 + v439
+					v486 := v433 + v438
+					v487 := v432 - v439
+					v488 := v433 - v438
+					v489 := float32(v402*v487) - float32(v470*v488)
+					v490 := -(float32(v470*v487) + float32(v402*v488))
+					v491 := v440 + v447
+					v492 := v441 + v448
+					v493 := v440 - v447
+					v494 := v441 - v448
+					v495 := -v405
+					v496 := float32(v404*v493) - float32(v494*v495)
+					v497 := float32(v493*v495) + float32(v404*v494)
+					v498 := v445 + v452
+					v499 := v446 + v451
+					v500 := v445 - v452
+					v501 := v446 - v451
+					v502 := float32(v404*v500) - float32(v495*v501)
+					v503 := float32(v495*v500) + float32(v404*v501)
+					v504 := v453 + v460
+					v505 := v454 + v461
+					v506 := v453 - v460
+					v507 := v454 - v461
+					v508 := float32(v404*v506) - float32(v495*v507)
+					v509 := -(float32(v495*v506) + float32(v404*v507))
+					v510 := v458 + v465
+					v511 := v459 + v464
+					v512 := v458 - v465
+					v513 := v459 - v464
+					v514 := float32(v404*v512) - float32(v495*v513)
+					v515 := -(float32(v495*v512) + float32(v404*v513))
+					v516 := v466 + v479
+					v517 := v467 + v480
+					v518 := v466 - v479
+					v519 := v467 - v480
+					v520 := -v401
+					v521 := float32(v400*v518) - float32(v519*v520)
+					v522 := float32(v518*v520) + float32(v400*v519)
+					v523 := v473 + v485
+					v524 := v474 + v486
+					v525 := v473 - v485
+					v526 := v474 - v486
+					v527 := float32(v400*v525) - float32(v520*v526)
+					v528 := float32(v520*v525) + float32(v400*v526)
+					v529 := v471 + v484
+					v530 := v472 + v483
+					v531 := v471 - v484
+					v532 := v472 - v483
+					v533 := float32(v400*v531) - float32(v520*v532)
+					v534 := float32(v520*v531) + float32(v400*v532)
+					v535 := v477 + v490
+					v536 := v478 + v489
+					v537 := v477 - v490
+					v538 := v478 - v489
+					v539 := float32(v400*v537) - float32(v520*v538)
+					v540 := float32(v520*v537) + float32(v400*v538)
+					v541 := v491 + v504
+					v542 := v492 + v505
+					v543 := v491 - v504
+					v544 := v492 - v505
+					v545 := float32(v400*v543) - float32(v520*v544)
+					v546 := -(float32(v520*v543) + float32(v400*v544))
+					v547 := v498 + v510
+					v548 := v499 + v511
+					v549 := v498 - v510
+					v550 := v499 - v511
+					v551 := float32(v400*v549) - float32(v520*v550)
+					v552 := -(float32(v520*v549) + float32(v400*v550))
+					v553 := v496 + v509
+					v554 := v497 + v508
+					v555 := v496 - v509
+					v556 := v497 - v508
+					v557 := float32(v400*v555) - float32(v520*v556)
+					v558 := -(float32(v520*v555) + float32(v400*v556))
+					v559 := v502 + v515
+					v560 := v503 + v514
+					v561 := v502 - v515
+					v562 := v503 - v514
+					v563 := float32(v400*v561) - float32(v520*v562)
+					v564 := -(float32(v520*v561) + float32(v400*v562))
+					v565 := v516 - v541
+					v566 := v517 - v542
+					v567 := -v399
+					v568 := v523 - v547
+					v569 := v524 - v548
+					v570 := v529 - v553
+					v571 := v530 - v554
+					v572 := v535 - v559
+					v573 := v536 - v560
+					v574 := v521 - v546
+					v575 := v522 - v545
+					v576 := v527 - v552
+					v577 := v528 - v551
+					v578 := v533 - v558
+					v579 := v534 - v557
+					v580 := v539 - v564
+					v581 := v540 - v563
+					*(*float32)(unsafe.Add(p0, v364)) = v516 + v541
+					*(*float32)(unsafe.Add(p0, v364+4)) = v517 + v542
+					*(*float32)(unsafe.Add(p0, v364+544)) = v523 + v547
+					*(*float32)(unsafe.Add(p0, v364+548)) = v524 + v548
+					*(*float32)(unsafe.Add(p0, v364+1088)) = v529 + v553
+					*(*float32)(unsafe.Add(p0, v364+1092)) = v530 + v554
+					*(*float32)(unsafe.Add(p0, v364+1632)) = v535 + v559
+					*(*float32)(unsafe.Add(p0, v364+1636)) = v536 + v560
+					*(*float32)(unsafe.Add(p0, v364+2184)) = v521 + v546
+					*(*float32)(unsafe.Add(p0, v364+2188)) = v522 + v545
+					*(*float32)(unsafe.Add(p0, v364+2728)) = v527 + v552
+					*(*float32)(unsafe.Add(p0, v364+2732)) = v528 + v551
+					*(*float32)(unsafe.Add(p0, v364+3272)) = v533 + v558
+					*(*float32)(unsafe.Add(p0, v364+3276)) = v534 + v557
+					*(*float32)(unsafe.Add(p0, v364+3816)) = v539 + v564
+					*(*float32)(unsafe.Add(p0, v364+3820)) = v540 + v563
+					*(*float32)(unsafe.Add(p0, v364+4368)) = float32(v398*v565) - float32(v566*v567)
+					*(*float32)(unsafe.Add(p0, v364+4372)) = float32(v565*v567) + float32(v398*v566)
+					*(*float32)(unsafe.Add(p0, v364+4912)) = float32(v398*v568) - float32(v567*v569)
+					*(*float32)(unsafe.Add(p0, v364+4916)) = float32(v567*v568) + float32(v398*v569)
+					*(*float32)(unsafe.Add(p0, v364+5456)) = float32(v398*v570) - float32(v567*v571)
+					*(*float32)(unsafe.Add(p0, v364+5460)) = float32(v567*v570) + float32(v398*v571)
+					*(*float32)(unsafe.Add(p0, v364+6000)) = float32(v398*v572) - float32(v567*v573)
+					*(*float32)(unsafe.Add(p0, v364+6004)) = float32(v567*v572) + float32(v398*v573)
+					*(*float32)(unsafe.Add(p0, v364+6552)) = float32(v398*v574) - float32(v567*v575)
+					*(*float32)(unsafe.Add(p0, v364+6556)) = float32(v567*v574) + float32(v398*v575)
+					*(*float32)(unsafe.Add(p0, v364+7096)) = float32(v398*v576) - float32(v567*v577)
+					*(*float32)(unsafe.Add(p0, v364+7100)) = float32(v567*v576) + float32(v398*v577)
+					*(*float32)(unsafe.Add(p0, v364+7640)) = float32(v398*v578) - float32(v567*v579)
+					*(*float32)(unsafe.Add(p0, v364+7644)) = float32(v567*v578) + float32(v398*v579)
+					*(*float32)(unsafe.Add(p0, v364+8184)) = float32(v398*v580) - float32(v567*v581)
+					*(*float32)(unsafe.Add(p0, v364+8188)) = float32(v567*v580) + float32(v398*v581)
 				}
-				for v628 := int64(0); v628 < 1024; v628++ {
-					v629 := ((v628 + (v628 >> 4)) + (v628 >> 8)) * 8
-					v630 := *(*float32)(unsafe.Add(p0, v629))
-					v631 := *(*float32)(unsafe.Add(p0, v629+4))
-					v632 := *(*float32)(unsafe.Add(p0, v629+8736))
-					v633 := *(*float32)(unsafe.Add(p0, v629+8740))
-					v634 := *(*float32)(unsafe.Add(p0, v629+17472))
-					v635 := *(*float32)(unsafe.Add(p0, v629+17476))
-					v636 := *(*float32)(unsafe.Add(p0, v629+26208))
-					v637 := *(*float32)(unsafe.Add(p0, v629+26212))
-					v638 := *(*float32)(unsafe.Add(p0, v629+34952))
-					v639 := *(*float32)(unsafe.Add(p0, v629+34956))
-					v640 := *(*float32)(unsafe.Add(p0, v629+43688))
-					v641 := *(*float32)(unsafe.Add(p0, v629+43692))
-					v642 := *(*float32)(unsafe.Add(p0, v629+52424))
-					v643 := *(*float32)(unsafe.Add(p0, v629+52428))
-					v644 := *(*float32)(unsafe.Add(p0, v629+61160))
-					v645 := *(*float32)(unsafe.Add(p0, v629+61164))
-					v646 := *(*float32)(unsafe.Add(p0, v629+69904))
-					v647 := *(*float32)(unsafe.Add(p0, v629+69908))
-					v648 := *(*float32)(unsafe.Add(p0, v629+78640))
-					v649 := *(*float32)(unsafe.Add(p0, v629+78644))
-					v650 := *(*float32)(unsafe.Add(p0, v629+87376))
-					v651 := *(*float32)(unsafe.Add(p0, v629+87380))
-					v652 := *(*float32)(unsafe.Add(p0, v629+96112))
-					v653 := *(*float32)(unsafe.Add(p0, v629+96116))
-					v654 := *(*float32)(unsafe.Add(p0, v629+104856))
-					v655 := *(*float32)(unsafe.Add(p0, v629+104860))
-					v656 := *(*float32)(unsafe.Add(p0, v629+113592))
-					v657 := *(*float32)(unsafe.Add(p0, v629+113596))
-					v658 := *(*float32)(unsafe.Add(p0, v629+122328))
-					v659 := *(*float32)(unsafe.Add(p0, v629+122332))
-					v660 := *(*float32)(unsafe.Add(p0, v629+131064))
-					v661 := *(*float32)(unsafe.Add(p0, v629+131068))
-					v662 := *(*float32)(unsafe.Add(p2, 24576))
-					v663 := *(*float32)(unsafe.Add(p2, 24580))
-					v664 := *(*float32)(unsafe.Add(p2, 40960))
-					v665 := *(*float32)(unsafe.Add(p2, 40964))
-					v666 := *(*float32)(unsafe.Add(p2, 49152))
-					v667 := *(*float32)(unsafe.Add(p2, 49156))
-					v668 := *(*float32)(unsafe.Add(p2, 57344))
-					v669 := *(*float32)(unsafe.Add(p2, 57348))
-					v670 := v630 + v632
-					v671 := v631 + v633
-					v672 := v630 - v632
-					v673 := v631 - v633
-					v674 := v634 + v636
-					v675 := v635 + v637
-					v676 := v634 - v636
-					v677 := -(v635 - v637)
-					v678 := v638 + v640
-					v679 := v639 + v641
-					v680 := v638 - v640
-					v681 := v639 - v641
-					v682 := -v665
-					v683 := float32(v664*v680) - float32(v681*v682)
-					v684 := float32(v680*v682) + float32(v664*v681)
-					v685 := v642 + v644
-					v686 := v643 + v645
-					v687 := v642 - v644
-					v688 := v643 - v645
-					v689 := float32(v664*v687) - float32(v682*v688)
-					v690 := -(float32(v682*v687) + float32(v664*v688))
-					v691 := v646 + v648
-					v692 := v647 + v649
-					v693 := v646 - v648
-					v694 := v647 - v649
-					v695 := -v667
-					v696 := float32(v666*v693) - float32(v694*v695)
-					v697 := float32(v693*v695) + float32(v666*v694)
-					v698 := v650 + v652
-					v699 := v651 + v653
-					v700 := v650 - v652
-					v701 := v651 - v653
-					v702 := float32(v666*v700) - float32(v695*v701)
-					v703 := -(float32(v695*v700) + float32(v666*v701))
-					v704 := v654 + v656
-					v705 := v655 + v657
-					v706 := v654 - v656
-					v707 := v655 - v657
-					v708 := -v669
-					v709 := float32(v668*v706) - float32(v707*v708)
-					v710 := float32(v706*v708) + float32(v668*v707)
-					v711 := v658 + v660
-					v712 := v659 + v661
-					v713 := v658 - v660
-					v714 := v659 - v661
-					v715 := float32(v668*v713) - float32(v708*v714)
-					v716 := -(float32(v708*v713) + float32(v668*v714))
-					v717 := v670 + v674
-					v718 := v671 + v675
-					v719 := v670 - v674
-					v720 := v671 - v675
-					v721 := v672 + v677
-					v722 := v673 + v676
-					v723 := v672 - v677
-					v724 := v673 - v676
+				for v582 := int64(0); v582 < 1024; v582++ {
+					v583 := ((v582 + (v582 >> 4)) + (v582 >> 8)) * 8
+					v584 := *(*float32)(unsafe.Add(p0, v583))
+					v585 := *(*float32)(unsafe.Add(p0, v583+4))
+					v586 := *(*float32)(unsafe.Add(p0, v583+8736))
+					v587 := *(*float32)(unsafe.Add(p0, v583+8740))
+					v588 := *(*float32)(unsafe.Add(p0, v583+17472))
+					v589 := *(*float32)(unsafe.Add(p0, v583+17476))
+					v590 := *(*float32)(unsafe.Add(p0, v583+26208))
+					v591 := *(*float32)(unsafe.Add(p0, v583+26212))
+					v592 := *(*float32)(unsafe.Add(p0, v583+34952))
+					v593 := *(*float32)(unsafe.Add(p0, v583+34956))
+					v594 := *(*float32)(unsafe.Add(p0, v583+43688))
+					v595 := *(*float32)(unsafe.Add(p0, v583+43692))
+					v596 := *(*float32)(unsafe.Add(p0, v583+52424))
+					v597 := *(*float32)(unsafe.Add(p0, v583+52428))
+					v598 := *(*float32)(unsafe.Add(p0, v583+61160))
+					v599 := *(*float32)(unsafe.Add(p0, v583+61164))
+					v600 := *(*float32)(unsafe.Add(p0, v583+69904))
+					v601 := *(*float32)(unsafe.Add(p0, v583+69908))
+					v602 := *(*float32)(unsafe.Add(p0, v583+78640))
+					v603 := *(*float32)(unsafe.Add(p0, v583+78644))
+					v604 := *(*float32)(unsafe.Add(p0, v583+87376))
+					v605 := *(*float32)(unsafe.Add(p0, v583+87380))
+					v606 := *(*float32)(unsafe.Add(p0, v583+96112))
+					v607 := *(*float32)(unsafe.Add(p0, v583+96116))
+					v608 := *(*float32)(unsafe.Add(p0, v583+104856))
+					v609 := *(*float32)(unsafe.Add(p0, v583+104860))
+					v610 := *(*float32)(unsafe.Add(p0, v583+113592))
+					v611 := *(*float32)(unsafe.Add(p0, v583+113596))
+					v612 := *(*float32)(unsafe.Add(p0, v583+122328))
+					v613 := *(*float32)(unsafe.Add(p0, v583+122332))
+					v614 := *(*float32)(unsafe.Add(p0, v583+131064))
+					v615 := *(*float32)(unsafe.Add(p0, v583+131068))
+					v616 := *(*float32)(unsafe.Add(p2, 24576))
+					v617 := *(*float32)(unsafe.Add(p2, 24580))
+					v618 := *(*float32)(unsafe.Add(p2, 40960))
+					v619 := *(*float32)(unsafe.Add(p2, 40964))
+					v620 := *(*float32)(unsafe.Add(p2, 49152))
+					v621 := *(*float32)(unsafe.Add(p2, 49156))
+					v622 := *(*float32)(unsafe.Add(p2, 57344))
+					v623 := *(*float32)(unsafe.Add(p2, 57348))
+					v624 := v584 + v586
+					v625 := v585 + v587
+					v626 := v584 - v586
+					v627 := v585 - v587
+					v628 := v588 + v590
+					v629 := v589 + v591
+					v630 := v588 - v590
+					v631 := -(v589 - v591)
+					v632 := v592 + v594
+					v633 := v593 + v595
+					v634 := v592 - v594
+					v635 := v593 - v595
+					v636 := -v619
+					v637 := float32(v618*v634) - float32(v635*v636)
+					v638 := float32(v634*v636) + float32(v618*v635)
+					v639 := v596 + v598
+					v640 := v597 + v599
+					v641 := v596 - v598
+					v642 := v597 - v599
+					v643 := float32(v618*v641) - float32(v636*v642)
+					v644 := -(float32(v636*v641) + float32(v618*v642))
+					v645 := v600 + v602
+					v646 := v601 + v603
+					v647 := v600 - v602
+					v648 := v601 - v603
+					v649 := -v621
+					v650 := float32(v620*v647) - float32(v648*v649)
+					v651 := float32(v647*v649) + float32(v620*v648)
+					v652 := v604 + v606
+					v653 := v605 + v607
+					v654 := v604 - v606
+					v655 := v605 - v607
+					v656 := float32(v620*v654) - float32(v649*v655)
+					v657 := -(float32(v649*v654) + float32(v620*v655))
+					v658 := v608 + v610
+					v659 := v609 + v611
+					v660 := v608 - v610
+					v661 := v609 - v611
+					v662 := -v623
+					v663 := float32(v622*v660) - float32(v661*v662)
+					v664 := float32(v660*v662) + float32(v622*v661)
+					v665 := v612 + v614
+					v666 := v613 + v615
+					v667 := v612 - v614
+					v668 := v613 - v615
+					v669 := float32(v622*v667) - float32(v662*v668)
+					v670 := -(float32(v662*v667) + float32(v622*v668))
+					v671 := v624 + v628
+					v672 := v625 + v629
+					v673 := v624 - v628
+					v674 := v625 - v629
+					v675 := v626 + v631
+					v676 := v627 + v630
+					v677 := v626 - v631
+					v678 := v627 - v630
+					v679 := v632 + v639
+					v680 := v633 + v640
+					v681 := v632 - v639
+					v682 := -(v633 - v640)
+					v683 := v637 + v644
+					v684 := v638 + v643
+					v685 := v637 - v644
+					v686 := -(v638 - v643)
+					v687 := v645 + v652
+					v688 := v646 + v653
+					v689 := v645 - v652
+					v690 := v646 - v653
+					v691 := -v617
+					v692 := float32(v616*v689) - float32(v690*v691)
+					v693 := float32(v689*v691) + float32(v616*v690)
+					v694 := v650 + v657
+					v695 := v651 + v656
+					v696 := v650 - v657
+					v697 := v651 - v656
+					v698 := float32(v616*v696) - float32(v691*v697)
+					v699 := float32(v691*v696) + float32(v616*v697)
+					v700 := v658 + v665
+					v701 := v659 + v666
+					v702 := v658 - v665
+					v703 := v659 - v666
+					v704 := float32(v616*v702) - float32(v691*v703)
+					v705 := -(float32(v691*v702) + float32(v616*v703))
+					v706 := v663 + v670
+					v707 := v664 + v669
+					v708 := v663 - v670
+					v709 := v664 - v669
+					v710 := float32(v616*v708) - float32(v691*v709)
+					v711 := -(float32(v691*v708) + float32(v616*v709))
+					v712 := v671 + v679
+					v713 := v672 + v680
+					v714 := v671 - v679
+					v715 := v672 - v680
+					v716 := v675 + v683
+					v717 := v676 + v684
+					v718 := v675 - v683
+					v719 := v676 - v684
+					v720 := v673 + v682
+					v721 := v674 + v681
+					v722 := v673 - v682
+					v723 := v674 - v681
+					v724 := v677 + v686
 					v725 := v678 + v685
-					v726 := v679 + v686
+					v726 := v677 - v686
 					v727 := v678 - v685
-					v728 := -(v679 - v686)
-					v729 := v683 + v690
-					v730 := v684 + v689
-					v731 := v683 - v690
-					v732 := -(v684 - v689)
-					v733 := v691 + v698
-					v734 := v692 + v699
-					v735 := v691 - v698
-					v736 := v692 - v699
-					v737 := -v663
-					v738 := float32(v662*v735) - float32(v736*v737)
-					v739 := float32(v735*v737) + float32(v662*v736)
-					v740 := v696 + v703
-					v741 := v697 + v702
-					v742 := v696 - v703
-					v743 := v697 - v702
-					v744 := float32(v662*v742) - float32(v737*v743)
-					v745 := float32(v737*v742) + float32(v662*v743)
-					v746 := v704 + v711
-					v747 := v705 + v712
-					v748 := v704 - v711
-					v749 := v705 - v712
-					v750 := float32(v662*v748) - float32(v737*v749)
-					v751 := -(float32(v737*v748) + float32(v662*v749))
-					v752 := v709 + v716
-					v753 := v710 + v715
-					v754 := v709 - v716
-					v755 := v710 - v715
-					v756 := float32(v662*v754) - float32(v737*v755)
-					v757 := -(float32(v737*v754) + float32(v662*v755))
-					v758 := v717 + v725
-					v759 := v718 + v726
-					v760 := v717 - v725
-					v761 := v718 - v726
-					v762 := v721 + v729
-					v763 := v722 + v730
-					v764 := v721 - v729
-					v765 := v722 - v730
-					v766 := v719 + v728
-					v767 := v720 + v727
-					v768 := v719 - v728
-					v769 := v720 - v727
-					v770 := v723 + v732
-					v771 := v724 + v731
-					v772 := v723 - v732
-					v773 := v724 - v731
-					v774 := v733 + v746
-					v775 := v734 + v747
-					v776 := v733 - v746
-					v777 := -(v734 - v747)
-					v778 := v740 + v752
-					v779 := v741 + v753
-					v780 := v740 - v752
-					v781 := -(v741 - v753)
-					v782 := v738 + v751
-					v783 := v739 + v750
-					v784 := v738 - v751
-					v785 := -(v739 - v750)
-					v786 := v744 + v757
-					v787 := v745 + v756
-					v788 := v744 - v757
-					v789 := -(v745 - v756)
-					v790 := x * 32768
-					if !(!(arg3 < v790)) {
-						return stub.Fault{Site: 4, A: uint64(v790), B: uint64(arg3)}
+					v728 := v687 + v700
+					v729 := v688 + v701
+					v730 := v687 - v700
+					v731 := -(v688 - v701)
+					v732 := v694 + v706
+					v733 := v695 + v707
+					v734 := v694 - v706
+					v735 := -(v695 - v707)
+					v736 := v692 + v705
+					v737 := v693 + v704
+					v738 := v692 - v705
+					v739 := -(v693 - v704)
+					v740 := v698 + v711
+					v741 := v699 + v710
+					v742 := v698 - v711
+					v743 := -(v699 - v710)
+					v744 := x * 32768
+					if !(!(arg3 < v744)) {
+						return stub.Fault{Site: 4, A: uint64(v744), B: uint64(arg3)}
 					}
-					v791 := arg3 - v790
-					if !(!(uint64(v791) < uint64(32768))) {
-						return stub.Fault{Site: 5, A: uint64(32768), B: uint64(v791)}
+					v745 := arg3 - v744
+					if !(!(uint64(v745) < uint64(32768))) {
+						return stub.Fault{Site: 5, A: uint64(32768), B: uint64(v745)}
 					}
-					if !(!(arg1 < v790)) {
-						return stub.Fault{Site: 4, A: uint64(v790), B: uint64(arg1)}
+					if !(!(arg1 < v744)) {
+						return stub.Fault{Site: 4, A: uint64(v744), B: uint64(arg1)}
 					}
-					v792 := arg1 - v790
-					if !(!(uint64(v792) < uint64(32768))) {
-						return stub.Fault{Site: 5, A: uint64(32768), B: uint64(v792)}
+					v746 := arg1 - v744
+					if !(!(uint64(v746) < uint64(32768))) {
+						return stub.Fault{Site: 5, A: uint64(32768), B: uint64(v746)}
 					}
-					v793 := (x * 131072) + (v628 * 4)
-					v794 := *(*float32)(unsafe.Add(p3, v793))
-					v795 := *(*float32)(unsafe.Add(p3, v793+65536))
-					v796 := *(*float32)(unsafe.Add(p3, v793+4096))
-					v797 := *(*float32)(unsafe.Add(p3, v793+69632))
-					v798 := *(*float32)(unsafe.Add(p3, v793+8192))
-					v799 := *(*float32)(unsafe.Add(p3, v793+73728))
-					v800 := *(*float32)(unsafe.Add(p3, v793+12288))
-					v801 := *(*float32)(unsafe.Add(p3, v793+77824))
-					v802 := *(*float32)(unsafe.Add(p3, v793+16384))
-					v803 := *(*float32)(unsafe.Add(p3, v793+81920))
-					v804 := *(*float32)(unsafe.Add(p3, v793+20480))
-					v805 := *(*float32)(unsafe.Add(p3, v793+86016))
-					v806 := *(*float32)(unsafe.Add(p3, v793+24576))
-					v807 := *(*float32)(unsafe.Add(p3, v793+90112))
-					v808 := *(*float32)(unsafe.Add(p3, v793+28672))
-					v809 := *(*float32)(unsafe.Add(p3, v793+94208))
-					v810 := *(*float32)(unsafe.Add(p3, v793+32768))
-					v811 := *(*float32)(unsafe.Add(p3, v793+98304))
-					v812 := *(*float32)(unsafe.Add(p3, v793+36864))
-					v813 := *(*float32)(unsafe.Add(p3, v793+102400))
-					v814 := *(*float32)(unsafe.Add(p3, v793+40960))
-					v815 := *(*float32)(unsafe.Add(p3, v793+106496))
-					v816 := *(*float32)(unsafe.Add(p3, v793+45056))
-					v817 := *(*float32)(unsafe.Add(p3, v793+110592))
-					v818 := *(*float32)(unsafe.Add(p3, v793+49152))
-					v819 := *(*float32)(unsafe.Add(p3, v793+114688))
-					v820 := *(*float32)(unsafe.Add(p3, v793+53248))
-					v821 := *(*float32)(unsafe.Add(p3, v793+118784))
-					v822 := *(*float32)(unsafe.Add(p3, v793+57344))
-					v823 := *(*float32)(unsafe.Add(p3, v793+122880))
-					v824 := *(*float32)(unsafe.Add(p3, v793+61440))
-					v825 := *(*float32)(unsafe.Add(p3, v793+126976))
-					*(*float32)(unsafe.Add(p4, v793)) = v794 - (v758 + v774)
-					*(*float32)(unsafe.Add(p4, v793+65536)) = v795 - (v759 + v775)
-					*(*float32)(unsafe.Add(p4, v793+4096)) = v796 - (v762 + v778)
-					*(*float32)(unsafe.Add(p4, v793+69632)) = v797 - (v763 + v779)
-					*(*float32)(unsafe.Add(p4, v793+8192)) = v798 - (v766 + v782)
-					*(*float32)(unsafe.Add(p4, v793+73728)) = v799 - (v767 + v783)
-					*(*float32)(unsafe.Add(p4, v793+12288)) = v800 - (v770 + v786)
-					*(*float32)(unsafe.Add(p4, v793+77824)) = v801 - (v771 + v787)
-					*(*float32)(unsafe.Add(p4, v793+16384)) = v802 - (v760 + v777)
-					*(*float32)(unsafe.Add(p4, v793+81920)) = v803 - (v761 + v776)
-					*(*float32)(unsafe.Add(p4, v793+20480)) = v804 - (v764 + v781)
-					*(*float32)(unsafe.Add(p4, v793+86016)) = v805 - (v765 + v780)
-					*(*float32)(unsafe.Add(p4, v793+24576)) = v806 - (v768 + v785)
-					*(*float32)(unsafe.Add(p4, v793+90112)) = v807 - (v769 + v784)
-					*(*float32)(unsafe.Add(p4, v793+28672)) = v808 - (v772 + v789)
-					*(*float32)(unsafe.Add(p4, v793+94208)) = v809 - (v773 + v788)
-					*(*float32)(unsafe.Add(p4, v793+32768)) = v810 - (v758 - v774)
-					*(*float32)(unsafe.Add(p4, v793+98304)) = v811 - (v759 - v775)
-					*(*float32)(unsafe.Add(p4, v793+36864)) = v812 - (v762 - v778)
-					*(*float32)(unsafe.Add(p4, v793+102400)) = v813 - (v763 - v779)
-					*(*float32)(unsafe.Add(p4, v793+40960)) = v814 - (v766 - v782)
-					*(*float32)(unsafe.Add(p4, v793+106496)) = v815 - (v767 - v783)
-					*(*float32)(unsafe.Add(p4, v793+45056)) = v816 - (v770 - v786)
-					*(*float32)(unsafe.Add(p4, v793+110592)) = v817 - (v771 - v787)
-					*(*float32)(unsafe.Add(p4, v793+49152)) = v818 - (v760 - v777)
-					*(*float32)(unsafe.Add(p4, v793+114688)) = v819 - (v761 - v776)
-					*(*float32)(unsafe.Add(p4, v793+53248)) = v820 - (v764 - v781)
-					*(*float32)(unsafe.Add(p4, v793+118784)) = v821 - (v765 - v780)
-					*(*float32)(unsafe.Add(p4, v793+57344)) = v822 - (v768 - v785)
-					*(*float32)(unsafe.Add(p4, v793+122880)) = v823 - (v769 - v784)
-					*(*float32)(unsafe.Add(p4, v793+61440)) = v824 - (v772 - v789)
-					*(*float32)(unsafe.Add(p4, v793+126976)) = v825 - (v773 - v788)
+					v747 := (x * 131072) + (v582 * 4)
+					v748 := *(*float32)(unsafe.Add(p3, v747))
+					v749 := *(*float32)(unsafe.Add(p3, v747+65536))
+					v750 := *(*float32)(unsafe.Add(p3, v747+4096))
+					v751 := *(*float32)(unsafe.Add(p3, v747+69632))
+					v752 := *(*float32)(unsafe.Add(p3, v747+8192))
+					v753 := *(*float32)(unsafe.Add(p3, v747+73728))
+					v754 := *(*float32)(unsafe.Add(p3, v747+12288))
+					v755 := *(*float32)(unsafe.Add(p3, v747+77824))
+					v756 := *(*float32)(unsafe.Add(p3, v747+16384))
+					v757 := *(*float32)(unsafe.Add(p3, v747+81920))
+					v758 := *(*float32)(unsafe.Add(p3, v747+20480))
+					v759 := *(*float32)(unsafe.Add(p3, v747+86016))
+					v760 := *(*float32)(unsafe.Add(p3, v747+24576))
+					v761 := *(*float32)(unsafe.Add(p3, v747+90112))
+					v762 := *(*float32)(unsafe.Add(p3, v747+28672))
+					v763 := *(*float32)(unsafe.Add(p3, v747+94208))
+					v764 := *(*float32)(unsafe.Add(p3, v747+32768))
+					v765 := *(*float32)(unsafe.Add(p3, v747+98304))
+					v766 := *(*float32)(unsafe.Add(p3, v747+36864))
+					v767 := *(*float32)(unsafe.Add(p3, v747+102400))
+					v768 := *(*float32)(unsafe.Add(p3, v747+40960))
+					v769 := *(*float32)(unsafe.Add(p3, v747+106496))
+					v770 := *(*float32)(unsafe.Add(p3, v747+45056))
+					v771 := *(*float32)(unsafe.Add(p3, v747+110592))
+					v772 := *(*float32)(unsafe.Add(p3, v747+49152))
+					v773 := *(*float32)(unsafe.Add(p3, v747+114688))
+					v774 := *(*float32)(unsafe.Add(p3, v747+53248))
+					v775 := *(*float32)(unsafe.Add(p3, v747+118784))
+					v776 := *(*float32)(unsafe.Add(p3, v747+57344))
+					v777 := *(*float32)(unsafe.Add(p3, v747+122880))
+					v778 := *(*float32)(unsafe.Add(p3, v747+61440))
+					v779 := *(*float32)(unsafe.Add(p3, v747+126976))
+					*(*float32)(unsafe.Add(p4, v747)) = v748 - (v712 + v728)
+					*(*float32)(unsafe.Add(p4, v747+65536)) = v749 - (v713 + v729)
+					*(*float32)(unsafe.Add(p4, v747+4096)) = v750 - (v716 + v732)
+					*(*float32)(unsafe.Add(p4, v747+69632)) = v751 - (v717 + v733)
+					*(*float32)(unsafe.Add(p4, v747+8192)) = v752 - (v720 + v736)
+					*(*float32)(unsafe.Add(p4, v747+73728)) = v753 - (v721 + v737)
+					*(*float32)(unsafe.Add(p4, v747+12288)) = v754 - (v724 + v740)
+					*(*float32)(unsafe.Add(p4, v747+77824)) = v755 - (v725 + v741)
+					*(*float32)(unsafe.Add(p4, v747+16384)) = v756 - (v714 + v731)
+					*(*float32)(unsafe.Add(p4, v747+81920)) = v757 - (v715 + v730)
+					*(*float32)(unsafe.Add(p4, v747+20480)) = v758 - (v718 + v735)
+					*(*float32)(unsafe.Add(p4, v747+86016)) = v759 - (v719 + v734)
+					*(*float32)(unsafe.Add(p4, v747+24576)) = v760 - (v722 + v739)
+					*(*float32)(unsafe.Add(p4, v747+90112)) = v761 - (v723 + v738)
+					*(*float32)(unsafe.Add(p4, v747+28672)) = v762 - (v726 + v743)
+					*(*float32)(unsafe.Add(p4, v747+94208)) = v763 - (v727 + v742)
+					*(*float32)(unsafe.Add(p4, v747+32768)) = v764 - (v712 - v728)
+					*(*float32)(unsafe.Add(p4, v747+98304)) = v765 - (v713 - v729)
+					*(*float32)(unsafe.Add(p4, v747+36864)) = v766 - (v716 - v732)
+					*(*float32)(unsafe.Add(p4, v747+102400)) = v767 - (v717 - v733)
+					*(*float32)(unsafe.Add(p4, v747+40960)) = v768 - (v720 - v736)
+					*(*float32)(unsafe.Add(p4, v747+106496)) = v769 - (v721 - v737)
+					*(*float32)(unsafe.Add(p4, v747+45056)) = v770 - (v724 - v740)
+					*(*float32)(unsafe.Add(p4, v747+110592)) = v771 - (v725 - v741)
+					*(*float32)(unsafe.Add(p4, v747+49152)) = v772 - (v714 - v731)
+					*(*float32)(unsafe.Add(p4, v747+114688)) = v773 - (v715 - v730)
+					*(*float32)(unsafe.Add(p4, v747+53248)) = v774 - (v718 - v735)
+					*(*float32)(unsafe.Add(p4, v747+118784)) = v775 - (v719 - v734)
+					*(*float32)(unsafe.Add(p4, v747+57344)) = v776 - (v722 - v739)
+					*(*float32)(unsafe.Add(p4, v747+122880)) = v777 - (v723 - v738)
+					*(*float32)(unsafe.Add(p4, v747+61440)) = v778 - (v726 - v743)
+					*(*float32)(unsafe.Add(p4, v747+126976)) = v779 - (v727 - v742)
 				}
 			}
 		}

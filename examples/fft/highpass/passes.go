@@ -101,8 +101,13 @@ func subtractRows(b gears.Block, image, out []float32, spectrum, roots []complex
 	var shared cells // Its zeros stand for the columns that spectrum lacks.
 	t := newTile(&shared, roots, tileBits, l.logWidth())
 	for thread := range b.Threads(t.threads()) {
-		for p := thread; p < int(l.columns)<<t.lineBits; p += gatherBatch * t.threads() {
-			gather(spectrum, t, l, b.X, p)
+		for p := thread; p < int(l.columns)<<t.lineBits; p += t.threads() {
+			k, line := t.split(p)
+			if at, exists := l.pairAt(k, b.X<<t.lineBits+line); exists {
+				rows := *(*[2]complex64)(spectrum[at:])
+				*t.bin(-k, line) = conj(rows[0] - timesI(rows[1]))
+				*t.bin(k, line) = rows[0] + timesI(rows[1])
+			}
 		}
 	}
 	for n := t.lastStage(); n > 0; n-- {
@@ -117,26 +122,6 @@ func subtractRows(b gears.Block, image, out []float32, spectrum, roots []complex
 			upper, lower := rowsAt(t, thread, i)
 			write(rows, upper, real(whole-low[i]))
 			write(rows, lower, imag(whole-low[i]))
-		}
-	}
-}
-
-// gatherBatch is how many of its scattered reads a thread has in flight at once.
-const gatherBatch = 3
-
-// gather joins pairs of rows into the bins of complex lines, undoing the end of forwardRows.
-func gather(spectrum []complex64, t tile, l layout, block, first int) {
-	var pairs [gatherBatch][2]complex64
-	for i := range pairs {
-		k, line := t.split(first + i*t.threads())
-		if at, exists := l.pairAt(k, block<<t.lineBits+line); exists && k < int(l.columns) {
-			pairs[i] = *(*[2]complex64)(spectrum[at:])
-		}
-	}
-	for i, rows := range pairs {
-		if k, line := t.split(first + i*t.threads()); k < int(l.columns) {
-			*t.bin(-k, line) = conj(rows[0] - timesI(rows[1]))
-			*t.bin(k, line) = rows[0] + timesI(rows[1])
 		}
 	}
 }

@@ -3,14 +3,17 @@ package highpass
 import (
 	"context"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"testing"
 
 	"pgregory.net/rapid"
 
+	"github.com/gogears/gogears/cudaworker"
 	"github.com/gogears/gogears/examples/fft/internal/reference"
 	"github.com/gogears/gogears/examples/internal/clitest"
 	"github.com/gogears/gogears/gears"
+	"github.com/gogears/gogears/internal/gputest"
 )
 
 func picture(rt *gears.Runtime, levels []uint16, width int, cutoff float64) []uint8 {
@@ -94,6 +97,21 @@ func TestNothingLeftGivesBlack(t *testing.T) {
 			}
 		}
 	})
+}
+
+// Rounding error is greatest for the largest picture, with every pixel at an extreme.
+func TestLargestPictureStaysUnderTheNoiseFloor(t *testing.T) {
+	rt, err := gears.New(cudaworker.Required())
+	gputest.Need(t, err)
+	defer rt.Close()
+	r := rand.New(rand.NewPCG(1, 2))
+	speckle := paint(MaxSide, MaxSide, func(int, int) int { return r.IntN(2) * 65535 })
+	if brightest := slices.Max(picture(rt, speckle, MaxSide, 0.71)); brightest != 0 {
+		t.Errorf("with every bin removed, a pixel is %d", brightest)
+	}
+	if darkest := slices.Min(picture(rt, speckle, MaxSide, 1e-9)); darkest != 255 {
+		t.Errorf("with only the mean removed, a pixel is %d", darkest)
+	}
 }
 
 func TestOneLevelOfDetailIsNotNoise(t *testing.T) {

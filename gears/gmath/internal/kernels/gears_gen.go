@@ -1645,29 +1645,25 @@ func gearsc_evaluate_float32_cpu(c *stub.Call) stub.Fault {
 															goto L8
 														}
 														v578 := v570
-														if v570 < -110 {
-															v578 = float32(-110)
+														if 110 < v570 {
+															v578 = float32(110)
 														}
-														v579 := v578
-														if 110 < v578 {
-															v579 = float32(110)
-														}
-														v580 := gmath.FMA(v579, float32(1.442695), float32(1.2582912e+07))
-														v581 := v580 - 1.2582912e+07
-														v582 := int32(math.Float32bits(v580) + 3032481792)
-														v583 := gmath.FMA(v581, float32(1.9046542e-09), float32(0))
-														v584 := gmath.FMA(v581, float32(-0.6931472), v579) + v583
-														v585 := gmath.FMA(float32(0.0013862171), v584, float32(0.008366697))
-														v586 := gmath.FMA(gmath.FMA(v585, v584, float32(0.04166753)), v584, float32(0.16666542))
-														v587 := gmath.FMA(gmath.FMA(v586, v584, float32(0.49999997)), v584, float32(1))
-														v588 := (v582 + -1) >> 1
-														v589 := math.Float32frombits((uint32(v588) * 8388608) + 1065353216)
-														v590 := float32(gmath.FMA(v587, v584, float32(1)) * v589)
-														v591 := (uint32((v582-v588)+-1) * 8388608) + 1065353216
-														v592 := float32(v590 * math.Float32frombits(v591))
-														v593 := math.Float32bits(v592-float32(0.25/v592)) & 2147483647
-														v594 := math.Float32frombits(v593 + (math.Float32bits(v4) & 2147483648))
-														v572 = v594
+														v579 := gmath.FMA(v578, float32(1.442695), float32(1.2582912e+07))
+														v580 := v579 - 1.2582912e+07
+														v581 := int32(math.Float32bits(v579) + 3032481792)
+														v582 := gmath.FMA(v580, float32(1.9046542e-09), float32(0))
+														v583 := gmath.FMA(v580, float32(-0.6931472), v578) + v582
+														v584 := gmath.FMA(float32(0.0013862171), v583, float32(0.008366697))
+														v585 := gmath.FMA(gmath.FMA(v584, v583, float32(0.04166753)), v583, float32(0.16666542))
+														v586 := gmath.FMA(gmath.FMA(v585, v583, float32(0.49999997)), v583, float32(1))
+														v587 := (v581 + -1) >> 1
+														v588 := math.Float32frombits((uint32(v587) * 8388608) + 1065353216)
+														v589 := float32(gmath.FMA(v586, v583, float32(1)) * v588)
+														v590 := (uint32((v581-v587)+-1) * 8388608) + 1065353216
+														v591 := float32(v589 * math.Float32frombits(v590))
+														v592 := math.Float32bits(v591-float32(0.25/v591)) & 2147483647
+														v593 := math.Float32frombits(v592 + (math.Float32bits(v4) & 2147483648))
+														v572 = v593
 													}
 												L8:
 													;
@@ -1675,538 +1671,532 @@ func gearsc_evaluate_float32_cpu(c *stub.Call) stub.Fault {
 													goto L1
 												}
 												if arg0 == 16 {
-													v595 := float32(math.Abs(float64(v4)))
-													v596 := v595
-													if v595 < -110 {
-														v596 = float32(-110)
+													v594 := float32(math.Abs(float64(v4)))
+													v595 := v594
+													if 110 < v594 {
+														v595 = float32(110)
 													}
-													v597 := v596
-													if 110 < v596 {
-														v597 = float32(110)
-													}
-													v598 := gmath.FMA(v597, float32(1.442695), float32(1.2582912e+07))
-													v599 := v598 - 1.2582912e+07
-													v600 := int32(math.Float32bits(v598) + 3032481792)
-													v601 := gmath.FMA(v599, float32(1.9046542e-09), float32(0))
-													v602 := gmath.FMA(v599, float32(-0.6931472), v597) + v601
-													v603 := gmath.FMA(float32(0.0013862171), v602, float32(0.008366697))
-													v604 := gmath.FMA(gmath.FMA(v603, v602, float32(0.04166753)), v602, float32(0.16666542))
-													v605 := gmath.FMA(gmath.FMA(v604, v602, float32(0.49999997)), v602, float32(1))
-													v606 := (v600 + -1) >> 1
-													v607 := math.Float32frombits((uint32(v606) * 8388608) + 1065353216)
-													v608 := float32(gmath.FMA(v605, v602, float32(1)) * v607)
-													v609 := (uint32((v600-v606)+-1) * 8388608) + 1065353216
-													v610 := float32(v608 * math.Float32frombits(v609))
-													v7 = v610 + float32(0.25/v610)
+													v596 := gmath.FMA(v595, float32(1.442695), float32(1.2582912e+07))
+													v597 := v596 - 1.2582912e+07
+													v598 := int32(math.Float32bits(v596) + 3032481792)
+													v599 := gmath.FMA(v597, float32(1.9046542e-09), float32(0))
+													v600 := gmath.FMA(v597, float32(-0.6931472), v595) + v599
+													v601 := gmath.FMA(float32(0.0013862171), v600, float32(0.008366697))
+													v602 := gmath.FMA(gmath.FMA(v601, v600, float32(0.04166753)), v600, float32(0.16666542))
+													v603 := gmath.FMA(gmath.FMA(v602, v600, float32(0.49999997)), v600, float32(1))
+													v604 := (v598 + -1) >> 1
+													v605 := math.Float32frombits((uint32(v604) * 8388608) + 1065353216)
+													v606 := float32(gmath.FMA(v603, v600, float32(1)) * v605)
+													v607 := (uint32((v598-v604)+-1) * 8388608) + 1065353216
+													v608 := float32(v606 * math.Float32frombits(v607))
+													v7 = v608 + float32(0.25/v608)
 													goto L1
 												}
 												if arg0 == 17 {
-													v611 := float32(math.Abs(float64(v4)))
-													v612 := v611 < 0.625
-													var v613 float32
+													v609 := float32(math.Abs(float64(v4)))
+													v610 := v609 < 0.625
+													var v611 float32
 													{
-														if v612 {
-															v614 := float32(v611 * v611)
-															v615 := gmath.FMA(float32(-0.0056977225), v614, float32(0.020632116))
-															v616 := gmath.FMA(gmath.FMA(v615, v614, float32(-0.053737402)), v614, float32(0.13331412))
-															v617 := float32(v614 * gmath.FMA(v616, v614, float32(-0.3333328)))
-															v618 := math.Float32bits(gmath.FMA(v617, v611, v611)) & 2147483647
-															v619 := math.Float32frombits(v618 + (math.Float32bits(v4) & 2147483648))
-															v613 = v619
+														if v610 {
+															v612 := float32(v609 * v609)
+															v613 := gmath.FMA(float32(-0.0056977225), v612, float32(0.020632116))
+															v614 := gmath.FMA(gmath.FMA(v613, v612, float32(-0.053737402)), v612, float32(0.13331412))
+															v615 := float32(v612 * gmath.FMA(v614, v612, float32(-0.3333328)))
+															v616 := math.Float32bits(gmath.FMA(v615, v609, v609)) & 2147483647
+															v617 := math.Float32frombits(v616 + (math.Float32bits(v4) & 2147483648))
+															v611 = v617
 															goto L9
 														}
-														v620 := v611 + v611
-														v621 := v620
-														if v620 < -110 {
-															v621 = float32(-110)
+														v618 := v609 + v609
+														v619 := v618
+														if v618 < -110 {
+															v619 = float32(-110)
 														}
-														v622 := v621
-														if 110 < v621 {
-															v622 = float32(110)
+														v620 := v619
+														if 110 < v619 {
+															v620 = float32(110)
 														}
-														v623 := gmath.FMA(v622, float32(1.442695), float32(1.2582912e+07))
-														v624 := v623 - 1.2582912e+07
-														v625 := int32(math.Float32bits(v623) + 3032481792)
-														v626 := gmath.FMA(v624, float32(1.9046542e-09), float32(0))
-														v627 := gmath.FMA(v624, float32(-0.6931472), v622) + v626
-														v628 := gmath.FMA(float32(0.0013862171), v627, float32(0.008366697))
-														v629 := gmath.FMA(gmath.FMA(v628, v627, float32(0.04166753)), v627, float32(0.16666542))
-														v630 := gmath.FMA(gmath.FMA(v629, v627, float32(0.49999997)), v627, float32(1))
-														v631 := v625 >> 1
-														v632 := math.Float32frombits((uint32(v631) * 8388608) + 1065353216)
-														v633 := float32(gmath.FMA(v630, v627, float32(1)) * v632)
-														v634 := math.Float32frombits((uint32(v625-v631) * 8388608) + 1065353216)
-														v635 := math.Float32bits(1 - float32(2/(float32(v633*v634)+1)))
-														v636 := (v635 & 2147483647) + (math.Float32bits(v4) & 2147483648)
-														v613 = math.Float32frombits(v636)
+														v621 := gmath.FMA(v620, float32(1.442695), float32(1.2582912e+07))
+														v622 := v621 - 1.2582912e+07
+														v623 := int32(math.Float32bits(v621) + 3032481792)
+														v624 := gmath.FMA(v622, float32(1.9046542e-09), float32(0))
+														v625 := gmath.FMA(v622, float32(-0.6931472), v620) + v624
+														v626 := gmath.FMA(float32(0.0013862171), v625, float32(0.008366697))
+														v627 := gmath.FMA(gmath.FMA(v626, v625, float32(0.04166753)), v625, float32(0.16666542))
+														v628 := gmath.FMA(gmath.FMA(v627, v625, float32(0.49999997)), v625, float32(1))
+														v629 := v623 >> 1
+														v630 := math.Float32frombits((uint32(v629) * 8388608) + 1065353216)
+														v631 := float32(gmath.FMA(v628, v625, float32(1)) * v630)
+														v632 := math.Float32frombits((uint32(v623-v629) * 8388608) + 1065353216)
+														v633 := math.Float32bits(1 - float32(2/(float32(v631*v632)+1)))
+														v634 := (v633 & 2147483647) + (math.Float32bits(v4) & 2147483648)
+														v611 = math.Float32frombits(v634)
 													}
 												L9:
 													;
-													v7 = v613
+													v7 = v611
 													goto L1
 												}
 												if arg0 == 18 {
-													v637 := float32(math.Abs(float64(v4)))
-													v638 := float32(math.Sqrt(float64(gmath.FMA(v637, v637, float32(1)))))
-													v639 := gmath.FMA(v637, float32(v637/(v638+1)), v637)
-													v640 := 7.2057594e+16 < v637
-													v641 := v639
-													if v640 {
-														v641 = v637
+													v635 := float32(math.Abs(float64(v4)))
+													v636 := float32(math.Sqrt(float64(gmath.FMA(v635, v635, float32(1)))))
+													v637 := gmath.FMA(v635, float32(v635/(v636+1)), v635)
+													v638 := 7.2057594e+16 < v635
+													v639 := v637
+													if v638 {
+														v639 = v635
 													}
-													v642 := float32(0)
-													if v640 {
-														v642 = float32(0.6931472)
+													v640 := float32(0)
+													if v638 {
+														v640 = float32(0.6931472)
 													}
-													v643 := v641 + 1
-													v644 := v643 < 1.1754944e-38
-													v645 := v643
-													if v644 {
-														v645 = float32(v643 * 1.8014399e+16)
+													v641 := v639 + 1
+													v642 := v641 < 1.1754944e-38
+													v643 := v641
+													if v642 {
+														v643 = float32(v641 * 1.8014399e+16)
 													}
-													v646 := int32(0)
-													if v644 {
-														v646 = int32(-54)
+													v644 := int32(0)
+													if v642 {
+														v644 = int32(-54)
 													}
-													v647 := math.Float32bits(v645)
-													v648 := int32(v647+3234528013) >> 23
-													v649 := math.Float32frombits(v647 - (uint32(v648) * 8388608))
-													v650 := float32(v646 + v648)
-													v651 := v650 == 0
-													v652 := v649 - 1
-													if v651 {
-														v652 = v641
+													v645 := math.Float32bits(v643)
+													v646 := int32(v645+3234528013) >> 23
+													v647 := math.Float32frombits(v645 - (uint32(v646) * 8388608))
+													v648 := float32(v644 + v646)
+													v649 := v648 == 0
+													v650 := v647 - 1
+													if v649 {
+														v650 = v639
 													}
-													v653 := float32((v641 - (v643 - 1)) / v643)
-													if v651 {
-														v653 = float32(0)
+													v651 := float32((v639 - (v641 - 1)) / v641)
+													if v649 {
+														v651 = float32(0)
 													}
-													v654 := gmath.FMA(float32(-0.07480559), v652, float32(0.12829593))
-													v655 := gmath.FMA(gmath.FMA(v654, v652, float32(-0.13264216)), v652, float32(0.14195159))
-													v656 := gmath.FMA(gmath.FMA(v655, v652, float32(-0.16608086)), v652, float32(0.20001243))
-													v657 := gmath.FMA(gmath.FMA(v656, v652, float32(-0.25001603)), v652, float32(0.33333337))
-													v658 := float32(v652 * gmath.FMA(v657, v652, float32(-0.49999988)))
-													v659 := gmath.FMA(v658, v652, gmath.FMA(v650, float32(-1.9046542e-09), v653))
-													v660 := math.Float32bits(gmath.FMA(v650, float32(0.6931472), v652+v659))
-													v661 := (v660 & 2147483647) + (math.Float32bits(v641) & 2147483648)
-													v662 := v643
-													if v643 < math.Float32frombits(0x7f800000) {
-														v662 = math.Float32frombits(v661)
+													v652 := gmath.FMA(float32(-0.07480559), v650, float32(0.12829593))
+													v653 := gmath.FMA(gmath.FMA(v652, v650, float32(-0.13264216)), v650, float32(0.14195159))
+													v654 := gmath.FMA(gmath.FMA(v653, v650, float32(-0.16608086)), v650, float32(0.20001243))
+													v655 := gmath.FMA(gmath.FMA(v654, v650, float32(-0.25001603)), v650, float32(0.33333337))
+													v656 := float32(v650 * gmath.FMA(v655, v650, float32(-0.49999988)))
+													v657 := gmath.FMA(v656, v650, gmath.FMA(v648, float32(-1.9046542e-09), v651))
+													v658 := math.Float32bits(gmath.FMA(v648, float32(0.6931472), v650+v657))
+													v659 := (v658 & 2147483647) + (math.Float32bits(v639) & 2147483648)
+													v660 := v641
+													if v641 < math.Float32frombits(0x7f800000) {
+														v660 = math.Float32frombits(v659)
 													}
-													v663 := v662
-													if v643 < 0 {
-														v663 = math.Float32frombits(0x7fc00000)
+													v661 := v660
+													if v641 < 0 {
+														v661 = math.Float32frombits(0x7fc00000)
 													}
-													v664 := v663
-													if v643 == 0 {
-														v664 = math.Float32frombits(0xff800000)
+													v662 := v661
+													if v641 == 0 {
+														v662 = math.Float32frombits(0xff800000)
 													}
-													v665 := (math.Float32bits(v642+v664) & 2147483647) + (math.Float32bits(v4) & 2147483648)
-													v7 = math.Float32frombits(v665)
+													v663 := (math.Float32bits(v640+v662) & 2147483647) + (math.Float32bits(v4) & 2147483648)
+													v7 = math.Float32frombits(v663)
 													goto L1
 												}
 												if arg0 == 19 {
-													v666 := v4 - 1
-													v667 := float32(math.Sqrt(float64(gmath.FMA(v666, v666, v666+v666))))
-													v668 := 7.2057594e+16 < v4
-													v669 := v666 + v667
-													if v668 {
-														v669 = v4
+													v664 := v4 - 1
+													v665 := float32(math.Sqrt(float64(gmath.FMA(v664, v664, v664+v664))))
+													v666 := 7.2057594e+16 < v4
+													v667 := v664 + v665
+													if v666 {
+														v667 = v4
 													}
-													v670 := float32(0)
-													if v668 {
-														v670 = float32(0.6931472)
+													v668 := float32(0)
+													if v666 {
+														v668 = float32(0.6931472)
 													}
-													v671 := v669
+													v669 := v667
 													if v4 < 1 {
-														v671 = math.Float32frombits(0x7fc00000)
+														v669 = math.Float32frombits(0x7fc00000)
 													}
-													v672 := v671 + 1
-													v673 := v672 < 1.1754944e-38
-													v674 := v672
-													if v673 {
-														v674 = float32(v672 * 1.8014399e+16)
+													v670 := v669 + 1
+													v671 := v670 < 1.1754944e-38
+													v672 := v670
+													if v671 {
+														v672 = float32(v670 * 1.8014399e+16)
 													}
-													v675 := int32(0)
-													if v673 {
-														v675 = int32(-54)
+													v673 := int32(0)
+													if v671 {
+														v673 = int32(-54)
 													}
-													v676 := math.Float32bits(v674)
-													v677 := int32(v676+3234528013) >> 23
-													v678 := math.Float32frombits(v676 - (uint32(v677) * 8388608))
-													v679 := float32(v675 + v677)
-													v680 := v679 == 0
-													v681 := v678 - 1
-													if v680 {
-														v681 = v671
+													v674 := math.Float32bits(v672)
+													v675 := int32(v674+3234528013) >> 23
+													v676 := math.Float32frombits(v674 - (uint32(v675) * 8388608))
+													v677 := float32(v673 + v675)
+													v678 := v677 == 0
+													v679 := v676 - 1
+													if v678 {
+														v679 = v669
 													}
-													v682 := float32((v671 - (v672 - 1)) / v672)
-													if v680 {
-														v682 = float32(0)
+													v680 := float32((v669 - (v670 - 1)) / v670)
+													if v678 {
+														v680 = float32(0)
 													}
-													v683 := gmath.FMA(float32(-0.07480559), v681, float32(0.12829593))
-													v684 := gmath.FMA(gmath.FMA(v683, v681, float32(-0.13264216)), v681, float32(0.14195159))
-													v685 := gmath.FMA(gmath.FMA(v684, v681, float32(-0.16608086)), v681, float32(0.20001243))
-													v686 := gmath.FMA(gmath.FMA(v685, v681, float32(-0.25001603)), v681, float32(0.33333337))
-													v687 := float32(v681 * gmath.FMA(v686, v681, float32(-0.49999988)))
-													v688 := gmath.FMA(v687, v681, gmath.FMA(v679, float32(-1.9046542e-09), v682))
-													v689 := math.Float32bits(gmath.FMA(v679, float32(0.6931472), v681+v688))
-													v690 := (v689 & 2147483647) + (math.Float32bits(v671) & 2147483648)
-													v691 := v672
-													if v672 < math.Float32frombits(0x7f800000) {
-														v691 = math.Float32frombits(v690)
+													v681 := gmath.FMA(float32(-0.07480559), v679, float32(0.12829593))
+													v682 := gmath.FMA(gmath.FMA(v681, v679, float32(-0.13264216)), v679, float32(0.14195159))
+													v683 := gmath.FMA(gmath.FMA(v682, v679, float32(-0.16608086)), v679, float32(0.20001243))
+													v684 := gmath.FMA(gmath.FMA(v683, v679, float32(-0.25001603)), v679, float32(0.33333337))
+													v685 := float32(v679 * gmath.FMA(v684, v679, float32(-0.49999988)))
+													v686 := gmath.FMA(v685, v679, gmath.FMA(v677, float32(-1.9046542e-09), v680))
+													v687 := math.Float32bits(gmath.FMA(v677, float32(0.6931472), v679+v686))
+													v688 := (v687 & 2147483647) + (math.Float32bits(v669) & 2147483648)
+													v689 := v670
+													if v670 < math.Float32frombits(0x7f800000) {
+														v689 = math.Float32frombits(v688)
 													}
-													v692 := v691
-													if v672 < 0 {
-														v692 = math.Float32frombits(0x7fc00000)
+													v690 := v689
+													if v670 < 0 {
+														v690 = math.Float32frombits(0x7fc00000)
 													}
-													v693 := v692
-													if v672 == 0 {
-														v693 = math.Float32frombits(0xff800000)
+													v691 := v690
+													if v670 == 0 {
+														v691 = math.Float32frombits(0xff800000)
 													}
-													v7 = v670 + v693
+													v7 = v668 + v691
 													goto L1
 												}
 												if arg0 == 20 {
-													v694 := float32(math.Abs(float64(v4)))
-													v695 := v694 + v694
-													v696 := gmath.FMA(v695, float32(v694/(1-v694)), v695)
-													v697 := v696
-													if 1 < v694 {
-														v697 = math.Float32frombits(0x7fc00000)
+													v692 := float32(math.Abs(float64(v4)))
+													v693 := v692 + v692
+													v694 := gmath.FMA(v693, float32(v692/(1-v692)), v693)
+													v695 := v694
+													if 1 < v692 {
+														v695 = math.Float32frombits(0x7fc00000)
 													}
-													v698 := v697 + 1
-													v699 := v698 < 1.1754944e-38
-													v700 := v698
-													if v699 {
-														v700 = float32(v698 * 1.8014399e+16)
+													v696 := v695 + 1
+													v697 := v696 < 1.1754944e-38
+													v698 := v696
+													if v697 {
+														v698 = float32(v696 * 1.8014399e+16)
 													}
-													v701 := int32(0)
-													if v699 {
-														v701 = int32(-54)
+													v699 := int32(0)
+													if v697 {
+														v699 = int32(-54)
 													}
-													v702 := math.Float32bits(v700)
-													v703 := int32(v702+3234528013) >> 23
-													v704 := math.Float32frombits(v702 - (uint32(v703) * 8388608))
-													v705 := float32(v701 + v703)
-													v706 := v705 == 0
-													v707 := v704 - 1
-													if v706 {
-														v707 = v697
+													v700 := math.Float32bits(v698)
+													v701 := int32(v700+3234528013) >> 23
+													v702 := math.Float32frombits(v700 - (uint32(v701) * 8388608))
+													v703 := float32(v699 + v701)
+													v704 := v703 == 0
+													v705 := v702 - 1
+													if v704 {
+														v705 = v695
 													}
-													v708 := float32((v697 - (v698 - 1)) / v698)
-													if v706 {
-														v708 = float32(0)
+													v706 := float32((v695 - (v696 - 1)) / v696)
+													if v704 {
+														v706 = float32(0)
 													}
-													v709 := gmath.FMA(float32(-0.07480559), v707, float32(0.12829593))
-													v710 := gmath.FMA(gmath.FMA(v709, v707, float32(-0.13264216)), v707, float32(0.14195159))
-													v711 := gmath.FMA(gmath.FMA(v710, v707, float32(-0.16608086)), v707, float32(0.20001243))
-													v712 := gmath.FMA(gmath.FMA(v711, v707, float32(-0.25001603)), v707, float32(0.33333337))
-													v713 := float32(v707 * gmath.FMA(v712, v707, float32(-0.49999988)))
-													v714 := gmath.FMA(v713, v707, gmath.FMA(v705, float32(-1.9046542e-09), v708))
-													v715 := math.Float32bits(gmath.FMA(v705, float32(0.6931472), v707+v714))
-													v716 := (v715 & 2147483647) + (math.Float32bits(v697) & 2147483648)
-													v717 := v698
-													if v698 < math.Float32frombits(0x7f800000) {
-														v717 = math.Float32frombits(v716)
+													v707 := gmath.FMA(float32(-0.07480559), v705, float32(0.12829593))
+													v708 := gmath.FMA(gmath.FMA(v707, v705, float32(-0.13264216)), v705, float32(0.14195159))
+													v709 := gmath.FMA(gmath.FMA(v708, v705, float32(-0.16608086)), v705, float32(0.20001243))
+													v710 := gmath.FMA(gmath.FMA(v709, v705, float32(-0.25001603)), v705, float32(0.33333337))
+													v711 := float32(v705 * gmath.FMA(v710, v705, float32(-0.49999988)))
+													v712 := gmath.FMA(v711, v705, gmath.FMA(v703, float32(-1.9046542e-09), v706))
+													v713 := math.Float32bits(gmath.FMA(v703, float32(0.6931472), v705+v712))
+													v714 := (v713 & 2147483647) + (math.Float32bits(v695) & 2147483648)
+													v715 := v696
+													if v696 < math.Float32frombits(0x7f800000) {
+														v715 = math.Float32frombits(v714)
 													}
-													v718 := v717
-													if v698 < 0 {
-														v718 = math.Float32frombits(0x7fc00000)
+													v716 := v715
+													if v696 < 0 {
+														v716 = math.Float32frombits(0x7fc00000)
 													}
-													v719 := v718
-													if v698 == 0 {
-														v719 = math.Float32frombits(0xff800000)
+													v717 := v716
+													if v696 == 0 {
+														v717 = math.Float32frombits(0xff800000)
 													}
-													v720 := math.Float32bits(float32(v719*0.5)) & 2147483647
-													v721 := math.Float32frombits(v720 + (math.Float32bits(v4) & 2147483648))
-													v7 = v721
+													v718 := math.Float32bits(float32(v717*0.5)) & 2147483647
+													v719 := math.Float32frombits(v718 + (math.Float32bits(v4) & 2147483648))
+													v7 = v719
 													goto L1
 												}
 												if arg0 == 21 {
-													v722 := float32(math.Abs(float64(v4)))
-													v723 := v722 < 1
-													var v724 float32
+													v720 := float32(math.Abs(float64(v4)))
+													v721 := v720 < 1
+													var v722 float32
 													{
-														if v723 {
-															v725 := float32(v722 * v722)
-															v726 := gmath.FMA(float32(7.842288e-05), v725, float32(-0.0008006793))
-															v727 := gmath.FMA(gmath.FMA(v726, v725, float32(0.0051879627)), v725, float32(-0.026853643))
-															v728 := gmath.FMA(gmath.FMA(v727, v725, float32(0.112835824)), v725, float32(-0.37612626))
-															v729 := gmath.FMA(gmath.FMA(v728, v725, float32(0.12837917)), v722, v722)
-															v730 := (math.Float32bits(v729) & 2147483647) + (math.Float32bits(v4) & 2147483648)
-															v724 = math.Float32frombits(v730)
+														if v721 {
+															v723 := float32(v720 * v720)
+															v724 := gmath.FMA(float32(7.842288e-05), v723, float32(-0.0008006793))
+															v725 := gmath.FMA(gmath.FMA(v724, v723, float32(0.0051879627)), v723, float32(-0.026853643))
+															v726 := gmath.FMA(gmath.FMA(v725, v723, float32(0.112835824)), v723, float32(-0.37612626))
+															v727 := gmath.FMA(gmath.FMA(v726, v723, float32(0.12837917)), v720, v720)
+															v728 := (math.Float32bits(v727) & 2147483647) + (math.Float32bits(v4) & 2147483648)
+															v722 = math.Float32frombits(v728)
 															goto L10
 														}
-														v731 := v722
-														if 10.125 < v722 {
-															v731 = float32(10.125)
+														v729 := v720
+														if 10.125 < v720 {
+															v729 = float32(10.125)
 														}
-														v732 := v731 + 2
-														v733 := math.Float32frombits((0 - math.Float32bits(v732)) + 2129859072)
-														v734 := -v732
-														v735 := gmath.FMA(v734, v733, float32(1))
-														v736 := gmath.FMA(gmath.FMA(v735, v735, v735), v733, v733)
-														v737 := gmath.FMA(gmath.FMA(v734, v736, float32(1)), v736, v736)
-														v738 := gmath.FMA(float32(-4), v737, float32(1))
-														v739 := -v731
-														v740 := gmath.FMA(v738, v739, gmath.FMA(v738+1, float32(-2), v731))
-														v741 := gmath.FMA(v740, v737, v738)
-														v742 := float32(v731 * v739)
-														v743 := gmath.FMA(v742, float32(1.442695), float32(1.2582912e+07))
-														v744 := v743 - 1.2582912e+07
-														v745 := gmath.FMA(v744, float32(1.9046542e-09), gmath.FMA(v731, v739, -v742))
-														v746 := gmath.FMA(float32(-4.781052e-05), v741, float32(-0.00052823214))
-														v747 := gmath.FMA(gmath.FMA(v746, v741, float32(-0.0007232205)), v741, float32(0.0030420143))
-														v748 := gmath.FMA(gmath.FMA(v747, v741, float32(0.0064328862)), v741, float32(-0.021502348))
-														v749 := gmath.FMA(gmath.FMA(v748, v741, float32(-0.0364353)), v741, float32(0.2794714))
-														v750 := gmath.FMA(gmath.FMA(v749, v741, float32(-0.68716097)), v741, float32(1.0215827))
-														v751 := gmath.FMA(v744, float32(-0.6931472), v742) + v745
-														v752 := gmath.FMA(float32(0.0013862171), v751, float32(0.008366697))
-														v753 := gmath.FMA(gmath.FMA(v752, v751, float32(0.04166753)), v751, float32(0.16666542))
-														v754 := gmath.FMA(gmath.FMA(v753, v751, float32(0.49999997)), v751, float32(1))
-														v755 := float32(float32(v737*v750) * gmath.FMA(v754, v751, float32(1)))
-														v756 := uint32(int32(math.Float32bits(v743)+3032481792) + 64)
-														v757 := math.Float32frombits((v756 * 8388608) + 1065353216)
-														v758 := math.Float32bits(1 - float32(float32(v755*v757)*5.421011e-20))
-														v759 := (v758 & 2147483647) + (math.Float32bits(v4) & 2147483648)
-														v724 = math.Float32frombits(v759)
+														v730 := v729 + 2
+														v731 := math.Float32frombits((0 - math.Float32bits(v730)) + 2129859072)
+														v732 := -v730
+														v733 := gmath.FMA(v732, v731, float32(1))
+														v734 := gmath.FMA(gmath.FMA(v733, v733, v733), v731, v731)
+														v735 := gmath.FMA(gmath.FMA(v732, v734, float32(1)), v734, v734)
+														v736 := gmath.FMA(float32(-4), v735, float32(1))
+														v737 := -v729
+														v738 := gmath.FMA(v736, v737, gmath.FMA(v736+1, float32(-2), v729))
+														v739 := gmath.FMA(v738, v735, v736)
+														v740 := float32(v729 * v737)
+														v741 := gmath.FMA(v740, float32(1.442695), float32(1.2582912e+07))
+														v742 := v741 - 1.2582912e+07
+														v743 := gmath.FMA(v742, float32(1.9046542e-09), gmath.FMA(v729, v737, -v740))
+														v744 := gmath.FMA(float32(-4.781052e-05), v739, float32(-0.00052823214))
+														v745 := gmath.FMA(gmath.FMA(v744, v739, float32(-0.0007232205)), v739, float32(0.0030420143))
+														v746 := gmath.FMA(gmath.FMA(v745, v739, float32(0.0064328862)), v739, float32(-0.021502348))
+														v747 := gmath.FMA(gmath.FMA(v746, v739, float32(-0.0364353)), v739, float32(0.2794714))
+														v748 := gmath.FMA(gmath.FMA(v747, v739, float32(-0.68716097)), v739, float32(1.0215827))
+														v749 := gmath.FMA(v742, float32(-0.6931472), v740) + v743
+														v750 := gmath.FMA(float32(0.0013862171), v749, float32(0.008366697))
+														v751 := gmath.FMA(gmath.FMA(v750, v749, float32(0.04166753)), v749, float32(0.16666542))
+														v752 := gmath.FMA(gmath.FMA(v751, v749, float32(0.49999997)), v749, float32(1))
+														v753 := float32(float32(v735*v748) * gmath.FMA(v752, v749, float32(1)))
+														v754 := uint32(int32(math.Float32bits(v741)+3032481792) + 64)
+														v755 := math.Float32frombits((v754 * 8388608) + 1065353216)
+														v756 := math.Float32bits(1 - float32(float32(v753*v755)*5.421011e-20))
+														v757 := (v756 & 2147483647) + (math.Float32bits(v4) & 2147483648)
+														v722 = math.Float32frombits(v757)
 													}
 												L10:
 													;
-													v7 = v724
+													v7 = v722
 													goto L1
 												}
 												if arg0 == 22 {
-													v760 := float32(math.Abs(float64(v4)))
-													v761 := v760
-													if 10.125 < v760 {
-														v761 = float32(10.125)
+													v758 := float32(math.Abs(float64(v4)))
+													v759 := v758
+													if 10.125 < v758 {
+														v759 = float32(10.125)
 													}
-													v762 := v761 + 2
-													v763 := math.Float32frombits((0 - math.Float32bits(v762)) + 2129859072)
-													v764 := -v762
-													v765 := gmath.FMA(v764, v763, float32(1))
-													v766 := gmath.FMA(gmath.FMA(v765, v765, v765), v763, v763)
-													v767 := gmath.FMA(gmath.FMA(v764, v766, float32(1)), v766, v766)
-													v768 := gmath.FMA(float32(-4), v767, float32(1))
-													v769 := -v761
-													v770 := gmath.FMA(v768, v769, gmath.FMA(v768+1, float32(-2), v761))
-													v771 := gmath.FMA(v770, v767, v768)
-													v772 := float32(v761 * v769)
-													v773 := gmath.FMA(v772, float32(1.442695), float32(1.2582912e+07))
-													v774 := v773 - 1.2582912e+07
-													v775 := gmath.FMA(v774, float32(1.9046542e-09), gmath.FMA(v761, v769, -v772))
-													v776 := gmath.FMA(float32(-4.781052e-05), v771, float32(-0.00052823214))
-													v777 := gmath.FMA(gmath.FMA(v776, v771, float32(-0.0007232205)), v771, float32(0.0030420143))
-													v778 := gmath.FMA(gmath.FMA(v777, v771, float32(0.0064328862)), v771, float32(-0.021502348))
-													v779 := gmath.FMA(gmath.FMA(v778, v771, float32(-0.0364353)), v771, float32(0.2794714))
-													v780 := gmath.FMA(gmath.FMA(v779, v771, float32(-0.68716097)), v771, float32(1.0215827))
-													v781 := gmath.FMA(v774, float32(-0.6931472), v772) + v775
-													v782 := gmath.FMA(float32(0.0013862171), v781, float32(0.008366697))
-													v783 := gmath.FMA(gmath.FMA(v782, v781, float32(0.04166753)), v781, float32(0.16666542))
-													v784 := gmath.FMA(gmath.FMA(v783, v781, float32(0.49999997)), v781, float32(1))
-													v785 := float32(float32(v767*v780) * gmath.FMA(v784, v781, float32(1)))
-													v786 := uint32(int32(math.Float32bits(v773)+3032481792) + 64)
-													v787 := math.Float32frombits((v786 * 8388608) + 1065353216)
-													v788 := float32(float32(v785*v787) * 5.421011e-20)
-													v789 := v788
+													v760 := v759 + 2
+													v761 := math.Float32frombits((0 - math.Float32bits(v760)) + 2129859072)
+													v762 := -v760
+													v763 := gmath.FMA(v762, v761, float32(1))
+													v764 := gmath.FMA(gmath.FMA(v763, v763, v763), v761, v761)
+													v765 := gmath.FMA(gmath.FMA(v762, v764, float32(1)), v764, v764)
+													v766 := gmath.FMA(float32(-4), v765, float32(1))
+													v767 := -v759
+													v768 := gmath.FMA(v766, v767, gmath.FMA(v766+1, float32(-2), v759))
+													v769 := gmath.FMA(v768, v765, v766)
+													v770 := float32(v759 * v767)
+													v771 := gmath.FMA(v770, float32(1.442695), float32(1.2582912e+07))
+													v772 := v771 - 1.2582912e+07
+													v773 := gmath.FMA(v772, float32(1.9046542e-09), gmath.FMA(v759, v767, -v770))
+													v774 := gmath.FMA(float32(-4.781052e-05), v769, float32(-0.00052823214))
+													v775 := gmath.FMA(gmath.FMA(v774, v769, float32(-0.0007232205)), v769, float32(0.0030420143))
+													v776 := gmath.FMA(gmath.FMA(v775, v769, float32(0.0064328862)), v769, float32(-0.021502348))
+													v777 := gmath.FMA(gmath.FMA(v776, v769, float32(-0.0364353)), v769, float32(0.2794714))
+													v778 := gmath.FMA(gmath.FMA(v777, v769, float32(-0.68716097)), v769, float32(1.0215827))
+													v779 := gmath.FMA(v772, float32(-0.6931472), v770) + v773
+													v780 := gmath.FMA(float32(0.0013862171), v779, float32(0.008366697))
+													v781 := gmath.FMA(gmath.FMA(v780, v779, float32(0.04166753)), v779, float32(0.16666542))
+													v782 := gmath.FMA(gmath.FMA(v781, v779, float32(0.49999997)), v779, float32(1))
+													v783 := float32(float32(v765*v778) * gmath.FMA(v782, v779, float32(1)))
+													v784 := uint32(int32(math.Float32bits(v771)+3032481792) + 64)
+													v785 := math.Float32frombits((v784 * 8388608) + 1065353216)
+													v786 := float32(float32(v783*v785) * 5.421011e-20)
+													v787 := v786
 													if v4 < 0 {
-														v789 = 2 - v788
+														v787 = 2 - v786
 													}
-													v7 = v789
+													v7 = v787
 													goto L1
 												}
 												if arg0 == 23 {
-													v790 := float32(math.Abs(float64(v4)))
-													v791 := v790 < 1.1754944e-38
-													v792 := v790
-													if v791 {
-														v792 = float32(v790 * 1.8014399e+16)
+													v788 := float32(math.Abs(float64(v4)))
+													v789 := v788 < 1.1754944e-38
+													v790 := v788
+													if v789 {
+														v790 = float32(v788 * 1.8014399e+16)
 													}
-													v793 := int32(0)
-													if v791 {
-														v793 = int32(-54)
+													v791 := int32(0)
+													if v789 {
+														v791 = int32(-54)
 													}
-													v794 := math.Float32bits(v792)
-													v795 := int32(v794+3234528013) >> 23
-													v796 := math.Float32frombits(v794 - (uint32(v795) * 8388608))
-													v797 := v796 - 1
-													v798 := float32(v793 + v795)
-													v799 := v797 + 2
-													v800 := float32(1 / v799)
-													v801 := float32(v797 * v800)
-													v802 := -v801
-													v803 := gmath.FMA(v802, v797+(2-v799), gmath.FMA(v802, v799, v797))
-													v804 := float32(v800 * v803)
-													v805 := float32(v801 * v801)
-													v806 := gmath.FMA(v804, v801, gmath.FMA(v801, v801, -v805))
-													v807 := gmath.FMA(v801, v804, v806)
-													v808 := gmath.FMA(float32(0.11712309), v805, float32(0.14273421))
-													v809 := gmath.FMA(v805+v807, gmath.FMA(v808, v805, float32(0.20000078)), float32(-9.934108e-09))
-													v810 := v809 + 0.33333334
-													v811 := float32(v801 * v805)
-													v812 := gmath.FMA(v807, v801, gmath.FMA(v805, v801, -v811))
-													v813 := float32(v810 * v811)
-													v814 := gmath.FMA(gmath.FMA(v805, v804, v812), v810, gmath.FMA(v811, v810, -v813))
-													v815 := gmath.FMA(v811, v809+(0.33333334-v810), v814)
-													v816 := v801 + v813
-													v817 := (v813 + (v801 - v816)) + (v804 + v815)
-													v818 := v816 + v817
-													v819 := v817 + (v816 - v818)
-													v820 := float32(v798 * 0.6931472)
-													v821 := gmath.FMA(float32(0), float32(0.6931472), gmath.FMA(v798, float32(0.6931472), -v820))
-													v822 := v818 + v818
-													v823 := v820 + v822
-													v824 := gmath.FMA(v798, float32(-1.9046542e-09), v821) + (v819 + v819)
-													v825 := (v822 + (v820 - v823)) + v824
-													v826 := v823 + v825
-													v827 := float32(v5 * v826)
-													v828 := gmath.FMA(v825+(v823-v826), v5, gmath.FMA(v826, v5, -v827))
-													v829 := 110 < float32(math.Abs(float64(v827)))
-													v830 := (math.Float32bits(v827) & 2147483648) + 1121714176
-													v831 := v827
-													if v829 {
-														v831 = math.Float32frombits(v830)
+													v792 := math.Float32bits(v790)
+													v793 := int32(v792+3234528013) >> 23
+													v794 := math.Float32frombits(v792 - (uint32(v793) * 8388608))
+													v795 := v794 - 1
+													v796 := float32(v791 + v793)
+													v797 := v795 + 2
+													v798 := float32(1 / v797)
+													v799 := float32(v795 * v798)
+													v800 := -v799
+													v801 := gmath.FMA(v800, v795+(2-v797), gmath.FMA(v800, v797, v795))
+													v802 := float32(v798 * v801)
+													v803 := float32(v799 * v799)
+													v804 := gmath.FMA(v802, v799, gmath.FMA(v799, v799, -v803))
+													v805 := gmath.FMA(v799, v802, v804)
+													v806 := gmath.FMA(float32(0.11712309), v803, float32(0.14273421))
+													v807 := gmath.FMA(v803+v805, gmath.FMA(v806, v803, float32(0.20000078)), float32(-9.934108e-09))
+													v808 := v807 + 0.33333334
+													v809 := float32(v799 * v803)
+													v810 := gmath.FMA(v805, v799, gmath.FMA(v803, v799, -v809))
+													v811 := float32(v808 * v809)
+													v812 := gmath.FMA(gmath.FMA(v803, v802, v810), v808, gmath.FMA(v809, v808, -v811))
+													v813 := gmath.FMA(v809, v807+(0.33333334-v808), v812)
+													v814 := v799 + v811
+													v815 := (v811 + (v799 - v814)) + (v802 + v813)
+													v816 := v814 + v815
+													v817 := v815 + (v814 - v816)
+													v818 := float32(v796 * 0.6931472)
+													v819 := gmath.FMA(float32(0), float32(0.6931472), gmath.FMA(v796, float32(0.6931472), -v818))
+													v820 := v816 + v816
+													v821 := v818 + v820
+													v822 := gmath.FMA(v796, float32(-1.9046542e-09), v819) + (v817 + v817)
+													v823 := (v820 + (v818 - v821)) + v822
+													v824 := v821 + v823
+													v825 := float32(v5 * v824)
+													v826 := gmath.FMA(v823+(v821-v824), v5, gmath.FMA(v824, v5, -v825))
+													v827 := 110 < float32(math.Abs(float64(v825)))
+													v828 := (math.Float32bits(v825) & 2147483648) + 1121714176
+													v829 := v825
+													if v827 {
+														v829 = math.Float32frombits(v828)
 													}
-													v832 := gmath.FMA(v826, float32(0), v828)
-													if v829 {
-														v832 = float32(0)
+													v830 := gmath.FMA(v824, float32(0), v826)
+													if v827 {
+														v830 = float32(0)
 													}
-													v833 := gmath.FMA(v831, float32(1.442695), float32(1.2582912e+07))
-													v834 := v833 - 1.2582912e+07
-													v835 := int32(math.Float32bits(v833) + 3032481792)
-													v836 := gmath.FMA(v834, float32(-0.6931472), v831)
-													v837 := gmath.FMA(v834, float32(1.9046542e-09), v832)
-													v838 := v836 + v837
-													v839 := v838 + 1
-													v840 := gmath.FMA(float32(0.0013862171), v838, float32(0.008366697))
-													v841 := gmath.FMA(gmath.FMA(v840, v838, float32(0.04166753)), v838, float32(0.16666542))
-													v842 := gmath.FMA(v837+(v836-v838), v839, v838+(1-v839))
-													v843 := gmath.FMA(float32(v838*v838), gmath.FMA(v841, v838, float32(0.49999997)), v842)
-													v844 := v835 >> 1
-													v845 := math.Float32frombits((uint32(v844) * 8388608) + 1065353216)
-													v846 := math.Float32frombits((uint32(v835-v844) * 8388608) + 1065353216)
-													v847 := float32(math.Abs(float64(v790)))
-													v848 := (0 < v847) && (v847 < math.Float32frombits(0x7f800000))
-													v849 := math.Float32frombits(0x7f800000)
-													if (v790 == 0) != (v5 < 0) {
-														v849 = float32(0)
+													v831 := gmath.FMA(v829, float32(1.442695), float32(1.2582912e+07))
+													v832 := v831 - 1.2582912e+07
+													v833 := int32(math.Float32bits(v831) + 3032481792)
+													v834 := gmath.FMA(v832, float32(-0.6931472), v829)
+													v835 := gmath.FMA(v832, float32(1.9046542e-09), v830)
+													v836 := v834 + v835
+													v837 := v836 + 1
+													v838 := gmath.FMA(float32(0.0013862171), v836, float32(0.008366697))
+													v839 := gmath.FMA(gmath.FMA(v838, v836, float32(0.04166753)), v836, float32(0.16666542))
+													v840 := gmath.FMA(v835+(v834-v836), v837, v836+(1-v837))
+													v841 := gmath.FMA(float32(v836*v836), gmath.FMA(v839, v836, float32(0.49999997)), v840)
+													v842 := v833 >> 1
+													v843 := math.Float32frombits((uint32(v842) * 8388608) + 1065353216)
+													v844 := math.Float32frombits((uint32(v833-v842) * 8388608) + 1065353216)
+													v845 := (0 < v788) && (v788 < math.Float32frombits(0x7f800000))
+													v846 := math.Float32frombits(0x7f800000)
+													if (v788 == 0) != (v5 < 0) {
+														v846 = float32(0)
 													}
-													v850 := v849
-													if v848 {
-														v850 = float32(float32((v839+v843)*v845) * v846)
+													v847 := v846
+													if v845 {
+														v847 = float32(float32((v837+v841)*v843) * v844)
 													}
-													v851 := v850
-													if v790 == 1 {
-														v851 = float32(1)
+													v848 := v847
+													if v788 == 1 {
+														v848 = float32(1)
 													}
-													v852 := v5 == float32(math.Trunc(float64(v5)))
-													v853 := float32(v5 * 0.5)
-													v854 := v852 && (!(v853 == float32(math.Trunc(float64(v853)))))
-													v855 := (math.Float32bits(v851) & 2147483647) + (math.Float32bits(v4) & 2147483648)
-													v856 := v851
+													v849 := v5 == float32(math.Trunc(float64(v5)))
+													v850 := float32(v5 * 0.5)
+													v851 := v849 && (!(v850 == float32(math.Trunc(float64(v850)))))
+													v852 := (math.Float32bits(v848) & 2147483647) + (math.Float32bits(v4) & 2147483648)
+													v853 := v848
+													if v851 {
+														v853 = math.Float32frombits(v852)
+													}
+													v854 := ((!(v4 == v4)) || (!(v5 == v5))) || ((!v849) && (v845 && (v4 < 0)))
+													v855 := v853
 													if v854 {
-														v856 = math.Float32frombits(v855)
+														v855 = math.Float32frombits(0x7fc00000)
 													}
-													v857 := (0 < v790) && (v790 < math.Float32frombits(0x7f800000))
-													v858 := ((!(v4 == v4)) || (!(v5 == v5))) || ((!v852) && ((v4 < 0) && v857))
-													v859 := v856
-													if v858 {
-														v859 = math.Float32frombits(0x7fc00000)
-													}
-													v860 := v859
+													v856 := v855
 													if (v4 == 1) || (v5 == 0) {
-														v860 = float32(1)
+														v856 = float32(1)
 													}
-													v7 = v860
+													v7 = v856
 													goto L1
 												}
 												if arg0 == 24 {
-													v861 := float32(math.Abs(float64(v4)))
-													v862 := float32(math.Abs(float64(v5)))
-													v863 := v861 < v862
-													v864 := v861
-													if v863 {
-														v864 = v862
+													v857 := float32(math.Abs(float64(v4)))
+													v858 := float32(math.Abs(float64(v5)))
+													v859 := v857 < v858
+													v860 := v857
+													if v859 {
+														v860 = v858
 													}
-													v865 := v862
-													if v863 {
-														v865 = v861
+													v861 := v858
+													if v859 {
+														v861 = v857
 													}
-													v866 := 1.1258999e+15 < v864
-													v867 := float32(1)
-													if v866 {
+													v862 := 1.1258999e+15 < v860
+													v863 := float32(1)
+													if v862 {
+														v863 = float32(8.077936e-28)
+													}
+													v864 := float32(1)
+													if v862 {
+														v864 = float32(1.2379401e+27)
+													}
+													v865 := v860 < 9.094947e-13
+													v866 := v863
+													if v865 {
+														v866 = float32(1.2379401e+27)
+													}
+													v867 := v864
+													if v865 {
 														v867 = float32(8.077936e-28)
 													}
-													v868 := float32(1)
-													if v866 {
-														v868 = float32(1.2379401e+27)
+													v868 := float32(v860 * v866)
+													v869 := float32(v861 * v866)
+													v870 := float32(math.Sqrt(float64(gmath.FMA(v868, v868, float32(v869*v869)))))
+													v871 := (v857 == math.Float32frombits(0x7f800000)) || (v858 == math.Float32frombits(0x7f800000))
+													v872 := float32(v867 * v870)
+													if v871 {
+														v872 = math.Float32frombits(0x7f800000)
 													}
-													v869 := v864 < 9.094947e-13
-													v870 := v867
-													if v869 {
-														v870 = float32(1.2379401e+27)
-													}
-													v871 := v868
-													if v869 {
-														v871 = float32(8.077936e-28)
-													}
-													v872 := float32(v864 * v870)
-													v873 := float32(v865 * v870)
-													v874 := float32(math.Sqrt(float64(gmath.FMA(v872, v872, float32(v873*v873)))))
-													v875 := (v861 == math.Float32frombits(0x7f800000)) || (v862 == math.Float32frombits(0x7f800000))
-													v876 := float32(v871 * v874)
-													if v875 {
-														v876 = math.Float32frombits(0x7f800000)
-													}
-													v7 = v876
+													v7 = v872
 													goto L1
 												}
 												if arg0 == 25 {
-													v877 := float32(math.Abs(float64(v4)))
-													v878 := float32(math.Abs(float64(v5)))
-													v879 := v878 < v877
-													v880 := v877
-													if v879 {
-														v880 = v878
+													v873 := float32(math.Abs(float64(v4)))
+													v874 := float32(math.Abs(float64(v5)))
+													v875 := v874 < v873
+													v876 := v873
+													if v875 {
+														v876 = v874
 													}
-													v881 := v878
-													if v879 {
-														v881 = v877
+													v877 := v874
+													if v875 {
+														v877 = v873
 													}
-													v882 := float32(1)
-													if v880 == 0 {
-														v882 = float32(0)
+													v878 := float32(1)
+													if v876 == 0 {
+														v878 = float32(0)
 													}
-													v883 := float32(v880 / v881)
-													if v880 == v881 {
-														v883 = v882
+													v879 := float32(v876 / v877)
+													if v876 == v877 {
+														v879 = v878
 													}
-													v884 := float32(v883 * v883)
-													v885 := gmath.FMA(float32(0.002841484), v884, float32(-0.016049758))
-													v886 := gmath.FMA(gmath.FMA(v885, v884, float32(0.04269273)), v884, float32(-0.07508143))
-													v887 := gmath.FMA(gmath.FMA(v886, v884, float32(0.10645326)), v884, float32(-0.14205821))
-													v888 := gmath.FMA(gmath.FMA(v887, v884, float32(0.19993135)), v884, float32(-0.33333126))
-													v889 := gmath.FMA(float32(v884*v888), v883, v883)
-													v890 := math.Float32bits(v5)
-													v891 := (math.Float32bits(v889) & 2147483647) + (v890 & 2147483648)
-													v892 := -math.Float32frombits(v891)
-													v893 := v892 + 1.5707964
-													v894 := gmath.FMA(float32(1), float32(-4.371139e-08), v892+(1.5707964-v893))
-													v895 := -v889
-													v896 := v895 + 3.1415927
-													v897 := gmath.FMA(float32(2), float32(-4.371139e-08), v895+(3.1415927-v896))
-													v898 := v889
-													if int32(v890) < 0 {
-														v898 = v896 + v897
+													v880 := float32(v879 * v879)
+													v881 := gmath.FMA(float32(0.002841484), v880, float32(-0.016049758))
+													v882 := gmath.FMA(gmath.FMA(v881, v880, float32(0.04269273)), v880, float32(-0.07508143))
+													v883 := gmath.FMA(gmath.FMA(v882, v880, float32(0.10645326)), v880, float32(-0.14205821))
+													v884 := gmath.FMA(gmath.FMA(v883, v880, float32(0.19993135)), v880, float32(-0.33333126))
+													v885 := gmath.FMA(float32(v880*v884), v879, v879)
+													v886 := math.Float32bits(v5)
+													v887 := (math.Float32bits(v885) & 2147483647) + (v886 & 2147483648)
+													v888 := -math.Float32frombits(v887)
+													v889 := v888 + 1.5707964
+													v890 := gmath.FMA(float32(1), float32(-4.371139e-08), v888+(1.5707964-v889))
+													v891 := -v885
+													v892 := v891 + 3.1415927
+													v893 := gmath.FMA(float32(2), float32(-4.371139e-08), v891+(3.1415927-v892))
+													v894 := v885
+													if int32(v886) < 0 {
+														v894 = v892 + v893
 													}
-													v899 := v898
-													if v879 {
-														v899 = v893 + v894
+													v895 := v894
+													if v875 {
+														v895 = v889 + v890
 													}
-													v900 := (math.Float32bits(v899) & 2147483647) + (math.Float32bits(v4) & 2147483648)
-													v7 = math.Float32frombits(v900)
+													v896 := (math.Float32bits(v895) & 2147483647) + (math.Float32bits(v4) & 2147483648)
+													v7 = math.Float32frombits(v896)
 													goto L1
 												}
 												if arg0 == 26 {
@@ -2226,13 +2216,13 @@ func gearsc_evaluate_float32_cpu(c *stub.Call) stub.Fault {
 													goto L1
 												}
 												if arg0 == 30 {
-													v901 := float32(math.Trunc(float64(v4)))
-													v902 := math.Float32frombits((math.Float32bits(v4) & 2147483648) + 1065353216)
-													v903 := v901
-													if 0.5 <= float32(math.Abs(float64(v4-v901))) {
-														v903 = v901 + v902
+													v897 := float32(math.Trunc(float64(v4)))
+													v898 := math.Float32frombits((math.Float32bits(v4) & 2147483648) + 1065353216)
+													v899 := v897
+													if 0.5 <= float32(math.Abs(float64(v4-v897))) {
+														v899 = v897 + v898
 													}
-													v7 = v903
+													v7 = v899
 													goto L1
 												}
 												if arg0 == 31 {
@@ -2240,113 +2230,112 @@ func gearsc_evaluate_float32_cpu(c *stub.Call) stub.Fault {
 													goto L1
 												}
 												if arg0 == 32 {
-													v904 := (math.Float32bits(v4) & 2147483647) + (math.Float32bits(v5) & 2147483648)
-													v7 = math.Float32frombits(v904)
+													v900 := (math.Float32bits(v4) & 2147483647) + (math.Float32bits(v5) & 2147483648)
+													v7 = math.Float32frombits(v900)
 													goto L1
 												}
 												if arg0 == 33 {
-													v905 := float32(math.Abs(float64(v4)))
-													v906 := float32(math.Abs(float64(v5)))
-													v907 := ((!(v4 == v4)) || (!(v5 == v5))) || (v905 == math.Float32frombits(0x7f800000))
-													v908 := v907 || (v5 == 0)
-													var v909 float32
+													v901 := float32(math.Abs(float64(v4)))
+													v902 := float32(math.Abs(float64(v5)))
+													v903 := ((!(v4 == v4)) || (!(v5 == v5))) || (v901 == math.Float32frombits(0x7f800000))
+													v904 := v903 || (v5 == 0)
+													var v905 float32
 													{
-														if v908 {
-															v909 = math.Float32frombits(0x7fc00000)
+														if v904 {
+															v905 = math.Float32frombits(0x7fc00000)
 															goto L11
 														}
-														v910 := float32(math.Abs(float64(v906)))
-														v911 := v910 < 1.1754944e-38
-														v912 := v910
-														if v911 {
-															v912 = float32(v910 * 1.8014399e+16)
+														v906 := v902 < 1.1754944e-38
+														v907 := v902
+														if v906 {
+															v907 = float32(v902 * 1.8014399e+16)
 														}
-														v913 := int32(0)
-														if v911 {
-															v913 = int32(-54)
+														v908 := int32(0)
+														if v906 {
+															v908 = int32(-54)
 														}
-														v914 := math.Float32bits(v912)
-														v915 := int32(v914+3238002688) >> 23
-														v916 := math.Float32frombits(v914 - (uint32(v915) * 8388608))
-														v917 := (0 < v910) && (v910 < math.Float32frombits(0x7f800000))
-														v918 := v906
-														if v917 {
-															v918 = v916
+														v909 := math.Float32bits(v907)
+														v910 := int32(v909+3238002688) >> 23
+														v911 := math.Float32frombits(v909 - (uint32(v910) * 8388608))
+														v912 := (0 < v902) && (v902 < math.Float32frombits(0x7f800000))
+														v913 := v902
+														if v912 {
+															v913 = v911
 														}
-														v919 := int32(0)
-														if v917 {
-															v919 = v913 + v915
+														v914 := int32(0)
+														if v912 {
+															v914 = v908 + v910
 														}
-														v920 := (math.Float32bits(v918) & 2147483647) + (math.Float32bits(v906) & 2147483648)
-														v921 := math.Float32frombits(v920)
-														v922 := int64(v919)
-														var v923 float32
+														v915 := (math.Float32bits(v913) & 2147483647) + (math.Float32bits(v902) & 2147483648)
+														v916 := math.Float32frombits(v915)
+														v917 := int64(v914)
+														var v918 float32
 														{
-															v924 := v905
+															v919 := v901
 															for {
-																if !(v906 <= v924) {
-																	v923 = v924
+																if !(v902 <= v919) {
+																	v918 = v919
 																	goto L12
 																}
-																v925 := float32(math.Abs(float64(v924)))
-																v926 := v925 < 1.1754944e-38
-																v927 := v925
-																if v926 {
-																	v927 = float32(v925 * 1.8014399e+16)
+																v920 := float32(math.Abs(float64(v919)))
+																v921 := v920 < 1.1754944e-38
+																v922 := v920
+																if v921 {
+																	v922 = float32(v920 * 1.8014399e+16)
 																}
-																v928 := int32(0)
-																if v926 {
-																	v928 = int32(-54)
+																v923 := int32(0)
+																if v921 {
+																	v923 = int32(-54)
 																}
-																v929 := v928 + (int32(math.Float32bits(v927)+3238002688) >> 23)
-																v930 := (0 < v925) && (v925 < math.Float32frombits(0x7f800000))
-																v931 := int32(0)
-																if v930 {
-																	v931 = v929
+																v924 := v923 + (int32(math.Float32bits(v922)+3238002688) >> 23)
+																v925 := (0 < v920) && (v920 < math.Float32frombits(0x7f800000))
+																v926 := int32(0)
+																if v925 {
+																	v926 = v924
 																}
-																v932 := max(v922+max((int64(v931)-v922)+-22, int64(0)), int64(-240))
-																v933 := int32(min(v932, int64(240)))
-																v934 := v933 >> 1
-																v935 := math.Float32frombits((uint32(v934) * 8388608) + 1065353216)
-																v936 := math.Float32frombits((uint32(v933-v934) * 8388608) + 1065353216)
-																v937 := float32(float32(v921*v935) * v936)
-																v938 := float32(math.Trunc(float64(float32(v924 / v937))))
-																v939 := gmath.FMA(-v938, v937, v924)
-																v940 := v939
-																if v939 < 0 {
-																	v940 = v937 + v939
+																v927 := max(v917+max((int64(v926)-v917)+-22, int64(0)), int64(-240))
+																v928 := int32(min(v927, int64(240)))
+																v929 := v928 >> 1
+																v930 := math.Float32frombits((uint32(v929) * 8388608) + 1065353216)
+																v931 := math.Float32frombits((uint32(v928-v929) * 8388608) + 1065353216)
+																v932 := float32(float32(v916*v930) * v931)
+																v933 := float32(math.Trunc(float64(float32(v919 / v932))))
+																v934 := gmath.FMA(-v933, v932, v919)
+																v935 := v934
+																if v934 < 0 {
+																	v935 = v932 + v934
 																}
-																v924 = v940
+																v919 = v935
 															}
 														}
 													L12:
 														;
-														v941 := (math.Float32bits(v923) & 2147483647) + (math.Float32bits(v4) & 2147483648)
-														v909 = math.Float32frombits(v941)
+														v936 := (math.Float32bits(v918) & 2147483647) + (math.Float32bits(v4) & 2147483648)
+														v905 = math.Float32frombits(v936)
 													}
 												L11:
 													;
-													v7 = v909
+													v7 = v905
 													goto L1
 												}
 												if arg0 == 34 {
-													v942 := -v4
-													v943 := -v5
-													v944 := (v942 == math.Float32frombits(0x7f800000)) || (v943 == math.Float32frombits(0x7f800000))
-													v945 := max(v942, v943)
-													if v944 {
-														v945 = math.Float32frombits(0x7f800000)
+													v937 := -v4
+													v938 := -v5
+													v939 := (v937 == math.Float32frombits(0x7f800000)) || (v938 == math.Float32frombits(0x7f800000))
+													v940 := max(v937, v938)
+													if v939 {
+														v940 = math.Float32frombits(0x7f800000)
 													}
-													v7 = -v945
+													v7 = -v940
 													goto L1
 												}
 												if arg0 == 35 {
-													v946 := (v4 == math.Float32frombits(0x7f800000)) || (v5 == math.Float32frombits(0x7f800000))
-													v947 := max(v4, v5)
-													if v946 {
-														v947 = math.Float32frombits(0x7f800000)
+													v941 := (v4 == math.Float32frombits(0x7f800000)) || (v5 == math.Float32frombits(0x7f800000))
+													v942 := max(v4, v5)
+													if v941 {
+														v942 = math.Float32frombits(0x7f800000)
 													}
-													v7 = v947
+													v7 = v942
 													goto L1
 												}
 												return stub.Fault{Site: 4, A: uint64(0), B: uint64(0)}
@@ -2360,9 +2349,9 @@ func gearsc_evaluate_float32_cpu(c *stub.Call) stub.Fault {
 				L1:
 					;
 					*(*float32)(unsafe.Add(p2, v3)) = v7
-					v948 := v2 + 1
-					if v948 < int64(hi.X) {
-						v2 = v948
+					v943 := v2 + 1
+					if v943 < int64(hi.X) {
+						v2 = v943
 					} else {
 						goto L13
 					}
@@ -4036,35 +4025,31 @@ func gearsc_evaluate_float64_cpu(c *stub.Call) stub.Fault {
 															goto L8
 														}
 														v682 := v670
-														if v670 < -760 {
-															v682 = float64(-760)
+														if 760 < v670 {
+															v682 = float64(760)
 														}
-														v683 := v682
-														if 760 < v682 {
-															v683 = float64(760)
-														}
-														v684 := math.FMA(v683, float64(1.4426950408889634), float64(6.755399441055744e+15))
-														v685 := v684 - 6.755399441055744e+15
-														v686 := int32(math.Float64bits(v684))
-														v687 := math.FMA(v685, float64(-0.6931471805599453), v683)
-														v688 := math.FMA(v685, float64(-2.3190468138462996e-17), float64(0))
-														v689 := v687 + v688
-														v690 := math.FMA(float64(2.505730075384317e-08), v689, float64(2.7626380878372624e-07))
-														v691 := math.FMA(v690, v689, float64(2.7557396378872685e-06))
-														v692 := math.FMA(v691, v689, float64(2.48015043429239e-05))
-														v693 := math.FMA(v692, v689, float64(0.00019841269731684806))
-														v694 := math.FMA(v693, v689, float64(0.0013888888932433977))
-														v695 := math.FMA(v694, v689, float64(0.008333333333383526))
-														v696 := math.FMA(v695, v689, float64(0.04166666666657355))
-														v697 := math.FMA(math.FMA(v696, v689, float64(0.166666666666666)), v689, float64(0.5000000000000006))
-														v698 := math.FMA(math.FMA(v697, v689, float64(1)), v689, float64(1))
-														v699 := (v686 + -1) >> 1
-														v700 := (uint64(v699) * 4503599627370496) + 4607182418800017408
-														v701 := math.Float64frombits(uint64((v686-v699)+1022) * 4503599627370496)
-														v702 := float64(float64(v698*math.Float64frombits(v700)) * v701)
-														v703 := math.Float64bits(v702-float64(0.25/v702)) & 9223372036854775807
-														v704 := v703 + (math.Float64bits(v4) & 9223372036854775808)
-														v672 = math.Float64frombits(v704)
+														v683 := math.FMA(v682, float64(1.4426950408889634), float64(6.755399441055744e+15))
+														v684 := v683 - 6.755399441055744e+15
+														v685 := int32(math.Float64bits(v683))
+														v686 := math.FMA(v684, float64(-0.6931471805599453), v682)
+														v687 := math.FMA(v684, float64(-2.3190468138462996e-17), float64(0))
+														v688 := v686 + v687
+														v689 := math.FMA(float64(2.505730075384317e-08), v688, float64(2.7626380878372624e-07))
+														v690 := math.FMA(v689, v688, float64(2.7557396378872685e-06))
+														v691 := math.FMA(v690, v688, float64(2.48015043429239e-05))
+														v692 := math.FMA(v691, v688, float64(0.00019841269731684806))
+														v693 := math.FMA(v692, v688, float64(0.0013888888932433977))
+														v694 := math.FMA(v693, v688, float64(0.008333333333383526))
+														v695 := math.FMA(v694, v688, float64(0.04166666666657355))
+														v696 := math.FMA(math.FMA(v695, v688, float64(0.166666666666666)), v688, float64(0.5000000000000006))
+														v697 := math.FMA(math.FMA(v696, v688, float64(1)), v688, float64(1))
+														v698 := (v685 + -1) >> 1
+														v699 := (uint64(v698) * 4503599627370496) + 4607182418800017408
+														v700 := math.Float64frombits(uint64((v685-v698)+1022) * 4503599627370496)
+														v701 := float64(float64(v697*math.Float64frombits(v699)) * v700)
+														v702 := math.Float64bits(v701-float64(0.25/v701)) & 9223372036854775807
+														v703 := v702 + (math.Float64bits(v4) & 9223372036854775808)
+														v672 = math.Float64frombits(v703)
 													}
 												L8:
 													;
@@ -4072,646 +4057,640 @@ func gearsc_evaluate_float64_cpu(c *stub.Call) stub.Fault {
 													goto L1
 												}
 												if arg0 == 16 {
-													v705 := float64(math.Abs(v4))
-													v706 := v705
-													if v705 < -760 {
-														v706 = float64(-760)
+													v704 := float64(math.Abs(v4))
+													v705 := v704
+													if 760 < v704 {
+														v705 = float64(760)
 													}
-													v707 := v706
-													if 760 < v706 {
-														v707 = float64(760)
-													}
-													v708 := math.FMA(v707, float64(1.4426950408889634), float64(6.755399441055744e+15))
-													v709 := v708 - 6.755399441055744e+15
-													v710 := int32(math.Float64bits(v708))
-													v711 := math.FMA(v709, float64(-0.6931471805599453), v707)
-													v712 := math.FMA(v709, float64(-2.3190468138462996e-17), float64(0))
-													v713 := v711 + v712
-													v714 := math.FMA(float64(2.505730075384317e-08), v713, float64(2.7626380878372624e-07))
-													v715 := math.FMA(v714, v713, float64(2.7557396378872685e-06))
-													v716 := math.FMA(v715, v713, float64(2.48015043429239e-05))
-													v717 := math.FMA(v716, v713, float64(0.00019841269731684806))
-													v718 := math.FMA(v717, v713, float64(0.0013888888932433977))
-													v719 := math.FMA(v718, v713, float64(0.008333333333383526))
-													v720 := math.FMA(v719, v713, float64(0.04166666666657355))
-													v721 := math.FMA(math.FMA(v720, v713, float64(0.166666666666666)), v713, float64(0.5000000000000006))
-													v722 := math.FMA(math.FMA(v721, v713, float64(1)), v713, float64(1))
-													v723 := (v710 + -1) >> 1
-													v724 := (uint64(v723) * 4503599627370496) + 4607182418800017408
-													v725 := math.Float64frombits(uint64((v710-v723)+1022) * 4503599627370496)
-													v726 := float64(float64(v722*math.Float64frombits(v724)) * v725)
-													v7 = v726 + float64(0.25/v726)
+													v706 := math.FMA(v705, float64(1.4426950408889634), float64(6.755399441055744e+15))
+													v707 := v706 - 6.755399441055744e+15
+													v708 := int32(math.Float64bits(v706))
+													v709 := math.FMA(v707, float64(-0.6931471805599453), v705)
+													v710 := math.FMA(v707, float64(-2.3190468138462996e-17), float64(0))
+													v711 := v709 + v710
+													v712 := math.FMA(float64(2.505730075384317e-08), v711, float64(2.7626380878372624e-07))
+													v713 := math.FMA(v712, v711, float64(2.7557396378872685e-06))
+													v714 := math.FMA(v713, v711, float64(2.48015043429239e-05))
+													v715 := math.FMA(v714, v711, float64(0.00019841269731684806))
+													v716 := math.FMA(v715, v711, float64(0.0013888888932433977))
+													v717 := math.FMA(v716, v711, float64(0.008333333333383526))
+													v718 := math.FMA(v717, v711, float64(0.04166666666657355))
+													v719 := math.FMA(math.FMA(v718, v711, float64(0.166666666666666)), v711, float64(0.5000000000000006))
+													v720 := math.FMA(math.FMA(v719, v711, float64(1)), v711, float64(1))
+													v721 := (v708 + -1) >> 1
+													v722 := (uint64(v721) * 4503599627370496) + 4607182418800017408
+													v723 := math.Float64frombits(uint64((v708-v721)+1022) * 4503599627370496)
+													v724 := float64(float64(v720*math.Float64frombits(v722)) * v723)
+													v7 = v724 + float64(0.25/v724)
 													goto L1
 												}
 												if arg0 == 17 {
-													v727 := float64(math.Abs(v4))
-													v728 := v727 < 0.625
-													var v729 float64
+													v725 := float64(math.Abs(v4))
+													v726 := v725 < 0.625
+													var v727 float64
 													{
-														if v728 {
-															v730 := float64(v727 * v727)
-															v731 := math.FMA(float64(-1.6040317874331135e-05), v730, float64(7.707437622915607e-05))
-															v732 := math.FMA(v731, v730, float64(-0.00022849853254458088))
-															v733 := math.FMA(v732, v730, float64(0.0005862816538498351))
-															v734 := math.FMA(v733, v730, float64(-0.001454947348637798))
-															v735 := math.FMA(v734, v730, float64(0.003591986720264145))
-															v736 := math.FMA(v735, v730, float64(-0.008863220666350846))
-															v737 := math.FMA(v736, v730, float64(0.021869487547273025))
-															v738 := math.FMA(v737, v730, float64(-0.05396825392982384))
-															v739 := math.FMA(v738, v730, float64(0.13333333333258404))
-															v740 := math.FMA(v739, v730, float64(-0.3333333333333282))
-															v741 := math.Float64bits(math.FMA(float64(v730*v740), v727, v727))
-															v742 := (v741 & 9223372036854775807) + (math.Float64bits(v4) & 9223372036854775808)
-															v729 = math.Float64frombits(v742)
+														if v726 {
+															v728 := float64(v725 * v725)
+															v729 := math.FMA(float64(-1.6040317874331135e-05), v728, float64(7.707437622915607e-05))
+															v730 := math.FMA(v729, v728, float64(-0.00022849853254458088))
+															v731 := math.FMA(v730, v728, float64(0.0005862816538498351))
+															v732 := math.FMA(v731, v728, float64(-0.001454947348637798))
+															v733 := math.FMA(v732, v728, float64(0.003591986720264145))
+															v734 := math.FMA(v733, v728, float64(-0.008863220666350846))
+															v735 := math.FMA(v734, v728, float64(0.021869487547273025))
+															v736 := math.FMA(v735, v728, float64(-0.05396825392982384))
+															v737 := math.FMA(v736, v728, float64(0.13333333333258404))
+															v738 := math.FMA(v737, v728, float64(-0.3333333333333282))
+															v739 := math.Float64bits(math.FMA(float64(v728*v738), v725, v725))
+															v740 := (v739 & 9223372036854775807) + (math.Float64bits(v4) & 9223372036854775808)
+															v727 = math.Float64frombits(v740)
 															goto L9
 														}
-														v743 := v727 + v727
-														v744 := v743
-														if v743 < -760 {
-															v744 = float64(-760)
+														v741 := v725 + v725
+														v742 := v741
+														if v741 < -760 {
+															v742 = float64(-760)
 														}
-														v745 := v744
-														if 760 < v744 {
-															v745 = float64(760)
+														v743 := v742
+														if 760 < v742 {
+															v743 = float64(760)
 														}
-														v746 := math.FMA(v745, float64(1.4426950408889634), float64(6.755399441055744e+15))
-														v747 := v746 - 6.755399441055744e+15
-														v748 := int32(math.Float64bits(v746))
-														v749 := math.FMA(v747, float64(-0.6931471805599453), v745)
-														v750 := math.FMA(v747, float64(-2.3190468138462996e-17), float64(0))
-														v751 := v749 + v750
-														v752 := math.FMA(float64(2.505730075384317e-08), v751, float64(2.7626380878372624e-07))
-														v753 := math.FMA(v752, v751, float64(2.7557396378872685e-06))
-														v754 := math.FMA(v753, v751, float64(2.48015043429239e-05))
-														v755 := math.FMA(v754, v751, float64(0.00019841269731684806))
-														v756 := math.FMA(v755, v751, float64(0.0013888888932433977))
-														v757 := math.FMA(v756, v751, float64(0.008333333333383526))
-														v758 := math.FMA(v757, v751, float64(0.04166666666657355))
-														v759 := math.FMA(math.FMA(v758, v751, float64(0.166666666666666)), v751, float64(0.5000000000000006))
-														v760 := math.FMA(math.FMA(v759, v751, float64(1)), v751, float64(1))
-														v761 := v748 >> 1
-														v762 := (uint64(v761) * 4503599627370496) + 4607182418800017408
-														v763 := math.Float64frombits(uint64((v748-v761)+1023) * 4503599627370496)
-														v764 := float64(float64(v760*math.Float64frombits(v762)) * v763)
-														v765 := math.Float64bits(1-float64(2/(v764+1))) & 9223372036854775807
-														v766 := v765 + (math.Float64bits(v4) & 9223372036854775808)
-														v729 = math.Float64frombits(v766)
+														v744 := math.FMA(v743, float64(1.4426950408889634), float64(6.755399441055744e+15))
+														v745 := v744 - 6.755399441055744e+15
+														v746 := int32(math.Float64bits(v744))
+														v747 := math.FMA(v745, float64(-0.6931471805599453), v743)
+														v748 := math.FMA(v745, float64(-2.3190468138462996e-17), float64(0))
+														v749 := v747 + v748
+														v750 := math.FMA(float64(2.505730075384317e-08), v749, float64(2.7626380878372624e-07))
+														v751 := math.FMA(v750, v749, float64(2.7557396378872685e-06))
+														v752 := math.FMA(v751, v749, float64(2.48015043429239e-05))
+														v753 := math.FMA(v752, v749, float64(0.00019841269731684806))
+														v754 := math.FMA(v753, v749, float64(0.0013888888932433977))
+														v755 := math.FMA(v754, v749, float64(0.008333333333383526))
+														v756 := math.FMA(v755, v749, float64(0.04166666666657355))
+														v757 := math.FMA(math.FMA(v756, v749, float64(0.166666666666666)), v749, float64(0.5000000000000006))
+														v758 := math.FMA(math.FMA(v757, v749, float64(1)), v749, float64(1))
+														v759 := v746 >> 1
+														v760 := (uint64(v759) * 4503599627370496) + 4607182418800017408
+														v761 := math.Float64frombits(uint64((v746-v759)+1023) * 4503599627370496)
+														v762 := float64(float64(v758*math.Float64frombits(v760)) * v761)
+														v763 := math.Float64bits(1-float64(2/(v762+1))) & 9223372036854775807
+														v764 := v763 + (math.Float64bits(v4) & 9223372036854775808)
+														v727 = math.Float64frombits(v764)
 													}
 												L9:
 													;
-													v7 = v729
+													v7 = v727
 													goto L1
 												}
 												if arg0 == 18 {
-													v767 := float64(math.Abs(v4))
-													v768 := float64(math.Sqrt(math.FMA(v767, v767, float64(1))))
-													v769 := 7.205759403792794e+16 < v767
-													v770 := math.FMA(v767, float64(v767/(v768+1)), v767)
-													if v769 {
-														v770 = v767
+													v765 := float64(math.Abs(v4))
+													v766 := float64(math.Sqrt(math.FMA(v765, v765, float64(1))))
+													v767 := 7.205759403792794e+16 < v765
+													v768 := math.FMA(v765, float64(v765/(v766+1)), v765)
+													if v767 {
+														v768 = v765
 													}
-													v771 := float64(0)
-													if v769 {
-														v771 = float64(0.6931471805599453)
+													v769 := float64(0)
+													if v767 {
+														v769 = float64(0.6931471805599453)
 													}
-													v772 := v770 + 1
-													v773 := v772 < 2.2250738585072014e-308
-													v774 := v772
-													if v773 {
-														v774 = float64(v772 * 1.8014398509481984e+16)
+													v770 := v768 + 1
+													v771 := v770 < 2.2250738585072014e-308
+													v772 := v770
+													if v771 {
+														v772 = float64(v770 * 1.8014398509481984e+16)
 													}
-													v775 := int32(0)
-													if v773 {
-														v775 = int32(-54)
+													v773 := int32(0)
+													if v771 {
+														v773 = int32(-54)
 													}
-													v776 := math.Float64bits(v774)
-													v777 := int64(v776+13842199802491749427) >> 52
-													v778 := math.Float64frombits(v776 - (uint64(v777) * 4503599627370496))
-													v779 := float64(v775 + int32(v777))
-													v780 := v779 == 0
-													v781 := v778 - 1
-													if v780 {
-														v781 = v770
+													v774 := math.Float64bits(v772)
+													v775 := int64(v774+13842199802491749427) >> 52
+													v776 := math.Float64frombits(v774 - (uint64(v775) * 4503599627370496))
+													v777 := float64(v773 + int32(v775))
+													v778 := v777 == 0
+													v779 := v776 - 1
+													if v778 {
+														v779 = v768
 													}
-													v782 := float64((v770 - (v772 - 1)) / v772)
-													if v780 {
-														v782 = float64(0)
+													v780 := float64((v768 - (v770 - 1)) / v770)
+													if v778 {
+														v780 = float64(0)
 													}
-													v783 := math.FMA(v779, float64(2.3190468138462996e-17), v782)
-													v784 := float64(v781 / (v781 + 2))
-													v785 := float64(v784 * v784)
-													v786 := float64(v781 * 0.5)
-													v787 := math.FMA(float64(0.07398616804001715), v785, float64(0.07656954466541344))
-													v788 := math.FMA(v787, v785, float64(0.09091785272845526))
-													v789 := math.FMA(v788, v785, float64(0.1111109921775119))
-													v790 := math.FMA(v789, v785, float64(0.1428571437199128))
-													v791 := math.FMA(v790, v785, float64(0.19999999999702864))
-													v792 := math.FMA(v791, v785, float64(0.3333333333333368))
-													v793 := math.FMA(v786, v781, float64((v785+v785)*v792))
-													v794 := math.FMA(-v786, v781, math.FMA(v784, v793, v783))
-													v795 := math.FMA(v779, float64(0.6931471805599453), v781+v794)
-													v796 := (math.Float64bits(v795) & 9223372036854775807) + (math.Float64bits(v770) & 9223372036854775808)
-													v797 := v772
-													if v772 < math.Float64frombits(0x7ff0000000000000) {
-														v797 = math.Float64frombits(v796)
+													v781 := math.FMA(v777, float64(2.3190468138462996e-17), v780)
+													v782 := float64(v779 / (v779 + 2))
+													v783 := float64(v782 * v782)
+													v784 := float64(v779 * 0.5)
+													v785 := math.FMA(float64(0.07398616804001715), v783, float64(0.07656954466541344))
+													v786 := math.FMA(v785, v783, float64(0.09091785272845526))
+													v787 := math.FMA(v786, v783, float64(0.1111109921775119))
+													v788 := math.FMA(v787, v783, float64(0.1428571437199128))
+													v789 := math.FMA(v788, v783, float64(0.19999999999702864))
+													v790 := math.FMA(v789, v783, float64(0.3333333333333368))
+													v791 := math.FMA(v784, v779, float64((v783+v783)*v790))
+													v792 := math.FMA(-v784, v779, math.FMA(v782, v791, v781))
+													v793 := math.FMA(v777, float64(0.6931471805599453), v779+v792)
+													v794 := (math.Float64bits(v793) & 9223372036854775807) + (math.Float64bits(v768) & 9223372036854775808)
+													v795 := v770
+													if v770 < math.Float64frombits(0x7ff0000000000000) {
+														v795 = math.Float64frombits(v794)
 													}
-													v798 := v797
-													if v772 < 0 {
-														v798 = math.Float64frombits(0x7ff8000000000000)
+													v796 := v795
+													if v770 < 0 {
+														v796 = math.Float64frombits(0x7ff8000000000000)
 													}
-													v799 := v798
-													if v772 == 0 {
-														v799 = math.Float64frombits(0xfff0000000000000)
+													v797 := v796
+													if v770 == 0 {
+														v797 = math.Float64frombits(0xfff0000000000000)
 													}
-													v800 := math.Float64bits(v771+v799) & 9223372036854775807
-													v801 := v800 + (math.Float64bits(v4) & 9223372036854775808)
-													v7 = math.Float64frombits(v801)
+													v798 := math.Float64bits(v769+v797) & 9223372036854775807
+													v799 := v798 + (math.Float64bits(v4) & 9223372036854775808)
+													v7 = math.Float64frombits(v799)
 													goto L1
 												}
 												if arg0 == 19 {
-													v802 := v4 - 1
-													v803 := float64(math.Sqrt(math.FMA(v802, v802, v802+v802)))
-													v804 := 7.205759403792794e+16 < v4
-													v805 := v802 + v803
-													if v804 {
-														v805 = v4
+													v800 := v4 - 1
+													v801 := float64(math.Sqrt(math.FMA(v800, v800, v800+v800)))
+													v802 := 7.205759403792794e+16 < v4
+													v803 := v800 + v801
+													if v802 {
+														v803 = v4
 													}
-													v806 := float64(0)
-													if v804 {
-														v806 = float64(0.6931471805599453)
+													v804 := float64(0)
+													if v802 {
+														v804 = float64(0.6931471805599453)
 													}
-													v807 := v805
+													v805 := v803
 													if v4 < 1 {
-														v807 = math.Float64frombits(0x7ff8000000000000)
+														v805 = math.Float64frombits(0x7ff8000000000000)
 													}
-													v808 := v807 + 1
-													v809 := v808 < 2.2250738585072014e-308
-													v810 := v808
-													if v809 {
-														v810 = float64(v808 * 1.8014398509481984e+16)
+													v806 := v805 + 1
+													v807 := v806 < 2.2250738585072014e-308
+													v808 := v806
+													if v807 {
+														v808 = float64(v806 * 1.8014398509481984e+16)
 													}
-													v811 := int32(0)
-													if v809 {
-														v811 = int32(-54)
+													v809 := int32(0)
+													if v807 {
+														v809 = int32(-54)
 													}
-													v812 := math.Float64bits(v810)
-													v813 := int64(v812+13842199802491749427) >> 52
-													v814 := math.Float64frombits(v812 - (uint64(v813) * 4503599627370496))
-													v815 := float64(v811 + int32(v813))
-													v816 := v815 == 0
-													v817 := v814 - 1
-													if v816 {
-														v817 = v807
+													v810 := math.Float64bits(v808)
+													v811 := int64(v810+13842199802491749427) >> 52
+													v812 := math.Float64frombits(v810 - (uint64(v811) * 4503599627370496))
+													v813 := float64(v809 + int32(v811))
+													v814 := v813 == 0
+													v815 := v812 - 1
+													if v814 {
+														v815 = v805
 													}
-													v818 := float64((v807 - (v808 - 1)) / v808)
-													if v816 {
-														v818 = float64(0)
+													v816 := float64((v805 - (v806 - 1)) / v806)
+													if v814 {
+														v816 = float64(0)
 													}
-													v819 := math.FMA(v815, float64(2.3190468138462996e-17), v818)
-													v820 := float64(v817 / (v817 + 2))
-													v821 := float64(v820 * v820)
-													v822 := float64(v817 * 0.5)
-													v823 := math.FMA(float64(0.07398616804001715), v821, float64(0.07656954466541344))
-													v824 := math.FMA(v823, v821, float64(0.09091785272845526))
-													v825 := math.FMA(v824, v821, float64(0.1111109921775119))
-													v826 := math.FMA(v825, v821, float64(0.1428571437199128))
-													v827 := math.FMA(v826, v821, float64(0.19999999999702864))
-													v828 := math.FMA(v827, v821, float64(0.3333333333333368))
-													v829 := math.FMA(v822, v817, float64((v821+v821)*v828))
-													v830 := math.FMA(-v822, v817, math.FMA(v820, v829, v819))
-													v831 := math.FMA(v815, float64(0.6931471805599453), v817+v830)
-													v832 := (math.Float64bits(v831) & 9223372036854775807) + (math.Float64bits(v807) & 9223372036854775808)
-													v833 := v808
-													if v808 < math.Float64frombits(0x7ff0000000000000) {
-														v833 = math.Float64frombits(v832)
+													v817 := math.FMA(v813, float64(2.3190468138462996e-17), v816)
+													v818 := float64(v815 / (v815 + 2))
+													v819 := float64(v818 * v818)
+													v820 := float64(v815 * 0.5)
+													v821 := math.FMA(float64(0.07398616804001715), v819, float64(0.07656954466541344))
+													v822 := math.FMA(v821, v819, float64(0.09091785272845526))
+													v823 := math.FMA(v822, v819, float64(0.1111109921775119))
+													v824 := math.FMA(v823, v819, float64(0.1428571437199128))
+													v825 := math.FMA(v824, v819, float64(0.19999999999702864))
+													v826 := math.FMA(v825, v819, float64(0.3333333333333368))
+													v827 := math.FMA(v820, v815, float64((v819+v819)*v826))
+													v828 := math.FMA(-v820, v815, math.FMA(v818, v827, v817))
+													v829 := math.FMA(v813, float64(0.6931471805599453), v815+v828)
+													v830 := (math.Float64bits(v829) & 9223372036854775807) + (math.Float64bits(v805) & 9223372036854775808)
+													v831 := v806
+													if v806 < math.Float64frombits(0x7ff0000000000000) {
+														v831 = math.Float64frombits(v830)
 													}
-													v834 := v833
-													if v808 < 0 {
-														v834 = math.Float64frombits(0x7ff8000000000000)
+													v832 := v831
+													if v806 < 0 {
+														v832 = math.Float64frombits(0x7ff8000000000000)
 													}
-													v835 := v834
-													if v808 == 0 {
-														v835 = math.Float64frombits(0xfff0000000000000)
+													v833 := v832
+													if v806 == 0 {
+														v833 = math.Float64frombits(0xfff0000000000000)
 													}
-													v7 = v806 + v835
+													v7 = v804 + v833
 													goto L1
 												}
 												if arg0 == 20 {
-													v836 := float64(math.Abs(v4))
-													v837 := v836 + v836
-													v838 := math.FMA(v837, float64(v836/(1-v836)), v837)
-													if 1 < v836 {
-														v838 = math.Float64frombits(0x7ff8000000000000)
+													v834 := float64(math.Abs(v4))
+													v835 := v834 + v834
+													v836 := math.FMA(v835, float64(v834/(1-v834)), v835)
+													if 1 < v834 {
+														v836 = math.Float64frombits(0x7ff8000000000000)
 													}
-													v839 := v838 + 1
-													v840 := v839 < 2.2250738585072014e-308
-													v841 := v839
-													if v840 {
-														v841 = float64(v839 * 1.8014398509481984e+16)
+													v837 := v836 + 1
+													v838 := v837 < 2.2250738585072014e-308
+													v839 := v837
+													if v838 {
+														v839 = float64(v837 * 1.8014398509481984e+16)
 													}
-													v842 := int32(0)
-													if v840 {
-														v842 = int32(-54)
+													v840 := int32(0)
+													if v838 {
+														v840 = int32(-54)
 													}
-													v843 := math.Float64bits(v841)
-													v844 := int64(v843+13842199802491749427) >> 52
-													v845 := math.Float64frombits(v843 - (uint64(v844) * 4503599627370496))
-													v846 := float64(v842 + int32(v844))
-													v847 := v846 == 0
-													v848 := v845 - 1
-													if v847 {
-														v848 = v838
+													v841 := math.Float64bits(v839)
+													v842 := int64(v841+13842199802491749427) >> 52
+													v843 := math.Float64frombits(v841 - (uint64(v842) * 4503599627370496))
+													v844 := float64(v840 + int32(v842))
+													v845 := v844 == 0
+													v846 := v843 - 1
+													if v845 {
+														v846 = v836
 													}
-													v849 := float64((v838 - (v839 - 1)) / v839)
-													if v847 {
-														v849 = float64(0)
+													v847 := float64((v836 - (v837 - 1)) / v837)
+													if v845 {
+														v847 = float64(0)
 													}
-													v850 := math.FMA(v846, float64(2.3190468138462996e-17), v849)
-													v851 := float64(v848 / (v848 + 2))
-													v852 := float64(v851 * v851)
-													v853 := float64(v848 * 0.5)
-													v854 := math.FMA(float64(0.07398616804001715), v852, float64(0.07656954466541344))
-													v855 := math.FMA(v854, v852, float64(0.09091785272845526))
-													v856 := math.FMA(v855, v852, float64(0.1111109921775119))
-													v857 := math.FMA(v856, v852, float64(0.1428571437199128))
-													v858 := math.FMA(v857, v852, float64(0.19999999999702864))
-													v859 := math.FMA(v858, v852, float64(0.3333333333333368))
-													v860 := math.FMA(v853, v848, float64((v852+v852)*v859))
-													v861 := math.FMA(-v853, v848, math.FMA(v851, v860, v850))
-													v862 := math.FMA(v846, float64(0.6931471805599453), v848+v861)
-													v863 := (math.Float64bits(v862) & 9223372036854775807) + (math.Float64bits(v838) & 9223372036854775808)
-													v864 := v839
-													if v839 < math.Float64frombits(0x7ff0000000000000) {
-														v864 = math.Float64frombits(v863)
+													v848 := math.FMA(v844, float64(2.3190468138462996e-17), v847)
+													v849 := float64(v846 / (v846 + 2))
+													v850 := float64(v849 * v849)
+													v851 := float64(v846 * 0.5)
+													v852 := math.FMA(float64(0.07398616804001715), v850, float64(0.07656954466541344))
+													v853 := math.FMA(v852, v850, float64(0.09091785272845526))
+													v854 := math.FMA(v853, v850, float64(0.1111109921775119))
+													v855 := math.FMA(v854, v850, float64(0.1428571437199128))
+													v856 := math.FMA(v855, v850, float64(0.19999999999702864))
+													v857 := math.FMA(v856, v850, float64(0.3333333333333368))
+													v858 := math.FMA(v851, v846, float64((v850+v850)*v857))
+													v859 := math.FMA(-v851, v846, math.FMA(v849, v858, v848))
+													v860 := math.FMA(v844, float64(0.6931471805599453), v846+v859)
+													v861 := (math.Float64bits(v860) & 9223372036854775807) + (math.Float64bits(v836) & 9223372036854775808)
+													v862 := v837
+													if v837 < math.Float64frombits(0x7ff0000000000000) {
+														v862 = math.Float64frombits(v861)
 													}
-													v865 := v864
-													if v839 < 0 {
-														v865 = math.Float64frombits(0x7ff8000000000000)
+													v863 := v862
+													if v837 < 0 {
+														v863 = math.Float64frombits(0x7ff8000000000000)
 													}
-													v866 := v865
-													if v839 == 0 {
-														v866 = math.Float64frombits(0xfff0000000000000)
+													v864 := v863
+													if v837 == 0 {
+														v864 = math.Float64frombits(0xfff0000000000000)
 													}
-													v867 := math.Float64bits(float64(v866*0.5)) & 9223372036854775807
-													v868 := v867 + (math.Float64bits(v4) & 9223372036854775808)
-													v7 = math.Float64frombits(v868)
+													v865 := math.Float64bits(float64(v864*0.5)) & 9223372036854775807
+													v866 := v865 + (math.Float64bits(v4) & 9223372036854775808)
+													v7 = math.Float64frombits(v866)
 													goto L1
 												}
 												if arg0 == 21 {
-													v869 := float64(math.Abs(v4))
-													v870 := v869 < 1
-													var v871 float64
+													v867 := float64(math.Abs(v4))
+													v868 := v867 < 1
+													var v869 float64
 													{
-														if v870 {
-															v872 := float64(v869 * v869)
-															v873 := math.FMA(float64(-7.764805895007783e-10), v872, float64(1.370256913134439e-08))
-															v874 := math.FMA(v873, v872, float64(-1.6204216644959769e-07))
-															v875 := math.FMA(v874, v872, float64(1.6446833684025832e-06))
-															v876 := math.FMA(v875, v872, float64(-1.4924685750072198e-05))
-															v877 := math.FMA(v876, v872, float64(0.00012055292035174393))
-															v878 := math.FMA(v877, v872, float64(-0.0008548325870703971))
-															v879 := math.FMA(v878, v872, float64(0.005223977604689966))
-															v880 := math.FMA(v879, v872, float64(-0.02686617064289931))
-															v881 := math.FMA(v880, v872, float64(0.11283791670942442))
-															v882 := math.FMA(v881, v872, float64(-0.37612638903183454))
-															v883 := math.FMA(v882, v872, float64(0.12837916709551256))
-															v884 := math.Float64bits(math.FMA(v883, v869, v869)) & 9223372036854775807
-															v885 := v884 + (math.Float64bits(v4) & 9223372036854775808)
-															v871 = math.Float64frombits(v885)
+														if v868 {
+															v870 := float64(v867 * v867)
+															v871 := math.FMA(float64(-7.764805895007783e-10), v870, float64(1.370256913134439e-08))
+															v872 := math.FMA(v871, v870, float64(-1.6204216644959769e-07))
+															v873 := math.FMA(v872, v870, float64(1.6446833684025832e-06))
+															v874 := math.FMA(v873, v870, float64(-1.4924685750072198e-05))
+															v875 := math.FMA(v874, v870, float64(0.00012055292035174393))
+															v876 := math.FMA(v875, v870, float64(-0.0008548325870703971))
+															v877 := math.FMA(v876, v870, float64(0.005223977604689966))
+															v878 := math.FMA(v877, v870, float64(-0.02686617064289931))
+															v879 := math.FMA(v878, v870, float64(0.11283791670942442))
+															v880 := math.FMA(v879, v870, float64(-0.37612638903183454))
+															v881 := math.FMA(v880, v870, float64(0.12837916709551256))
+															v882 := math.Float64bits(math.FMA(v881, v867, v867)) & 9223372036854775807
+															v883 := v882 + (math.Float64bits(v4) & 9223372036854775808)
+															v869 = math.Float64frombits(v883)
 															goto L10
 														}
-														v886 := v869
-														if 27.375 < v869 {
-															v886 = float64(27.375)
+														v884 := v867
+														if 27.375 < v867 {
+															v884 = float64(27.375)
 														}
-														v887 := float64(1 / (v886 + 4))
-														v888 := math.FMA(float64(-8), v887, float64(1))
-														v889 := -v886
-														v890 := math.FMA(v888, v889, math.FMA(v888+1, float64(-4), v886))
-														v891 := math.FMA(v890, v887, v888)
-														v892 := float64(v886 * v889)
-														v893 := math.FMA(v892, float64(1.4426950408889634), float64(6.755399441055744e+15))
-														v894 := v893 - 6.755399441055744e+15
-														v895 := math.FMA(v894, float64(-0.6931471805599453), v892)
-														v896 := math.FMA(v894, float64(-2.3190468138462996e-17), math.FMA(v886, v889, -v892))
-														v897 := math.FMA(float64(-2.902598196166588e-09), v891, float64(-1.4114483448627758e-08))
-														v898 := math.FMA(v897, v891, float64(9.917258503055705e-09))
-														v899 := math.FMA(v898, v891, float64(1.2521304544482282e-07))
-														v900 := math.FMA(v899, v891, float64(-8.70812692858548e-08))
-														v901 := math.FMA(v900, v891, float64(-8.497024514152884e-07))
-														v902 := math.FMA(v901, v891, float64(1.4324693320287404e-06))
-														v903 := math.FMA(v902, v891, float64(4.697648568761259e-06))
-														v904 := math.FMA(v903, v891, float64(-1.8864545424614383e-05))
-														v905 := math.FMA(v904, v891, float64(-3.63675168029481e-06))
-														v906 := math.FMA(v905, v891, float64(0.00017681385128554908))
-														v907 := math.FMA(v906, v891, float64(-0.00045505222818865016))
-														v908 := math.FMA(v907, v891, float64(-0.0002809590511703975))
-														v909 := math.FMA(v908, v891, float64(0.006112055576975492))
-														v910 := math.FMA(v909, v891, float64(-0.026370053319852288))
-														v911 := math.FMA(v910, v891, float64(0.07638151491715311))
-														v912 := math.FMA(v911, v891, float64(-0.17401093724120267))
-														v913 := math.FMA(v912, v891, float64(0.3308515878776014))
-														v914 := math.FMA(v913, v891, float64(-0.5408538313131984))
-														v915 := math.FMA(v914, v891, float64(0.7732087022652464))
-														v916 := math.FMA(v915, v891, float64(-0.9765487290808823))
-														v917 := float64(v887 * math.FMA(v916, v891, float64(1.095995661000491)))
-														v918 := v895 + v896
-														v919 := math.FMA(float64(2.505730075384317e-08), v918, float64(2.7626380878372624e-07))
-														v920 := math.FMA(v919, v918, float64(2.7557396378872685e-06))
-														v921 := math.FMA(v920, v918, float64(2.48015043429239e-05))
-														v922 := math.FMA(v921, v918, float64(0.00019841269731684806))
-														v923 := math.FMA(v922, v918, float64(0.0013888888932433977))
-														v924 := math.FMA(v923, v918, float64(0.008333333333383526))
-														v925 := math.FMA(v924, v918, float64(0.04166666666657355))
-														v926 := math.FMA(math.FMA(v925, v918, float64(0.166666666666666)), v918, float64(0.5000000000000006))
-														v927 := math.FMA(math.FMA(v926, v918, float64(1)), v918, float64(1))
-														v928 := uint64(int32(math.Float64bits(v893))+1087) * 4503599627370496
-														v929 := float64(float64(v917*v927) * math.Float64frombits(v928))
-														v930 := math.Float64bits(1 - float64(v929*5.421010862427522e-20))
-														v931 := (v930 & 9223372036854775807) + (math.Float64bits(v4) & 9223372036854775808)
-														v871 = math.Float64frombits(v931)
+														v885 := float64(1 / (v884 + 4))
+														v886 := math.FMA(float64(-8), v885, float64(1))
+														v887 := -v884
+														v888 := math.FMA(v886, v887, math.FMA(v886+1, float64(-4), v884))
+														v889 := math.FMA(v888, v885, v886)
+														v890 := float64(v884 * v887)
+														v891 := math.FMA(v890, float64(1.4426950408889634), float64(6.755399441055744e+15))
+														v892 := v891 - 6.755399441055744e+15
+														v893 := math.FMA(v892, float64(-0.6931471805599453), v890)
+														v894 := math.FMA(v892, float64(-2.3190468138462996e-17), math.FMA(v884, v887, -v890))
+														v895 := math.FMA(float64(-2.902598196166588e-09), v889, float64(-1.4114483448627758e-08))
+														v896 := math.FMA(v895, v889, float64(9.917258503055705e-09))
+														v897 := math.FMA(v896, v889, float64(1.2521304544482282e-07))
+														v898 := math.FMA(v897, v889, float64(-8.70812692858548e-08))
+														v899 := math.FMA(v898, v889, float64(-8.497024514152884e-07))
+														v900 := math.FMA(v899, v889, float64(1.4324693320287404e-06))
+														v901 := math.FMA(v900, v889, float64(4.697648568761259e-06))
+														v902 := math.FMA(v901, v889, float64(-1.8864545424614383e-05))
+														v903 := math.FMA(v902, v889, float64(-3.63675168029481e-06))
+														v904 := math.FMA(v903, v889, float64(0.00017681385128554908))
+														v905 := math.FMA(v904, v889, float64(-0.00045505222818865016))
+														v906 := math.FMA(v905, v889, float64(-0.0002809590511703975))
+														v907 := math.FMA(v906, v889, float64(0.006112055576975492))
+														v908 := math.FMA(v907, v889, float64(-0.026370053319852288))
+														v909 := math.FMA(v908, v889, float64(0.07638151491715311))
+														v910 := math.FMA(v909, v889, float64(-0.17401093724120267))
+														v911 := math.FMA(v910, v889, float64(0.3308515878776014))
+														v912 := math.FMA(v911, v889, float64(-0.5408538313131984))
+														v913 := math.FMA(v912, v889, float64(0.7732087022652464))
+														v914 := math.FMA(v913, v889, float64(-0.9765487290808823))
+														v915 := float64(v885 * math.FMA(v914, v889, float64(1.095995661000491)))
+														v916 := v893 + v894
+														v917 := math.FMA(float64(2.505730075384317e-08), v916, float64(2.7626380878372624e-07))
+														v918 := math.FMA(v917, v916, float64(2.7557396378872685e-06))
+														v919 := math.FMA(v918, v916, float64(2.48015043429239e-05))
+														v920 := math.FMA(v919, v916, float64(0.00019841269731684806))
+														v921 := math.FMA(v920, v916, float64(0.0013888888932433977))
+														v922 := math.FMA(v921, v916, float64(0.008333333333383526))
+														v923 := math.FMA(v922, v916, float64(0.04166666666657355))
+														v924 := math.FMA(math.FMA(v923, v916, float64(0.166666666666666)), v916, float64(0.5000000000000006))
+														v925 := math.FMA(math.FMA(v924, v916, float64(1)), v916, float64(1))
+														v926 := uint64(int32(math.Float64bits(v891))+1087) * 4503599627370496
+														v927 := float64(float64(v915*v925) * math.Float64frombits(v926))
+														v928 := math.Float64bits(1 - float64(v927*5.421010862427522e-20))
+														v929 := (v928 & 9223372036854775807) + (math.Float64bits(v4) & 9223372036854775808)
+														v869 = math.Float64frombits(v929)
 													}
 												L10:
 													;
-													v7 = v871
+													v7 = v869
 													goto L1
 												}
 												if arg0 == 22 {
-													v932 := float64(math.Abs(v4))
-													v933 := v932
-													if 27.375 < v932 {
-														v933 = float64(27.375)
+													v930 := float64(math.Abs(v4))
+													v931 := v930
+													if 27.375 < v930 {
+														v931 = float64(27.375)
 													}
-													v934 := float64(1 / (v933 + 4))
-													v935 := math.FMA(float64(-8), v934, float64(1))
-													v936 := -v933
-													v937 := math.FMA(v935, v936, math.FMA(v935+1, float64(-4), v933))
-													v938 := math.FMA(v937, v934, v935)
-													v939 := float64(v933 * v936)
-													v940 := math.FMA(v939, float64(1.4426950408889634), float64(6.755399441055744e+15))
-													v941 := v940 - 6.755399441055744e+15
-													v942 := math.FMA(v941, float64(-0.6931471805599453), v939)
-													v943 := math.FMA(v941, float64(-2.3190468138462996e-17), math.FMA(v933, v936, -v939))
-													v944 := math.FMA(float64(-2.902598196166588e-09), v938, float64(-1.4114483448627758e-08))
-													v945 := math.FMA(v944, v938, float64(9.917258503055705e-09))
-													v946 := math.FMA(v945, v938, float64(1.2521304544482282e-07))
-													v947 := math.FMA(v946, v938, float64(-8.70812692858548e-08))
-													v948 := math.FMA(v947, v938, float64(-8.497024514152884e-07))
-													v949 := math.FMA(v948, v938, float64(1.4324693320287404e-06))
-													v950 := math.FMA(v949, v938, float64(4.697648568761259e-06))
-													v951 := math.FMA(v950, v938, float64(-1.8864545424614383e-05))
-													v952 := math.FMA(v951, v938, float64(-3.63675168029481e-06))
-													v953 := math.FMA(v952, v938, float64(0.00017681385128554908))
-													v954 := math.FMA(v953, v938, float64(-0.00045505222818865016))
-													v955 := math.FMA(v954, v938, float64(-0.0002809590511703975))
-													v956 := math.FMA(v955, v938, float64(0.006112055576975492))
-													v957 := math.FMA(v956, v938, float64(-0.026370053319852288))
-													v958 := math.FMA(v957, v938, float64(0.07638151491715311))
-													v959 := math.FMA(v958, v938, float64(-0.17401093724120267))
-													v960 := math.FMA(v959, v938, float64(0.3308515878776014))
-													v961 := math.FMA(v960, v938, float64(-0.5408538313131984))
-													v962 := math.FMA(v961, v938, float64(0.7732087022652464))
-													v963 := math.FMA(v962, v938, float64(-0.9765487290808823))
-													v964 := float64(v934 * math.FMA(v963, v938, float64(1.095995661000491)))
-													v965 := v942 + v943
-													v966 := math.FMA(float64(2.505730075384317e-08), v965, float64(2.7626380878372624e-07))
-													v967 := math.FMA(v966, v965, float64(2.7557396378872685e-06))
-													v968 := math.FMA(v967, v965, float64(2.48015043429239e-05))
-													v969 := math.FMA(v968, v965, float64(0.00019841269731684806))
-													v970 := math.FMA(v969, v965, float64(0.0013888888932433977))
-													v971 := math.FMA(v970, v965, float64(0.008333333333383526))
-													v972 := math.FMA(v971, v965, float64(0.04166666666657355))
-													v973 := math.FMA(math.FMA(v972, v965, float64(0.166666666666666)), v965, float64(0.5000000000000006))
-													v974 := math.FMA(math.FMA(v973, v965, float64(1)), v965, float64(1))
-													v975 := uint64(int32(math.Float64bits(v940))+1087) * 4503599627370496
-													v976 := float64(float64(v964*v974) * math.Float64frombits(v975))
-													v977 := float64(v976 * 5.421010862427522e-20)
-													v978 := v977
+													v932 := float64(1 / (v931 + 4))
+													v933 := math.FMA(float64(-8), v932, float64(1))
+													v934 := -v931
+													v935 := math.FMA(v933, v934, math.FMA(v933+1, float64(-4), v931))
+													v936 := math.FMA(v935, v932, v933)
+													v937 := float64(v931 * v934)
+													v938 := math.FMA(v937, float64(1.4426950408889634), float64(6.755399441055744e+15))
+													v939 := v938 - 6.755399441055744e+15
+													v940 := math.FMA(v939, float64(-0.6931471805599453), v937)
+													v941 := math.FMA(v939, float64(-2.3190468138462996e-17), math.FMA(v931, v934, -v937))
+													v942 := math.FMA(float64(-2.902598196166588e-09), v936, float64(-1.4114483448627758e-08))
+													v943 := math.FMA(v942, v936, float64(9.917258503055705e-09))
+													v944 := math.FMA(v943, v936, float64(1.2521304544482282e-07))
+													v945 := math.FMA(v944, v936, float64(-8.70812692858548e-08))
+													v946 := math.FMA(v945, v936, float64(-8.497024514152884e-07))
+													v947 := math.FMA(v946, v936, float64(1.4324693320287404e-06))
+													v948 := math.FMA(v947, v936, float64(4.697648568761259e-06))
+													v949 := math.FMA(v948, v936, float64(-1.8864545424614383e-05))
+													v950 := math.FMA(v949, v936, float64(-3.63675168029481e-06))
+													v951 := math.FMA(v950, v936, float64(0.00017681385128554908))
+													v952 := math.FMA(v951, v936, float64(-0.00045505222818865016))
+													v953 := math.FMA(v952, v936, float64(-0.0002809590511703975))
+													v954 := math.FMA(v953, v936, float64(0.006112055576975492))
+													v955 := math.FMA(v954, v936, float64(-0.026370053319852288))
+													v956 := math.FMA(v955, v936, float64(0.07638151491715311))
+													v957 := math.FMA(v956, v936, float64(-0.17401093724120267))
+													v958 := math.FMA(v957, v936, float64(0.3308515878776014))
+													v959 := math.FMA(v958, v936, float64(-0.5408538313131984))
+													v960 := math.FMA(v959, v936, float64(0.7732087022652464))
+													v961 := math.FMA(v960, v936, float64(-0.9765487290808823))
+													v962 := float64(v932 * math.FMA(v961, v936, float64(1.095995661000491)))
+													v963 := v940 + v941
+													v964 := math.FMA(float64(2.505730075384317e-08), v963, float64(2.7626380878372624e-07))
+													v965 := math.FMA(v964, v963, float64(2.7557396378872685e-06))
+													v966 := math.FMA(v965, v963, float64(2.48015043429239e-05))
+													v967 := math.FMA(v966, v963, float64(0.00019841269731684806))
+													v968 := math.FMA(v967, v963, float64(0.0013888888932433977))
+													v969 := math.FMA(v968, v963, float64(0.008333333333383526))
+													v970 := math.FMA(v969, v963, float64(0.04166666666657355))
+													v971 := math.FMA(math.FMA(v970, v963, float64(0.166666666666666)), v963, float64(0.5000000000000006))
+													v972 := math.FMA(math.FMA(v971, v963, float64(1)), v963, float64(1))
+													v973 := uint64(int32(math.Float64bits(v938))+1087) * 4503599627370496
+													v974 := float64(float64(v962*v972) * math.Float64frombits(v973))
+													v975 := float64(v974 * 5.421010862427522e-20)
+													v976 := v975
 													if v4 < 0 {
-														v978 = 2 - v977
+														v976 = 2 - v975
 													}
-													v7 = v978
+													v7 = v976
 													goto L1
 												}
 												if arg0 == 23 {
-													v979 := float64(math.Abs(v4))
-													v980 := v979 < 2.2250738585072014e-308
-													v981 := v979
-													if v980 {
-														v981 = float64(v979 * 1.8014398509481984e+16)
+													v977 := float64(math.Abs(v4))
+													v978 := v977 < 2.2250738585072014e-308
+													v979 := v977
+													if v978 {
+														v979 = float64(v977 * 1.8014398509481984e+16)
 													}
-													v982 := int32(0)
-													if v980 {
-														v982 = int32(-54)
+													v980 := int32(0)
+													if v978 {
+														v980 = int32(-54)
 													}
-													v983 := math.Float64bits(v981)
-													v984 := int64(v983+13842199802491749427) >> 52
-													v985 := math.Float64frombits(v983 - (uint64(v984) * 4503599627370496))
-													v986 := v985 - 1
-													v987 := float64(v982 + int32(v984))
-													v988 := v986 + 2
-													v989 := float64(1 / v988)
-													v990 := float64(v986 * v989)
-													v991 := -v990
-													v992 := math.FMA(v991, v986+(2-v988), math.FMA(v991, v988, v986))
-													v993 := float64(v989 * v992)
-													v994 := float64(v990 * v990)
-													v995 := math.FMA(v993, v990, math.FMA(v990, v990, -v994))
-													v996 := math.FMA(v990, v993, v995)
-													v997 := math.FMA(float64(0.06600180450262416), v994, float64(0.0662817325532606))
-													v998 := math.FMA(v997, v994, float64(0.0769338975006165))
-													v999 := math.FMA(v998, v994, float64(0.09090891916616818))
-													v1000 := math.FMA(v999, v994, float64(0.11111111263402819))
-													v1001 := math.FMA(v1000, v994, float64(0.14285714285027531))
-													v1002 := math.FMA(v1001, v994, float64(0.20000000000001183))
-													v1003 := math.FMA(v994+v996, v1002, float64(1.850371707708594e-17))
-													v1004 := v1003 + 0.3333333333333333
-													v1005 := float64(v990 * v994)
-													v1006 := math.FMA(v996, v990, math.FMA(v994, v990, -v1005))
-													v1007 := float64(v1004 * v1005)
-													v1008 := math.FMA(math.FMA(v994, v993, v1006), v1004, math.FMA(v1005, v1004, -v1007))
-													v1009 := math.FMA(v1005, v1003+(0.3333333333333333-v1004), v1008)
-													v1010 := v990 + v1007
-													v1011 := (v1007 + (v990 - v1010)) + (v993 + v1009)
-													v1012 := v1010 + v1011
-													v1013 := v1011 + (v1010 - v1012)
-													v1014 := float64(v987 * 0.6931471805599453)
-													v1015 := math.FMA(v987, float64(0.6931471805599453), -v1014)
-													v1016 := math.FMA(float64(0), float64(0.6931471805599453), v1015)
-													v1017 := math.FMA(v987, float64(2.3190468138462996e-17), v1016)
-													v1018 := v1012 + v1012
-													v1019 := v1014 + v1018
-													v1020 := (v1018 + (v1014 - v1019)) + (v1017 + (v1013 + v1013))
-													v1021 := v1019 + v1020
-													v1022 := float64(v5 * v1021)
-													v1023 := math.FMA(v1020+(v1019-v1021), v5, math.FMA(v1021, v5, -v1022))
-													v1024 := 760 < float64(math.Abs(v1022))
-													v1025 := (math.Float64bits(v1022) & 9223372036854775808) + 4649896246515859456
-													v1026 := v1022
-													if v1024 {
-														v1026 = math.Float64frombits(v1025)
+													v981 := math.Float64bits(v979)
+													v982 := int64(v981+13842199802491749427) >> 52
+													v983 := math.Float64frombits(v981 - (uint64(v982) * 4503599627370496))
+													v984 := v983 - 1
+													v985 := float64(v980 + int32(v982))
+													v986 := v984 + 2
+													v987 := float64(1 / v986)
+													v988 := float64(v984 * v987)
+													v989 := -v988
+													v990 := math.FMA(v989, v984+(2-v986), math.FMA(v989, v986, v984))
+													v991 := float64(v987 * v990)
+													v992 := float64(v988 * v988)
+													v993 := math.FMA(v991, v988, math.FMA(v988, v988, -v992))
+													v994 := math.FMA(v988, v991, v993)
+													v995 := math.FMA(float64(0.06600180450262416), v992, float64(0.0662817325532606))
+													v996 := math.FMA(v995, v992, float64(0.0769338975006165))
+													v997 := math.FMA(v996, v992, float64(0.09090891916616818))
+													v998 := math.FMA(v997, v992, float64(0.11111111263402819))
+													v999 := math.FMA(v998, v992, float64(0.14285714285027531))
+													v1000 := math.FMA(v999, v992, float64(0.20000000000001183))
+													v1001 := math.FMA(v992+v994, v1000, float64(1.850371707708594e-17))
+													v1002 := v1001 + 0.3333333333333333
+													v1003 := float64(v988 * v992)
+													v1004 := math.FMA(v994, v988, math.FMA(v992, v988, -v1003))
+													v1005 := float64(v1002 * v1003)
+													v1006 := math.FMA(math.FMA(v992, v991, v1004), v1002, math.FMA(v1003, v1002, -v1005))
+													v1007 := math.FMA(v1003, v1001+(0.3333333333333333-v1002), v1006)
+													v1008 := v988 + v1005
+													v1009 := (v1005 + (v988 - v1008)) + (v991 + v1007)
+													v1010 := v1008 + v1009
+													v1011 := v1009 + (v1008 - v1010)
+													v1012 := float64(v985 * 0.6931471805599453)
+													v1013 := math.FMA(v985, float64(0.6931471805599453), -v1012)
+													v1014 := math.FMA(float64(0), float64(0.6931471805599453), v1013)
+													v1015 := math.FMA(v985, float64(2.3190468138462996e-17), v1014)
+													v1016 := v1010 + v1010
+													v1017 := v1012 + v1016
+													v1018 := (v1016 + (v1012 - v1017)) + (v1015 + (v1011 + v1011))
+													v1019 := v1017 + v1018
+													v1020 := float64(v5 * v1019)
+													v1021 := math.FMA(v1018+(v1017-v1019), v5, math.FMA(v1019, v5, -v1020))
+													v1022 := 760 < float64(math.Abs(v1020))
+													v1023 := (math.Float64bits(v1020) & 9223372036854775808) + 4649896246515859456
+													v1024 := v1020
+													if v1022 {
+														v1024 = math.Float64frombits(v1023)
 													}
-													v1027 := math.FMA(v1021, float64(0), v1023)
-													if v1024 {
-														v1027 = float64(0)
+													v1025 := math.FMA(v1019, float64(0), v1021)
+													if v1022 {
+														v1025 = float64(0)
 													}
-													v1028 := math.FMA(v1026, float64(1.4426950408889634), float64(6.755399441055744e+15))
-													v1029 := v1028 - 6.755399441055744e+15
-													v1030 := int32(math.Float64bits(v1028))
-													v1031 := math.FMA(v1029, float64(-0.6931471805599453), v1026)
-													v1032 := math.FMA(v1029, float64(-2.3190468138462996e-17), v1027)
-													v1033 := v1031 + v1032
-													v1034 := v1033 + 1
-													v1035 := math.FMA(float64(2.505730075384317e-08), v1033, float64(2.7626380878372624e-07))
-													v1036 := math.FMA(v1035, v1033, float64(2.7557396378872685e-06))
-													v1037 := math.FMA(v1036, v1033, float64(2.48015043429239e-05))
-													v1038 := math.FMA(v1037, v1033, float64(0.00019841269731684806))
-													v1039 := math.FMA(v1038, v1033, float64(0.0013888888932433977))
-													v1040 := math.FMA(v1039, v1033, float64(0.008333333333383526))
-													v1041 := math.FMA(v1040, v1033, float64(0.04166666666657355))
-													v1042 := math.FMA(v1041, v1033, float64(0.166666666666666))
-													v1043 := math.FMA(v1042, v1033, float64(0.5000000000000006))
-													v1044 := math.FMA(v1032+(v1031-v1033), v1034, v1033+(1-v1034))
-													v1045 := v1034 + math.FMA(float64(v1033*v1033), v1043, v1044)
-													v1046 := v1030 >> 1
-													v1047 := (uint64(v1046) * 4503599627370496) + 4607182418800017408
-													v1048 := uint64((v1030-v1046)+1023) * 4503599627370496
-													v1049 := float64(float64(v1045*math.Float64frombits(v1047)) * math.Float64frombits(v1048))
-													v1050 := float64(math.Abs(v979))
-													v1051 := (0 < v1050) && (v1050 < math.Float64frombits(0x7ff0000000000000))
-													v1052 := math.Float64frombits(0x7ff0000000000000)
-													if (v979 == 0) != (v5 < 0) {
-														v1052 = float64(0)
+													v1026 := math.FMA(v1024, float64(1.4426950408889634), float64(6.755399441055744e+15))
+													v1027 := v1026 - 6.755399441055744e+15
+													v1028 := int32(math.Float64bits(v1026))
+													v1029 := math.FMA(v1027, float64(-0.6931471805599453), v1024)
+													v1030 := math.FMA(v1027, float64(-2.3190468138462996e-17), v1025)
+													v1031 := v1029 + v1030
+													v1032 := v1031 + 1
+													v1033 := math.FMA(float64(2.505730075384317e-08), v1031, float64(2.7626380878372624e-07))
+													v1034 := math.FMA(v1033, v1031, float64(2.7557396378872685e-06))
+													v1035 := math.FMA(v1034, v1031, float64(2.48015043429239e-05))
+													v1036 := math.FMA(v1035, v1031, float64(0.00019841269731684806))
+													v1037 := math.FMA(v1036, v1031, float64(0.0013888888932433977))
+													v1038 := math.FMA(v1037, v1031, float64(0.008333333333383526))
+													v1039 := math.FMA(v1038, v1031, float64(0.04166666666657355))
+													v1040 := math.FMA(v1039, v1031, float64(0.166666666666666))
+													v1041 := math.FMA(v1040, v1031, float64(0.5000000000000006))
+													v1042 := math.FMA(v1030+(v1029-v1031), v1032, v1031+(1-v1032))
+													v1043 := v1032 + math.FMA(float64(v1031*v1031), v1041, v1042)
+													v1044 := v1028 >> 1
+													v1045 := (uint64(v1044) * 4503599627370496) + 4607182418800017408
+													v1046 := uint64((v1028-v1044)+1023) * 4503599627370496
+													v1047 := float64(float64(v1043*math.Float64frombits(v1045)) * math.Float64frombits(v1046))
+													v1048 := (0 < v977) && (v977 < math.Float64frombits(0x7ff0000000000000))
+													v1049 := math.Float64frombits(0x7ff0000000000000)
+													if (v977 == 0) != (v5 < 0) {
+														v1049 = float64(0)
 													}
-													v1053 := v1052
-													if v1051 {
-														v1053 = v1049
+													v1050 := v1049
+													if v1048 {
+														v1050 = v1047
 													}
-													v1054 := v1053
-													if v979 == 1 {
-														v1054 = float64(1)
+													v1051 := v1050
+													if v977 == 1 {
+														v1051 = float64(1)
 													}
-													v1055 := v5 == float64(math.Trunc(v5))
-													v1056 := float64(v5 * 0.5)
-													v1057 := v1055 && (!(v1056 == float64(math.Trunc(v1056))))
-													v1058 := (math.Float64bits(v1054) & 9223372036854775807) + (math.Float64bits(v4) & 9223372036854775808)
-													v1059 := v1054
+													v1052 := v5 == float64(math.Trunc(v5))
+													v1053 := float64(v5 * 0.5)
+													v1054 := v1052 && (!(v1053 == float64(math.Trunc(v1053))))
+													v1055 := (math.Float64bits(v1051) & 9223372036854775807) + (math.Float64bits(v4) & 9223372036854775808)
+													v1056 := v1051
+													if v1054 {
+														v1056 = math.Float64frombits(v1055)
+													}
+													v1057 := ((!(v4 == v4)) || (!(v5 == v5))) || ((!v1052) && (v1048 && (v4 < 0)))
+													v1058 := v1056
 													if v1057 {
-														v1059 = math.Float64frombits(v1058)
+														v1058 = math.Float64frombits(0x7ff8000000000000)
 													}
-													v1060 := (0 < v979) && (v979 < math.Float64frombits(0x7ff0000000000000))
-													v1061 := ((!(v4 == v4)) || (!(v5 == v5))) || ((!v1055) && ((v4 < 0) && v1060))
-													v1062 := v1059
-													if v1061 {
-														v1062 = math.Float64frombits(0x7ff8000000000000)
-													}
-													v1063 := v1062
+													v1059 := v1058
 													if (v4 == 1) || (v5 == 0) {
-														v1063 = float64(1)
+														v1059 = float64(1)
 													}
-													v7 = v1063
+													v7 = v1059
 													goto L1
 												}
 												if arg0 == 24 {
-													v1064 := float64(math.Abs(v4))
-													v1065 := float64(math.Abs(v5))
-													v1066 := v1064 < v1065
-													v1067 := v1064
-													if v1066 {
-														v1067 = v1065
+													v1060 := float64(math.Abs(v4))
+													v1061 := float64(math.Abs(v5))
+													v1062 := v1060 < v1061
+													v1063 := v1060
+													if v1062 {
+														v1063 = v1061
 													}
-													v1068 := v1065
-													if v1066 {
-														v1068 = v1064
+													v1064 := v1061
+													if v1062 {
+														v1064 = v1060
 													}
-													v1069 := 2.5822498780869086e+120 < v1067
-													v1070 := float64(1)
-													if v1069 {
+													v1065 := 2.5822498780869086e+120 < v1063
+													v1066 := float64(1)
+													if v1065 {
+														v1066 = float64(2.409919865102884e-181)
+													}
+													v1067 := float64(1)
+													if v1065 {
+														v1067 = float64(4.149515568880993e+180)
+													}
+													v1068 := v1063 < 3.8725919148493183e-121
+													v1069 := v1066
+													if v1068 {
+														v1069 = float64(4.149515568880993e+180)
+													}
+													v1070 := v1067
+													if v1068 {
 														v1070 = float64(2.409919865102884e-181)
 													}
-													v1071 := float64(1)
-													if v1069 {
-														v1071 = float64(4.149515568880993e+180)
+													v1071 := float64(v1063 * v1069)
+													v1072 := float64(v1064 * v1069)
+													v1073 := float64(math.Sqrt(math.FMA(v1071, v1071, float64(v1072*v1072))))
+													v1074 := v1060 == math.Float64frombits(0x7ff0000000000000)
+													v1075 := v1061 == math.Float64frombits(0x7ff0000000000000)
+													v1076 := float64(v1070 * v1073)
+													if v1074 || v1075 {
+														v1076 = math.Float64frombits(0x7ff0000000000000)
 													}
-													v1072 := v1067 < 3.8725919148493183e-121
-													v1073 := v1070
-													if v1072 {
-														v1073 = float64(4.149515568880993e+180)
-													}
-													v1074 := v1071
-													if v1072 {
-														v1074 = float64(2.409919865102884e-181)
-													}
-													v1075 := float64(v1067 * v1073)
-													v1076 := float64(v1068 * v1073)
-													v1077 := float64(math.Sqrt(math.FMA(v1075, v1075, float64(v1076*v1076))))
-													v1078 := v1064 == math.Float64frombits(0x7ff0000000000000)
-													v1079 := v1065 == math.Float64frombits(0x7ff0000000000000)
-													v1080 := float64(v1074 * v1077)
-													if v1078 || v1079 {
-														v1080 = math.Float64frombits(0x7ff0000000000000)
-													}
-													v7 = v1080
+													v7 = v1076
 													goto L1
 												}
 												if arg0 == 25 {
-													v1081 := float64(math.Abs(v4))
-													v1082 := float64(math.Abs(v5))
-													v1083 := v1082 < v1081
-													v1084 := v1081
-													if v1083 {
-														v1084 = v1082
+													v1077 := float64(math.Abs(v4))
+													v1078 := float64(math.Abs(v5))
+													v1079 := v1078 < v1077
+													v1080 := v1077
+													if v1079 {
+														v1080 = v1078
 													}
-													v1085 := v1082
-													if v1083 {
-														v1085 = v1081
+													v1081 := v1078
+													if v1079 {
+														v1081 = v1077
 													}
-													v1086 := float64(1)
-													if v1084 == 0 {
-														v1086 = float64(0)
+													v1082 := float64(1)
+													if v1080 == 0 {
+														v1082 = float64(0)
 													}
-													v1087 := float64(v1084 / v1085)
-													if v1084 == v1085 {
-														v1087 = v1086
+													v1083 := float64(v1080 / v1081)
+													if v1080 == v1081 {
+														v1083 = v1082
 													}
-													v1088 := float64(v1087 * v1087)
-													v1089 := math.FMA(float64(-1.9679704878205957e-05), v1088, float64(0.00021750651076053184))
-													v1090 := math.FMA(v1089, v1088, float64(-0.0011398617770397238))
-													v1091 := math.FMA(v1090, v1088, float64(0.00379107896597057))
-													v1092 := math.FMA(v1091, v1088, float64(-0.009065792879463718))
-													v1093 := math.FMA(v1092, v1088, float64(0.016820883866726817))
-													v1094 := math.FMA(v1093, v1088, float64(-0.025671478062229917))
-													v1095 := math.FMA(v1094, v1088, float64(0.03395100757075018))
-													v1096 := math.FMA(v1095, v1088, float64(-0.04085892083728984))
-													v1097 := math.FMA(v1096, v1088, float64(0.04670950325311018))
-													v1098 := math.FMA(v1097, v1088, float64(-0.05238210471541089))
-													v1099 := math.FMA(v1098, v1088, float64(0.058770430979069886))
-													v1100 := math.FMA(v1099, v1088, float64(-0.0666580921875936))
-													v1101 := math.FMA(v1100, v1088, float64(0.07692205738901457))
-													v1102 := math.FMA(v1101, v1088, float64(-0.09090900526802216))
-													v1103 := math.FMA(v1102, v1088, float64(0.11111110632519945))
-													v1104 := math.FMA(v1103, v1088, float64(-0.14285714269508723))
-													v1105 := math.FMA(v1104, v1088, float64(0.1999999999971772))
-													v1106 := math.FMA(v1105, v1088, float64(-0.33333333333331583))
-													v1107 := math.FMA(float64(v1088*v1106), v1087, v1087)
-													v1108 := math.Float64bits(v5)
-													v1109 := (math.Float64bits(v1107) & 9223372036854775807) + (v1108 & 9223372036854775808)
-													v1110 := -math.Float64frombits(v1109)
-													v1111 := v1110 + 1.5707963267948966
-													v1112 := math.FMA(float64(1), float64(6.123233995736766e-17), v1110+(1.5707963267948966-v1111))
-													v1113 := -v1107
-													v1114 := v1113 + 3.141592653589793
-													v1115 := math.FMA(float64(2), float64(6.123233995736766e-17), v1113+(3.141592653589793-v1114))
-													v1116 := v1107
-													if int64(v1108) < 0 {
-														v1116 = v1114 + v1115
+													v1084 := float64(v1083 * v1083)
+													v1085 := math.FMA(float64(-1.9679704878205957e-05), v1084, float64(0.00021750651076053184))
+													v1086 := math.FMA(v1085, v1084, float64(-0.0011398617770397238))
+													v1087 := math.FMA(v1086, v1084, float64(0.00379107896597057))
+													v1088 := math.FMA(v1087, v1084, float64(-0.009065792879463718))
+													v1089 := math.FMA(v1088, v1084, float64(0.016820883866726817))
+													v1090 := math.FMA(v1089, v1084, float64(-0.025671478062229917))
+													v1091 := math.FMA(v1090, v1084, float64(0.03395100757075018))
+													v1092 := math.FMA(v1091, v1084, float64(-0.04085892083728984))
+													v1093 := math.FMA(v1092, v1084, float64(0.04670950325311018))
+													v1094 := math.FMA(v1093, v1084, float64(-0.05238210471541089))
+													v1095 := math.FMA(v1094, v1084, float64(0.058770430979069886))
+													v1096 := math.FMA(v1095, v1084, float64(-0.0666580921875936))
+													v1097 := math.FMA(v1096, v1084, float64(0.07692205738901457))
+													v1098 := math.FMA(v1097, v1084, float64(-0.09090900526802216))
+													v1099 := math.FMA(v1098, v1084, float64(0.11111110632519945))
+													v1100 := math.FMA(v1099, v1084, float64(-0.14285714269508723))
+													v1101 := math.FMA(v1100, v1084, float64(0.1999999999971772))
+													v1102 := math.FMA(v1101, v1084, float64(-0.33333333333331583))
+													v1103 := math.FMA(float64(v1084*v1102), v1083, v1083)
+													v1104 := math.Float64bits(v5)
+													v1105 := (math.Float64bits(v1103) & 9223372036854775807) + (v1104 & 9223372036854775808)
+													v1106 := -math.Float64frombits(v1105)
+													v1107 := v1106 + 1.5707963267948966
+													v1108 := math.FMA(float64(1), float64(6.123233995736766e-17), v1106+(1.5707963267948966-v1107))
+													v1109 := -v1103
+													v1110 := v1109 + 3.141592653589793
+													v1111 := math.FMA(float64(2), float64(6.123233995736766e-17), v1109+(3.141592653589793-v1110))
+													v1112 := v1103
+													if int64(v1104) < 0 {
+														v1112 = v1110 + v1111
 													}
-													v1117 := v1116
-													if v1083 {
-														v1117 = v1111 + v1112
+													v1113 := v1112
+													if v1079 {
+														v1113 = v1107 + v1108
 													}
-													v1118 := (math.Float64bits(v1117) & 9223372036854775807) + (math.Float64bits(v4) & 9223372036854775808)
-													v7 = math.Float64frombits(v1118)
+													v1114 := (math.Float64bits(v1113) & 9223372036854775807) + (math.Float64bits(v4) & 9223372036854775808)
+													v7 = math.Float64frombits(v1114)
 													goto L1
 												}
 												if arg0 == 26 {
@@ -4731,13 +4710,13 @@ func gearsc_evaluate_float64_cpu(c *stub.Call) stub.Fault {
 													goto L1
 												}
 												if arg0 == 30 {
-													v1119 := float64(math.Trunc(v4))
-													v1120 := (math.Float64bits(v4) & 9223372036854775808) + 4607182418800017408
-													v1121 := v1119
-													if 0.5 <= float64(math.Abs(v4-v1119)) {
-														v1121 = v1119 + math.Float64frombits(v1120)
+													v1115 := float64(math.Trunc(v4))
+													v1116 := (math.Float64bits(v4) & 9223372036854775808) + 4607182418800017408
+													v1117 := v1115
+													if 0.5 <= float64(math.Abs(v4-v1115)) {
+														v1117 = v1115 + math.Float64frombits(v1116)
 													}
-													v7 = v1121
+													v7 = v1117
 													goto L1
 												}
 												if arg0 == 31 {
@@ -4745,114 +4724,113 @@ func gearsc_evaluate_float64_cpu(c *stub.Call) stub.Fault {
 													goto L1
 												}
 												if arg0 == 32 {
-													v1122 := (math.Float64bits(v4) & 9223372036854775807) + (math.Float64bits(v5) & 9223372036854775808)
-													v7 = math.Float64frombits(v1122)
+													v1118 := (math.Float64bits(v4) & 9223372036854775807) + (math.Float64bits(v5) & 9223372036854775808)
+													v7 = math.Float64frombits(v1118)
 													goto L1
 												}
 												if arg0 == 33 {
-													v1123 := float64(math.Abs(v4))
-													v1124 := float64(math.Abs(v5))
-													v1125 := v1123 == math.Float64frombits(0x7ff0000000000000)
-													v1126 := (((!(v4 == v4)) || (!(v5 == v5))) || v1125) || (v5 == 0)
-													var v1127 float64
+													v1119 := float64(math.Abs(v4))
+													v1120 := float64(math.Abs(v5))
+													v1121 := v1119 == math.Float64frombits(0x7ff0000000000000)
+													v1122 := (((!(v4 == v4)) || (!(v5 == v5))) || v1121) || (v5 == 0)
+													var v1123 float64
 													{
-														if v1126 {
-															v1127 = math.Float64frombits(0x7ff8000000000000)
+														if v1122 {
+															v1123 = math.Float64frombits(0x7ff8000000000000)
 															goto L11
 														}
-														v1128 := float64(math.Abs(v1124))
-														v1129 := v1128 < 2.2250738585072014e-308
-														v1130 := v1128
-														if v1129 {
-															v1130 = float64(v1128 * 1.8014398509481984e+16)
+														v1124 := v1120 < 2.2250738585072014e-308
+														v1125 := v1120
+														if v1124 {
+															v1125 = float64(v1120 * 1.8014398509481984e+16)
 														}
-														v1131 := int32(0)
-														if v1129 {
-															v1131 = int32(-54)
+														v1126 := int32(0)
+														if v1124 {
+															v1126 = int32(-54)
 														}
-														v1132 := math.Float64bits(v1130)
-														v1133 := int64(v1132+13844065254536904704) >> 52
-														v1134 := math.Float64frombits(v1132 - (uint64(v1133) * 4503599627370496))
-														v1135 := (0 < v1128) && (v1128 < math.Float64frombits(0x7ff0000000000000))
-														v1136 := v1124
-														if v1135 {
-															v1136 = v1134
+														v1127 := math.Float64bits(v1125)
+														v1128 := int64(v1127+13844065254536904704) >> 52
+														v1129 := math.Float64frombits(v1127 - (uint64(v1128) * 4503599627370496))
+														v1130 := (0 < v1120) && (v1120 < math.Float64frombits(0x7ff0000000000000))
+														v1131 := v1120
+														if v1130 {
+															v1131 = v1129
 														}
-														v1137 := int32(0)
-														if v1135 {
-															v1137 = v1131 + int32(v1133)
+														v1132 := int32(0)
+														if v1130 {
+															v1132 = v1126 + int32(v1128)
 														}
-														v1138 := (math.Float64bits(v1136) & 9223372036854775807) + (math.Float64bits(v1124) & 9223372036854775808)
-														v1139 := math.Float64frombits(v1138)
-														v1140 := int64(v1137)
-														var v1141 float64
+														v1133 := (math.Float64bits(v1131) & 9223372036854775807) + (math.Float64bits(v1120) & 9223372036854775808)
+														v1134 := math.Float64frombits(v1133)
+														v1135 := int64(v1132)
+														var v1136 float64
 														{
-															v1142 := v1123
+															v1137 := v1119
 															for {
-																if !(v1124 <= v1142) {
-																	v1141 = v1142
+																if !(v1120 <= v1137) {
+																	v1136 = v1137
 																	goto L12
 																}
-																v1143 := float64(math.Abs(v1142))
-																v1144 := v1143 < 2.2250738585072014e-308
-																v1145 := v1143
-																if v1144 {
-																	v1145 = float64(v1143 * 1.8014398509481984e+16)
+																v1138 := float64(math.Abs(v1137))
+																v1139 := v1138 < 2.2250738585072014e-308
+																v1140 := v1138
+																if v1139 {
+																	v1140 = float64(v1138 * 1.8014398509481984e+16)
 																}
-																v1146 := int32(0)
-																if v1144 {
-																	v1146 = int32(-54)
+																v1141 := int32(0)
+																if v1139 {
+																	v1141 = int32(-54)
 																}
-																v1147 := int64(math.Float64bits(v1145) + 13844065254536904704)
-																v1148 := (0 < v1143) && (v1143 < math.Float64frombits(0x7ff0000000000000))
-																v1149 := int32(0)
-																if v1148 {
-																	v1149 = v1146 + int32(v1147>>52)
+																v1142 := int64(math.Float64bits(v1140) + 13844065254536904704)
+																v1143 := (0 < v1138) && (v1138 < math.Float64frombits(0x7ff0000000000000))
+																v1144 := int32(0)
+																if v1143 {
+																	v1144 = v1141 + int32(v1142>>52)
 																}
-																v1150 := min(max((int64(v1149)-v1140)+-51, int64(0)), int64(4096))
-																v1151 := min(max(v1140+v1150, int64(-2000)), int64(2000))
-																v1152 := int32(v1151)
-																v1153 := v1152 >> 1
-																v1154 := (uint64(v1153) * 4503599627370496) + 4607182418800017408
-																v1155 := (uint64(v1152-v1153) * 4503599627370496) + 4607182418800017408
-																v1156 := float64(float64(v1139*math.Float64frombits(v1154)) * math.Float64frombits(v1155))
-																v1157 := math.FMA(-float64(math.Trunc(float64(v1142/v1156))), v1156, v1142)
-																v1158 := v1157
-																if v1157 < 0 {
-																	v1158 = v1156 + v1157
+																v1145 := min(max((int64(v1144)-v1135)+-51, int64(0)), int64(4096))
+																v1146 := min(max(v1135+v1145, int64(-2000)), int64(2000))
+																v1147 := int32(v1146)
+																v1148 := v1147 >> 1
+																v1149 := (uint64(v1148) * 4503599627370496) + 4607182418800017408
+																v1150 := (uint64(v1147-v1148) * 4503599627370496) + 4607182418800017408
+																v1151 := float64(float64(v1134*math.Float64frombits(v1149)) * math.Float64frombits(v1150))
+																v1152 := math.FMA(-float64(math.Trunc(float64(v1137/v1151))), v1151, v1137)
+																v1153 := v1152
+																if v1152 < 0 {
+																	v1153 = v1151 + v1152
 																}
-																v1142 = v1158
+																v1137 = v1153
 															}
 														}
 													L12:
 														;
-														v1159 := (math.Float64bits(v1141) & 9223372036854775807) + (math.Float64bits(v4) & 9223372036854775808)
-														v1127 = math.Float64frombits(v1159)
+														v1154 := (math.Float64bits(v1136) & 9223372036854775807) + (math.Float64bits(v4) & 9223372036854775808)
+														v1123 = math.Float64frombits(v1154)
 													}
 												L11:
 													;
-													v7 = v1127
+													v7 = v1123
 													goto L1
 												}
 												if arg0 == 34 {
-													v1160 := -v4
-													v1161 := -v5
-													v1162 := v1160 == math.Float64frombits(0x7ff0000000000000)
-													v1163 := v1161 == math.Float64frombits(0x7ff0000000000000)
-													v1164 := max(v1160, v1161)
-													if v1162 || v1163 {
-														v1164 = math.Float64frombits(0x7ff0000000000000)
+													v1155 := -v4
+													v1156 := -v5
+													v1157 := v1155 == math.Float64frombits(0x7ff0000000000000)
+													v1158 := v1156 == math.Float64frombits(0x7ff0000000000000)
+													v1159 := max(v1155, v1156)
+													if v1157 || v1158 {
+														v1159 = math.Float64frombits(0x7ff0000000000000)
 													}
-													v7 = -v1164
+													v7 = -v1159
 													goto L1
 												}
 												if arg0 == 35 {
-													v1165 := (v4 == math.Float64frombits(0x7ff0000000000000)) || (v5 == math.Float64frombits(0x7ff0000000000000))
-													v1166 := max(v4, v5)
-													if v1165 {
-														v1166 = math.Float64frombits(0x7ff0000000000000)
+													v1160 := (v4 == math.Float64frombits(0x7ff0000000000000)) || (v5 == math.Float64frombits(0x7ff0000000000000))
+													v1161 := max(v4, v5)
+													if v1160 {
+														v1161 = math.Float64frombits(0x7ff0000000000000)
 													}
-													v7 = v1166
+													v7 = v1161
 													goto L1
 												}
 												return stub.Fault{Site: 4, A: uint64(0), B: uint64(0)}
@@ -4866,9 +4844,9 @@ func gearsc_evaluate_float64_cpu(c *stub.Call) stub.Fault {
 				L1:
 					;
 					*(*float64)(unsafe.Add(p2, v3)) = v7
-					v1167 := v2 + 1
-					if v1167 < int64(hi.X) {
-						v2 = v1167
+					v1162 := v2 + 1
+					if v1162 < int64(hi.X) {
+						v2 = v1162
 					} else {
 						goto L13
 					}
