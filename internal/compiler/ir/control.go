@@ -163,6 +163,9 @@ func (b *Builder) Repeat(loop *Value, next []*Value) {
 	b.emit(Value{Op: Jump, Target: loop, Args: next})
 }
 
+// threadMark is the Imm of a phase's thread.
+const threadMark = 1
+
 // Phase builds code that each of n threads runs.
 func (b *Builder) Phase(n int64, site *Site, build func(thread *Value)) {
 	if b.dead {
@@ -170,7 +173,7 @@ func (b *Builder) Phase(n int64, site *Site, build func(thread *Value)) {
 	}
 	var thread *Value
 	body := b.nest(func() {
-		thread = b.NewValue(Value{Op: Result, Type: I64, Known: Between(0, n-1)})
+		thread = b.NewValue(Value{Op: Result, Type: I64, Imm: threadMark, Known: Between(0, n-1)})
 		b.clobber()
 		build(thread)
 	})

@@ -63,7 +63,10 @@ func (k Known) Widen(next Known, t Type) Known {
 	if next.Hi > k.Hi {
 		wide.Hi = Any(t).Hi
 	}
-	return wide.tighten()
+	if wide = wide.tighten(); wide.Covers(next) {
+		return wide
+	}
+	return Any(t)
 }
 
 // Covers reports whether k allows every value that other does.

@@ -3,6 +3,7 @@ package ir
 import (
 	"math"
 	"math/bits"
+	"slices"
 )
 
 // Apply returns the result, of type t, of a pure operation, in its simplest
@@ -64,11 +65,20 @@ func (op Op) commutes() bool {
 // settle replaces a value that has only one possibility here by a constant.
 func (b *Builder) settle(v *Value) *Value {
 	if v.Op != Const {
-		if c, ok := b.Constant(v); ok {
+		if c, ok := b.Constant(v); ok && !positional(v) {
 			return b.Const(v.Type, c)
 		}
 	}
 	return v
+}
+
+// positional reports whether v is a sum over an index or a thread. Such a value
+// keeps its form under "if t == 0", since the form proves whose element it names.
+func positional(v *Value) bool {
+	coordinate := func(v *Value) bool { return v.Op == Index || v.Op == Result && v.Imm == threadMark }
+	return v.Type == I64 && slices.ContainsFunc(v.Linear().Terms, func(t Term) bool {
+		return coordinate(t.Value) || t.Value.Op == Mul && slices.ContainsFunc(t.Value.Args, coordinate)
+	})
 }
 
 // simplify returns nil where no rule applies.
@@ -292,6 +302,9 @@ func (b *Builder) simplifyFloat(op Op, x, y *Value) *Value {
 	if op == Neg && x.Op == Neg {
 		return x.Args[0]
 	}
+	if op == Abs && (x.Op == Abs || x.Op == Neg) {
+		return b.Apply(Abs, t, x.Args[0])
+	}
 	if y == nil || y.Op != Const {
 		return nil
 	}
@@ -300,6 +313,8 @@ func (b *Builder) simplifyFloat(op Op, x, y *Value) *Value {
 	switch {
 	case op == Mul && c == 1, op == Sub && y.Imm == 0, op == Add && c == 0 && y.Imm != 0:
 		return x
+	case op == Lt && x.Op == Abs && c <= 0:
+		return b.Const(Bool, 0)
 	case op == Mul && c == -1:
 		return b.Apply(Neg, t, x)
 	case op == Div && math.Abs(fraction) == 0.5 && exponent > -100 && exponent < 100:

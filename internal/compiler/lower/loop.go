@@ -65,7 +65,7 @@ func (l *lowerer) rangeStmt(s *ast.RangeStmt, label string) {
 		return
 	}
 	n, item := l.rangeOperand(s)
-	counter := &cell{leaf{v: l.Const(n.Type, 0)}, l.births}
+	counter := l.hidden(l.Const(n.Type, 0))
 	trips, fixed := l.Constant(n)
 	l.loop(&loop{
 		pos: s.Pos(), label: label, body: s.Body, long: !fixed || trips > maxTrips,
@@ -207,6 +207,7 @@ func (l *lowerer) repeat(lp *loop) {
 	_, rollback := l.snapshot()
 	var guess carried
 	for {
+		l.step()
 		r, confirmed := l.open(), true
 		first := guess.values()
 		l.Loop(first, guess.known, func(head *ir.Value) {

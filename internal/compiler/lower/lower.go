@@ -24,7 +24,7 @@ type Result struct {
 }
 
 // maxSteps bounds the work of one attempt, since inlining can be exponential.
-const maxSteps = 4 << 20
+const maxSteps = 1 << 20
 
 type lowerer struct {
 	*ir.Builder
@@ -117,6 +117,12 @@ func (l *lowerer) refuse(format string, args ...any) {
 		}
 	}
 	panic(err)
+}
+
+func (l *lowerer) step() {
+	if l.steps++; l.steps > maxSteps {
+		l.refuse("the kernel is too large once inlined and unrolled; mark outer loops //gears:nounroll, or split it")
+	}
 }
 
 func (l *lowerer) reach(d *source.Decl) {

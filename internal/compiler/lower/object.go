@@ -69,6 +69,12 @@ func (l *lowerer) declare(name string, t types.Type, pos token.Pos) *object {
 	return o
 }
 
+// hidden creates a variable that the source does not name.
+func (l *lowerer) hidden(v *ir.Value) *cell {
+	l.births++
+	return &cell{leaf{v: v}, l.births}
+}
+
 func (l *lowerer) whole(o *object) place { return place{o, l.Int(0), o.t} }
 
 // temporary gives a value an address.

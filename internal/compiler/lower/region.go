@@ -113,7 +113,7 @@ func (l *lowerer) branch(c *ir.Value, r *region, build func()) {
 
 // shortCircuit returns stop if x equals it, and otherwise evaluates y.
 func (l *lowerer) shortCircuit(x *ir.Value, stop bool, y func() *ir.Value) *ir.Value {
-	decided, result := l.Not(x), &cell{leaf{v: l.Const(ir.Bool, 0)}, l.births}
+	decided, result := l.Not(x), l.hidden(l.Const(ir.Bool, 0))
 	if stop {
 		decided, result.v = x, l.Const(ir.Bool, 1)
 	}

@@ -20,9 +20,7 @@ func (l *lowerer) statement(s ast.Stmt, label string) {
 		return
 	}
 	l.pos = s.Pos()
-	if l.steps++; l.steps > maxSteps {
-		l.refuse("the kernel is too large once inlined and unrolled; mark outer loops //gears:nounroll, or split it")
-	}
+	l.step()
 	switch s := s.(type) {
 	case *ast.EmptyStmt:
 	case *ast.BlockStmt:

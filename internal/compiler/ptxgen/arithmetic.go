@@ -56,6 +56,9 @@ func (w *writer) float(v *ir.Value) register {
 	if v.Op >= ir.Floor && v.Op <= ir.RoundEven {
 		name += "." + t.String()
 	}
+	if v.Op == ir.Div && v.Args[0] == w.kernel.Const(t, t.FloatBits(1)) {
+		return w.apply(c, "rcp.rn."+t.String(), c, v.Args[1:])
+	}
 	r := w.apply(fullClass(v.Type), name, c, v.Args)
 	if v.Op == ir.Min || v.Op == ir.Max { // PTX prefers the number, and Go the NaN
 		nan := w.as(c, w.kernel.Const(t, t.FloatBits(math.NaN())))
@@ -98,8 +101,7 @@ func (w *writer) integer(v *ir.Value) register {
 		c = exactClass(x)
 		return w.compute(c, "shr."+suffix(t, c), w.as(c, x), w.full(v.Args[1]))
 	case ir.Min, ir.Max:
-		c = exactClass(v.Args...)
-		return w.apply(c, v.Op.String()+"."+suffix(t, c), c, v.Args)
+		return w.extreme(v)
 	case ir.Div, ir.Rem:
 		return w.extend(t, w.divide(v))
 	case ir.MulHigh:
@@ -110,6 +112,19 @@ func (w *writer) integer(v *ir.Value) register {
 		return w.compute(word, "clz."+fullClass(t).untyped(), w.full(x))
 	}
 	return w.compute(fullClass(t), "brev."+fullClass(t).untyped(), w.full(x))
+}
+
+// extreme spells out the 64-bit forms, so that a min and a max share their comparison.
+func (w *writer) extreme(v *ir.Value) register {
+	x, y, c := v.Args[0], v.Args[1], exactClass(v.Args...)
+	if c == word {
+		return w.apply(c, v.Op.String()+"."+suffix(v.Type, c), c, v.Args)
+	}
+	less := w.apply(predicate, "setp.lt."+suffix(v.Type, c), c, v.Args)
+	if v.Op == ir.Max {
+		x, y = y, x
+	}
+	return w.compute(c, "selp.b64", w.as(c, x), w.as(c, y), less)
 }
 
 func (w *writer) multiply(c class, x, y *ir.Value) register {

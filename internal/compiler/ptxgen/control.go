@@ -48,8 +48,10 @@ func (w *writer) control(v, next *ir.Value) {
 		w.label(end)
 	case ir.Block:
 		w.openTarget(v)
-		w.list(v.Body, v)
-		w.label(w.targets[v])
+		if !w.predicate(v) {
+			w.list(v.Body, v)
+			w.label(w.targets[v])
+		}
 	case ir.Loop:
 		w.openTarget(v)
 		w.move(v.Results, v.Args, false)

@@ -135,17 +135,19 @@ func (w *writer) loadIndex() (outside register) {
 			w.regs[index] = w.compute(word, "add.u32", block, w.compute(word, "ld.param.u32", "[lo_"+axis+"]"))
 			continue
 		}
-		thread := w.compute(double, "cvt.u64.u32", w.compute(word, "mov.u32", "%tid."+axis))
-		offset := w.compute(double, "mad.wide.u32", block, w.compute(word, "mov.u32", "%ntid."+axis), thread)
-		step, end := 1, w.param("hi_"+axis)
+		size, thread := w.compute(word, "mov.u32", "%ntid."+axis), w.compute(word, "mov.u32", "%tid."+axis)
+		lo, hi := w.param("lo_"+axis), w.param("hi_"+axis)
 		if d == 0 {
-			step, w.regs[w.kernel.End] = w.PerThread, end
+			offset := w.compute(double, "mad.wide.u32", block, size, w.compute(double, "cvt.u64.u32", thread))
+			offset = w.compute(double, "shl.b64", offset, bits.TrailingZeros(uint(w.PerThread)))
+			w.regs[index], w.regs[w.kernel.End] = w.compute(double, "add.s64", offset, lo), hi
+			outside = w.compute(predicate, "setp.ge.s64", w.regs[index], hi)
+			continue
 		}
-		if step > 1 {
-			offset = w.compute(double, "shl.b64", offset, bits.TrailingZeros(uint(step)))
-		}
-		w.regs[index] = w.compute(double, "add.s64", offset, w.param("lo_"+axis))
-		outside = w.compute(predicate, "setp.ge.or.s64", w.regs[index], end, outside)
+		// One launch covers at most 65,535 blocks in y and z, so words suffice.
+		offset, side := w.compute(word, "mad.lo.u32", block, size, thread), w.compute(word, "cvt.u32.u64", w.compute(double, "sub.s64", hi, lo))
+		w.regs[index] = w.compute(double, "add.s64", w.compute(double, "cvt.u64.u32", offset), lo)
+		outside = w.compute(predicate, "setp.ge.or.u32", offset, side, outside)
 	}
 	return outside
 }
@@ -168,7 +170,7 @@ func (w *writer) loadArguments() (globals string) {
 		case ir.Shared:
 			w.bases[b] = w.compute(word, "mov.u32", fmt.Sprint("block_memory+", w.shared[b]))
 		case ir.Table:
-			globals += fmt.Sprintf(".global .align 16 .b8 %s[%d] = {%s};\n", name, len(b.Data), strings.ReplaceAll(strings.Trim(fmt.Sprint(b.Data), "[]"), " ", ","))
+			globals += fmt.Sprintf(".global .align 16 .b8 %s[%d] = {%s};\n", name, len(b.Data), commas(b.Data))
 			w.bases[b] = w.compute(double, "mov.u64", name)
 		case ir.Local:
 			w.op(fmt.Sprintf(".local .align 16 .b8 %s[%d]", name, padded(b)))

@@ -25,6 +25,10 @@ func space(b *ir.Buffer) string {
 
 func memoryType(t ir.Type) string { return strings.Replace(t.String(), "i", "s", 1) }
 
+func commas[T any](list []T) string {
+	return strings.ReplaceAll(strings.Trim(fmt.Sprint(list), "[]"), " ", ",")
+}
+
 func (w *writer) access(v *ir.Value) {
 	switch {
 	case v.Buffer.Space == ir.Register:
@@ -58,25 +62,41 @@ func (w *writer) address(v *ir.Value) string {
 }
 
 // vector returns the suffix and the operand that move the given registers at once.
-func vector(t ir.Type, names []string) (suffix, operand string) {
-	if len(names) == 1 {
-		return memoryType(t), names[0]
+func vector(t ir.Type, registers []register) (suffix, operand string) {
+	if len(registers) == 1 {
+		return memoryType(t), registers[0].name
 	}
-	return fmt.Sprintf("v%d.%s", len(names), memoryType(t)), "{" + strings.Join(names, ", ") + "}"
+	return fmt.Sprintf("v%d.%s", len(registers), memoryType(t)), "{" + commas(registers) + "}"
 }
 
 func (w *writer) load(v *ir.Value, results []*ir.Value) {
-	var names []string
-	for _, result := range results {
-		w.regs[result] = w.newRegister(fullClass(v.Type))
-		names = append(names, w.regs[result].name)
+	registers := make([]register, len(results))
+	for i, result := range results {
+		registers[i] = w.newRegister(fullClass(v.Type))
+		w.regs[result] = registers[i]
 	}
-	name := "ld." + space(v.Buffer)
-	if v.Buffer.Space == ir.Table || v.Buffer.Space == ir.Global && w.readOnly(v.Buffer) {
-		name += ".nc"
+	w.transfer("", v, registers)
+}
+
+func (w *writer) store(v *ir.Value) {
+	var registers []register
+	for _, value := range v.Args[1:] {
+		registers = append(registers, w.held(value))
 	}
-	suffix, operand := vector(v.Type, names)
-	w.op(name+"."+suffix, operand, w.address(v))
+	w.transfer("", v, registers)
+}
+
+// transfer writes a load or a store, after a guard that may be empty.
+func (w *writer) transfer(guard string, v *ir.Value, registers []register) {
+	suffix, operand := vector(v.Type, registers)
+	switch b := v.Buffer; {
+	case v.Op.Writes():
+		w.op(guard+"st."+space(b)+"."+suffix, w.address(v), operand)
+	case b.Space == ir.Table || b.Space == ir.Global && w.readOnly(b):
+		w.op(guard+"ld.global.nc."+suffix, operand, w.address(v))
+	default:
+		w.op(guard+"ld."+space(b)+"."+suffix, operand, w.address(v))
+	}
 }
 
 // readOnly reports whether nothing writes b during the kernel, under any name.
@@ -87,15 +107,6 @@ func (w *writer) readOnly(b *ir.Buffer) bool {
 		}
 	}
 	return true
-}
-
-func (w *writer) store(v *ir.Value) {
-	var names []string
-	for _, value := range v.Args[1:] {
-		names = append(names, w.held(value).name)
-	}
-	suffix, operand := vector(v.Type, names)
-	w.op("st."+space(v.Buffer)+"."+suffix, w.address(v), operand)
 }
 
 func (w *writer) accessRegister(v *ir.Value) {
@@ -133,7 +144,7 @@ func (w *writer) zero(b *ir.Buffer) {
 	loop, done := w.newLabel(), w.newLabel()
 	w.label(loop)
 	w.branch(w.compute(predicate, "setp.ge.u"+bits, at, end), done)
-	suffix, operand := vector(ir.U32, slices.Repeat([]string{zero.name}, 4))
+	suffix, operand := vector(ir.U32, slices.Repeat([]register{zero}, 4))
 	w.op("st."+space(b)+"."+suffix, memory(at, 0), operand)
 	w.op("add.u"+bits, at, at, step)
 	w.op("bra", loop)
