@@ -2,13 +2,13 @@
 package clitest
 
 import (
-	"os"
 	"strings"
 	"testing"
 
 	"github.com/gogears/gogears/cudaworker"
 	"github.com/gogears/gogears/examples/internal/cli"
 	"github.com/gogears/gogears/gears"
+	"github.com/gogears/gogears/internal/gputest"
 )
 
 // A Result is what a command left behind.
@@ -31,8 +31,8 @@ func EachDevice(t *testing.T, test func(t *testing.T, device string, rt *gears.R
 	run := func(device string, options ...gears.Option) {
 		t.Run(device, func(t *testing.T) {
 			rt, err := gears.New(options...)
-			if err != nil && device == "gpu" && os.Getenv("GEARS_REQUIRE_GPU") != "1" {
-				t.Skip(err)
+			if device == "gpu" {
+				gputest.Need(t, err)
 			} else if err != nil {
 				t.Fatal(err)
 			}
