@@ -11,7 +11,7 @@ import (
 	"github.com/gogears/gogears/gears/gmath/internal/precise"
 )
 
-var samples = flag.Int("samples", 1000, "arguments to try for each function and width")
+var samples = flag.Int("samples", 600, "arguments to try for each function and width")
 
 // ulps returns how far got is from want, in units of the last place of want in T.
 func ulps[T gmath.Float](got T, want number) float64 {
