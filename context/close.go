@@ -12,11 +12,8 @@ import (
 // copies under way, and frees the scope's data. It returns the failures that no
 // wait has returned.
 func (s *Scope) Close() (err error) {
-	// That check costs as much as the rest of a short request's Close.
-	if !s.still() {
-		if err := s.graph.MayClose(); err != nil {
-			return err
-		}
+	if err := s.graph.MayClose(); err != nil {
+		return err
 	}
 	s.closing.Do(func() { err = s.close() })
 	return err

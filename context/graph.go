@@ -40,6 +40,7 @@ type Graph struct {
 	noDevice error    // why device is nil
 	memories []Memory // by Place; nil for the host
 	workers  []*Runner
+	enlisted []atomic.Uintptr // the goroutine of each; apart from the Runners, which change all the time
 	root     *Scope
 	log      zerolog.Logger
 
@@ -60,7 +61,6 @@ type Graph struct {
 	returned returned
 	waiters  sync.Pool
 	spinning atomic.Bool // a waiter is polling instead of sleeping
-	runners  sync.Map    // the ids of the goroutines that run bodies
 	counters counters
 }
 

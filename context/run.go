@@ -95,10 +95,7 @@ func (r *Runner) Run(c *Context) {
 	r.finish(c, r.callBody(c))
 }
 
-// callBody is the one place that calls a user's code; insideGear looks for it
-// on the stack.
-//
-//go:noinline
+// callBody is the one place that calls a user's code.
 func (r *Runner) callBody(c *Context) *Failure {
 	r.call.gear = c
 	err := c.body(r.call)

@@ -41,7 +41,7 @@ type Runner struct {
 func (g *Graph) NewRunner() *Runner {
 	r := new(Runner)
 	r.init(g)
-	g.workers = append(g.workers, r)
+	g.workers, g.enlisted = append(g.workers, r), append(g.enlisted, atomic.Uintptr{})
 	return r
 }
 

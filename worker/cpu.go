@@ -17,10 +17,10 @@ type cpu struct {
 // run is the worker's goroutine. A body's panic or Goexit ends the goroutine,
 // and a new one takes over, first leaving the loop that the body was in.
 func (w *cpu) run(leave *context.Context, searching bool) {
-	defer w.pool.graph.Enlist()()
+	w.runner.Enlist()
 	stopped := false
 	defer func() {
-		if stopped {
+		if w.runner.Resign(); stopped {
 			w.pool.running.Done()
 			return
 		}

@@ -70,7 +70,7 @@ func (w *cpu) lookAround() {
 		w.pace.endless = false
 		r.Ready = w.deque.takeOldest(r.Ready, 1)
 	}
-	r.Ready = w.pool.inbox.takeOldest(r.Ready, maxSteal)
+	w.takeInbox()
 	if w.pool.lease.holder(w.pace.since) < 0 && w.pool.graph.Backlog() > 0 {
 		w.link()
 	}

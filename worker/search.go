@@ -27,6 +27,8 @@ func (w *cpu) refill() bool {
 	case w.pace.leased && backlog >= 2*maxStride && !p.inbox.filled.Load():
 		w.takeIntake()
 		return true
+	case w.takeInbox():
+		return true
 	case backlog >= context.BatchSize && w.mayLink(now()) && w.link() && len(r.Ready) > 0:
 		return true
 	}
@@ -47,8 +49,10 @@ func (w *cpu) takeIntake() {
 		w.pace.since += t - began
 		w.pace.draining = len(w.runner.Ready) > 0 && ran == 0
 	}
-	if w.pace.steps += ran; ran == 0 && len(w.runner.Ready) == 0 {
-		w.link()
+	if w.pace.steps += ran; ran == 0 && len(w.runner.Ready) == 0 && !w.link() {
+		// Others are linking, perhaps on a goroutine that needs this core.
+		w.setLeased(false)
+		runtime.Gosched()
 	}
 }
 
@@ -64,8 +68,8 @@ func (w *cpu) search() bool {
 	began := now()
 	t, giveUp := began, began+patience
 	for looks := 1; ; looks++ {
-		if w.pace.leased {
-			if t = w.lagBehind(t); p.graph.Backlog() > 0 && !p.inbox.filled.Load() {
+		if w.pace.leased && p.onlyIntake() {
+			if t = w.lagBehind(t); p.onlyIntake() {
 				break
 			}
 		}
@@ -95,6 +99,8 @@ func (w *cpu) search() bool {
 	return true
 }
 
+func (p *Pool) onlyIntake() bool { return !p.inbox.filled.Load() && p.graph.Backlog() > 0 }
+
 // lagBehind lets a spawner of tiny gears get a batch or two ahead. Close behind,
 // the worker would pull each cache line away while it is still being written.
 func (w *cpu) lagBehind(t time.Duration) time.Duration {
@@ -102,7 +108,7 @@ func (w *cpu) lagBehind(t time.Duration) time.Duration {
 	for last, limit := g.Backlog(), t+leaseTerm/5; t < limit; {
 		t = spinUntil(t + 2*pause)
 		backlog := g.Backlog()
-		if backlog == last || backlog >= 2*context.BatchSize {
+		if backlog <= last || backlog >= 2*context.BatchSize || w.pool.inbox.filled.Load() {
 			break
 		}
 		last = backlog
@@ -118,9 +124,14 @@ func spinUntil(deadline time.Duration) time.Duration {
 	}
 }
 
+func (w *cpu) takeInbox() bool {
+	w.runner.Ready = w.pool.inbox.takeOldest(w.runner.Ready, maxSteal)
+	return len(w.runner.Ready) > 0
+}
+
 func (w *cpu) look(t time.Duration) bool {
 	p, r := w.pool, w.runner
-	if r.Ready = p.inbox.takeOldest(r.Ready, maxSteal); len(r.Ready) > 0 {
+	if w.takeInbox() {
 		return true
 	}
 	holder := p.lease.holder(t)
@@ -128,7 +139,7 @@ func (w *cpu) look(t time.Duration) bool {
 		return true
 	}
 	// Gears that are linked may all be waiting; ready ones may lie behind them.
-	for (holder < 0 || holder == w.number) && len(r.Ready) == 0 && p.graph.Backlog() > 0 && w.link() {
+	for holder < 0 && !w.pace.leased && len(r.Ready) == 0 && p.graph.Backlog() > 0 && w.link() {
 		holder = p.lease.holder(now())
 	}
 	return len(r.Ready) > 0
