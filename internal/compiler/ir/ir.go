@@ -174,14 +174,16 @@ const (
 
 // Kernel is one instance of a kernel function.
 type Kernel struct {
-	Name    string
-	Blocks  bool // it runs once for each block, and not for each index
-	Index   [3]*Value
-	End     *Value // the end of the launch or chunk in x, for a body that covers several indices
-	Args    []Arg
-	Body    []*Value
-	lastID  int
-	numbers map[number]*Value
+	Name   string
+	Blocks bool // it runs once for each block, and not for each index
+	Index  [3]*Value
+	// A body that covers several indices also knows the end of its launch or chunk
+	// in x and, on a GPU, its thread's place in a row of the block, and that row's length.
+	End, Lane, Lanes *Value
+	Args             []Arg
+	Body             []*Value
+	lastID           int
+	numbers          map[number]*Value
 }
 
 // Arg is an argument of the gear: a data gear or a scalar word.
@@ -206,6 +208,8 @@ func NewKernel(name string, blocks bool) *Kernel {
 		k.Index[d] = k.NewValue(Value{Op: Index, Type: I64, Imm: int64(d), Known: Between(0, limit-1)})
 	}
 	k.End = k.NewValue(Value{Op: Index, Type: I64, Imm: 3, Known: Between(1, limit)})
+	k.Lane = k.NewValue(Value{Op: Index, Type: I64, Imm: 4, Known: Between(0, MaxThreads-1)})
+	k.Lanes = k.NewValue(Value{Op: Index, Type: I64, Imm: 5, Known: Between(1, MaxThreads)})
 	return k
 }
 

@@ -15,7 +15,8 @@ const maxCoarsened = 2000
 // their accesses. Indices are unordered, so their instructions may interleave.
 //
 // The interleaved copies are of the interior case: away from the edges, in range
-// and aligned. A thread that finds otherwise runs the whole body in a loop.
+// and aligned. A thread that finds otherwise runs the whole body in a loop. The
+// result tests x against the end itself.
 func coarsen(k *ir.Kernel) (*ir.Kernel, int) {
 	if k.Blocks || size(k.Body) > maxCoarsened {
 		return simplify(k, nil), 1
@@ -29,20 +30,31 @@ func coarsen(k *ir.Kernel) (*ir.Kernel, int) {
 	}
 	b := ir.NewBuilder(inner)
 	done, edge := b.Open(), b.Open()
-	require := func(c *ir.Value) { b.If(b.Not(c), func() { b.Jump(edge) }) }
-	end := b.With(ir.Add, k.Index[0], int64(n))
-	require(b.Compare(ir.Le, end, k.End))
-	in.interleave(b, inner.Body, n, require)
-	if !b.Dead() {
-		b.Jump(done)
+	in.interleave(b, inner.Body, n, func(c *ir.Value) { b.If(b.Not(c), func() { b.Jump(edge) }) })
+	leave := func() {
+		if !b.Dead() {
+			b.Jump(done)
+		}
 	}
+	leave()
 	b.Close(edge, nil)
-	eachIndex(b, b.Binary(ir.Min, b.With(ir.Add, k.Index[0], int64(n)), k.End), func(c *ir.Copier) { c.List(k.Body) })
-	if !b.Dead() {
-		b.Jump(done)
-	}
+	first, step, end := in.share(b, inner.Body, int64(n))
+	b.If(b.Compare(ir.Le, end, first), leave)
+	eachIndex(b, first, step, end, func(c *ir.Copier) { c.List(k.Body) })
+	leave()
 	b.Close(done, nil)
 	return prune(b.Finish()), n
+}
+
+// share returns the indices that a thread runs in a loop. Alignment is the same
+// all along a row, so where it fails every thread is here, and they can take
+// turns, which keeps their accesses dense.
+func (in *interior) share(b *ir.Builder, body []*ir.Value, n int64) (first, step, end *ir.Value) {
+	x, aligned := b.Index[0], b.Const(ir.Bool, 1)
+	in.alignStreams(lane(b, x), body, n, func(c *ir.Value) { aligned = b.Binary(ir.And, aligned, c) })
+	first = b.Select(aligned, x, b.Binary(ir.Sub, x, b.With(ir.Mul, b.Lane, n-1)))
+	step = b.Select(aligned, b.Int(1), b.Lanes)
+	return first, step, b.Binary(ir.Min, b.Binary(ir.Add, first, b.With(ir.Mul, step, n)), b.End)
 }
 
 func size(list []*ir.Value) int { return ir.Count(list, func(*ir.Value) bool { return true }) }
@@ -191,6 +203,7 @@ func (in *interior) interleave(b *ir.Builder, body []*ir.Value, n int, require f
 	for i := range lanes {
 		lanes[i] = lane(b, b.With(ir.Add, b.Index[0], int64(i)))
 	}
+	require(b.Compare(ir.Lt, lanes[n-1].Of(b.Index[0]), b.End))
 	// The tests of the outer lanes often prove those of the inner ones.
 	outsideIn := slices.Concat(lanes[n-1:], lanes[:n-1])
 	for _, v := range slices.SortedFunc(maps.Keys(in.outcomes), func(x, y *ir.Value) int { return x.ID - y.ID }) {

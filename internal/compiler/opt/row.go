@@ -23,12 +23,12 @@ func hoist(c *ir.Copier, v *ir.Value) *ir.Value {
 	return c.Of(v)
 }
 
-// eachIndex builds a loop over x from the kernel's own index up to end, which is greater.
-func eachIndex(b *ir.Builder, end *ir.Value, body func(*ir.Copier)) {
+// eachIndex builds a loop over x from first up to end, which is greater.
+func eachIndex(b *ir.Builder, first, step, end *ir.Value, body func(*ir.Copier)) {
 	done := b.Open()
-	b.Loop(b.Index[:1:1], []ir.Known{b.Index[0].Known}, func(loop *ir.Value) {
+	b.Loop([]*ir.Value{first}, []ir.Known{b.Index[0].Known}, func(loop *ir.Value) {
 		body(lane(b, loop.Results[0]))
-		next := b.With(ir.Add, loop.Results[0], 1)
+		next := b.Binary(ir.Add, loop.Results[0], step)
 		b.If(b.Compare(ir.Lt, next, end), func() { b.Repeat(loop, []*ir.Value{next}) })
 		if !b.Dead() {
 			b.Jump(done)
@@ -63,7 +63,7 @@ func row(k *ir.Kernel) *ir.Kernel {
 			hoist(ends[0], v)
 		}
 	}
-	eachIndex(b, k.End, func(c *ir.Copier) {
+	eachIndex(b, k.Index[0], b.Int(1), k.End, func(c *ir.Copier) {
 		c.Intercept = func(v *ir.Value) bool { return checked[v] }
 		c.List(k.Body)
 	})

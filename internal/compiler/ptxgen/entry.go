@@ -6,7 +6,6 @@ package ptxgen
 import (
 	"fmt"
 	"math/bits"
-	"slices"
 	"strings"
 
 	"github.com/gogears/gogears/internal/compiler/analysis"
@@ -106,7 +105,8 @@ func (w *writer) param(name string) register { return w.compute(double, "ld.para
 // Running on its leavings is safe, since every access is checked, unless they
 // could make a loop endless. So without loops only the first block looks.
 func (w *writer) watchProducers() {
-	if !ir.Contains(w.kernel.Body, w.mayNotEnd) {
+	loops := ir.Count(w.kernel.Body, ir.Is(ir.Loop))
+	if loops == 0 || loops == 1 && w.PerThread > 1 { // that one is over the thread's indices
 		w.branch(w.compute(predicate, "setp.ne.u32", w.compute(word, "mov.u32", "%ctaid.x"), 0), "start")
 	}
 	failed := w.compute(word, "mov.u32", 0)
@@ -118,11 +118,6 @@ func (w *writer) watchProducers() {
 	zero := w.kernel.Const(ir.I64, 0)
 	w.branch(w.compute(predicate, "setp.ne.u32", failed, 0), w.failure(skipped, zero, zero))
 	w.label("start")
-}
-
-// mayNotEnd spares only the loop over a thread's indices.
-func (w *writer) mayNotEnd(v *ir.Value) bool {
-	return v.Op == ir.Loop && (w.PerThread == 1 || !slices.Equal(v.Args, w.kernel.Index[:1]) || ir.Count(w.kernel.Body, ir.Is(ir.Loop)) > 1)
 }
 
 // loadIndex has no branch, so that the slow reads of special registers overlap.
@@ -141,7 +136,10 @@ func (w *writer) loadIndex() (outside register) {
 			offset := w.compute(double, "mad.wide.u32", block, size, w.compute(double, "cvt.u64.u32", thread))
 			offset = w.compute(double, "shl.b64", offset, bits.TrailingZeros(uint(w.PerThread)))
 			w.regs[index], w.regs[w.kernel.End] = w.compute(double, "add.s64", offset, lo), hi
-			outside = w.compute(predicate, "setp.ge.s64", w.regs[index], hi)
+			w.regs[w.kernel.Lane], w.regs[w.kernel.Lanes] = thread, size
+			if w.PerThread == 1 {
+				outside = w.compute(predicate, "setp.ge.s64", w.regs[index], hi)
+			}
 			continue
 		}
 		// One launch covers at most 65,535 blocks in y and z, so words suffice.

@@ -1,0 +1,88 @@
+package compiler
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+// Each case marks with § where its error must point. A case that starts with a
+// brace is the body of an index kernel, and one that starts with "b{" of a block kernel.
+var refusals = [][2]string{
+	{`{ s := §make([]int, 3); a[0] = s[0] }`, "make allocates; declare an array"},
+	{`{ a = §append(a, 1) }`, "append allocates"},
+	{`{ a[0] = §[]int{1}[0] }`, "slice literal allocates"},
+	{`{ var §m map[int]int; a[0] = m[1] }`, "no maps; use an array"},
+	{`{ var §x any = 1; _ = x }`, "no interface values"},
+	{`{ a[0] = len(f(§"x")) }` + "\nfunc f(s string) string { return s }", "no values of type string"},
+	{`{ §go func() {}() }`, "cannot start goroutines"},
+	{`{ §defer func() {}() }`, "no defer"},
+	{`{ §goto end; end: }`, "no goto"},
+	{`{ a[0] = f(i.X) }` + "\nfunc f(n int) int { if n < 2 { return n }; return f§(n-1) }", "no recursion; write a loop"},
+	{`{ a[0] = §g }` + "\nvar g = 1\nfunc set() { g++ }", "g may change at"},
+	{`{ a[0] = §g[0] }` + "\nvar g = [1]int{}\nvar alias = g[:]", "g may change at"},
+	{`{ a[0] = §G }` + "\nvar G = 1", "other packages can change"},
+	{`{ s := a; if i.X > 3 { var b [4]int; s = b[:] }; §s[0] = 1 }`, "depends on a run-time condition"},
+	{`{ var p *int; *§p = 1 }`, "is nil"},
+	{`{ f := func() {}; if i.X > 0 { f = func() { a[0]++ } }; §f() }`, "which function this calls"},
+	{`{ f := func(...int) {}; §f(1) }`, "call with ... allocates"},
+	{`{ gears.GridOf§(a, 1, 1, 1) }`, "not available in kernels"},
+	{`{ a[0] = §missing }`, "undefined: missing"},
+	{`{ §panic(i.X) }`, "constant string"},
+	{"{\n//gears:unroll\n§for range i.X {} }", "does not end within"},
+	{"{\n§//gears:unrol\nfor range 3 {} }", "unknown or misplaced"},
+	{`{ var §big [1 << 20]int; big[i.X] = 1; a[0] = big[a[1]] }`, "8388608 bytes of local memory"},
+	{`b{ for range §b.Threads(len(a)) {} }`, "not known while compiling"},
+	{`b{ for range §b.Threads(2000) {} }`, "1 to 1024 threads"},
+	{`b{ for range b.Threads(2) { for range §b.Threads(2) {} } }`, "in no other phase"},
+	{`b{ a[0] = b.Threads§(2) }`, "write for t := range"},
+	{`b{ for t := range b.Threads(2) { if t == 0 { §break } } }`, "use continue"},
+	{`b{ for t := range b.Threads(2) { if t == 0 { §return } } }`, "use continue"},
+	{`b{ sum := 0; for t := range b.Threads(2) { sum §+= t }; a[0] = sum }`, "several threads may assign sum"},
+	{`b{ var s [9]int; for t := range b.Threads(8) { s[t] = s§[t+1] }; a[0] = s[0] }`, "thread 0 uses an element of s that thread 1 writes"},
+	{`b{ for t := range b.Threads(8) { §a[8*b.X+t/2] = t } }`, "thread 1 uses an element of a that thread 0 writes"},
+	{`b{ gears.AtomicAdd§(&a[0], 1) }`, "outside a phase"},
+	{"//gears:kernel\nfunc §k(x int, _ gears.Index) {}", "first parameter"},
+	{"//gears:kernel\nfunc §k(gears.Index) int { return 0 }", "no results"},
+	{"//gears:kernel\nfunc k(_ gears.Index, §a [][]int) {}", "hold more than numbers"},
+	{"//gears:kernel\nfunc k(_ gears.Index, §f func()) {}", "cannot take a function"},
+	{"§//gears:kernel\nfunc k[T any](gears.Index, []T) {}", "list the types"},
+	{"§//gears:kernel T=int,bool\nfunc k[T ~int](gears.Index, []T) {}", "bool does not satisfy"},
+	{"§//gears:kernel T=int, int8\nfunc k[T any](gears.Index, []T) {}", "no spaces"},
+	{"§//gears:kernel n=1,1\nfunc k(_ gears.Index, n int) {}", "listed twice"},
+	{"§// gears:kernel\nfunc k(gears.Index) {}", "unknown or misplaced"},
+	{"//gears:kernel\nfunc k(gears.Index) {}\nfunc §kGear() {}", "needs this name"},
+}
+
+func TestRefusalsSayWhereAndWhatToDo(t *testing.T) {
+	m := newModule(t, t.TempDir())
+	positions := make([]string, len(refusals))
+	for i, c := range refusals {
+		text := c[0]
+		if body, ok := strings.CutPrefix(text, "b{"); ok {
+			text = "//gears:kernel\nfunc k(b gears.Block, a []int) {" + body
+		} else if text[0] == '{' {
+			text = "//gears:kernel\nfunc k(i gears.Index, a []int) " + text
+		}
+		before, after, _ := strings.Cut(preamble+text+"\n", "§")
+		positions[i] = fmt.Sprintf("p%d.go:%d:%d: ", i, strings.Count(before, "\n")+1, len(before)-strings.LastIndex(before, "\n"))
+		m.write(fmt.Sprintf("p%d/p%[1]d.go", i), before+after)
+	}
+	_, err := Compile(m.dir, "./...")
+	for i, c := range refusals {
+		_, message, _ := strings.Cut(fmt.Sprint(err), fmt.Sprintf("p%d.go:", i))
+		message, _, _ = strings.Cut(fmt.Sprintf("p%d.go:%s", i, message), "\n")
+		if !strings.HasPrefix(message, positions[i]) || !strings.Contains(message, c[1]) {
+			t.Errorf("%s\n got %s\nwant %s%s", c[0], message, positions[i], c[1])
+		}
+	}
+}
+
+func TestAKernelInATestFileIsRefused(t *testing.T) {
+	m := newModule(t, t.TempDir())
+	m.write("k.go", "package k\n")
+	m.write("k_test.go", preamble+"//gears:kernel\nfunc k(gears.Index) {}\n")
+	if _, err := Compile(m.dir, "."); err == nil || !strings.Contains(err.Error(), "k_test.go:5:1: a kernel in a test file") {
+		t.Fatalf("got %v", err)
+	}
+}
