@@ -1,5 +1,5 @@
 // The tiled bitonic sort of examples/bitonicsort/bitonic in CUDA C, for int32 keys: the same
-// network, passes and tile shape. That package explains the design.
+// network, passes and tile shape, with 32-bit indices. That package explains the design.
 #pragma once
 
 #include <algorithm>
@@ -64,49 +64,61 @@ BITONIC_INLINE void invert(Keys& r, unsigned when) {
 // Where a tile's keys lie in the array.
 struct Place {
   int* keys;
-  size_t n, base, mirror;
-  int low, shift;
+  unsigned n, base, mirror;
+  int low, gap;
 
-  __device__ size_t spread(unsigned i) const {
-    return (i & ((1 << low) - 1)) | size_t(i >> low) << shift;
+  __device__ unsigned spread(unsigned i) const {
+    return (i & ((1 << low) - 1)) | i >> low << (low + gap);
   }
 
   template <class Visit>
   __device__ __forceinline__ void each(int window, Visit visit) const {
-    unsigned first = first_key(threadIdx.x, window);
-    size_t lower = base + spread(first), upper = lower ^ mirror;
-    if (first >= kTile / 2) lower = upper;
+    unsigned first = first_key(threadIdx.x, window), start = base + spread(first), strides[kKeyBits];
+#pragma unroll
+    for (int bit = 0; bit < kKeyBits; bit++) strides[bit] = spread(1 << (window + bit));
+    if (window == kTop)
+      strides[kKeyBits - 1] += (base ^ mirror) - base;
+    else if (first >= kTile / 2)
+      start ^= mirror;
+    // Otherwise the compiler keeps the load's 32 indices for the store, and spills them.
+    asm volatile("" : "+r"(start));
     BITONIC_EACH(i) {
-      size_t at = i << window < kTile / 2 ? lower : upper;
+      unsigned at = start;
 #pragma unroll
       for (int bit = kKeyBits - 1; bit >= 0; bit--)
-        if (i >> bit & 1) at += spread(1 << (window + bit));
+        if (i >> bit & 1) at += strides[bit];
       visit(i, at);
     }
   }
 
+  // Written in C, these guards become branches and the sort is slower.
   __device__ __forceinline__ void load(Keys& r, int window) const {
-    each(window, [&](int i, size_t at) { r[i] = at < n ? keys[at] : INT_MAX; });
+    each(window, [&](int i, unsigned at) {
+      r[i] = INT_MAX;
+      asm volatile("{.reg .pred p; setp.lt.u32 p, %1, %2; @p ld.global.s32 %0, [%3];}"
+                   : "+r"(r[i]) : "r"(at), "r"(n), "l"(keys + at));
+    });
   }
 
   __device__ __forceinline__ void store(const Keys& r, int window) const {
-    each(window, [&](int i, size_t at) {
-      if (at < n) keys[at] = r[i];
+    each(window, [&](int i, unsigned at) {
+      asm volatile("{.reg .pred p; setp.lt.u32 p, %1, %2; @p st.global.s32 [%3], %0;}"
+                   : : "r"(r[i]), "r"(at), "r"(n), "l"(keys + at));
     });
   }
 };
 
-BITONIC_INLINE Place locate(int* keys, size_t n, size_t id, int low, int shift, bool mirrored) {
+BITONIC_INLINE Place locate(int* keys, unsigned n, unsigned id, int low, int shift, bool mirrored) {
   int gap = shift - low;
-  size_t between = (size_t(1) << gap) - 1;
-  size_t base = (id & between) << low | id >> gap << (gap + kTileBits);
-  return {keys, n, base, mirrored ? between << low : 0, low, shift};
+  unsigned between = (1u << gap) - 1;
+  unsigned base = (id & between) << low | id >> gap << (gap + kTileBits);
+  return {keys, n, base, mirrored ? between << low : 0, low, gap};
 }
 
-#define BITONIC_KERNEL extern "C" __global__ void __launch_bounds__(kThreads, 4)
+#define BITONIC_KERNEL static __global__ void __launch_bounds__(kThreads, 4)
 
 // Sorts each tile.
-BITONIC_KERNEL bitonic_sort_tiles(int* keys, size_t n, int first, int stride) {
+BITONIC_KERNEL bitonic_sort_tiles(int* keys, unsigned n, int first, int stride) {
   __shared__ int tile[kPaddedTile];
   Place place = locate(keys, n, first + stride * int(blockIdx.x), kTileBits, kTileBits, false);
   unsigned t = threadIdx.x;
@@ -143,7 +155,7 @@ BITONIC_KERNEL bitonic_sort_tiles(int* keys, size_t n, int first, int stride) {
 }
 
 // Runs nine steps from the middle of a stage.
-BITONIC_KERNEL bitonic_descend(int* keys, size_t n, int first, int stride, int shift) {
+BITONIC_KERNEL bitonic_descend(int* keys, unsigned n, int first, int stride, int shift) {
   __shared__ int tile[kPaddedTile];
   Place place = locate(keys, n, first + stride * int(blockIdx.x), kMiddle, shift, false);
   Keys r;
@@ -156,7 +168,7 @@ BITONIC_KERNEL bitonic_descend(int* keys, size_t n, int first, int stride, int s
 }
 
 // Ends a stage with its last low steps, and starts the next with the tile's other bits.
-BITONIC_KERNEL bitonic_turn(int* keys, size_t n, int first, int stride, int low, int shift) {
+BITONIC_KERNEL bitonic_turn(int* keys, unsigned n, int first, int stride, int low, int shift) {
   __shared__ int tile[kPaddedTile];
   Place place = locate(keys, n, first + stride * int(blockIdx.x), low, shift, true);
   Keys r;
@@ -178,7 +190,7 @@ BITONIC_KERNEL bitonic_turn(int* keys, size_t n, int first, int stride, int low,
     BITONIC_EACH(i) r[i] = (i < kKeys / 2 ? lower : upper)[pad(i << kTop)];
     exchange(r, kKeyBits - 1, kKeys - 1);
     steps(r, kTop, low, kTileBits - 1);
-    BITONIC_EACH(i)(i < kKeys / 2 ? lower : upper)[pad(i << kTop)] = r[i];
+    BITONIC_EACH(i) (i < kKeys / 2 ? lower : upper)[pad(i << kTop)] = r[i];
     __syncthreads();
   }
   get(r, tile, kMiddle);
@@ -230,7 +242,8 @@ inline void launch(Pass p, int* keys, size_t n, size_t from, size_t to, bool bac
 
 }  // namespace bitonic
 
-// Sorts n keys in device memory, in place. It only launches: the caller waits and checks for errors.
+// Sorts n <= 2^31 keys in device memory, in place. It only launches: the caller waits and checks
+// for errors.
 inline void bitonic_tiled(int* keys, size_t n, cudaStream_t stream) {
   using namespace bitonic;
   std::vector<Pass> passes = plan(n);
