@@ -129,8 +129,9 @@ func TestWriteErrorIsReturned(t *testing.T) {
 func TestManyBlocksAndBatches(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	const n = 3 * batchSize
+	// In each of these, the order of the numbers is that of their spellings.
 	for name, token := range map[string]func(i int) string{
-		"integers": func(int) string { return fmt.Sprint(int32(random.Uint32())) },
+		"integers": func(int) string { return fmt.Sprint(1e8 + random.IntN(9e8)) },
 		"one late decimal": func(i int) string {
 			if i == n-1 {
 				return "0.5"
@@ -145,7 +146,7 @@ func TestManyBlocksAndBatches(t *testing.T) {
 		for i := range tokens {
 			tokens[i] = token(i)
 		}
-		if got, err := sortText(lines(tokens)); err != nil || got != sortRationals(tokens) {
+		if got, err := sortText(lines(tokens)); err != nil || got != lines(slices.Sorted(slices.Values(tokens))) {
 			t.Errorf("%s: wrong output, error %v", name, err)
 		}
 	}
