@@ -2,6 +2,7 @@ package stub
 
 import (
 	"fmt"
+	"slices"
 	"unsafe"
 
 	"github.com/gogears/gogears/context"
@@ -10,8 +11,10 @@ import (
 
 // Limits that the compiler's range analysis relies on.
 const (
-	MaxLength = 1 << 48   // of an array, and of each side of an index kernel's extent
-	MaxBlocks = 1<<31 - 1 // in each dimension
+	MaxLength = 1 << 48 // of an array, and of each side of an index kernel's extent
+	// MaxSide lets coordinates be computed in 32 bits. It bounds each side of a
+	// view, and of the extent of a kernel that has blocks or views.
+	MaxSide = 2_000_000_000
 )
 
 // Access is what the compiler proved of a kernel's use of a data gear.
@@ -82,8 +85,8 @@ func (k *Kernel) admit(extent context.Index, args []gears.Arg) error {
 		return err
 	}
 	for i, a := range k.Accesses {
-		if m := args[a.Arg].Meta; m.Len() > MaxLength {
-			return fmt.Errorf("%w: %s has more than 2^48 elements", gears.ErrExtent, a.Name)
+		if err := a.admitSize(args); err != nil {
+			return err
 		}
 		for _, b := range k.Accesses[:i] {
 			if args[a.Arg].Meta == args[b.Arg].Meta && (a.Writes || b.Writes) && !mayAlias(a, b, extent) {
@@ -95,14 +98,26 @@ func (k *Kernel) admit(extent context.Index, args []gears.Arg) error {
 	return nil
 }
 
+func (a Access) admitSize(args []gears.Arg) error {
+	if args[a.Arg].Meta.Len() > MaxLength {
+		return fmt.Errorf("%w: %s has more than 2^48 elements", gears.ErrExtent, a.Name)
+	}
+	for _, side := range args[a.Arg+1:][:a.Rank] {
+		if a.Rank > 1 && side.Word > MaxSide {
+			return fmt.Errorf("%w: a side of %s is more than %d; take it as a slice", gears.ErrExtent, a.Name, MaxSide)
+		}
+	}
+	return nil
+}
+
 func mayAlias(a, b Access, extent context.Index) bool {
 	return a.OwnIndex && b.OwnIndex && a.Rank == b.Rank && (a.Rank > 1 || extent.Y <= 1) && (a.Rank > 2 || extent.Z <= 1)
 }
 
 func (k *Kernel) admitExtent(sides [3]int) error {
 	most := MaxLength
-	if k.Threads > 0 {
-		most = MaxBlocks
+	if k.Threads > 0 || slices.ContainsFunc(k.Accesses, func(a Access) bool { return a.Rank > 1 }) {
+		most = MaxSide
 	}
 	if max(sides[0], sides[1], sides[2]) > most {
 		return fmt.Errorf("%w: a side of %v is more than %d", gears.ErrExtent, sides, most)

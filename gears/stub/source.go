@@ -32,7 +32,7 @@ func (s Source) Check(files fs.FS) (line int, err error) {
 		}
 		parsed.Store(string(text), prints)
 	}
-	now := prints.(map[string]fingerprint.Print)[s.Decl]
+	now := prints.(map[string]fingerprint.Print)[s.Decl] //nolint:forcetypeassert // nothing else is stored
 	if now.Hash != s.Hash {
 		return 0, fmt.Errorf("%w: %s in %s has changed since the kernel was compiled; run go generate", gears.ErrInvalid, s.Decl, s.File)
 	}

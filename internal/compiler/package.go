@@ -86,16 +86,16 @@ func (p *Package) start(group *errgroup.Group) error {
 	return p.refuseHidden()
 }
 
-// refuseHidden finds the kernels in test files, which would otherwise get no
-// stub and no message.
+// refuseHidden finds the kernels in files that were not loaded, which would
+// otherwise get no stub and no message.
 func (p *Package) refuseHidden() error {
 	tests, err := p.glob("*_test.go")
 	if err != nil {
 		return err
 	}
-	for _, name := range tests {
+	for _, name := range append(tests, p.pkg.IgnoredFiles...) {
 		if pos, found := source.FirstKernel(name); found {
-			return &source.Error{Pos: pos, Message: "a kernel in a test file gets no stub; move it to an ordinary file, in a package of its own if need be"}
+			return &source.Error{Pos: pos, Message: "a kernel in a test file, or under a build constraint or cgo, gets no stub; move it to an ordinary file"}
 		}
 	}
 	return nil

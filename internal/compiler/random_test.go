@@ -225,8 +225,9 @@ func (g *kernelWriter) kernel(name string, kind int) (text, sizes string) {
 	switch kind {
 	case 0: // streams, which the GPU back end coarsens
 		edge := g.one("x < n", "x == 0 || x+1 == len(out)", "x > 90", "uint(x-2) >= uint(n+100)")
+		shifted := g.one("x", "x+n&3", "x+len(in)-len(out)-2")
 		return head + "(i gears.Index, in, out []int, n int) {\nx := i.X\nif " + edge + " {\nout[x] = in[x+1]\nreturn\n}\n" +
-			g.body("in") + "out[x] += sum + in[min(x+1, 127)] + in[max(x-1, 0)]\n}\n", "131, 132, 131"
+			g.body("in") + "out[x] += sum + in[min(x+1, 127)] + in[max(x-1, 0)] + in[" + shifted + "]\n}\n", "131, 134, 131"
 	case 1:
 		return head + "(i gears.Index, in, out []int, n int) {\nx := i.X\nvar local [16]int\nlocal[x&15] = n\n" +
 			g.body("local") + "out[x] = sum\n}\n", "131, 131, 131"

@@ -82,7 +82,7 @@ func TestAKernelInATestFileIsRefused(t *testing.T) {
 	m := newModule(t, t.TempDir())
 	m.write("k.go", "package k\n")
 	m.write("k_test.go", preamble+"//gears:kernel\nfunc k(gears.Index) {}\n")
-	if _, err := Compile(m.dir, "."); err == nil || !strings.Contains(err.Error(), "k_test.go:5:1: a kernel in a test file") {
+	if _, err := Compile(m.dir, "."); err == nil || !strings.Contains(err.Error(), "k_test.go:5:1: a kernel in a test file,") {
 		t.Fatalf("got %v", err)
 	}
 }

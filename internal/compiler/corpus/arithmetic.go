@@ -41,7 +41,7 @@ func integers[T integer](i gears.Index, in [][2]T, out [][20]T, n int) {
 func floats[T gmath.Float](i gears.Index, in [][3]T, out [][20]T, _ int) {
 	x, y, z := in[i.X][0], in[i.X][1], in[i.X][2]
 	out[i.X] = [20]T{
-		x + y, x - y, T(x*y) + z, x / y, -x, min(x, y), max(x, y), x / 8, x / 3, x + 0, x * -1,
+		x + y, x - y, T(x*y) + z, x / y, -x, min(x, y), max(x, y), x / 8, x / 3, x + 0, x * -1, //nolint:unconvert // it forbids fusing
 		gmath.FMA(x, y, z), gmath.Sqrt(x), gmath.Abs(x), gmath.Floor(x), gmath.Ceil(x), gmath.Trunc(x), gmath.RoundToEven(x),
 		bit[T](x < y) + 2*bit[T](x >= y) + 4*bit[T](x != y) + 8*bit[T](!(x <= y)), //nolint:staticcheck // NaN tells this from x > y
 		T(float32(x)),

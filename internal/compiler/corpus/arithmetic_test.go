@@ -71,6 +71,7 @@ func TestFloatsSaturateIntoIntegers(t *testing.T) {
 	})
 }
 
+//nolint:unconvert // the conversions forbid fusing
 func product[T float32 | float64](a, b, c, d T) (re, im T) { return T(a*c) - T(b*d), T(a*d) + T(b*c) }
 
 func TestComplexProductsStayInTheirWidth(t *testing.T) {

@@ -31,7 +31,7 @@ outer:
 	}
 	r[2] = a
 	for {
-		if x <= 1 {
+		if x <= 1 { //nolint:staticcheck // a loop with no condition is under test
 			break
 		}
 		if r[3]++; x%2 == 0 {
@@ -119,7 +119,7 @@ func aggregates(i gears.Index, in [][6]uint8, out []body, n int) {
 	}
 	b.Tags[0], b.Tags[1] = recent.items[0], recent.items[in[i.X][3]&3]
 	calls := 0
-	q, ok := divide(apply(func(x int) int { calls++; return x*n + 1 }, int(b.X)), int(b.Tags[0]))
+	q, ok := divide(apply(func(x int) int { calls++; return apply(func(y int) int { return y + n }, x*n) }, int(b.X)), int(b.Tags[0]))
 	if ok && b.point != (point{0, 3}) || out[i.X].Alive {
 		b.Mass = float64(q+calls) + float64(unsafe.Sizeof(b))
 	}

@@ -1442,7 +1442,7 @@ var gearsc_floats_float32 = stub.Kernel{
 	},
 	Sources: []stub.Source{
 		{File: "arithmetic.go", Decl: "bit", Hash: 0x63413ed38c93fb14},
-		{File: "arithmetic.go", Decl: "floats", Hash: 0x4c4497d556669ed4},
+		{File: "arithmetic.go", Decl: "floats", Hash: 0x209e02eedc3543ab},
 		{File: "arithmetic.go", Decl: "integer", Hash: 0x75ec2d522e42a0ef},
 	},
 }
@@ -1545,7 +1545,7 @@ var gearsc_floats_float64 = stub.Kernel{
 	},
 	Sources: []stub.Source{
 		{File: "arithmetic.go", Decl: "bit", Hash: 0x63413ed38c93fb14},
-		{File: "arithmetic.go", Decl: "floats", Hash: 0x4c4497d556669ed4},
+		{File: "arithmetic.go", Decl: "floats", Hash: 0x209e02eedc3543ab},
 		{File: "arithmetic.go", Decl: "integer", Hash: 0x75ec2d522e42a0ef},
 	},
 }
@@ -3068,7 +3068,7 @@ var gearsc_loops = stub.Kernel{
 		{Place: stub.Place{File: "control.go", Decl: "loops", Line: 52}, Message: "index out of range [{a}] with length {b}"},
 	},
 	Sources: []stub.Source{
-		{File: "control.go", Decl: "loops", Hash: 0x5afc9806f113b7d6},
+		{File: "control.go", Decl: "loops", Hash: 0x920b41dfc5e89320},
 	},
 }
 
@@ -3250,7 +3250,7 @@ var gearsc_aggregates = stub.Kernel{
 		{File: "control.go", Decl: "(*point).move", Hash: 0x4ad103028afa4ab9},
 		{File: "control.go", Decl: "(*ring[T]).push", Hash: 0x2649587590568fe1},
 		{File: "control.go", Decl: "(point).swapped", Hash: 0x62bb86746d4ce2fe},
-		{File: "control.go", Decl: "aggregates", Hash: 0xfdf7e24a30e4c65e},
+		{File: "control.go", Decl: "aggregates", Hash: 0x99cee2a0557336c8},
 		{File: "control.go", Decl: "apply", Hash: 0x23c6b606e8ad1b20},
 		{File: "control.go", Decl: "body", Hash: 0xd4e7c2e38bd32b3f},
 		{File: "control.go", Decl: "divide", Hash: 0x3155dd65a344873b},
@@ -3360,50 +3360,51 @@ func gearsc_aggregates_cpu(c *stub.Call) stub.Fault {
 					}
 					v34 := *(*uint8)(unsafe.Add(p2, 0))
 					v35 := *(*uint8)(unsafe.Add(p2, int64(v11&3)))
-					v36 := (arg4 * ((arg4 * int64(v9)) + 1)) + 1
-					v37 := int64(v34)
-					v38 := v37 == 0
-					var v39 int64
-					var v40 bool
+					v36 := arg4 + (arg4 * (arg4 + (arg4 + (arg4 * int64(v9)))))
+					v37 := arg4 + v36
+					v38 := int64(v34)
+					v39 := v38 == 0
+					var v40 int64
+					var v41 bool
 					{
-						if v38 {
-							v39, v40 = int64(0), false
+						if v39 {
+							v40, v41 = int64(0), false
 						} else {
-							v39, v40 = v36/v37, true
+							v40, v41 = v37/v38, true
 						}
 					}
-					v41 := !(v40 && (!((v14 == 0) && (v4 == 3))))
-					var v42 bool
+					v42 := !(v41 && (!((v14 == 0) && (v4 == 3))))
+					var v43 bool
 					{
-						if v41 {
+						if v42 {
 							if !(v6 < arg3) {
 								return stub.Fault{Site: 2, A: uint64(v6), B: uint64(arg3)}
 							}
-							v43 := *(*uint8)(unsafe.Add(p3, v6*24))
-							v42 = !(v43 == 0)
+							v44 := *(*uint8)(unsafe.Add(p3, v6*24))
+							v43 = !(v44 == 0)
 						} else {
-							v42 = true
+							v43 = true
 						}
 					}
-					v44 := float64(0)
-					if v42 {
-						v44 = float64(v39+2) + 24
+					v45 := float64(0)
+					if v43 {
+						v45 = float64(v40+2) + 24
 					}
-					v45 := v6 * 24
-					v46 := uint8(0)
+					v46 := v6 * 24
+					v47 := uint8(0)
 					if 100 < v8 {
-						v46 = uint8(1)
+						v47 = uint8(1)
 					}
-					*(*uint8)(unsafe.Add(p3, v45)) = v46
-					*(*int16)(unsafe.Add(p3, v45+2)) = v14
-					*(*int16)(unsafe.Add(p3, v45+4)) = v5
-					*(*float64)(unsafe.Add(p3, v45+8)) = v44
-					*(*uint8)(unsafe.Add(p3, v45+16)) = v34
-					*(*uint8)(unsafe.Add(p3, v45+17)) = v35
-					*(*uint8)(unsafe.Add(p3, v45+18)) = v15
-					v47 := v6 + 1
-					if v47 < int64(hi.X) {
-						v6 = v47
+					*(*uint8)(unsafe.Add(p3, v46)) = v47
+					*(*int16)(unsafe.Add(p3, v46+2)) = v14
+					*(*int16)(unsafe.Add(p3, v46+4)) = v5
+					*(*float64)(unsafe.Add(p3, v46+8)) = v45
+					*(*uint8)(unsafe.Add(p3, v46+16)) = v34
+					*(*uint8)(unsafe.Add(p3, v46+17)) = v35
+					*(*uint8)(unsafe.Add(p3, v46+18)) = v15
+					v48 := v6 + 1
+					if v48 < int64(hi.X) {
+						v6 = v48
 					} else {
 						goto L1
 					}

@@ -48,6 +48,8 @@ func TestMisuseIsRefusedAtSpawn(t *testing.T) {
 			"neighbour in reach": {neighbourGear(array()).Iterate(9), gears.ErrExtent},
 			"neighbour beyond":   {neighbourGear(array()).Iterate(8), nil},
 			"too many blocks":    {rotateGear(array(), array(), 0).Iterate(1 << 31), gears.ErrExtent},
+			"wide extent":        {stencilGear(gears.NewArray[float32](s, 1), gears.NewArray[float32](s, 1)).Iterate(1 << 31), gears.ErrExtent},
+			"wide view":          {stencilGear(gears.NewArray[float32](s, 1<<32, 0), gears.NewArray[float32](s, 1)).Iterate(1), gears.ErrExtent},
 			"unlisted value":     {shiftedGear(gears.NewArray[int64](s, 1), 2).Iterate(1), gears.ErrInvalid},
 			"listed value":       {shiftedGear(gears.NewArray[int64](s, 1), 5).Iterate(1), nil},
 			"unlisted type":      {convertGear(array(), gears.NewArray[converted](s, 1), 0).Iterate(1), gears.ErrInvalid},

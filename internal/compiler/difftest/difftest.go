@@ -34,7 +34,7 @@ func EachDevice(t *testing.T, test func(*testing.T, *gears.Scope, gears.Device))
 				gputest.Need(t, err)
 			}
 			scope := rt.NewScope(t.Context())
-			defer scope.Close() //nolint:errcheck // tests make gears fail, and check that where they read
+			defer scope.Close()
 			test(t, scope, device)
 		})
 	}
@@ -124,8 +124,8 @@ func fill(v reflect.Value, r *rand.Rand) {
 			fill(v.Index(i), r)
 		}
 	default:
-		for i := range v.NumField() {
-			fill(v.Field(i), r)
+		for _, field := range v.Fields() {
+			fill(field, r)
 		}
 	}
 }

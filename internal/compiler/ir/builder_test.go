@@ -110,6 +110,13 @@ func TestSimplificationsAndRangesAreSound(t *testing.T) {
 	})
 }
 
+func TestHugeConstantsAreNotMistakenForEachOther(t *testing.T) {
+	b := NewBuilder(NewKernel("k", false))
+	if b.ordered(b.Int(1<<60+1), b.Int(1<<60), 0) || len(b.slack(b.Int(1<<60), b.Int(1<<61), 0).Terms) != 2 {
+		t.Error("two constants cancelled")
+	}
+}
+
 // negate builds: if x < len { a[x] = -a[x] }.
 func negate() *Kernel {
 	b := NewBuilder(NewKernel("negate", false))

@@ -110,7 +110,7 @@ const (
 
 // Value is an instruction, and the value that it computes.
 type Value struct {
-	ID      int // rises in order of creation
+	ID      int // unique; rises in order of creation, but is not positive for a Const
 	Op      Op
 	Type    Type // of the result, or of each value stored or loaded
 	Args    []*Value
@@ -168,7 +168,7 @@ type Site struct {
 // Limits that range analysis relies on.
 const (
 	MaxLength  = stub.MaxLength
-	MaxBlocks  = stub.MaxBlocks
+	MaxSide    = stub.MaxSide
 	MaxThreads = 1024
 )
 
@@ -200,17 +200,22 @@ type number struct {
 // NewKernel returns a kernel with no arguments and no body.
 func NewKernel(name string, blocks bool) *Kernel {
 	k := &Kernel{Name: name, Blocks: blocks, numbers: map[number]*Value{}}
-	limit := int64(MaxLength)
-	if blocks {
-		limit = MaxBlocks
-	}
 	for d := range k.Index {
-		k.Index[d] = k.NewValue(Value{Op: Index, Type: I64, Imm: int64(d), Known: Between(0, limit-1)})
+		k.Index[d] = k.NewValue(Value{Op: Index, Type: I64, Imm: int64(d)})
 	}
-	k.End = k.NewValue(Value{Op: Index, Type: I64, Imm: 3, Known: Between(1, limit)})
+	k.End = k.NewValue(Value{Op: Index, Type: I64, Imm: 3})
+	k.LimitExtent(MaxLength)
 	k.Lane = k.NewValue(Value{Op: Index, Type: I64, Imm: 4, Known: Between(0, MaxThreads-1)})
 	k.Lanes = k.NewValue(Value{Op: Index, Type: I64, Imm: 5, Known: Between(1, MaxThreads)})
 	return k
+}
+
+// LimitExtent sets the longest side of the iterator, before anything uses the index.
+func (k *Kernel) LimitExtent(most int64) {
+	for _, index := range k.Index {
+		index.Known = Between(0, most-1)
+	}
+	k.End.Known = Between(1, most)
 }
 
 // AddScalar appends a scalar argument.
@@ -232,7 +237,7 @@ func (k *Kernel) Const(t Type, bits int64) *Value {
 	bits = t.Wrap(bits)
 	v := k.numbers[number{t, bits}]
 	if v == nil {
-		v = &Value{Op: Const, Type: t, Imm: bits, Known: Known{bits, bits, uint64(bits)}}
+		v = &Value{ID: -len(k.numbers), Op: Const, Type: t, Imm: bits, Known: Known{bits, bits, uint64(bits)}}
 		k.numbers[number{t, bits}] = v
 	}
 	return v

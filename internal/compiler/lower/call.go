@@ -1,3 +1,4 @@
+//nolint:forcetypeassert // the type checker has fixed the kind of each node and type
 package lower
 
 import (
@@ -112,8 +113,9 @@ func (l *lowerer) invoke(f *function, args []value) []value {
 }
 
 func (l *lowerer) inline(f *function, args []value, at token.Pos) []value {
+	// A function may be entered again from elsewhere, through a function value that it was given.
 	for c := l.call; c != nil; c = c.caller {
-		if c.body == f.body && sameTypes(c.typeArgs, f.typeArgs) || c.depth > maxDepth {
+		if c.at == at && c.body == f.body && sameTypes(c.typeArgs, f.typeArgs) || c.depth > maxDepth {
 			l.refuse("kernels have no recursion; write a loop, with an array as its stack if it needs one")
 		}
 	}

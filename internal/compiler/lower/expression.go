@@ -1,3 +1,4 @@
+//nolint:forcetypeassert // the type checker has fixed the kind of each node and type
 package lower
 
 import (

@@ -1,3 +1,4 @@
+//nolint:forcetypeassert // the type checker has fixed the kind of each node and type
 package lower
 
 import (
@@ -44,6 +45,9 @@ func (l *lowerer) parameters(k *source.Kernel, instance source.Instance, name st
 		l.refuse("the first parameter of a kernel is a gears.Index or a gears.Block; add one")
 	}
 	l.Builder = ir.NewBuilder(ir.NewKernel(name, first == "Block"))
+	if l.Blocks {
+		l.LimitExtent(ir.MaxSide)
+	}
 	args := []value{scalars(l.Index[:]...)}
 	for i := 1; i < params.Len(); i++ {
 		param := params.At(i)
@@ -125,7 +129,13 @@ func (l *lowerer) dataParameter(name string, b Binding, elem types.Type, rank in
 	l.bindings = append(l.bindings, b)
 	buffer := l.AddBuffer(name+b.Path, sizes.Sizeof(elem))
 	v := place{&object{name: buffer.Name, t: elem, buffer: buffer}, l.Int(0), elem}.pointer()
-	size := func(part Part) *ir.Value { return l.bind(b, part, ir.Between(0, ir.MaxLength)) }
+	size := func(part Part) *ir.Value {
+		if part == Length || part == PlaneStride {
+			return l.bind(b, part, ir.Between(0, ir.MaxLength))
+		}
+		l.LimitExtent(ir.MaxSide)
+		return l.bind(b, part, ir.Between(0, ir.MaxSide))
+	}
 	switch rank {
 	case 0:
 		return v

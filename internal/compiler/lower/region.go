@@ -79,11 +79,12 @@ func (l *lowerer) merge(r *region) {
 				leaves[j] = r.exits[j][i]
 			}
 		}
-		if c.v != nil {
+		switch {
+		case c.v != nil:
 			merged, columns = append(merged, c), append(columns, value(leaves).numbers())
-		} else if len(slices.Compact(leaves)) == 1 {
+		case len(slices.Compact(leaves)) == 1:
 			l.set(c, leaves[0])
-		} else {
+		default:
 			l.set(c, leaf{mixed: true})
 		}
 	}
