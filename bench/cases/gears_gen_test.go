@@ -16,4 +16,5 @@ func TestKernelsAreCurrent(t *testing.T) {
 		{File: "kernels.go", Decl: "smooth", Hash: 0x477de05c6cbc5880},
 		{File: "kernels.go", Decl: "twice", Hash: 0x66ba1ac868aebbd6},
 	}...)
+	stubtest.Recompile(t)
 }

@@ -13,4 +13,5 @@ func TestKernelsAreCurrent(t *testing.T) {
 	stubtest.Current(t, "github.com/gogears/gogears/docs/first", []stub.Source{
 		{File: "main.go", Decl: "twice", Hash: 0x66ba1ac868aebbd6},
 	}...)
+	stubtest.Recompile(t)
 }

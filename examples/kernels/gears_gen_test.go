@@ -15,4 +15,5 @@ func TestKernelsAreCurrent(t *testing.T) {
 		{File: "kernels.go", Decl: "RowSums", Hash: 0x00396a0541091a43},
 		{File: "kernels.go", Decl: "Saxpy", Hash: 0x3df06be9b10a5204},
 	}...)
+	stubtest.Recompile(t)
 }

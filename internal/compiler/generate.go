@@ -76,12 +76,19 @@ func (g *generator) readSources(reached map[*source.Decl]bool) error {
 func (g *generator) sources(reached map[*source.Decl]bool, path string) string {
 	var lines []string
 	for d := range reached {
-		if file, name := g.fileOf(d.Node), fingerprint.Name(d.Node); d.Pkg.PkgPath == path {
+		if d.Pkg.PkgPath != path {
+			continue
+		}
+		file, names := g.fileOf(d.Node), []string{fingerprint.Name(d.Node)}
+		for _, spec := range d.Imports() {
+			names = append(names, fingerprint.ImportName(spec))
+		}
+		for _, name := range names {
 			lines = append(lines, fmt.Sprintf("{File: %q, Decl: %q, Hash: %#016x},\n", filepath.Base(file), name, g.prints[file][name].Hash))
 		}
 	}
 	slices.Sort(lines)
-	return strings.Join(lines, "")
+	return strings.Join(slices.Compact(lines), "")
 }
 
 func (g *generator) embed(reached map[*source.Decl]bool) {
@@ -172,6 +179,6 @@ func (g *generator) test(reached map[*source.Decl]bool) ([]byte, error) {
 	for _, d := range slices.CompactFunc(decls, func(a, b *source.Decl) bool { return a.Pkg == b.Pkg }) {
 		f.line("%s.Current(t, %q, []%s.Source{\n%s}...)", f.name(gogen.StubPath+"/stubtest"), d.Pkg.PkgPath, f.name(gogen.StubPath), g.sources(reached, d.Pkg.PkgPath))
 	}
-	f.line("}")
+	f.line("%s.Recompile(t)\n}", f.name(gogen.StubPath+"/stubtest"))
 	return f.bytes()
 }

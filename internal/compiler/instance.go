@@ -65,14 +65,12 @@ func (in *instance) compile(program *source.Program, k *source.Kernel) (err erro
 }
 
 func checkMemory(k *ir.Kernel) error {
-	left := map[ir.Space]int64{ir.Shared: maxShared, ir.Local: maxLocal, ir.Register: maxLocal}
+	limits, used := map[ir.Space]int64{ir.Shared: maxShared, ir.Local: maxLocal, ir.Register: maxLocal}, map[ir.Space]int64{}
 	for _, b := range k.Buffers() {
-		if _, limited := left[b.Space]; !limited {
-			continue
-		}
-		if left[b.Space] -= (b.Size + 15) &^ 15; left[b.Space] < 0 {
-			return &source.Error{Pos: b.Pos, Message: fmt.Sprintf("%s takes %d bytes of %s memory, but a block shares at most %d and a thread keeps at most %d; "+
-				"use smaller tiles, or pass a data gear as scratch space", b.Name, b.Size, b.Space, maxShared, maxLocal)}
+		used[b.Space] += (b.Size + 15) &^ 15
+		if limit, ok := limits[b.Space]; ok && used[b.Space] > limit {
+			return &source.Error{Pos: b.Pos, Message: fmt.Sprintf("with %s the kernel takes %d bytes of %s memory, and the limit is %d; "+
+				"use smaller tiles, or pass a data gear as scratch space", b.Name, used[b.Space], b.Space, limit)}
 		}
 	}
 	return nil

@@ -30,6 +30,13 @@ var proofs = [][]string{
 		for t := range b.Threads(63) { s[t] = 1 }
 		for t := range b.Threads(64) { if 64*b.X+64 <= len(a) { a[64*b.X+t] = s[t^1] } }
 	}`, "s: shared, 256 bytes, cleared", "!checks"},
+	{`(b gears.Block, a []int) {
+		for k := range 16 {
+			var tile [4096]int
+			for t := range b.Threads(64) { tile[a[t]] = k }
+			a[64+b.X] += tile[k]
+		}
+	}`, "tile: shared, 32768 bytes"},
 	{`(b gears.Block, a *[64]int) {
 		var r [64][2]int
 		for t := range b.Threads(64) { r[t][1] = a[63-t] }

@@ -31,7 +31,7 @@ func TestRandomKernelsMatchTheirSource(t *testing.T) {
 	m.write("k.go", source)
 	m.write("k_test.go", fmt.Sprintf(randomTest, tests))
 	p := m.generate()
-	if output, err := m.goCommand("test", "."); err != nil {
+	if output, err := m.goCommand("test", "-short", "."); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
 	if _, err := exec.LookPath("ptxas"); err == nil {
@@ -184,7 +184,7 @@ func (g *kernelWriter) statement(depth int) string {
 	case n < 5 && depth > 0:
 		return g.loop(depth)
 	case n == 5 && g.array == "local":
-		return fmt.Sprintf("local[%s] = %s", g.index(1), g.number("int", 2))
+		return fmt.Sprintf("local[%s] = %s\nlocal[%s]++\nsum += local[%[1]s]", g.index(0), g.number("int", 2), g.index(0))
 	case n < 8:
 		return fmt.Sprintf("%s = %s", g.one("a", "b"), g.number("int", 2))
 	case t[0] == 'f':
@@ -210,7 +210,9 @@ func (g *kernelWriter) loop(depth int) string {
 	g.loops--
 	g.vars["int"] = g.vars["int"][:len(g.vars["int"])-2]
 	form := g.one("%s := range %s", "%s := %s; %[1]s >= 0; %[1]s -= 2", "%s := 4 * %s; %[1]s > 0; %[1]s >>= 1", "%s := %s + 1; %[1]s < 9; %[1]s *= 2", "%s := -%s; %[1]s != 1; %[1]s++")
-	return fmt.Sprintf("for %s {\nsum += %s\n%s}", fmt.Sprintf(form, k, bound), k, body)
+	// The ranges of these two settle only after several trips.
+	return fmt.Sprintf("{\np, q := 1, 0\nfor %s {\nsum += %s + pick(q < 0 || q&1 == 1, 5, 0)\np, q = %s, p-1\n%s}\n}",
+		fmt.Sprintf(form, k, bound), k, g.one("p-1", "p+q+1", "p*2"), body)
 }
 
 // body computes sum and total from the input at x.

@@ -2,6 +2,7 @@ package compiler
 
 import (
 	"fmt"
+	"runtime"
 	"strings"
 	"testing"
 )
@@ -28,6 +29,8 @@ var refusals = [][2]string{
 	{`{ f := func(...int) {}; §f(1) }`, "call with ... allocates"},
 	{`{ gears.GridOf§(a, 1, 1, 1) }`, "not available in kernels"},
 	{`{ a[0] = §missing }`, "undefined: missing"},
+	{`{ x := 1; a[0] = x + func() int { §x++; return 0 }() }`, "Go leaves their order open"},
+	{`{ top := 0; pop := func() int { §top--; return 1 }; a[top] = pop() }`, "Go leaves their order open"},
 	{`{ §panic(i.X) }`, "constant string"},
 	{"{\n//gears:unroll\n§for range i.X {} }", "does not end within"},
 	{"{\n§//gears:unrol\nfor range 3 {} }", "unknown or misplaced"},
@@ -41,8 +44,10 @@ var refusals = [][2]string{
 	{`b{ sum := 0; for t := range b.Threads(2) { sum §+= t }; a[0] = sum }`, "several threads may assign sum"},
 	{`b{ var s [9]int; for t := range b.Threads(8) { s[t] = s§[t+1] }; a[0] = s[0] }`, "thread 0 uses an element of s that thread 1 writes"},
 	{`b{ for t := range b.Threads(8) { §a[8*b.X+t/2] = t } }`, "thread 1 uses an element of a that thread 0 writes"},
+	{`b{ var s [4]int; for t := range b.Threads(4) { s[t] = t; if t > 0 { a[t] = s§[t-1] } } }`, "thread 1 uses an element of s that thread 0"},
 	{`b{ gears.AtomicAdd§(&a[0], 1) }`, "outside a phase"},
 	{"//gears:kernel\nfunc §k(x int, _ gears.Index) {}", "first parameter"},
+	{"type T int\n//gears:kernel\nfunc (T) §k(gears.Index) {}", "a method cannot be a kernel"},
 	{"//gears:kernel\nfunc §k(gears.Index) int { return 0 }", "no results"},
 	{"//gears:kernel\nfunc k(_ gears.Index, §a [][]int) {}", "hold more than numbers"},
 	{"//gears:kernel\nfunc k(_ gears.Index, §f func()) {}", "cannot take a function"},
@@ -75,6 +80,17 @@ func TestRefusalsSayWhereAndWhatToDo(t *testing.T) {
 		if !strings.HasPrefix(message, positions[i]) || !strings.Contains(message, c[1]) {
 			t.Errorf("%s\n got %s\nwant %s%s", c[0], message, positions[i], c[1])
 		}
+	}
+}
+
+func TestWhatDiffersBetweenBuildsIsRefused(t *testing.T) {
+	m := newModule(t, t.TempDir())
+	for dir, file := range map[string][2]string{"a": {"n.go", "//go:build !debug\n\n"}, "b": {"n_" + runtime.GOARCH + ".go", "\n\n"}} {
+		m.write(dir+"/k.go", preamble+"//gears:kernel\nfunc k(i gears.Index, a []int) { a[i.X] = n }\n")
+		m.write(dir+"/"+file[0], file[1]+"package k\nconst n = 1\n")
+	}
+	if _, err := Compile(m.dir, "./..."); strings.Count(fmt.Sprint(err), ".go:4:1: a kernel uses this declaration") != 2 {
+		t.Fatalf("got %v", err)
 	}
 }
 

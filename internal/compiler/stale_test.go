@@ -61,11 +61,13 @@ func (m module) expect(want string, args ...string) {
 
 func TestAnEditedKernelDoesNotRun(t *testing.T) {
 	m := userModule(t)
+	m.write("v2/helper/helper.go", userHelper)
 	for edit, want := range map[[2]string]string{
 		{"", ""}:                                      "[4 11] <nil>\n[] gear \"scale\": panic: main.go:20: index out of range [2] with length 2",
 		{"const", "\n\n\nconst"}:                      "main.go:23: index out of range",
 		{"factor, 1", "factor, 2"}:                    "scale in main.go has changed since the kernel was compiled; run go generate",
 		{"factor = 2", "factor = 20"}:                 "factor in main.go has changed",
+		{"/helper\"", "/v2/helper\""}:                 "/helper\" in main.go has changed",
 		{"a + b", "a - b"}:                            "max in main.go has changed",
 		{"(i gears.Index,", "(i gears.Index, _ int,"}: "cannot use scale",
 	} {
@@ -78,6 +80,8 @@ func TestAnEditedKernelDoesNotRun(t *testing.T) {
 func TestAnEditedHelperFailsTheGeneratedTest(t *testing.T) {
 	m := userModule(t)
 	m.expect("ok ", "test", ".")
+	m.write("helper/more.go", "package helper\n\nfunc max(a, _ int32) int32 { return a }\n")
+	m.expect("is out of date; run go generate", "test", ".")
 	m.write("helper/helper.go", strings.Replace(userHelper, "max", "min", 1))
 	m.expect("Larger in helper.go has changed", "test", ".")
 }

@@ -19,7 +19,8 @@ type Print struct {
 	Line int // where the declaration starts
 }
 
-// File returns the print of each top-level declaration, by Name.
+// File returns the print of each top-level declaration, by Name, and of each
+// import, by ImportName.
 func File(name, text string) (map[string]Print, error) {
 	text = strings.ReplaceAll(text, "\r", "")
 	fset := token.NewFileSet()
@@ -32,6 +33,9 @@ func File(name, text string) (map[string]Print, error) {
 		start, end := fset.PositionFor(decl.Pos(), false), fset.PositionFor(decl.End(), false)
 		sum := sha256.Sum256([]byte(directives(decl) + text[start.Offset:end.Offset]))
 		prints[Name(decl)] = Print{binary.BigEndian.Uint64(sum[:]), start.Line}
+	}
+	for _, spec := range file.Imports {
+		prints[ImportName(spec)] = Print{Hash: 1}
 	}
 	return prints, nil
 }
@@ -58,6 +62,14 @@ func Name(decl ast.Decl) string {
 		}
 	}
 	return "_"
+}
+
+// ImportName spells an import out, so that any change gives another name.
+func ImportName(spec *ast.ImportSpec) string {
+	if spec.Name != nil {
+		return "import " + spec.Name.Name + " " + spec.Path.Value
+	}
+	return "import " + spec.Path.Value
 }
 
 // Declared lists the names that a declaration gives.

@@ -18,6 +18,7 @@ func TestKernelsAreCurrent(t *testing.T) {
 		{File: "hand.go", Decl: "(*hand[K]).steps", Hash: 0x77b36ab7011e933a},
 		{File: "hand.go", Decl: "hand", Hash: 0x21d847fea2a90dc1},
 		{File: "hand.go", Decl: "handBits", Hash: 0x5057265145560bd8},
+		{File: "hand.go", Decl: "import \"math\"", Hash: 0x0000000000000001},
 		{File: "hand.go", Decl: "integer", Hash: 0xf5f241265916931e},
 		{File: "hand.go", Decl: "largest", Hash: 0xe9858e61e2f8891a},
 		{File: "hand.go", Decl: "narrow", Hash: 0xbc8894dcdc60c032},
@@ -33,12 +34,14 @@ func TestKernelsAreCurrent(t *testing.T) {
 		{File: "order.go", Decl: "encodeFloat32", Hash: 0x0290df5b7e976aa4},
 		{File: "order.go", Decl: "encodeFloat64", Hash: 0x823616af414d3317},
 		{File: "order.go", Decl: "encodeUint32", Hash: 0x6430e08c1e5ddc71},
+		{File: "order.go", Decl: "import \"math\"", Hash: 0x0000000000000001},
 		{File: "order.go", Decl: "positiveNaNs32", Hash: 0x320f9291d3560497},
 		{File: "order.go", Decl: "twos", Hash: 0x07bd16ab8a4185fb},
 		{File: "place.go", Decl: "(*place[K]).load", Hash: 0x145d3117cc18f77c},
 		{File: "place.go", Decl: "(*place[K]).store", Hash: 0x75a28d10d2f024ee},
 		{File: "place.go", Decl: "(*place[K]).stride", Hash: 0xfadd23c46aa4b40e},
 		{File: "place.go", Decl: "(*place[K]).walk", Hash: 0xef53131156b4dcff},
+		{File: "place.go", Decl: "import \"math/bits\"", Hash: 0x0000000000000001},
 		{File: "place.go", Decl: "locate", Hash: 0x4462fd69097aef9d},
 		{File: "place.go", Decl: "place", Hash: 0x5fb018d1fa97d6e5},
 		{File: "tile.go", Decl: "(*tile[K]).folded", Hash: 0xddacb3d50d024b59},
@@ -52,4 +55,5 @@ func TestKernelsAreCurrent(t *testing.T) {
 		{File: "tile.go", Decl: "tileBits", Hash: 0x0d8b1a901d3e4ce1},
 		{File: "tile.go", Decl: "top", Hash: 0x398e620fba38d760},
 	}...)
+	stubtest.Recompile(t)
 }

@@ -95,6 +95,8 @@ var gearsc_price = stub.Kernel{
 	Sources: []stub.Source{
 		{File: "price.go", Decl: "(Market).horizon", Hash: 0x9fdebfbeb6f9dc02},
 		{File: "price.go", Decl: "Market", Hash: 0x076567a4f43a2174},
+		{File: "price.go", Decl: "import \"github.com/gogears/gogears/gears/gmath\"", Hash: 0x0000000000000001},
+		{File: "price.go", Decl: "import \"math\"", Hash: 0x0000000000000001},
 		{File: "price.go", Decl: "normal", Hash: 0x35e2db6b38647e8e},
 		{File: "price.go", Decl: "price", Hash: 0xc772b2d6cdf72ca2},
 	},
@@ -335,8 +337,10 @@ var gearsc_simulate = stub.Kernel{
 	Sources: []stub.Source{
 		{File: "price.go", Decl: "(Market).horizon", Hash: 0x9fdebfbeb6f9dc02},
 		{File: "price.go", Decl: "Market", Hash: 0x076567a4f43a2174},
+		{File: "price.go", Decl: "import \"github.com/gogears/gogears/gears/gmath\"", Hash: 0x0000000000000001},
 		{File: "simulate.go", Decl: "Batch", Hash: 0x674b8a24fdbdcfe5},
 		{File: "simulate.go", Decl: "BatchPaths", Hash: 0x8a0b052b96c9ed3e},
+		{File: "simulate.go", Decl: "import \"github.com/gogears/gogears/gears/gmath\"", Hash: 0x0000000000000001},
 		{File: "simulate.go", Decl: "simulate", Hash: 0x998e5e98e950bf3a},
 	},
 }

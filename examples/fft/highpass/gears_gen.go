@@ -230,6 +230,9 @@ var gearsc_fillRoots = stub.Kernel{
 	},
 	Sources: []stub.Source{
 		{File: "butterfly.go", Decl: "fillRoots", Hash: 0xcf4bf720d0423446},
+		{File: "butterfly.go", Decl: "import \"github.com/gogears/gogears/gears/gmath\"", Hash: 0x0000000000000001},
+		{File: "butterfly.go", Decl: "import \"math/bits\"", Hash: 0x0000000000000001},
+		{File: "butterfly.go", Decl: "import \"math\"", Hash: 0x0000000000000001},
 		{File: "butterfly.go", Decl: "radixBits", Hash: 0x3a6aab974278d576},
 		{File: "tile.go", Decl: "minTileBits", Hash: 0x0117e8eb2ccbe56f},
 	},
@@ -695,6 +698,7 @@ var gearsc_forwardRows_10 = stub.Kernel{
 		{File: "tile.go", Decl: "(tile).threads", Hash: 0x9836292641f7fb36},
 		{File: "tile.go", Decl: "cell", Hash: 0x99b4a1db14cdd519},
 		{File: "tile.go", Decl: "cells", Hash: 0x3baf1073a3065773},
+		{File: "tile.go", Decl: "import \"math/bits\"", Hash: 0x0000000000000001},
 		{File: "tile.go", Decl: "minTileBits", Hash: 0x0117e8eb2ccbe56f},
 		{File: "tile.go", Decl: "newTile", Hash: 0x40cde1051078e211},
 		{File: "tile.go", Decl: "part", Hash: 0xcae5600b3bcd1d2f},
@@ -1931,6 +1935,7 @@ var gearsc_forwardRows_11 = stub.Kernel{
 		{File: "tile.go", Decl: "(tile).threads", Hash: 0x9836292641f7fb36},
 		{File: "tile.go", Decl: "cell", Hash: 0x99b4a1db14cdd519},
 		{File: "tile.go", Decl: "cells", Hash: 0x3baf1073a3065773},
+		{File: "tile.go", Decl: "import \"math/bits\"", Hash: 0x0000000000000001},
 		{File: "tile.go", Decl: "minTileBits", Hash: 0x0117e8eb2ccbe56f},
 		{File: "tile.go", Decl: "newTile", Hash: 0x40cde1051078e211},
 		{File: "tile.go", Decl: "part", Hash: 0xcae5600b3bcd1d2f},
@@ -2691,6 +2696,7 @@ var gearsc_forwardRows_12 = stub.Kernel{
 		{File: "tile.go", Decl: "(tile).threads", Hash: 0x9836292641f7fb36},
 		{File: "tile.go", Decl: "cell", Hash: 0x99b4a1db14cdd519},
 		{File: "tile.go", Decl: "cells", Hash: 0x3baf1073a3065773},
+		{File: "tile.go", Decl: "import \"math/bits\"", Hash: 0x0000000000000001},
 		{File: "tile.go", Decl: "minTileBits", Hash: 0x0117e8eb2ccbe56f},
 		{File: "tile.go", Decl: "newTile", Hash: 0x40cde1051078e211},
 		{File: "tile.go", Decl: "part", Hash: 0xcae5600b3bcd1d2f},
@@ -3501,6 +3507,7 @@ var gearsc_forwardRows_13 = stub.Kernel{
 		{File: "tile.go", Decl: "(tile).threads", Hash: 0x9836292641f7fb36},
 		{File: "tile.go", Decl: "cell", Hash: 0x99b4a1db14cdd519},
 		{File: "tile.go", Decl: "cells", Hash: 0x3baf1073a3065773},
+		{File: "tile.go", Decl: "import \"math/bits\"", Hash: 0x0000000000000001},
 		{File: "tile.go", Decl: "minTileBits", Hash: 0x0117e8eb2ccbe56f},
 		{File: "tile.go", Decl: "newTile", Hash: 0x40cde1051078e211},
 		{File: "tile.go", Decl: "part", Hash: 0xcae5600b3bcd1d2f},
@@ -4409,6 +4416,7 @@ var gearsc_forwardRows_14 = stub.Kernel{
 		{File: "tile.go", Decl: "(tile).threads", Hash: 0x9836292641f7fb36},
 		{File: "tile.go", Decl: "cell", Hash: 0x99b4a1db14cdd519},
 		{File: "tile.go", Decl: "cells", Hash: 0x3baf1073a3065773},
+		{File: "tile.go", Decl: "import \"math/bits\"", Hash: 0x0000000000000001},
 		{File: "tile.go", Decl: "minTileBits", Hash: 0x0117e8eb2ccbe56f},
 		{File: "tile.go", Decl: "newTile", Hash: 0x40cde1051078e211},
 		{File: "tile.go", Decl: "part", Hash: 0xcae5600b3bcd1d2f},
@@ -5364,6 +5372,7 @@ var gearsc_lowPassColumns_10 = stub.Kernel{
 		{File: "tile.go", Decl: "(tile).threads", Hash: 0x9836292641f7fb36},
 		{File: "tile.go", Decl: "cell", Hash: 0x99b4a1db14cdd519},
 		{File: "tile.go", Decl: "cells", Hash: 0x3baf1073a3065773},
+		{File: "tile.go", Decl: "import \"math/bits\"", Hash: 0x0000000000000001},
 		{File: "tile.go", Decl: "minTileBits", Hash: 0x0117e8eb2ccbe56f},
 		{File: "tile.go", Decl: "newTile", Hash: 0x40cde1051078e211},
 		{File: "tile.go", Decl: "part", Hash: 0xcae5600b3bcd1d2f},
@@ -7389,6 +7398,10 @@ var gearsc_lowPassColumns_11 = stub.Kernel{
 		{Name: "spectrum", Arg: 0, Rank: 1, Writes: true, OwnIndex: false, Overwrites: false},
 		{Name: "roots", Arg: 2, Rank: 1, Writes: false, OwnIndex: false, Overwrites: false},
 	},
+	Limits: []stub.Limit{
+		{Place: stub.Place{File: "passes.go", Decl: "write", Line: 2}, Dimension: 1, Max: 1},
+		{Place: stub.Place{File: "passes.go", Decl: "write", Line: 2}, Dimension: 2, Max: 1},
+	},
 	Sites: []stub.Site{
 		{Place: stub.Place{File: "tile.go", Decl: "newTile", Line: 1}, Message: "cannot convert slice with length {a} to array or pointer to array with length {b}"},
 		{Place: stub.Place{File: "tile.go", Decl: "part", Line: 1}, Message: "slice bounds out of range [{a}:{b}]"},
@@ -7423,6 +7436,7 @@ var gearsc_lowPassColumns_11 = stub.Kernel{
 		{File: "tile.go", Decl: "(tile).threads", Hash: 0x9836292641f7fb36},
 		{File: "tile.go", Decl: "cell", Hash: 0x99b4a1db14cdd519},
 		{File: "tile.go", Decl: "cells", Hash: 0x3baf1073a3065773},
+		{File: "tile.go", Decl: "import \"math/bits\"", Hash: 0x0000000000000001},
 		{File: "tile.go", Decl: "minTileBits", Hash: 0x0117e8eb2ccbe56f},
 		{File: "tile.go", Decl: "newTile", Hash: 0x40cde1051078e211},
 		{File: "tile.go", Decl: "part", Hash: 0xcae5600b3bcd1d2f},
@@ -8788,6 +8802,10 @@ var gearsc_lowPassColumns_12 = stub.Kernel{
 		{Name: "spectrum", Arg: 0, Rank: 1, Writes: true, OwnIndex: false, Overwrites: false},
 		{Name: "roots", Arg: 2, Rank: 1, Writes: false, OwnIndex: false, Overwrites: false},
 	},
+	Limits: []stub.Limit{
+		{Place: stub.Place{File: "passes.go", Decl: "write", Line: 2}, Dimension: 1, Max: 1},
+		{Place: stub.Place{File: "passes.go", Decl: "write", Line: 2}, Dimension: 2, Max: 1},
+	},
 	Sites: []stub.Site{
 		{Place: stub.Place{File: "tile.go", Decl: "newTile", Line: 1}, Message: "cannot convert slice with length {a} to array or pointer to array with length {b}"},
 		{Place: stub.Place{File: "tile.go", Decl: "part", Line: 1}, Message: "slice bounds out of range [{a}:{b}]"},
@@ -8822,6 +8840,7 @@ var gearsc_lowPassColumns_12 = stub.Kernel{
 		{File: "tile.go", Decl: "(tile).threads", Hash: 0x9836292641f7fb36},
 		{File: "tile.go", Decl: "cell", Hash: 0x99b4a1db14cdd519},
 		{File: "tile.go", Decl: "cells", Hash: 0x3baf1073a3065773},
+		{File: "tile.go", Decl: "import \"math/bits\"", Hash: 0x0000000000000001},
 		{File: "tile.go", Decl: "minTileBits", Hash: 0x0117e8eb2ccbe56f},
 		{File: "tile.go", Decl: "newTile", Hash: 0x40cde1051078e211},
 		{File: "tile.go", Decl: "part", Hash: 0xcae5600b3bcd1d2f},
@@ -10286,6 +10305,10 @@ var gearsc_lowPassColumns_13 = stub.Kernel{
 		{Name: "spectrum", Arg: 0, Rank: 1, Writes: true, OwnIndex: false, Overwrites: false},
 		{Name: "roots", Arg: 2, Rank: 1, Writes: false, OwnIndex: false, Overwrites: false},
 	},
+	Limits: []stub.Limit{
+		{Place: stub.Place{File: "passes.go", Decl: "write", Line: 2}, Dimension: 1, Max: 1},
+		{Place: stub.Place{File: "passes.go", Decl: "write", Line: 2}, Dimension: 2, Max: 1},
+	},
 	Sites: []stub.Site{
 		{Place: stub.Place{File: "tile.go", Decl: "newTile", Line: 1}, Message: "cannot convert slice with length {a} to array or pointer to array with length {b}"},
 		{Place: stub.Place{File: "tile.go", Decl: "part", Line: 1}, Message: "slice bounds out of range [{a}:{b}]"},
@@ -10320,6 +10343,7 @@ var gearsc_lowPassColumns_13 = stub.Kernel{
 		{File: "tile.go", Decl: "(tile).threads", Hash: 0x9836292641f7fb36},
 		{File: "tile.go", Decl: "cell", Hash: 0x99b4a1db14cdd519},
 		{File: "tile.go", Decl: "cells", Hash: 0x3baf1073a3065773},
+		{File: "tile.go", Decl: "import \"math/bits\"", Hash: 0x0000000000000001},
 		{File: "tile.go", Decl: "minTileBits", Hash: 0x0117e8eb2ccbe56f},
 		{File: "tile.go", Decl: "newTile", Hash: 0x40cde1051078e211},
 		{File: "tile.go", Decl: "part", Hash: 0xcae5600b3bcd1d2f},
@@ -11988,6 +12012,10 @@ var gearsc_lowPassColumns_14 = stub.Kernel{
 		{Name: "spectrum", Arg: 0, Rank: 1, Writes: true, OwnIndex: false, Overwrites: false},
 		{Name: "roots", Arg: 2, Rank: 1, Writes: false, OwnIndex: false, Overwrites: false},
 	},
+	Limits: []stub.Limit{
+		{Place: stub.Place{File: "passes.go", Decl: "write", Line: 2}, Dimension: 1, Max: 1},
+		{Place: stub.Place{File: "passes.go", Decl: "write", Line: 2}, Dimension: 2, Max: 1},
+	},
 	Sites: []stub.Site{
 		{Place: stub.Place{File: "tile.go", Decl: "newTile", Line: 1}, Message: "cannot convert slice with length {a} to array or pointer to array with length {b}"},
 		{Place: stub.Place{File: "tile.go", Decl: "part", Line: 1}, Message: "slice bounds out of range [{a}:{b}]"},
@@ -12022,6 +12050,7 @@ var gearsc_lowPassColumns_14 = stub.Kernel{
 		{File: "tile.go", Decl: "(tile).threads", Hash: 0x9836292641f7fb36},
 		{File: "tile.go", Decl: "cell", Hash: 0x99b4a1db14cdd519},
 		{File: "tile.go", Decl: "cells", Hash: 0x3baf1073a3065773},
+		{File: "tile.go", Decl: "import \"math/bits\"", Hash: 0x0000000000000001},
 		{File: "tile.go", Decl: "minTileBits", Hash: 0x0117e8eb2ccbe56f},
 		{File: "tile.go", Decl: "newTile", Hash: 0x40cde1051078e211},
 		{File: "tile.go", Decl: "part", Hash: 0xcae5600b3bcd1d2f},
@@ -13831,6 +13860,7 @@ var gearsc_subtractRows_10 = stub.Kernel{
 		{File: "tile.go", Decl: "(tile).threads", Hash: 0x9836292641f7fb36},
 		{File: "tile.go", Decl: "cell", Hash: 0x99b4a1db14cdd519},
 		{File: "tile.go", Decl: "cells", Hash: 0x3baf1073a3065773},
+		{File: "tile.go", Decl: "import \"math/bits\"", Hash: 0x0000000000000001},
 		{File: "tile.go", Decl: "minTileBits", Hash: 0x0117e8eb2ccbe56f},
 		{File: "tile.go", Decl: "newTile", Hash: 0x40cde1051078e211},
 		{File: "tile.go", Decl: "part", Hash: 0xcae5600b3bcd1d2f},
@@ -15272,6 +15302,10 @@ var gearsc_subtractRows_11 = stub.Kernel{
 		{Name: "spectrum", Arg: 4, Rank: 1, Writes: false, OwnIndex: false, Overwrites: false},
 		{Name: "roots", Arg: 6, Rank: 1, Writes: false, OwnIndex: false, Overwrites: false},
 	},
+	Limits: []stub.Limit{
+		{Place: stub.Place{File: "passes.go", Decl: "write", Line: 2}, Dimension: 1, Max: 1},
+		{Place: stub.Place{File: "passes.go", Decl: "write", Line: 2}, Dimension: 2, Max: 1},
+	},
 	Sites: []stub.Site{
 		{Place: stub.Place{File: "tile.go", Decl: "newTile", Line: 1}, Message: "cannot convert slice with length {a} to array or pointer to array with length {b}"},
 		{Place: stub.Place{File: "passes.go", Decl: "subtractRows", Line: 7}, Message: "slice bounds out of range [{a}:{b}]"},
@@ -15310,6 +15344,7 @@ var gearsc_subtractRows_11 = stub.Kernel{
 		{File: "tile.go", Decl: "(tile).threads", Hash: 0x9836292641f7fb36},
 		{File: "tile.go", Decl: "cell", Hash: 0x99b4a1db14cdd519},
 		{File: "tile.go", Decl: "cells", Hash: 0x3baf1073a3065773},
+		{File: "tile.go", Decl: "import \"math/bits\"", Hash: 0x0000000000000001},
 		{File: "tile.go", Decl: "minTileBits", Hash: 0x0117e8eb2ccbe56f},
 		{File: "tile.go", Decl: "newTile", Hash: 0x40cde1051078e211},
 		{File: "tile.go", Decl: "part", Hash: 0xcae5600b3bcd1d2f},
@@ -16094,6 +16129,10 @@ var gearsc_subtractRows_12 = stub.Kernel{
 		{Name: "spectrum", Arg: 4, Rank: 1, Writes: false, OwnIndex: false, Overwrites: false},
 		{Name: "roots", Arg: 6, Rank: 1, Writes: false, OwnIndex: false, Overwrites: false},
 	},
+	Limits: []stub.Limit{
+		{Place: stub.Place{File: "passes.go", Decl: "write", Line: 2}, Dimension: 1, Max: 1},
+		{Place: stub.Place{File: "passes.go", Decl: "write", Line: 2}, Dimension: 2, Max: 1},
+	},
 	Sites: []stub.Site{
 		{Place: stub.Place{File: "tile.go", Decl: "newTile", Line: 1}, Message: "cannot convert slice with length {a} to array or pointer to array with length {b}"},
 		{Place: stub.Place{File: "passes.go", Decl: "subtractRows", Line: 7}, Message: "slice bounds out of range [{a}:{b}]"},
@@ -16132,6 +16171,7 @@ var gearsc_subtractRows_12 = stub.Kernel{
 		{File: "tile.go", Decl: "(tile).threads", Hash: 0x9836292641f7fb36},
 		{File: "tile.go", Decl: "cell", Hash: 0x99b4a1db14cdd519},
 		{File: "tile.go", Decl: "cells", Hash: 0x3baf1073a3065773},
+		{File: "tile.go", Decl: "import \"math/bits\"", Hash: 0x0000000000000001},
 		{File: "tile.go", Decl: "minTileBits", Hash: 0x0117e8eb2ccbe56f},
 		{File: "tile.go", Decl: "newTile", Hash: 0x40cde1051078e211},
 		{File: "tile.go", Decl: "part", Hash: 0xcae5600b3bcd1d2f},
@@ -16967,6 +17007,10 @@ var gearsc_subtractRows_13 = stub.Kernel{
 		{Name: "spectrum", Arg: 4, Rank: 1, Writes: false, OwnIndex: false, Overwrites: false},
 		{Name: "roots", Arg: 6, Rank: 1, Writes: false, OwnIndex: false, Overwrites: false},
 	},
+	Limits: []stub.Limit{
+		{Place: stub.Place{File: "passes.go", Decl: "write", Line: 2}, Dimension: 1, Max: 1},
+		{Place: stub.Place{File: "passes.go", Decl: "write", Line: 2}, Dimension: 2, Max: 1},
+	},
 	Sites: []stub.Site{
 		{Place: stub.Place{File: "tile.go", Decl: "newTile", Line: 1}, Message: "cannot convert slice with length {a} to array or pointer to array with length {b}"},
 		{Place: stub.Place{File: "passes.go", Decl: "subtractRows", Line: 7}, Message: "slice bounds out of range [{a}:{b}]"},
@@ -17005,6 +17049,7 @@ var gearsc_subtractRows_13 = stub.Kernel{
 		{File: "tile.go", Decl: "(tile).threads", Hash: 0x9836292641f7fb36},
 		{File: "tile.go", Decl: "cell", Hash: 0x99b4a1db14cdd519},
 		{File: "tile.go", Decl: "cells", Hash: 0x3baf1073a3065773},
+		{File: "tile.go", Decl: "import \"math/bits\"", Hash: 0x0000000000000001},
 		{File: "tile.go", Decl: "minTileBits", Hash: 0x0117e8eb2ccbe56f},
 		{File: "tile.go", Decl: "newTile", Hash: 0x40cde1051078e211},
 		{File: "tile.go", Decl: "part", Hash: 0xcae5600b3bcd1d2f},
@@ -17939,6 +17984,10 @@ var gearsc_subtractRows_14 = stub.Kernel{
 		{Name: "spectrum", Arg: 4, Rank: 1, Writes: false, OwnIndex: false, Overwrites: false},
 		{Name: "roots", Arg: 6, Rank: 1, Writes: false, OwnIndex: false, Overwrites: false},
 	},
+	Limits: []stub.Limit{
+		{Place: stub.Place{File: "passes.go", Decl: "write", Line: 2}, Dimension: 1, Max: 1},
+		{Place: stub.Place{File: "passes.go", Decl: "write", Line: 2}, Dimension: 2, Max: 1},
+	},
 	Sites: []stub.Site{
 		{Place: stub.Place{File: "tile.go", Decl: "newTile", Line: 1}, Message: "cannot convert slice with length {a} to array or pointer to array with length {b}"},
 		{Place: stub.Place{File: "passes.go", Decl: "subtractRows", Line: 7}, Message: "slice bounds out of range [{a}:{b}]"},
@@ -17977,6 +18026,7 @@ var gearsc_subtractRows_14 = stub.Kernel{
 		{File: "tile.go", Decl: "(tile).threads", Hash: 0x9836292641f7fb36},
 		{File: "tile.go", Decl: "cell", Hash: 0x99b4a1db14cdd519},
 		{File: "tile.go", Decl: "cells", Hash: 0x3baf1073a3065773},
+		{File: "tile.go", Decl: "import \"math/bits\"", Hash: 0x0000000000000001},
 		{File: "tile.go", Decl: "minTileBits", Hash: 0x0117e8eb2ccbe56f},
 		{File: "tile.go", Decl: "newTile", Hash: 0x40cde1051078e211},
 		{File: "tile.go", Decl: "part", Hash: 0xcae5600b3bcd1d2f},
@@ -19051,6 +19101,8 @@ var gearsc_findPeak = stub.Kernel{
 	},
 	Sources: []stub.Source{
 		{File: "picture.go", Decl: "findPeak", Hash: 0x6dc0f6a3d42e3f24},
+		{File: "picture.go", Decl: "import \"github.com/gogears/gogears/gears/gmath\"", Hash: 0x0000000000000001},
+		{File: "picture.go", Decl: "import \"math\"", Hash: 0x0000000000000001},
 		{File: "picture.go", Decl: "strip", Hash: 0x175d35bd943c3ee8},
 	},
 }
@@ -19128,6 +19180,8 @@ var gearsc_quantise = stub.Kernel{
 		{Place: stub.Place{File: "picture.go", Decl: "quantise", Line: 5}, Message: "index out of range [{a}] with length {b}"},
 	},
 	Sources: []stub.Source{
+		{File: "picture.go", Decl: "import \"github.com/gogears/gogears/gears/gmath\"", Hash: 0x0000000000000001},
+		{File: "picture.go", Decl: "import \"math\"", Hash: 0x0000000000000001},
 		{File: "picture.go", Decl: "quantise", Hash: 0x1b9967c8b147860b},
 	},
 }

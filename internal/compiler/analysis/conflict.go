@@ -34,6 +34,9 @@ func Limits(k *ir.Kernel) (limits [3]Limit) {
 				lower(d, 1, store)
 			}
 		}
+		if x := firstRepeat(k, store, inputs); x > 0 {
+			lower(0, x, store)
+		}
 		step, _ := inputs.Step(store.Args[0])
 		for _, other := range accesses {
 			if gap := other.Imm - store.Imm; step != 0 && other.Buffer == store.Buffer && other.Args[0] == store.Args[0] && gap != 0 && gap%step == 0 {
@@ -42,6 +45,20 @@ func Limits(k *ir.Kernel) (limits [3]Limit) {
 		}
 	}
 	return limits
+}
+
+// firstRepeat returns the first x, among the first few, at which a store goes
+// where it went before, or 0.
+func firstRepeat(k *ir.Kernel, store *ir.Value, inputs Inputs) int64 {
+	_, offsets := newSweep(k.Index[0], ir.MaxThreads).split(store, func(v *ir.Value) bool { return inputs.Of(v)&X == 0 })
+	seen := map[int64]bool{}
+	for x, offset := range offsets {
+		if seen[offset] {
+			return int64(x)
+		}
+		seen[offset] = true
+	}
+	return 0
 }
 
 func certainAccesses(list []*ir.Value) (accesses []*ir.Value) {
@@ -85,27 +102,57 @@ type touch struct {
 	thread int
 }
 
+// guarded is an access, and the threads that are certain to make it.
+type guarded struct {
+	*ir.Value
+	threads []int
+}
+
+// accesses follows the branches that depend on the thread alone.
+func (s *sweep) accesses(list []*ir.Value, threads []int) (found []guarded) {
+	for _, v := range list {
+		switch {
+		case v.Op == ir.If && s.table(v.Args[0]) != nil:
+			taken := func(t int) bool { return s.table(v.Args[0])[t] != 0 }
+			found = append(found, s.accesses(v.Body, slices.DeleteFunc(slices.Clone(threads), func(t int) bool { return !taken(t) }))...)
+			threads = slices.DeleteFunc(slices.Clone(threads), taken)
+			continue
+		case v.Op == ir.Block:
+			found = append(found, s.accesses(v.Body, threads)...)
+		case v.Op.Accesses() && (v.Buffer.Space == ir.Shared || v.Buffer.Space == ir.Global):
+			found = append(found, guarded{v, threads})
+		}
+		if !v.Defines() && ir.Escapes(v) {
+			break
+		}
+	}
+	return found
+}
+
 func raceIn(phase *ir.Value) error {
-	th, accesses := threadsOf(phase), certainAccesses(phase.Body)
-	stores := map[area]map[int64]touch{}
+	s, all := threadsOf(phase), make([]int, phase.Imm)
+	for t := range all {
+		all[t] = t
+	}
+	accesses, stores := s.accesses(phase.Body, all), map[area]map[int64]touch{}
 	// Stores come first, so that everything else is compared with all of them.
-	slices.SortStableFunc(accesses, func(a, b *ir.Value) int { return storeRank(a) - storeRank(b) })
+	slices.SortStableFunc(accesses, func(a, b guarded) int { return storeRank(a.Value) - storeRank(b.Value) })
 	for _, v := range accesses {
-		origin, offsets := th.split(v)
+		origin, offsets := s.split(v.Value, func(w *ir.Value) bool { return w.ID < s.variable.ID })
 		where := area{v.Buffer, origin}
-		if offsets == nil || v.Buffer.Space != ir.Shared && v.Buffer.Space != ir.Global || stores[where] == nil && v.Op != ir.Store {
+		if offsets == nil || stores[where] == nil && v.Op != ir.Store {
 			continue
 		}
 		if stores[where] == nil {
-			stores[where] = make(map[int64]touch, len(offsets)*len(accesses)/2)
+			stores[where] = map[int64]touch{}
 		}
-		for t, offset := range offsets {
-			if first, ok := stores[where][offset]; ok && first.thread != t {
+		for _, t := range v.threads {
+			if first, ok := stores[where][offsets[t]]; ok && first.thread != t {
 				return &source.Error{Pos: v.Site.Pos, Message: fmt.Sprintf("thread %d uses an element of %s that thread %d writes at line %d, and "+
 					"the threads of a phase are unordered; end the phase between the two, give each thread its own element, or use an atomic",
 					t, v.Buffer.Name, first.thread, first.access.Site.Pos.Line)}
 			} else if !ok && v.Op == ir.Store {
-				stores[where][offset] = touch{v, t}
+				stores[where][offsets[t]] = touch{v.Value, t}
 			}
 		}
 	}
@@ -119,17 +166,17 @@ func storeRank(v *ir.Value) int {
 	return 1
 }
 
-// split writes the offset of an access as a part that all threads share and a
-// part for each thread. It returns nil if that cannot be done.
-func (th *threads) split(access *ir.Value) (origin string, offsets []int64) {
+// split writes the offset of an access as a part that stays fixed and a part for
+// each step. It returns nil if that cannot be done.
+func (s *sweep) split(access *ir.Value, fixed func(*ir.Value) bool) (origin string, offsets []int64) {
 	linear := access.Args[0].Linear()
-	offsets = slices.Repeat([]int64{linear.Const + access.Imm}, int(th.phase.Imm))
+	offsets = slices.Repeat([]int64{linear.Const + access.Imm}, s.n)
 	for _, term := range linear.Terms {
-		if table := th.table(term.Value); table != nil {
+		if table := s.table(term.Value); table != nil {
 			for t := range offsets {
 				offsets[t] += term.Factor * table[t]
 			}
-		} else if term.Value.ID < th.phase.Results[0].ID {
+		} else if fixed(term.Value) {
 			origin += fmt.Sprint(term.Value.ID, term.Factor, " ")
 		} else {
 			return "", nil

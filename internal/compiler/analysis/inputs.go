@@ -7,12 +7,12 @@ import "github.com/gogears/gogears/internal/compiler/ir"
 // Input is a set of things that a value is computed from.
 type Input uint8
 
-// The inputs. Constants and scalar arguments count as none.
+// The inputs. Constants, scalar arguments and threads count as none.
 const (
 	X Input = 1 << iota
 	Y
 	Z
-	// State is memory, control flow, a thread, or a division that a check guards:
+	// State is memory, control flow, or a division that a check guards:
 	// whatever ties a value to its place.
 	State
 )
@@ -29,7 +29,7 @@ func (in Inputs) Of(v *ir.Value) Input {
 	switch {
 	case v.Op == ir.Index:
 		set = X << v.Imm
-	case v.Op == ir.Const, v.Op == ir.Param:
+	case v.Op == ir.Const, v.Op == ir.Param, v.IsThread():
 	case !v.Op.Pure(), (v.Op == ir.Div || v.Op == ir.Rem) && v.Type.Integer() && v.Args[1].Op != ir.Const:
 		set = State
 	default:
@@ -54,40 +54,43 @@ func (in Inputs) Step(v *ir.Value) (step int64, ok bool) {
 	return step, v.Type == ir.I64
 }
 
-// threads evaluates values for every thread of one phase.
-type threads struct {
-	phase  *ir.Value
-	tables map[*ir.Value][]int64
+// sweep evaluates values as one variable goes from 0 to n-1.
+type sweep struct {
+	variable *ir.Value
+	n        int
+	tables   map[*ir.Value][]int64
 }
 
-func threadsOf(phase *ir.Value) *threads { return &threads{phase, map[*ir.Value][]int64{}} }
+func newSweep(variable *ir.Value, n int) *sweep { return &sweep{variable, n, map[*ir.Value][]int64{}} }
 
-// table returns v for each thread, or nil if it depends on more than the thread.
-func (th *threads) table(v *ir.Value) []int64 {
-	table, ok := th.tables[v]
+func threadsOf(phase *ir.Value) *sweep { return newSweep(phase.Results[0], int(phase.Imm)) }
+
+// table returns v at each step, or nil if it depends on more than the variable.
+func (s *sweep) table(v *ir.Value) []int64 {
+	table, ok := s.tables[v]
 	if !ok {
-		table = th.compute(v)
-		th.tables[v] = table
+		table = s.compute(v)
+		s.tables[v] = table
 	}
 	return table
 }
 
-func (th *threads) compute(v *ir.Value) []int64 {
-	if v != th.phase.Results[0] && v.Op != ir.Const && !v.Op.Pure() {
+func (s *sweep) compute(v *ir.Value) []int64 {
+	if v != s.variable && v.Op != ir.Const && !v.Op.Pure() {
 		return nil
 	}
 	var args [3][]int64
 	for i, arg := range v.Args {
-		if args[i] = th.table(arg); args[i] == nil {
+		if args[i] = s.table(arg); args[i] == nil {
 			return nil
 		}
 	}
-	table := make([]int64, th.phase.Imm)
+	table := make([]int64, s.n)
 	for t := range table {
 		switch last := len(v.Args) - 1; v.Op {
 		case ir.Const:
 			table[t] = v.Imm
-		case ir.Result:
+		case ir.Result, ir.Index:
 			table[t] = int64(t)
 		default:
 			table[t] = ir.Eval(v.Op, v.Type, v.Args[0].Type, args[0][t], args[min(1, last)][t], args[last][t])

@@ -2,6 +2,7 @@
 package corpus
 
 import (
+	"cmp"
 	"math"
 	"math/bits"
 
@@ -28,7 +29,7 @@ func integers[T integer](i gears.Index, in [][2]T, out [][20]T, n int) {
 	r := [20]T{
 		x + y, x - y, x * y, x & y, x | y, x ^ y, x &^ y, -x, ^x, min(x, y, T(n)), max(x, y),
 		x << uint64(y), x >> uint64(y), x >> 3, x / 4, x % 7,
-		bit[T](x < y) | bit[T](x >= y)<<1 | bit[T](x == y)<<2,
+		bit[T](x < y) | bit[T](x >= y)<<1 | bit[T](x == y)<<2 | bit[T](cmp.Less(y, x))<<3,
 		T(float32(x)/4) / 2,
 	}
 	if y != 0 {
@@ -44,7 +45,7 @@ func floats[T gmath.Float](i gears.Index, in [][3]T, out [][20]T, _ int) {
 		x + y, x - y, T(x*y) + z, x / y, -x, min(x, y), max(x, y), x / 8, x / 3, x + 0, x * -1, //nolint:unconvert // it forbids fusing
 		gmath.FMA(x, y, z), gmath.Sqrt(x), gmath.Abs(x), gmath.Floor(x), gmath.Ceil(x), gmath.Trunc(x), gmath.RoundToEven(x),
 		bit[T](x < y) + 2*bit[T](x >= y) + 4*bit[T](x != y) + 8*bit[T](!(x <= y)), //nolint:staticcheck // NaN tells this from x > y
-		T(float32(x)),
+		T(float32(x)) + T(cmp.Compare(y, z)),
 	}
 }
 

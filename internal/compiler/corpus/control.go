@@ -131,6 +131,32 @@ func aggregates(i gears.Index, in [][6]uint8, out []body, n int) {
 	out[i.X] = b
 }
 
+// histogram counts in an array of its own, and lets it escape.
+func histogram(x int) *[4]int32 {
+	var counts [4]int32
+	gears.AtomicAdd(&counts[x&3], 1)
+	gears.AtomicCompareAndSwap(&counts[x>>2&3], 0, 7)
+	gears.AtomicMax(&counts[0], gears.AtomicSwap(&counts[x>>4&3], 2))
+	return &counts
+}
+
+//gears:kernel
+func lifetimes(i gears.Index, in []int, out []int32, n int) {
+	x := in[i.X]
+	first, total := histogram(x), int32(0)
+	for {
+		out[i.X] += first[x&3]
+		if histogram(int(out[i.X]))[1] == 9 || out[i.X]&3 == 0 || first[x&3]&1 == 0 {
+			break
+		}
+	}
+	for k := range n&1 + 3 {
+		total += histogram(x + k)[k]
+	}
+	total <<= 2.0
+	out[i.X] += total
+}
+
 func sum(s []int32) (total int32) {
 	for _, v := range s {
 		total += v

@@ -14,6 +14,8 @@ import (
 
 func TestLoopsAndSwitches(t *testing.T) { agree(t, loops, loopsGear) }
 
+func TestVariablesThatOutliveTheirCall(t *testing.T) { agree(t, lifetimes, lifetimesGear) }
+
 func TestAggregatesMethodsAndClosures(t *testing.T) {
 	// The fields of body are not all exported, so random values cannot fill it.
 	in, want := difftest.Values[[6]uint8](size, 1), make([]body, size)

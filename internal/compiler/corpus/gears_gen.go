@@ -239,6 +239,25 @@ func gearscBind_aggregates(gearscArgs *[5]gears.Arg, in *gears.Array[[6]uint8], 
 
 var _ func(i gears.Index, in [][6]uint8, out []body, n int) = aggregates // if this does not build, run go generate
 
+// lifetimesGear returns a gear that runs lifetimes for each index of its iterator.
+func lifetimesGear(in *gears.Array[int], out *gears.Array[int32], n int) gears.Gear {
+	return gearscBind_lifetimes(new([5]gears.Arg), in, out, n)
+}
+
+//go:noinline
+func gearscBind_lifetimes(gearscArgs *[5]gears.Arg, in *gears.Array[int], out *gears.Array[int32], n int) gears.Gear {
+	*gearscArgs = [5]gears.Arg{
+		in.InOut(),
+		stub.Int(in.Len()),
+		out.InOut(),
+		stub.Int(out.Len()),
+		stub.Word(&n, 0),
+	}
+	return gearsc_lifetimes.Gear(gearscArgs[:])
+}
+
+var _ func(i gears.Index, in []int, out []int32, n int) = lifetimes // if this does not build, run go generate
+
 // slicingGear returns a gear that runs slicing for each index of its iterator.
 func slicingGear(in *gears.Array[int32], out *gears.Array[int32], n int) gears.Gear {
 	return gearscBind_slicing(new([5]gears.Arg), in, out, n)
@@ -453,6 +472,57 @@ func gearscBind_rotate(gearscArgs *[5]gears.Arg, in *gears.Array[int32], out *ge
 
 var _ func(b gears.Block, in []int32, out []int32, n int) = rotate // if this does not build, run go generate
 
+// relaxGear returns a gear that runs relax for each index of its iterator.
+func relaxGear(in *gears.Array[int32], out *gears.Array[int32], n int) gears.Gear {
+	return gearscBind_relax(new([5]gears.Arg), in, out, n)
+}
+
+//go:noinline
+func gearscBind_relax(gearscArgs *[5]gears.Arg, in *gears.Array[int32], out *gears.Array[int32], n int) gears.Gear {
+	*gearscArgs = [5]gears.Arg{
+		in.InOut(),
+		stub.Int(in.Len()),
+		out.InOut(),
+		stub.Int(out.Len()),
+		stub.Word(&n, 0),
+	}
+	return gearsc_relax.Gear(gearscArgs[:])
+}
+
+var _ func(b gears.Block, in []int32, out []int32, n int) = relax // if this does not build, run go generate
+
+// everyBlockGear returns a gear that runs everyBlock for each index of its iterator.
+func everyBlockGear(a *gears.Array[int32]) gears.Gear {
+	return gearscBind_everyBlock(new([2]gears.Arg), a)
+}
+
+//go:noinline
+func gearscBind_everyBlock(gearscArgs *[2]gears.Arg, a *gears.Array[int32]) gears.Gear {
+	*gearscArgs = [2]gears.Arg{
+		a.InOut(),
+		stub.Int(a.Len()),
+	}
+	return gearsc_everyBlock.Gear(gearscArgs[:])
+}
+
+var _ func(b gears.Block, a []int32) = everyBlock // if this does not build, run go generate
+
+// wrappingGear returns a gear that runs wrapping for each index of its iterator.
+func wrappingGear(a *gears.Array[int32]) gears.Gear {
+	return gearscBind_wrapping(new([2]gears.Arg), a)
+}
+
+//go:noinline
+func gearscBind_wrapping(gearscArgs *[2]gears.Arg, a *gears.Array[int32]) gears.Gear {
+	*gearscArgs = [2]gears.Arg{
+		a.InOut(),
+		stub.Int(a.Len()),
+	}
+	return gearsc_wrapping.Gear(gearscArgs[:])
+}
+
+var _ func(i gears.Index, a []int32) = wrapping // if this does not build, run go generate
+
 // shiftedGear returns a gear that runs shifted for each index of its iterator.
 func shiftedGear(a *gears.Array[int64], bits int) gears.Gear {
 	return gearscBind_shifted(new([2]gears.Arg), a, bits)
@@ -556,8 +626,10 @@ var gearsc_integers_int8 = stub.Kernel{
 	},
 	Sources: []stub.Source{
 		{File: "arithmetic.go", Decl: "bit", Hash: 0x63413ed38c93fb14},
+		{File: "arithmetic.go", Decl: "import \"cmp\"", Hash: 0x0000000000000001},
+		{File: "arithmetic.go", Decl: "import \"github.com/gogears/gogears/gears/gmath\"", Hash: 0x0000000000000001},
 		{File: "arithmetic.go", Decl: "integer", Hash: 0x75ec2d522e42a0ef},
-		{File: "arithmetic.go", Decl: "integers", Hash: 0xbe22886735937c4d},
+		{File: "arithmetic.go", Decl: "integers", Hash: 0x202d9a4b1f488ba3},
 	},
 }
 
@@ -604,41 +676,45 @@ func gearsc_integers_int8_cpu(c *stub.Call) stub.Fault {
 					if v5 == v6 {
 						v11 = int8(1)
 					}
-					v12 := stub.Saturate[int8](float64(float32(float32(v5) * 0.25)))
-					v13 := !(v6 == 0)
-					var v14 int8
+					v12 := int8(0)
+					if v6 < v5 {
+						v12 = int8(1)
+					}
+					v13 := stub.Saturate[int8](float64(float32(float32(v5) * 0.25)))
+					v14 := !(v6 == 0)
 					var v15 int8
+					var v16 int8
 					{
-						if v13 {
-							v14, v15 = v5/v6, v5%v6
+						if v14 {
+							v15, v16 = v5/v6, v5%v6
 						} else {
-							v14, v15 = int8(0), int8(0)
+							v15, v16 = int8(0), int8(0)
 						}
 					}
-					v16 := v3 * 20
-					*(*int8)(unsafe.Add(p1, v16)) = v5 + v6
-					*(*int8)(unsafe.Add(p1, v16+1)) = v5 - v6
-					*(*int8)(unsafe.Add(p1, v16+2)) = v5 * v6
-					*(*int8)(unsafe.Add(p1, v16+3)) = v5 & v6
-					*(*int8)(unsafe.Add(p1, v16+4)) = v5 | v6
-					*(*int8)(unsafe.Add(p1, v16+5)) = v5 ^ v6
-					*(*int8)(unsafe.Add(p1, v16+6)) = v5 & (v6 ^ -1)
-					*(*int8)(unsafe.Add(p1, v16+7)) = v5 * -1
-					*(*int8)(unsafe.Add(p1, v16+8)) = v5 ^ -1
-					*(*int8)(unsafe.Add(p1, v16+9)) = min(v2, min(v5, v6))
-					*(*int8)(unsafe.Add(p1, v16+10)) = max(v5, v6)
-					*(*int8)(unsafe.Add(p1, v16+11)) = v5 << v7
-					*(*int8)(unsafe.Add(p1, v16+12)) = v5 >> v7
-					*(*int8)(unsafe.Add(p1, v16+13)) = v5 >> 3
-					*(*int8)(unsafe.Add(p1, v16+14)) = v5 / 4
-					*(*int8)(unsafe.Add(p1, v16+15)) = v5 % 7
-					*(*int8)(unsafe.Add(p1, v16+16)) = (v9 + (v10 * 2)) + (v11 * 4)
-					*(*int8)(unsafe.Add(p1, v16+17)) = v12 / 2
-					*(*int8)(unsafe.Add(p1, v16+18)) = v14
-					*(*int8)(unsafe.Add(p1, v16+19)) = v15
-					v17 := v3 + 1
-					if v17 < int64(hi.X) {
-						v3 = v17
+					v17 := v3 * 20
+					*(*int8)(unsafe.Add(p1, v17)) = v5 + v6
+					*(*int8)(unsafe.Add(p1, v17+1)) = v5 - v6
+					*(*int8)(unsafe.Add(p1, v17+2)) = v5 * v6
+					*(*int8)(unsafe.Add(p1, v17+3)) = v5 & v6
+					*(*int8)(unsafe.Add(p1, v17+4)) = v5 | v6
+					*(*int8)(unsafe.Add(p1, v17+5)) = v5 ^ v6
+					*(*int8)(unsafe.Add(p1, v17+6)) = v5 & (v6 ^ -1)
+					*(*int8)(unsafe.Add(p1, v17+7)) = v5 * -1
+					*(*int8)(unsafe.Add(p1, v17+8)) = v5 ^ -1
+					*(*int8)(unsafe.Add(p1, v17+9)) = min(v2, min(v5, v6))
+					*(*int8)(unsafe.Add(p1, v17+10)) = max(v5, v6)
+					*(*int8)(unsafe.Add(p1, v17+11)) = v5 << v7
+					*(*int8)(unsafe.Add(p1, v17+12)) = v5 >> v7
+					*(*int8)(unsafe.Add(p1, v17+13)) = v5 >> 3
+					*(*int8)(unsafe.Add(p1, v17+14)) = v5 / 4
+					*(*int8)(unsafe.Add(p1, v17+15)) = v5 % 7
+					*(*int8)(unsafe.Add(p1, v17+16)) = ((v9 + (v10 * 2)) + (v11 * 4)) + (v12 * 8)
+					*(*int8)(unsafe.Add(p1, v17+17)) = v13 / 2
+					*(*int8)(unsafe.Add(p1, v17+18)) = v15
+					*(*int8)(unsafe.Add(p1, v17+19)) = v16
+					v18 := v3 + 1
+					if v18 < int64(hi.X) {
+						v3 = v18
 					} else {
 						goto L1
 					}
@@ -667,8 +743,10 @@ var gearsc_integers_int16 = stub.Kernel{
 	},
 	Sources: []stub.Source{
 		{File: "arithmetic.go", Decl: "bit", Hash: 0x63413ed38c93fb14},
+		{File: "arithmetic.go", Decl: "import \"cmp\"", Hash: 0x0000000000000001},
+		{File: "arithmetic.go", Decl: "import \"github.com/gogears/gogears/gears/gmath\"", Hash: 0x0000000000000001},
 		{File: "arithmetic.go", Decl: "integer", Hash: 0x75ec2d522e42a0ef},
-		{File: "arithmetic.go", Decl: "integers", Hash: 0xbe22886735937c4d},
+		{File: "arithmetic.go", Decl: "integers", Hash: 0x202d9a4b1f488ba3},
 	},
 }
 
@@ -715,41 +793,45 @@ func gearsc_integers_int16_cpu(c *stub.Call) stub.Fault {
 					if v5 == v6 {
 						v11 = int16(1)
 					}
-					v12 := stub.Saturate[int16](float64(float32(float32(v5) * 0.25)))
-					v13 := !(v6 == 0)
-					var v14 int16
+					v12 := int16(0)
+					if v6 < v5 {
+						v12 = int16(1)
+					}
+					v13 := stub.Saturate[int16](float64(float32(float32(v5) * 0.25)))
+					v14 := !(v6 == 0)
 					var v15 int16
+					var v16 int16
 					{
-						if v13 {
-							v14, v15 = v5/v6, v5%v6
+						if v14 {
+							v15, v16 = v5/v6, v5%v6
 						} else {
-							v14, v15 = int16(0), int16(0)
+							v15, v16 = int16(0), int16(0)
 						}
 					}
-					v16 := v3 * 40
-					*(*int16)(unsafe.Add(p1, v16)) = v5 + v6
-					*(*int16)(unsafe.Add(p1, v16+2)) = v5 - v6
-					*(*int16)(unsafe.Add(p1, v16+4)) = v5 * v6
-					*(*int16)(unsafe.Add(p1, v16+6)) = v5 & v6
-					*(*int16)(unsafe.Add(p1, v16+8)) = v5 | v6
-					*(*int16)(unsafe.Add(p1, v16+10)) = v5 ^ v6
-					*(*int16)(unsafe.Add(p1, v16+12)) = v5 & (v6 ^ -1)
-					*(*int16)(unsafe.Add(p1, v16+14)) = v5 * -1
-					*(*int16)(unsafe.Add(p1, v16+16)) = v5 ^ -1
-					*(*int16)(unsafe.Add(p1, v16+18)) = min(v2, min(v5, v6))
-					*(*int16)(unsafe.Add(p1, v16+20)) = max(v5, v6)
-					*(*int16)(unsafe.Add(p1, v16+22)) = v5 << v7
-					*(*int16)(unsafe.Add(p1, v16+24)) = v5 >> v7
-					*(*int16)(unsafe.Add(p1, v16+26)) = v5 >> 3
-					*(*int16)(unsafe.Add(p1, v16+28)) = v5 / 4
-					*(*int16)(unsafe.Add(p1, v16+30)) = v5 % 7
-					*(*int16)(unsafe.Add(p1, v16+32)) = (v9 + (v10 * 2)) + (v11 * 4)
-					*(*int16)(unsafe.Add(p1, v16+34)) = v12 / 2
-					*(*int16)(unsafe.Add(p1, v16+36)) = v14
-					*(*int16)(unsafe.Add(p1, v16+38)) = v15
-					v17 := v3 + 1
-					if v17 < int64(hi.X) {
-						v3 = v17
+					v17 := v3 * 40
+					*(*int16)(unsafe.Add(p1, v17)) = v5 + v6
+					*(*int16)(unsafe.Add(p1, v17+2)) = v5 - v6
+					*(*int16)(unsafe.Add(p1, v17+4)) = v5 * v6
+					*(*int16)(unsafe.Add(p1, v17+6)) = v5 & v6
+					*(*int16)(unsafe.Add(p1, v17+8)) = v5 | v6
+					*(*int16)(unsafe.Add(p1, v17+10)) = v5 ^ v6
+					*(*int16)(unsafe.Add(p1, v17+12)) = v5 & (v6 ^ -1)
+					*(*int16)(unsafe.Add(p1, v17+14)) = v5 * -1
+					*(*int16)(unsafe.Add(p1, v17+16)) = v5 ^ -1
+					*(*int16)(unsafe.Add(p1, v17+18)) = min(v2, min(v5, v6))
+					*(*int16)(unsafe.Add(p1, v17+20)) = max(v5, v6)
+					*(*int16)(unsafe.Add(p1, v17+22)) = v5 << v7
+					*(*int16)(unsafe.Add(p1, v17+24)) = v5 >> v7
+					*(*int16)(unsafe.Add(p1, v17+26)) = v5 >> 3
+					*(*int16)(unsafe.Add(p1, v17+28)) = v5 / 4
+					*(*int16)(unsafe.Add(p1, v17+30)) = v5 % 7
+					*(*int16)(unsafe.Add(p1, v17+32)) = ((v9 + (v10 * 2)) + (v11 * 4)) + (v12 * 8)
+					*(*int16)(unsafe.Add(p1, v17+34)) = v13 / 2
+					*(*int16)(unsafe.Add(p1, v17+36)) = v15
+					*(*int16)(unsafe.Add(p1, v17+38)) = v16
+					v18 := v3 + 1
+					if v18 < int64(hi.X) {
+						v3 = v18
 					} else {
 						goto L1
 					}
@@ -778,8 +860,10 @@ var gearsc_integers_int32 = stub.Kernel{
 	},
 	Sources: []stub.Source{
 		{File: "arithmetic.go", Decl: "bit", Hash: 0x63413ed38c93fb14},
+		{File: "arithmetic.go", Decl: "import \"cmp\"", Hash: 0x0000000000000001},
+		{File: "arithmetic.go", Decl: "import \"github.com/gogears/gogears/gears/gmath\"", Hash: 0x0000000000000001},
 		{File: "arithmetic.go", Decl: "integer", Hash: 0x75ec2d522e42a0ef},
-		{File: "arithmetic.go", Decl: "integers", Hash: 0xbe22886735937c4d},
+		{File: "arithmetic.go", Decl: "integers", Hash: 0x202d9a4b1f488ba3},
 	},
 }
 
@@ -826,41 +910,45 @@ func gearsc_integers_int32_cpu(c *stub.Call) stub.Fault {
 					if v5 == v6 {
 						v11 = int32(1)
 					}
-					v12 := stub.Saturate[int32](float64(float32(float32(v5) * 0.25)))
-					v13 := !(v6 == 0)
-					var v14 int32
+					v12 := int32(0)
+					if v6 < v5 {
+						v12 = int32(1)
+					}
+					v13 := stub.Saturate[int32](float64(float32(float32(v5) * 0.25)))
+					v14 := !(v6 == 0)
 					var v15 int32
+					var v16 int32
 					{
-						if v13 {
-							v14, v15 = v5/v6, v5%v6
+						if v14 {
+							v15, v16 = v5/v6, v5%v6
 						} else {
-							v14, v15 = int32(0), int32(0)
+							v15, v16 = int32(0), int32(0)
 						}
 					}
-					v16 := v3 * 80
-					*(*int32)(unsafe.Add(p1, v16)) = v5 + v6
-					*(*int32)(unsafe.Add(p1, v16+4)) = v5 - v6
-					*(*int32)(unsafe.Add(p1, v16+8)) = v5 * v6
-					*(*int32)(unsafe.Add(p1, v16+12)) = v5 & v6
-					*(*int32)(unsafe.Add(p1, v16+16)) = v5 | v6
-					*(*int32)(unsafe.Add(p1, v16+20)) = v5 ^ v6
-					*(*int32)(unsafe.Add(p1, v16+24)) = v5 & (v6 ^ -1)
-					*(*int32)(unsafe.Add(p1, v16+28)) = v5 * -1
-					*(*int32)(unsafe.Add(p1, v16+32)) = v5 ^ -1
-					*(*int32)(unsafe.Add(p1, v16+36)) = min(v2, min(v5, v6))
-					*(*int32)(unsafe.Add(p1, v16+40)) = max(v5, v6)
-					*(*int32)(unsafe.Add(p1, v16+44)) = v5 << v7
-					*(*int32)(unsafe.Add(p1, v16+48)) = v5 >> v7
-					*(*int32)(unsafe.Add(p1, v16+52)) = v5 >> 3
-					*(*int32)(unsafe.Add(p1, v16+56)) = v5 / 4
-					*(*int32)(unsafe.Add(p1, v16+60)) = v5 % 7
-					*(*int32)(unsafe.Add(p1, v16+64)) = (v9 + (v10 * 2)) + (v11 * 4)
-					*(*int32)(unsafe.Add(p1, v16+68)) = v12 / 2
-					*(*int32)(unsafe.Add(p1, v16+72)) = v14
-					*(*int32)(unsafe.Add(p1, v16+76)) = v15
-					v17 := v3 + 1
-					if v17 < int64(hi.X) {
-						v3 = v17
+					v17 := v3 * 80
+					*(*int32)(unsafe.Add(p1, v17)) = v5 + v6
+					*(*int32)(unsafe.Add(p1, v17+4)) = v5 - v6
+					*(*int32)(unsafe.Add(p1, v17+8)) = v5 * v6
+					*(*int32)(unsafe.Add(p1, v17+12)) = v5 & v6
+					*(*int32)(unsafe.Add(p1, v17+16)) = v5 | v6
+					*(*int32)(unsafe.Add(p1, v17+20)) = v5 ^ v6
+					*(*int32)(unsafe.Add(p1, v17+24)) = v5 & (v6 ^ -1)
+					*(*int32)(unsafe.Add(p1, v17+28)) = v5 * -1
+					*(*int32)(unsafe.Add(p1, v17+32)) = v5 ^ -1
+					*(*int32)(unsafe.Add(p1, v17+36)) = min(v2, min(v5, v6))
+					*(*int32)(unsafe.Add(p1, v17+40)) = max(v5, v6)
+					*(*int32)(unsafe.Add(p1, v17+44)) = v5 << v7
+					*(*int32)(unsafe.Add(p1, v17+48)) = v5 >> v7
+					*(*int32)(unsafe.Add(p1, v17+52)) = v5 >> 3
+					*(*int32)(unsafe.Add(p1, v17+56)) = v5 / 4
+					*(*int32)(unsafe.Add(p1, v17+60)) = v5 % 7
+					*(*int32)(unsafe.Add(p1, v17+64)) = ((v9 + (v10 * 2)) + (v11 * 4)) + (v12 * 8)
+					*(*int32)(unsafe.Add(p1, v17+68)) = v13 / 2
+					*(*int32)(unsafe.Add(p1, v17+72)) = v15
+					*(*int32)(unsafe.Add(p1, v17+76)) = v16
+					v18 := v3 + 1
+					if v18 < int64(hi.X) {
+						v3 = v18
 					} else {
 						goto L1
 					}
@@ -889,8 +977,10 @@ var gearsc_integers_int64 = stub.Kernel{
 	},
 	Sources: []stub.Source{
 		{File: "arithmetic.go", Decl: "bit", Hash: 0x63413ed38c93fb14},
+		{File: "arithmetic.go", Decl: "import \"cmp\"", Hash: 0x0000000000000001},
+		{File: "arithmetic.go", Decl: "import \"github.com/gogears/gogears/gears/gmath\"", Hash: 0x0000000000000001},
 		{File: "arithmetic.go", Decl: "integer", Hash: 0x75ec2d522e42a0ef},
-		{File: "arithmetic.go", Decl: "integers", Hash: 0xbe22886735937c4d},
+		{File: "arithmetic.go", Decl: "integers", Hash: 0x202d9a4b1f488ba3},
 	},
 }
 
@@ -936,41 +1026,45 @@ func gearsc_integers_int64_cpu(c *stub.Call) stub.Fault {
 					if v4 == v5 {
 						v10 = int64(1)
 					}
-					v11 := stub.Saturate[int64](float64(float32(float32(v4) * 0.25)))
-					v12 := !(v5 == 0)
-					var v13 int64
+					v11 := int64(0)
+					if v5 < v4 {
+						v11 = int64(1)
+					}
+					v12 := stub.Saturate[int64](float64(float32(float32(v4) * 0.25)))
+					v13 := !(v5 == 0)
 					var v14 int64
+					var v15 int64
 					{
-						if v12 {
-							v13, v14 = v4/v5, v4%v5
+						if v13 {
+							v14, v15 = v4/v5, v4%v5
 						} else {
-							v13, v14 = int64(0), int64(0)
+							v14, v15 = int64(0), int64(0)
 						}
 					}
-					v15 := v2 * 160
-					*(*int64)(unsafe.Add(p1, v15)) = v4 + v5
-					*(*int64)(unsafe.Add(p1, v15+8)) = v4 - v5
-					*(*int64)(unsafe.Add(p1, v15+16)) = v4 * v5
-					*(*int64)(unsafe.Add(p1, v15+24)) = v4 & v5
-					*(*int64)(unsafe.Add(p1, v15+32)) = v4 | v5
-					*(*int64)(unsafe.Add(p1, v15+40)) = v4 ^ v5
-					*(*int64)(unsafe.Add(p1, v15+48)) = v4 & (v5 ^ -1)
-					*(*int64)(unsafe.Add(p1, v15+56)) = v4 * -1
-					*(*int64)(unsafe.Add(p1, v15+64)) = v4 ^ -1
-					*(*int64)(unsafe.Add(p1, v15+72)) = min(arg4, min(v4, v5))
-					*(*int64)(unsafe.Add(p1, v15+80)) = max(v4, v5)
-					*(*int64)(unsafe.Add(p1, v15+88)) = v4 << v6
-					*(*int64)(unsafe.Add(p1, v15+96)) = v4 >> v6
-					*(*int64)(unsafe.Add(p1, v15+104)) = v4 >> 3
-					*(*int64)(unsafe.Add(p1, v15+112)) = v4 / 4
-					*(*int64)(unsafe.Add(p1, v15+120)) = v4 % 7
-					*(*int64)(unsafe.Add(p1, v15+128)) = (v8 + (v9 * 2)) + (v10 * 4)
-					*(*int64)(unsafe.Add(p1, v15+136)) = v11 / 2
-					*(*int64)(unsafe.Add(p1, v15+144)) = v13
-					*(*int64)(unsafe.Add(p1, v15+152)) = v14
-					v16 := v2 + 1
-					if v16 < int64(hi.X) {
-						v2 = v16
+					v16 := v2 * 160
+					*(*int64)(unsafe.Add(p1, v16)) = v4 + v5
+					*(*int64)(unsafe.Add(p1, v16+8)) = v4 - v5
+					*(*int64)(unsafe.Add(p1, v16+16)) = v4 * v5
+					*(*int64)(unsafe.Add(p1, v16+24)) = v4 & v5
+					*(*int64)(unsafe.Add(p1, v16+32)) = v4 | v5
+					*(*int64)(unsafe.Add(p1, v16+40)) = v4 ^ v5
+					*(*int64)(unsafe.Add(p1, v16+48)) = v4 & (v5 ^ -1)
+					*(*int64)(unsafe.Add(p1, v16+56)) = v4 * -1
+					*(*int64)(unsafe.Add(p1, v16+64)) = v4 ^ -1
+					*(*int64)(unsafe.Add(p1, v16+72)) = min(arg4, min(v4, v5))
+					*(*int64)(unsafe.Add(p1, v16+80)) = max(v4, v5)
+					*(*int64)(unsafe.Add(p1, v16+88)) = v4 << v6
+					*(*int64)(unsafe.Add(p1, v16+96)) = v4 >> v6
+					*(*int64)(unsafe.Add(p1, v16+104)) = v4 >> 3
+					*(*int64)(unsafe.Add(p1, v16+112)) = v4 / 4
+					*(*int64)(unsafe.Add(p1, v16+120)) = v4 % 7
+					*(*int64)(unsafe.Add(p1, v16+128)) = ((v8 + (v9 * 2)) + (v10 * 4)) + (v11 * 8)
+					*(*int64)(unsafe.Add(p1, v16+136)) = v12 / 2
+					*(*int64)(unsafe.Add(p1, v16+144)) = v14
+					*(*int64)(unsafe.Add(p1, v16+152)) = v15
+					v17 := v2 + 1
+					if v17 < int64(hi.X) {
+						v2 = v17
 					} else {
 						goto L1
 					}
@@ -999,8 +1093,10 @@ var gearsc_integers_uint8 = stub.Kernel{
 	},
 	Sources: []stub.Source{
 		{File: "arithmetic.go", Decl: "bit", Hash: 0x63413ed38c93fb14},
+		{File: "arithmetic.go", Decl: "import \"cmp\"", Hash: 0x0000000000000001},
+		{File: "arithmetic.go", Decl: "import \"github.com/gogears/gogears/gears/gmath\"", Hash: 0x0000000000000001},
 		{File: "arithmetic.go", Decl: "integer", Hash: 0x75ec2d522e42a0ef},
-		{File: "arithmetic.go", Decl: "integers", Hash: 0xbe22886735937c4d},
+		{File: "arithmetic.go", Decl: "integers", Hash: 0x202d9a4b1f488ba3},
 	},
 }
 
@@ -1047,41 +1143,45 @@ func gearsc_integers_uint8_cpu(c *stub.Call) stub.Fault {
 					if v5 == v6 {
 						v11 = uint8(1)
 					}
-					v12 := stub.Saturate[uint8](float64(float32(float32(v5) * 0.25)))
-					v13 := !(v6 == 0)
-					var v14 uint8
+					v12 := uint8(0)
+					if v6 < v5 {
+						v12 = uint8(1)
+					}
+					v13 := stub.Saturate[uint8](float64(float32(float32(v5) * 0.25)))
+					v14 := !(v6 == 0)
 					var v15 uint8
+					var v16 uint8
 					{
-						if v13 {
-							v14, v15 = v5/v6, v5%v6
+						if v14 {
+							v15, v16 = v5/v6, v5%v6
 						} else {
-							v14, v15 = uint8(0), uint8(0)
+							v15, v16 = uint8(0), uint8(0)
 						}
 					}
-					v16 := v3 * 20
-					*(*uint8)(unsafe.Add(p1, v16)) = v5 + v6
-					*(*uint8)(unsafe.Add(p1, v16+1)) = v5 - v6
-					*(*uint8)(unsafe.Add(p1, v16+2)) = v5 * v6
-					*(*uint8)(unsafe.Add(p1, v16+3)) = v5 & v6
-					*(*uint8)(unsafe.Add(p1, v16+4)) = v5 | v6
-					*(*uint8)(unsafe.Add(p1, v16+5)) = v5 ^ v6
-					*(*uint8)(unsafe.Add(p1, v16+6)) = v5 & (v6 ^ 255)
-					*(*uint8)(unsafe.Add(p1, v16+7)) = v5 * 255
-					*(*uint8)(unsafe.Add(p1, v16+8)) = v5 ^ 255
-					*(*uint8)(unsafe.Add(p1, v16+9)) = min(v2, min(v5, v6))
-					*(*uint8)(unsafe.Add(p1, v16+10)) = max(v5, v6)
-					*(*uint8)(unsafe.Add(p1, v16+11)) = v5 << v7
-					*(*uint8)(unsafe.Add(p1, v16+12)) = v5 >> v7
-					*(*uint8)(unsafe.Add(p1, v16+13)) = v5 >> 3
-					*(*uint8)(unsafe.Add(p1, v16+14)) = v5 >> 2
-					*(*uint8)(unsafe.Add(p1, v16+15)) = v5 % 7
-					*(*uint8)(unsafe.Add(p1, v16+16)) = (v9 + (v10 * 2)) + (v11 * 4)
-					*(*uint8)(unsafe.Add(p1, v16+17)) = v12 >> 1
-					*(*uint8)(unsafe.Add(p1, v16+18)) = v14
-					*(*uint8)(unsafe.Add(p1, v16+19)) = v15
-					v17 := v3 + 1
-					if v17 < int64(hi.X) {
-						v3 = v17
+					v17 := v3 * 20
+					*(*uint8)(unsafe.Add(p1, v17)) = v5 + v6
+					*(*uint8)(unsafe.Add(p1, v17+1)) = v5 - v6
+					*(*uint8)(unsafe.Add(p1, v17+2)) = v5 * v6
+					*(*uint8)(unsafe.Add(p1, v17+3)) = v5 & v6
+					*(*uint8)(unsafe.Add(p1, v17+4)) = v5 | v6
+					*(*uint8)(unsafe.Add(p1, v17+5)) = v5 ^ v6
+					*(*uint8)(unsafe.Add(p1, v17+6)) = v5 & (v6 ^ 255)
+					*(*uint8)(unsafe.Add(p1, v17+7)) = v5 * 255
+					*(*uint8)(unsafe.Add(p1, v17+8)) = v5 ^ 255
+					*(*uint8)(unsafe.Add(p1, v17+9)) = min(v2, min(v5, v6))
+					*(*uint8)(unsafe.Add(p1, v17+10)) = max(v5, v6)
+					*(*uint8)(unsafe.Add(p1, v17+11)) = v5 << v7
+					*(*uint8)(unsafe.Add(p1, v17+12)) = v5 >> v7
+					*(*uint8)(unsafe.Add(p1, v17+13)) = v5 >> 3
+					*(*uint8)(unsafe.Add(p1, v17+14)) = v5 >> 2
+					*(*uint8)(unsafe.Add(p1, v17+15)) = v5 % 7
+					*(*uint8)(unsafe.Add(p1, v17+16)) = ((v9 + (v10 * 2)) + (v11 * 4)) + (v12 * 8)
+					*(*uint8)(unsafe.Add(p1, v17+17)) = v13 >> 1
+					*(*uint8)(unsafe.Add(p1, v17+18)) = v15
+					*(*uint8)(unsafe.Add(p1, v17+19)) = v16
+					v18 := v3 + 1
+					if v18 < int64(hi.X) {
+						v3 = v18
 					} else {
 						goto L1
 					}
@@ -1110,8 +1210,10 @@ var gearsc_integers_uint16 = stub.Kernel{
 	},
 	Sources: []stub.Source{
 		{File: "arithmetic.go", Decl: "bit", Hash: 0x63413ed38c93fb14},
+		{File: "arithmetic.go", Decl: "import \"cmp\"", Hash: 0x0000000000000001},
+		{File: "arithmetic.go", Decl: "import \"github.com/gogears/gogears/gears/gmath\"", Hash: 0x0000000000000001},
 		{File: "arithmetic.go", Decl: "integer", Hash: 0x75ec2d522e42a0ef},
-		{File: "arithmetic.go", Decl: "integers", Hash: 0xbe22886735937c4d},
+		{File: "arithmetic.go", Decl: "integers", Hash: 0x202d9a4b1f488ba3},
 	},
 }
 
@@ -1158,41 +1260,45 @@ func gearsc_integers_uint16_cpu(c *stub.Call) stub.Fault {
 					if v5 == v6 {
 						v11 = uint16(1)
 					}
-					v12 := stub.Saturate[uint16](float64(float32(float32(v5) * 0.25)))
-					v13 := !(v6 == 0)
-					var v14 uint16
+					v12 := uint16(0)
+					if v6 < v5 {
+						v12 = uint16(1)
+					}
+					v13 := stub.Saturate[uint16](float64(float32(float32(v5) * 0.25)))
+					v14 := !(v6 == 0)
 					var v15 uint16
+					var v16 uint16
 					{
-						if v13 {
-							v14, v15 = v5/v6, v5%v6
+						if v14 {
+							v15, v16 = v5/v6, v5%v6
 						} else {
-							v14, v15 = uint16(0), uint16(0)
+							v15, v16 = uint16(0), uint16(0)
 						}
 					}
-					v16 := v3 * 40
-					*(*uint16)(unsafe.Add(p1, v16)) = v5 + v6
-					*(*uint16)(unsafe.Add(p1, v16+2)) = v5 - v6
-					*(*uint16)(unsafe.Add(p1, v16+4)) = v5 * v6
-					*(*uint16)(unsafe.Add(p1, v16+6)) = v5 & v6
-					*(*uint16)(unsafe.Add(p1, v16+8)) = v5 | v6
-					*(*uint16)(unsafe.Add(p1, v16+10)) = v5 ^ v6
-					*(*uint16)(unsafe.Add(p1, v16+12)) = v5 & (v6 ^ 65535)
-					*(*uint16)(unsafe.Add(p1, v16+14)) = v5 * 65535
-					*(*uint16)(unsafe.Add(p1, v16+16)) = v5 ^ 65535
-					*(*uint16)(unsafe.Add(p1, v16+18)) = min(v2, min(v5, v6))
-					*(*uint16)(unsafe.Add(p1, v16+20)) = max(v5, v6)
-					*(*uint16)(unsafe.Add(p1, v16+22)) = v5 << v7
-					*(*uint16)(unsafe.Add(p1, v16+24)) = v5 >> v7
-					*(*uint16)(unsafe.Add(p1, v16+26)) = v5 >> 3
-					*(*uint16)(unsafe.Add(p1, v16+28)) = v5 >> 2
-					*(*uint16)(unsafe.Add(p1, v16+30)) = v5 % 7
-					*(*uint16)(unsafe.Add(p1, v16+32)) = (v9 + (v10 * 2)) + (v11 * 4)
-					*(*uint16)(unsafe.Add(p1, v16+34)) = v12 >> 1
-					*(*uint16)(unsafe.Add(p1, v16+36)) = v14
-					*(*uint16)(unsafe.Add(p1, v16+38)) = v15
-					v17 := v3 + 1
-					if v17 < int64(hi.X) {
-						v3 = v17
+					v17 := v3 * 40
+					*(*uint16)(unsafe.Add(p1, v17)) = v5 + v6
+					*(*uint16)(unsafe.Add(p1, v17+2)) = v5 - v6
+					*(*uint16)(unsafe.Add(p1, v17+4)) = v5 * v6
+					*(*uint16)(unsafe.Add(p1, v17+6)) = v5 & v6
+					*(*uint16)(unsafe.Add(p1, v17+8)) = v5 | v6
+					*(*uint16)(unsafe.Add(p1, v17+10)) = v5 ^ v6
+					*(*uint16)(unsafe.Add(p1, v17+12)) = v5 & (v6 ^ 65535)
+					*(*uint16)(unsafe.Add(p1, v17+14)) = v5 * 65535
+					*(*uint16)(unsafe.Add(p1, v17+16)) = v5 ^ 65535
+					*(*uint16)(unsafe.Add(p1, v17+18)) = min(v2, min(v5, v6))
+					*(*uint16)(unsafe.Add(p1, v17+20)) = max(v5, v6)
+					*(*uint16)(unsafe.Add(p1, v17+22)) = v5 << v7
+					*(*uint16)(unsafe.Add(p1, v17+24)) = v5 >> v7
+					*(*uint16)(unsafe.Add(p1, v17+26)) = v5 >> 3
+					*(*uint16)(unsafe.Add(p1, v17+28)) = v5 >> 2
+					*(*uint16)(unsafe.Add(p1, v17+30)) = v5 % 7
+					*(*uint16)(unsafe.Add(p1, v17+32)) = ((v9 + (v10 * 2)) + (v11 * 4)) + (v12 * 8)
+					*(*uint16)(unsafe.Add(p1, v17+34)) = v13 >> 1
+					*(*uint16)(unsafe.Add(p1, v17+36)) = v15
+					*(*uint16)(unsafe.Add(p1, v17+38)) = v16
+					v18 := v3 + 1
+					if v18 < int64(hi.X) {
+						v3 = v18
 					} else {
 						goto L1
 					}
@@ -1221,8 +1327,10 @@ var gearsc_integers_uint32 = stub.Kernel{
 	},
 	Sources: []stub.Source{
 		{File: "arithmetic.go", Decl: "bit", Hash: 0x63413ed38c93fb14},
+		{File: "arithmetic.go", Decl: "import \"cmp\"", Hash: 0x0000000000000001},
+		{File: "arithmetic.go", Decl: "import \"github.com/gogears/gogears/gears/gmath\"", Hash: 0x0000000000000001},
 		{File: "arithmetic.go", Decl: "integer", Hash: 0x75ec2d522e42a0ef},
-		{File: "arithmetic.go", Decl: "integers", Hash: 0xbe22886735937c4d},
+		{File: "arithmetic.go", Decl: "integers", Hash: 0x202d9a4b1f488ba3},
 	},
 }
 
@@ -1268,41 +1376,45 @@ func gearsc_integers_uint32_cpu(c *stub.Call) stub.Fault {
 					if v5 == v6 {
 						v10 = uint32(1)
 					}
-					v11 := stub.Saturate[uint32](float64(float32(float32(v5) * 0.25)))
-					v12 := !(v6 == 0)
-					var v13 uint32
+					v11 := uint32(0)
+					if v6 < v5 {
+						v11 = uint32(1)
+					}
+					v12 := stub.Saturate[uint32](float64(float32(float32(v5) * 0.25)))
+					v13 := !(v6 == 0)
 					var v14 uint32
+					var v15 uint32
 					{
-						if v12 {
-							v13, v14 = v5/v6, v5%v6
+						if v13 {
+							v14, v15 = v5/v6, v5%v6
 						} else {
-							v13, v14 = uint32(0), uint32(0)
+							v14, v15 = uint32(0), uint32(0)
 						}
 					}
-					v15 := v3 * 80
-					*(*uint32)(unsafe.Add(p1, v15)) = v5 + v6
-					*(*uint32)(unsafe.Add(p1, v15+4)) = v5 - v6
-					*(*uint32)(unsafe.Add(p1, v15+8)) = v5 * v6
-					*(*uint32)(unsafe.Add(p1, v15+12)) = v5 & v6
-					*(*uint32)(unsafe.Add(p1, v15+16)) = v5 | v6
-					*(*uint32)(unsafe.Add(p1, v15+20)) = v5 ^ v6
-					*(*uint32)(unsafe.Add(p1, v15+24)) = v5 & (v6 ^ 4294967295)
-					*(*uint32)(unsafe.Add(p1, v15+28)) = v5 * 4294967295
-					*(*uint32)(unsafe.Add(p1, v15+32)) = v5 ^ 4294967295
-					*(*uint32)(unsafe.Add(p1, v15+36)) = min(v2, min(v5, v6))
-					*(*uint32)(unsafe.Add(p1, v15+40)) = max(v5, v6)
-					*(*uint32)(unsafe.Add(p1, v15+44)) = v5 << v6
-					*(*uint32)(unsafe.Add(p1, v15+48)) = v5 >> v6
-					*(*uint32)(unsafe.Add(p1, v15+52)) = v5 >> 3
-					*(*uint32)(unsafe.Add(p1, v15+56)) = v5 >> 2
-					*(*uint32)(unsafe.Add(p1, v15+60)) = v5 % 7
-					*(*uint32)(unsafe.Add(p1, v15+64)) = (v8 + (v9 * 2)) + (v10 * 4)
-					*(*uint32)(unsafe.Add(p1, v15+68)) = v11 >> 1
-					*(*uint32)(unsafe.Add(p1, v15+72)) = v13
-					*(*uint32)(unsafe.Add(p1, v15+76)) = v14
-					v16 := v3 + 1
-					if v16 < int64(hi.X) {
-						v3 = v16
+					v16 := v3 * 80
+					*(*uint32)(unsafe.Add(p1, v16)) = v5 + v6
+					*(*uint32)(unsafe.Add(p1, v16+4)) = v5 - v6
+					*(*uint32)(unsafe.Add(p1, v16+8)) = v5 * v6
+					*(*uint32)(unsafe.Add(p1, v16+12)) = v5 & v6
+					*(*uint32)(unsafe.Add(p1, v16+16)) = v5 | v6
+					*(*uint32)(unsafe.Add(p1, v16+20)) = v5 ^ v6
+					*(*uint32)(unsafe.Add(p1, v16+24)) = v5 & (v6 ^ 4294967295)
+					*(*uint32)(unsafe.Add(p1, v16+28)) = v5 * 4294967295
+					*(*uint32)(unsafe.Add(p1, v16+32)) = v5 ^ 4294967295
+					*(*uint32)(unsafe.Add(p1, v16+36)) = min(v2, min(v5, v6))
+					*(*uint32)(unsafe.Add(p1, v16+40)) = max(v5, v6)
+					*(*uint32)(unsafe.Add(p1, v16+44)) = v5 << v6
+					*(*uint32)(unsafe.Add(p1, v16+48)) = v5 >> v6
+					*(*uint32)(unsafe.Add(p1, v16+52)) = v5 >> 3
+					*(*uint32)(unsafe.Add(p1, v16+56)) = v5 >> 2
+					*(*uint32)(unsafe.Add(p1, v16+60)) = v5 % 7
+					*(*uint32)(unsafe.Add(p1, v16+64)) = ((v8 + (v9 * 2)) + (v10 * 4)) + (v11 * 8)
+					*(*uint32)(unsafe.Add(p1, v16+68)) = v12 >> 1
+					*(*uint32)(unsafe.Add(p1, v16+72)) = v14
+					*(*uint32)(unsafe.Add(p1, v16+76)) = v15
+					v17 := v3 + 1
+					if v17 < int64(hi.X) {
+						v3 = v17
 					} else {
 						goto L1
 					}
@@ -1331,8 +1443,10 @@ var gearsc_integers_uint64 = stub.Kernel{
 	},
 	Sources: []stub.Source{
 		{File: "arithmetic.go", Decl: "bit", Hash: 0x63413ed38c93fb14},
+		{File: "arithmetic.go", Decl: "import \"cmp\"", Hash: 0x0000000000000001},
+		{File: "arithmetic.go", Decl: "import \"github.com/gogears/gogears/gears/gmath\"", Hash: 0x0000000000000001},
 		{File: "arithmetic.go", Decl: "integer", Hash: 0x75ec2d522e42a0ef},
-		{File: "arithmetic.go", Decl: "integers", Hash: 0xbe22886735937c4d},
+		{File: "arithmetic.go", Decl: "integers", Hash: 0x202d9a4b1f488ba3},
 	},
 }
 
@@ -1366,54 +1480,60 @@ func gearsc_integers_uint64_cpu(c *stub.Call) stub.Fault {
 					v5 := *(*uint64)(unsafe.Add(p0, v4))
 					v6 := *(*uint64)(unsafe.Add(p0, v4+8))
 					v7 := uint32(min(v6, uint64(64)))
-					v8 := uint64(int64(v5)) < uint64(int64(v6))
-					v9 := uint64(0)
-					if v8 {
-						v9 = uint64(1)
-					}
-					v10 := uint64(1)
-					if v8 {
-						v10 = uint64(0)
-					}
+					v8 := int64(v5)
+					v9 := int64(v6)
+					v10 := uint64(v8) < uint64(v9)
 					v11 := uint64(0)
-					if v5 == v6 {
+					if v10 {
 						v11 = uint64(1)
 					}
-					v12 := stub.Saturate[uint64](float64(float32(float32(v5) * 0.25)))
-					v13 := !(v6 == 0)
-					var v14 uint64
-					var v15 uint64
+					v12 := uint64(1)
+					if v10 {
+						v12 = uint64(0)
+					}
+					v13 := uint64(0)
+					if v5 == v6 {
+						v13 = uint64(1)
+					}
+					v14 := uint64(0)
+					if uint64(v9) < uint64(v8) {
+						v14 = uint64(1)
+					}
+					v15 := stub.Saturate[uint64](float64(float32(float32(v5) * 0.25)))
+					v16 := !(v6 == 0)
+					var v17 uint64
+					var v18 uint64
 					{
-						if v13 {
-							v14, v15 = v5/v6, v5%v6
+						if v16 {
+							v17, v18 = v5/v6, v5%v6
 						} else {
-							v14, v15 = uint64(0), uint64(0)
+							v17, v18 = uint64(0), uint64(0)
 						}
 					}
-					v16 := v3 * 160
-					*(*uint64)(unsafe.Add(p1, v16)) = v5 + v6
-					*(*uint64)(unsafe.Add(p1, v16+8)) = v5 - v6
-					*(*uint64)(unsafe.Add(p1, v16+16)) = v5 * v6
-					*(*uint64)(unsafe.Add(p1, v16+24)) = v5 & v6
-					*(*uint64)(unsafe.Add(p1, v16+32)) = v5 | v6
-					*(*uint64)(unsafe.Add(p1, v16+40)) = v5 ^ v6
-					*(*uint64)(unsafe.Add(p1, v16+48)) = v5 & (v6 ^ 18446744073709551615)
-					*(*uint64)(unsafe.Add(p1, v16+56)) = v5 * 18446744073709551615
-					*(*uint64)(unsafe.Add(p1, v16+64)) = v5 ^ 18446744073709551615
-					*(*uint64)(unsafe.Add(p1, v16+72)) = min(v2, min(v5, v6))
-					*(*uint64)(unsafe.Add(p1, v16+80)) = max(v5, v6)
-					*(*uint64)(unsafe.Add(p1, v16+88)) = v5 << v7
-					*(*uint64)(unsafe.Add(p1, v16+96)) = v5 >> v7
-					*(*uint64)(unsafe.Add(p1, v16+104)) = v5 >> 3
-					*(*uint64)(unsafe.Add(p1, v16+112)) = v5 >> 2
-					*(*uint64)(unsafe.Add(p1, v16+120)) = v5 % 7
-					*(*uint64)(unsafe.Add(p1, v16+128)) = (v9 + (v10 * 2)) + (v11 * 4)
-					*(*uint64)(unsafe.Add(p1, v16+136)) = v12 >> 1
-					*(*uint64)(unsafe.Add(p1, v16+144)) = v14
-					*(*uint64)(unsafe.Add(p1, v16+152)) = v15
-					v17 := v3 + 1
-					if v17 < int64(hi.X) {
-						v3 = v17
+					v19 := v3 * 160
+					*(*uint64)(unsafe.Add(p1, v19)) = v5 + v6
+					*(*uint64)(unsafe.Add(p1, v19+8)) = v5 - v6
+					*(*uint64)(unsafe.Add(p1, v19+16)) = v5 * v6
+					*(*uint64)(unsafe.Add(p1, v19+24)) = v5 & v6
+					*(*uint64)(unsafe.Add(p1, v19+32)) = v5 | v6
+					*(*uint64)(unsafe.Add(p1, v19+40)) = v5 ^ v6
+					*(*uint64)(unsafe.Add(p1, v19+48)) = v5 & (v6 ^ 18446744073709551615)
+					*(*uint64)(unsafe.Add(p1, v19+56)) = v5 * 18446744073709551615
+					*(*uint64)(unsafe.Add(p1, v19+64)) = v5 ^ 18446744073709551615
+					*(*uint64)(unsafe.Add(p1, v19+72)) = min(v2, min(v5, v6))
+					*(*uint64)(unsafe.Add(p1, v19+80)) = max(v5, v6)
+					*(*uint64)(unsafe.Add(p1, v19+88)) = v5 << v7
+					*(*uint64)(unsafe.Add(p1, v19+96)) = v5 >> v7
+					*(*uint64)(unsafe.Add(p1, v19+104)) = v5 >> 3
+					*(*uint64)(unsafe.Add(p1, v19+112)) = v5 >> 2
+					*(*uint64)(unsafe.Add(p1, v19+120)) = v5 % 7
+					*(*uint64)(unsafe.Add(p1, v19+128)) = ((v11 + (v12 * 2)) + (v13 * 4)) + (v14 * 8)
+					*(*uint64)(unsafe.Add(p1, v19+136)) = v15 >> 1
+					*(*uint64)(unsafe.Add(p1, v19+144)) = v17
+					*(*uint64)(unsafe.Add(p1, v19+152)) = v18
+					v20 := v3 + 1
+					if v20 < int64(hi.X) {
+						v3 = v20
 					} else {
 						goto L1
 					}
@@ -1442,7 +1562,9 @@ var gearsc_floats_float32 = stub.Kernel{
 	},
 	Sources: []stub.Source{
 		{File: "arithmetic.go", Decl: "bit", Hash: 0x63413ed38c93fb14},
-		{File: "arithmetic.go", Decl: "floats", Hash: 0x209e02eedc3543ab},
+		{File: "arithmetic.go", Decl: "floats", Hash: 0x02d1deb7ca12221e},
+		{File: "arithmetic.go", Decl: "import \"cmp\"", Hash: 0x0000000000000001},
+		{File: "arithmetic.go", Decl: "import \"github.com/gogears/gogears/gears/gmath\"", Hash: 0x0000000000000001},
 		{File: "arithmetic.go", Decl: "integer", Hash: 0x75ec2d522e42a0ef},
 	},
 }
@@ -1494,6 +1616,16 @@ func gearsc_floats_float32_cpu(c *stub.Call) stub.Fault {
 						v12 = float32(0)
 					}
 					v13 := ((v9 + float32(v10*2)) + float32(v11*4)) + float32(v12*8)
+					v14 := v5 == v5
+					v15 := v6 == v6
+					v16 := int64(0)
+					if (v14 && (!v15)) || (v6 < v5) {
+						v16 = int64(1)
+					}
+					v17 := v16
+					if ((!v14) && v15) || (v5 < v6) {
+						v17 = int64(-1)
+					}
 					*(*float32)(unsafe.Add(p1, v7)) = v4 + v5
 					*(*float32)(unsafe.Add(p1, v7+4)) = v4 - v5
 					*(*float32)(unsafe.Add(p1, v7+8)) = v6 + float32(v4*v5)
@@ -1513,10 +1645,10 @@ func gearsc_floats_float32_cpu(c *stub.Call) stub.Fault {
 					*(*float32)(unsafe.Add(p1, v7+64)) = float32(math.Trunc(float64(v4)))
 					*(*float32)(unsafe.Add(p1, v7+68)) = float32(math.RoundToEven(float64(v4)))
 					*(*float32)(unsafe.Add(p1, v7+72)) = v13
-					*(*float32)(unsafe.Add(p1, v7+76)) = v4
-					v14 := v2 + 1
-					if v14 < int64(hi.X) {
-						v2 = v14
+					*(*float32)(unsafe.Add(p1, v7+76)) = v4 + float32(v17)
+					v18 := v2 + 1
+					if v18 < int64(hi.X) {
+						v2 = v18
 					} else {
 						goto L1
 					}
@@ -1545,7 +1677,9 @@ var gearsc_floats_float64 = stub.Kernel{
 	},
 	Sources: []stub.Source{
 		{File: "arithmetic.go", Decl: "bit", Hash: 0x63413ed38c93fb14},
-		{File: "arithmetic.go", Decl: "floats", Hash: 0x209e02eedc3543ab},
+		{File: "arithmetic.go", Decl: "floats", Hash: 0x02d1deb7ca12221e},
+		{File: "arithmetic.go", Decl: "import \"cmp\"", Hash: 0x0000000000000001},
+		{File: "arithmetic.go", Decl: "import \"github.com/gogears/gogears/gears/gmath\"", Hash: 0x0000000000000001},
 		{File: "arithmetic.go", Decl: "integer", Hash: 0x75ec2d522e42a0ef},
 	},
 }
@@ -1597,6 +1731,16 @@ func gearsc_floats_float64_cpu(c *stub.Call) stub.Fault {
 						v12 = float64(0)
 					}
 					v13 := ((v9 + float64(v10*2)) + float64(v11*4)) + float64(v12*8)
+					v14 := v5 == v5
+					v15 := v6 == v6
+					v16 := int64(0)
+					if (v14 && (!v15)) || (v6 < v5) {
+						v16 = int64(1)
+					}
+					v17 := v16
+					if ((!v14) && v15) || (v5 < v6) {
+						v17 = int64(-1)
+					}
 					*(*float64)(unsafe.Add(p1, v7)) = v4 + v5
 					*(*float64)(unsafe.Add(p1, v7+8)) = v4 - v5
 					*(*float64)(unsafe.Add(p1, v7+16)) = v6 + float64(v4*v5)
@@ -1616,10 +1760,10 @@ func gearsc_floats_float64_cpu(c *stub.Call) stub.Fault {
 					*(*float64)(unsafe.Add(p1, v7+128)) = float64(math.Trunc(v4))
 					*(*float64)(unsafe.Add(p1, v7+136)) = float64(math.RoundToEven(v4))
 					*(*float64)(unsafe.Add(p1, v7+144)) = v13
-					*(*float64)(unsafe.Add(p1, v7+152)) = float64(float32(v4))
-					v14 := v2 + 1
-					if v14 < int64(hi.X) {
-						v2 = v14
+					*(*float64)(unsafe.Add(p1, v7+152)) = float64(float32(v4)) + float64(v17)
+					v18 := v2 + 1
+					if v18 < int64(hi.X) {
+						v2 = v18
 					} else {
 						goto L1
 					}
@@ -2080,6 +2224,8 @@ var gearsc_bitFunctions = stub.Kernel{
 	},
 	Sources: []stub.Source{
 		{File: "arithmetic.go", Decl: "bitFunctions", Hash: 0xdbc0541799397b42},
+		{File: "arithmetic.go", Decl: "import \"math/bits\"", Hash: 0x0000000000000001},
+		{File: "arithmetic.go", Decl: "import \"math\"", Hash: 0x0000000000000001},
 	},
 }
 
@@ -2534,6 +2680,7 @@ var gearsc_standardMath = stub.Kernel{
 		{Place: stub.Place{File: "arithmetic.go", Decl: "standardMath", Line: 0}, Message: "index out of range [{a}] with length {b}"},
 	},
 	Sources: []stub.Source{
+		{File: "arithmetic.go", Decl: "import \"math\"", Hash: 0x0000000000000001},
 		{File: "arithmetic.go", Decl: "standardMath", Hash: 0x22b5dc5665814eeb},
 	},
 }
@@ -2620,6 +2767,7 @@ var gearsc_narrowMath = stub.Kernel{
 		{Place: stub.Place{File: "arithmetic.go", Decl: "narrowMath", Line: 1}, Message: "index out of range [{a}] with length {b}"},
 	},
 	Sources: []stub.Source{
+		{File: "arithmetic.go", Decl: "import \"github.com/gogears/gogears/gears/gmath\"", Hash: 0x0000000000000001},
 		{File: "arithmetic.go", Decl: "narrowMath", Hash: 0xa6593ef2ccdc749b},
 	},
 }
@@ -3254,6 +3402,7 @@ var gearsc_aggregates = stub.Kernel{
 		{File: "control.go", Decl: "apply", Hash: 0x23c6b606e8ad1b20},
 		{File: "control.go", Decl: "body", Hash: 0xd4e7c2e38bd32b3f},
 		{File: "control.go", Decl: "divide", Hash: 0x3155dd65a344873b},
+		{File: "control.go", Decl: "import \"unsafe\"", Hash: 0x0000000000000001},
 		{File: "control.go", Decl: "moveTwice", Hash: 0x816e8dce4dc955df},
 		{File: "control.go", Decl: "mover", Hash: 0xd6e365da99380439},
 		{File: "control.go", Decl: "point", Hash: 0xa3fb716b928d71f3},
@@ -3417,6 +3566,159 @@ func gearsc_aggregates_cpu(c *stub.Call) stub.Fault {
 }
 
 var gearsc_aggregates_cpuTable1 = [...]uint64{0x13110d0b07050302, 0x17}
+
+var gearsc_lifetimes = stub.Kernel{
+	Name: "lifetimes", Files: &gearscFiles, PTX: "gears_ptx/lifetimes.ptx", Body: gearsc_lifetimes_cpu,
+	PerThread: 1,
+	Accesses: []stub.Access{
+		{Name: "in", Arg: 0, Rank: 1, Writes: false, OwnIndex: true, Overwrites: false},
+		{Name: "out", Arg: 2, Rank: 1, Writes: true, OwnIndex: true, Overwrites: false},
+	},
+	Limits: []stub.Limit{
+		{Place: stub.Place{File: "control.go", Decl: "lifetimes", Line: 13}, Dimension: 1, Max: 1},
+		{Place: stub.Place{File: "control.go", Decl: "lifetimes", Line: 13}, Dimension: 2, Max: 1},
+	},
+	Sites: []stub.Site{
+		{Place: stub.Place{File: "control.go", Decl: "lifetimes", Line: 1}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "control.go", Decl: "lifetimes", Line: 4}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "control.go", Decl: "lifetimes", Line: 13}, Message: "index out of range [{a}] with length {b}"},
+	},
+	Sources: []stub.Source{
+		{File: "control.go", Decl: "histogram", Hash: 0x5851d9c13c43ba24},
+		{File: "control.go", Decl: "lifetimes", Hash: 0xf497bfd9a0412e5e},
+	},
+}
+
+func gearsc_lifetimes_cpu(c *stub.Call) stub.Fault {
+	arg1 := int64(c.Args()[1].Word)
+	arg3 := int64(c.Args()[3].Word)
+	arg4 := int64(c.Args()[4].Word)
+	p0 := stub.Pointer(c, 0) // in
+	var p1Words [2]uint64    // counts
+	p1 := unsafe.Pointer(&p1Words)
+	p2 := stub.Pointer(c, 2) // out
+	var p3Words [2]uint64    // counts
+	p3 := unsafe.Pointer(&p3Words)
+	var p4Words [2]uint64 // counts
+	p4 := unsafe.Pointer(&p4Words)
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			v1 := int64(hi.X) + -1
+			if !(int64(lo.X) < arg1) {
+				return stub.Fault{Site: 1, A: uint64(int64(lo.X)), B: uint64(arg1)}
+			}
+			if !(v1 < arg1) {
+				return stub.Fault{Site: 1, A: uint64(v1), B: uint64(arg1)}
+			}
+			v2 := (arg4 & 1) + 3
+			{
+				v3 := int64(lo.X)
+				for {
+					v4 := *(*int64)(unsafe.Add(p0, v3*8))
+					p1Words = [len(p1Words)]uint64{}
+					v5 := (v4 & 3) * 4
+					v6 := *(*int32)(unsafe.Add(p1, v5))
+					*(*int32)(unsafe.Add(p1, v5)) = v6 + 1
+					v7 := ((v4 >> 2) & 3) * 4
+					v8 := *(*int32)(unsafe.Add(p1, v7))
+					v9 := v8
+					if v8 == 0 {
+						v9 = int32(7)
+					}
+					*(*int32)(unsafe.Add(p1, v7)) = v9
+					v10 := ((v4 >> 4) & 3) * 4
+					v11 := *(*int32)(unsafe.Add(p1, v10))
+					*(*int32)(unsafe.Add(p1, v10)) = int32(2)
+					v12 := *(*int32)(unsafe.Add(p1, 0))
+					*(*int32)(unsafe.Add(p1, 0)) = max(v11, v12)
+					{
+						for {
+							if !(v3 < arg3) {
+								return stub.Fault{Site: 2, A: uint64(v3), B: uint64(arg3)}
+							}
+							v13 := v3 * 4
+							v14 := *(*int32)(unsafe.Add(p1, v5))
+							v15 := *(*int32)(unsafe.Add(p2, v13))
+							v16 := v14 + v15
+							*(*int32)(unsafe.Add(p2, v13)) = v16
+							v17 := int64(v16)
+							p3Words = [len(p3Words)]uint64{}
+							v18 := (v17 & 3) * 4
+							v19 := *(*int32)(unsafe.Add(p3, v18))
+							*(*int32)(unsafe.Add(p3, v18)) = v19 + 1
+							v20 := ((v17 >> 2) & 3) * 4
+							v21 := *(*int32)(unsafe.Add(p3, v20))
+							v22 := v21
+							if v21 == 0 {
+								v22 = int32(7)
+							}
+							*(*int32)(unsafe.Add(p3, v20)) = v22
+							v23 := ((v17 >> 4) & 3) * 4
+							v24 := *(*int32)(unsafe.Add(p3, v23))
+							*(*int32)(unsafe.Add(p3, v23)) = int32(2)
+							v25 := *(*int32)(unsafe.Add(p3, 0))
+							*(*int32)(unsafe.Add(p3, 0)) = max(v24, v25)
+							v26 := *(*int32)(unsafe.Add(p3, 4))
+							v27 := ((v26 == 9) || ((v16 & 3) == 0)) || ((v14 & 1) == 0)
+							if v27 {
+								goto L1
+							}
+						}
+					}
+				L1:
+					;
+					var v28 int32
+					{
+						v29 := int32(0)
+						v30 := int64(0)
+						for {
+							if !(v30 < v2) {
+								v28 = v29
+								goto L2
+							}
+							v31 := v4 + v30
+							p4Words = [len(p4Words)]uint64{}
+							v32 := (v31 & 3) * 4
+							v33 := *(*int32)(unsafe.Add(p4, v32))
+							*(*int32)(unsafe.Add(p4, v32)) = v33 + 1
+							v34 := ((v31 >> 2) & 3) * 4
+							v35 := *(*int32)(unsafe.Add(p4, v34))
+							v36 := v35
+							if v35 == 0 {
+								v36 = int32(7)
+							}
+							*(*int32)(unsafe.Add(p4, v34)) = v36
+							v37 := ((v31 >> 4) & 3) * 4
+							v38 := *(*int32)(unsafe.Add(p4, v37))
+							*(*int32)(unsafe.Add(p4, v37)) = int32(2)
+							v39 := *(*int32)(unsafe.Add(p4, 0))
+							*(*int32)(unsafe.Add(p4, 0)) = max(v38, v39)
+							v40 := *(*int32)(unsafe.Add(p4, v30*4))
+							v29, v30 = v29+v40, v30+1
+						}
+					}
+				L2:
+					;
+					if !(v3 < arg3) {
+						return stub.Fault{Site: 3, A: uint64(v3), B: uint64(arg3)}
+					}
+					v41 := v3 * 4
+					v42 := *(*int32)(unsafe.Add(p2, v41))
+					*(*int32)(unsafe.Add(p2, v41)) = (v28 * 4) + v42
+					v43 := v3 + 1
+					if v43 < int64(hi.X) {
+						v3 = v43
+					} else {
+						goto L3
+					}
+				}
+			}
+		L3:
+		}
+	}
+	return stub.Fault{}
+}
 
 var gearsc_slicing = stub.Kernel{
 	Name: "slicing", Files: &gearscFiles, PTX: "gears_ptx/slicing.ptx", Body: gearsc_slicing_cpu,
@@ -4369,6 +4671,10 @@ var gearsc_rotate = stub.Kernel{
 		{Name: "in", Arg: 0, Rank: 1, Writes: false, OwnIndex: false, Overwrites: false},
 		{Name: "out", Arg: 2, Rank: 1, Writes: true, OwnIndex: false, Overwrites: false},
 	},
+	Limits: []stub.Limit{
+		{Place: stub.Place{File: "memory.go", Decl: "rotate", Line: 25}, Dimension: 1, Max: 1},
+		{Place: stub.Place{File: "memory.go", Decl: "rotate", Line: 25}, Dimension: 2, Max: 1},
+	},
 	Sites: []stub.Site{
 		{Place: stub.Place{File: "memory.go", Decl: "rotate", Line: 5}, Message: "slice bounds out of range [{a}:{b}]"},
 		{Place: stub.Place{File: "memory.go", Decl: "rotate", Line: 5}, Message: "cannot convert slice with length {a} to array or pointer to array with length {b}"},
@@ -4480,6 +4786,155 @@ func gearsc_rotate_cpu(c *stub.Call) stub.Fault {
 					*(*int32)(unsafe.Add(p4, v31+12)) = v35
 				}
 			}
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_relax = stub.Kernel{
+	Name: "relax", Files: &gearscFiles, PTX: "gears_ptx/relax.ptx", Body: gearsc_relax_cpu,
+	Threads: 64, SharedBytes: 16,
+	Accesses: []stub.Access{
+		{Name: "in", Arg: 0, Rank: 1, Writes: false, OwnIndex: false, Overwrites: false},
+		{Name: "out", Arg: 2, Rank: 1, Writes: true, OwnIndex: false, Overwrites: false},
+	},
+	Sites: []stub.Site{
+		{Place: stub.Place{File: "memory.go", Decl: "relax", Line: 5}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "memory.go", Decl: "relax", Line: 5}, Message: "index out of range [{a}] with length {b}"},
+	},
+	Sources: []stub.Source{
+		{File: "memory.go", Decl: "relax", Hash: 0x2c0e3422238e827e},
+	},
+}
+
+func gearsc_relax_cpu(c *stub.Call) stub.Fault {
+	arg1 := int64(c.Args()[1].Word)
+	arg3 := int64(c.Args()[3].Word)
+	arg4 := int64(c.Args()[4].Word)
+	var p0Words [1]uint64 // rounds
+	p0 := unsafe.Pointer(&p0Words)
+	p1 := stub.Pointer(c, 0) // in
+	p2 := stub.Pointer(c, 2) // out
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			for x := int64(lo.X); x < int64(hi.X); x++ {
+				p0Words = [len(p0Words)]uint64{}
+				*(*int64)(unsafe.Add(p0, 0)) = int64(0)
+				{
+					for {
+						v1 := *(*int64)(unsafe.Add(p0, 0))
+						if !(v1 < 3) {
+							goto L1
+						}
+						for v2 := int64(0); v2 < 64; v2++ {
+							v3 := v2 == 0
+							{
+								if v3 {
+									if !(x < arg3) {
+										return stub.Fault{Site: 1, A: uint64(x), B: uint64(arg3)}
+									}
+									v4 := x * 4
+									if !(uint64(arg4) < uint64(arg1)) {
+										return stub.Fault{Site: 2, A: uint64(arg4), B: uint64(arg1)}
+									}
+									v5 := *(*int32)(unsafe.Add(p1, arg4*4))
+									v6 := *(*int32)(unsafe.Add(p2, v4))
+									*(*int32)(unsafe.Add(p2, v4)) = v5 + v6
+									v7 := *(*int64)(unsafe.Add(p0, 0))
+									*(*int64)(unsafe.Add(p0, 0)) = v7 + 1
+								}
+							}
+						}
+					}
+				}
+			L1:
+			}
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_everyBlock = stub.Kernel{
+	Name: "everyBlock", Files: &gearscFiles, PTX: "gears_ptx/everyBlock.ptx", Body: gearsc_everyBlock_cpu,
+	Threads: 4, SharedBytes: 0,
+	Accesses: []stub.Access{
+		{Name: "a", Arg: 0, Rank: 1, Writes: true, OwnIndex: false, Overwrites: false},
+	},
+	Limits: []stub.Limit{
+		{Place: stub.Place{File: "memory.go", Decl: "everyBlock", Line: 2}, Dimension: 0, Max: 1},
+		{Place: stub.Place{File: "memory.go", Decl: "everyBlock", Line: 2}, Dimension: 1, Max: 1},
+		{Place: stub.Place{File: "memory.go", Decl: "everyBlock", Line: 2}, Dimension: 2, Max: 1},
+	},
+	Sites: []stub.Site{
+		{Place: stub.Place{File: "memory.go", Decl: "everyBlock", Line: 2}, Message: "index out of range [{a}] with length {b}"},
+	},
+	Sources: []stub.Source{
+		{File: "memory.go", Decl: "everyBlock", Hash: 0x71e5dbcd10a3c020},
+	},
+}
+
+func gearsc_everyBlock_cpu(c *stub.Call) stub.Fault {
+	arg1 := int64(c.Args()[1].Word)
+	p0 := stub.Pointer(c, 0) // a
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			for x := int64(lo.X); x < int64(hi.X); x++ {
+				for v1 := int64(0); v1 < 4; v1++ {
+					if !(v1 < arg1) {
+						return stub.Fault{Site: 1, A: uint64(v1), B: uint64(arg1)}
+					}
+					*(*int32)(unsafe.Add(p0, v1*4)) = int32(1)
+				}
+			}
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_wrapping = stub.Kernel{
+	Name: "wrapping", Files: &gearscFiles, PTX: "gears_ptx/wrapping.ptx", Body: gearsc_wrapping_cpu,
+	PerThread: 1,
+	Accesses: []stub.Access{
+		{Name: "a", Arg: 0, Rank: 1, Writes: true, OwnIndex: false, Overwrites: false},
+	},
+	Limits: []stub.Limit{
+		{Place: stub.Place{File: "memory.go", Decl: "wrapping", Line: 0}, Dimension: 0, Max: 5},
+		{Place: stub.Place{File: "memory.go", Decl: "wrapping", Line: 0}, Dimension: 1, Max: 1},
+		{Place: stub.Place{File: "memory.go", Decl: "wrapping", Line: 0}, Dimension: 2, Max: 1},
+	},
+	Sites: []stub.Site{
+		{Place: stub.Place{File: "memory.go", Decl: "wrapping", Line: 0}, Message: "index out of range [{a}] with length {b}"},
+	},
+	Sources: []stub.Source{
+		{File: "memory.go", Decl: "wrapping", Hash: 0xeaadef6d03d03659},
+	},
+}
+
+func gearsc_wrapping_cpu(c *stub.Call) stub.Fault {
+	arg1 := int64(c.Args()[1].Word)
+	p0 := stub.Pointer(c, 0) // a
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			{
+				v1 := int64(lo.X)
+				for {
+					v2 := v1 % 5
+					if !(v2 < arg1) {
+						return stub.Fault{Site: 1, A: uint64(v2), B: uint64(arg1)}
+					}
+					*(*int32)(unsafe.Add(p0, v2*4)) = int32(1)
+					v3 := v1 + 1
+					if v3 < int64(hi.X) {
+						v1 = v3
+					} else {
+						goto L1
+					}
+				}
+			}
+		L1:
 		}
 	}
 	return stub.Fault{}

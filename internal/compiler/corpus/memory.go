@@ -132,6 +132,31 @@ func rotate(b gears.Block, in, out []int32, n int) {
 	}
 }
 
+// relax loops until thread 0 says to stop, which it cannot once it has failed.
+//
+//gears:kernel
+func relax(b gears.Block, in, out []int32, n int) {
+	rounds := 0
+	for rounds < 3 {
+		for t := range b.Threads(64) {
+			if t == 0 {
+				out[b.X] += in[n]
+				rounds++
+			}
+		}
+	}
+}
+
+//gears:kernel
+func everyBlock(b gears.Block, a []int32) {
+	for t := range b.Threads(4) {
+		a[t] = 1
+	}
+}
+
+//gears:kernel
+func wrapping(i gears.Index, a []int32) { a[i.X%5] = 1 }
+
 //gears:kernel bits=1,5
 func shifted(i gears.Index, a []int64, bits int) { a[i.X] <<= bits }
 

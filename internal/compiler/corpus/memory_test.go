@@ -47,6 +47,9 @@ func TestMisuseIsRefusedAtSpawn(t *testing.T) {
 			"unused dimension":   {orderedGear(array(), array()).Iterate(4, 2), gears.ErrExtent},
 			"neighbour in reach": {neighbourGear(array()).Iterate(9), gears.ErrExtent},
 			"neighbour beyond":   {neighbourGear(array()).Iterate(8), nil},
+			"blocks collide":     {everyBlockGear(array()).Iterate(2), gears.ErrExtent},
+			"indices collide":    {wrappingGear(array()).Iterate(6), gears.ErrExtent},
+			"indices apart":      {wrappingGear(array()).Iterate(5), nil},
 			"too many blocks":    {rotateGear(array(), array(), 0).Iterate(1 << 31), gears.ErrExtent},
 			"wide extent":        {stencilGear(gears.NewArray[float32](s, 1), gears.NewArray[float32](s, 1)).Iterate(1 << 31), gears.ErrExtent},
 			"wide view":          {stencilGear(gears.NewArray[float32](s, 1<<32, 0), gears.NewArray[float32](s, 1)).Iterate(1), gears.ErrExtent},
@@ -136,6 +139,12 @@ func TestBlocks(t *testing.T) {
 	// Some threads fail while the others go on to a barrier.
 	if !difftest.Run(t, rotate, rotateGear, 8, size, size, 5) {
 		t.Fatal("want a panic")
+	}
+}
+
+func TestAFailedThreadDoesNotStrandItsBlock(t *testing.T) {
+	if difftest.Run(t, relax, relaxGear, 4, 8, 4, 7) || !difftest.Run(t, relax, relaxGear, 4, 8, 4, 8) {
+		t.Fatal("want a panic for the second only")
 	}
 }
 

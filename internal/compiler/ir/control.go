@@ -166,6 +166,9 @@ func (b *Builder) Repeat(loop *Value, next []*Value) {
 // threadMark is the Imm of a phase's thread.
 const threadMark = 1
 
+// IsThread reports whether v is the thread of a phase.
+func (v *Value) IsThread() bool { return v.Op == Result && v.Imm == threadMark }
+
 // Phase builds code that each of n threads runs.
 func (b *Builder) Phase(n int64, site *Site, build func(thread *Value)) {
 	if b.dead {

@@ -75,7 +75,7 @@ func (b *Builder) settle(v *Value) *Value {
 // positional reports whether v is a sum over an index or a thread. Such a value
 // keeps its form under "if t == 0", since the form proves whose element it names.
 func positional(v *Value) bool {
-	coordinate := func(v *Value) bool { return v.Op == Index || v.Op == Result && v.Imm == threadMark }
+	coordinate := func(v *Value) bool { return v.Op == Index || v.IsThread() }
 	return v.Type == I64 && slices.ContainsFunc(v.Linear().Terms, func(t Term) bool {
 		return coordinate(t.Value) || t.Value.Op == Mul && slices.ContainsFunc(t.Value.Args, coordinate)
 	})

@@ -93,6 +93,8 @@ func (c *verifier) placed(v *Value) bool {
 		return v.Op == Zero || c.inPhase && v.Args[0].Op == Const
 	case v.Buffer.Space == Shared:
 		return c.kernel.Blocks
+	case v.Buffer.Space == Local:
+		return v.Op != Atomic
 	}
 	return v.Buffer.Space != Table || !v.Op.Writes()
 }

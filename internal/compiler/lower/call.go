@@ -79,7 +79,7 @@ func (l *lowerer) method(e *ast.SelectorExpr, s *types.Selection) *function {
 	return f
 }
 
-func (l *lowerer) callExpr(e *ast.CallExpr) []value {
+func (l *lowerer) callExpr(e *ast.CallExpr) (results []value) {
 	l.pos = e.Pos()
 	switch tv := l.call.info.Types[e.Fun]; {
 	case tv.IsType():
@@ -87,6 +87,15 @@ func (l *lowerer) callExpr(e *ast.CallExpr) []value {
 	case tv.IsBuiltin():
 		return l.builtin(e)
 	}
+	var callee leaf
+	var args []value
+	l.settled(func() { callee, args = l.callee(e), l.values(e.Args) })
+	l.pos = e.Lparen
+	l.settled(func() { results = l.invoke(callee.fn, args) })
+	return results
+}
+
+func (l *lowerer) callee(e *ast.CallExpr) leaf {
 	callee := l.value(e.Fun)[0]
 	switch l.pos = e.Pos(); {
 	case callee.fn == nil:
@@ -94,9 +103,7 @@ func (l *lowerer) callExpr(e *ast.CallExpr) []value {
 	case callee.fn.signature.Variadic():
 		l.refuse("a call with ... allocates; use fixed parameters, or pass an array")
 	}
-	args := l.values(e.Args)
-	l.pos = e.Lparen
-	return l.invoke(callee.fn, args)
+	return callee
 }
 
 func (l *lowerer) invoke(f *function, args []value) []value {

@@ -27,6 +27,12 @@ func (l *lowerer) values(list []ast.Expr) (values []value) {
 
 func (l *lowerer) scalar(e ast.Expr) *ir.Value { return l.value(e)[0].v }
 
+// condition evaluates a bool on which a branch depends.
+func (l *lowerer) condition(e ast.Expr) (c *ir.Value) {
+	l.settled(func() { c = l.scalar(e) })
+	return c
+}
+
 // integer evaluates an index or a bound.
 func (l *lowerer) integer(e ast.Expr) *ir.Value { return l.Convert(ir.I64, l.scalar(e)) }
 

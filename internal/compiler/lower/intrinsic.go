@@ -21,6 +21,12 @@ func (l *lowerer) intrinsic(f *function, args []value) (results []value, ok bool
 	switch path := f.named.Pkg().Path(); path {
 	case source.GearsPath:
 		return l.gearsFunction(f, args), true
+	case "cmp":
+		if x, y := args[0][0].v, args[len(args)-1][0].v; name == "Less" {
+			return []value{scalars(l.less(x, y))}, true
+		} else if name == "Compare" {
+			return []value{scalars(l.Select(l.less(x, y), l.Int(-1), l.Select(l.less(y, x), l.Int(1), l.Int(0))))}, true
+		}
 	case "math/bits":
 		for _, v := range l.bitsFunction(name, firstLeaves(args)) {
 			results = append(results, scalars(v))
@@ -35,6 +41,12 @@ func (l *lowerer) intrinsic(f *function, args []value) (results []value, ok bool
 		}
 	}
 	return nil, false
+}
+
+// less is cmp.Less, which puts NaN first.
+func (l *lowerer) less(x, y *ir.Value) *ir.Value {
+	onlyFirstIsNaN := l.Binary(ir.And, l.Not(l.Compare(ir.Eq, x, x)), l.Compare(ir.Eq, y, y))
+	return l.Binary(ir.Or, onlyFirstIsNaN, l.Compare(ir.Lt, x, y))
 }
 
 func firstLeaves(args []value) (first []*ir.Value) {
@@ -152,7 +164,7 @@ const (
 func (l *lowerer) gearsFunction(f *function, args []value) []value {
 	name, receiver := f.named.Name(), receiverName(f.named)
 	if update, ok := strings.CutPrefix(name, "Atomic"); ok {
-		return []value{l.atomic(ir.Update(update), args)}
+		return []value{l.atomic(ir.Update(update), f.typeArgs[f.signature.TypeParams().At(0)], args)}
 	}
 	switch receiver {
 	case "Grid", "Volume":
@@ -164,17 +176,32 @@ func (l *lowerer) gearsFunction(f *function, args []value) []value {
 	return nil
 }
 
-func (l *lowerer) atomic(update ir.Update, args []value) value {
+var updates = map[ir.Update]ir.Op{
+	ir.AtomicAdd: ir.Add, ir.AtomicMin: ir.Min, ir.AtomicMax: ir.Max, ir.AtomicAnd: ir.And, ir.AtomicOr: ir.Or, ir.AtomicXor: ir.Xor,
+}
+
+func (l *lowerer) atomic(update ir.Update, t types.Type, args []value) value {
 	if l.Blocks && l.thread == nil {
 		l.refuse("an atomic outside a phase has no thread to run it; put it in for range b.Threads(1)")
 	}
-	p := l.target(args[0], nil)
-	l.needMemory(p.object)
+	p := l.target(args[0], t)
 	operands := []*ir.Value{args[len(args)-1][0].v}
 	if update == ir.AtomicCompareAndSwap {
 		operands = append(operands, args[1][0].v)
 	}
-	return scalars(l.Atomic(update, p.object.buffer, p.offset, l.site(""), operands...))
+	if b := p.object.buffer; p.object.shared || b != nil && b.Space == ir.Global {
+		l.needMemory(p.object)
+		return scalars(l.Atomic(update, p.object.buffer, p.offset, l.site(""), operands...))
+	}
+	// No other thread can see the variable.
+	old, next := l.load(p), operands[0]
+	if op, ok := updates[update]; ok {
+		next = l.Binary(op, old[0].v, next)
+	} else if update == ir.AtomicCompareAndSwap {
+		next = l.Select(l.Compare(ir.Eq, old[0].v, operands[1]), next, old[0].v)
+	}
+	l.store(p, scalars(next))
+	return old
 }
 
 func (l *lowerer) viewMethod(name string, elem types.Type, view value, args []value) []value {

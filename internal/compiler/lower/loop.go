@@ -6,6 +6,7 @@ import (
 	"go/token"
 	"go/types"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/gogears/gogears/internal/compiler/ir"
@@ -43,7 +44,7 @@ func (l *lowerer) forStmt(s *ast.ForStmt, label string) {
 		if s.Cond == nil {
 			return l.Const(ir.Bool, 1)
 		}
-		return l.scalar(s.Cond)
+		return l.condition(s.Cond)
 	}
 	lp.next = func(unrolled bool) {
 		// Each trip has its own variables. A reference cannot outlive the trip
@@ -207,14 +208,19 @@ type carried struct {
 func (l *lowerer) repeat(lp *loop) {
 	_, rollback := l.snapshot()
 	var guess carried
+	born, oldest := l.births, l.oldestRetired
 	for {
 		l.step()
+		l.oldestRetired = math.MaxInt
 		r, confirmed := l.open(), true
 		first := guess.values()
 		l.Loop(first, guess.known, func(head *ir.Value) {
 			l.guard(func() { confirmed = l.tripOf(lp, head, r, &guess) })
 		})
+		// The start of the next trip may use a variable that this one has retired.
+		confirmed, oldest = confirmed && l.oldestRetired > born, min(oldest, l.oldestRetired)
 		if confirmed {
+			l.oldestRetired = oldest
 			l.close(r)
 			return
 		}

@@ -39,9 +39,14 @@ type lowerer struct {
 
 	// inMemory holds the variables that an earlier attempt found unfit for registers.
 	inMemory map[origin]bool
-	objects  []*object // those that may still be reached
-	births   int
-	trail    []change
+	// apart holds the declarations whose variables outlive the next of their kind,
+	// and owners the latest variable of each kind.
+	apart         map[token.Pos]bool
+	owners        map[kind]*object
+	oldestRetired int       // the birth of the oldest variable to lose its buffer lately
+	objects       []*object // those that may still be reached
+	births        int
+	trail         []change
 
 	call   *call
 	pos    token.Pos
@@ -63,6 +68,7 @@ type call struct {
 	results  []*object
 	exit     *region
 	loops    []enclosing
+	reads    []place // of the current statement; see order.go
 }
 
 // The panics that unwind the interpreter, besides a *source.Error.
@@ -73,10 +79,10 @@ type (
 
 // Lower compiles one instance of a kernel.
 func Lower(program *source.Program, k *source.Kernel, instance source.Instance, name string) (*Result, error) {
-	inMemory := map[origin]bool{}
+	inMemory, apart := map[origin]bool{}, map[token.Pos]bool{}
 	for {
 		l := &lowerer{
-			program: program, inMemory: inMemory, reached: map[*source.Decl]bool{},
+			program: program, inMemory: inMemory, apart: apart, owners: map[kind]*object{}, reached: map[*source.Decl]bool{},
 			layouts: map[types.Type][]slot{}, tables: map[*types.Var]*object{},
 			instances: types.NewContext(), expanding: map[*types.Named]bool{},
 		}

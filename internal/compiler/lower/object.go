@@ -14,15 +14,16 @@ import (
 // run-time index or because threads share it, compilation starts again with the
 // variable in a buffer.
 type object struct {
-	name   string
-	t      types.Type
-	origin origin
-	born   int
-	shared bool // declared in a block kernel, outside its phases
-	table  bool // a package-level variable: cells, and a buffer once one is needed
-	gone   bool // declared in a branch that has since merged with another
-	cells  map[int64]*cell
-	buffer *ir.Buffer
+	name    string
+	t       types.Type
+	origin  origin
+	born    int
+	shared  bool // declared in a block kernel, outside its phases
+	table   bool // a package-level variable: cells, and a buffer once one is needed
+	gone    bool // declared in a branch that has since merged with another
+	retired bool // its buffer has passed to another variable
+	cells   map[int64]*cell
+	buffer  *ir.Buffer
 }
 
 // origin identifies a variable across attempts.
@@ -60,13 +61,32 @@ func (l *lowerer) declare(name string, t types.Type, pos token.Pos) *object {
 	if !plain(t) {
 		l.layout(t)
 	} else if l.inMemory[o.origin] {
-		o.buffer = &ir.Buffer{Name: name, Space: ir.Local, Size: sizes.Sizeof(t), Pos: l.program.Fset.Position(pos)}
-		if o.shared {
-			o.buffer.Space = ir.Shared
-		}
+		l.allocate(o)
 		l.Zero(o.buffer)
 	}
 	return o
+}
+
+// kind is what variables must have in common to take turns in one buffer.
+type kind struct {
+	pos    token.Pos
+	size   int64
+	shared bool
+}
+
+// allocate gives o the buffer of the last variable from the same declaration, so
+// that unrolling and inlining do not multiply memory. If that variable turns out
+// to be used again, compilation starts over with the two apart.
+func (l *lowerer) allocate(o *object) {
+	k := kind{o.origin.pos, sizes.Sizeof(o.t), o.shared}
+	if last := l.owners[k]; last != nil && !l.apart[k.pos] {
+		o.buffer, last.retired, l.oldestRetired = last.buffer, true, min(l.oldestRetired, last.born)
+	} else {
+		o.buffer = &ir.Buffer{Name: o.name, Space: ir.Local, Size: k.size, Pos: l.program.Fset.Position(k.pos)}
+	}
+	if l.owners[k] = o; o.shared {
+		o.buffer.Space = ir.Shared
+	}
 }
 
 // hidden creates a variable that the source does not name.
@@ -131,6 +151,9 @@ func (l *lowerer) undo(n int) {
 // needMemory starts again unless o has a buffer.
 func (l *lowerer) needMemory(o *object) {
 	switch {
+	case o.retired:
+		l.apart[o.origin.pos] = true
+		panic(restart{})
 	case o.buffer != nil:
 	case o.table:
 		o.buffer = l.tableBuffer(o)
@@ -145,6 +168,7 @@ func (l *lowerer) needMemory(o *object) {
 func (l *lowerer) load(p place) value {
 	slots := l.layout(p.t)
 	v := make(value, len(slots))
+	l.call.reads = append(l.call.reads, p)
 	offset, fixed := l.Constant(p.offset)
 	if fixed && (p.object.buffer == nil || p.object.table) {
 		for i, s := range slots {
@@ -171,6 +195,7 @@ func (l *lowerer) nonZero(v *ir.Value) *ir.Value {
 
 func (l *lowerer) store(p place, v value) {
 	o, slots := p.object, l.layout(p.t)
+	l.checkOrderOfStore(p)
 	offset, fixed := l.Constant(p.offset)
 	byThread := o.shared && l.thread != nil
 	if fixed && o.buffer == nil && !byThread {
@@ -213,7 +238,7 @@ func (l *lowerer) table(v *types.Var) *object {
 	l.within(l.program.Decl(v), func() { leaves = l.valueAs(init, o.t) })
 	for i, s := range l.layout(o.t) {
 		if leaves[i].v.Op != ir.Const {
-			l.refuse("the value of %s is not known while compiling; pass it as a parameter", v.Name())
+			l.refuse("the value of %s is not known while compiling; mark a long loop that fills it //gears:unroll, or pass it as a parameter", v.Name())
 		}
 		l.cell(o, s.offset, s.t).leaf = leaves[i]
 	}

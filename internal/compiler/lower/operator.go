@@ -32,17 +32,19 @@ func (l *lowerer) unary(e *ast.UnaryExpr) value {
 	return result
 }
 
+// rightOperand makes an integer of a constant shift count, which may be written 2.0.
+func (l *lowerer) rightOperand(op token.Token, e ast.Expr) value {
+	if op == token.SHL || op == token.SHR {
+		return l.valueAs(e, types.Typ[types.Uint64])
+	}
+	return l.value(e)
+}
+
 func (l *lowerer) binary(e *ast.BinaryExpr) value {
-	x := l.value(e.X)
 	if e.Op == token.LAND || e.Op == token.LOR {
-		return scalars(l.shortCircuit(x[0].v, e.Op == token.LOR, func() *ir.Value { return l.scalar(e.Y) }))
+		return scalars(l.shortCircuit(l.condition(e.X), e.Op == token.LOR, func() *ir.Value { return l.condition(e.Y) }))
 	}
-	var y value
-	if e.Op == token.SHL || e.Op == token.SHR {
-		y = l.valueAs(e.Y, types.Typ[types.Uint64])
-	} else {
-		y = l.value(e.Y)
-	}
+	x, y := l.value(e.X), l.rightOperand(e.Op, e.Y)
 	switch l.pos = e.OpPos; e.Op {
 	case token.EQL:
 		return scalars(l.equal(x, y, l.typeOf(e.X)))

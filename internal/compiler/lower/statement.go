@@ -22,6 +22,7 @@ func (l *lowerer) statement(s ast.Stmt, label string) {
 	}
 	l.pos = s.Pos()
 	l.step()
+	l.call.reads = nil
 	switch s := s.(type) {
 	case *ast.EmptyStmt:
 	case *ast.BlockStmt:
@@ -57,6 +58,7 @@ func (l *lowerer) statement(s ast.Stmt, label string) {
 	default:
 		l.refuse("kernels have no channels; pass data between gears in data gears")
 	}
+	l.call.reads = nil
 	l.proceed()
 }
 
@@ -66,7 +68,8 @@ func (l *lowerer) declaration(d *ast.GenDecl) {
 	}
 	for _, spec := range d.Specs {
 		spec := spec.(*ast.ValueSpec)
-		values := l.values(spec.Values)
+		var values []value
+		l.settled(func() { values = l.values(spec.Values) })
 		for i, name := range spec.Names {
 			if l.pos = name.Pos(); values == nil {
 				l.define(l.call.info.Defs[name], nil)
@@ -97,9 +100,10 @@ func (l *lowerer) assignStmt(s *ast.AssignStmt) {
 		l.assign(s.Lhs, s.Tok, func() []value { return l.values(s.Rhs) })
 		return
 	}
-	p, y := l.place(s.Lhs[0]), l.value(s.Rhs[0])
+	op := s.Tok - token.ADD_ASSIGN + token.ADD
+	p, y := l.place(s.Lhs[0]), l.rightOperand(op, s.Rhs[0])
 	l.pos = s.TokPos
-	l.store(p, l.operate(s.Tok-token.ADD_ASSIGN+token.ADD, l.load(p), y))
+	l.store(p, l.operate(op, l.load(p), y))
 }
 
 // assign finds the places on the left before it changes any of them.
@@ -149,7 +153,7 @@ func (l *lowerer) switchStmt(s *ast.SwitchStmt, label string) {
 	l.statement(s.Init, "")
 	tag := scalars(l.Const(ir.Bool, 1))
 	if s.Tag != nil {
-		tag = l.value(s.Tag)
+		l.settled(func() { tag = l.value(s.Tag) })
 	}
 	l.region(func(r *region) {
 		l.call.loops = append(l.call.loops, enclosing{label: label, leave: r})
@@ -162,7 +166,10 @@ func (l *lowerer) switchStmt(s *ast.SwitchStmt, label string) {
 			}
 			matches := l.Const(ir.Bool, 0)
 			for _, e := range cases {
-				matches = l.shortCircuit(matches, true, func() *ir.Value { return l.equal(tag, l.value(e), l.typeOf(e)) })
+				matches = l.shortCircuit(matches, true, func() *ir.Value {
+					l.call.reads = nil
+					return l.equal(tag, l.value(e), l.typeOf(e))
+				})
 			}
 			l.branch(matches, r, func() { l.clauses(s.Body.List[i:]) })
 		}

@@ -56,6 +56,9 @@ func (w *writer) control(v, next *ir.Value) {
 		w.openTarget(v)
 		w.move(v.Results, v.Args, false)
 		w.label(w.targets[v])
+		if w.watched[v] {
+			w.leaveOnFailure()
+		}
 		w.list(v.Body, next)
 	case ir.Jump:
 		w.move(v.Target.Results, v.Args, v.Target.Op == ir.Loop)
@@ -66,6 +69,17 @@ func (w *writer) control(v, next *ir.Value) {
 		w.regs[v.Results[0]] = w.thread
 		w.onThreads(int(v.Imm), func() { w.list(v.Body, nil) })
 	}
+}
+
+// leaveOnFailure looks at the failure word once in 256 trips. A thread that has
+// failed writes nothing more, so the others might wait for it, or follow what it
+// left in shared memory, for ever.
+func (w *writer) leaveOnFailure() {
+	skip := w.newLabel()
+	w.op("add.u32", w.trips, w.trips, 1)
+	w.branch(w.compute(predicate, "setp.ne.u32", w.compute(word, "and.b32", w.trips, 255), 0), skip)
+	w.branch(w.compute(predicate, "setp.ne.u32", w.compute(word, "ld.volatile.global.u32", memory(w.param("word"), 0)), 0), "done")
+	w.label(skip)
 }
 
 func (w *writer) openTarget(v *ir.Value) {

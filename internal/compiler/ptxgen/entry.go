@@ -41,6 +41,8 @@ type writer struct {
 	scope   []derivation
 	thread  register
 	inPhase bool
+	watched map[*ir.Value]bool // loops that end if the kernel fails
+	trips   register
 }
 
 // Module returns the text of a module with one entry, named as the kernel is.
@@ -55,6 +57,9 @@ func Module(k *ir.Kernel, options Options) string {
 	w.watchProducers()
 	w.branch(outside, "done")
 	globals := w.loadArguments()
+	if k.Blocks && ir.Contains(k.Body, func(v *ir.Value) bool { return v.Op == ir.Check || v.Op == ir.Fail }) {
+		w.watched, w.trips = analysis.FromMemory(k), w.compute(word, "mov.u32", 0)
+	}
 	w.list(k.Body, nil)
 	w.label("done")
 	w.op("ret")

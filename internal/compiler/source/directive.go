@@ -134,7 +134,10 @@ func (p *Program) kernel(d *Decl, placed map[*ast.Comment]bool) (*Kernel, *Error
 		return nil, nil
 	}
 	placed[resident] = true
-	if fn.Recv != nil || fn.Body == nil || fn.Type.Results != nil || k.Func.Signature().Variadic() {
+	if fn.Recv != nil {
+		return nil, p.Errorf(fn.Name.Pos(), "a method cannot be a kernel; write a function that takes the receiver as a parameter and calls the method")
+	}
+	if fn.Body == nil || fn.Type.Results != nil || k.Func.Signature().Variadic() {
 		return nil, p.Errorf(fn.Name.Pos(), "a kernel is a plain function with a body, no results and no ...; write results through a slice or pointer parameter")
 	}
 	return k, nil

@@ -7,9 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"go/ast"
+	"go/build"
+	"go/build/constraint"
 	"go/parser"
 	"go/token"
 	"go/types"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -51,6 +54,22 @@ type Decl struct {
 	Pkg  *packages.Package
 	File *ast.File
 	Node ast.Decl
+}
+
+// Imports returns the imports that d uses, other than of package gears.
+func (d *Decl) Imports() (specs []*ast.ImportSpec) {
+	used := map[*types.Package]bool{}
+	for node := range ast.Preorder(d.Node) {
+		if name, ok := node.(*ast.Ident); ok && d.Pkg.TypesInfo.Uses[name] != nil {
+			used[d.Pkg.TypesInfo.Uses[name].Pkg()] = true
+		}
+	}
+	for _, spec := range d.File.Imports {
+		if name := d.Pkg.TypesInfo.PkgNameOf(spec); name != nil && used[name.Imported()] && name.Imported().Path() != GearsPath {
+			specs = append(specs, spec)
+		}
+	}
+	return specs
 }
 
 // Load reads the packages that the patterns match in dir. Generated files are
@@ -155,6 +174,9 @@ func (p *Program) Reach(d *Decl, seen map[*Decl]bool) (first *Error) {
 		return nil
 	}
 	seen[d] = true
+	if p.constrained(d.File) {
+		return p.Errorf(d.Node.Pos(), "a kernel uses this declaration, which differs from build to build; move it to a file with no build constraint, or pass its value as a parameter")
+	}
 	for _, e := range d.Pkg.TypeErrors {
 		if d.Node.Pos() <= e.Pos && e.Pos < d.Node.End() {
 			return p.Errorf(e.Pos, "%s", e.Msg)
@@ -169,6 +191,18 @@ func (p *Program) Reach(d *Decl, seen map[*Decl]bool) (first *Error) {
 		}
 	}
 	return first
+}
+
+// constrained reports whether a comment or its name keeps a file out of some builds.
+func (p *Program) constrained(file *ast.File) bool {
+	for _, group := range file.Comments {
+		if group.Pos() < file.Package && slices.ContainsFunc(group.List, func(c *ast.Comment) bool { return constraint.IsGoBuild(c.Text) }) {
+			return true
+		}
+	}
+	nowhere := build.Context{OpenFile: func(string) (io.ReadCloser, error) { return io.NopCloser(strings.NewReader("package p")), nil }}
+	matches, _ := nowhere.MatchFile("", filepath.Base(p.Fset.File(file.Pos()).Name()))
+	return !matches
 }
 
 // Dir is the directory of a package that was loaded.

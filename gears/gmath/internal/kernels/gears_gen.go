@@ -108,6 +108,7 @@ var gearsc_evaluate_float32 = stub.Kernel{
 	Sources: []stub.Source{
 		{File: "kernels.go", Decl: "apply", Hash: 0xe70f2e500057419b},
 		{File: "kernels.go", Decl: "evaluate", Hash: 0xf3e6967eab125dc7},
+		{File: "kernels.go", Decl: "import \"github.com/gogears/gogears/gears/gmath\"", Hash: 0x0000000000000001},
 	},
 }
 
@@ -2384,6 +2385,7 @@ var gearsc_evaluate_float64 = stub.Kernel{
 	Sources: []stub.Source{
 		{File: "kernels.go", Decl: "apply", Hash: 0xe70f2e500057419b},
 		{File: "kernels.go", Decl: "evaluate", Hash: 0xf3e6967eab125dc7},
+		{File: "kernels.go", Decl: "import \"github.com/gogears/gogears/gears/gmath\"", Hash: 0x0000000000000001},
 	},
 }
 
@@ -4875,6 +4877,7 @@ var gearsc_enumerate = stub.Kernel{
 	},
 	Sources: []stub.Source{
 		{File: "kernels.go", Decl: "enumerate", Hash: 0x83ec8281a0bb3c67},
+		{File: "kernels.go", Decl: "import \"math\"", Hash: 0x0000000000000001},
 	},
 }
 
@@ -4936,6 +4939,8 @@ var gearsc_compare = stub.Kernel{
 	},
 	Sources: []stub.Source{
 		{File: "kernels.go", Decl: "compare", Hash: 0x6a8588e5e0caf2de},
+		{File: "kernels.go", Decl: "import \"github.com/gogears/gogears/gears/gmath\"", Hash: 0x0000000000000001},
+		{File: "kernels.go", Decl: "import \"math\"", Hash: 0x0000000000000001},
 	},
 }
 
