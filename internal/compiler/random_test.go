@@ -211,7 +211,7 @@ func (g *kernelWriter) loop(depth int) string {
 	g.vars["int"] = g.vars["int"][:len(g.vars["int"])-2]
 	form := g.one("%s := range %s", "%s := %s; %[1]s >= 0; %[1]s -= 2", "%s := 4 * %s; %[1]s > 0; %[1]s >>= 1", "%s := %s + 1; %[1]s < 9; %[1]s *= 2", "%s := -%s; %[1]s != 1; %[1]s++")
 	// The ranges of these two settle only after several trips.
-	return fmt.Sprintf("{\np, q := 1, 0\nfor %s {\nsum += %s + pick(q < 0 || q&1 == 1, 5, 0)\np, q = %s, p-1\n%s}\n}",
+	return fmt.Sprintf("{\np, q := 1, 0\nfor %s {\nsum += %s + pick(p < -2, 5, 0) + pick(q&1 == 1, 3, 0)\np, q = %s, p-1\n%s}\n}",
 		fmt.Sprintf(form, k, bound), k, g.one("p-1", "p+q+1", "p*2"), body)
 }
 
