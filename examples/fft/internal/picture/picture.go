@@ -28,6 +28,10 @@ const maxHeader = 64 << 20
 // than maxSide before it allocates any pixels.
 func Read(r io.Reader, maxSide int) (*Grey, error) {
 	in := bufio.NewReader(r)
+	// An editor may have saved a text PGM with a byte order mark.
+	if mark, _ := in.Peek(3); string(mark) == "\uFEFF" {
+		_, _ = in.Discard(len(mark)) // they are buffered
+	}
 	start, err := in.Peek(4)
 	switch {
 	case err != nil && !errors.Is(err, io.EOF):

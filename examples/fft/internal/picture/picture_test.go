@@ -39,6 +39,7 @@ func TestPGMSpellings(t *testing.T) {
 	for _, file := range []string{
 		"P2\n3 2\n255\n10 35 13\n32 0 255\n",
 		"P2 3 2 255 10 35 13 32 0 255",
+		"\uFEFFP2 3 2 255 10 35 13 32 0 255",
 		"P2\r\n# made by hand\r\n3\t2\r\n255\r\n010 035 013 # first row\r\n32 0 255\r\n\r\n# the end",
 		"P2#a\r3#b\n#c\n\n2 255#d\n10 35 13 32 0 255#e",
 		"P5\n3 2\n255\n\n#\r \x00\xff",
