@@ -10,6 +10,8 @@ type Kernel interface {
 	// Prepare is called at spawn, and reports why the kernel cannot take these
 	// arguments. It may refine their modes. The extent is nil if counts give it.
 	Prepare(extent *Index, args []Arg) error
+	// NeedsIterator reports whether a gear without one is surely a mistake.
+	NeedsIterator() bool
 	// Admit is called when the gear is about to run, on any kind of worker.
 	Admit(extent Index, args []Arg) error
 }
@@ -122,8 +124,14 @@ func (c *Context) place() error {
 	if len(d.counts) > 0 {
 		extent = nil
 	}
-	if err := d.kernel.Prepare(extent, d.args); err != nil || d.pin == OnCPU {
+	if err := d.kernel.Prepare(extent, d.args); err != nil {
 		return err
+	}
+	if !d.iterated && d.kernel.NeedsIterator() {
+		return fmt.Errorf("%w: a kernel in Go needs an extent; add Iterate, even for one index", ErrInvalid)
+	}
+	if d.pin == OnCPU {
+		return nil
 	}
 	for i, arg := range d.args {
 		if m := arg.Meta; m != nil && m.elem != nil && holdsPointers(m.elem) {

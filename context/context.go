@@ -49,7 +49,7 @@ type Context struct {
 	pending      atomic.Int32
 	continuation *Context
 
-	// doomedBy is the scope, if that was already cancelled when the gear was linked.
+	// doomedBy is the scope, if that was flooded when the gear was linked.
 	doomedBy *Scope
 	lineage  atomic.Pointer[lineage]
 	refusal  error

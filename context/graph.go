@@ -166,7 +166,7 @@ func (g *Graph) link(c *Context, after []Task) {
 			break
 		}
 	}
-	if c.role == gearRole && c.scope.cancelled() {
+	if c.role == gearRole && c.scope.flooded.Load() {
 		c.doom()
 	}
 	l.begin(c)
@@ -188,7 +188,7 @@ func (g *Graph) link(c *Context, after []Task) {
 	l.parking.settle(c)
 }
 
-// doom cuts a gear of a cancelled scope down to the outputs that it has yet to
+// doom cuts a gear of a flooded scope down to the outputs that it has yet to
 // fail. So a loop that goes on spawning piles nothing up behind a running gear.
 func (c *Context) doom() {
 	c.doomedBy, c.device, c.accessAt = c.scope, nil, nil

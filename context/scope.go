@@ -20,6 +20,8 @@ type Scope struct {
 	detach func() bool // stops following the parent's cancellation
 	mortal bool        // something other than Close can cancel it
 	closed atomic.Bool
+	// flooded is set when it has been cancelled and back-pressure has had to let go.
+	flooded atomic.Bool
 	// cancelledWith is the Failure that its skipped gears share.
 	cancelledWith atomic.Pointer[Failure]
 

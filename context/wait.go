@@ -151,6 +151,7 @@ func (s *Scope) holdSpawner() {
 	g.intake.mu.Unlock()
 	w := g.newWaiter()
 	if s.cancelled() {
+		s.flooded.Store(true)
 		g.lockLinked(&w.runner) // which skips most
 		g.endLinking(&w.runner)
 	} else if !g.insideGear() { // a worker must never block

@@ -1,6 +1,7 @@
 package cudaworker
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"runtime"
@@ -116,7 +117,7 @@ func (d *device) Close() error {
 // destroy gives back all that can be, whatever fails.
 func (d *device) destroy() error {
 	err := d.bound(func() error {
-		errs := []error{d.loop.destroy()}
+		errs := []error{d.quiesce(), d.loop.destroy()}
 		for _, s := range d.streams {
 			errs = append(errs, d.driver.SyncStream(s), d.driver.DestroyStream(s))
 		}
@@ -180,6 +181,21 @@ func (d *device) lose(cause error) error {
 		d.loop.signal()
 	}
 	return d.Err()
+}
+
+// quiesce waits for every stream. A device that was given up may in fact be alive,
+// and still be using memory. Waiting is harmless, so it is tried more than once.
+func (d *device) quiesce() (err error) {
+	for range 3 {
+		err = nil
+		for _, s := range d.streams {
+			err = cmp.Or(d.driver.SyncStream(s), err)
+		}
+		if err == nil {
+			break
+		}
+	}
+	return err
 }
 
 // Err implements [context.Memory].

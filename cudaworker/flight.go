@@ -161,13 +161,7 @@ func (l *loop) land() bool {
 	}
 	lost := l.Err()
 	if lost != nil {
-		// If the context is in fact alive, its kernels still use their data.
-		_ = l.bound(func() error {
-			for i := range l.streams {
-				_ = l.driver.SyncStream(l.streams[i].handle)
-			}
-			return nil
-		})
+		_ = l.bound(l.quiesce) // the gears fail either way
 	}
 	for again := true; again; {
 		again = false

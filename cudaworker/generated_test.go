@@ -79,7 +79,7 @@ func spawnSum(t *rapid.T, r *rig, cells []sumCell) (skipped, failed bool) {
 			in := cell()
 			args, total, skipped = append(args, in.data.In()), total+in.value, skipped || in.failed
 		}
-		r.Go(sumKernel.With(args...))
+		r.Go(sumKernel.With(args...).Iterate(1))
 		out.value, out.failed = total, skipped || kind == 9
 		return skipped, !skipped && kind == 9
 	}
@@ -115,4 +115,10 @@ func TestAKernelThatFailsLateFailsExactlyItsConsumers(t *testing.T) {
 			t.Fatal(err)
 		}
 	})
+}
+
+func TestAGeneratedKernelNeedsAnIterator(t *testing.T) {
+	r, _ := simulated(t, simcuda.Config{})
+	r.Go(sumKernel.With())
+	r.wantErr(r.Wait(r.ctx), gears.ErrInvalid, `"sum"`, "add Iterate")
 }

@@ -179,6 +179,9 @@ func (d *device) Assist(goOn func() bool) {
 	}
 	defer l.signal()
 	defer l.helm.Unlock()
+	if l.stopping.Load() {
+		return // the context may be gone
+	}
 	_ = l.bound(func() error { // if that fails, the thread does the work
 		for l.Busy() && goOn() && l.preparing.running == 0 {
 			l.turn()

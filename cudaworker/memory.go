@@ -51,7 +51,12 @@ func (d *device) allocate(bytes int) (cuda.Pointer, error) {
 // Free implements [context.Memory].
 func (d *device) Free(address uint64, bytes int) {
 	d.memory.used.Add(-int64(bytes))
-	err := d.bound(func() error { return d.driver.Free(cuda.Pointer(address), d.memory.stream) })
+	err := d.bound(func() error {
+		if d.Err() != nil {
+			_ = d.quiesce() // on a dead context Free fails too
+		}
+		return d.driver.Free(cuda.Pointer(address), d.memory.stream)
+	})
 	if d.Err() == nil && d.classify(err) != nil {
 		// The block stays in the pool until Close destroys that.
 		d.graph.Log().Warn().Err(err).Int("bytes", bytes).Msg("GPU memory was not freed")

@@ -34,6 +34,7 @@ type staging struct {
 type lanes struct {
 	bufferBytes int
 	tokens      chan struct{} // one for each lane in use
+	made        atomic.Int32
 	mu          sync.Mutex
 	free        []*lane
 }
@@ -76,6 +77,7 @@ func (ls *lanes) take() *lane {
 	defer ls.mu.Unlock()
 	last := len(ls.free) - 1
 	if last < 0 {
+		ls.made.Add(1)
 		return new(lane)
 	}
 	l := ls.free[last]
@@ -154,7 +156,10 @@ func (d *device) move(upload bool, host []byte, address uint64) error {
 	t.chunk = min(max(len(host)/(4*cap(t.lanes.tokens))&^4095, leastChunk), t.lanes.bufferBytes)
 
 	t.lanes.tokens <- struct{}{}
-	for range len(host)/(2*t.chunk) - 1 {
+	// Page-locking a lane takes as long as moving several times its size, so a
+	// program earns its lanes by using them.
+	earned := max(2*int(t.lanes.made.Load()), len(host)/(16*chunkBytes))
+	for range min(len(host)/(2*t.chunk), earned) - 1 {
 		if !t.recruit() {
 			break
 		}

@@ -56,6 +56,9 @@ const (
 // device alive.
 func (k *Kernel) CanFail() bool { return k.Generated != nil && k.Generated.Fault != nil }
 
+// NeedsIterator implements [context.Kernel].
+func (k *Kernel) NeedsIterator() bool { return k.Generated != nil }
+
 // Admit implements [context.Kernel].
 func (k *Kernel) Admit(extent context.Index, args []context.Arg) error {
 	if k.Generated == nil || k.Generated.Admit == nil {

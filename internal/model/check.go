@@ -21,7 +21,7 @@ func (p *Prediction) Check(rt *gears.Runtime) error {
 		r := newRunner(p, rt)
 		err := r.checkSteps()
 		if err == nil && p.Exact {
-			err = checkStats(rt.Stats(), p.Stats)
+			err = checkStats(settledStats(rt, p.Stats), p.Stats)
 		}
 		// The last step was a wait, which has taken every failure.
 		if closing := rt.Close(); closing != nil && err == nil && p.Exact {
@@ -86,6 +86,16 @@ func (c cause) explains(err error) bool {
 }
 
 func (c cause) String() string { return fmt.Sprintf("{%s: %v}", c.gear, c.kind) }
+
+// settledStats gives time to the gears that a closed scope left to be skipped,
+// which nothing waits for.
+func settledStats(rt *gears.Runtime, want gears.Stats) gears.Stats {
+	for deadline := time.Now().Add(5 * time.Second); ; time.Sleep(100 * time.Microsecond) {
+		if got := rt.Stats(); got.Failed+got.Skipped >= want.Failed || time.Now().After(deadline) {
+			return got
+		}
+	}
+}
 
 // checkStats compares bytes and not transfers, whose number depends on which of
 // two overlapping readers comes first.
