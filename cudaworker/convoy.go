@@ -54,9 +54,9 @@ func (l *loop) send(s *stream, fn *function, launch *cuda.Launch) error {
 		c.first = s.launched + 1
 	}
 	place := &c.launches[c.count]
-	params := append(place.Params[:0], launch.Params...)
+	buffer := place.Params[:0]
 	*place = *launch
-	place.Params = params
+	place.Params = append(buffer, launch.Params...) //nolint:gocritic // the place's own buffer
 	if c.count++; c.count == convoyLength {
 		if err := l.classify(l.sendChain(s)); err != nil {
 			l.graph.Log().Debug().Err(err).Msg("kernels are launched one by one")

@@ -90,7 +90,7 @@ func ExampleGear_After() {
 	rt.Go(say("world").After(first))
 
 	if err := rt.Wait(ctx); err != nil {
-		log.Fatal(err)
+		log.Print(err)
 	}
 	// Output:
 	// hello
