@@ -199,7 +199,11 @@ func (s *Scope) Wait(ctx stdcontext.Context) error {
 			case stuck != nil:
 				return errors.Join(s.takeFailures(everyFailure), stuck)
 			case !parked && s.wakeWithin(0):
-				return s.takeFailures(everyFailure)
+				err := s.takeFailures(everyFailure)
+				if err == nil && s.closed.Load() {
+					return ErrClosed // Close may have skipped gears, and taken the news
+				}
+				return err
 			}
 		}
 		if err := w.sleep(ctx); err != nil {
