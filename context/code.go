@@ -14,6 +14,8 @@ type Kernel interface {
 	NeedsIterator() bool
 	// Admit is called when the gear is about to run, on any kind of worker.
 	Admit(extent Index, args []Arg) error
+	// Footprints are nil unless it is an index kernel in Go.
+	Footprints() []Footprint
 }
 
 // Pin restricts a gear to a kind of worker.

@@ -37,6 +37,8 @@ type Generated struct {
 	// Prepare and Admit are as in [context.Kernel], and may be nil.
 	Prepare func(extent *context.Index, args []context.Arg) error
 	Admit   func(extent context.Index, args []context.Arg) error
+	// Footprints are nil for a block kernel.
+	Footprints []context.Footprint
 }
 
 // A FaultRecord says where a generated kernel failed, with two values that
@@ -58,6 +60,14 @@ func (k *Kernel) CanFail() bool { return k.Generated != nil && k.Generated.Fault
 
 // NeedsIterator implements [context.Kernel].
 func (k *Kernel) NeedsIterator() bool { return k.Generated != nil }
+
+// Footprints implements [context.Kernel].
+func (k *Kernel) Footprints() []context.Footprint {
+	if k == nil || k.Generated == nil {
+		return nil
+	}
+	return k.Generated.Footprints
+}
 
 // Admit implements [context.Kernel].
 func (k *Kernel) Admit(extent context.Index, args []context.Arg) error {

@@ -18,17 +18,7 @@ const (
 )
 
 // Access is what the compiler proved of a kernel's use of a data gear.
-type Access struct {
-	Name string
-	Arg  int // its position; the Rank arguments after it are its sides
-	Rank int // 0 for a single value
-
-	Writes bool
-	// OwnIndex: each index touches only the element that has its coordinates.
-	OwnIndex bool
-	// Overwrites: nothing is read, and each index writes all of its own element.
-	Overwrites bool
-}
+type Access = context.Footprint
 
 // Limit is the largest extent in a dimension at which the store at a place is
 // not certain to conflict with another index.
@@ -63,7 +53,7 @@ func (k *Kernel) prepare(extent *context.Index, args []gears.Arg) error {
 		switch {
 		case !a.Writes:
 			args[a.Arg].Mode = context.In
-		case a.Overwrites && extent != nil && a.spans(*extent, args):
+		case a.Overwrites && extent != nil && spans(a, *extent, args):
 			args[a.Arg].Mode = context.Out | context.Proved
 		}
 	}
@@ -71,7 +61,7 @@ func (k *Kernel) prepare(extent *context.Index, args []gears.Arg) error {
 }
 
 // spans reports whether every element is some index's own.
-func (a Access) spans(extent context.Index, args []gears.Arg) bool {
+func spans(a Access, extent context.Index, args []gears.Arg) bool {
 	for d, side := range sides(extent) {
 		if side == 0 || d < a.Rank && uint64(side) != args[a.Arg+1+d].Word {
 			return false
@@ -85,11 +75,11 @@ func (k *Kernel) admit(extent context.Index, args []gears.Arg) error {
 		return err
 	}
 	for i, a := range k.Accesses {
-		if err := a.admitSize(args); err != nil {
+		if err := admitSize(a, args); err != nil {
 			return err
 		}
 		for _, b := range k.Accesses[:i] {
-			if args[a.Arg].Meta == args[b.Arg].Meta && (a.Writes || b.Writes) && !mayAlias(a, b, extent) {
+			if args[a.Arg].Meta == args[b.Arg].Meta && a.Clashes(b, extent) {
 				return fmt.Errorf("%w: %s and %s are both %v, and the kernel writes it and does not keep to its own index; use a second data gear",
 					gears.ErrOverlap, b.Name, a.Name, args[a.Arg].Meta)
 			}
@@ -98,7 +88,7 @@ func (k *Kernel) admit(extent context.Index, args []gears.Arg) error {
 	return nil
 }
 
-func (a Access) admitSize(args []gears.Arg) error {
+func admitSize(a Access, args []gears.Arg) error {
 	if args[a.Arg].Meta.Len() > MaxLength {
 		return fmt.Errorf("%w: %s has more than 2^48 elements", gears.ErrExtent, a.Name)
 	}
@@ -108,10 +98,6 @@ func (a Access) admitSize(args []gears.Arg) error {
 		}
 	}
 	return nil
-}
-
-func mayAlias(a, b Access, extent context.Index) bool {
-	return a.OwnIndex && b.OwnIndex && a.Rank == b.Rank && (a.Rank > 1 || extent.Y <= 1) && (a.Rank > 2 || extent.Z <= 1)
 }
 
 func (k *Kernel) admitExtent(sides [3]int) error {

@@ -80,6 +80,8 @@ func (k *Kernel) load() {
 	}
 	if k.Threads > 0 {
 		gpu.Threads = [3]int{k.Threads, 1, 1}
+	} else {
+		gpu.Generated.Footprints = k.Accesses
 	}
 	if len(k.Sites) > 0 {
 		gpu.Generated.Fault = k.explain
