@@ -28,6 +28,8 @@ var (
 	timeout = flag.Duration("timeout", 2*time.Minute, "give up on a side that takes longer for one step")
 	pack    = flag.String("pack", "", "run nothing, and build the benchmark and its peers into `FOLDER`")
 	arch    = flag.String("arch", "native", "GPU architecture of the CUDA peers, such as sm_90")
+	march   = flag.String("march", "native", "processor of the gcc peer, such as sapphirerapids")
+	also    = flag.String("also", "", "time ourselves again with each of `LIST`: avx2, portable, or a number of threads")
 )
 
 func main() {
@@ -51,6 +53,13 @@ func run() error {
 	chosen, err := choose(cases.All(), *only, *sweep)
 	if err != nil {
 		return err
+	}
+	variants, err := harness.Variants(*also)
+	if err != nil {
+		return fmt.Errorf("-also: %w", err)
+	}
+	for i := range chosen {
+		chosen[i].Peers = slices.Concat(chosen[i].Peers, variants)
 	}
 	toolchain, err := findToolchain()
 	if err != nil {
@@ -109,5 +118,5 @@ func findToolchain() (harness.Toolchain, error) {
 		return harness.Toolchain{Built: built}, nil
 	}
 	cache, err := os.UserCacheDir()
-	return harness.Toolchain{Sources: "peers", Cache: filepath.Join(cache, "gogears", "peers"), Arch: *arch}, err
+	return harness.Toolchain{Sources: "peers", Cache: filepath.Join(cache, "gogears", "peers"), Arch: *arch, Processor: *march}, err
 }

@@ -10,9 +10,14 @@ import (
 
 // All lists the cases in the order in which they run.
 func All() []harness.Case {
-	return slices.Concat(cpuTaskCases(), serviceCases(), cpuSortCases(),
+	return slices.Concat(cpuTaskCases(), serviceCases(), cpuKernelCases(),
 		gpuTaskCases(), twiceCases(), saxpyCases(), blackScholesCases(), stencil2DCases(), gpuSortCases(), fftCases(),
 		gearscCases())
+}
+
+func cpuKernelCases() []harness.Case {
+	return slices.Concat([]harness.Case{cpuSortCase(), cpuBlackScholesCase(), mandelbrotCase(), cpuTwiceCase()},
+		cpuStencil2DCases(), cpuFFTCases())
 }
 
 // gpuCase completes a case that runs on the GPU.

@@ -54,6 +54,8 @@ func TestCPUCasesRunWithNoPeerInstalled(t *testing.T) {
 	want := []string{
 		"cpu/tasks/chain goroutines", "cpu/tasks/independent goroutines", "cpu/tasks/wavefront goroutines",
 		"cpu/tasks/stencil goroutines", "cpu/service goroutines", "cpu/service/p99 goroutines", "cpu/sort slices",
+		"cpu/blackscholes goloops", "cpu/mandelbrot goloops", "cpu/twice goloops", "cpu/stencil2d goloops",
+		"cpu/stencil2d/back-to-back goloops", "cpu/fft gonum", "cpu/fft/cutoff-0.6 gonum",
 	}
 	if err != nil || !slices.Equal(rows, want) {
 		t.Errorf("got %q, %v; want %q", rows, err, want)
@@ -82,6 +84,18 @@ func TestCompiledPeerIsBuiltOnce(t *testing.T) {
 		if err != nil || len(rows) != 1 || notes != want {
 			t.Errorf("got %q, notes %q, %v; want one row and notes %q", rows, notes, err, want)
 		}
+	}
+}
+
+func TestVariantsOfOurSideArePeers(t *testing.T) {
+	c := tiny("cpu/mandelbrot")[0]
+	c.Peers, _ = harness.Variants("portable,1")
+	rows, _, err := run(t, harness.Toolchain{}, time.Minute, c)
+	if want := []string{"cpu/mandelbrot ours-portable", "cpu/mandelbrot ours-on-1"}; err != nil || !slices.Equal(rows, want) {
+		t.Errorf("got %q, %v; want %q", rows, err, want)
+	}
+	if _, err := harness.Variants("sse"); err == nil {
+		t.Error("an unknown variant was accepted")
 	}
 }
 

@@ -93,6 +93,25 @@ func gearscBind_restore[T int32 | float32](gearscArgs *[4]gears.Arg, a *gears.Ar
 
 var _ func(i gears.Index, a []int32, original []int32) = restore[int32] // if this does not build, run go generate
 
+// mandelbrotGear returns a gear that runs mandelbrot for each index of its iterator.
+func mandelbrotGear(counts *gears.Array[int32], pixel float32) gears.Gear {
+	return gearscBind_mandelbrot(new([5]gears.Arg), counts, pixel)
+}
+
+//go:noinline
+func gearscBind_mandelbrot(gearscArgs *[5]gears.Arg, counts *gears.Array[int32], pixel float32) gears.Gear {
+	*gearscArgs = [5]gears.Arg{
+		counts.InOut(),
+		stub.Int(counts.Shape().X),
+		stub.Int(counts.Shape().Y * counts.Shape().Z),
+		stub.Int(counts.Shape().X),
+		stub.Word(&pixel, 0),
+	}
+	return gearsc_mandelbrot.Gear(gearscArgs[:])
+}
+
+var _ func(i gears.Index, counts gears.Grid[int32], pixel float32) = mandelbrot // if this does not build, run go generate
+
 // This does not build with another version of the runtime, or where int has 32 bits.
 const _ = 1 / stub.Version1
 
@@ -422,6 +441,82 @@ func gearsc_restore_float32_cpu(c *stub.Call) stub.Fault {
 				}
 			}
 		L1:
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_mandelbrot = stub.Kernel{
+	Name: "mandelbrot", Files: &gearscFiles, PTX: "gears_ptx/mandelbrot.ptx", Body: gearsc_mandelbrot_cpu,
+	PerThread: 1,
+	Accesses: []stub.Access{
+		{Name: "counts", Arg: 0, Rank: 2, Writes: true, OwnIndex: true, Overwrites: true},
+	},
+	Limits: []stub.Limit{
+		{Place: stub.Place{File: "kernels.go", Decl: "mandelbrot", Line: 1}, Dimension: 2, Max: 1},
+	},
+	Sites: []stub.Site{
+		{Place: stub.Place{File: "kernels.go", Decl: "mandelbrot", Line: 1}, Message: "index out of range [{a}] with length {b}"},
+	},
+	Sources: []stub.Source{
+		{File: "kernels.go", Decl: "escape", Hash: 0x2b073ec9cad1550a},
+		{File: "kernels.go", Decl: "mandelbrot", Hash: 0xd01eb5e0d5bd6a75},
+	},
+}
+
+func gearsc_mandelbrot_cpu(c *stub.Call) stub.Fault {
+	arg1 := int64(c.Args()[1].Word)
+	arg2 := int64(c.Args()[2].Word)
+	arg3 := int64(c.Args()[3].Word)
+	arg4 := int64(c.Args()[4].Word)
+	p0 := stub.Pointer(c, 0) // counts
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			v1 := math.Float32frombits(uint32(arg4))
+			v2 := float32(v1*float32(y)) - 1.5
+			v3 := (y * arg3) * 4
+			{
+				v4 := int64(lo.X)
+				for {
+					v5 := float32(v1*float32(v4)) - 2.25
+					var v6 int32
+					{
+						v7 := float32(0)
+						v8 := float32(0)
+						v9 := int32(0)
+						for {
+							if !(v9 < 256) {
+								v6 = int32(256)
+								goto L1
+							}
+							v10 := float32(v7 * v7)
+							v11 := float32(v8 * v8)
+							if 4 < (v10 + v11) {
+								v6 = v9
+								goto L1
+							}
+							v7, v8, v9 = v5+(v10-v11), v2+float32(v8*(v7+v7)), v9+1
+						}
+					}
+				L1:
+					;
+					if !(y < arg2) {
+						return stub.Fault{Site: 1, A: uint64(y), B: uint64(arg2)}
+					}
+					if !(v4 < arg1) {
+						return stub.Fault{Site: 1, A: uint64(v4), B: uint64(arg1)}
+					}
+					*(*int32)(unsafe.Add(p0, v3+(v4*4))) = v6
+					v12 := v4 + 1
+					if v12 < int64(hi.X) {
+						v4 = v12
+					} else {
+						goto L2
+					}
+				}
+			}
+		L2:
 		}
 	}
 	return stub.Fault{}

@@ -11,6 +11,8 @@ import (
 
 func TestKernelsAreCurrent(t *testing.T) {
 	stubtest.Current(t, "github.com/gogears/gogears/bench/cases", []stub.Source{
+		{File: "kernels.go", Decl: "escape", Hash: 0x2b073ec9cad1550a},
+		{File: "kernels.go", Decl: "mandelbrot", Hash: 0xd01eb5e0d5bd6a75},
 		{File: "kernels.go", Decl: "restore", Hash: 0x0573709da191f966},
 		{File: "kernels.go", Decl: "saxpy", Hash: 0x25193cb2eb5d3d12},
 		{File: "kernels.go", Decl: "smooth", Hash: 0x477de05c6cbc5880},

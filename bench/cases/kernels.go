@@ -23,3 +23,25 @@ func smooth(i gears.Index, in, out gears.Grid[float32]) {
 //
 //gears:kernel T=int32,float32
 func restore[T int32 | float32](i gears.Index, a, original []T) { a[i.X] = original[i.X] }
+
+//gears:kernel
+func mandelbrot(i gears.Index, counts gears.Grid[int32], pixel float32) {
+	counts.Set(i.X, i.Y, escape(i.X, i.Y, pixel))
+}
+
+// escape counts the steps, up to 256, that a pixel's orbit stays near zero. The conversions keep
+// plain Go from fusing, so that both sides count the same.
+//
+//nolint:unconvert // see above
+func escape(x, y int, pixel float32) (steps int32) {
+	cr, ci := float32(float32(x)*pixel)-2.25, float32(float32(y)*pixel)-1.5
+	var re, im float32
+	for ; steps < 256; steps++ {
+		re2, im2 := float32(re*re), float32(im*im)
+		if re2+im2 > 4 {
+			break
+		}
+		re, im = re2-im2+cr, float32((re+re)*im)+ci
+	}
+	return steps
+}

@@ -27,6 +27,15 @@ var (
 		Header: "hwy/contrib/sort/vqsort.h", Libraries: []string{"libhwy.so.1", "libhwy_contrib.so.1"},
 		Install: installConda + "libhwy=1.4.0 and add its include to CPATH and its lib to LIBRARY_PATH",
 	}
+	gcc = &harness.Program{
+		Files: []string{"gcc.cpp", "serve.h"}, Flags: []string{"-fopenmp", "-ffast-math", "-lmvec"}, Native: true,
+		Header: "omp.h", Libraries: []string{"libgomp.so.1"}, Install: "install Debian's g++",
+	}
+	fftw = &harness.Program{
+		Files: []string{"fftw.cpp", "serve.h"}, Flags: []string{"-fopenmp", "-lfftw3f_omp", "-lfftw3f"}, Tunes: true,
+		Header: "fftw3.h", Libraries: []string{"libgomp.so.1", "libfftw3f.so.3", "libfftw3f_omp.so.3"},
+		Install: "install Debian's g++ and libfftw3-dev",
+	}
 	cuda = &harness.Program{
 		Files: []string{"cuda.cu", "device.cuh", "serve.h"}, Header: "cuda_runtime.h", Install: installCUDA,
 	}

@@ -12,13 +12,13 @@ import (
 
 var sortWork = keyWork(bitonic.Sort[int32])
 
-func cpuSortCases() []harness.Case {
-	return []harness.Case{{
+func cpuSortCase() harness.Case {
+	return harness.Case{
 		Name: "cpu/sort", Work: "sort",
-		Sizes: []int{1 << 24}, Sweep: []int{1000, 100_003, 1 << 20},
+		Sizes: []int{1 << 20, 1 << 24}, Sweep: []int{100, 1000, 5000, 100_003, 3_000_017},
 		Problem: sortProblem, Ours: onCPU(sortWork.inSlice),
-		Peers: []harness.Peer{{Name: "slices", Open: slicesSort}, {Name: "vqsort", Program: vqsort}},
-	}}
+		Peers: []harness.Peer{{Name: "slices", Target: 15, Open: slicesSort}, {Name: "vqsort", Program: vqsort}},
+	}
 }
 
 func gpuSortCases() []harness.Case {

@@ -24,7 +24,7 @@ type Case struct {
 	Unit string
 	// Needs, if set, says what this machine lacks for the case.
 	Needs func() error
-	// Warm keeps each side's process between rounds and cases, since starting CUDA is slow.
+	// Warm keeps each side's process between rounds and cases, where setting up is slow.
 	// Otherwise each round has new processes, since CPU timings vary most between processes.
 	Warm    bool
 	Problem func(size, calls int) Problem
@@ -39,7 +39,7 @@ type Problem struct {
 	Check func(result []byte) error
 }
 
-// A Peer is what we are compared with. It has one of Program, Open and Limit.
+// A Peer is what we are compared with. It has one of Program, Open, Env and Limit.
 type Peer struct {
 	Name string
 	// Target is the least ratio, the peer's time over ours, at the case's Sizes. Zero only lists.
@@ -48,6 +48,8 @@ type Peer struct {
 	Modes   []string
 	Program *Program
 	Open    Opener
+	// Env makes the peer our own side again, with these variables set.
+	Env []string
 	// Limit stands for a peer that always takes this long.
 	Limit time.Duration
 }

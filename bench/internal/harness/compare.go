@@ -60,7 +60,7 @@ func (r *Runner) compare(c Case, size int, sweep bool, report func(Row)) {
 func (r *Runner) sides(c Case) []*side {
 	sides := []*side{{name: ours}}
 	for _, peer := range c.Peers {
-		if peer.Open == nil && r.folders[peer.Program] == "" {
+		if peer.Open == nil && peer.Env == nil && r.folders[peer.Program] == "" {
 			continue
 		}
 		if len(peer.Modes) == 0 {
@@ -78,7 +78,16 @@ func (r *Runner) open(c Case, size int, input []byte, sides []*side) {
 	for _, s := range sides {
 		s.try(func(s *side) error { return r.attach(s, c.Warm) })
 	}
-	together(sides, func(s *side) error { return s.process.open(c.entry(s.name), size, c.calls(), input) })
+	open := func(s *side) error { return s.process.open(c.entry(s.entry()), size, c.calls(), input) }
+	var others []*side
+	for _, s := range sides {
+		if s.peer.Program != nil && s.peer.Program.Tunes {
+			s.try(open)
+		} else {
+			others = append(others, s)
+		}
+	}
+	together(others, open)
 	for _, s := range sides {
 		s.try(func(s *side) error {
 			_, err := s.process.run()
@@ -96,7 +105,7 @@ func (r *Runner) attach(s *side, warm bool) error {
 		s.process = p
 		return nil
 	}
-	p, err := r.start(s.peer.Program)
+	p, err := r.start(s.peer)
 	if err != nil {
 		return err
 	}
@@ -105,6 +114,13 @@ func (r *Runner) attach(s *side, warm bool) error {
 		r.warm[key] = p
 	}
 	return nil
+}
+
+func (s *side) entry() string {
+	if s.peer.Env != nil {
+		return ours
+	}
+	return s.name
 }
 
 func (s *side) try(step func(*side) error) {

@@ -16,6 +16,10 @@ type Program struct {
 	// Files are the source, then the project's headers that it includes.
 	Files []string
 	Flags []string
+	// Native compiles for the toolchain's processor, and no older one.
+	Native bool
+	// Tunes says that the program times itself as it sets up, so it must do that alone.
+	Tunes bool
 	// Header is the library's header, whose absence means that it is not installed.
 	Header string
 	// Libraries are the shared libraries to keep beside the executable.
@@ -43,8 +47,8 @@ type Toolchain struct {
 	Sources string
 	// Cache keeps the folders between runs.
 	Cache string
-	// Arch is the GPU architecture to compile for.
-	Arch string
+	// Arch is the GPU architecture to compile for, and Processor the -march of Native programs.
+	Arch, Processor string
 }
 
 func (t Toolchain) folder(p *Program, notef func(string, ...any)) (string, error) {
@@ -78,6 +82,9 @@ func (t Toolchain) command(p *Program) []string {
 	command := []string{"g++", "-pthread"}
 	if p.cuda() {
 		command = []string{"nvcc", "-arch=" + t.Arch}
+	}
+	if p.Native {
+		command = append(command, "-march="+t.Processor)
 	}
 	source := filepath.Join(t.Sources, p.Files[0])
 	return slices.Concat(command, []string{"-std=c++20", "-O3", "-DNDEBUG", "-Xlinker", "-s", source}, p.Flags)

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"time"
 )
@@ -84,8 +85,8 @@ func (r *Runner) locate(cases []Case) {
 	}
 }
 
-// start starts program, or this executable if program is nil.
-func (r *Runner) start(program *Program) (*process, error) {
+// start starts the peer's program, or this executable if it has none.
+func (r *Runner) start(peer Peer) (*process, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
@@ -93,7 +94,7 @@ func (r *Runner) start(program *Program) (*process, error) {
 	threads := strconv.Itoa(r.Threads)
 	env := append(os.Environ(), "GOMAXPROCS="+threads, "OMP_NUM_THREADS="+threads)
 	cmd := exec.Command(self, ServeFlag)
-	if program != nil {
+	if program := peer.Program; program != nil {
 		folder := r.folders[program]
 		cmd = exec.Command(filepath.Join(folder, program.name()))
 		if path := os.Getenv("LD_LIBRARY_PATH"); path != "" {
@@ -102,7 +103,7 @@ func (r *Runner) start(program *Program) (*process, error) {
 		// glibc would hand freed memory back after each run, and the next would fault it in again.
 		env = append(env, "LD_LIBRARY_PATH="+folder, "MALLOC_TRIM_THRESHOLD_=4000000000", "MALLOC_TOP_PAD_=67108864")
 	}
-	cmd.Env = env
+	cmd.Env = slices.Concat(env, peer.Env)
 	return startProcess(cmd, r.Timeout)
 }
 
