@@ -13,36 +13,48 @@ import (
 )
 
 // sortTilesGear returns a gear that runs sortTiles for each index of its iterator.
-func sortTilesGear[K integer](keys *gears.Array[K], first int, stride int) gears.Gear {
-	return gearscBind_sortTiles[K](new([4]gears.Arg), keys, first, stride)
+func sortTilesGear[K integer](keys *gears.Array[K], first int, stride int, form int) gears.Gear {
+	return gearscBind_sortTiles[K](new([4]gears.Arg), keys, first, stride, form)
 }
 
 //go:noinline
-func gearscBind_sortTiles[K integer](gearscArgs *[4]gears.Arg, keys *gears.Array[K], first int, stride int) gears.Gear {
+func gearscBind_sortTiles[K integer](gearscArgs *[4]gears.Arg, keys *gears.Array[K], first int, stride int, form int) gears.Gear {
 	*gearscArgs = [4]gears.Arg{
 		keys.InOut(),
 		stub.Int(keys.Len()),
 		stub.Word(&first, 0),
 		stub.Word(&stride, 0),
 	}
-	if reflect.TypeFor[K]() == reflect.TypeFor[int32]() {
-		return gearsc_sortTiles_int32.Gear(gearscArgs[:])
+	if reflect.TypeFor[K]() == reflect.TypeFor[int32]() && form == 0 {
+		return gearsc_sortTiles_int32_0.Gear(gearscArgs[:])
 	}
-	if reflect.TypeFor[K]() == reflect.TypeFor[int64]() {
-		return gearsc_sortTiles_int64.Gear(gearscArgs[:])
+	if reflect.TypeFor[K]() == reflect.TypeFor[int64]() && form == 0 {
+		return gearsc_sortTiles_int64_0.Gear(gearscArgs[:])
 	}
-	return stub.Unlisted("sortTiles", gearscArgs[:], reflect.TypeFor[K]())
+	if reflect.TypeFor[K]() == reflect.TypeFor[int32]() && form == 1 {
+		return gearsc_sortTiles_int32_1.Gear(gearscArgs[:])
+	}
+	if reflect.TypeFor[K]() == reflect.TypeFor[int64]() && form == 1 {
+		return gearsc_sortTiles_int64_1.Gear(gearscArgs[:])
+	}
+	if reflect.TypeFor[K]() == reflect.TypeFor[int32]() && form == 2 {
+		return gearsc_sortTiles_int32_2.Gear(gearscArgs[:])
+	}
+	if reflect.TypeFor[K]() == reflect.TypeFor[int64]() && form == 2 {
+		return gearsc_sortTiles_int64_2.Gear(gearscArgs[:])
+	}
+	return stub.Unlisted("sortTiles", gearscArgs[:], reflect.TypeFor[K](), form)
 }
 
-var _ func(b gears.Block, keys []int32, first int, stride int) = sortTiles[int32] // if this does not build, run go generate
+var _ func(b gears.Block, keys []int32, first int, stride int, form int) = sortTiles[int32] // if this does not build, run go generate
 
 // descendGear returns a gear that runs descend for each index of its iterator.
-func descendGear[K integer](keys *gears.Array[K], first int, stride int, shift int) gears.Gear {
-	return gearscBind_descend[K](new([5]gears.Arg), keys, first, stride, shift)
+func descendGear[K integer](keys *gears.Array[K], first int, stride int, shift int, form int) gears.Gear {
+	return gearscBind_descend[K](new([5]gears.Arg), keys, first, stride, shift, form)
 }
 
 //go:noinline
-func gearscBind_descend[K integer](gearscArgs *[5]gears.Arg, keys *gears.Array[K], first int, stride int, shift int) gears.Gear {
+func gearscBind_descend[K integer](gearscArgs *[5]gears.Arg, keys *gears.Array[K], first int, stride int, shift int, form int) gears.Gear {
 	*gearscArgs = [5]gears.Arg{
 		keys.InOut(),
 		stub.Int(keys.Len()),
@@ -50,24 +62,30 @@ func gearscBind_descend[K integer](gearscArgs *[5]gears.Arg, keys *gears.Array[K
 		stub.Word(&stride, 0),
 		stub.Word(&shift, 0),
 	}
-	if reflect.TypeFor[K]() == reflect.TypeFor[int32]() {
-		return gearsc_descend_int32.Gear(gearscArgs[:])
+	if reflect.TypeFor[K]() == reflect.TypeFor[int32]() && form == 0 {
+		return gearsc_descend_int32_0.Gear(gearscArgs[:])
 	}
-	if reflect.TypeFor[K]() == reflect.TypeFor[int64]() {
-		return gearsc_descend_int64.Gear(gearscArgs[:])
+	if reflect.TypeFor[K]() == reflect.TypeFor[int64]() && form == 0 {
+		return gearsc_descend_int64_0.Gear(gearscArgs[:])
 	}
-	return stub.Unlisted("descend", gearscArgs[:], reflect.TypeFor[K]())
+	if reflect.TypeFor[K]() == reflect.TypeFor[int32]() && form == 1 {
+		return gearsc_descend_int32_1.Gear(gearscArgs[:])
+	}
+	if reflect.TypeFor[K]() == reflect.TypeFor[int64]() && form == 1 {
+		return gearsc_descend_int64_1.Gear(gearscArgs[:])
+	}
+	return stub.Unlisted("descend", gearscArgs[:], reflect.TypeFor[K](), form)
 }
 
-var _ func(b gears.Block, keys []int32, first int, stride int, shift int) = descend[int32] // if this does not build, run go generate
+var _ func(b gears.Block, keys []int32, first int, stride int, shift int, form int) = descend[int32] // if this does not build, run go generate
 
 // turnGear returns a gear that runs turn for each index of its iterator.
-func turnGear[K integer](keys *gears.Array[K], first int, stride int, low int, shift int) gears.Gear {
-	return gearscBind_turn[K](new([6]gears.Arg), keys, first, stride, low, shift)
+func turnGear[K integer](keys *gears.Array[K], first int, stride int, low int, shift int, form int) gears.Gear {
+	return gearscBind_turn[K](new([6]gears.Arg), keys, first, stride, low, shift, form)
 }
 
 //go:noinline
-func gearscBind_turn[K integer](gearscArgs *[6]gears.Arg, keys *gears.Array[K], first int, stride int, low int, shift int) gears.Gear {
+func gearscBind_turn[K integer](gearscArgs *[6]gears.Arg, keys *gears.Array[K], first int, stride int, low int, shift int, form int) gears.Gear {
 	*gearscArgs = [6]gears.Arg{
 		keys.InOut(),
 		stub.Int(keys.Len()),
@@ -76,16 +94,22 @@ func gearscBind_turn[K integer](gearscArgs *[6]gears.Arg, keys *gears.Array[K], 
 		stub.Word(&low, 0),
 		stub.Word(&shift, 0),
 	}
-	if reflect.TypeFor[K]() == reflect.TypeFor[int32]() {
-		return gearsc_turn_int32.Gear(gearscArgs[:])
+	if reflect.TypeFor[K]() == reflect.TypeFor[int32]() && form == 0 {
+		return gearsc_turn_int32_0.Gear(gearscArgs[:])
 	}
-	if reflect.TypeFor[K]() == reflect.TypeFor[int64]() {
-		return gearsc_turn_int64.Gear(gearscArgs[:])
+	if reflect.TypeFor[K]() == reflect.TypeFor[int64]() && form == 0 {
+		return gearsc_turn_int64_0.Gear(gearscArgs[:])
 	}
-	return stub.Unlisted("turn", gearscArgs[:], reflect.TypeFor[K]())
+	if reflect.TypeFor[K]() == reflect.TypeFor[int32]() && form == 1 {
+		return gearsc_turn_int32_1.Gear(gearscArgs[:])
+	}
+	if reflect.TypeFor[K]() == reflect.TypeFor[int64]() && form == 1 {
+		return gearsc_turn_int64_1.Gear(gearscArgs[:])
+	}
+	return stub.Unlisted("turn", gearscArgs[:], reflect.TypeFor[K](), form)
 }
 
-var _ func(b gears.Block, keys []int32, first int, stride int, low int, shift int) = turn[int32] // if this does not build, run go generate
+var _ func(b gears.Block, keys []int32, first int, stride int, low int, shift int, form int) = turn[int32] // if this does not build, run go generate
 
 // encodeUint32Gear returns a gear that runs encodeUint32 for each index of its iterator.
 func encodeUint32Gear(from *gears.Array[uint32], to *gears.Array[int32]) gears.Gear {
@@ -200,11 +224,11 @@ const _ = 1 / stub.Version1
 
 // The source is here so that a kernel can refuse to run once it has been edited.
 //
-//go:embed gears_ptx/*.ptx "hand.go" "kernels.go" "order.go" "place.go" "tile.go"
+//go:embed gears_ptx/*.ptx "hand.go" "kernels.go" "order.go" "place.go" "shape.go" "tile.go"
 var gearscFiles embed.FS
 
-var gearsc_sortTiles_int32 = stub.Kernel{
-	Name: "sortTiles[K=int32]", Files: &gearscFiles, PTX: "gears_ptx/sortTiles_int32.ptx", Body: gearsc_sortTiles_int32_cpu,
+var gearsc_sortTiles_int32_0 = stub.Kernel{
+	Name: "sortTiles[K=int32,form=0]", Files: &gearscFiles, PTX: "gears_ptx/sortTiles_int32_0.ptx", Body: gearsc_sortTiles_int32_0_cpu,
 	Threads: 256, SharedBytes: 33792,
 	Accesses: []stub.Access{
 		{Name: "keys", Arg: 0, Rank: 1, Writes: true, OwnIndex: false, Overwrites: false},
@@ -221,33 +245,37 @@ var gearsc_sortTiles_int32 = stub.Kernel{
 		{File: "hand.go", Decl: "integer", Hash: 0xf5f241265916931e},
 		{File: "hand.go", Decl: "largest", Hash: 0xe9858e61e2f8891a},
 		{File: "hand.go", Decl: "narrow", Hash: 0xbc8894dcdc60c032},
-		{File: "kernels.go", Decl: "(*tile[K]).steps", Hash: 0x0867c1610d956f03},
-		{File: "kernels.go", Decl: "sortTiles", Hash: 0xef289624cf8e524a},
+		{File: "kernels.go", Decl: "(tile[K]).steps", Hash: 0xee0e082da7cab180},
+		{File: "kernels.go", Decl: "sortTiles", Hash: 0x879d839edf605e7e},
 		{File: "place.go", Decl: "(*place[K]).load", Hash: 0x145d3117cc18f77c},
 		{File: "place.go", Decl: "(*place[K]).store", Hash: 0x75a28d10d2f024ee},
 		{File: "place.go", Decl: "(*place[K]).stride", Hash: 0xfadd23c46aa4b40e},
-		{File: "place.go", Decl: "(*place[K]).walk", Hash: 0xef53131156b4dcff},
+		{File: "place.go", Decl: "(*place[K]).walk", Hash: 0x7a58ac654363365d},
 		{File: "place.go", Decl: "import \"math/bits\"", Hash: 0x0000000000000001},
-		{File: "place.go", Decl: "locate", Hash: 0x4462fd69097aef9d},
-		{File: "place.go", Decl: "place", Hash: 0x5fb018d1fa97d6e5},
-		{File: "tile.go", Decl: "(*tile[K]).get", Hash: 0x2d9cc2f06950bb0d},
-		{File: "tile.go", Decl: "(*tile[K]).put", Hash: 0xacccd1fb1191eb06},
-		{File: "tile.go", Decl: "bottom", Hash: 0xc53617de9d55ea3b},
-		{File: "tile.go", Decl: "firstKey", Hash: 0x7768c4607278cf57},
-		{File: "tile.go", Decl: "pad", Hash: 0x83de48412d68b7b6},
-		{File: "tile.go", Decl: "threads", Hash: 0xbc2f51ce6a96b9bd},
-		{File: "tile.go", Decl: "tile", Hash: 0x684e12503f2c898c},
-		{File: "tile.go", Decl: "tileBits", Hash: 0x0d8b1a901d3e4ce1},
-		{File: "tile.go", Decl: "top", Hash: 0x398e620fba38d760},
+		{File: "place.go", Decl: "locate", Hash: 0x4905972e50567866},
+		{File: "place.go", Decl: "place", Hash: 0x8403af1921c92981},
+		{File: "shape.go", Decl: "(shape).threads", Hash: 0x26f1e7ace2fba53c},
+		{File: "shape.go", Decl: "(shape).top", Hash: 0x014dd3ec93a44715},
+		{File: "shape.go", Decl: "bottom", Hash: 0xc53617de9d55ea3b},
+		{File: "shape.go", Decl: "firstKey", Hash: 0x7768c4607278cf57},
+		{File: "shape.go", Decl: "gpuForm", Hash: 0xcb728f10e017dfe5},
+		{File: "shape.go", Decl: "shape", Hash: 0x7ed1003c747dcecc},
+		{File: "shape.go", Decl: "shapeOf", Hash: 0x0029c7cb7d5457db},
+		{File: "tile.go", Decl: "(tile[K]).cell", Hash: 0xab9f06e095ec7dc8},
+		{File: "tile.go", Decl: "(tile[K]).get", Hash: 0x2a57a248c1d6decb},
+		{File: "tile.go", Decl: "(tile[K]).put", Hash: 0x77e8a97ad567b2bc},
+		{File: "tile.go", Decl: "cells", Hash: 0xd656d582228d3509},
+		{File: "tile.go", Decl: "newTile", Hash: 0x53e60d21ab0deab4},
+		{File: "tile.go", Decl: "tile", Hash: 0xcdbe6b149316d8a9},
 	},
 }
 
-func gearsc_sortTiles_int32_cpu(c *stub.Call) stub.Fault {
+func gearsc_sortTiles_int32_0_cpu(c *stub.Call) stub.Fault {
 	arg1 := int64(c.Args()[1].Word)
 	arg2 := int64(c.Args()[2].Word)
 	arg3 := int64(c.Args()[3].Word)
 	p0 := stub.Pointer(c, 0) // keys
-	var p1Words [4224]uint64 // shared
+	var p1Words [4224]uint64 // memory
 	p1 := unsafe.Pointer(&p1Words)
 	lo, hi := c.Chunk()
 	for z := int64(lo.Z); z < int64(hi.Z); z++ {
@@ -1950,8 +1978,8 @@ func gearsc_sortTiles_int32_cpu(c *stub.Call) stub.Fault {
 	return stub.Fault{}
 }
 
-var gearsc_sortTiles_int64 = stub.Kernel{
-	Name: "sortTiles[K=int64]", Files: &gearscFiles, PTX: "gears_ptx/sortTiles_int64.ptx", Body: gearsc_sortTiles_int64_cpu,
+var gearsc_sortTiles_int64_0 = stub.Kernel{
+	Name: "sortTiles[K=int64,form=0]", Files: &gearscFiles, PTX: "gears_ptx/sortTiles_int64_0.ptx", Body: gearsc_sortTiles_int64_0_cpu,
 	Threads: 128, SharedBytes: 33792,
 	Accesses: []stub.Access{
 		{Name: "keys", Arg: 0, Rank: 1, Writes: true, OwnIndex: false, Overwrites: false},
@@ -1968,33 +1996,37 @@ var gearsc_sortTiles_int64 = stub.Kernel{
 		{File: "hand.go", Decl: "integer", Hash: 0xf5f241265916931e},
 		{File: "hand.go", Decl: "largest", Hash: 0xe9858e61e2f8891a},
 		{File: "hand.go", Decl: "narrow", Hash: 0xbc8894dcdc60c032},
-		{File: "kernels.go", Decl: "(*tile[K]).steps", Hash: 0x0867c1610d956f03},
-		{File: "kernels.go", Decl: "sortTiles", Hash: 0xef289624cf8e524a},
+		{File: "kernels.go", Decl: "(tile[K]).steps", Hash: 0xee0e082da7cab180},
+		{File: "kernels.go", Decl: "sortTiles", Hash: 0x879d839edf605e7e},
 		{File: "place.go", Decl: "(*place[K]).load", Hash: 0x145d3117cc18f77c},
 		{File: "place.go", Decl: "(*place[K]).store", Hash: 0x75a28d10d2f024ee},
 		{File: "place.go", Decl: "(*place[K]).stride", Hash: 0xfadd23c46aa4b40e},
-		{File: "place.go", Decl: "(*place[K]).walk", Hash: 0xef53131156b4dcff},
+		{File: "place.go", Decl: "(*place[K]).walk", Hash: 0x7a58ac654363365d},
 		{File: "place.go", Decl: "import \"math/bits\"", Hash: 0x0000000000000001},
-		{File: "place.go", Decl: "locate", Hash: 0x4462fd69097aef9d},
-		{File: "place.go", Decl: "place", Hash: 0x5fb018d1fa97d6e5},
-		{File: "tile.go", Decl: "(*tile[K]).get", Hash: 0x2d9cc2f06950bb0d},
-		{File: "tile.go", Decl: "(*tile[K]).put", Hash: 0xacccd1fb1191eb06},
-		{File: "tile.go", Decl: "bottom", Hash: 0xc53617de9d55ea3b},
-		{File: "tile.go", Decl: "firstKey", Hash: 0x7768c4607278cf57},
-		{File: "tile.go", Decl: "pad", Hash: 0x83de48412d68b7b6},
-		{File: "tile.go", Decl: "threads", Hash: 0xbc2f51ce6a96b9bd},
-		{File: "tile.go", Decl: "tile", Hash: 0x684e12503f2c898c},
-		{File: "tile.go", Decl: "tileBits", Hash: 0x0d8b1a901d3e4ce1},
-		{File: "tile.go", Decl: "top", Hash: 0x398e620fba38d760},
+		{File: "place.go", Decl: "locate", Hash: 0x4905972e50567866},
+		{File: "place.go", Decl: "place", Hash: 0x8403af1921c92981},
+		{File: "shape.go", Decl: "(shape).threads", Hash: 0x26f1e7ace2fba53c},
+		{File: "shape.go", Decl: "(shape).top", Hash: 0x014dd3ec93a44715},
+		{File: "shape.go", Decl: "bottom", Hash: 0xc53617de9d55ea3b},
+		{File: "shape.go", Decl: "firstKey", Hash: 0x7768c4607278cf57},
+		{File: "shape.go", Decl: "gpuForm", Hash: 0xcb728f10e017dfe5},
+		{File: "shape.go", Decl: "shape", Hash: 0x7ed1003c747dcecc},
+		{File: "shape.go", Decl: "shapeOf", Hash: 0x0029c7cb7d5457db},
+		{File: "tile.go", Decl: "(tile[K]).cell", Hash: 0xab9f06e095ec7dc8},
+		{File: "tile.go", Decl: "(tile[K]).get", Hash: 0x2a57a248c1d6decb},
+		{File: "tile.go", Decl: "(tile[K]).put", Hash: 0x77e8a97ad567b2bc},
+		{File: "tile.go", Decl: "cells", Hash: 0xd656d582228d3509},
+		{File: "tile.go", Decl: "newTile", Hash: 0x53e60d21ab0deab4},
+		{File: "tile.go", Decl: "tile", Hash: 0xcdbe6b149316d8a9},
 	},
 }
 
-func gearsc_sortTiles_int64_cpu(c *stub.Call) stub.Fault {
+func gearsc_sortTiles_int64_0_cpu(c *stub.Call) stub.Fault {
 	arg1 := int64(c.Args()[1].Word)
 	arg2 := int64(c.Args()[2].Word)
 	arg3 := int64(c.Args()[3].Word)
 	p0 := stub.Pointer(c, 0) // keys
-	var p1Words [4223]uint64 // shared
+	var p1Words [4223]uint64 // memory
 	p1 := unsafe.Pointer(&p1Words)
 	lo, hi := c.Chunk()
 	for z := int64(lo.Z); z < int64(hi.Z); z++ {
@@ -3689,8 +3721,7032 @@ func gearsc_sortTiles_int64_cpu(c *stub.Call) stub.Fault {
 	return stub.Fault{}
 }
 
-var gearsc_descend_int32 = stub.Kernel{
-	Name: "descend[K=int32]", Files: &gearscFiles, PTX: "gears_ptx/descend_int32.ptx", Body: gearsc_descend_int32_cpu,
+var gearsc_sortTiles_int32_1 = stub.Kernel{
+	Name: "sortTiles[K=int32,form=1]", Files: &gearscFiles, PTX: "gears_ptx/sortTiles_int32_1.ptx", Body: gearsc_sortTiles_int32_1_cpu,
+	Threads: 256, SharedBytes: 32768,
+	Accesses: []stub.Access{
+		{Name: "keys", Arg: 0, Rank: 1, Writes: true, OwnIndex: false, Overwrites: false},
+	},
+	Sources: []stub.Source{
+		{File: "hand.go", Decl: "(*hand[K]).exchange", Hash: 0x1db50ef2551770d4},
+		{File: "hand.go", Decl: "(*hand[K]).flip", Hash: 0x15348f8a30786558},
+		{File: "hand.go", Decl: "(*hand[K]).invert", Hash: 0x413404a011ac2b46},
+		{File: "hand.go", Decl: "(*hand[K]).sort", Hash: 0xd43f91507a2db379},
+		{File: "hand.go", Decl: "(*hand[K]).steps", Hash: 0x77b36ab7011e933a},
+		{File: "hand.go", Decl: "hand", Hash: 0x21d847fea2a90dc1},
+		{File: "hand.go", Decl: "handBits", Hash: 0x5057265145560bd8},
+		{File: "hand.go", Decl: "import \"math\"", Hash: 0x0000000000000001},
+		{File: "hand.go", Decl: "integer", Hash: 0xf5f241265916931e},
+		{File: "hand.go", Decl: "largest", Hash: 0xe9858e61e2f8891a},
+		{File: "hand.go", Decl: "narrow", Hash: 0xbc8894dcdc60c032},
+		{File: "kernels.go", Decl: "(tile[K]).steps", Hash: 0xee0e082da7cab180},
+		{File: "kernels.go", Decl: "sortTiles", Hash: 0x879d839edf605e7e},
+		{File: "place.go", Decl: "(*place[K]).load", Hash: 0x145d3117cc18f77c},
+		{File: "place.go", Decl: "(*place[K]).store", Hash: 0x75a28d10d2f024ee},
+		{File: "place.go", Decl: "(*place[K]).stride", Hash: 0xfadd23c46aa4b40e},
+		{File: "place.go", Decl: "(*place[K]).walk", Hash: 0x7a58ac654363365d},
+		{File: "place.go", Decl: "import \"math/bits\"", Hash: 0x0000000000000001},
+		{File: "place.go", Decl: "locate", Hash: 0x4905972e50567866},
+		{File: "place.go", Decl: "place", Hash: 0x8403af1921c92981},
+		{File: "shape.go", Decl: "(shape).threads", Hash: 0x26f1e7ace2fba53c},
+		{File: "shape.go", Decl: "(shape).top", Hash: 0x014dd3ec93a44715},
+		{File: "shape.go", Decl: "bottom", Hash: 0xc53617de9d55ea3b},
+		{File: "shape.go", Decl: "firstKey", Hash: 0x7768c4607278cf57},
+		{File: "shape.go", Decl: "gpuForm", Hash: 0xcb728f10e017dfe5},
+		{File: "shape.go", Decl: "shape", Hash: 0x7ed1003c747dcecc},
+		{File: "shape.go", Decl: "shapeOf", Hash: 0x0029c7cb7d5457db},
+		{File: "tile.go", Decl: "(tile[K]).cell", Hash: 0xab9f06e095ec7dc8},
+		{File: "tile.go", Decl: "(tile[K]).get", Hash: 0x2a57a248c1d6decb},
+		{File: "tile.go", Decl: "(tile[K]).put", Hash: 0x77e8a97ad567b2bc},
+		{File: "tile.go", Decl: "cells", Hash: 0xd656d582228d3509},
+		{File: "tile.go", Decl: "newTile", Hash: 0x53e60d21ab0deab4},
+		{File: "tile.go", Decl: "tile", Hash: 0xcdbe6b149316d8a9},
+	},
+}
+
+func gearsc_sortTiles_int32_1_cpu(c *stub.Call) stub.Fault {
+	arg1 := int64(c.Args()[1].Word)
+	arg2 := int64(c.Args()[2].Word)
+	arg3 := int64(c.Args()[3].Word)
+	p0 := stub.Pointer(c, 0) // keys
+	var p1Words [4096]uint64 // memory
+	p1 := unsafe.Pointer(&p1Words)
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			for x := int64(lo.X); x < int64(hi.X); x++ {
+				v1 := (arg2 + (x * arg3)) * 8192
+				for v2 := int64(0); v2 < 256; v2++ {
+					v3 := v1 + v2
+					v4 := uint64(v3) < uint64(arg1)
+					var v5 int32
+					{
+						if v4 {
+							v6 := *(*int32)(unsafe.Add(p0, v3*4))
+							v5 = v6
+						} else {
+							v5 = int32(2147483647)
+						}
+					}
+					v7 := uint64(v3+256) < uint64(arg1)
+					var v8 int32
+					{
+						if v7 {
+							v9 := *(*int32)(unsafe.Add(p0, (v3*4)+1024))
+							v8 = v9
+						} else {
+							v8 = int32(2147483647)
+						}
+					}
+					v10 := uint64(v3+512) < uint64(arg1)
+					var v11 int32
+					{
+						if v10 {
+							v12 := *(*int32)(unsafe.Add(p0, (v3*4)+2048))
+							v11 = v12
+						} else {
+							v11 = int32(2147483647)
+						}
+					}
+					v13 := uint64(v3+768) < uint64(arg1)
+					var v14 int32
+					{
+						if v13 {
+							v15 := *(*int32)(unsafe.Add(p0, (v3*4)+3072))
+							v14 = v15
+						} else {
+							v14 = int32(2147483647)
+						}
+					}
+					v16 := uint64(v3+1024) < uint64(arg1)
+					var v17 int32
+					{
+						if v16 {
+							v18 := *(*int32)(unsafe.Add(p0, (v3*4)+4096))
+							v17 = v18
+						} else {
+							v17 = int32(2147483647)
+						}
+					}
+					v19 := uint64(v3+1280) < uint64(arg1)
+					var v20 int32
+					{
+						if v19 {
+							v21 := *(*int32)(unsafe.Add(p0, (v3*4)+5120))
+							v20 = v21
+						} else {
+							v20 = int32(2147483647)
+						}
+					}
+					v22 := uint64(v3+1536) < uint64(arg1)
+					var v23 int32
+					{
+						if v22 {
+							v24 := *(*int32)(unsafe.Add(p0, (v3*4)+6144))
+							v23 = v24
+						} else {
+							v23 = int32(2147483647)
+						}
+					}
+					v25 := uint64(v3+1792) < uint64(arg1)
+					var v26 int32
+					{
+						if v25 {
+							v27 := *(*int32)(unsafe.Add(p0, (v3*4)+7168))
+							v26 = v27
+						} else {
+							v26 = int32(2147483647)
+						}
+					}
+					v28 := uint64(v3+2048) < uint64(arg1)
+					var v29 int32
+					{
+						if v28 {
+							v30 := *(*int32)(unsafe.Add(p0, (v3*4)+8192))
+							v29 = v30
+						} else {
+							v29 = int32(2147483647)
+						}
+					}
+					v31 := uint64(v3+2304) < uint64(arg1)
+					var v32 int32
+					{
+						if v31 {
+							v33 := *(*int32)(unsafe.Add(p0, (v3*4)+9216))
+							v32 = v33
+						} else {
+							v32 = int32(2147483647)
+						}
+					}
+					v34 := uint64(v3+2560) < uint64(arg1)
+					var v35 int32
+					{
+						if v34 {
+							v36 := *(*int32)(unsafe.Add(p0, (v3*4)+10240))
+							v35 = v36
+						} else {
+							v35 = int32(2147483647)
+						}
+					}
+					v37 := uint64(v3+2816) < uint64(arg1)
+					var v38 int32
+					{
+						if v37 {
+							v39 := *(*int32)(unsafe.Add(p0, (v3*4)+11264))
+							v38 = v39
+						} else {
+							v38 = int32(2147483647)
+						}
+					}
+					v40 := uint64(v3+3072) < uint64(arg1)
+					var v41 int32
+					{
+						if v40 {
+							v42 := *(*int32)(unsafe.Add(p0, (v3*4)+12288))
+							v41 = v42
+						} else {
+							v41 = int32(2147483647)
+						}
+					}
+					v43 := uint64(v3+3328) < uint64(arg1)
+					var v44 int32
+					{
+						if v43 {
+							v45 := *(*int32)(unsafe.Add(p0, (v3*4)+13312))
+							v44 = v45
+						} else {
+							v44 = int32(2147483647)
+						}
+					}
+					v46 := uint64(v3+3584) < uint64(arg1)
+					var v47 int32
+					{
+						if v46 {
+							v48 := *(*int32)(unsafe.Add(p0, (v3*4)+14336))
+							v47 = v48
+						} else {
+							v47 = int32(2147483647)
+						}
+					}
+					v49 := uint64(v3+3840) < uint64(arg1)
+					var v50 int32
+					{
+						if v49 {
+							v51 := *(*int32)(unsafe.Add(p0, (v3*4)+15360))
+							v50 = v51
+						} else {
+							v50 = int32(2147483647)
+						}
+					}
+					v52 := uint64(v3+4096) < uint64(arg1)
+					var v53 int32
+					{
+						if v52 {
+							v54 := *(*int32)(unsafe.Add(p0, (v3*4)+16384))
+							v53 = v54
+						} else {
+							v53 = int32(2147483647)
+						}
+					}
+					v55 := uint64(v3+4352) < uint64(arg1)
+					var v56 int32
+					{
+						if v55 {
+							v57 := *(*int32)(unsafe.Add(p0, (v3*4)+17408))
+							v56 = v57
+						} else {
+							v56 = int32(2147483647)
+						}
+					}
+					v58 := uint64(v3+4608) < uint64(arg1)
+					var v59 int32
+					{
+						if v58 {
+							v60 := *(*int32)(unsafe.Add(p0, (v3*4)+18432))
+							v59 = v60
+						} else {
+							v59 = int32(2147483647)
+						}
+					}
+					v61 := uint64(v3+4864) < uint64(arg1)
+					var v62 int32
+					{
+						if v61 {
+							v63 := *(*int32)(unsafe.Add(p0, (v3*4)+19456))
+							v62 = v63
+						} else {
+							v62 = int32(2147483647)
+						}
+					}
+					v64 := uint64(v3+5120) < uint64(arg1)
+					var v65 int32
+					{
+						if v64 {
+							v66 := *(*int32)(unsafe.Add(p0, (v3*4)+20480))
+							v65 = v66
+						} else {
+							v65 = int32(2147483647)
+						}
+					}
+					v67 := uint64(v3+5376) < uint64(arg1)
+					var v68 int32
+					{
+						if v67 {
+							v69 := *(*int32)(unsafe.Add(p0, (v3*4)+21504))
+							v68 = v69
+						} else {
+							v68 = int32(2147483647)
+						}
+					}
+					v70 := uint64(v3+5632) < uint64(arg1)
+					var v71 int32
+					{
+						if v70 {
+							v72 := *(*int32)(unsafe.Add(p0, (v3*4)+22528))
+							v71 = v72
+						} else {
+							v71 = int32(2147483647)
+						}
+					}
+					v73 := uint64(v3+5888) < uint64(arg1)
+					var v74 int32
+					{
+						if v73 {
+							v75 := *(*int32)(unsafe.Add(p0, (v3*4)+23552))
+							v74 = v75
+						} else {
+							v74 = int32(2147483647)
+						}
+					}
+					v76 := uint64(v3+6144) < uint64(arg1)
+					var v77 int32
+					{
+						if v76 {
+							v78 := *(*int32)(unsafe.Add(p0, (v3*4)+24576))
+							v77 = v78
+						} else {
+							v77 = int32(2147483647)
+						}
+					}
+					v79 := uint64(v3+6400) < uint64(arg1)
+					var v80 int32
+					{
+						if v79 {
+							v81 := *(*int32)(unsafe.Add(p0, (v3*4)+25600))
+							v80 = v81
+						} else {
+							v80 = int32(2147483647)
+						}
+					}
+					v82 := uint64(v3+6656) < uint64(arg1)
+					var v83 int32
+					{
+						if v82 {
+							v84 := *(*int32)(unsafe.Add(p0, (v3*4)+26624))
+							v83 = v84
+						} else {
+							v83 = int32(2147483647)
+						}
+					}
+					v85 := uint64(v3+6912) < uint64(arg1)
+					var v86 int32
+					{
+						if v85 {
+							v87 := *(*int32)(unsafe.Add(p0, (v3*4)+27648))
+							v86 = v87
+						} else {
+							v86 = int32(2147483647)
+						}
+					}
+					v88 := uint64(v3+7168) < uint64(arg1)
+					var v89 int32
+					{
+						if v88 {
+							v90 := *(*int32)(unsafe.Add(p0, (v3*4)+28672))
+							v89 = v90
+						} else {
+							v89 = int32(2147483647)
+						}
+					}
+					v91 := uint64(v3+7424) < uint64(arg1)
+					var v92 int32
+					{
+						if v91 {
+							v93 := *(*int32)(unsafe.Add(p0, (v3*4)+29696))
+							v92 = v93
+						} else {
+							v92 = int32(2147483647)
+						}
+					}
+					v94 := uint64(v3+7680) < uint64(arg1)
+					var v95 int32
+					{
+						if v94 {
+							v96 := *(*int32)(unsafe.Add(p0, (v3*4)+30720))
+							v95 = v96
+						} else {
+							v95 = int32(2147483647)
+						}
+					}
+					v97 := uint64(v3+7936) < uint64(arg1)
+					var v98 int32
+					{
+						if v97 {
+							v99 := *(*int32)(unsafe.Add(p0, (v3*4)+31744))
+							v98 = v99
+						} else {
+							v98 = int32(2147483647)
+						}
+					}
+					v100 := int32(v2&1) * -1
+					v101 := v5 ^ v100
+					v102 := v8 ^ v100
+					v103 := v11 ^ v100
+					v104 := v14 ^ v100
+					v105 := v17 ^ v100
+					v106 := v20 ^ v100
+					v107 := v23 ^ v100
+					v108 := v26 ^ v100
+					v109 := v29 ^ v100
+					v110 := v32 ^ v100
+					v111 := v35 ^ v100
+					v112 := v38 ^ v100
+					v113 := v41 ^ v100
+					v114 := v44 ^ v100
+					v115 := v47 ^ v100
+					v116 := v50 ^ v100
+					v117 := v53 ^ v100
+					v118 := v56 ^ v100
+					v119 := v59 ^ v100
+					v120 := v62 ^ v100
+					v121 := v65 ^ v100
+					v122 := v68 ^ v100
+					v123 := v71 ^ v100
+					v124 := v74 ^ v100
+					v125 := v77 ^ v100
+					v126 := v80 ^ v100
+					v127 := v83 ^ v100
+					v128 := v86 ^ v100
+					v129 := v89 ^ v100
+					v130 := v92 ^ v100
+					v131 := v95 ^ v100
+					v132 := v98 ^ v100
+					v133 := min(v101, v102)
+					v134 := max(v101, v102)
+					v135 := min(v103, v104)
+					v136 := max(v103, v104)
+					v137 := min(v105, v106)
+					v138 := max(v105, v106)
+					v139 := min(v107, v108)
+					v140 := max(v107, v108)
+					v141 := min(v109, v110)
+					v142 := max(v109, v110)
+					v143 := min(v111, v112)
+					v144 := max(v111, v112)
+					v145 := min(v113, v114)
+					v146 := max(v113, v114)
+					v147 := min(v115, v116)
+					v148 := max(v115, v116)
+					v149 := min(v117, v118)
+					v150 := max(v117, v118)
+					v151 := min(v119, v120)
+					v152 := max(v119, v120)
+					v153 := min(v121, v122)
+					v154 := max(v121, v122)
+					v155 := min(v123, v124)
+					v156 := max(v123, v124)
+					v157 := min(v125, v126)
+					v158 := max(v125, v126)
+					v159 := min(v127, v128)
+					v160 := max(v127, v128)
+					v161 := min(v129, v130)
+					v162 := max(v129, v130)
+					v163 := min(v131, v132)
+					v164 := max(v131, v132)
+					v165 := min(v133, v136)
+					v166 := max(v133, v136)
+					v167 := min(v134, v135)
+					v168 := max(v134, v135)
+					v169 := min(v137, v140)
+					v170 := max(v137, v140)
+					v171 := min(v138, v139)
+					v172 := max(v138, v139)
+					v173 := min(v141, v144)
+					v174 := max(v141, v144)
+					v175 := min(v142, v143)
+					v176 := max(v142, v143)
+					v177 := min(v145, v148)
+					v178 := max(v145, v148)
+					v179 := min(v146, v147)
+					v180 := max(v146, v147)
+					v181 := min(v149, v152)
+					v182 := max(v149, v152)
+					v183 := min(v150, v151)
+					v184 := max(v150, v151)
+					v185 := min(v153, v156)
+					v186 := max(v153, v156)
+					v187 := min(v154, v155)
+					v188 := max(v154, v155)
+					v189 := min(v157, v160)
+					v190 := max(v157, v160)
+					v191 := min(v158, v159)
+					v192 := max(v158, v159)
+					v193 := min(v161, v164)
+					v194 := max(v161, v164)
+					v195 := min(v162, v163)
+					v196 := max(v162, v163)
+					v197 := min(v165, v167)
+					v198 := max(v165, v167)
+					v199 := min(v166, v168)
+					v200 := max(v166, v168)
+					v201 := min(v169, v171)
+					v202 := max(v169, v171)
+					v203 := min(v170, v172)
+					v204 := max(v170, v172)
+					v205 := min(v173, v175)
+					v206 := max(v173, v175)
+					v207 := min(v174, v176)
+					v208 := max(v174, v176)
+					v209 := min(v177, v179)
+					v210 := max(v177, v179)
+					v211 := min(v178, v180)
+					v212 := max(v178, v180)
+					v213 := min(v181, v183)
+					v214 := max(v181, v183)
+					v215 := min(v182, v184)
+					v216 := max(v182, v184)
+					v217 := min(v185, v187)
+					v218 := max(v185, v187)
+					v219 := min(v186, v188)
+					v220 := max(v186, v188)
+					v221 := min(v189, v191)
+					v222 := max(v189, v191)
+					v223 := min(v190, v192)
+					v224 := max(v190, v192)
+					v225 := min(v193, v195)
+					v226 := max(v193, v195)
+					v227 := min(v194, v196)
+					v228 := max(v194, v196)
+					v229 := min(v197, v204)
+					v230 := max(v197, v204)
+					v231 := min(v198, v203)
+					v232 := max(v198, v203)
+					v233 := min(v199, v202)
+					v234 := max(v199, v202)
+					v235 := min(v200, v201)
+					v236 := max(v200, v201)
+					v237 := min(v205, v212)
+					v238 := max(v205, v212)
+					v239 := min(v206, v211)
+					v240 := max(v206, v211)
+					v241 := min(v207, v210)
+					v242 := max(v207, v210)
+					v243 := min(v208, v209)
+					v244 := max(v208, v209)
+					v245 := min(v213, v220)
+					v246 := max(v213, v220)
+					v247 := min(v214, v219)
+					v248 := max(v214, v219)
+					v249 := min(v215, v218)
+					v250 := max(v215, v218)
+					v251 := min(v216, v217)
+					v252 := max(v216, v217)
+					v253 := min(v221, v228)
+					v254 := max(v221, v228)
+					v255 := min(v222, v227)
+					v256 := max(v222, v227)
+					v257 := min(v223, v226)
+					v258 := max(v223, v226)
+					v259 := min(v224, v225)
+					v260 := max(v224, v225)
+					v261 := min(v229, v233)
+					v262 := max(v229, v233)
+					v263 := min(v231, v235)
+					v264 := max(v231, v235)
+					v265 := min(v232, v236)
+					v266 := max(v232, v236)
+					v267 := min(v230, v234)
+					v268 := max(v230, v234)
+					v269 := min(v237, v241)
+					v270 := max(v237, v241)
+					v271 := min(v239, v243)
+					v272 := max(v239, v243)
+					v273 := min(v240, v244)
+					v274 := max(v240, v244)
+					v275 := min(v238, v242)
+					v276 := max(v238, v242)
+					v277 := min(v245, v249)
+					v278 := max(v245, v249)
+					v279 := min(v247, v251)
+					v280 := max(v247, v251)
+					v281 := min(v248, v252)
+					v282 := max(v248, v252)
+					v283 := min(v246, v250)
+					v284 := max(v246, v250)
+					v285 := min(v253, v257)
+					v286 := max(v253, v257)
+					v287 := min(v255, v259)
+					v288 := max(v255, v259)
+					v289 := min(v256, v260)
+					v290 := max(v256, v260)
+					v291 := min(v254, v258)
+					v292 := max(v254, v258)
+					v293 := min(v261, v263)
+					v294 := max(v261, v263)
+					v295 := min(v262, v264)
+					v296 := max(v262, v264)
+					v297 := min(v265, v267)
+					v298 := max(v265, v267)
+					v299 := min(v266, v268)
+					v300 := max(v266, v268)
+					v301 := min(v269, v271)
+					v302 := max(v269, v271)
+					v303 := min(v270, v272)
+					v304 := max(v270, v272)
+					v305 := min(v273, v275)
+					v306 := max(v273, v275)
+					v307 := min(v274, v276)
+					v308 := max(v274, v276)
+					v309 := min(v277, v279)
+					v310 := max(v277, v279)
+					v311 := min(v278, v280)
+					v312 := max(v278, v280)
+					v313 := min(v281, v283)
+					v314 := max(v281, v283)
+					v315 := min(v282, v284)
+					v316 := max(v282, v284)
+					v317 := min(v285, v287)
+					v318 := max(v285, v287)
+					v319 := min(v286, v288)
+					v320 := max(v286, v288)
+					v321 := min(v289, v291)
+					v322 := max(v289, v291)
+					v323 := min(v290, v292)
+					v324 := max(v290, v292)
+					v325 := min(v293, v308)
+					v326 := max(v293, v308)
+					v327 := min(v294, v307)
+					v328 := max(v294, v307)
+					v329 := min(v295, v306)
+					v330 := max(v295, v306)
+					v331 := min(v296, v305)
+					v332 := max(v296, v305)
+					v333 := min(v297, v304)
+					v334 := max(v297, v304)
+					v335 := min(v298, v303)
+					v336 := max(v298, v303)
+					v337 := min(v299, v302)
+					v338 := max(v299, v302)
+					v339 := min(v300, v301)
+					v340 := max(v300, v301)
+					v341 := min(v309, v324)
+					v342 := max(v309, v324)
+					v343 := min(v310, v323)
+					v344 := max(v310, v323)
+					v345 := min(v311, v322)
+					v346 := max(v311, v322)
+					v347 := min(v312, v321)
+					v348 := max(v312, v321)
+					v349 := min(v313, v320)
+					v350 := max(v313, v320)
+					v351 := min(v314, v319)
+					v352 := max(v314, v319)
+					v353 := min(v315, v318)
+					v354 := max(v315, v318)
+					v355 := min(v316, v317)
+					v356 := max(v316, v317)
+					v357 := min(v325, v333)
+					v358 := max(v325, v333)
+					v359 := min(v327, v335)
+					v360 := max(v327, v335)
+					v361 := min(v329, v337)
+					v362 := max(v329, v337)
+					v363 := min(v331, v339)
+					v364 := max(v331, v339)
+					v365 := min(v332, v340)
+					v366 := max(v332, v340)
+					v367 := min(v330, v338)
+					v368 := max(v330, v338)
+					v369 := min(v328, v336)
+					v370 := max(v328, v336)
+					v371 := min(v326, v334)
+					v372 := max(v326, v334)
+					v373 := min(v341, v349)
+					v374 := max(v341, v349)
+					v375 := min(v343, v351)
+					v376 := max(v343, v351)
+					v377 := min(v345, v353)
+					v378 := max(v345, v353)
+					v379 := min(v347, v355)
+					v380 := max(v347, v355)
+					v381 := min(v348, v356)
+					v382 := max(v348, v356)
+					v383 := min(v346, v354)
+					v384 := max(v346, v354)
+					v385 := min(v344, v352)
+					v386 := max(v344, v352)
+					v387 := min(v342, v350)
+					v388 := max(v342, v350)
+					v389 := min(v357, v361)
+					v390 := max(v357, v361)
+					v391 := min(v359, v363)
+					v392 := max(v359, v363)
+					v393 := min(v358, v362)
+					v394 := max(v358, v362)
+					v395 := min(v360, v364)
+					v396 := max(v360, v364)
+					v397 := min(v365, v369)
+					v398 := max(v365, v369)
+					v399 := min(v367, v371)
+					v400 := max(v367, v371)
+					v401 := min(v366, v370)
+					v402 := max(v366, v370)
+					v403 := min(v368, v372)
+					v404 := max(v368, v372)
+					v405 := min(v373, v377)
+					v406 := max(v373, v377)
+					v407 := min(v375, v379)
+					v408 := max(v375, v379)
+					v409 := min(v374, v378)
+					v410 := max(v374, v378)
+					v411 := min(v376, v380)
+					v412 := max(v376, v380)
+					v413 := min(v381, v385)
+					v414 := max(v381, v385)
+					v415 := min(v383, v387)
+					v416 := max(v383, v387)
+					v417 := min(v382, v386)
+					v418 := max(v382, v386)
+					v419 := min(v384, v388)
+					v420 := max(v384, v388)
+					v421 := min(v389, v391)
+					v422 := max(v389, v391)
+					v423 := min(v390, v392)
+					v424 := max(v390, v392)
+					v425 := min(v393, v395)
+					v426 := max(v393, v395)
+					v427 := min(v394, v396)
+					v428 := max(v394, v396)
+					v429 := min(v397, v399)
+					v430 := max(v397, v399)
+					v431 := min(v398, v400)
+					v432 := max(v398, v400)
+					v433 := min(v401, v403)
+					v434 := max(v401, v403)
+					v435 := min(v402, v404)
+					v436 := max(v402, v404)
+					v437 := min(v405, v407)
+					v438 := max(v405, v407)
+					v439 := min(v406, v408)
+					v440 := max(v406, v408)
+					v441 := min(v409, v411)
+					v442 := max(v409, v411)
+					v443 := min(v410, v412)
+					v444 := max(v410, v412)
+					v445 := min(v413, v415)
+					v446 := max(v413, v415)
+					v447 := min(v414, v416)
+					v448 := max(v414, v416)
+					v449 := min(v417, v419)
+					v450 := max(v417, v419)
+					v451 := min(v418, v420)
+					v452 := max(v418, v420)
+					v453 := min(v421, v452)
+					v454 := max(v421, v452)
+					v455 := min(v422, v451)
+					v456 := max(v422, v451)
+					v457 := min(v423, v450)
+					v458 := max(v423, v450)
+					v459 := min(v424, v449)
+					v460 := max(v424, v449)
+					v461 := min(v425, v448)
+					v462 := max(v425, v448)
+					v463 := min(v426, v447)
+					v464 := max(v426, v447)
+					v465 := min(v427, v446)
+					v466 := max(v427, v446)
+					v467 := min(v428, v445)
+					v468 := max(v428, v445)
+					v469 := min(v429, v444)
+					v470 := max(v429, v444)
+					v471 := min(v430, v443)
+					v472 := max(v430, v443)
+					v473 := min(v431, v442)
+					v474 := max(v431, v442)
+					v475 := min(v432, v441)
+					v476 := max(v432, v441)
+					v477 := min(v433, v440)
+					v478 := max(v433, v440)
+					v479 := min(v434, v439)
+					v480 := max(v434, v439)
+					v481 := min(v435, v438)
+					v482 := max(v435, v438)
+					v483 := min(v436, v437)
+					v484 := max(v436, v437)
+					v485 := min(v453, v469)
+					v486 := max(v453, v469)
+					v487 := min(v455, v471)
+					v488 := max(v455, v471)
+					v489 := min(v457, v473)
+					v490 := max(v457, v473)
+					v491 := min(v459, v475)
+					v492 := max(v459, v475)
+					v493 := min(v461, v477)
+					v494 := max(v461, v477)
+					v495 := min(v463, v479)
+					v496 := max(v463, v479)
+					v497 := min(v465, v481)
+					v498 := max(v465, v481)
+					v499 := min(v467, v483)
+					v500 := max(v467, v483)
+					v501 := min(v468, v484)
+					v502 := max(v468, v484)
+					v503 := min(v466, v482)
+					v504 := max(v466, v482)
+					v505 := min(v464, v480)
+					v506 := max(v464, v480)
+					v507 := min(v462, v478)
+					v508 := max(v462, v478)
+					v509 := min(v460, v476)
+					v510 := max(v460, v476)
+					v511 := min(v458, v474)
+					v512 := max(v458, v474)
+					v513 := min(v456, v472)
+					v514 := max(v456, v472)
+					v515 := min(v454, v470)
+					v516 := max(v454, v470)
+					v517 := min(v485, v493)
+					v518 := max(v485, v493)
+					v519 := min(v487, v495)
+					v520 := max(v487, v495)
+					v521 := min(v489, v497)
+					v522 := max(v489, v497)
+					v523 := min(v491, v499)
+					v524 := max(v491, v499)
+					v525 := min(v486, v494)
+					v526 := max(v486, v494)
+					v527 := min(v488, v496)
+					v528 := max(v488, v496)
+					v529 := min(v490, v498)
+					v530 := max(v490, v498)
+					v531 := min(v492, v500)
+					v532 := max(v492, v500)
+					v533 := min(v501, v509)
+					v534 := max(v501, v509)
+					v535 := min(v503, v511)
+					v536 := max(v503, v511)
+					v537 := min(v505, v513)
+					v538 := max(v505, v513)
+					v539 := min(v507, v515)
+					v540 := max(v507, v515)
+					v541 := min(v502, v510)
+					v542 := max(v502, v510)
+					v543 := min(v504, v512)
+					v544 := max(v504, v512)
+					v545 := min(v506, v514)
+					v546 := max(v506, v514)
+					v547 := min(v508, v516)
+					v548 := max(v508, v516)
+					v549 := min(v517, v521)
+					v550 := max(v517, v521)
+					v551 := min(v519, v523)
+					v552 := max(v519, v523)
+					v553 := min(v518, v522)
+					v554 := max(v518, v522)
+					v555 := min(v520, v524)
+					v556 := max(v520, v524)
+					v557 := min(v525, v529)
+					v558 := max(v525, v529)
+					v559 := min(v527, v531)
+					v560 := max(v527, v531)
+					v561 := min(v526, v530)
+					v562 := max(v526, v530)
+					v563 := min(v528, v532)
+					v564 := max(v528, v532)
+					v565 := min(v533, v537)
+					v566 := max(v533, v537)
+					v567 := min(v535, v539)
+					v568 := max(v535, v539)
+					v569 := min(v534, v538)
+					v570 := max(v534, v538)
+					v571 := min(v536, v540)
+					v572 := max(v536, v540)
+					v573 := min(v541, v545)
+					v574 := max(v541, v545)
+					v575 := min(v543, v547)
+					v576 := max(v543, v547)
+					v577 := min(v542, v546)
+					v578 := max(v542, v546)
+					v579 := min(v544, v548)
+					v580 := max(v544, v548)
+					v581 := int32((v2^(v2>>1))&1) * -1
+					v582 := v2 * 128
+					*(*int32)(unsafe.Add(p1, v582)) = min(v549, v551) ^ v581
+					*(*int32)(unsafe.Add(p1, v582+4)) = max(v549, v551) ^ v581
+					*(*int32)(unsafe.Add(p1, v582+8)) = min(v550, v552) ^ v581
+					*(*int32)(unsafe.Add(p1, v582+12)) = max(v550, v552) ^ v581
+					*(*int32)(unsafe.Add(p1, v582+16)) = min(v553, v555) ^ v581
+					*(*int32)(unsafe.Add(p1, v582+20)) = max(v553, v555) ^ v581
+					*(*int32)(unsafe.Add(p1, v582+24)) = min(v554, v556) ^ v581
+					*(*int32)(unsafe.Add(p1, v582+28)) = max(v554, v556) ^ v581
+					*(*int32)(unsafe.Add(p1, v582+32)) = min(v557, v559) ^ v581
+					*(*int32)(unsafe.Add(p1, v582+36)) = max(v557, v559) ^ v581
+					*(*int32)(unsafe.Add(p1, v582+40)) = min(v558, v560) ^ v581
+					*(*int32)(unsafe.Add(p1, v582+44)) = max(v558, v560) ^ v581
+					*(*int32)(unsafe.Add(p1, v582+48)) = min(v561, v563) ^ v581
+					*(*int32)(unsafe.Add(p1, v582+52)) = max(v561, v563) ^ v581
+					*(*int32)(unsafe.Add(p1, v582+56)) = min(v562, v564) ^ v581
+					*(*int32)(unsafe.Add(p1, v582+60)) = max(v562, v564) ^ v581
+					*(*int32)(unsafe.Add(p1, v582+64)) = min(v565, v567) ^ v581
+					*(*int32)(unsafe.Add(p1, v582+68)) = max(v565, v567) ^ v581
+					*(*int32)(unsafe.Add(p1, v582+72)) = min(v566, v568) ^ v581
+					*(*int32)(unsafe.Add(p1, v582+76)) = max(v566, v568) ^ v581
+					*(*int32)(unsafe.Add(p1, v582+80)) = min(v569, v571) ^ v581
+					*(*int32)(unsafe.Add(p1, v582+84)) = max(v569, v571) ^ v581
+					*(*int32)(unsafe.Add(p1, v582+88)) = min(v570, v572) ^ v581
+					*(*int32)(unsafe.Add(p1, v582+92)) = max(v570, v572) ^ v581
+					*(*int32)(unsafe.Add(p1, v582+96)) = min(v573, v575) ^ v581
+					*(*int32)(unsafe.Add(p1, v582+100)) = max(v573, v575) ^ v581
+					*(*int32)(unsafe.Add(p1, v582+104)) = min(v574, v576) ^ v581
+					*(*int32)(unsafe.Add(p1, v582+108)) = max(v574, v576) ^ v581
+					*(*int32)(unsafe.Add(p1, v582+112)) = min(v577, v579) ^ v581
+					*(*int32)(unsafe.Add(p1, v582+116)) = max(v577, v579) ^ v581
+					*(*int32)(unsafe.Add(p1, v582+120)) = min(v578, v580) ^ v581
+					*(*int32)(unsafe.Add(p1, v582+124)) = max(v578, v580) ^ v581
+				}
+				{
+					v583 := int64(6)
+					for {
+						if 13 < v583 {
+							goto L1
+						}
+						v584 := 9 < v583
+						var v585 int64
+						{
+							if v584 {
+								for v586 := int64(0); v586 < 256; v586++ {
+									v587 := v586 * 4
+									v588 := *(*int32)(unsafe.Add(p1, v587))
+									v589 := *(*int32)(unsafe.Add(p1, v587+1024))
+									v590 := *(*int32)(unsafe.Add(p1, v587+2048))
+									v591 := *(*int32)(unsafe.Add(p1, v587+3072))
+									v592 := *(*int32)(unsafe.Add(p1, v587+4096))
+									v593 := *(*int32)(unsafe.Add(p1, v587+5120))
+									v594 := *(*int32)(unsafe.Add(p1, v587+6144))
+									v595 := *(*int32)(unsafe.Add(p1, v587+7168))
+									v596 := *(*int32)(unsafe.Add(p1, v587+8192))
+									v597 := *(*int32)(unsafe.Add(p1, v587+9216))
+									v598 := *(*int32)(unsafe.Add(p1, v587+10240))
+									v599 := *(*int32)(unsafe.Add(p1, v587+11264))
+									v600 := *(*int32)(unsafe.Add(p1, v587+12288))
+									v601 := *(*int32)(unsafe.Add(p1, v587+13312))
+									v602 := *(*int32)(unsafe.Add(p1, v587+14336))
+									v603 := *(*int32)(unsafe.Add(p1, v587+15360))
+									v604 := *(*int32)(unsafe.Add(p1, v587+16384))
+									v605 := *(*int32)(unsafe.Add(p1, v587+17408))
+									v606 := *(*int32)(unsafe.Add(p1, v587+18432))
+									v607 := *(*int32)(unsafe.Add(p1, v587+19456))
+									v608 := *(*int32)(unsafe.Add(p1, v587+20480))
+									v609 := *(*int32)(unsafe.Add(p1, v587+21504))
+									v610 := *(*int32)(unsafe.Add(p1, v587+22528))
+									v611 := *(*int32)(unsafe.Add(p1, v587+23552))
+									v612 := *(*int32)(unsafe.Add(p1, v587+24576))
+									v613 := *(*int32)(unsafe.Add(p1, v587+25600))
+									v614 := *(*int32)(unsafe.Add(p1, v587+26624))
+									v615 := *(*int32)(unsafe.Add(p1, v587+27648))
+									v616 := *(*int32)(unsafe.Add(p1, v587+28672))
+									v617 := *(*int32)(unsafe.Add(p1, v587+29696))
+									v618 := *(*int32)(unsafe.Add(p1, v587+30720))
+									v619 := *(*int32)(unsafe.Add(p1, v587+31744))
+									v620 := 12 < v583
+									var v621 int32
+									var v622 int32
+									var v623 int32
+									var v624 int32
+									var v625 int32
+									var v626 int32
+									var v627 int32
+									var v628 int32
+									var v629 int32
+									var v630 int32
+									var v631 int32
+									var v632 int32
+									var v633 int32
+									var v634 int32
+									var v635 int32
+									var v636 int32
+									var v637 int32
+									var v638 int32
+									var v639 int32
+									var v640 int32
+									var v641 int32
+									var v642 int32
+									var v643 int32
+									var v644 int32
+									var v645 int32
+									var v646 int32
+									var v647 int32
+									var v648 int32
+									var v649 int32
+									var v650 int32
+									var v651 int32
+									var v652 int32
+									{
+										if v620 {
+											v621, v622, v623, v624, v625, v626, v627, v628, v629, v630, v631, v632, v633, v634, v635, v636, v637, v638, v639, v640, v641, v642, v643, v644, v645, v646, v647, v648, v649, v650, v651, v652 = min(v588, v604), max(v588, v604), min(v589, v605), max(v589, v605), min(v590, v606), max(v590, v606), min(v591, v607), max(v591, v607), min(v592, v608), max(v592, v608), min(v593, v609), max(v593, v609), min(v594, v610), max(v594, v610), min(v595, v611), max(v595, v611), min(v596, v612), max(v596, v612), min(v597, v613), max(v597, v613), min(v598, v614), max(v598, v614), min(v599, v615), max(v599, v615), min(v600, v616), max(v600, v616), min(v601, v617), max(v601, v617), min(v602, v618), max(v602, v618), min(v603, v619), max(v603, v619)
+										} else {
+											v621, v622, v623, v624, v625, v626, v627, v628, v629, v630, v631, v632, v633, v634, v635, v636, v637, v638, v639, v640, v641, v642, v643, v644, v645, v646, v647, v648, v649, v650, v651, v652 = v588, v604, v589, v605, v590, v606, v591, v607, v592, v608, v593, v609, v594, v610, v595, v611, v596, v612, v597, v613, v598, v614, v599, v615, v600, v616, v601, v617, v602, v618, v603, v619
+										}
+									}
+									v653 := 11 < v583
+									var v654 int32
+									var v655 int32
+									var v656 int32
+									var v657 int32
+									var v658 int32
+									var v659 int32
+									var v660 int32
+									var v661 int32
+									var v662 int32
+									var v663 int32
+									var v664 int32
+									var v665 int32
+									var v666 int32
+									var v667 int32
+									var v668 int32
+									var v669 int32
+									var v670 int32
+									var v671 int32
+									var v672 int32
+									var v673 int32
+									var v674 int32
+									var v675 int32
+									var v676 int32
+									var v677 int32
+									var v678 int32
+									var v679 int32
+									var v680 int32
+									var v681 int32
+									var v682 int32
+									var v683 int32
+									var v684 int32
+									var v685 int32
+									{
+										if v653 {
+											v654, v655, v656, v657, v658, v659, v660, v661, v662, v663, v664, v665, v666, v667, v668, v669, v670, v671, v672, v673, v674, v675, v676, v677, v678, v679, v680, v681, v682, v683, v684, v685 = min(v621, v637), max(v621, v637), min(v623, v639), max(v623, v639), min(v625, v641), max(v625, v641), min(v627, v643), max(v627, v643), min(v629, v645), max(v629, v645), min(v631, v647), max(v631, v647), min(v633, v649), max(v633, v649), min(v635, v651), max(v635, v651), min(v622, v638), max(v622, v638), min(v624, v640), max(v624, v640), min(v626, v642), max(v626, v642), min(v628, v644), max(v628, v644), min(v630, v646), max(v630, v646), min(v632, v648), max(v632, v648), min(v634, v650), max(v634, v650), min(v636, v652), max(v636, v652)
+										} else {
+											v654, v655, v656, v657, v658, v659, v660, v661, v662, v663, v664, v665, v666, v667, v668, v669, v670, v671, v672, v673, v674, v675, v676, v677, v678, v679, v680, v681, v682, v683, v684, v685 = v621, v637, v623, v639, v625, v641, v627, v643, v629, v645, v631, v647, v633, v649, v635, v651, v622, v638, v624, v640, v626, v642, v628, v644, v630, v646, v632, v648, v634, v650, v636, v652
+										}
+									}
+									v686 := 10 < v583
+									var v687 int32
+									var v688 int32
+									var v689 int32
+									var v690 int32
+									var v691 int32
+									var v692 int32
+									var v693 int32
+									var v694 int32
+									var v695 int32
+									var v696 int32
+									var v697 int32
+									var v698 int32
+									var v699 int32
+									var v700 int32
+									var v701 int32
+									var v702 int32
+									var v703 int32
+									var v704 int32
+									var v705 int32
+									var v706 int32
+									var v707 int32
+									var v708 int32
+									var v709 int32
+									var v710 int32
+									var v711 int32
+									var v712 int32
+									var v713 int32
+									var v714 int32
+									var v715 int32
+									var v716 int32
+									var v717 int32
+									var v718 int32
+									{
+										if v686 {
+											v687, v688, v689, v690, v691, v692, v693, v694, v695, v696, v697, v698, v699, v700, v701, v702, v703, v704, v705, v706, v707, v708, v709, v710, v711, v712, v713, v714, v715, v716, v717, v718 = min(v654, v662), max(v654, v662), min(v656, v664), max(v656, v664), min(v658, v666), max(v658, v666), min(v660, v668), max(v660, v668), min(v655, v663), max(v655, v663), min(v657, v665), max(v657, v665), min(v659, v667), max(v659, v667), min(v661, v669), max(v661, v669), min(v670, v678), max(v670, v678), min(v672, v680), max(v672, v680), min(v674, v682), max(v674, v682), min(v676, v684), max(v676, v684), min(v671, v679), max(v671, v679), min(v673, v681), max(v673, v681), min(v675, v683), max(v675, v683), min(v677, v685), max(v677, v685)
+										} else {
+											v687, v688, v689, v690, v691, v692, v693, v694, v695, v696, v697, v698, v699, v700, v701, v702, v703, v704, v705, v706, v707, v708, v709, v710, v711, v712, v713, v714, v715, v716, v717, v718 = v654, v662, v656, v664, v658, v666, v660, v668, v655, v663, v657, v665, v659, v667, v661, v669, v670, v678, v672, v680, v674, v682, v676, v684, v671, v679, v673, v681, v675, v683, v677, v685
+										}
+									}
+									v719 := min(v687, v691)
+									v720 := max(v687, v691)
+									v721 := min(v689, v693)
+									v722 := max(v689, v693)
+									v723 := min(v688, v692)
+									v724 := max(v688, v692)
+									v725 := min(v690, v694)
+									v726 := max(v690, v694)
+									v727 := min(v695, v699)
+									v728 := max(v695, v699)
+									v729 := min(v697, v701)
+									v730 := max(v697, v701)
+									v731 := min(v696, v700)
+									v732 := max(v696, v700)
+									v733 := min(v698, v702)
+									v734 := max(v698, v702)
+									v735 := min(v703, v707)
+									v736 := max(v703, v707)
+									v737 := min(v705, v709)
+									v738 := max(v705, v709)
+									v739 := min(v704, v708)
+									v740 := max(v704, v708)
+									v741 := min(v706, v710)
+									v742 := max(v706, v710)
+									v743 := min(v711, v715)
+									v744 := max(v711, v715)
+									v745 := min(v713, v717)
+									v746 := max(v713, v717)
+									v747 := min(v712, v716)
+									v748 := max(v712, v716)
+									v749 := min(v714, v718)
+									v750 := max(v714, v718)
+									*(*int32)(unsafe.Add(p1, v587)) = min(v719, v721)
+									*(*int32)(unsafe.Add(p1, v587+1024)) = max(v719, v721)
+									*(*int32)(unsafe.Add(p1, v587+2048)) = min(v720, v722)
+									*(*int32)(unsafe.Add(p1, v587+3072)) = max(v720, v722)
+									*(*int32)(unsafe.Add(p1, v587+4096)) = min(v723, v725)
+									*(*int32)(unsafe.Add(p1, v587+5120)) = max(v723, v725)
+									*(*int32)(unsafe.Add(p1, v587+6144)) = min(v724, v726)
+									*(*int32)(unsafe.Add(p1, v587+7168)) = max(v724, v726)
+									*(*int32)(unsafe.Add(p1, v587+8192)) = min(v727, v729)
+									*(*int32)(unsafe.Add(p1, v587+9216)) = max(v727, v729)
+									*(*int32)(unsafe.Add(p1, v587+10240)) = min(v728, v730)
+									*(*int32)(unsafe.Add(p1, v587+11264)) = max(v728, v730)
+									*(*int32)(unsafe.Add(p1, v587+12288)) = min(v731, v733)
+									*(*int32)(unsafe.Add(p1, v587+13312)) = max(v731, v733)
+									*(*int32)(unsafe.Add(p1, v587+14336)) = min(v732, v734)
+									*(*int32)(unsafe.Add(p1, v587+15360)) = max(v732, v734)
+									*(*int32)(unsafe.Add(p1, v587+16384)) = min(v735, v737)
+									*(*int32)(unsafe.Add(p1, v587+17408)) = max(v735, v737)
+									*(*int32)(unsafe.Add(p1, v587+18432)) = min(v736, v738)
+									*(*int32)(unsafe.Add(p1, v587+19456)) = max(v736, v738)
+									*(*int32)(unsafe.Add(p1, v587+20480)) = min(v739, v741)
+									*(*int32)(unsafe.Add(p1, v587+21504)) = max(v739, v741)
+									*(*int32)(unsafe.Add(p1, v587+22528)) = min(v740, v742)
+									*(*int32)(unsafe.Add(p1, v587+23552)) = max(v740, v742)
+									*(*int32)(unsafe.Add(p1, v587+24576)) = min(v743, v745)
+									*(*int32)(unsafe.Add(p1, v587+25600)) = max(v743, v745)
+									*(*int32)(unsafe.Add(p1, v587+26624)) = min(v744, v746)
+									*(*int32)(unsafe.Add(p1, v587+27648)) = max(v744, v746)
+									*(*int32)(unsafe.Add(p1, v587+28672)) = min(v747, v749)
+									*(*int32)(unsafe.Add(p1, v587+29696)) = max(v747, v749)
+									*(*int32)(unsafe.Add(p1, v587+30720)) = min(v748, v750)
+									*(*int32)(unsafe.Add(p1, v587+31744)) = max(v748, v750)
+								}
+								v585 = int64(8)
+							} else {
+								v585 = v583
+							}
+						}
+						for v751 := int64(0); v751 < 256; v751++ {
+							v752 := ((v751 & 15) + ((v751 >> 4) * 512)) * 4
+							v753 := *(*int32)(unsafe.Add(p1, v752))
+							v754 := *(*int32)(unsafe.Add(p1, v752+64))
+							v755 := *(*int32)(unsafe.Add(p1, v752+128))
+							v756 := *(*int32)(unsafe.Add(p1, v752+192))
+							v757 := *(*int32)(unsafe.Add(p1, v752+256))
+							v758 := *(*int32)(unsafe.Add(p1, v752+320))
+							v759 := *(*int32)(unsafe.Add(p1, v752+384))
+							v760 := *(*int32)(unsafe.Add(p1, v752+448))
+							v761 := *(*int32)(unsafe.Add(p1, v752+512))
+							v762 := *(*int32)(unsafe.Add(p1, v752+576))
+							v763 := *(*int32)(unsafe.Add(p1, v752+640))
+							v764 := *(*int32)(unsafe.Add(p1, v752+704))
+							v765 := *(*int32)(unsafe.Add(p1, v752+768))
+							v766 := *(*int32)(unsafe.Add(p1, v752+832))
+							v767 := *(*int32)(unsafe.Add(p1, v752+896))
+							v768 := *(*int32)(unsafe.Add(p1, v752+960))
+							v769 := *(*int32)(unsafe.Add(p1, v752+1024))
+							v770 := *(*int32)(unsafe.Add(p1, v752+1088))
+							v771 := *(*int32)(unsafe.Add(p1, v752+1152))
+							v772 := *(*int32)(unsafe.Add(p1, v752+1216))
+							v773 := *(*int32)(unsafe.Add(p1, v752+1280))
+							v774 := *(*int32)(unsafe.Add(p1, v752+1344))
+							v775 := *(*int32)(unsafe.Add(p1, v752+1408))
+							v776 := *(*int32)(unsafe.Add(p1, v752+1472))
+							v777 := *(*int32)(unsafe.Add(p1, v752+1536))
+							v778 := *(*int32)(unsafe.Add(p1, v752+1600))
+							v779 := *(*int32)(unsafe.Add(p1, v752+1664))
+							v780 := *(*int32)(unsafe.Add(p1, v752+1728))
+							v781 := *(*int32)(unsafe.Add(p1, v752+1792))
+							v782 := *(*int32)(unsafe.Add(p1, v752+1856))
+							v783 := *(*int32)(unsafe.Add(p1, v752+1920))
+							v784 := *(*int32)(unsafe.Add(p1, v752+1984))
+							v785 := 8 < v585
+							var v786 int32
+							var v787 int32
+							var v788 int32
+							var v789 int32
+							var v790 int32
+							var v791 int32
+							var v792 int32
+							var v793 int32
+							var v794 int32
+							var v795 int32
+							var v796 int32
+							var v797 int32
+							var v798 int32
+							var v799 int32
+							var v800 int32
+							var v801 int32
+							var v802 int32
+							var v803 int32
+							var v804 int32
+							var v805 int32
+							var v806 int32
+							var v807 int32
+							var v808 int32
+							var v809 int32
+							var v810 int32
+							var v811 int32
+							var v812 int32
+							var v813 int32
+							var v814 int32
+							var v815 int32
+							var v816 int32
+							var v817 int32
+							{
+								if v785 {
+									v786, v787, v788, v789, v790, v791, v792, v793, v794, v795, v796, v797, v798, v799, v800, v801, v802, v803, v804, v805, v806, v807, v808, v809, v810, v811, v812, v813, v814, v815, v816, v817 = min(v753, v769), max(v753, v769), min(v754, v770), max(v754, v770), min(v755, v771), max(v755, v771), min(v756, v772), max(v756, v772), min(v757, v773), max(v757, v773), min(v758, v774), max(v758, v774), min(v759, v775), max(v759, v775), min(v760, v776), max(v760, v776), min(v761, v777), max(v761, v777), min(v762, v778), max(v762, v778), min(v763, v779), max(v763, v779), min(v764, v780), max(v764, v780), min(v765, v781), max(v765, v781), min(v766, v782), max(v766, v782), min(v767, v783), max(v767, v783), min(v768, v784), max(v768, v784)
+								} else {
+									v786, v787, v788, v789, v790, v791, v792, v793, v794, v795, v796, v797, v798, v799, v800, v801, v802, v803, v804, v805, v806, v807, v808, v809, v810, v811, v812, v813, v814, v815, v816, v817 = v753, v769, v754, v770, v755, v771, v756, v772, v757, v773, v758, v774, v759, v775, v760, v776, v761, v777, v762, v778, v763, v779, v764, v780, v765, v781, v766, v782, v767, v783, v768, v784
+								}
+							}
+							v818 := 7 < v585
+							var v819 int32
+							var v820 int32
+							var v821 int32
+							var v822 int32
+							var v823 int32
+							var v824 int32
+							var v825 int32
+							var v826 int32
+							var v827 int32
+							var v828 int32
+							var v829 int32
+							var v830 int32
+							var v831 int32
+							var v832 int32
+							var v833 int32
+							var v834 int32
+							var v835 int32
+							var v836 int32
+							var v837 int32
+							var v838 int32
+							var v839 int32
+							var v840 int32
+							var v841 int32
+							var v842 int32
+							var v843 int32
+							var v844 int32
+							var v845 int32
+							var v846 int32
+							var v847 int32
+							var v848 int32
+							var v849 int32
+							var v850 int32
+							{
+								if v818 {
+									v819, v820, v821, v822, v823, v824, v825, v826, v827, v828, v829, v830, v831, v832, v833, v834, v835, v836, v837, v838, v839, v840, v841, v842, v843, v844, v845, v846, v847, v848, v849, v850 = min(v786, v802), max(v786, v802), min(v788, v804), max(v788, v804), min(v790, v806), max(v790, v806), min(v792, v808), max(v792, v808), min(v794, v810), max(v794, v810), min(v796, v812), max(v796, v812), min(v798, v814), max(v798, v814), min(v800, v816), max(v800, v816), min(v787, v803), max(v787, v803), min(v789, v805), max(v789, v805), min(v791, v807), max(v791, v807), min(v793, v809), max(v793, v809), min(v795, v811), max(v795, v811), min(v797, v813), max(v797, v813), min(v799, v815), max(v799, v815), min(v801, v817), max(v801, v817)
+								} else {
+									v819, v820, v821, v822, v823, v824, v825, v826, v827, v828, v829, v830, v831, v832, v833, v834, v835, v836, v837, v838, v839, v840, v841, v842, v843, v844, v845, v846, v847, v848, v849, v850 = v786, v802, v788, v804, v790, v806, v792, v808, v794, v810, v796, v812, v798, v814, v800, v816, v787, v803, v789, v805, v791, v807, v793, v809, v795, v811, v797, v813, v799, v815, v801, v817
+								}
+							}
+							v851 := 6 < v585
+							var v852 int32
+							var v853 int32
+							var v854 int32
+							var v855 int32
+							var v856 int32
+							var v857 int32
+							var v858 int32
+							var v859 int32
+							var v860 int32
+							var v861 int32
+							var v862 int32
+							var v863 int32
+							var v864 int32
+							var v865 int32
+							var v866 int32
+							var v867 int32
+							var v868 int32
+							var v869 int32
+							var v870 int32
+							var v871 int32
+							var v872 int32
+							var v873 int32
+							var v874 int32
+							var v875 int32
+							var v876 int32
+							var v877 int32
+							var v878 int32
+							var v879 int32
+							var v880 int32
+							var v881 int32
+							var v882 int32
+							var v883 int32
+							{
+								if v851 {
+									v852, v853, v854, v855, v856, v857, v858, v859, v860, v861, v862, v863, v864, v865, v866, v867, v868, v869, v870, v871, v872, v873, v874, v875, v876, v877, v878, v879, v880, v881, v882, v883 = min(v819, v827), max(v819, v827), min(v821, v829), max(v821, v829), min(v823, v831), max(v823, v831), min(v825, v833), max(v825, v833), min(v820, v828), max(v820, v828), min(v822, v830), max(v822, v830), min(v824, v832), max(v824, v832), min(v826, v834), max(v826, v834), min(v835, v843), max(v835, v843), min(v837, v845), max(v837, v845), min(v839, v847), max(v839, v847), min(v841, v849), max(v841, v849), min(v836, v844), max(v836, v844), min(v838, v846), max(v838, v846), min(v840, v848), max(v840, v848), min(v842, v850), max(v842, v850)
+								} else {
+									v852, v853, v854, v855, v856, v857, v858, v859, v860, v861, v862, v863, v864, v865, v866, v867, v868, v869, v870, v871, v872, v873, v874, v875, v876, v877, v878, v879, v880, v881, v882, v883 = v819, v827, v821, v829, v823, v831, v825, v833, v820, v828, v822, v830, v824, v832, v826, v834, v835, v843, v837, v845, v839, v847, v841, v849, v836, v844, v838, v846, v840, v848, v842, v850
+								}
+							}
+							*(*int32)(unsafe.Add(p1, v752)) = min(v852, v856)
+							*(*int32)(unsafe.Add(p1, v752+64)) = min(v854, v858)
+							*(*int32)(unsafe.Add(p1, v752+128)) = max(v852, v856)
+							*(*int32)(unsafe.Add(p1, v752+192)) = max(v854, v858)
+							*(*int32)(unsafe.Add(p1, v752+256)) = min(v853, v857)
+							*(*int32)(unsafe.Add(p1, v752+320)) = min(v855, v859)
+							*(*int32)(unsafe.Add(p1, v752+384)) = max(v853, v857)
+							*(*int32)(unsafe.Add(p1, v752+448)) = max(v855, v859)
+							*(*int32)(unsafe.Add(p1, v752+512)) = min(v860, v864)
+							*(*int32)(unsafe.Add(p1, v752+576)) = min(v862, v866)
+							*(*int32)(unsafe.Add(p1, v752+640)) = max(v860, v864)
+							*(*int32)(unsafe.Add(p1, v752+704)) = max(v862, v866)
+							*(*int32)(unsafe.Add(p1, v752+768)) = min(v861, v865)
+							*(*int32)(unsafe.Add(p1, v752+832)) = min(v863, v867)
+							*(*int32)(unsafe.Add(p1, v752+896)) = max(v861, v865)
+							*(*int32)(unsafe.Add(p1, v752+960)) = max(v863, v867)
+							*(*int32)(unsafe.Add(p1, v752+1024)) = min(v868, v872)
+							*(*int32)(unsafe.Add(p1, v752+1088)) = min(v870, v874)
+							*(*int32)(unsafe.Add(p1, v752+1152)) = max(v868, v872)
+							*(*int32)(unsafe.Add(p1, v752+1216)) = max(v870, v874)
+							*(*int32)(unsafe.Add(p1, v752+1280)) = min(v869, v873)
+							*(*int32)(unsafe.Add(p1, v752+1344)) = min(v871, v875)
+							*(*int32)(unsafe.Add(p1, v752+1408)) = max(v869, v873)
+							*(*int32)(unsafe.Add(p1, v752+1472)) = max(v871, v875)
+							*(*int32)(unsafe.Add(p1, v752+1536)) = min(v876, v880)
+							*(*int32)(unsafe.Add(p1, v752+1600)) = min(v878, v882)
+							*(*int32)(unsafe.Add(p1, v752+1664)) = max(v876, v880)
+							*(*int32)(unsafe.Add(p1, v752+1728)) = max(v878, v882)
+							*(*int32)(unsafe.Add(p1, v752+1792)) = min(v877, v881)
+							*(*int32)(unsafe.Add(p1, v752+1856)) = min(v879, v883)
+							*(*int32)(unsafe.Add(p1, v752+1920)) = max(v877, v881)
+							*(*int32)(unsafe.Add(p1, v752+1984)) = max(v879, v883)
+						}
+						for v884 := int64(0); v884 < 256; v884++ {
+							v885 := v884 * 128
+							v886 := *(*int32)(unsafe.Add(p1, v885))
+							v887 := *(*int32)(unsafe.Add(p1, v885+4))
+							v888 := *(*int32)(unsafe.Add(p1, v885+8))
+							v889 := *(*int32)(unsafe.Add(p1, v885+12))
+							v890 := *(*int32)(unsafe.Add(p1, v885+16))
+							v891 := *(*int32)(unsafe.Add(p1, v885+20))
+							v892 := *(*int32)(unsafe.Add(p1, v885+24))
+							v893 := *(*int32)(unsafe.Add(p1, v885+28))
+							v894 := *(*int32)(unsafe.Add(p1, v885+32))
+							v895 := *(*int32)(unsafe.Add(p1, v885+36))
+							v896 := *(*int32)(unsafe.Add(p1, v885+40))
+							v897 := *(*int32)(unsafe.Add(p1, v885+44))
+							v898 := *(*int32)(unsafe.Add(p1, v885+48))
+							v899 := *(*int32)(unsafe.Add(p1, v885+52))
+							v900 := *(*int32)(unsafe.Add(p1, v885+56))
+							v901 := *(*int32)(unsafe.Add(p1, v885+60))
+							v902 := *(*int32)(unsafe.Add(p1, v885+64))
+							v903 := *(*int32)(unsafe.Add(p1, v885+68))
+							v904 := *(*int32)(unsafe.Add(p1, v885+72))
+							v905 := *(*int32)(unsafe.Add(p1, v885+76))
+							v906 := *(*int32)(unsafe.Add(p1, v885+80))
+							v907 := *(*int32)(unsafe.Add(p1, v885+84))
+							v908 := *(*int32)(unsafe.Add(p1, v885+88))
+							v909 := *(*int32)(unsafe.Add(p1, v885+92))
+							v910 := *(*int32)(unsafe.Add(p1, v885+96))
+							v911 := *(*int32)(unsafe.Add(p1, v885+100))
+							v912 := *(*int32)(unsafe.Add(p1, v885+104))
+							v913 := *(*int32)(unsafe.Add(p1, v885+108))
+							v914 := *(*int32)(unsafe.Add(p1, v885+112))
+							v915 := *(*int32)(unsafe.Add(p1, v885+116))
+							v916 := *(*int32)(unsafe.Add(p1, v885+120))
+							v917 := *(*int32)(unsafe.Add(p1, v885+124))
+							v918 := min(v886, v902)
+							v919 := max(v886, v902)
+							v920 := min(v887, v903)
+							v921 := max(v887, v903)
+							v922 := min(v888, v904)
+							v923 := max(v888, v904)
+							v924 := min(v889, v905)
+							v925 := max(v889, v905)
+							v926 := min(v890, v906)
+							v927 := max(v890, v906)
+							v928 := min(v891, v907)
+							v929 := max(v891, v907)
+							v930 := min(v892, v908)
+							v931 := max(v892, v908)
+							v932 := min(v893, v909)
+							v933 := max(v893, v909)
+							v934 := min(v894, v910)
+							v935 := max(v894, v910)
+							v936 := min(v895, v911)
+							v937 := max(v895, v911)
+							v938 := min(v896, v912)
+							v939 := max(v896, v912)
+							v940 := min(v897, v913)
+							v941 := max(v897, v913)
+							v942 := min(v898, v914)
+							v943 := max(v898, v914)
+							v944 := min(v899, v915)
+							v945 := max(v899, v915)
+							v946 := min(v900, v916)
+							v947 := max(v900, v916)
+							v948 := min(v901, v917)
+							v949 := max(v901, v917)
+							v950 := min(v918, v934)
+							v951 := max(v918, v934)
+							v952 := min(v920, v936)
+							v953 := max(v920, v936)
+							v954 := min(v922, v938)
+							v955 := max(v922, v938)
+							v956 := min(v924, v940)
+							v957 := max(v924, v940)
+							v958 := min(v926, v942)
+							v959 := max(v926, v942)
+							v960 := min(v928, v944)
+							v961 := max(v928, v944)
+							v962 := min(v930, v946)
+							v963 := max(v930, v946)
+							v964 := min(v932, v948)
+							v965 := max(v932, v948)
+							v966 := min(v919, v935)
+							v967 := max(v919, v935)
+							v968 := min(v921, v937)
+							v969 := max(v921, v937)
+							v970 := min(v923, v939)
+							v971 := max(v923, v939)
+							v972 := min(v925, v941)
+							v973 := max(v925, v941)
+							v974 := min(v927, v943)
+							v975 := max(v927, v943)
+							v976 := min(v929, v945)
+							v977 := max(v929, v945)
+							v978 := min(v931, v947)
+							v979 := max(v931, v947)
+							v980 := min(v933, v949)
+							v981 := max(v933, v949)
+							v982 := min(v950, v958)
+							v983 := max(v950, v958)
+							v984 := min(v952, v960)
+							v985 := max(v952, v960)
+							v986 := min(v954, v962)
+							v987 := max(v954, v962)
+							v988 := min(v956, v964)
+							v989 := max(v956, v964)
+							v990 := min(v951, v959)
+							v991 := max(v951, v959)
+							v992 := min(v953, v961)
+							v993 := max(v953, v961)
+							v994 := min(v955, v963)
+							v995 := max(v955, v963)
+							v996 := min(v957, v965)
+							v997 := max(v957, v965)
+							v998 := min(v966, v974)
+							v999 := max(v966, v974)
+							v1000 := min(v968, v976)
+							v1001 := max(v968, v976)
+							v1002 := min(v970, v978)
+							v1003 := max(v970, v978)
+							v1004 := min(v972, v980)
+							v1005 := max(v972, v980)
+							v1006 := min(v967, v975)
+							v1007 := max(v967, v975)
+							v1008 := min(v969, v977)
+							v1009 := max(v969, v977)
+							v1010 := min(v971, v979)
+							v1011 := max(v971, v979)
+							v1012 := min(v973, v981)
+							v1013 := max(v973, v981)
+							v1014 := min(v982, v986)
+							v1015 := max(v982, v986)
+							v1016 := min(v984, v988)
+							v1017 := max(v984, v988)
+							v1018 := min(v983, v987)
+							v1019 := max(v983, v987)
+							v1020 := min(v985, v989)
+							v1021 := max(v985, v989)
+							v1022 := min(v990, v994)
+							v1023 := max(v990, v994)
+							v1024 := min(v992, v996)
+							v1025 := max(v992, v996)
+							v1026 := min(v991, v995)
+							v1027 := max(v991, v995)
+							v1028 := min(v993, v997)
+							v1029 := max(v993, v997)
+							v1030 := min(v998, v1002)
+							v1031 := max(v998, v1002)
+							v1032 := min(v1000, v1004)
+							v1033 := max(v1000, v1004)
+							v1034 := min(v999, v1003)
+							v1035 := max(v999, v1003)
+							v1036 := min(v1001, v1005)
+							v1037 := max(v1001, v1005)
+							v1038 := min(v1006, v1010)
+							v1039 := max(v1006, v1010)
+							v1040 := min(v1008, v1012)
+							v1041 := max(v1008, v1012)
+							v1042 := min(v1007, v1011)
+							v1043 := max(v1007, v1011)
+							v1044 := min(v1009, v1013)
+							v1045 := max(v1009, v1013)
+							v1046 := v884 >> (uint32(v583+-5) & 63)
+							v1047 := int32((v1046^(v1046>>1))&1) * -1
+							*(*int32)(unsafe.Add(p1, v885)) = min(v1014, v1016) ^ v1047
+							*(*int32)(unsafe.Add(p1, v885+4)) = max(v1014, v1016) ^ v1047
+							*(*int32)(unsafe.Add(p1, v885+8)) = min(v1015, v1017) ^ v1047
+							*(*int32)(unsafe.Add(p1, v885+12)) = max(v1015, v1017) ^ v1047
+							*(*int32)(unsafe.Add(p1, v885+16)) = min(v1018, v1020) ^ v1047
+							*(*int32)(unsafe.Add(p1, v885+20)) = max(v1018, v1020) ^ v1047
+							*(*int32)(unsafe.Add(p1, v885+24)) = min(v1019, v1021) ^ v1047
+							*(*int32)(unsafe.Add(p1, v885+28)) = max(v1019, v1021) ^ v1047
+							*(*int32)(unsafe.Add(p1, v885+32)) = min(v1022, v1024) ^ v1047
+							*(*int32)(unsafe.Add(p1, v885+36)) = max(v1022, v1024) ^ v1047
+							*(*int32)(unsafe.Add(p1, v885+40)) = min(v1023, v1025) ^ v1047
+							*(*int32)(unsafe.Add(p1, v885+44)) = max(v1023, v1025) ^ v1047
+							*(*int32)(unsafe.Add(p1, v885+48)) = min(v1026, v1028) ^ v1047
+							*(*int32)(unsafe.Add(p1, v885+52)) = max(v1026, v1028) ^ v1047
+							*(*int32)(unsafe.Add(p1, v885+56)) = min(v1027, v1029) ^ v1047
+							*(*int32)(unsafe.Add(p1, v885+60)) = max(v1027, v1029) ^ v1047
+							*(*int32)(unsafe.Add(p1, v885+64)) = min(v1030, v1032) ^ v1047
+							*(*int32)(unsafe.Add(p1, v885+68)) = max(v1030, v1032) ^ v1047
+							*(*int32)(unsafe.Add(p1, v885+72)) = min(v1031, v1033) ^ v1047
+							*(*int32)(unsafe.Add(p1, v885+76)) = max(v1031, v1033) ^ v1047
+							*(*int32)(unsafe.Add(p1, v885+80)) = min(v1034, v1036) ^ v1047
+							*(*int32)(unsafe.Add(p1, v885+84)) = max(v1034, v1036) ^ v1047
+							*(*int32)(unsafe.Add(p1, v885+88)) = min(v1035, v1037) ^ v1047
+							*(*int32)(unsafe.Add(p1, v885+92)) = max(v1035, v1037) ^ v1047
+							*(*int32)(unsafe.Add(p1, v885+96)) = min(v1038, v1040) ^ v1047
+							*(*int32)(unsafe.Add(p1, v885+100)) = max(v1038, v1040) ^ v1047
+							*(*int32)(unsafe.Add(p1, v885+104)) = min(v1039, v1041) ^ v1047
+							*(*int32)(unsafe.Add(p1, v885+108)) = max(v1039, v1041) ^ v1047
+							*(*int32)(unsafe.Add(p1, v885+112)) = min(v1042, v1044) ^ v1047
+							*(*int32)(unsafe.Add(p1, v885+116)) = max(v1042, v1044) ^ v1047
+							*(*int32)(unsafe.Add(p1, v885+120)) = min(v1043, v1045) ^ v1047
+							*(*int32)(unsafe.Add(p1, v885+124)) = max(v1043, v1045) ^ v1047
+						}
+						v583 = v583 + 1
+					}
+				}
+			L1:
+				;
+				for v1048 := int64(0); v1048 < 256; v1048++ {
+					v1049 := v1048 * 4
+					v1050 := *(*int32)(unsafe.Add(p1, v1049))
+					v1051 := *(*int32)(unsafe.Add(p1, v1049+1024))
+					v1052 := *(*int32)(unsafe.Add(p1, v1049+2048))
+					v1053 := *(*int32)(unsafe.Add(p1, v1049+3072))
+					v1054 := *(*int32)(unsafe.Add(p1, v1049+4096))
+					v1055 := *(*int32)(unsafe.Add(p1, v1049+5120))
+					v1056 := *(*int32)(unsafe.Add(p1, v1049+6144))
+					v1057 := *(*int32)(unsafe.Add(p1, v1049+7168))
+					v1058 := *(*int32)(unsafe.Add(p1, v1049+8192))
+					v1059 := *(*int32)(unsafe.Add(p1, v1049+9216))
+					v1060 := *(*int32)(unsafe.Add(p1, v1049+10240))
+					v1061 := *(*int32)(unsafe.Add(p1, v1049+11264))
+					v1062 := *(*int32)(unsafe.Add(p1, v1049+12288))
+					v1063 := *(*int32)(unsafe.Add(p1, v1049+13312))
+					v1064 := *(*int32)(unsafe.Add(p1, v1049+14336))
+					v1065 := *(*int32)(unsafe.Add(p1, v1049+15360))
+					v1066 := *(*int32)(unsafe.Add(p1, v1049+16384))
+					v1067 := *(*int32)(unsafe.Add(p1, v1049+17408))
+					v1068 := *(*int32)(unsafe.Add(p1, v1049+18432))
+					v1069 := *(*int32)(unsafe.Add(p1, v1049+19456))
+					v1070 := *(*int32)(unsafe.Add(p1, v1049+20480))
+					v1071 := *(*int32)(unsafe.Add(p1, v1049+21504))
+					v1072 := *(*int32)(unsafe.Add(p1, v1049+22528))
+					v1073 := *(*int32)(unsafe.Add(p1, v1049+23552))
+					v1074 := *(*int32)(unsafe.Add(p1, v1049+24576))
+					v1075 := *(*int32)(unsafe.Add(p1, v1049+25600))
+					v1076 := *(*int32)(unsafe.Add(p1, v1049+26624))
+					v1077 := *(*int32)(unsafe.Add(p1, v1049+27648))
+					v1078 := *(*int32)(unsafe.Add(p1, v1049+28672))
+					v1079 := *(*int32)(unsafe.Add(p1, v1049+29696))
+					v1080 := *(*int32)(unsafe.Add(p1, v1049+30720))
+					v1081 := *(*int32)(unsafe.Add(p1, v1049+31744))
+					v1082 := v1 + v1048
+					v1083 := uint64(v1082) < uint64(arg1)
+					{
+						if v1083 {
+							*(*int32)(unsafe.Add(p0, v1082*4)) = v1050
+						}
+					}
+					v1084 := uint64(v1082+256) < uint64(arg1)
+					{
+						if v1084 {
+							*(*int32)(unsafe.Add(p0, (v1082*4)+1024)) = v1051
+						}
+					}
+					v1085 := uint64(v1082+512) < uint64(arg1)
+					{
+						if v1085 {
+							*(*int32)(unsafe.Add(p0, (v1082*4)+2048)) = v1052
+						}
+					}
+					v1086 := uint64(v1082+768) < uint64(arg1)
+					{
+						if v1086 {
+							*(*int32)(unsafe.Add(p0, (v1082*4)+3072)) = v1053
+						}
+					}
+					v1087 := uint64(v1082+1024) < uint64(arg1)
+					{
+						if v1087 {
+							*(*int32)(unsafe.Add(p0, (v1082*4)+4096)) = v1054
+						}
+					}
+					v1088 := uint64(v1082+1280) < uint64(arg1)
+					{
+						if v1088 {
+							*(*int32)(unsafe.Add(p0, (v1082*4)+5120)) = v1055
+						}
+					}
+					v1089 := uint64(v1082+1536) < uint64(arg1)
+					{
+						if v1089 {
+							*(*int32)(unsafe.Add(p0, (v1082*4)+6144)) = v1056
+						}
+					}
+					v1090 := uint64(v1082+1792) < uint64(arg1)
+					{
+						if v1090 {
+							*(*int32)(unsafe.Add(p0, (v1082*4)+7168)) = v1057
+						}
+					}
+					v1091 := uint64(v1082+2048) < uint64(arg1)
+					{
+						if v1091 {
+							*(*int32)(unsafe.Add(p0, (v1082*4)+8192)) = v1058
+						}
+					}
+					v1092 := uint64(v1082+2304) < uint64(arg1)
+					{
+						if v1092 {
+							*(*int32)(unsafe.Add(p0, (v1082*4)+9216)) = v1059
+						}
+					}
+					v1093 := uint64(v1082+2560) < uint64(arg1)
+					{
+						if v1093 {
+							*(*int32)(unsafe.Add(p0, (v1082*4)+10240)) = v1060
+						}
+					}
+					v1094 := uint64(v1082+2816) < uint64(arg1)
+					{
+						if v1094 {
+							*(*int32)(unsafe.Add(p0, (v1082*4)+11264)) = v1061
+						}
+					}
+					v1095 := uint64(v1082+3072) < uint64(arg1)
+					{
+						if v1095 {
+							*(*int32)(unsafe.Add(p0, (v1082*4)+12288)) = v1062
+						}
+					}
+					v1096 := uint64(v1082+3328) < uint64(arg1)
+					{
+						if v1096 {
+							*(*int32)(unsafe.Add(p0, (v1082*4)+13312)) = v1063
+						}
+					}
+					v1097 := uint64(v1082+3584) < uint64(arg1)
+					{
+						if v1097 {
+							*(*int32)(unsafe.Add(p0, (v1082*4)+14336)) = v1064
+						}
+					}
+					v1098 := uint64(v1082+3840) < uint64(arg1)
+					{
+						if v1098 {
+							*(*int32)(unsafe.Add(p0, (v1082*4)+15360)) = v1065
+						}
+					}
+					v1099 := uint64(v1082+4096) < uint64(arg1)
+					{
+						if v1099 {
+							*(*int32)(unsafe.Add(p0, (v1082*4)+16384)) = v1066
+						}
+					}
+					v1100 := uint64(v1082+4352) < uint64(arg1)
+					{
+						if v1100 {
+							*(*int32)(unsafe.Add(p0, (v1082*4)+17408)) = v1067
+						}
+					}
+					v1101 := uint64(v1082+4608) < uint64(arg1)
+					{
+						if v1101 {
+							*(*int32)(unsafe.Add(p0, (v1082*4)+18432)) = v1068
+						}
+					}
+					v1102 := uint64(v1082+4864) < uint64(arg1)
+					{
+						if v1102 {
+							*(*int32)(unsafe.Add(p0, (v1082*4)+19456)) = v1069
+						}
+					}
+					v1103 := uint64(v1082+5120) < uint64(arg1)
+					{
+						if v1103 {
+							*(*int32)(unsafe.Add(p0, (v1082*4)+20480)) = v1070
+						}
+					}
+					v1104 := uint64(v1082+5376) < uint64(arg1)
+					{
+						if v1104 {
+							*(*int32)(unsafe.Add(p0, (v1082*4)+21504)) = v1071
+						}
+					}
+					v1105 := uint64(v1082+5632) < uint64(arg1)
+					{
+						if v1105 {
+							*(*int32)(unsafe.Add(p0, (v1082*4)+22528)) = v1072
+						}
+					}
+					v1106 := uint64(v1082+5888) < uint64(arg1)
+					{
+						if v1106 {
+							*(*int32)(unsafe.Add(p0, (v1082*4)+23552)) = v1073
+						}
+					}
+					v1107 := uint64(v1082+6144) < uint64(arg1)
+					{
+						if v1107 {
+							*(*int32)(unsafe.Add(p0, (v1082*4)+24576)) = v1074
+						}
+					}
+					v1108 := uint64(v1082+6400) < uint64(arg1)
+					{
+						if v1108 {
+							*(*int32)(unsafe.Add(p0, (v1082*4)+25600)) = v1075
+						}
+					}
+					v1109 := uint64(v1082+6656) < uint64(arg1)
+					{
+						if v1109 {
+							*(*int32)(unsafe.Add(p0, (v1082*4)+26624)) = v1076
+						}
+					}
+					v1110 := uint64(v1082+6912) < uint64(arg1)
+					{
+						if v1110 {
+							*(*int32)(unsafe.Add(p0, (v1082*4)+27648)) = v1077
+						}
+					}
+					v1111 := uint64(v1082+7168) < uint64(arg1)
+					{
+						if v1111 {
+							*(*int32)(unsafe.Add(p0, (v1082*4)+28672)) = v1078
+						}
+					}
+					v1112 := uint64(v1082+7424) < uint64(arg1)
+					{
+						if v1112 {
+							*(*int32)(unsafe.Add(p0, (v1082*4)+29696)) = v1079
+						}
+					}
+					v1113 := uint64(v1082+7680) < uint64(arg1)
+					{
+						if v1113 {
+							*(*int32)(unsafe.Add(p0, (v1082*4)+30720)) = v1080
+						}
+					}
+					v1114 := uint64(v1082+7936) < uint64(arg1)
+					{
+						if v1114 {
+							*(*int32)(unsafe.Add(p0, (v1082*4)+31744)) = v1081
+						}
+					}
+				}
+			}
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_sortTiles_int64_1 = stub.Kernel{
+	Name: "sortTiles[K=int64,form=1]", Files: &gearscFiles, PTX: "gears_ptx/sortTiles_int64_1.ptx", Body: gearsc_sortTiles_int64_1_cpu,
+	Threads: 128, SharedBytes: 32768,
+	Accesses: []stub.Access{
+		{Name: "keys", Arg: 0, Rank: 1, Writes: true, OwnIndex: false, Overwrites: false},
+	},
+	Sources: []stub.Source{
+		{File: "hand.go", Decl: "(*hand[K]).exchange", Hash: 0x1db50ef2551770d4},
+		{File: "hand.go", Decl: "(*hand[K]).flip", Hash: 0x15348f8a30786558},
+		{File: "hand.go", Decl: "(*hand[K]).invert", Hash: 0x413404a011ac2b46},
+		{File: "hand.go", Decl: "(*hand[K]).sort", Hash: 0xd43f91507a2db379},
+		{File: "hand.go", Decl: "(*hand[K]).steps", Hash: 0x77b36ab7011e933a},
+		{File: "hand.go", Decl: "hand", Hash: 0x21d847fea2a90dc1},
+		{File: "hand.go", Decl: "handBits", Hash: 0x5057265145560bd8},
+		{File: "hand.go", Decl: "import \"math\"", Hash: 0x0000000000000001},
+		{File: "hand.go", Decl: "integer", Hash: 0xf5f241265916931e},
+		{File: "hand.go", Decl: "largest", Hash: 0xe9858e61e2f8891a},
+		{File: "hand.go", Decl: "narrow", Hash: 0xbc8894dcdc60c032},
+		{File: "kernels.go", Decl: "(tile[K]).steps", Hash: 0xee0e082da7cab180},
+		{File: "kernels.go", Decl: "sortTiles", Hash: 0x879d839edf605e7e},
+		{File: "place.go", Decl: "(*place[K]).load", Hash: 0x145d3117cc18f77c},
+		{File: "place.go", Decl: "(*place[K]).store", Hash: 0x75a28d10d2f024ee},
+		{File: "place.go", Decl: "(*place[K]).stride", Hash: 0xfadd23c46aa4b40e},
+		{File: "place.go", Decl: "(*place[K]).walk", Hash: 0x7a58ac654363365d},
+		{File: "place.go", Decl: "import \"math/bits\"", Hash: 0x0000000000000001},
+		{File: "place.go", Decl: "locate", Hash: 0x4905972e50567866},
+		{File: "place.go", Decl: "place", Hash: 0x8403af1921c92981},
+		{File: "shape.go", Decl: "(shape).threads", Hash: 0x26f1e7ace2fba53c},
+		{File: "shape.go", Decl: "(shape).top", Hash: 0x014dd3ec93a44715},
+		{File: "shape.go", Decl: "bottom", Hash: 0xc53617de9d55ea3b},
+		{File: "shape.go", Decl: "firstKey", Hash: 0x7768c4607278cf57},
+		{File: "shape.go", Decl: "gpuForm", Hash: 0xcb728f10e017dfe5},
+		{File: "shape.go", Decl: "shape", Hash: 0x7ed1003c747dcecc},
+		{File: "shape.go", Decl: "shapeOf", Hash: 0x0029c7cb7d5457db},
+		{File: "tile.go", Decl: "(tile[K]).cell", Hash: 0xab9f06e095ec7dc8},
+		{File: "tile.go", Decl: "(tile[K]).get", Hash: 0x2a57a248c1d6decb},
+		{File: "tile.go", Decl: "(tile[K]).put", Hash: 0x77e8a97ad567b2bc},
+		{File: "tile.go", Decl: "cells", Hash: 0xd656d582228d3509},
+		{File: "tile.go", Decl: "newTile", Hash: 0x53e60d21ab0deab4},
+		{File: "tile.go", Decl: "tile", Hash: 0xcdbe6b149316d8a9},
+	},
+}
+
+func gearsc_sortTiles_int64_1_cpu(c *stub.Call) stub.Fault {
+	arg1 := int64(c.Args()[1].Word)
+	arg2 := int64(c.Args()[2].Word)
+	arg3 := int64(c.Args()[3].Word)
+	p0 := stub.Pointer(c, 0) // keys
+	var p1Words [4096]uint64 // memory
+	p1 := unsafe.Pointer(&p1Words)
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			for x := int64(lo.X); x < int64(hi.X); x++ {
+				v1 := (arg2 + (x * arg3)) * 4096
+				for v2 := int64(0); v2 < 128; v2++ {
+					v3 := v1 + v2
+					v4 := uint64(v3) < uint64(arg1)
+					var v5 int64
+					{
+						if v4 {
+							v6 := *(*int64)(unsafe.Add(p0, v3*8))
+							v5 = v6
+						} else {
+							v5 = int64(9223372036854775807)
+						}
+					}
+					v7 := uint64(v3+128) < uint64(arg1)
+					var v8 int64
+					{
+						if v7 {
+							v9 := *(*int64)(unsafe.Add(p0, (v3*8)+1024))
+							v8 = v9
+						} else {
+							v8 = int64(9223372036854775807)
+						}
+					}
+					v10 := uint64(v3+256) < uint64(arg1)
+					var v11 int64
+					{
+						if v10 {
+							v12 := *(*int64)(unsafe.Add(p0, (v3*8)+2048))
+							v11 = v12
+						} else {
+							v11 = int64(9223372036854775807)
+						}
+					}
+					v13 := uint64(v3+384) < uint64(arg1)
+					var v14 int64
+					{
+						if v13 {
+							v15 := *(*int64)(unsafe.Add(p0, (v3*8)+3072))
+							v14 = v15
+						} else {
+							v14 = int64(9223372036854775807)
+						}
+					}
+					v16 := uint64(v3+512) < uint64(arg1)
+					var v17 int64
+					{
+						if v16 {
+							v18 := *(*int64)(unsafe.Add(p0, (v3*8)+4096))
+							v17 = v18
+						} else {
+							v17 = int64(9223372036854775807)
+						}
+					}
+					v19 := uint64(v3+640) < uint64(arg1)
+					var v20 int64
+					{
+						if v19 {
+							v21 := *(*int64)(unsafe.Add(p0, (v3*8)+5120))
+							v20 = v21
+						} else {
+							v20 = int64(9223372036854775807)
+						}
+					}
+					v22 := uint64(v3+768) < uint64(arg1)
+					var v23 int64
+					{
+						if v22 {
+							v24 := *(*int64)(unsafe.Add(p0, (v3*8)+6144))
+							v23 = v24
+						} else {
+							v23 = int64(9223372036854775807)
+						}
+					}
+					v25 := uint64(v3+896) < uint64(arg1)
+					var v26 int64
+					{
+						if v25 {
+							v27 := *(*int64)(unsafe.Add(p0, (v3*8)+7168))
+							v26 = v27
+						} else {
+							v26 = int64(9223372036854775807)
+						}
+					}
+					v28 := uint64(v3+1024) < uint64(arg1)
+					var v29 int64
+					{
+						if v28 {
+							v30 := *(*int64)(unsafe.Add(p0, (v3*8)+8192))
+							v29 = v30
+						} else {
+							v29 = int64(9223372036854775807)
+						}
+					}
+					v31 := uint64(v3+1152) < uint64(arg1)
+					var v32 int64
+					{
+						if v31 {
+							v33 := *(*int64)(unsafe.Add(p0, (v3*8)+9216))
+							v32 = v33
+						} else {
+							v32 = int64(9223372036854775807)
+						}
+					}
+					v34 := uint64(v3+1280) < uint64(arg1)
+					var v35 int64
+					{
+						if v34 {
+							v36 := *(*int64)(unsafe.Add(p0, (v3*8)+10240))
+							v35 = v36
+						} else {
+							v35 = int64(9223372036854775807)
+						}
+					}
+					v37 := uint64(v3+1408) < uint64(arg1)
+					var v38 int64
+					{
+						if v37 {
+							v39 := *(*int64)(unsafe.Add(p0, (v3*8)+11264))
+							v38 = v39
+						} else {
+							v38 = int64(9223372036854775807)
+						}
+					}
+					v40 := uint64(v3+1536) < uint64(arg1)
+					var v41 int64
+					{
+						if v40 {
+							v42 := *(*int64)(unsafe.Add(p0, (v3*8)+12288))
+							v41 = v42
+						} else {
+							v41 = int64(9223372036854775807)
+						}
+					}
+					v43 := uint64(v3+1664) < uint64(arg1)
+					var v44 int64
+					{
+						if v43 {
+							v45 := *(*int64)(unsafe.Add(p0, (v3*8)+13312))
+							v44 = v45
+						} else {
+							v44 = int64(9223372036854775807)
+						}
+					}
+					v46 := uint64(v3+1792) < uint64(arg1)
+					var v47 int64
+					{
+						if v46 {
+							v48 := *(*int64)(unsafe.Add(p0, (v3*8)+14336))
+							v47 = v48
+						} else {
+							v47 = int64(9223372036854775807)
+						}
+					}
+					v49 := uint64(v3+1920) < uint64(arg1)
+					var v50 int64
+					{
+						if v49 {
+							v51 := *(*int64)(unsafe.Add(p0, (v3*8)+15360))
+							v50 = v51
+						} else {
+							v50 = int64(9223372036854775807)
+						}
+					}
+					v52 := uint64(v3+2048) < uint64(arg1)
+					var v53 int64
+					{
+						if v52 {
+							v54 := *(*int64)(unsafe.Add(p0, (v3*8)+16384))
+							v53 = v54
+						} else {
+							v53 = int64(9223372036854775807)
+						}
+					}
+					v55 := uint64(v3+2176) < uint64(arg1)
+					var v56 int64
+					{
+						if v55 {
+							v57 := *(*int64)(unsafe.Add(p0, (v3*8)+17408))
+							v56 = v57
+						} else {
+							v56 = int64(9223372036854775807)
+						}
+					}
+					v58 := uint64(v3+2304) < uint64(arg1)
+					var v59 int64
+					{
+						if v58 {
+							v60 := *(*int64)(unsafe.Add(p0, (v3*8)+18432))
+							v59 = v60
+						} else {
+							v59 = int64(9223372036854775807)
+						}
+					}
+					v61 := uint64(v3+2432) < uint64(arg1)
+					var v62 int64
+					{
+						if v61 {
+							v63 := *(*int64)(unsafe.Add(p0, (v3*8)+19456))
+							v62 = v63
+						} else {
+							v62 = int64(9223372036854775807)
+						}
+					}
+					v64 := uint64(v3+2560) < uint64(arg1)
+					var v65 int64
+					{
+						if v64 {
+							v66 := *(*int64)(unsafe.Add(p0, (v3*8)+20480))
+							v65 = v66
+						} else {
+							v65 = int64(9223372036854775807)
+						}
+					}
+					v67 := uint64(v3+2688) < uint64(arg1)
+					var v68 int64
+					{
+						if v67 {
+							v69 := *(*int64)(unsafe.Add(p0, (v3*8)+21504))
+							v68 = v69
+						} else {
+							v68 = int64(9223372036854775807)
+						}
+					}
+					v70 := uint64(v3+2816) < uint64(arg1)
+					var v71 int64
+					{
+						if v70 {
+							v72 := *(*int64)(unsafe.Add(p0, (v3*8)+22528))
+							v71 = v72
+						} else {
+							v71 = int64(9223372036854775807)
+						}
+					}
+					v73 := uint64(v3+2944) < uint64(arg1)
+					var v74 int64
+					{
+						if v73 {
+							v75 := *(*int64)(unsafe.Add(p0, (v3*8)+23552))
+							v74 = v75
+						} else {
+							v74 = int64(9223372036854775807)
+						}
+					}
+					v76 := uint64(v3+3072) < uint64(arg1)
+					var v77 int64
+					{
+						if v76 {
+							v78 := *(*int64)(unsafe.Add(p0, (v3*8)+24576))
+							v77 = v78
+						} else {
+							v77 = int64(9223372036854775807)
+						}
+					}
+					v79 := uint64(v3+3200) < uint64(arg1)
+					var v80 int64
+					{
+						if v79 {
+							v81 := *(*int64)(unsafe.Add(p0, (v3*8)+25600))
+							v80 = v81
+						} else {
+							v80 = int64(9223372036854775807)
+						}
+					}
+					v82 := uint64(v3+3328) < uint64(arg1)
+					var v83 int64
+					{
+						if v82 {
+							v84 := *(*int64)(unsafe.Add(p0, (v3*8)+26624))
+							v83 = v84
+						} else {
+							v83 = int64(9223372036854775807)
+						}
+					}
+					v85 := uint64(v3+3456) < uint64(arg1)
+					var v86 int64
+					{
+						if v85 {
+							v87 := *(*int64)(unsafe.Add(p0, (v3*8)+27648))
+							v86 = v87
+						} else {
+							v86 = int64(9223372036854775807)
+						}
+					}
+					v88 := uint64(v3+3584) < uint64(arg1)
+					var v89 int64
+					{
+						if v88 {
+							v90 := *(*int64)(unsafe.Add(p0, (v3*8)+28672))
+							v89 = v90
+						} else {
+							v89 = int64(9223372036854775807)
+						}
+					}
+					v91 := uint64(v3+3712) < uint64(arg1)
+					var v92 int64
+					{
+						if v91 {
+							v93 := *(*int64)(unsafe.Add(p0, (v3*8)+29696))
+							v92 = v93
+						} else {
+							v92 = int64(9223372036854775807)
+						}
+					}
+					v94 := uint64(v3+3840) < uint64(arg1)
+					var v95 int64
+					{
+						if v94 {
+							v96 := *(*int64)(unsafe.Add(p0, (v3*8)+30720))
+							v95 = v96
+						} else {
+							v95 = int64(9223372036854775807)
+						}
+					}
+					v97 := uint64(v3+3968) < uint64(arg1)
+					var v98 int64
+					{
+						if v97 {
+							v99 := *(*int64)(unsafe.Add(p0, (v3*8)+31744))
+							v98 = v99
+						} else {
+							v98 = int64(9223372036854775807)
+						}
+					}
+					v100 := (v2 & 1) * -1
+					v101 := v5 ^ v100
+					v102 := v8 ^ v100
+					v103 := v11 ^ v100
+					v104 := v14 ^ v100
+					v105 := v17 ^ v100
+					v106 := v20 ^ v100
+					v107 := v23 ^ v100
+					v108 := v26 ^ v100
+					v109 := v29 ^ v100
+					v110 := v32 ^ v100
+					v111 := v35 ^ v100
+					v112 := v38 ^ v100
+					v113 := v41 ^ v100
+					v114 := v44 ^ v100
+					v115 := v47 ^ v100
+					v116 := v50 ^ v100
+					v117 := v53 ^ v100
+					v118 := v56 ^ v100
+					v119 := v59 ^ v100
+					v120 := v62 ^ v100
+					v121 := v65 ^ v100
+					v122 := v68 ^ v100
+					v123 := v71 ^ v100
+					v124 := v74 ^ v100
+					v125 := v77 ^ v100
+					v126 := v80 ^ v100
+					v127 := v83 ^ v100
+					v128 := v86 ^ v100
+					v129 := v89 ^ v100
+					v130 := v92 ^ v100
+					v131 := v95 ^ v100
+					v132 := v98 ^ v100
+					v133 := min(v101, v102)
+					v134 := max(v101, v102)
+					v135 := min(v103, v104)
+					v136 := max(v103, v104)
+					v137 := min(v105, v106)
+					v138 := max(v105, v106)
+					v139 := min(v107, v108)
+					v140 := max(v107, v108)
+					v141 := min(v109, v110)
+					v142 := max(v109, v110)
+					v143 := min(v111, v112)
+					v144 := max(v111, v112)
+					v145 := min(v113, v114)
+					v146 := max(v113, v114)
+					v147 := min(v115, v116)
+					v148 := max(v115, v116)
+					v149 := min(v117, v118)
+					v150 := max(v117, v118)
+					v151 := min(v119, v120)
+					v152 := max(v119, v120)
+					v153 := min(v121, v122)
+					v154 := max(v121, v122)
+					v155 := min(v123, v124)
+					v156 := max(v123, v124)
+					v157 := min(v125, v126)
+					v158 := max(v125, v126)
+					v159 := min(v127, v128)
+					v160 := max(v127, v128)
+					v161 := min(v129, v130)
+					v162 := max(v129, v130)
+					v163 := min(v131, v132)
+					v164 := max(v131, v132)
+					v165 := min(v133, v136)
+					v166 := max(v133, v136)
+					v167 := min(v134, v135)
+					v168 := max(v134, v135)
+					v169 := min(v137, v140)
+					v170 := max(v137, v140)
+					v171 := min(v138, v139)
+					v172 := max(v138, v139)
+					v173 := min(v141, v144)
+					v174 := max(v141, v144)
+					v175 := min(v142, v143)
+					v176 := max(v142, v143)
+					v177 := min(v145, v148)
+					v178 := max(v145, v148)
+					v179 := min(v146, v147)
+					v180 := max(v146, v147)
+					v181 := min(v149, v152)
+					v182 := max(v149, v152)
+					v183 := min(v150, v151)
+					v184 := max(v150, v151)
+					v185 := min(v153, v156)
+					v186 := max(v153, v156)
+					v187 := min(v154, v155)
+					v188 := max(v154, v155)
+					v189 := min(v157, v160)
+					v190 := max(v157, v160)
+					v191 := min(v158, v159)
+					v192 := max(v158, v159)
+					v193 := min(v161, v164)
+					v194 := max(v161, v164)
+					v195 := min(v162, v163)
+					v196 := max(v162, v163)
+					v197 := min(v165, v167)
+					v198 := max(v165, v167)
+					v199 := min(v166, v168)
+					v200 := max(v166, v168)
+					v201 := min(v169, v171)
+					v202 := max(v169, v171)
+					v203 := min(v170, v172)
+					v204 := max(v170, v172)
+					v205 := min(v173, v175)
+					v206 := max(v173, v175)
+					v207 := min(v174, v176)
+					v208 := max(v174, v176)
+					v209 := min(v177, v179)
+					v210 := max(v177, v179)
+					v211 := min(v178, v180)
+					v212 := max(v178, v180)
+					v213 := min(v181, v183)
+					v214 := max(v181, v183)
+					v215 := min(v182, v184)
+					v216 := max(v182, v184)
+					v217 := min(v185, v187)
+					v218 := max(v185, v187)
+					v219 := min(v186, v188)
+					v220 := max(v186, v188)
+					v221 := min(v189, v191)
+					v222 := max(v189, v191)
+					v223 := min(v190, v192)
+					v224 := max(v190, v192)
+					v225 := min(v193, v195)
+					v226 := max(v193, v195)
+					v227 := min(v194, v196)
+					v228 := max(v194, v196)
+					v229 := min(v197, v204)
+					v230 := max(v197, v204)
+					v231 := min(v198, v203)
+					v232 := max(v198, v203)
+					v233 := min(v199, v202)
+					v234 := max(v199, v202)
+					v235 := min(v200, v201)
+					v236 := max(v200, v201)
+					v237 := min(v205, v212)
+					v238 := max(v205, v212)
+					v239 := min(v206, v211)
+					v240 := max(v206, v211)
+					v241 := min(v207, v210)
+					v242 := max(v207, v210)
+					v243 := min(v208, v209)
+					v244 := max(v208, v209)
+					v245 := min(v213, v220)
+					v246 := max(v213, v220)
+					v247 := min(v214, v219)
+					v248 := max(v214, v219)
+					v249 := min(v215, v218)
+					v250 := max(v215, v218)
+					v251 := min(v216, v217)
+					v252 := max(v216, v217)
+					v253 := min(v221, v228)
+					v254 := max(v221, v228)
+					v255 := min(v222, v227)
+					v256 := max(v222, v227)
+					v257 := min(v223, v226)
+					v258 := max(v223, v226)
+					v259 := min(v224, v225)
+					v260 := max(v224, v225)
+					v261 := min(v229, v233)
+					v262 := max(v229, v233)
+					v263 := min(v231, v235)
+					v264 := max(v231, v235)
+					v265 := min(v232, v236)
+					v266 := max(v232, v236)
+					v267 := min(v230, v234)
+					v268 := max(v230, v234)
+					v269 := min(v237, v241)
+					v270 := max(v237, v241)
+					v271 := min(v239, v243)
+					v272 := max(v239, v243)
+					v273 := min(v240, v244)
+					v274 := max(v240, v244)
+					v275 := min(v238, v242)
+					v276 := max(v238, v242)
+					v277 := min(v245, v249)
+					v278 := max(v245, v249)
+					v279 := min(v247, v251)
+					v280 := max(v247, v251)
+					v281 := min(v248, v252)
+					v282 := max(v248, v252)
+					v283 := min(v246, v250)
+					v284 := max(v246, v250)
+					v285 := min(v253, v257)
+					v286 := max(v253, v257)
+					v287 := min(v255, v259)
+					v288 := max(v255, v259)
+					v289 := min(v256, v260)
+					v290 := max(v256, v260)
+					v291 := min(v254, v258)
+					v292 := max(v254, v258)
+					v293 := min(v261, v263)
+					v294 := max(v261, v263)
+					v295 := min(v262, v264)
+					v296 := max(v262, v264)
+					v297 := min(v265, v267)
+					v298 := max(v265, v267)
+					v299 := min(v266, v268)
+					v300 := max(v266, v268)
+					v301 := min(v269, v271)
+					v302 := max(v269, v271)
+					v303 := min(v270, v272)
+					v304 := max(v270, v272)
+					v305 := min(v273, v275)
+					v306 := max(v273, v275)
+					v307 := min(v274, v276)
+					v308 := max(v274, v276)
+					v309 := min(v277, v279)
+					v310 := max(v277, v279)
+					v311 := min(v278, v280)
+					v312 := max(v278, v280)
+					v313 := min(v281, v283)
+					v314 := max(v281, v283)
+					v315 := min(v282, v284)
+					v316 := max(v282, v284)
+					v317 := min(v285, v287)
+					v318 := max(v285, v287)
+					v319 := min(v286, v288)
+					v320 := max(v286, v288)
+					v321 := min(v289, v291)
+					v322 := max(v289, v291)
+					v323 := min(v290, v292)
+					v324 := max(v290, v292)
+					v325 := min(v293, v308)
+					v326 := max(v293, v308)
+					v327 := min(v294, v307)
+					v328 := max(v294, v307)
+					v329 := min(v295, v306)
+					v330 := max(v295, v306)
+					v331 := min(v296, v305)
+					v332 := max(v296, v305)
+					v333 := min(v297, v304)
+					v334 := max(v297, v304)
+					v335 := min(v298, v303)
+					v336 := max(v298, v303)
+					v337 := min(v299, v302)
+					v338 := max(v299, v302)
+					v339 := min(v300, v301)
+					v340 := max(v300, v301)
+					v341 := min(v309, v324)
+					v342 := max(v309, v324)
+					v343 := min(v310, v323)
+					v344 := max(v310, v323)
+					v345 := min(v311, v322)
+					v346 := max(v311, v322)
+					v347 := min(v312, v321)
+					v348 := max(v312, v321)
+					v349 := min(v313, v320)
+					v350 := max(v313, v320)
+					v351 := min(v314, v319)
+					v352 := max(v314, v319)
+					v353 := min(v315, v318)
+					v354 := max(v315, v318)
+					v355 := min(v316, v317)
+					v356 := max(v316, v317)
+					v357 := min(v325, v333)
+					v358 := max(v325, v333)
+					v359 := min(v327, v335)
+					v360 := max(v327, v335)
+					v361 := min(v329, v337)
+					v362 := max(v329, v337)
+					v363 := min(v331, v339)
+					v364 := max(v331, v339)
+					v365 := min(v332, v340)
+					v366 := max(v332, v340)
+					v367 := min(v330, v338)
+					v368 := max(v330, v338)
+					v369 := min(v328, v336)
+					v370 := max(v328, v336)
+					v371 := min(v326, v334)
+					v372 := max(v326, v334)
+					v373 := min(v341, v349)
+					v374 := max(v341, v349)
+					v375 := min(v343, v351)
+					v376 := max(v343, v351)
+					v377 := min(v345, v353)
+					v378 := max(v345, v353)
+					v379 := min(v347, v355)
+					v380 := max(v347, v355)
+					v381 := min(v348, v356)
+					v382 := max(v348, v356)
+					v383 := min(v346, v354)
+					v384 := max(v346, v354)
+					v385 := min(v344, v352)
+					v386 := max(v344, v352)
+					v387 := min(v342, v350)
+					v388 := max(v342, v350)
+					v389 := min(v357, v361)
+					v390 := max(v357, v361)
+					v391 := min(v359, v363)
+					v392 := max(v359, v363)
+					v393 := min(v358, v362)
+					v394 := max(v358, v362)
+					v395 := min(v360, v364)
+					v396 := max(v360, v364)
+					v397 := min(v365, v369)
+					v398 := max(v365, v369)
+					v399 := min(v367, v371)
+					v400 := max(v367, v371)
+					v401 := min(v366, v370)
+					v402 := max(v366, v370)
+					v403 := min(v368, v372)
+					v404 := max(v368, v372)
+					v405 := min(v373, v377)
+					v406 := max(v373, v377)
+					v407 := min(v375, v379)
+					v408 := max(v375, v379)
+					v409 := min(v374, v378)
+					v410 := max(v374, v378)
+					v411 := min(v376, v380)
+					v412 := max(v376, v380)
+					v413 := min(v381, v385)
+					v414 := max(v381, v385)
+					v415 := min(v383, v387)
+					v416 := max(v383, v387)
+					v417 := min(v382, v386)
+					v418 := max(v382, v386)
+					v419 := min(v384, v388)
+					v420 := max(v384, v388)
+					v421 := min(v389, v391)
+					v422 := max(v389, v391)
+					v423 := min(v390, v392)
+					v424 := max(v390, v392)
+					v425 := min(v393, v395)
+					v426 := max(v393, v395)
+					v427 := min(v394, v396)
+					v428 := max(v394, v396)
+					v429 := min(v397, v399)
+					v430 := max(v397, v399)
+					v431 := min(v398, v400)
+					v432 := max(v398, v400)
+					v433 := min(v401, v403)
+					v434 := max(v401, v403)
+					v435 := min(v402, v404)
+					v436 := max(v402, v404)
+					v437 := min(v405, v407)
+					v438 := max(v405, v407)
+					v439 := min(v406, v408)
+					v440 := max(v406, v408)
+					v441 := min(v409, v411)
+					v442 := max(v409, v411)
+					v443 := min(v410, v412)
+					v444 := max(v410, v412)
+					v445 := min(v413, v415)
+					v446 := max(v413, v415)
+					v447 := min(v414, v416)
+					v448 := max(v414, v416)
+					v449 := min(v417, v419)
+					v450 := max(v417, v419)
+					v451 := min(v418, v420)
+					v452 := max(v418, v420)
+					v453 := min(v421, v452)
+					v454 := max(v421, v452)
+					v455 := min(v422, v451)
+					v456 := max(v422, v451)
+					v457 := min(v423, v450)
+					v458 := max(v423, v450)
+					v459 := min(v424, v449)
+					v460 := max(v424, v449)
+					v461 := min(v425, v448)
+					v462 := max(v425, v448)
+					v463 := min(v426, v447)
+					v464 := max(v426, v447)
+					v465 := min(v427, v446)
+					v466 := max(v427, v446)
+					v467 := min(v428, v445)
+					v468 := max(v428, v445)
+					v469 := min(v429, v444)
+					v470 := max(v429, v444)
+					v471 := min(v430, v443)
+					v472 := max(v430, v443)
+					v473 := min(v431, v442)
+					v474 := max(v431, v442)
+					v475 := min(v432, v441)
+					v476 := max(v432, v441)
+					v477 := min(v433, v440)
+					v478 := max(v433, v440)
+					v479 := min(v434, v439)
+					v480 := max(v434, v439)
+					v481 := min(v435, v438)
+					v482 := max(v435, v438)
+					v483 := min(v436, v437)
+					v484 := max(v436, v437)
+					v485 := min(v453, v469)
+					v486 := max(v453, v469)
+					v487 := min(v455, v471)
+					v488 := max(v455, v471)
+					v489 := min(v457, v473)
+					v490 := max(v457, v473)
+					v491 := min(v459, v475)
+					v492 := max(v459, v475)
+					v493 := min(v461, v477)
+					v494 := max(v461, v477)
+					v495 := min(v463, v479)
+					v496 := max(v463, v479)
+					v497 := min(v465, v481)
+					v498 := max(v465, v481)
+					v499 := min(v467, v483)
+					v500 := max(v467, v483)
+					v501 := min(v468, v484)
+					v502 := max(v468, v484)
+					v503 := min(v466, v482)
+					v504 := max(v466, v482)
+					v505 := min(v464, v480)
+					v506 := max(v464, v480)
+					v507 := min(v462, v478)
+					v508 := max(v462, v478)
+					v509 := min(v460, v476)
+					v510 := max(v460, v476)
+					v511 := min(v458, v474)
+					v512 := max(v458, v474)
+					v513 := min(v456, v472)
+					v514 := max(v456, v472)
+					v515 := min(v454, v470)
+					v516 := max(v454, v470)
+					v517 := min(v485, v493)
+					v518 := max(v485, v493)
+					v519 := min(v487, v495)
+					v520 := max(v487, v495)
+					v521 := min(v489, v497)
+					v522 := max(v489, v497)
+					v523 := min(v491, v499)
+					v524 := max(v491, v499)
+					v525 := min(v486, v494)
+					v526 := max(v486, v494)
+					v527 := min(v488, v496)
+					v528 := max(v488, v496)
+					v529 := min(v490, v498)
+					v530 := max(v490, v498)
+					v531 := min(v492, v500)
+					v532 := max(v492, v500)
+					v533 := min(v501, v509)
+					v534 := max(v501, v509)
+					v535 := min(v503, v511)
+					v536 := max(v503, v511)
+					v537 := min(v505, v513)
+					v538 := max(v505, v513)
+					v539 := min(v507, v515)
+					v540 := max(v507, v515)
+					v541 := min(v502, v510)
+					v542 := max(v502, v510)
+					v543 := min(v504, v512)
+					v544 := max(v504, v512)
+					v545 := min(v506, v514)
+					v546 := max(v506, v514)
+					v547 := min(v508, v516)
+					v548 := max(v508, v516)
+					v549 := min(v517, v521)
+					v550 := max(v517, v521)
+					v551 := min(v519, v523)
+					v552 := max(v519, v523)
+					v553 := min(v518, v522)
+					v554 := max(v518, v522)
+					v555 := min(v520, v524)
+					v556 := max(v520, v524)
+					v557 := min(v525, v529)
+					v558 := max(v525, v529)
+					v559 := min(v527, v531)
+					v560 := max(v527, v531)
+					v561 := min(v526, v530)
+					v562 := max(v526, v530)
+					v563 := min(v528, v532)
+					v564 := max(v528, v532)
+					v565 := min(v533, v537)
+					v566 := max(v533, v537)
+					v567 := min(v535, v539)
+					v568 := max(v535, v539)
+					v569 := min(v534, v538)
+					v570 := max(v534, v538)
+					v571 := min(v536, v540)
+					v572 := max(v536, v540)
+					v573 := min(v541, v545)
+					v574 := max(v541, v545)
+					v575 := min(v543, v547)
+					v576 := max(v543, v547)
+					v577 := min(v542, v546)
+					v578 := max(v542, v546)
+					v579 := min(v544, v548)
+					v580 := max(v544, v548)
+					v581 := ((v2 ^ (v2 >> 1)) & 1) * -1
+					v582 := v2 * 256
+					*(*int64)(unsafe.Add(p1, v582)) = min(v549, v551) ^ v581
+					*(*int64)(unsafe.Add(p1, v582+8)) = max(v549, v551) ^ v581
+					*(*int64)(unsafe.Add(p1, v582+16)) = min(v550, v552) ^ v581
+					*(*int64)(unsafe.Add(p1, v582+24)) = max(v550, v552) ^ v581
+					*(*int64)(unsafe.Add(p1, v582+32)) = min(v553, v555) ^ v581
+					*(*int64)(unsafe.Add(p1, v582+40)) = max(v553, v555) ^ v581
+					*(*int64)(unsafe.Add(p1, v582+48)) = min(v554, v556) ^ v581
+					*(*int64)(unsafe.Add(p1, v582+56)) = max(v554, v556) ^ v581
+					*(*int64)(unsafe.Add(p1, v582+64)) = min(v557, v559) ^ v581
+					*(*int64)(unsafe.Add(p1, v582+72)) = max(v557, v559) ^ v581
+					*(*int64)(unsafe.Add(p1, v582+80)) = min(v558, v560) ^ v581
+					*(*int64)(unsafe.Add(p1, v582+88)) = max(v558, v560) ^ v581
+					*(*int64)(unsafe.Add(p1, v582+96)) = min(v561, v563) ^ v581
+					*(*int64)(unsafe.Add(p1, v582+104)) = max(v561, v563) ^ v581
+					*(*int64)(unsafe.Add(p1, v582+112)) = min(v562, v564) ^ v581
+					*(*int64)(unsafe.Add(p1, v582+120)) = max(v562, v564) ^ v581
+					*(*int64)(unsafe.Add(p1, v582+128)) = min(v565, v567) ^ v581
+					*(*int64)(unsafe.Add(p1, v582+136)) = max(v565, v567) ^ v581
+					*(*int64)(unsafe.Add(p1, v582+144)) = min(v566, v568) ^ v581
+					*(*int64)(unsafe.Add(p1, v582+152)) = max(v566, v568) ^ v581
+					*(*int64)(unsafe.Add(p1, v582+160)) = min(v569, v571) ^ v581
+					*(*int64)(unsafe.Add(p1, v582+168)) = max(v569, v571) ^ v581
+					*(*int64)(unsafe.Add(p1, v582+176)) = min(v570, v572) ^ v581
+					*(*int64)(unsafe.Add(p1, v582+184)) = max(v570, v572) ^ v581
+					*(*int64)(unsafe.Add(p1, v582+192)) = min(v573, v575) ^ v581
+					*(*int64)(unsafe.Add(p1, v582+200)) = max(v573, v575) ^ v581
+					*(*int64)(unsafe.Add(p1, v582+208)) = min(v574, v576) ^ v581
+					*(*int64)(unsafe.Add(p1, v582+216)) = max(v574, v576) ^ v581
+					*(*int64)(unsafe.Add(p1, v582+224)) = min(v577, v579) ^ v581
+					*(*int64)(unsafe.Add(p1, v582+232)) = max(v577, v579) ^ v581
+					*(*int64)(unsafe.Add(p1, v582+240)) = min(v578, v580) ^ v581
+					*(*int64)(unsafe.Add(p1, v582+248)) = max(v578, v580) ^ v581
+				}
+				{
+					v583 := int64(6)
+					for {
+						if 12 < v583 {
+							goto L1
+						}
+						v584 := 9 < v583
+						var v585 int64
+						{
+							if v584 {
+								for v586 := int64(0); v586 < 128; v586++ {
+									v587 := v586 * 8
+									v588 := *(*int64)(unsafe.Add(p1, v587))
+									v589 := *(*int64)(unsafe.Add(p1, v587+1024))
+									v590 := *(*int64)(unsafe.Add(p1, v587+2048))
+									v591 := *(*int64)(unsafe.Add(p1, v587+3072))
+									v592 := *(*int64)(unsafe.Add(p1, v587+4096))
+									v593 := *(*int64)(unsafe.Add(p1, v587+5120))
+									v594 := *(*int64)(unsafe.Add(p1, v587+6144))
+									v595 := *(*int64)(unsafe.Add(p1, v587+7168))
+									v596 := *(*int64)(unsafe.Add(p1, v587+8192))
+									v597 := *(*int64)(unsafe.Add(p1, v587+9216))
+									v598 := *(*int64)(unsafe.Add(p1, v587+10240))
+									v599 := *(*int64)(unsafe.Add(p1, v587+11264))
+									v600 := *(*int64)(unsafe.Add(p1, v587+12288))
+									v601 := *(*int64)(unsafe.Add(p1, v587+13312))
+									v602 := *(*int64)(unsafe.Add(p1, v587+14336))
+									v603 := *(*int64)(unsafe.Add(p1, v587+15360))
+									v604 := *(*int64)(unsafe.Add(p1, v587+16384))
+									v605 := *(*int64)(unsafe.Add(p1, v587+17408))
+									v606 := *(*int64)(unsafe.Add(p1, v587+18432))
+									v607 := *(*int64)(unsafe.Add(p1, v587+19456))
+									v608 := *(*int64)(unsafe.Add(p1, v587+20480))
+									v609 := *(*int64)(unsafe.Add(p1, v587+21504))
+									v610 := *(*int64)(unsafe.Add(p1, v587+22528))
+									v611 := *(*int64)(unsafe.Add(p1, v587+23552))
+									v612 := *(*int64)(unsafe.Add(p1, v587+24576))
+									v613 := *(*int64)(unsafe.Add(p1, v587+25600))
+									v614 := *(*int64)(unsafe.Add(p1, v587+26624))
+									v615 := *(*int64)(unsafe.Add(p1, v587+27648))
+									v616 := *(*int64)(unsafe.Add(p1, v587+28672))
+									v617 := *(*int64)(unsafe.Add(p1, v587+29696))
+									v618 := *(*int64)(unsafe.Add(p1, v587+30720))
+									v619 := *(*int64)(unsafe.Add(p1, v587+31744))
+									v620 := 11 < v583
+									var v621 int64
+									var v622 int64
+									var v623 int64
+									var v624 int64
+									var v625 int64
+									var v626 int64
+									var v627 int64
+									var v628 int64
+									var v629 int64
+									var v630 int64
+									var v631 int64
+									var v632 int64
+									var v633 int64
+									var v634 int64
+									var v635 int64
+									var v636 int64
+									var v637 int64
+									var v638 int64
+									var v639 int64
+									var v640 int64
+									var v641 int64
+									var v642 int64
+									var v643 int64
+									var v644 int64
+									var v645 int64
+									var v646 int64
+									var v647 int64
+									var v648 int64
+									var v649 int64
+									var v650 int64
+									var v651 int64
+									var v652 int64
+									{
+										if v620 {
+											v621, v622, v623, v624, v625, v626, v627, v628, v629, v630, v631, v632, v633, v634, v635, v636, v637, v638, v639, v640, v641, v642, v643, v644, v645, v646, v647, v648, v649, v650, v651, v652 = min(v588, v604), max(v588, v604), min(v589, v605), max(v589, v605), min(v590, v606), max(v590, v606), min(v591, v607), max(v591, v607), min(v592, v608), max(v592, v608), min(v593, v609), max(v593, v609), min(v594, v610), max(v594, v610), min(v595, v611), max(v595, v611), min(v596, v612), max(v596, v612), min(v597, v613), max(v597, v613), min(v598, v614), max(v598, v614), min(v599, v615), max(v599, v615), min(v600, v616), max(v600, v616), min(v601, v617), max(v601, v617), min(v602, v618), max(v602, v618), min(v603, v619), max(v603, v619)
+										} else {
+											v621, v622, v623, v624, v625, v626, v627, v628, v629, v630, v631, v632, v633, v634, v635, v636, v637, v638, v639, v640, v641, v642, v643, v644, v645, v646, v647, v648, v649, v650, v651, v652 = v588, v604, v589, v605, v590, v606, v591, v607, v592, v608, v593, v609, v594, v610, v595, v611, v596, v612, v597, v613, v598, v614, v599, v615, v600, v616, v601, v617, v602, v618, v603, v619
+										}
+									}
+									v653 := 10 < v583
+									var v654 int64
+									var v655 int64
+									var v656 int64
+									var v657 int64
+									var v658 int64
+									var v659 int64
+									var v660 int64
+									var v661 int64
+									var v662 int64
+									var v663 int64
+									var v664 int64
+									var v665 int64
+									var v666 int64
+									var v667 int64
+									var v668 int64
+									var v669 int64
+									var v670 int64
+									var v671 int64
+									var v672 int64
+									var v673 int64
+									var v674 int64
+									var v675 int64
+									var v676 int64
+									var v677 int64
+									var v678 int64
+									var v679 int64
+									var v680 int64
+									var v681 int64
+									var v682 int64
+									var v683 int64
+									var v684 int64
+									var v685 int64
+									{
+										if v653 {
+											v654, v655, v656, v657, v658, v659, v660, v661, v662, v663, v664, v665, v666, v667, v668, v669, v670, v671, v672, v673, v674, v675, v676, v677, v678, v679, v680, v681, v682, v683, v684, v685 = min(v621, v637), max(v621, v637), min(v623, v639), max(v623, v639), min(v625, v641), max(v625, v641), min(v627, v643), max(v627, v643), min(v629, v645), max(v629, v645), min(v631, v647), max(v631, v647), min(v633, v649), max(v633, v649), min(v635, v651), max(v635, v651), min(v622, v638), max(v622, v638), min(v624, v640), max(v624, v640), min(v626, v642), max(v626, v642), min(v628, v644), max(v628, v644), min(v630, v646), max(v630, v646), min(v632, v648), max(v632, v648), min(v634, v650), max(v634, v650), min(v636, v652), max(v636, v652)
+										} else {
+											v654, v655, v656, v657, v658, v659, v660, v661, v662, v663, v664, v665, v666, v667, v668, v669, v670, v671, v672, v673, v674, v675, v676, v677, v678, v679, v680, v681, v682, v683, v684, v685 = v621, v637, v623, v639, v625, v641, v627, v643, v629, v645, v631, v647, v633, v649, v635, v651, v622, v638, v624, v640, v626, v642, v628, v644, v630, v646, v632, v648, v634, v650, v636, v652
+										}
+									}
+									v686 := min(v654, v662)
+									v687 := max(v654, v662)
+									v688 := min(v656, v664)
+									v689 := max(v656, v664)
+									v690 := min(v658, v666)
+									v691 := max(v658, v666)
+									v692 := min(v660, v668)
+									v693 := max(v660, v668)
+									v694 := min(v655, v663)
+									v695 := max(v655, v663)
+									v696 := min(v657, v665)
+									v697 := max(v657, v665)
+									v698 := min(v659, v667)
+									v699 := max(v659, v667)
+									v700 := min(v661, v669)
+									v701 := max(v661, v669)
+									v702 := min(v670, v678)
+									v703 := max(v670, v678)
+									v704 := min(v672, v680)
+									v705 := max(v672, v680)
+									v706 := min(v674, v682)
+									v707 := max(v674, v682)
+									v708 := min(v676, v684)
+									v709 := max(v676, v684)
+									v710 := min(v671, v679)
+									v711 := max(v671, v679)
+									v712 := min(v673, v681)
+									v713 := max(v673, v681)
+									v714 := min(v675, v683)
+									v715 := max(v675, v683)
+									v716 := min(v677, v685)
+									v717 := max(v677, v685)
+									v718 := min(v686, v690)
+									v719 := max(v686, v690)
+									v720 := min(v688, v692)
+									v721 := max(v688, v692)
+									v722 := min(v687, v691)
+									v723 := max(v687, v691)
+									v724 := min(v689, v693)
+									v725 := max(v689, v693)
+									v726 := min(v694, v698)
+									v727 := max(v694, v698)
+									v728 := min(v696, v700)
+									v729 := max(v696, v700)
+									v730 := min(v695, v699)
+									v731 := max(v695, v699)
+									v732 := min(v697, v701)
+									v733 := max(v697, v701)
+									v734 := min(v702, v706)
+									v735 := max(v702, v706)
+									v736 := min(v704, v708)
+									v737 := max(v704, v708)
+									v738 := min(v703, v707)
+									v739 := max(v703, v707)
+									v740 := min(v705, v709)
+									v741 := max(v705, v709)
+									v742 := min(v710, v714)
+									v743 := max(v710, v714)
+									v744 := min(v712, v716)
+									v745 := max(v712, v716)
+									v746 := min(v711, v715)
+									v747 := max(v711, v715)
+									v748 := min(v713, v717)
+									v749 := max(v713, v717)
+									*(*int64)(unsafe.Add(p1, v587)) = min(v718, v720)
+									*(*int64)(unsafe.Add(p1, v587+1024)) = max(v718, v720)
+									*(*int64)(unsafe.Add(p1, v587+2048)) = min(v719, v721)
+									*(*int64)(unsafe.Add(p1, v587+3072)) = max(v719, v721)
+									*(*int64)(unsafe.Add(p1, v587+4096)) = min(v722, v724)
+									*(*int64)(unsafe.Add(p1, v587+5120)) = max(v722, v724)
+									*(*int64)(unsafe.Add(p1, v587+6144)) = min(v723, v725)
+									*(*int64)(unsafe.Add(p1, v587+7168)) = max(v723, v725)
+									*(*int64)(unsafe.Add(p1, v587+8192)) = min(v726, v728)
+									*(*int64)(unsafe.Add(p1, v587+9216)) = max(v726, v728)
+									*(*int64)(unsafe.Add(p1, v587+10240)) = min(v727, v729)
+									*(*int64)(unsafe.Add(p1, v587+11264)) = max(v727, v729)
+									*(*int64)(unsafe.Add(p1, v587+12288)) = min(v730, v732)
+									*(*int64)(unsafe.Add(p1, v587+13312)) = max(v730, v732)
+									*(*int64)(unsafe.Add(p1, v587+14336)) = min(v731, v733)
+									*(*int64)(unsafe.Add(p1, v587+15360)) = max(v731, v733)
+									*(*int64)(unsafe.Add(p1, v587+16384)) = min(v734, v736)
+									*(*int64)(unsafe.Add(p1, v587+17408)) = max(v734, v736)
+									*(*int64)(unsafe.Add(p1, v587+18432)) = min(v735, v737)
+									*(*int64)(unsafe.Add(p1, v587+19456)) = max(v735, v737)
+									*(*int64)(unsafe.Add(p1, v587+20480)) = min(v738, v740)
+									*(*int64)(unsafe.Add(p1, v587+21504)) = max(v738, v740)
+									*(*int64)(unsafe.Add(p1, v587+22528)) = min(v739, v741)
+									*(*int64)(unsafe.Add(p1, v587+23552)) = max(v739, v741)
+									*(*int64)(unsafe.Add(p1, v587+24576)) = min(v742, v744)
+									*(*int64)(unsafe.Add(p1, v587+25600)) = max(v742, v744)
+									*(*int64)(unsafe.Add(p1, v587+26624)) = min(v743, v745)
+									*(*int64)(unsafe.Add(p1, v587+27648)) = max(v743, v745)
+									*(*int64)(unsafe.Add(p1, v587+28672)) = min(v746, v748)
+									*(*int64)(unsafe.Add(p1, v587+29696)) = max(v746, v748)
+									*(*int64)(unsafe.Add(p1, v587+30720)) = min(v747, v749)
+									*(*int64)(unsafe.Add(p1, v587+31744)) = max(v747, v749)
+								}
+								v585 = int64(7)
+							} else {
+								v585 = v583
+							}
+						}
+						for v750 := int64(0); v750 < 128; v750++ {
+							v751 := ((v750 & 15) + ((v750 >> 4) * 512)) * 8
+							v752 := *(*int64)(unsafe.Add(p1, v751))
+							v753 := *(*int64)(unsafe.Add(p1, v751+128))
+							v754 := *(*int64)(unsafe.Add(p1, v751+256))
+							v755 := *(*int64)(unsafe.Add(p1, v751+384))
+							v756 := *(*int64)(unsafe.Add(p1, v751+512))
+							v757 := *(*int64)(unsafe.Add(p1, v751+640))
+							v758 := *(*int64)(unsafe.Add(p1, v751+768))
+							v759 := *(*int64)(unsafe.Add(p1, v751+896))
+							v760 := *(*int64)(unsafe.Add(p1, v751+1024))
+							v761 := *(*int64)(unsafe.Add(p1, v751+1152))
+							v762 := *(*int64)(unsafe.Add(p1, v751+1280))
+							v763 := *(*int64)(unsafe.Add(p1, v751+1408))
+							v764 := *(*int64)(unsafe.Add(p1, v751+1536))
+							v765 := *(*int64)(unsafe.Add(p1, v751+1664))
+							v766 := *(*int64)(unsafe.Add(p1, v751+1792))
+							v767 := *(*int64)(unsafe.Add(p1, v751+1920))
+							v768 := *(*int64)(unsafe.Add(p1, v751+2048))
+							v769 := *(*int64)(unsafe.Add(p1, v751+2176))
+							v770 := *(*int64)(unsafe.Add(p1, v751+2304))
+							v771 := *(*int64)(unsafe.Add(p1, v751+2432))
+							v772 := *(*int64)(unsafe.Add(p1, v751+2560))
+							v773 := *(*int64)(unsafe.Add(p1, v751+2688))
+							v774 := *(*int64)(unsafe.Add(p1, v751+2816))
+							v775 := *(*int64)(unsafe.Add(p1, v751+2944))
+							v776 := *(*int64)(unsafe.Add(p1, v751+3072))
+							v777 := *(*int64)(unsafe.Add(p1, v751+3200))
+							v778 := *(*int64)(unsafe.Add(p1, v751+3328))
+							v779 := *(*int64)(unsafe.Add(p1, v751+3456))
+							v780 := *(*int64)(unsafe.Add(p1, v751+3584))
+							v781 := *(*int64)(unsafe.Add(p1, v751+3712))
+							v782 := *(*int64)(unsafe.Add(p1, v751+3840))
+							v783 := *(*int64)(unsafe.Add(p1, v751+3968))
+							v784 := 8 < v585
+							var v785 int64
+							var v786 int64
+							var v787 int64
+							var v788 int64
+							var v789 int64
+							var v790 int64
+							var v791 int64
+							var v792 int64
+							var v793 int64
+							var v794 int64
+							var v795 int64
+							var v796 int64
+							var v797 int64
+							var v798 int64
+							var v799 int64
+							var v800 int64
+							var v801 int64
+							var v802 int64
+							var v803 int64
+							var v804 int64
+							var v805 int64
+							var v806 int64
+							var v807 int64
+							var v808 int64
+							var v809 int64
+							var v810 int64
+							var v811 int64
+							var v812 int64
+							var v813 int64
+							var v814 int64
+							var v815 int64
+							var v816 int64
+							{
+								if v784 {
+									v785, v786, v787, v788, v789, v790, v791, v792, v793, v794, v795, v796, v797, v798, v799, v800, v801, v802, v803, v804, v805, v806, v807, v808, v809, v810, v811, v812, v813, v814, v815, v816 = min(v752, v768), max(v752, v768), min(v753, v769), max(v753, v769), min(v754, v770), max(v754, v770), min(v755, v771), max(v755, v771), min(v756, v772), max(v756, v772), min(v757, v773), max(v757, v773), min(v758, v774), max(v758, v774), min(v759, v775), max(v759, v775), min(v760, v776), max(v760, v776), min(v761, v777), max(v761, v777), min(v762, v778), max(v762, v778), min(v763, v779), max(v763, v779), min(v764, v780), max(v764, v780), min(v765, v781), max(v765, v781), min(v766, v782), max(v766, v782), min(v767, v783), max(v767, v783)
+								} else {
+									v785, v786, v787, v788, v789, v790, v791, v792, v793, v794, v795, v796, v797, v798, v799, v800, v801, v802, v803, v804, v805, v806, v807, v808, v809, v810, v811, v812, v813, v814, v815, v816 = v752, v768, v753, v769, v754, v770, v755, v771, v756, v772, v757, v773, v758, v774, v759, v775, v760, v776, v761, v777, v762, v778, v763, v779, v764, v780, v765, v781, v766, v782, v767, v783
+								}
+							}
+							v817 := 7 < v585
+							var v818 int64
+							var v819 int64
+							var v820 int64
+							var v821 int64
+							var v822 int64
+							var v823 int64
+							var v824 int64
+							var v825 int64
+							var v826 int64
+							var v827 int64
+							var v828 int64
+							var v829 int64
+							var v830 int64
+							var v831 int64
+							var v832 int64
+							var v833 int64
+							var v834 int64
+							var v835 int64
+							var v836 int64
+							var v837 int64
+							var v838 int64
+							var v839 int64
+							var v840 int64
+							var v841 int64
+							var v842 int64
+							var v843 int64
+							var v844 int64
+							var v845 int64
+							var v846 int64
+							var v847 int64
+							var v848 int64
+							var v849 int64
+							{
+								if v817 {
+									v818, v819, v820, v821, v822, v823, v824, v825, v826, v827, v828, v829, v830, v831, v832, v833, v834, v835, v836, v837, v838, v839, v840, v841, v842, v843, v844, v845, v846, v847, v848, v849 = min(v785, v801), max(v785, v801), min(v787, v803), max(v787, v803), min(v789, v805), max(v789, v805), min(v791, v807), max(v791, v807), min(v793, v809), max(v793, v809), min(v795, v811), max(v795, v811), min(v797, v813), max(v797, v813), min(v799, v815), max(v799, v815), min(v786, v802), max(v786, v802), min(v788, v804), max(v788, v804), min(v790, v806), max(v790, v806), min(v792, v808), max(v792, v808), min(v794, v810), max(v794, v810), min(v796, v812), max(v796, v812), min(v798, v814), max(v798, v814), min(v800, v816), max(v800, v816)
+								} else {
+									v818, v819, v820, v821, v822, v823, v824, v825, v826, v827, v828, v829, v830, v831, v832, v833, v834, v835, v836, v837, v838, v839, v840, v841, v842, v843, v844, v845, v846, v847, v848, v849 = v785, v801, v787, v803, v789, v805, v791, v807, v793, v809, v795, v811, v797, v813, v799, v815, v786, v802, v788, v804, v790, v806, v792, v808, v794, v810, v796, v812, v798, v814, v800, v816
+								}
+							}
+							v850 := 6 < v585
+							var v851 int64
+							var v852 int64
+							var v853 int64
+							var v854 int64
+							var v855 int64
+							var v856 int64
+							var v857 int64
+							var v858 int64
+							var v859 int64
+							var v860 int64
+							var v861 int64
+							var v862 int64
+							var v863 int64
+							var v864 int64
+							var v865 int64
+							var v866 int64
+							var v867 int64
+							var v868 int64
+							var v869 int64
+							var v870 int64
+							var v871 int64
+							var v872 int64
+							var v873 int64
+							var v874 int64
+							var v875 int64
+							var v876 int64
+							var v877 int64
+							var v878 int64
+							var v879 int64
+							var v880 int64
+							var v881 int64
+							var v882 int64
+							{
+								if v850 {
+									v851, v852, v853, v854, v855, v856, v857, v858, v859, v860, v861, v862, v863, v864, v865, v866, v867, v868, v869, v870, v871, v872, v873, v874, v875, v876, v877, v878, v879, v880, v881, v882 = min(v818, v826), max(v818, v826), min(v820, v828), max(v820, v828), min(v822, v830), max(v822, v830), min(v824, v832), max(v824, v832), min(v819, v827), max(v819, v827), min(v821, v829), max(v821, v829), min(v823, v831), max(v823, v831), min(v825, v833), max(v825, v833), min(v834, v842), max(v834, v842), min(v836, v844), max(v836, v844), min(v838, v846), max(v838, v846), min(v840, v848), max(v840, v848), min(v835, v843), max(v835, v843), min(v837, v845), max(v837, v845), min(v839, v847), max(v839, v847), min(v841, v849), max(v841, v849)
+								} else {
+									v851, v852, v853, v854, v855, v856, v857, v858, v859, v860, v861, v862, v863, v864, v865, v866, v867, v868, v869, v870, v871, v872, v873, v874, v875, v876, v877, v878, v879, v880, v881, v882 = v818, v826, v820, v828, v822, v830, v824, v832, v819, v827, v821, v829, v823, v831, v825, v833, v834, v842, v836, v844, v838, v846, v840, v848, v835, v843, v837, v845, v839, v847, v841, v849
+								}
+							}
+							*(*int64)(unsafe.Add(p1, v751)) = min(v851, v855)
+							*(*int64)(unsafe.Add(p1, v751+128)) = min(v853, v857)
+							*(*int64)(unsafe.Add(p1, v751+256)) = max(v851, v855)
+							*(*int64)(unsafe.Add(p1, v751+384)) = max(v853, v857)
+							*(*int64)(unsafe.Add(p1, v751+512)) = min(v852, v856)
+							*(*int64)(unsafe.Add(p1, v751+640)) = min(v854, v858)
+							*(*int64)(unsafe.Add(p1, v751+768)) = max(v852, v856)
+							*(*int64)(unsafe.Add(p1, v751+896)) = max(v854, v858)
+							*(*int64)(unsafe.Add(p1, v751+1024)) = min(v859, v863)
+							*(*int64)(unsafe.Add(p1, v751+1152)) = min(v861, v865)
+							*(*int64)(unsafe.Add(p1, v751+1280)) = max(v859, v863)
+							*(*int64)(unsafe.Add(p1, v751+1408)) = max(v861, v865)
+							*(*int64)(unsafe.Add(p1, v751+1536)) = min(v860, v864)
+							*(*int64)(unsafe.Add(p1, v751+1664)) = min(v862, v866)
+							*(*int64)(unsafe.Add(p1, v751+1792)) = max(v860, v864)
+							*(*int64)(unsafe.Add(p1, v751+1920)) = max(v862, v866)
+							*(*int64)(unsafe.Add(p1, v751+2048)) = min(v867, v871)
+							*(*int64)(unsafe.Add(p1, v751+2176)) = min(v869, v873)
+							*(*int64)(unsafe.Add(p1, v751+2304)) = max(v867, v871)
+							*(*int64)(unsafe.Add(p1, v751+2432)) = max(v869, v873)
+							*(*int64)(unsafe.Add(p1, v751+2560)) = min(v868, v872)
+							*(*int64)(unsafe.Add(p1, v751+2688)) = min(v870, v874)
+							*(*int64)(unsafe.Add(p1, v751+2816)) = max(v868, v872)
+							*(*int64)(unsafe.Add(p1, v751+2944)) = max(v870, v874)
+							*(*int64)(unsafe.Add(p1, v751+3072)) = min(v875, v879)
+							*(*int64)(unsafe.Add(p1, v751+3200)) = min(v877, v881)
+							*(*int64)(unsafe.Add(p1, v751+3328)) = max(v875, v879)
+							*(*int64)(unsafe.Add(p1, v751+3456)) = max(v877, v881)
+							*(*int64)(unsafe.Add(p1, v751+3584)) = min(v876, v880)
+							*(*int64)(unsafe.Add(p1, v751+3712)) = min(v878, v882)
+							*(*int64)(unsafe.Add(p1, v751+3840)) = max(v876, v880)
+							*(*int64)(unsafe.Add(p1, v751+3968)) = max(v878, v882)
+						}
+						for v883 := int64(0); v883 < 128; v883++ {
+							v884 := v883 * 256
+							v885 := *(*int64)(unsafe.Add(p1, v884))
+							v886 := *(*int64)(unsafe.Add(p1, v884+8))
+							v887 := *(*int64)(unsafe.Add(p1, v884+16))
+							v888 := *(*int64)(unsafe.Add(p1, v884+24))
+							v889 := *(*int64)(unsafe.Add(p1, v884+32))
+							v890 := *(*int64)(unsafe.Add(p1, v884+40))
+							v891 := *(*int64)(unsafe.Add(p1, v884+48))
+							v892 := *(*int64)(unsafe.Add(p1, v884+56))
+							v893 := *(*int64)(unsafe.Add(p1, v884+64))
+							v894 := *(*int64)(unsafe.Add(p1, v884+72))
+							v895 := *(*int64)(unsafe.Add(p1, v884+80))
+							v896 := *(*int64)(unsafe.Add(p1, v884+88))
+							v897 := *(*int64)(unsafe.Add(p1, v884+96))
+							v898 := *(*int64)(unsafe.Add(p1, v884+104))
+							v899 := *(*int64)(unsafe.Add(p1, v884+112))
+							v900 := *(*int64)(unsafe.Add(p1, v884+120))
+							v901 := *(*int64)(unsafe.Add(p1, v884+128))
+							v902 := *(*int64)(unsafe.Add(p1, v884+136))
+							v903 := *(*int64)(unsafe.Add(p1, v884+144))
+							v904 := *(*int64)(unsafe.Add(p1, v884+152))
+							v905 := *(*int64)(unsafe.Add(p1, v884+160))
+							v906 := *(*int64)(unsafe.Add(p1, v884+168))
+							v907 := *(*int64)(unsafe.Add(p1, v884+176))
+							v908 := *(*int64)(unsafe.Add(p1, v884+184))
+							v909 := *(*int64)(unsafe.Add(p1, v884+192))
+							v910 := *(*int64)(unsafe.Add(p1, v884+200))
+							v911 := *(*int64)(unsafe.Add(p1, v884+208))
+							v912 := *(*int64)(unsafe.Add(p1, v884+216))
+							v913 := *(*int64)(unsafe.Add(p1, v884+224))
+							v914 := *(*int64)(unsafe.Add(p1, v884+232))
+							v915 := *(*int64)(unsafe.Add(p1, v884+240))
+							v916 := *(*int64)(unsafe.Add(p1, v884+248))
+							v917 := min(v885, v901)
+							v918 := max(v885, v901)
+							v919 := min(v886, v902)
+							v920 := max(v886, v902)
+							v921 := min(v887, v903)
+							v922 := max(v887, v903)
+							v923 := min(v888, v904)
+							v924 := max(v888, v904)
+							v925 := min(v889, v905)
+							v926 := max(v889, v905)
+							v927 := min(v890, v906)
+							v928 := max(v890, v906)
+							v929 := min(v891, v907)
+							v930 := max(v891, v907)
+							v931 := min(v892, v908)
+							v932 := max(v892, v908)
+							v933 := min(v893, v909)
+							v934 := max(v893, v909)
+							v935 := min(v894, v910)
+							v936 := max(v894, v910)
+							v937 := min(v895, v911)
+							v938 := max(v895, v911)
+							v939 := min(v896, v912)
+							v940 := max(v896, v912)
+							v941 := min(v897, v913)
+							v942 := max(v897, v913)
+							v943 := min(v898, v914)
+							v944 := max(v898, v914)
+							v945 := min(v899, v915)
+							v946 := max(v899, v915)
+							v947 := min(v900, v916)
+							v948 := max(v900, v916)
+							v949 := min(v917, v933)
+							v950 := max(v917, v933)
+							v951 := min(v919, v935)
+							v952 := max(v919, v935)
+							v953 := min(v921, v937)
+							v954 := max(v921, v937)
+							v955 := min(v923, v939)
+							v956 := max(v923, v939)
+							v957 := min(v925, v941)
+							v958 := max(v925, v941)
+							v959 := min(v927, v943)
+							v960 := max(v927, v943)
+							v961 := min(v929, v945)
+							v962 := max(v929, v945)
+							v963 := min(v931, v947)
+							v964 := max(v931, v947)
+							v965 := min(v918, v934)
+							v966 := max(v918, v934)
+							v967 := min(v920, v936)
+							v968 := max(v920, v936)
+							v969 := min(v922, v938)
+							v970 := max(v922, v938)
+							v971 := min(v924, v940)
+							v972 := max(v924, v940)
+							v973 := min(v926, v942)
+							v974 := max(v926, v942)
+							v975 := min(v928, v944)
+							v976 := max(v928, v944)
+							v977 := min(v930, v946)
+							v978 := max(v930, v946)
+							v979 := min(v932, v948)
+							v980 := max(v932, v948)
+							v981 := min(v949, v957)
+							v982 := max(v949, v957)
+							v983 := min(v951, v959)
+							v984 := max(v951, v959)
+							v985 := min(v953, v961)
+							v986 := max(v953, v961)
+							v987 := min(v955, v963)
+							v988 := max(v955, v963)
+							v989 := min(v950, v958)
+							v990 := max(v950, v958)
+							v991 := min(v952, v960)
+							v992 := max(v952, v960)
+							v993 := min(v954, v962)
+							v994 := max(v954, v962)
+							v995 := min(v956, v964)
+							v996 := max(v956, v964)
+							v997 := min(v965, v973)
+							v998 := max(v965, v973)
+							v999 := min(v967, v975)
+							v1000 := max(v967, v975)
+							v1001 := min(v969, v977)
+							v1002 := max(v969, v977)
+							v1003 := min(v971, v979)
+							v1004 := max(v971, v979)
+							v1005 := min(v966, v974)
+							v1006 := max(v966, v974)
+							v1007 := min(v968, v976)
+							v1008 := max(v968, v976)
+							v1009 := min(v970, v978)
+							v1010 := max(v970, v978)
+							v1011 := min(v972, v980)
+							v1012 := max(v972, v980)
+							v1013 := min(v981, v985)
+							v1014 := max(v981, v985)
+							v1015 := min(v983, v987)
+							v1016 := max(v983, v987)
+							v1017 := min(v982, v986)
+							v1018 := max(v982, v986)
+							v1019 := min(v984, v988)
+							v1020 := max(v984, v988)
+							v1021 := min(v989, v993)
+							v1022 := max(v989, v993)
+							v1023 := min(v991, v995)
+							v1024 := max(v991, v995)
+							v1025 := min(v990, v994)
+							v1026 := max(v990, v994)
+							v1027 := min(v992, v996)
+							v1028 := max(v992, v996)
+							v1029 := min(v997, v1001)
+							v1030 := max(v997, v1001)
+							v1031 := min(v999, v1003)
+							v1032 := max(v999, v1003)
+							v1033 := min(v998, v1002)
+							v1034 := max(v998, v1002)
+							v1035 := min(v1000, v1004)
+							v1036 := max(v1000, v1004)
+							v1037 := min(v1005, v1009)
+							v1038 := max(v1005, v1009)
+							v1039 := min(v1007, v1011)
+							v1040 := max(v1007, v1011)
+							v1041 := min(v1006, v1010)
+							v1042 := max(v1006, v1010)
+							v1043 := min(v1008, v1012)
+							v1044 := max(v1008, v1012)
+							v1045 := v883 >> (uint32(v583+-5) & 63)
+							v1046 := ((v1045 ^ (v1045 >> 1)) & 1) * -1
+							*(*int64)(unsafe.Add(p1, v884)) = min(v1013, v1015) ^ v1046
+							*(*int64)(unsafe.Add(p1, v884+8)) = max(v1013, v1015) ^ v1046
+							*(*int64)(unsafe.Add(p1, v884+16)) = min(v1014, v1016) ^ v1046
+							*(*int64)(unsafe.Add(p1, v884+24)) = max(v1014, v1016) ^ v1046
+							*(*int64)(unsafe.Add(p1, v884+32)) = min(v1017, v1019) ^ v1046
+							*(*int64)(unsafe.Add(p1, v884+40)) = max(v1017, v1019) ^ v1046
+							*(*int64)(unsafe.Add(p1, v884+48)) = min(v1018, v1020) ^ v1046
+							*(*int64)(unsafe.Add(p1, v884+56)) = max(v1018, v1020) ^ v1046
+							*(*int64)(unsafe.Add(p1, v884+64)) = min(v1021, v1023) ^ v1046
+							*(*int64)(unsafe.Add(p1, v884+72)) = max(v1021, v1023) ^ v1046
+							*(*int64)(unsafe.Add(p1, v884+80)) = min(v1022, v1024) ^ v1046
+							*(*int64)(unsafe.Add(p1, v884+88)) = max(v1022, v1024) ^ v1046
+							*(*int64)(unsafe.Add(p1, v884+96)) = min(v1025, v1027) ^ v1046
+							*(*int64)(unsafe.Add(p1, v884+104)) = max(v1025, v1027) ^ v1046
+							*(*int64)(unsafe.Add(p1, v884+112)) = min(v1026, v1028) ^ v1046
+							*(*int64)(unsafe.Add(p1, v884+120)) = max(v1026, v1028) ^ v1046
+							*(*int64)(unsafe.Add(p1, v884+128)) = min(v1029, v1031) ^ v1046
+							*(*int64)(unsafe.Add(p1, v884+136)) = max(v1029, v1031) ^ v1046
+							*(*int64)(unsafe.Add(p1, v884+144)) = min(v1030, v1032) ^ v1046
+							*(*int64)(unsafe.Add(p1, v884+152)) = max(v1030, v1032) ^ v1046
+							*(*int64)(unsafe.Add(p1, v884+160)) = min(v1033, v1035) ^ v1046
+							*(*int64)(unsafe.Add(p1, v884+168)) = max(v1033, v1035) ^ v1046
+							*(*int64)(unsafe.Add(p1, v884+176)) = min(v1034, v1036) ^ v1046
+							*(*int64)(unsafe.Add(p1, v884+184)) = max(v1034, v1036) ^ v1046
+							*(*int64)(unsafe.Add(p1, v884+192)) = min(v1037, v1039) ^ v1046
+							*(*int64)(unsafe.Add(p1, v884+200)) = max(v1037, v1039) ^ v1046
+							*(*int64)(unsafe.Add(p1, v884+208)) = min(v1038, v1040) ^ v1046
+							*(*int64)(unsafe.Add(p1, v884+216)) = max(v1038, v1040) ^ v1046
+							*(*int64)(unsafe.Add(p1, v884+224)) = min(v1041, v1043) ^ v1046
+							*(*int64)(unsafe.Add(p1, v884+232)) = max(v1041, v1043) ^ v1046
+							*(*int64)(unsafe.Add(p1, v884+240)) = min(v1042, v1044) ^ v1046
+							*(*int64)(unsafe.Add(p1, v884+248)) = max(v1042, v1044) ^ v1046
+						}
+						v583 = v583 + 1
+					}
+				}
+			L1:
+				;
+				for v1047 := int64(0); v1047 < 128; v1047++ {
+					v1048 := v1047 * 8
+					v1049 := *(*int64)(unsafe.Add(p1, v1048))
+					v1050 := *(*int64)(unsafe.Add(p1, v1048+1024))
+					v1051 := *(*int64)(unsafe.Add(p1, v1048+2048))
+					v1052 := *(*int64)(unsafe.Add(p1, v1048+3072))
+					v1053 := *(*int64)(unsafe.Add(p1, v1048+4096))
+					v1054 := *(*int64)(unsafe.Add(p1, v1048+5120))
+					v1055 := *(*int64)(unsafe.Add(p1, v1048+6144))
+					v1056 := *(*int64)(unsafe.Add(p1, v1048+7168))
+					v1057 := *(*int64)(unsafe.Add(p1, v1048+8192))
+					v1058 := *(*int64)(unsafe.Add(p1, v1048+9216))
+					v1059 := *(*int64)(unsafe.Add(p1, v1048+10240))
+					v1060 := *(*int64)(unsafe.Add(p1, v1048+11264))
+					v1061 := *(*int64)(unsafe.Add(p1, v1048+12288))
+					v1062 := *(*int64)(unsafe.Add(p1, v1048+13312))
+					v1063 := *(*int64)(unsafe.Add(p1, v1048+14336))
+					v1064 := *(*int64)(unsafe.Add(p1, v1048+15360))
+					v1065 := *(*int64)(unsafe.Add(p1, v1048+16384))
+					v1066 := *(*int64)(unsafe.Add(p1, v1048+17408))
+					v1067 := *(*int64)(unsafe.Add(p1, v1048+18432))
+					v1068 := *(*int64)(unsafe.Add(p1, v1048+19456))
+					v1069 := *(*int64)(unsafe.Add(p1, v1048+20480))
+					v1070 := *(*int64)(unsafe.Add(p1, v1048+21504))
+					v1071 := *(*int64)(unsafe.Add(p1, v1048+22528))
+					v1072 := *(*int64)(unsafe.Add(p1, v1048+23552))
+					v1073 := *(*int64)(unsafe.Add(p1, v1048+24576))
+					v1074 := *(*int64)(unsafe.Add(p1, v1048+25600))
+					v1075 := *(*int64)(unsafe.Add(p1, v1048+26624))
+					v1076 := *(*int64)(unsafe.Add(p1, v1048+27648))
+					v1077 := *(*int64)(unsafe.Add(p1, v1048+28672))
+					v1078 := *(*int64)(unsafe.Add(p1, v1048+29696))
+					v1079 := *(*int64)(unsafe.Add(p1, v1048+30720))
+					v1080 := *(*int64)(unsafe.Add(p1, v1048+31744))
+					v1081 := v1 + v1047
+					v1082 := uint64(v1081) < uint64(arg1)
+					{
+						if v1082 {
+							*(*int64)(unsafe.Add(p0, v1081*8)) = v1049
+						}
+					}
+					v1083 := uint64(v1081+128) < uint64(arg1)
+					{
+						if v1083 {
+							*(*int64)(unsafe.Add(p0, (v1081*8)+1024)) = v1050
+						}
+					}
+					v1084 := uint64(v1081+256) < uint64(arg1)
+					{
+						if v1084 {
+							*(*int64)(unsafe.Add(p0, (v1081*8)+2048)) = v1051
+						}
+					}
+					v1085 := uint64(v1081+384) < uint64(arg1)
+					{
+						if v1085 {
+							*(*int64)(unsafe.Add(p0, (v1081*8)+3072)) = v1052
+						}
+					}
+					v1086 := uint64(v1081+512) < uint64(arg1)
+					{
+						if v1086 {
+							*(*int64)(unsafe.Add(p0, (v1081*8)+4096)) = v1053
+						}
+					}
+					v1087 := uint64(v1081+640) < uint64(arg1)
+					{
+						if v1087 {
+							*(*int64)(unsafe.Add(p0, (v1081*8)+5120)) = v1054
+						}
+					}
+					v1088 := uint64(v1081+768) < uint64(arg1)
+					{
+						if v1088 {
+							*(*int64)(unsafe.Add(p0, (v1081*8)+6144)) = v1055
+						}
+					}
+					v1089 := uint64(v1081+896) < uint64(arg1)
+					{
+						if v1089 {
+							*(*int64)(unsafe.Add(p0, (v1081*8)+7168)) = v1056
+						}
+					}
+					v1090 := uint64(v1081+1024) < uint64(arg1)
+					{
+						if v1090 {
+							*(*int64)(unsafe.Add(p0, (v1081*8)+8192)) = v1057
+						}
+					}
+					v1091 := uint64(v1081+1152) < uint64(arg1)
+					{
+						if v1091 {
+							*(*int64)(unsafe.Add(p0, (v1081*8)+9216)) = v1058
+						}
+					}
+					v1092 := uint64(v1081+1280) < uint64(arg1)
+					{
+						if v1092 {
+							*(*int64)(unsafe.Add(p0, (v1081*8)+10240)) = v1059
+						}
+					}
+					v1093 := uint64(v1081+1408) < uint64(arg1)
+					{
+						if v1093 {
+							*(*int64)(unsafe.Add(p0, (v1081*8)+11264)) = v1060
+						}
+					}
+					v1094 := uint64(v1081+1536) < uint64(arg1)
+					{
+						if v1094 {
+							*(*int64)(unsafe.Add(p0, (v1081*8)+12288)) = v1061
+						}
+					}
+					v1095 := uint64(v1081+1664) < uint64(arg1)
+					{
+						if v1095 {
+							*(*int64)(unsafe.Add(p0, (v1081*8)+13312)) = v1062
+						}
+					}
+					v1096 := uint64(v1081+1792) < uint64(arg1)
+					{
+						if v1096 {
+							*(*int64)(unsafe.Add(p0, (v1081*8)+14336)) = v1063
+						}
+					}
+					v1097 := uint64(v1081+1920) < uint64(arg1)
+					{
+						if v1097 {
+							*(*int64)(unsafe.Add(p0, (v1081*8)+15360)) = v1064
+						}
+					}
+					v1098 := uint64(v1081+2048) < uint64(arg1)
+					{
+						if v1098 {
+							*(*int64)(unsafe.Add(p0, (v1081*8)+16384)) = v1065
+						}
+					}
+					v1099 := uint64(v1081+2176) < uint64(arg1)
+					{
+						if v1099 {
+							*(*int64)(unsafe.Add(p0, (v1081*8)+17408)) = v1066
+						}
+					}
+					v1100 := uint64(v1081+2304) < uint64(arg1)
+					{
+						if v1100 {
+							*(*int64)(unsafe.Add(p0, (v1081*8)+18432)) = v1067
+						}
+					}
+					v1101 := uint64(v1081+2432) < uint64(arg1)
+					{
+						if v1101 {
+							*(*int64)(unsafe.Add(p0, (v1081*8)+19456)) = v1068
+						}
+					}
+					v1102 := uint64(v1081+2560) < uint64(arg1)
+					{
+						if v1102 {
+							*(*int64)(unsafe.Add(p0, (v1081*8)+20480)) = v1069
+						}
+					}
+					v1103 := uint64(v1081+2688) < uint64(arg1)
+					{
+						if v1103 {
+							*(*int64)(unsafe.Add(p0, (v1081*8)+21504)) = v1070
+						}
+					}
+					v1104 := uint64(v1081+2816) < uint64(arg1)
+					{
+						if v1104 {
+							*(*int64)(unsafe.Add(p0, (v1081*8)+22528)) = v1071
+						}
+					}
+					v1105 := uint64(v1081+2944) < uint64(arg1)
+					{
+						if v1105 {
+							*(*int64)(unsafe.Add(p0, (v1081*8)+23552)) = v1072
+						}
+					}
+					v1106 := uint64(v1081+3072) < uint64(arg1)
+					{
+						if v1106 {
+							*(*int64)(unsafe.Add(p0, (v1081*8)+24576)) = v1073
+						}
+					}
+					v1107 := uint64(v1081+3200) < uint64(arg1)
+					{
+						if v1107 {
+							*(*int64)(unsafe.Add(p0, (v1081*8)+25600)) = v1074
+						}
+					}
+					v1108 := uint64(v1081+3328) < uint64(arg1)
+					{
+						if v1108 {
+							*(*int64)(unsafe.Add(p0, (v1081*8)+26624)) = v1075
+						}
+					}
+					v1109 := uint64(v1081+3456) < uint64(arg1)
+					{
+						if v1109 {
+							*(*int64)(unsafe.Add(p0, (v1081*8)+27648)) = v1076
+						}
+					}
+					v1110 := uint64(v1081+3584) < uint64(arg1)
+					{
+						if v1110 {
+							*(*int64)(unsafe.Add(p0, (v1081*8)+28672)) = v1077
+						}
+					}
+					v1111 := uint64(v1081+3712) < uint64(arg1)
+					{
+						if v1111 {
+							*(*int64)(unsafe.Add(p0, (v1081*8)+29696)) = v1078
+						}
+					}
+					v1112 := uint64(v1081+3840) < uint64(arg1)
+					{
+						if v1112 {
+							*(*int64)(unsafe.Add(p0, (v1081*8)+30720)) = v1079
+						}
+					}
+					v1113 := uint64(v1081+3968) < uint64(arg1)
+					{
+						if v1113 {
+							*(*int64)(unsafe.Add(p0, (v1081*8)+31744)) = v1080
+						}
+					}
+				}
+			}
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_sortTiles_int32_2 = stub.Kernel{
+	Name: "sortTiles[K=int32,form=2]", Files: &gearscFiles, PTX: "gears_ptx/sortTiles_int32_2.ptx", Body: gearsc_sortTiles_int32_2_cpu,
+	Threads: 32, SharedBytes: 4096,
+	Accesses: []stub.Access{
+		{Name: "keys", Arg: 0, Rank: 1, Writes: true, OwnIndex: false, Overwrites: false},
+	},
+	Sources: []stub.Source{
+		{File: "hand.go", Decl: "(*hand[K]).exchange", Hash: 0x1db50ef2551770d4},
+		{File: "hand.go", Decl: "(*hand[K]).flip", Hash: 0x15348f8a30786558},
+		{File: "hand.go", Decl: "(*hand[K]).invert", Hash: 0x413404a011ac2b46},
+		{File: "hand.go", Decl: "(*hand[K]).sort", Hash: 0xd43f91507a2db379},
+		{File: "hand.go", Decl: "(*hand[K]).steps", Hash: 0x77b36ab7011e933a},
+		{File: "hand.go", Decl: "hand", Hash: 0x21d847fea2a90dc1},
+		{File: "hand.go", Decl: "handBits", Hash: 0x5057265145560bd8},
+		{File: "hand.go", Decl: "import \"math\"", Hash: 0x0000000000000001},
+		{File: "hand.go", Decl: "integer", Hash: 0xf5f241265916931e},
+		{File: "hand.go", Decl: "largest", Hash: 0xe9858e61e2f8891a},
+		{File: "hand.go", Decl: "narrow", Hash: 0xbc8894dcdc60c032},
+		{File: "kernels.go", Decl: "(tile[K]).steps", Hash: 0xee0e082da7cab180},
+		{File: "kernels.go", Decl: "sortTiles", Hash: 0x879d839edf605e7e},
+		{File: "place.go", Decl: "(*place[K]).load", Hash: 0x145d3117cc18f77c},
+		{File: "place.go", Decl: "(*place[K]).store", Hash: 0x75a28d10d2f024ee},
+		{File: "place.go", Decl: "(*place[K]).stride", Hash: 0xfadd23c46aa4b40e},
+		{File: "place.go", Decl: "(*place[K]).walk", Hash: 0x7a58ac654363365d},
+		{File: "place.go", Decl: "import \"math/bits\"", Hash: 0x0000000000000001},
+		{File: "place.go", Decl: "locate", Hash: 0x4905972e50567866},
+		{File: "place.go", Decl: "place", Hash: 0x8403af1921c92981},
+		{File: "shape.go", Decl: "(shape).threads", Hash: 0x26f1e7ace2fba53c},
+		{File: "shape.go", Decl: "(shape).top", Hash: 0x014dd3ec93a44715},
+		{File: "shape.go", Decl: "bottom", Hash: 0xc53617de9d55ea3b},
+		{File: "shape.go", Decl: "firstKey", Hash: 0x7768c4607278cf57},
+		{File: "shape.go", Decl: "gpuForm", Hash: 0xcb728f10e017dfe5},
+		{File: "shape.go", Decl: "shape", Hash: 0x7ed1003c747dcecc},
+		{File: "shape.go", Decl: "shapeOf", Hash: 0x0029c7cb7d5457db},
+		{File: "tile.go", Decl: "(tile[K]).cell", Hash: 0xab9f06e095ec7dc8},
+		{File: "tile.go", Decl: "(tile[K]).get", Hash: 0x2a57a248c1d6decb},
+		{File: "tile.go", Decl: "(tile[K]).put", Hash: 0x77e8a97ad567b2bc},
+		{File: "tile.go", Decl: "cells", Hash: 0xd656d582228d3509},
+		{File: "tile.go", Decl: "newTile", Hash: 0x53e60d21ab0deab4},
+		{File: "tile.go", Decl: "tile", Hash: 0xcdbe6b149316d8a9},
+	},
+}
+
+func gearsc_sortTiles_int32_2_cpu(c *stub.Call) stub.Fault {
+	arg1 := int64(c.Args()[1].Word)
+	arg2 := int64(c.Args()[2].Word)
+	arg3 := int64(c.Args()[3].Word)
+	p0 := stub.Pointer(c, 0) // keys
+	var p1Words [512]uint64  // memory
+	p1 := unsafe.Pointer(&p1Words)
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			for x := int64(lo.X); x < int64(hi.X); x++ {
+				v1 := (arg2 + (x * arg3)) * 1024
+				for v2 := int64(0); v2 < 32; v2++ {
+					v3 := v1 + v2
+					v4 := uint64(v3) < uint64(arg1)
+					var v5 int32
+					{
+						if v4 {
+							v6 := *(*int32)(unsafe.Add(p0, v3*4))
+							v5 = v6
+						} else {
+							v5 = int32(2147483647)
+						}
+					}
+					v7 := uint64(v3+32) < uint64(arg1)
+					var v8 int32
+					{
+						if v7 {
+							v9 := *(*int32)(unsafe.Add(p0, (v3*4)+128))
+							v8 = v9
+						} else {
+							v8 = int32(2147483647)
+						}
+					}
+					v10 := uint64(v3+64) < uint64(arg1)
+					var v11 int32
+					{
+						if v10 {
+							v12 := *(*int32)(unsafe.Add(p0, (v3*4)+256))
+							v11 = v12
+						} else {
+							v11 = int32(2147483647)
+						}
+					}
+					v13 := uint64(v3+96) < uint64(arg1)
+					var v14 int32
+					{
+						if v13 {
+							v15 := *(*int32)(unsafe.Add(p0, (v3*4)+384))
+							v14 = v15
+						} else {
+							v14 = int32(2147483647)
+						}
+					}
+					v16 := uint64(v3+128) < uint64(arg1)
+					var v17 int32
+					{
+						if v16 {
+							v18 := *(*int32)(unsafe.Add(p0, (v3*4)+512))
+							v17 = v18
+						} else {
+							v17 = int32(2147483647)
+						}
+					}
+					v19 := uint64(v3+160) < uint64(arg1)
+					var v20 int32
+					{
+						if v19 {
+							v21 := *(*int32)(unsafe.Add(p0, (v3*4)+640))
+							v20 = v21
+						} else {
+							v20 = int32(2147483647)
+						}
+					}
+					v22 := uint64(v3+192) < uint64(arg1)
+					var v23 int32
+					{
+						if v22 {
+							v24 := *(*int32)(unsafe.Add(p0, (v3*4)+768))
+							v23 = v24
+						} else {
+							v23 = int32(2147483647)
+						}
+					}
+					v25 := uint64(v3+224) < uint64(arg1)
+					var v26 int32
+					{
+						if v25 {
+							v27 := *(*int32)(unsafe.Add(p0, (v3*4)+896))
+							v26 = v27
+						} else {
+							v26 = int32(2147483647)
+						}
+					}
+					v28 := uint64(v3+256) < uint64(arg1)
+					var v29 int32
+					{
+						if v28 {
+							v30 := *(*int32)(unsafe.Add(p0, (v3*4)+1024))
+							v29 = v30
+						} else {
+							v29 = int32(2147483647)
+						}
+					}
+					v31 := uint64(v3+288) < uint64(arg1)
+					var v32 int32
+					{
+						if v31 {
+							v33 := *(*int32)(unsafe.Add(p0, (v3*4)+1152))
+							v32 = v33
+						} else {
+							v32 = int32(2147483647)
+						}
+					}
+					v34 := uint64(v3+320) < uint64(arg1)
+					var v35 int32
+					{
+						if v34 {
+							v36 := *(*int32)(unsafe.Add(p0, (v3*4)+1280))
+							v35 = v36
+						} else {
+							v35 = int32(2147483647)
+						}
+					}
+					v37 := uint64(v3+352) < uint64(arg1)
+					var v38 int32
+					{
+						if v37 {
+							v39 := *(*int32)(unsafe.Add(p0, (v3*4)+1408))
+							v38 = v39
+						} else {
+							v38 = int32(2147483647)
+						}
+					}
+					v40 := uint64(v3+384) < uint64(arg1)
+					var v41 int32
+					{
+						if v40 {
+							v42 := *(*int32)(unsafe.Add(p0, (v3*4)+1536))
+							v41 = v42
+						} else {
+							v41 = int32(2147483647)
+						}
+					}
+					v43 := uint64(v3+416) < uint64(arg1)
+					var v44 int32
+					{
+						if v43 {
+							v45 := *(*int32)(unsafe.Add(p0, (v3*4)+1664))
+							v44 = v45
+						} else {
+							v44 = int32(2147483647)
+						}
+					}
+					v46 := uint64(v3+448) < uint64(arg1)
+					var v47 int32
+					{
+						if v46 {
+							v48 := *(*int32)(unsafe.Add(p0, (v3*4)+1792))
+							v47 = v48
+						} else {
+							v47 = int32(2147483647)
+						}
+					}
+					v49 := uint64(v3+480) < uint64(arg1)
+					var v50 int32
+					{
+						if v49 {
+							v51 := *(*int32)(unsafe.Add(p0, (v3*4)+1920))
+							v50 = v51
+						} else {
+							v50 = int32(2147483647)
+						}
+					}
+					v52 := uint64(v3+512) < uint64(arg1)
+					var v53 int32
+					{
+						if v52 {
+							v54 := *(*int32)(unsafe.Add(p0, (v3*4)+2048))
+							v53 = v54
+						} else {
+							v53 = int32(2147483647)
+						}
+					}
+					v55 := uint64(v3+544) < uint64(arg1)
+					var v56 int32
+					{
+						if v55 {
+							v57 := *(*int32)(unsafe.Add(p0, (v3*4)+2176))
+							v56 = v57
+						} else {
+							v56 = int32(2147483647)
+						}
+					}
+					v58 := uint64(v3+576) < uint64(arg1)
+					var v59 int32
+					{
+						if v58 {
+							v60 := *(*int32)(unsafe.Add(p0, (v3*4)+2304))
+							v59 = v60
+						} else {
+							v59 = int32(2147483647)
+						}
+					}
+					v61 := uint64(v3+608) < uint64(arg1)
+					var v62 int32
+					{
+						if v61 {
+							v63 := *(*int32)(unsafe.Add(p0, (v3*4)+2432))
+							v62 = v63
+						} else {
+							v62 = int32(2147483647)
+						}
+					}
+					v64 := uint64(v3+640) < uint64(arg1)
+					var v65 int32
+					{
+						if v64 {
+							v66 := *(*int32)(unsafe.Add(p0, (v3*4)+2560))
+							v65 = v66
+						} else {
+							v65 = int32(2147483647)
+						}
+					}
+					v67 := uint64(v3+672) < uint64(arg1)
+					var v68 int32
+					{
+						if v67 {
+							v69 := *(*int32)(unsafe.Add(p0, (v3*4)+2688))
+							v68 = v69
+						} else {
+							v68 = int32(2147483647)
+						}
+					}
+					v70 := uint64(v3+704) < uint64(arg1)
+					var v71 int32
+					{
+						if v70 {
+							v72 := *(*int32)(unsafe.Add(p0, (v3*4)+2816))
+							v71 = v72
+						} else {
+							v71 = int32(2147483647)
+						}
+					}
+					v73 := uint64(v3+736) < uint64(arg1)
+					var v74 int32
+					{
+						if v73 {
+							v75 := *(*int32)(unsafe.Add(p0, (v3*4)+2944))
+							v74 = v75
+						} else {
+							v74 = int32(2147483647)
+						}
+					}
+					v76 := uint64(v3+768) < uint64(arg1)
+					var v77 int32
+					{
+						if v76 {
+							v78 := *(*int32)(unsafe.Add(p0, (v3*4)+3072))
+							v77 = v78
+						} else {
+							v77 = int32(2147483647)
+						}
+					}
+					v79 := uint64(v3+800) < uint64(arg1)
+					var v80 int32
+					{
+						if v79 {
+							v81 := *(*int32)(unsafe.Add(p0, (v3*4)+3200))
+							v80 = v81
+						} else {
+							v80 = int32(2147483647)
+						}
+					}
+					v82 := uint64(v3+832) < uint64(arg1)
+					var v83 int32
+					{
+						if v82 {
+							v84 := *(*int32)(unsafe.Add(p0, (v3*4)+3328))
+							v83 = v84
+						} else {
+							v83 = int32(2147483647)
+						}
+					}
+					v85 := uint64(v3+864) < uint64(arg1)
+					var v86 int32
+					{
+						if v85 {
+							v87 := *(*int32)(unsafe.Add(p0, (v3*4)+3456))
+							v86 = v87
+						} else {
+							v86 = int32(2147483647)
+						}
+					}
+					v88 := uint64(v3+896) < uint64(arg1)
+					var v89 int32
+					{
+						if v88 {
+							v90 := *(*int32)(unsafe.Add(p0, (v3*4)+3584))
+							v89 = v90
+						} else {
+							v89 = int32(2147483647)
+						}
+					}
+					v91 := uint64(v3+928) < uint64(arg1)
+					var v92 int32
+					{
+						if v91 {
+							v93 := *(*int32)(unsafe.Add(p0, (v3*4)+3712))
+							v92 = v93
+						} else {
+							v92 = int32(2147483647)
+						}
+					}
+					v94 := uint64(v3+960) < uint64(arg1)
+					var v95 int32
+					{
+						if v94 {
+							v96 := *(*int32)(unsafe.Add(p0, (v3*4)+3840))
+							v95 = v96
+						} else {
+							v95 = int32(2147483647)
+						}
+					}
+					v97 := uint64(v3+992) < uint64(arg1)
+					var v98 int32
+					{
+						if v97 {
+							v99 := *(*int32)(unsafe.Add(p0, (v3*4)+3968))
+							v98 = v99
+						} else {
+							v98 = int32(2147483647)
+						}
+					}
+					v100 := int32(v2&1) * -1
+					v101 := v5 ^ v100
+					v102 := v8 ^ v100
+					v103 := v11 ^ v100
+					v104 := v14 ^ v100
+					v105 := v17 ^ v100
+					v106 := v20 ^ v100
+					v107 := v23 ^ v100
+					v108 := v26 ^ v100
+					v109 := v29 ^ v100
+					v110 := v32 ^ v100
+					v111 := v35 ^ v100
+					v112 := v38 ^ v100
+					v113 := v41 ^ v100
+					v114 := v44 ^ v100
+					v115 := v47 ^ v100
+					v116 := v50 ^ v100
+					v117 := v53 ^ v100
+					v118 := v56 ^ v100
+					v119 := v59 ^ v100
+					v120 := v62 ^ v100
+					v121 := v65 ^ v100
+					v122 := v68 ^ v100
+					v123 := v71 ^ v100
+					v124 := v74 ^ v100
+					v125 := v77 ^ v100
+					v126 := v80 ^ v100
+					v127 := v83 ^ v100
+					v128 := v86 ^ v100
+					v129 := v89 ^ v100
+					v130 := v92 ^ v100
+					v131 := v95 ^ v100
+					v132 := v98 ^ v100
+					v133 := min(v101, v102)
+					v134 := max(v101, v102)
+					v135 := min(v103, v104)
+					v136 := max(v103, v104)
+					v137 := min(v105, v106)
+					v138 := max(v105, v106)
+					v139 := min(v107, v108)
+					v140 := max(v107, v108)
+					v141 := min(v109, v110)
+					v142 := max(v109, v110)
+					v143 := min(v111, v112)
+					v144 := max(v111, v112)
+					v145 := min(v113, v114)
+					v146 := max(v113, v114)
+					v147 := min(v115, v116)
+					v148 := max(v115, v116)
+					v149 := min(v117, v118)
+					v150 := max(v117, v118)
+					v151 := min(v119, v120)
+					v152 := max(v119, v120)
+					v153 := min(v121, v122)
+					v154 := max(v121, v122)
+					v155 := min(v123, v124)
+					v156 := max(v123, v124)
+					v157 := min(v125, v126)
+					v158 := max(v125, v126)
+					v159 := min(v127, v128)
+					v160 := max(v127, v128)
+					v161 := min(v129, v130)
+					v162 := max(v129, v130)
+					v163 := min(v131, v132)
+					v164 := max(v131, v132)
+					v165 := min(v133, v136)
+					v166 := max(v133, v136)
+					v167 := min(v134, v135)
+					v168 := max(v134, v135)
+					v169 := min(v137, v140)
+					v170 := max(v137, v140)
+					v171 := min(v138, v139)
+					v172 := max(v138, v139)
+					v173 := min(v141, v144)
+					v174 := max(v141, v144)
+					v175 := min(v142, v143)
+					v176 := max(v142, v143)
+					v177 := min(v145, v148)
+					v178 := max(v145, v148)
+					v179 := min(v146, v147)
+					v180 := max(v146, v147)
+					v181 := min(v149, v152)
+					v182 := max(v149, v152)
+					v183 := min(v150, v151)
+					v184 := max(v150, v151)
+					v185 := min(v153, v156)
+					v186 := max(v153, v156)
+					v187 := min(v154, v155)
+					v188 := max(v154, v155)
+					v189 := min(v157, v160)
+					v190 := max(v157, v160)
+					v191 := min(v158, v159)
+					v192 := max(v158, v159)
+					v193 := min(v161, v164)
+					v194 := max(v161, v164)
+					v195 := min(v162, v163)
+					v196 := max(v162, v163)
+					v197 := min(v165, v167)
+					v198 := max(v165, v167)
+					v199 := min(v166, v168)
+					v200 := max(v166, v168)
+					v201 := min(v169, v171)
+					v202 := max(v169, v171)
+					v203 := min(v170, v172)
+					v204 := max(v170, v172)
+					v205 := min(v173, v175)
+					v206 := max(v173, v175)
+					v207 := min(v174, v176)
+					v208 := max(v174, v176)
+					v209 := min(v177, v179)
+					v210 := max(v177, v179)
+					v211 := min(v178, v180)
+					v212 := max(v178, v180)
+					v213 := min(v181, v183)
+					v214 := max(v181, v183)
+					v215 := min(v182, v184)
+					v216 := max(v182, v184)
+					v217 := min(v185, v187)
+					v218 := max(v185, v187)
+					v219 := min(v186, v188)
+					v220 := max(v186, v188)
+					v221 := min(v189, v191)
+					v222 := max(v189, v191)
+					v223 := min(v190, v192)
+					v224 := max(v190, v192)
+					v225 := min(v193, v195)
+					v226 := max(v193, v195)
+					v227 := min(v194, v196)
+					v228 := max(v194, v196)
+					v229 := min(v197, v204)
+					v230 := max(v197, v204)
+					v231 := min(v198, v203)
+					v232 := max(v198, v203)
+					v233 := min(v199, v202)
+					v234 := max(v199, v202)
+					v235 := min(v200, v201)
+					v236 := max(v200, v201)
+					v237 := min(v205, v212)
+					v238 := max(v205, v212)
+					v239 := min(v206, v211)
+					v240 := max(v206, v211)
+					v241 := min(v207, v210)
+					v242 := max(v207, v210)
+					v243 := min(v208, v209)
+					v244 := max(v208, v209)
+					v245 := min(v213, v220)
+					v246 := max(v213, v220)
+					v247 := min(v214, v219)
+					v248 := max(v214, v219)
+					v249 := min(v215, v218)
+					v250 := max(v215, v218)
+					v251 := min(v216, v217)
+					v252 := max(v216, v217)
+					v253 := min(v221, v228)
+					v254 := max(v221, v228)
+					v255 := min(v222, v227)
+					v256 := max(v222, v227)
+					v257 := min(v223, v226)
+					v258 := max(v223, v226)
+					v259 := min(v224, v225)
+					v260 := max(v224, v225)
+					v261 := min(v229, v233)
+					v262 := max(v229, v233)
+					v263 := min(v231, v235)
+					v264 := max(v231, v235)
+					v265 := min(v232, v236)
+					v266 := max(v232, v236)
+					v267 := min(v230, v234)
+					v268 := max(v230, v234)
+					v269 := min(v237, v241)
+					v270 := max(v237, v241)
+					v271 := min(v239, v243)
+					v272 := max(v239, v243)
+					v273 := min(v240, v244)
+					v274 := max(v240, v244)
+					v275 := min(v238, v242)
+					v276 := max(v238, v242)
+					v277 := min(v245, v249)
+					v278 := max(v245, v249)
+					v279 := min(v247, v251)
+					v280 := max(v247, v251)
+					v281 := min(v248, v252)
+					v282 := max(v248, v252)
+					v283 := min(v246, v250)
+					v284 := max(v246, v250)
+					v285 := min(v253, v257)
+					v286 := max(v253, v257)
+					v287 := min(v255, v259)
+					v288 := max(v255, v259)
+					v289 := min(v256, v260)
+					v290 := max(v256, v260)
+					v291 := min(v254, v258)
+					v292 := max(v254, v258)
+					v293 := min(v261, v263)
+					v294 := max(v261, v263)
+					v295 := min(v262, v264)
+					v296 := max(v262, v264)
+					v297 := min(v265, v267)
+					v298 := max(v265, v267)
+					v299 := min(v266, v268)
+					v300 := max(v266, v268)
+					v301 := min(v269, v271)
+					v302 := max(v269, v271)
+					v303 := min(v270, v272)
+					v304 := max(v270, v272)
+					v305 := min(v273, v275)
+					v306 := max(v273, v275)
+					v307 := min(v274, v276)
+					v308 := max(v274, v276)
+					v309 := min(v277, v279)
+					v310 := max(v277, v279)
+					v311 := min(v278, v280)
+					v312 := max(v278, v280)
+					v313 := min(v281, v283)
+					v314 := max(v281, v283)
+					v315 := min(v282, v284)
+					v316 := max(v282, v284)
+					v317 := min(v285, v287)
+					v318 := max(v285, v287)
+					v319 := min(v286, v288)
+					v320 := max(v286, v288)
+					v321 := min(v289, v291)
+					v322 := max(v289, v291)
+					v323 := min(v290, v292)
+					v324 := max(v290, v292)
+					v325 := min(v293, v308)
+					v326 := max(v293, v308)
+					v327 := min(v294, v307)
+					v328 := max(v294, v307)
+					v329 := min(v295, v306)
+					v330 := max(v295, v306)
+					v331 := min(v296, v305)
+					v332 := max(v296, v305)
+					v333 := min(v297, v304)
+					v334 := max(v297, v304)
+					v335 := min(v298, v303)
+					v336 := max(v298, v303)
+					v337 := min(v299, v302)
+					v338 := max(v299, v302)
+					v339 := min(v300, v301)
+					v340 := max(v300, v301)
+					v341 := min(v309, v324)
+					v342 := max(v309, v324)
+					v343 := min(v310, v323)
+					v344 := max(v310, v323)
+					v345 := min(v311, v322)
+					v346 := max(v311, v322)
+					v347 := min(v312, v321)
+					v348 := max(v312, v321)
+					v349 := min(v313, v320)
+					v350 := max(v313, v320)
+					v351 := min(v314, v319)
+					v352 := max(v314, v319)
+					v353 := min(v315, v318)
+					v354 := max(v315, v318)
+					v355 := min(v316, v317)
+					v356 := max(v316, v317)
+					v357 := min(v325, v333)
+					v358 := max(v325, v333)
+					v359 := min(v327, v335)
+					v360 := max(v327, v335)
+					v361 := min(v329, v337)
+					v362 := max(v329, v337)
+					v363 := min(v331, v339)
+					v364 := max(v331, v339)
+					v365 := min(v332, v340)
+					v366 := max(v332, v340)
+					v367 := min(v330, v338)
+					v368 := max(v330, v338)
+					v369 := min(v328, v336)
+					v370 := max(v328, v336)
+					v371 := min(v326, v334)
+					v372 := max(v326, v334)
+					v373 := min(v341, v349)
+					v374 := max(v341, v349)
+					v375 := min(v343, v351)
+					v376 := max(v343, v351)
+					v377 := min(v345, v353)
+					v378 := max(v345, v353)
+					v379 := min(v347, v355)
+					v380 := max(v347, v355)
+					v381 := min(v348, v356)
+					v382 := max(v348, v356)
+					v383 := min(v346, v354)
+					v384 := max(v346, v354)
+					v385 := min(v344, v352)
+					v386 := max(v344, v352)
+					v387 := min(v342, v350)
+					v388 := max(v342, v350)
+					v389 := min(v357, v361)
+					v390 := max(v357, v361)
+					v391 := min(v359, v363)
+					v392 := max(v359, v363)
+					v393 := min(v358, v362)
+					v394 := max(v358, v362)
+					v395 := min(v360, v364)
+					v396 := max(v360, v364)
+					v397 := min(v365, v369)
+					v398 := max(v365, v369)
+					v399 := min(v367, v371)
+					v400 := max(v367, v371)
+					v401 := min(v366, v370)
+					v402 := max(v366, v370)
+					v403 := min(v368, v372)
+					v404 := max(v368, v372)
+					v405 := min(v373, v377)
+					v406 := max(v373, v377)
+					v407 := min(v375, v379)
+					v408 := max(v375, v379)
+					v409 := min(v374, v378)
+					v410 := max(v374, v378)
+					v411 := min(v376, v380)
+					v412 := max(v376, v380)
+					v413 := min(v381, v385)
+					v414 := max(v381, v385)
+					v415 := min(v383, v387)
+					v416 := max(v383, v387)
+					v417 := min(v382, v386)
+					v418 := max(v382, v386)
+					v419 := min(v384, v388)
+					v420 := max(v384, v388)
+					v421 := min(v389, v391)
+					v422 := max(v389, v391)
+					v423 := min(v390, v392)
+					v424 := max(v390, v392)
+					v425 := min(v393, v395)
+					v426 := max(v393, v395)
+					v427 := min(v394, v396)
+					v428 := max(v394, v396)
+					v429 := min(v397, v399)
+					v430 := max(v397, v399)
+					v431 := min(v398, v400)
+					v432 := max(v398, v400)
+					v433 := min(v401, v403)
+					v434 := max(v401, v403)
+					v435 := min(v402, v404)
+					v436 := max(v402, v404)
+					v437 := min(v405, v407)
+					v438 := max(v405, v407)
+					v439 := min(v406, v408)
+					v440 := max(v406, v408)
+					v441 := min(v409, v411)
+					v442 := max(v409, v411)
+					v443 := min(v410, v412)
+					v444 := max(v410, v412)
+					v445 := min(v413, v415)
+					v446 := max(v413, v415)
+					v447 := min(v414, v416)
+					v448 := max(v414, v416)
+					v449 := min(v417, v419)
+					v450 := max(v417, v419)
+					v451 := min(v418, v420)
+					v452 := max(v418, v420)
+					v453 := min(v421, v452)
+					v454 := max(v421, v452)
+					v455 := min(v422, v451)
+					v456 := max(v422, v451)
+					v457 := min(v423, v450)
+					v458 := max(v423, v450)
+					v459 := min(v424, v449)
+					v460 := max(v424, v449)
+					v461 := min(v425, v448)
+					v462 := max(v425, v448)
+					v463 := min(v426, v447)
+					v464 := max(v426, v447)
+					v465 := min(v427, v446)
+					v466 := max(v427, v446)
+					v467 := min(v428, v445)
+					v468 := max(v428, v445)
+					v469 := min(v429, v444)
+					v470 := max(v429, v444)
+					v471 := min(v430, v443)
+					v472 := max(v430, v443)
+					v473 := min(v431, v442)
+					v474 := max(v431, v442)
+					v475 := min(v432, v441)
+					v476 := max(v432, v441)
+					v477 := min(v433, v440)
+					v478 := max(v433, v440)
+					v479 := min(v434, v439)
+					v480 := max(v434, v439)
+					v481 := min(v435, v438)
+					v482 := max(v435, v438)
+					v483 := min(v436, v437)
+					v484 := max(v436, v437)
+					v485 := min(v453, v469)
+					v486 := max(v453, v469)
+					v487 := min(v455, v471)
+					v488 := max(v455, v471)
+					v489 := min(v457, v473)
+					v490 := max(v457, v473)
+					v491 := min(v459, v475)
+					v492 := max(v459, v475)
+					v493 := min(v461, v477)
+					v494 := max(v461, v477)
+					v495 := min(v463, v479)
+					v496 := max(v463, v479)
+					v497 := min(v465, v481)
+					v498 := max(v465, v481)
+					v499 := min(v467, v483)
+					v500 := max(v467, v483)
+					v501 := min(v468, v484)
+					v502 := max(v468, v484)
+					v503 := min(v466, v482)
+					v504 := max(v466, v482)
+					v505 := min(v464, v480)
+					v506 := max(v464, v480)
+					v507 := min(v462, v478)
+					v508 := max(v462, v478)
+					v509 := min(v460, v476)
+					v510 := max(v460, v476)
+					v511 := min(v458, v474)
+					v512 := max(v458, v474)
+					v513 := min(v456, v472)
+					v514 := max(v456, v472)
+					v515 := min(v454, v470)
+					v516 := max(v454, v470)
+					v517 := min(v485, v493)
+					v518 := max(v485, v493)
+					v519 := min(v487, v495)
+					v520 := max(v487, v495)
+					v521 := min(v489, v497)
+					v522 := max(v489, v497)
+					v523 := min(v491, v499)
+					v524 := max(v491, v499)
+					v525 := min(v486, v494)
+					v526 := max(v486, v494)
+					v527 := min(v488, v496)
+					v528 := max(v488, v496)
+					v529 := min(v490, v498)
+					v530 := max(v490, v498)
+					v531 := min(v492, v500)
+					v532 := max(v492, v500)
+					v533 := min(v501, v509)
+					v534 := max(v501, v509)
+					v535 := min(v503, v511)
+					v536 := max(v503, v511)
+					v537 := min(v505, v513)
+					v538 := max(v505, v513)
+					v539 := min(v507, v515)
+					v540 := max(v507, v515)
+					v541 := min(v502, v510)
+					v542 := max(v502, v510)
+					v543 := min(v504, v512)
+					v544 := max(v504, v512)
+					v545 := min(v506, v514)
+					v546 := max(v506, v514)
+					v547 := min(v508, v516)
+					v548 := max(v508, v516)
+					v549 := min(v517, v521)
+					v550 := max(v517, v521)
+					v551 := min(v519, v523)
+					v552 := max(v519, v523)
+					v553 := min(v518, v522)
+					v554 := max(v518, v522)
+					v555 := min(v520, v524)
+					v556 := max(v520, v524)
+					v557 := min(v525, v529)
+					v558 := max(v525, v529)
+					v559 := min(v527, v531)
+					v560 := max(v527, v531)
+					v561 := min(v526, v530)
+					v562 := max(v526, v530)
+					v563 := min(v528, v532)
+					v564 := max(v528, v532)
+					v565 := min(v533, v537)
+					v566 := max(v533, v537)
+					v567 := min(v535, v539)
+					v568 := max(v535, v539)
+					v569 := min(v534, v538)
+					v570 := max(v534, v538)
+					v571 := min(v536, v540)
+					v572 := max(v536, v540)
+					v573 := min(v541, v545)
+					v574 := max(v541, v545)
+					v575 := min(v543, v547)
+					v576 := max(v543, v547)
+					v577 := min(v542, v546)
+					v578 := max(v542, v546)
+					v579 := min(v544, v548)
+					v580 := max(v544, v548)
+					v581 := int32((v2^(v2>>1))&1) * -1
+					v582 := v2 * 128
+					*(*int32)(unsafe.Add(p1, v582)) = min(v549, v551) ^ v581
+					*(*int32)(unsafe.Add(p1, v582+4)) = max(v549, v551) ^ v581
+					*(*int32)(unsafe.Add(p1, v582+8)) = min(v550, v552) ^ v581
+					*(*int32)(unsafe.Add(p1, v582+12)) = max(v550, v552) ^ v581
+					*(*int32)(unsafe.Add(p1, v582+16)) = min(v553, v555) ^ v581
+					*(*int32)(unsafe.Add(p1, v582+20)) = max(v553, v555) ^ v581
+					*(*int32)(unsafe.Add(p1, v582+24)) = min(v554, v556) ^ v581
+					*(*int32)(unsafe.Add(p1, v582+28)) = max(v554, v556) ^ v581
+					*(*int32)(unsafe.Add(p1, v582+32)) = min(v557, v559) ^ v581
+					*(*int32)(unsafe.Add(p1, v582+36)) = max(v557, v559) ^ v581
+					*(*int32)(unsafe.Add(p1, v582+40)) = min(v558, v560) ^ v581
+					*(*int32)(unsafe.Add(p1, v582+44)) = max(v558, v560) ^ v581
+					*(*int32)(unsafe.Add(p1, v582+48)) = min(v561, v563) ^ v581
+					*(*int32)(unsafe.Add(p1, v582+52)) = max(v561, v563) ^ v581
+					*(*int32)(unsafe.Add(p1, v582+56)) = min(v562, v564) ^ v581
+					*(*int32)(unsafe.Add(p1, v582+60)) = max(v562, v564) ^ v581
+					*(*int32)(unsafe.Add(p1, v582+64)) = min(v565, v567) ^ v581
+					*(*int32)(unsafe.Add(p1, v582+68)) = max(v565, v567) ^ v581
+					*(*int32)(unsafe.Add(p1, v582+72)) = min(v566, v568) ^ v581
+					*(*int32)(unsafe.Add(p1, v582+76)) = max(v566, v568) ^ v581
+					*(*int32)(unsafe.Add(p1, v582+80)) = min(v569, v571) ^ v581
+					*(*int32)(unsafe.Add(p1, v582+84)) = max(v569, v571) ^ v581
+					*(*int32)(unsafe.Add(p1, v582+88)) = min(v570, v572) ^ v581
+					*(*int32)(unsafe.Add(p1, v582+92)) = max(v570, v572) ^ v581
+					*(*int32)(unsafe.Add(p1, v582+96)) = min(v573, v575) ^ v581
+					*(*int32)(unsafe.Add(p1, v582+100)) = max(v573, v575) ^ v581
+					*(*int32)(unsafe.Add(p1, v582+104)) = min(v574, v576) ^ v581
+					*(*int32)(unsafe.Add(p1, v582+108)) = max(v574, v576) ^ v581
+					*(*int32)(unsafe.Add(p1, v582+112)) = min(v577, v579) ^ v581
+					*(*int32)(unsafe.Add(p1, v582+116)) = max(v577, v579) ^ v581
+					*(*int32)(unsafe.Add(p1, v582+120)) = min(v578, v580) ^ v581
+					*(*int32)(unsafe.Add(p1, v582+124)) = max(v578, v580) ^ v581
+				}
+				{
+					v583 := int64(6)
+					for {
+						if 10 < v583 {
+							goto L1
+						}
+						v584 := 9 < v583
+						var v585 int64
+						{
+							if v584 {
+								for v586 := int64(0); v586 < 32; v586++ {
+									v587 := v586 * 4
+									v588 := *(*int32)(unsafe.Add(p1, v587))
+									v589 := *(*int32)(unsafe.Add(p1, v587+128))
+									v590 := *(*int32)(unsafe.Add(p1, v587+256))
+									v591 := *(*int32)(unsafe.Add(p1, v587+384))
+									v592 := *(*int32)(unsafe.Add(p1, v587+512))
+									v593 := *(*int32)(unsafe.Add(p1, v587+640))
+									v594 := *(*int32)(unsafe.Add(p1, v587+768))
+									v595 := *(*int32)(unsafe.Add(p1, v587+896))
+									v596 := *(*int32)(unsafe.Add(p1, v587+1024))
+									v597 := *(*int32)(unsafe.Add(p1, v587+1152))
+									v598 := *(*int32)(unsafe.Add(p1, v587+1280))
+									v599 := *(*int32)(unsafe.Add(p1, v587+1408))
+									v600 := *(*int32)(unsafe.Add(p1, v587+1536))
+									v601 := *(*int32)(unsafe.Add(p1, v587+1664))
+									v602 := *(*int32)(unsafe.Add(p1, v587+1792))
+									v603 := *(*int32)(unsafe.Add(p1, v587+1920))
+									v604 := *(*int32)(unsafe.Add(p1, v587+2048))
+									v605 := *(*int32)(unsafe.Add(p1, v587+2176))
+									v606 := *(*int32)(unsafe.Add(p1, v587+2304))
+									v607 := *(*int32)(unsafe.Add(p1, v587+2432))
+									v608 := *(*int32)(unsafe.Add(p1, v587+2560))
+									v609 := *(*int32)(unsafe.Add(p1, v587+2688))
+									v610 := *(*int32)(unsafe.Add(p1, v587+2816))
+									v611 := *(*int32)(unsafe.Add(p1, v587+2944))
+									v612 := *(*int32)(unsafe.Add(p1, v587+3072))
+									v613 := *(*int32)(unsafe.Add(p1, v587+3200))
+									v614 := *(*int32)(unsafe.Add(p1, v587+3328))
+									v615 := *(*int32)(unsafe.Add(p1, v587+3456))
+									v616 := *(*int32)(unsafe.Add(p1, v587+3584))
+									v617 := *(*int32)(unsafe.Add(p1, v587+3712))
+									v618 := *(*int32)(unsafe.Add(p1, v587+3840))
+									v619 := *(*int32)(unsafe.Add(p1, v587+3968))
+									v620 := min(v588, v604)
+									v621 := max(v588, v604)
+									v622 := min(v589, v605)
+									v623 := max(v589, v605)
+									v624 := min(v590, v606)
+									v625 := max(v590, v606)
+									v626 := min(v591, v607)
+									v627 := max(v591, v607)
+									v628 := min(v592, v608)
+									v629 := max(v592, v608)
+									v630 := min(v593, v609)
+									v631 := max(v593, v609)
+									v632 := min(v594, v610)
+									v633 := max(v594, v610)
+									v634 := min(v595, v611)
+									v635 := max(v595, v611)
+									v636 := min(v596, v612)
+									v637 := max(v596, v612)
+									v638 := min(v597, v613)
+									v639 := max(v597, v613)
+									v640 := min(v598, v614)
+									v641 := max(v598, v614)
+									v642 := min(v599, v615)
+									v643 := max(v599, v615)
+									v644 := min(v600, v616)
+									v645 := max(v600, v616)
+									v646 := min(v601, v617)
+									v647 := max(v601, v617)
+									v648 := min(v602, v618)
+									v649 := max(v602, v618)
+									v650 := min(v603, v619)
+									v651 := max(v603, v619)
+									v652 := min(v620, v636)
+									v653 := max(v620, v636)
+									v654 := min(v622, v638)
+									v655 := max(v622, v638)
+									v656 := min(v624, v640)
+									v657 := max(v624, v640)
+									v658 := min(v626, v642)
+									v659 := max(v626, v642)
+									v660 := min(v628, v644)
+									v661 := max(v628, v644)
+									v662 := min(v630, v646)
+									v663 := max(v630, v646)
+									v664 := min(v632, v648)
+									v665 := max(v632, v648)
+									v666 := min(v634, v650)
+									v667 := max(v634, v650)
+									v668 := min(v621, v637)
+									v669 := max(v621, v637)
+									v670 := min(v623, v639)
+									v671 := max(v623, v639)
+									v672 := min(v625, v641)
+									v673 := max(v625, v641)
+									v674 := min(v627, v643)
+									v675 := max(v627, v643)
+									v676 := min(v629, v645)
+									v677 := max(v629, v645)
+									v678 := min(v631, v647)
+									v679 := max(v631, v647)
+									v680 := min(v633, v649)
+									v681 := max(v633, v649)
+									v682 := min(v635, v651)
+									v683 := max(v635, v651)
+									v684 := min(v652, v660)
+									v685 := max(v652, v660)
+									v686 := min(v654, v662)
+									v687 := max(v654, v662)
+									v688 := min(v656, v664)
+									v689 := max(v656, v664)
+									v690 := min(v658, v666)
+									v691 := max(v658, v666)
+									v692 := min(v653, v661)
+									v693 := max(v653, v661)
+									v694 := min(v655, v663)
+									v695 := max(v655, v663)
+									v696 := min(v657, v665)
+									v697 := max(v657, v665)
+									v698 := min(v659, v667)
+									v699 := max(v659, v667)
+									v700 := min(v668, v676)
+									v701 := max(v668, v676)
+									v702 := min(v670, v678)
+									v703 := max(v670, v678)
+									v704 := min(v672, v680)
+									v705 := max(v672, v680)
+									v706 := min(v674, v682)
+									v707 := max(v674, v682)
+									v708 := min(v669, v677)
+									v709 := max(v669, v677)
+									v710 := min(v671, v679)
+									v711 := max(v671, v679)
+									v712 := min(v673, v681)
+									v713 := max(v673, v681)
+									v714 := min(v675, v683)
+									v715 := max(v675, v683)
+									v716 := min(v684, v688)
+									v717 := max(v684, v688)
+									v718 := min(v686, v690)
+									v719 := max(v686, v690)
+									v720 := min(v685, v689)
+									v721 := max(v685, v689)
+									v722 := min(v687, v691)
+									v723 := max(v687, v691)
+									v724 := min(v692, v696)
+									v725 := max(v692, v696)
+									v726 := min(v694, v698)
+									v727 := max(v694, v698)
+									v728 := min(v693, v697)
+									v729 := max(v693, v697)
+									v730 := min(v695, v699)
+									v731 := max(v695, v699)
+									v732 := min(v700, v704)
+									v733 := max(v700, v704)
+									v734 := min(v702, v706)
+									v735 := max(v702, v706)
+									v736 := min(v701, v705)
+									v737 := max(v701, v705)
+									v738 := min(v703, v707)
+									v739 := max(v703, v707)
+									v740 := min(v708, v712)
+									v741 := max(v708, v712)
+									v742 := min(v710, v714)
+									v743 := max(v710, v714)
+									v744 := min(v709, v713)
+									v745 := max(v709, v713)
+									v746 := min(v711, v715)
+									v747 := max(v711, v715)
+									*(*int32)(unsafe.Add(p1, v587)) = min(v716, v718)
+									*(*int32)(unsafe.Add(p1, v587+128)) = max(v716, v718)
+									*(*int32)(unsafe.Add(p1, v587+256)) = min(v717, v719)
+									*(*int32)(unsafe.Add(p1, v587+384)) = max(v717, v719)
+									*(*int32)(unsafe.Add(p1, v587+512)) = min(v720, v722)
+									*(*int32)(unsafe.Add(p1, v587+640)) = max(v720, v722)
+									*(*int32)(unsafe.Add(p1, v587+768)) = min(v721, v723)
+									*(*int32)(unsafe.Add(p1, v587+896)) = max(v721, v723)
+									*(*int32)(unsafe.Add(p1, v587+1024)) = min(v724, v726)
+									*(*int32)(unsafe.Add(p1, v587+1152)) = max(v724, v726)
+									*(*int32)(unsafe.Add(p1, v587+1280)) = min(v725, v727)
+									*(*int32)(unsafe.Add(p1, v587+1408)) = max(v725, v727)
+									*(*int32)(unsafe.Add(p1, v587+1536)) = min(v728, v730)
+									*(*int32)(unsafe.Add(p1, v587+1664)) = max(v728, v730)
+									*(*int32)(unsafe.Add(p1, v587+1792)) = min(v729, v731)
+									*(*int32)(unsafe.Add(p1, v587+1920)) = max(v729, v731)
+									*(*int32)(unsafe.Add(p1, v587+2048)) = min(v732, v734)
+									*(*int32)(unsafe.Add(p1, v587+2176)) = max(v732, v734)
+									*(*int32)(unsafe.Add(p1, v587+2304)) = min(v733, v735)
+									*(*int32)(unsafe.Add(p1, v587+2432)) = max(v733, v735)
+									*(*int32)(unsafe.Add(p1, v587+2560)) = min(v736, v738)
+									*(*int32)(unsafe.Add(p1, v587+2688)) = max(v736, v738)
+									*(*int32)(unsafe.Add(p1, v587+2816)) = min(v737, v739)
+									*(*int32)(unsafe.Add(p1, v587+2944)) = max(v737, v739)
+									*(*int32)(unsafe.Add(p1, v587+3072)) = min(v740, v742)
+									*(*int32)(unsafe.Add(p1, v587+3200)) = max(v740, v742)
+									*(*int32)(unsafe.Add(p1, v587+3328)) = min(v741, v743)
+									*(*int32)(unsafe.Add(p1, v587+3456)) = max(v741, v743)
+									*(*int32)(unsafe.Add(p1, v587+3584)) = min(v744, v746)
+									*(*int32)(unsafe.Add(p1, v587+3712)) = max(v744, v746)
+									*(*int32)(unsafe.Add(p1, v587+3840)) = min(v745, v747)
+									*(*int32)(unsafe.Add(p1, v587+3968)) = max(v745, v747)
+								}
+								v585 = int64(5)
+							} else {
+								v585 = v583
+							}
+						}
+						for v748 := int64(0); v748 < 32; v748++ {
+							v749 := ((v748 & 15) + ((v748 >> 4) * 512)) * 4
+							v750 := *(*int32)(unsafe.Add(p1, v749))
+							v751 := *(*int32)(unsafe.Add(p1, v749+64))
+							v752 := *(*int32)(unsafe.Add(p1, v749+128))
+							v753 := *(*int32)(unsafe.Add(p1, v749+192))
+							v754 := *(*int32)(unsafe.Add(p1, v749+256))
+							v755 := *(*int32)(unsafe.Add(p1, v749+320))
+							v756 := *(*int32)(unsafe.Add(p1, v749+384))
+							v757 := *(*int32)(unsafe.Add(p1, v749+448))
+							v758 := *(*int32)(unsafe.Add(p1, v749+512))
+							v759 := *(*int32)(unsafe.Add(p1, v749+576))
+							v760 := *(*int32)(unsafe.Add(p1, v749+640))
+							v761 := *(*int32)(unsafe.Add(p1, v749+704))
+							v762 := *(*int32)(unsafe.Add(p1, v749+768))
+							v763 := *(*int32)(unsafe.Add(p1, v749+832))
+							v764 := *(*int32)(unsafe.Add(p1, v749+896))
+							v765 := *(*int32)(unsafe.Add(p1, v749+960))
+							v766 := *(*int32)(unsafe.Add(p1, v749+1024))
+							v767 := *(*int32)(unsafe.Add(p1, v749+1088))
+							v768 := *(*int32)(unsafe.Add(p1, v749+1152))
+							v769 := *(*int32)(unsafe.Add(p1, v749+1216))
+							v770 := *(*int32)(unsafe.Add(p1, v749+1280))
+							v771 := *(*int32)(unsafe.Add(p1, v749+1344))
+							v772 := *(*int32)(unsafe.Add(p1, v749+1408))
+							v773 := *(*int32)(unsafe.Add(p1, v749+1472))
+							v774 := *(*int32)(unsafe.Add(p1, v749+1536))
+							v775 := *(*int32)(unsafe.Add(p1, v749+1600))
+							v776 := *(*int32)(unsafe.Add(p1, v749+1664))
+							v777 := *(*int32)(unsafe.Add(p1, v749+1728))
+							v778 := *(*int32)(unsafe.Add(p1, v749+1792))
+							v779 := *(*int32)(unsafe.Add(p1, v749+1856))
+							v780 := *(*int32)(unsafe.Add(p1, v749+1920))
+							v781 := *(*int32)(unsafe.Add(p1, v749+1984))
+							v782 := 8 < v585
+							var v783 int32
+							var v784 int32
+							var v785 int32
+							var v786 int32
+							var v787 int32
+							var v788 int32
+							var v789 int32
+							var v790 int32
+							var v791 int32
+							var v792 int32
+							var v793 int32
+							var v794 int32
+							var v795 int32
+							var v796 int32
+							var v797 int32
+							var v798 int32
+							var v799 int32
+							var v800 int32
+							var v801 int32
+							var v802 int32
+							var v803 int32
+							var v804 int32
+							var v805 int32
+							var v806 int32
+							var v807 int32
+							var v808 int32
+							var v809 int32
+							var v810 int32
+							var v811 int32
+							var v812 int32
+							var v813 int32
+							var v814 int32
+							{
+								if v782 {
+									v783, v784, v785, v786, v787, v788, v789, v790, v791, v792, v793, v794, v795, v796, v797, v798, v799, v800, v801, v802, v803, v804, v805, v806, v807, v808, v809, v810, v811, v812, v813, v814 = min(v750, v766), max(v750, v766), min(v751, v767), max(v751, v767), min(v752, v768), max(v752, v768), min(v753, v769), max(v753, v769), min(v754, v770), max(v754, v770), min(v755, v771), max(v755, v771), min(v756, v772), max(v756, v772), min(v757, v773), max(v757, v773), min(v758, v774), max(v758, v774), min(v759, v775), max(v759, v775), min(v760, v776), max(v760, v776), min(v761, v777), max(v761, v777), min(v762, v778), max(v762, v778), min(v763, v779), max(v763, v779), min(v764, v780), max(v764, v780), min(v765, v781), max(v765, v781)
+								} else {
+									v783, v784, v785, v786, v787, v788, v789, v790, v791, v792, v793, v794, v795, v796, v797, v798, v799, v800, v801, v802, v803, v804, v805, v806, v807, v808, v809, v810, v811, v812, v813, v814 = v750, v766, v751, v767, v752, v768, v753, v769, v754, v770, v755, v771, v756, v772, v757, v773, v758, v774, v759, v775, v760, v776, v761, v777, v762, v778, v763, v779, v764, v780, v765, v781
+								}
+							}
+							v815 := 7 < v585
+							var v816 int32
+							var v817 int32
+							var v818 int32
+							var v819 int32
+							var v820 int32
+							var v821 int32
+							var v822 int32
+							var v823 int32
+							var v824 int32
+							var v825 int32
+							var v826 int32
+							var v827 int32
+							var v828 int32
+							var v829 int32
+							var v830 int32
+							var v831 int32
+							var v832 int32
+							var v833 int32
+							var v834 int32
+							var v835 int32
+							var v836 int32
+							var v837 int32
+							var v838 int32
+							var v839 int32
+							var v840 int32
+							var v841 int32
+							var v842 int32
+							var v843 int32
+							var v844 int32
+							var v845 int32
+							var v846 int32
+							var v847 int32
+							{
+								if v815 {
+									v816, v817, v818, v819, v820, v821, v822, v823, v824, v825, v826, v827, v828, v829, v830, v831, v832, v833, v834, v835, v836, v837, v838, v839, v840, v841, v842, v843, v844, v845, v846, v847 = min(v783, v799), max(v783, v799), min(v785, v801), max(v785, v801), min(v787, v803), max(v787, v803), min(v789, v805), max(v789, v805), min(v791, v807), max(v791, v807), min(v793, v809), max(v793, v809), min(v795, v811), max(v795, v811), min(v797, v813), max(v797, v813), min(v784, v800), max(v784, v800), min(v786, v802), max(v786, v802), min(v788, v804), max(v788, v804), min(v790, v806), max(v790, v806), min(v792, v808), max(v792, v808), min(v794, v810), max(v794, v810), min(v796, v812), max(v796, v812), min(v798, v814), max(v798, v814)
+								} else {
+									v816, v817, v818, v819, v820, v821, v822, v823, v824, v825, v826, v827, v828, v829, v830, v831, v832, v833, v834, v835, v836, v837, v838, v839, v840, v841, v842, v843, v844, v845, v846, v847 = v783, v799, v785, v801, v787, v803, v789, v805, v791, v807, v793, v809, v795, v811, v797, v813, v784, v800, v786, v802, v788, v804, v790, v806, v792, v808, v794, v810, v796, v812, v798, v814
+								}
+							}
+							v848 := 6 < v585
+							var v849 int32
+							var v850 int32
+							var v851 int32
+							var v852 int32
+							var v853 int32
+							var v854 int32
+							var v855 int32
+							var v856 int32
+							var v857 int32
+							var v858 int32
+							var v859 int32
+							var v860 int32
+							var v861 int32
+							var v862 int32
+							var v863 int32
+							var v864 int32
+							var v865 int32
+							var v866 int32
+							var v867 int32
+							var v868 int32
+							var v869 int32
+							var v870 int32
+							var v871 int32
+							var v872 int32
+							var v873 int32
+							var v874 int32
+							var v875 int32
+							var v876 int32
+							var v877 int32
+							var v878 int32
+							var v879 int32
+							var v880 int32
+							{
+								if v848 {
+									v849, v850, v851, v852, v853, v854, v855, v856, v857, v858, v859, v860, v861, v862, v863, v864, v865, v866, v867, v868, v869, v870, v871, v872, v873, v874, v875, v876, v877, v878, v879, v880 = min(v816, v824), max(v816, v824), min(v818, v826), max(v818, v826), min(v820, v828), max(v820, v828), min(v822, v830), max(v822, v830), min(v817, v825), max(v817, v825), min(v819, v827), max(v819, v827), min(v821, v829), max(v821, v829), min(v823, v831), max(v823, v831), min(v832, v840), max(v832, v840), min(v834, v842), max(v834, v842), min(v836, v844), max(v836, v844), min(v838, v846), max(v838, v846), min(v833, v841), max(v833, v841), min(v835, v843), max(v835, v843), min(v837, v845), max(v837, v845), min(v839, v847), max(v839, v847)
+								} else {
+									v849, v850, v851, v852, v853, v854, v855, v856, v857, v858, v859, v860, v861, v862, v863, v864, v865, v866, v867, v868, v869, v870, v871, v872, v873, v874, v875, v876, v877, v878, v879, v880 = v816, v824, v818, v826, v820, v828, v822, v830, v817, v825, v819, v827, v821, v829, v823, v831, v832, v840, v834, v842, v836, v844, v838, v846, v833, v841, v835, v843, v837, v845, v839, v847
+								}
+							}
+							v881 := 5 < v585
+							var v882 int32
+							var v883 int32
+							var v884 int32
+							var v885 int32
+							var v886 int32
+							var v887 int32
+							var v888 int32
+							var v889 int32
+							var v890 int32
+							var v891 int32
+							var v892 int32
+							var v893 int32
+							var v894 int32
+							var v895 int32
+							var v896 int32
+							var v897 int32
+							var v898 int32
+							var v899 int32
+							var v900 int32
+							var v901 int32
+							var v902 int32
+							var v903 int32
+							var v904 int32
+							var v905 int32
+							var v906 int32
+							var v907 int32
+							var v908 int32
+							var v909 int32
+							var v910 int32
+							var v911 int32
+							var v912 int32
+							var v913 int32
+							{
+								if v881 {
+									v882, v883, v884, v885, v886, v887, v888, v889, v890, v891, v892, v893, v894, v895, v896, v897, v898, v899, v900, v901, v902, v903, v904, v905, v906, v907, v908, v909, v910, v911, v912, v913 = min(v849, v853), max(v849, v853), min(v851, v855), max(v851, v855), min(v850, v854), max(v850, v854), min(v852, v856), max(v852, v856), min(v857, v861), max(v857, v861), min(v859, v863), max(v859, v863), min(v858, v862), max(v858, v862), min(v860, v864), max(v860, v864), min(v865, v869), max(v865, v869), min(v867, v871), max(v867, v871), min(v866, v870), max(v866, v870), min(v868, v872), max(v868, v872), min(v873, v877), max(v873, v877), min(v875, v879), max(v875, v879), min(v874, v878), max(v874, v878), min(v876, v880), max(v876, v880)
+								} else {
+									v882, v883, v884, v885, v886, v887, v888, v889, v890, v891, v892, v893, v894, v895, v896, v897, v898, v899, v900, v901, v902, v903, v904, v905, v906, v907, v908, v909, v910, v911, v912, v913 = v849, v853, v851, v855, v850, v854, v852, v856, v857, v861, v859, v863, v858, v862, v860, v864, v865, v869, v867, v871, v866, v870, v868, v872, v873, v877, v875, v879, v874, v878, v876, v880
+								}
+							}
+							*(*int32)(unsafe.Add(p1, v749)) = v882
+							*(*int32)(unsafe.Add(p1, v749+64)) = v884
+							*(*int32)(unsafe.Add(p1, v749+128)) = v883
+							*(*int32)(unsafe.Add(p1, v749+192)) = v885
+							*(*int32)(unsafe.Add(p1, v749+256)) = v886
+							*(*int32)(unsafe.Add(p1, v749+320)) = v888
+							*(*int32)(unsafe.Add(p1, v749+384)) = v887
+							*(*int32)(unsafe.Add(p1, v749+448)) = v889
+							*(*int32)(unsafe.Add(p1, v749+512)) = v890
+							*(*int32)(unsafe.Add(p1, v749+576)) = v892
+							*(*int32)(unsafe.Add(p1, v749+640)) = v891
+							*(*int32)(unsafe.Add(p1, v749+704)) = v893
+							*(*int32)(unsafe.Add(p1, v749+768)) = v894
+							*(*int32)(unsafe.Add(p1, v749+832)) = v896
+							*(*int32)(unsafe.Add(p1, v749+896)) = v895
+							*(*int32)(unsafe.Add(p1, v749+960)) = v897
+							*(*int32)(unsafe.Add(p1, v749+1024)) = v898
+							*(*int32)(unsafe.Add(p1, v749+1088)) = v900
+							*(*int32)(unsafe.Add(p1, v749+1152)) = v899
+							*(*int32)(unsafe.Add(p1, v749+1216)) = v901
+							*(*int32)(unsafe.Add(p1, v749+1280)) = v902
+							*(*int32)(unsafe.Add(p1, v749+1344)) = v904
+							*(*int32)(unsafe.Add(p1, v749+1408)) = v903
+							*(*int32)(unsafe.Add(p1, v749+1472)) = v905
+							*(*int32)(unsafe.Add(p1, v749+1536)) = v906
+							*(*int32)(unsafe.Add(p1, v749+1600)) = v908
+							*(*int32)(unsafe.Add(p1, v749+1664)) = v907
+							*(*int32)(unsafe.Add(p1, v749+1728)) = v909
+							*(*int32)(unsafe.Add(p1, v749+1792)) = v910
+							*(*int32)(unsafe.Add(p1, v749+1856)) = v912
+							*(*int32)(unsafe.Add(p1, v749+1920)) = v911
+							*(*int32)(unsafe.Add(p1, v749+1984)) = v913
+						}
+						for v914 := int64(0); v914 < 32; v914++ {
+							v915 := v914 * 128
+							v916 := *(*int32)(unsafe.Add(p1, v915))
+							v917 := *(*int32)(unsafe.Add(p1, v915+4))
+							v918 := *(*int32)(unsafe.Add(p1, v915+8))
+							v919 := *(*int32)(unsafe.Add(p1, v915+12))
+							v920 := *(*int32)(unsafe.Add(p1, v915+16))
+							v921 := *(*int32)(unsafe.Add(p1, v915+20))
+							v922 := *(*int32)(unsafe.Add(p1, v915+24))
+							v923 := *(*int32)(unsafe.Add(p1, v915+28))
+							v924 := *(*int32)(unsafe.Add(p1, v915+32))
+							v925 := *(*int32)(unsafe.Add(p1, v915+36))
+							v926 := *(*int32)(unsafe.Add(p1, v915+40))
+							v927 := *(*int32)(unsafe.Add(p1, v915+44))
+							v928 := *(*int32)(unsafe.Add(p1, v915+48))
+							v929 := *(*int32)(unsafe.Add(p1, v915+52))
+							v930 := *(*int32)(unsafe.Add(p1, v915+56))
+							v931 := *(*int32)(unsafe.Add(p1, v915+60))
+							v932 := *(*int32)(unsafe.Add(p1, v915+64))
+							v933 := *(*int32)(unsafe.Add(p1, v915+68))
+							v934 := *(*int32)(unsafe.Add(p1, v915+72))
+							v935 := *(*int32)(unsafe.Add(p1, v915+76))
+							v936 := *(*int32)(unsafe.Add(p1, v915+80))
+							v937 := *(*int32)(unsafe.Add(p1, v915+84))
+							v938 := *(*int32)(unsafe.Add(p1, v915+88))
+							v939 := *(*int32)(unsafe.Add(p1, v915+92))
+							v940 := *(*int32)(unsafe.Add(p1, v915+96))
+							v941 := *(*int32)(unsafe.Add(p1, v915+100))
+							v942 := *(*int32)(unsafe.Add(p1, v915+104))
+							v943 := *(*int32)(unsafe.Add(p1, v915+108))
+							v944 := *(*int32)(unsafe.Add(p1, v915+112))
+							v945 := *(*int32)(unsafe.Add(p1, v915+116))
+							v946 := *(*int32)(unsafe.Add(p1, v915+120))
+							v947 := *(*int32)(unsafe.Add(p1, v915+124))
+							v948 := min(v916, v932)
+							v949 := max(v916, v932)
+							v950 := min(v917, v933)
+							v951 := max(v917, v933)
+							v952 := min(v918, v934)
+							v953 := max(v918, v934)
+							v954 := min(v919, v935)
+							v955 := max(v919, v935)
+							v956 := min(v920, v936)
+							v957 := max(v920, v936)
+							v958 := min(v921, v937)
+							v959 := max(v921, v937)
+							v960 := min(v922, v938)
+							v961 := max(v922, v938)
+							v962 := min(v923, v939)
+							v963 := max(v923, v939)
+							v964 := min(v924, v940)
+							v965 := max(v924, v940)
+							v966 := min(v925, v941)
+							v967 := max(v925, v941)
+							v968 := min(v926, v942)
+							v969 := max(v926, v942)
+							v970 := min(v927, v943)
+							v971 := max(v927, v943)
+							v972 := min(v928, v944)
+							v973 := max(v928, v944)
+							v974 := min(v929, v945)
+							v975 := max(v929, v945)
+							v976 := min(v930, v946)
+							v977 := max(v930, v946)
+							v978 := min(v931, v947)
+							v979 := max(v931, v947)
+							v980 := min(v948, v964)
+							v981 := max(v948, v964)
+							v982 := min(v950, v966)
+							v983 := max(v950, v966)
+							v984 := min(v952, v968)
+							v985 := max(v952, v968)
+							v986 := min(v954, v970)
+							v987 := max(v954, v970)
+							v988 := min(v956, v972)
+							v989 := max(v956, v972)
+							v990 := min(v958, v974)
+							v991 := max(v958, v974)
+							v992 := min(v960, v976)
+							v993 := max(v960, v976)
+							v994 := min(v962, v978)
+							v995 := max(v962, v978)
+							v996 := min(v949, v965)
+							v997 := max(v949, v965)
+							v998 := min(v951, v967)
+							v999 := max(v951, v967)
+							v1000 := min(v953, v969)
+							v1001 := max(v953, v969)
+							v1002 := min(v955, v971)
+							v1003 := max(v955, v971)
+							v1004 := min(v957, v973)
+							v1005 := max(v957, v973)
+							v1006 := min(v959, v975)
+							v1007 := max(v959, v975)
+							v1008 := min(v961, v977)
+							v1009 := max(v961, v977)
+							v1010 := min(v963, v979)
+							v1011 := max(v963, v979)
+							v1012 := min(v980, v988)
+							v1013 := max(v980, v988)
+							v1014 := min(v982, v990)
+							v1015 := max(v982, v990)
+							v1016 := min(v984, v992)
+							v1017 := max(v984, v992)
+							v1018 := min(v986, v994)
+							v1019 := max(v986, v994)
+							v1020 := min(v981, v989)
+							v1021 := max(v981, v989)
+							v1022 := min(v983, v991)
+							v1023 := max(v983, v991)
+							v1024 := min(v985, v993)
+							v1025 := max(v985, v993)
+							v1026 := min(v987, v995)
+							v1027 := max(v987, v995)
+							v1028 := min(v996, v1004)
+							v1029 := max(v996, v1004)
+							v1030 := min(v998, v1006)
+							v1031 := max(v998, v1006)
+							v1032 := min(v1000, v1008)
+							v1033 := max(v1000, v1008)
+							v1034 := min(v1002, v1010)
+							v1035 := max(v1002, v1010)
+							v1036 := min(v997, v1005)
+							v1037 := max(v997, v1005)
+							v1038 := min(v999, v1007)
+							v1039 := max(v999, v1007)
+							v1040 := min(v1001, v1009)
+							v1041 := max(v1001, v1009)
+							v1042 := min(v1003, v1011)
+							v1043 := max(v1003, v1011)
+							v1044 := min(v1012, v1016)
+							v1045 := max(v1012, v1016)
+							v1046 := min(v1014, v1018)
+							v1047 := max(v1014, v1018)
+							v1048 := min(v1013, v1017)
+							v1049 := max(v1013, v1017)
+							v1050 := min(v1015, v1019)
+							v1051 := max(v1015, v1019)
+							v1052 := min(v1020, v1024)
+							v1053 := max(v1020, v1024)
+							v1054 := min(v1022, v1026)
+							v1055 := max(v1022, v1026)
+							v1056 := min(v1021, v1025)
+							v1057 := max(v1021, v1025)
+							v1058 := min(v1023, v1027)
+							v1059 := max(v1023, v1027)
+							v1060 := min(v1028, v1032)
+							v1061 := max(v1028, v1032)
+							v1062 := min(v1030, v1034)
+							v1063 := max(v1030, v1034)
+							v1064 := min(v1029, v1033)
+							v1065 := max(v1029, v1033)
+							v1066 := min(v1031, v1035)
+							v1067 := max(v1031, v1035)
+							v1068 := min(v1036, v1040)
+							v1069 := max(v1036, v1040)
+							v1070 := min(v1038, v1042)
+							v1071 := max(v1038, v1042)
+							v1072 := min(v1037, v1041)
+							v1073 := max(v1037, v1041)
+							v1074 := min(v1039, v1043)
+							v1075 := max(v1039, v1043)
+							v1076 := v914 >> (uint32(v583+-5) & 63)
+							v1077 := int32((v1076^(v1076>>1))&1) * -1
+							*(*int32)(unsafe.Add(p1, v915)) = min(v1044, v1046) ^ v1077
+							*(*int32)(unsafe.Add(p1, v915+4)) = max(v1044, v1046) ^ v1077
+							*(*int32)(unsafe.Add(p1, v915+8)) = min(v1045, v1047) ^ v1077
+							*(*int32)(unsafe.Add(p1, v915+12)) = max(v1045, v1047) ^ v1077
+							*(*int32)(unsafe.Add(p1, v915+16)) = min(v1048, v1050) ^ v1077
+							*(*int32)(unsafe.Add(p1, v915+20)) = max(v1048, v1050) ^ v1077
+							*(*int32)(unsafe.Add(p1, v915+24)) = min(v1049, v1051) ^ v1077
+							*(*int32)(unsafe.Add(p1, v915+28)) = max(v1049, v1051) ^ v1077
+							*(*int32)(unsafe.Add(p1, v915+32)) = min(v1052, v1054) ^ v1077
+							*(*int32)(unsafe.Add(p1, v915+36)) = max(v1052, v1054) ^ v1077
+							*(*int32)(unsafe.Add(p1, v915+40)) = min(v1053, v1055) ^ v1077
+							*(*int32)(unsafe.Add(p1, v915+44)) = max(v1053, v1055) ^ v1077
+							*(*int32)(unsafe.Add(p1, v915+48)) = min(v1056, v1058) ^ v1077
+							*(*int32)(unsafe.Add(p1, v915+52)) = max(v1056, v1058) ^ v1077
+							*(*int32)(unsafe.Add(p1, v915+56)) = min(v1057, v1059) ^ v1077
+							*(*int32)(unsafe.Add(p1, v915+60)) = max(v1057, v1059) ^ v1077
+							*(*int32)(unsafe.Add(p1, v915+64)) = min(v1060, v1062) ^ v1077
+							*(*int32)(unsafe.Add(p1, v915+68)) = max(v1060, v1062) ^ v1077
+							*(*int32)(unsafe.Add(p1, v915+72)) = min(v1061, v1063) ^ v1077
+							*(*int32)(unsafe.Add(p1, v915+76)) = max(v1061, v1063) ^ v1077
+							*(*int32)(unsafe.Add(p1, v915+80)) = min(v1064, v1066) ^ v1077
+							*(*int32)(unsafe.Add(p1, v915+84)) = max(v1064, v1066) ^ v1077
+							*(*int32)(unsafe.Add(p1, v915+88)) = min(v1065, v1067) ^ v1077
+							*(*int32)(unsafe.Add(p1, v915+92)) = max(v1065, v1067) ^ v1077
+							*(*int32)(unsafe.Add(p1, v915+96)) = min(v1068, v1070) ^ v1077
+							*(*int32)(unsafe.Add(p1, v915+100)) = max(v1068, v1070) ^ v1077
+							*(*int32)(unsafe.Add(p1, v915+104)) = min(v1069, v1071) ^ v1077
+							*(*int32)(unsafe.Add(p1, v915+108)) = max(v1069, v1071) ^ v1077
+							*(*int32)(unsafe.Add(p1, v915+112)) = min(v1072, v1074) ^ v1077
+							*(*int32)(unsafe.Add(p1, v915+116)) = max(v1072, v1074) ^ v1077
+							*(*int32)(unsafe.Add(p1, v915+120)) = min(v1073, v1075) ^ v1077
+							*(*int32)(unsafe.Add(p1, v915+124)) = max(v1073, v1075) ^ v1077
+						}
+						v583 = v583 + 1
+					}
+				}
+			L1:
+				;
+				for v1078 := int64(0); v1078 < 32; v1078++ {
+					v1079 := v1078 * 4
+					v1080 := *(*int32)(unsafe.Add(p1, v1079))
+					v1081 := *(*int32)(unsafe.Add(p1, v1079+128))
+					v1082 := *(*int32)(unsafe.Add(p1, v1079+256))
+					v1083 := *(*int32)(unsafe.Add(p1, v1079+384))
+					v1084 := *(*int32)(unsafe.Add(p1, v1079+512))
+					v1085 := *(*int32)(unsafe.Add(p1, v1079+640))
+					v1086 := *(*int32)(unsafe.Add(p1, v1079+768))
+					v1087 := *(*int32)(unsafe.Add(p1, v1079+896))
+					v1088 := *(*int32)(unsafe.Add(p1, v1079+1024))
+					v1089 := *(*int32)(unsafe.Add(p1, v1079+1152))
+					v1090 := *(*int32)(unsafe.Add(p1, v1079+1280))
+					v1091 := *(*int32)(unsafe.Add(p1, v1079+1408))
+					v1092 := *(*int32)(unsafe.Add(p1, v1079+1536))
+					v1093 := *(*int32)(unsafe.Add(p1, v1079+1664))
+					v1094 := *(*int32)(unsafe.Add(p1, v1079+1792))
+					v1095 := *(*int32)(unsafe.Add(p1, v1079+1920))
+					v1096 := *(*int32)(unsafe.Add(p1, v1079+2048))
+					v1097 := *(*int32)(unsafe.Add(p1, v1079+2176))
+					v1098 := *(*int32)(unsafe.Add(p1, v1079+2304))
+					v1099 := *(*int32)(unsafe.Add(p1, v1079+2432))
+					v1100 := *(*int32)(unsafe.Add(p1, v1079+2560))
+					v1101 := *(*int32)(unsafe.Add(p1, v1079+2688))
+					v1102 := *(*int32)(unsafe.Add(p1, v1079+2816))
+					v1103 := *(*int32)(unsafe.Add(p1, v1079+2944))
+					v1104 := *(*int32)(unsafe.Add(p1, v1079+3072))
+					v1105 := *(*int32)(unsafe.Add(p1, v1079+3200))
+					v1106 := *(*int32)(unsafe.Add(p1, v1079+3328))
+					v1107 := *(*int32)(unsafe.Add(p1, v1079+3456))
+					v1108 := *(*int32)(unsafe.Add(p1, v1079+3584))
+					v1109 := *(*int32)(unsafe.Add(p1, v1079+3712))
+					v1110 := *(*int32)(unsafe.Add(p1, v1079+3840))
+					v1111 := *(*int32)(unsafe.Add(p1, v1079+3968))
+					v1112 := v1 + v1078
+					v1113 := uint64(v1112) < uint64(arg1)
+					{
+						if v1113 {
+							*(*int32)(unsafe.Add(p0, v1112*4)) = v1080
+						}
+					}
+					v1114 := uint64(v1112+32) < uint64(arg1)
+					{
+						if v1114 {
+							*(*int32)(unsafe.Add(p0, (v1112*4)+128)) = v1081
+						}
+					}
+					v1115 := uint64(v1112+64) < uint64(arg1)
+					{
+						if v1115 {
+							*(*int32)(unsafe.Add(p0, (v1112*4)+256)) = v1082
+						}
+					}
+					v1116 := uint64(v1112+96) < uint64(arg1)
+					{
+						if v1116 {
+							*(*int32)(unsafe.Add(p0, (v1112*4)+384)) = v1083
+						}
+					}
+					v1117 := uint64(v1112+128) < uint64(arg1)
+					{
+						if v1117 {
+							*(*int32)(unsafe.Add(p0, (v1112*4)+512)) = v1084
+						}
+					}
+					v1118 := uint64(v1112+160) < uint64(arg1)
+					{
+						if v1118 {
+							*(*int32)(unsafe.Add(p0, (v1112*4)+640)) = v1085
+						}
+					}
+					v1119 := uint64(v1112+192) < uint64(arg1)
+					{
+						if v1119 {
+							*(*int32)(unsafe.Add(p0, (v1112*4)+768)) = v1086
+						}
+					}
+					v1120 := uint64(v1112+224) < uint64(arg1)
+					{
+						if v1120 {
+							*(*int32)(unsafe.Add(p0, (v1112*4)+896)) = v1087
+						}
+					}
+					v1121 := uint64(v1112+256) < uint64(arg1)
+					{
+						if v1121 {
+							*(*int32)(unsafe.Add(p0, (v1112*4)+1024)) = v1088
+						}
+					}
+					v1122 := uint64(v1112+288) < uint64(arg1)
+					{
+						if v1122 {
+							*(*int32)(unsafe.Add(p0, (v1112*4)+1152)) = v1089
+						}
+					}
+					v1123 := uint64(v1112+320) < uint64(arg1)
+					{
+						if v1123 {
+							*(*int32)(unsafe.Add(p0, (v1112*4)+1280)) = v1090
+						}
+					}
+					v1124 := uint64(v1112+352) < uint64(arg1)
+					{
+						if v1124 {
+							*(*int32)(unsafe.Add(p0, (v1112*4)+1408)) = v1091
+						}
+					}
+					v1125 := uint64(v1112+384) < uint64(arg1)
+					{
+						if v1125 {
+							*(*int32)(unsafe.Add(p0, (v1112*4)+1536)) = v1092
+						}
+					}
+					v1126 := uint64(v1112+416) < uint64(arg1)
+					{
+						if v1126 {
+							*(*int32)(unsafe.Add(p0, (v1112*4)+1664)) = v1093
+						}
+					}
+					v1127 := uint64(v1112+448) < uint64(arg1)
+					{
+						if v1127 {
+							*(*int32)(unsafe.Add(p0, (v1112*4)+1792)) = v1094
+						}
+					}
+					v1128 := uint64(v1112+480) < uint64(arg1)
+					{
+						if v1128 {
+							*(*int32)(unsafe.Add(p0, (v1112*4)+1920)) = v1095
+						}
+					}
+					v1129 := uint64(v1112+512) < uint64(arg1)
+					{
+						if v1129 {
+							*(*int32)(unsafe.Add(p0, (v1112*4)+2048)) = v1096
+						}
+					}
+					v1130 := uint64(v1112+544) < uint64(arg1)
+					{
+						if v1130 {
+							*(*int32)(unsafe.Add(p0, (v1112*4)+2176)) = v1097
+						}
+					}
+					v1131 := uint64(v1112+576) < uint64(arg1)
+					{
+						if v1131 {
+							*(*int32)(unsafe.Add(p0, (v1112*4)+2304)) = v1098
+						}
+					}
+					v1132 := uint64(v1112+608) < uint64(arg1)
+					{
+						if v1132 {
+							*(*int32)(unsafe.Add(p0, (v1112*4)+2432)) = v1099
+						}
+					}
+					v1133 := uint64(v1112+640) < uint64(arg1)
+					{
+						if v1133 {
+							*(*int32)(unsafe.Add(p0, (v1112*4)+2560)) = v1100
+						}
+					}
+					v1134 := uint64(v1112+672) < uint64(arg1)
+					{
+						if v1134 {
+							*(*int32)(unsafe.Add(p0, (v1112*4)+2688)) = v1101
+						}
+					}
+					v1135 := uint64(v1112+704) < uint64(arg1)
+					{
+						if v1135 {
+							*(*int32)(unsafe.Add(p0, (v1112*4)+2816)) = v1102
+						}
+					}
+					v1136 := uint64(v1112+736) < uint64(arg1)
+					{
+						if v1136 {
+							*(*int32)(unsafe.Add(p0, (v1112*4)+2944)) = v1103
+						}
+					}
+					v1137 := uint64(v1112+768) < uint64(arg1)
+					{
+						if v1137 {
+							*(*int32)(unsafe.Add(p0, (v1112*4)+3072)) = v1104
+						}
+					}
+					v1138 := uint64(v1112+800) < uint64(arg1)
+					{
+						if v1138 {
+							*(*int32)(unsafe.Add(p0, (v1112*4)+3200)) = v1105
+						}
+					}
+					v1139 := uint64(v1112+832) < uint64(arg1)
+					{
+						if v1139 {
+							*(*int32)(unsafe.Add(p0, (v1112*4)+3328)) = v1106
+						}
+					}
+					v1140 := uint64(v1112+864) < uint64(arg1)
+					{
+						if v1140 {
+							*(*int32)(unsafe.Add(p0, (v1112*4)+3456)) = v1107
+						}
+					}
+					v1141 := uint64(v1112+896) < uint64(arg1)
+					{
+						if v1141 {
+							*(*int32)(unsafe.Add(p0, (v1112*4)+3584)) = v1108
+						}
+					}
+					v1142 := uint64(v1112+928) < uint64(arg1)
+					{
+						if v1142 {
+							*(*int32)(unsafe.Add(p0, (v1112*4)+3712)) = v1109
+						}
+					}
+					v1143 := uint64(v1112+960) < uint64(arg1)
+					{
+						if v1143 {
+							*(*int32)(unsafe.Add(p0, (v1112*4)+3840)) = v1110
+						}
+					}
+					v1144 := uint64(v1112+992) < uint64(arg1)
+					{
+						if v1144 {
+							*(*int32)(unsafe.Add(p0, (v1112*4)+3968)) = v1111
+						}
+					}
+				}
+			}
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_sortTiles_int64_2 = stub.Kernel{
+	Name: "sortTiles[K=int64,form=2]", Files: &gearscFiles, PTX: "gears_ptx/sortTiles_int64_2.ptx", Body: gearsc_sortTiles_int64_2_cpu,
+	Threads: 32, SharedBytes: 8192,
+	Accesses: []stub.Access{
+		{Name: "keys", Arg: 0, Rank: 1, Writes: true, OwnIndex: false, Overwrites: false},
+	},
+	Sources: []stub.Source{
+		{File: "hand.go", Decl: "(*hand[K]).exchange", Hash: 0x1db50ef2551770d4},
+		{File: "hand.go", Decl: "(*hand[K]).flip", Hash: 0x15348f8a30786558},
+		{File: "hand.go", Decl: "(*hand[K]).invert", Hash: 0x413404a011ac2b46},
+		{File: "hand.go", Decl: "(*hand[K]).sort", Hash: 0xd43f91507a2db379},
+		{File: "hand.go", Decl: "(*hand[K]).steps", Hash: 0x77b36ab7011e933a},
+		{File: "hand.go", Decl: "hand", Hash: 0x21d847fea2a90dc1},
+		{File: "hand.go", Decl: "handBits", Hash: 0x5057265145560bd8},
+		{File: "hand.go", Decl: "import \"math\"", Hash: 0x0000000000000001},
+		{File: "hand.go", Decl: "integer", Hash: 0xf5f241265916931e},
+		{File: "hand.go", Decl: "largest", Hash: 0xe9858e61e2f8891a},
+		{File: "hand.go", Decl: "narrow", Hash: 0xbc8894dcdc60c032},
+		{File: "kernels.go", Decl: "(tile[K]).steps", Hash: 0xee0e082da7cab180},
+		{File: "kernels.go", Decl: "sortTiles", Hash: 0x879d839edf605e7e},
+		{File: "place.go", Decl: "(*place[K]).load", Hash: 0x145d3117cc18f77c},
+		{File: "place.go", Decl: "(*place[K]).store", Hash: 0x75a28d10d2f024ee},
+		{File: "place.go", Decl: "(*place[K]).stride", Hash: 0xfadd23c46aa4b40e},
+		{File: "place.go", Decl: "(*place[K]).walk", Hash: 0x7a58ac654363365d},
+		{File: "place.go", Decl: "import \"math/bits\"", Hash: 0x0000000000000001},
+		{File: "place.go", Decl: "locate", Hash: 0x4905972e50567866},
+		{File: "place.go", Decl: "place", Hash: 0x8403af1921c92981},
+		{File: "shape.go", Decl: "(shape).threads", Hash: 0x26f1e7ace2fba53c},
+		{File: "shape.go", Decl: "(shape).top", Hash: 0x014dd3ec93a44715},
+		{File: "shape.go", Decl: "bottom", Hash: 0xc53617de9d55ea3b},
+		{File: "shape.go", Decl: "firstKey", Hash: 0x7768c4607278cf57},
+		{File: "shape.go", Decl: "gpuForm", Hash: 0xcb728f10e017dfe5},
+		{File: "shape.go", Decl: "shape", Hash: 0x7ed1003c747dcecc},
+		{File: "shape.go", Decl: "shapeOf", Hash: 0x0029c7cb7d5457db},
+		{File: "tile.go", Decl: "(tile[K]).cell", Hash: 0xab9f06e095ec7dc8},
+		{File: "tile.go", Decl: "(tile[K]).get", Hash: 0x2a57a248c1d6decb},
+		{File: "tile.go", Decl: "(tile[K]).put", Hash: 0x77e8a97ad567b2bc},
+		{File: "tile.go", Decl: "cells", Hash: 0xd656d582228d3509},
+		{File: "tile.go", Decl: "newTile", Hash: 0x53e60d21ab0deab4},
+		{File: "tile.go", Decl: "tile", Hash: 0xcdbe6b149316d8a9},
+	},
+}
+
+func gearsc_sortTiles_int64_2_cpu(c *stub.Call) stub.Fault {
+	arg1 := int64(c.Args()[1].Word)
+	arg2 := int64(c.Args()[2].Word)
+	arg3 := int64(c.Args()[3].Word)
+	p0 := stub.Pointer(c, 0) // keys
+	var p1Words [1024]uint64 // memory
+	p1 := unsafe.Pointer(&p1Words)
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			for x := int64(lo.X); x < int64(hi.X); x++ {
+				v1 := (arg2 + (x * arg3)) * 1024
+				for v2 := int64(0); v2 < 32; v2++ {
+					v3 := v1 + v2
+					v4 := uint64(v3) < uint64(arg1)
+					var v5 int64
+					{
+						if v4 {
+							v6 := *(*int64)(unsafe.Add(p0, v3*8))
+							v5 = v6
+						} else {
+							v5 = int64(9223372036854775807)
+						}
+					}
+					v7 := uint64(v3+32) < uint64(arg1)
+					var v8 int64
+					{
+						if v7 {
+							v9 := *(*int64)(unsafe.Add(p0, (v3*8)+256))
+							v8 = v9
+						} else {
+							v8 = int64(9223372036854775807)
+						}
+					}
+					v10 := uint64(v3+64) < uint64(arg1)
+					var v11 int64
+					{
+						if v10 {
+							v12 := *(*int64)(unsafe.Add(p0, (v3*8)+512))
+							v11 = v12
+						} else {
+							v11 = int64(9223372036854775807)
+						}
+					}
+					v13 := uint64(v3+96) < uint64(arg1)
+					var v14 int64
+					{
+						if v13 {
+							v15 := *(*int64)(unsafe.Add(p0, (v3*8)+768))
+							v14 = v15
+						} else {
+							v14 = int64(9223372036854775807)
+						}
+					}
+					v16 := uint64(v3+128) < uint64(arg1)
+					var v17 int64
+					{
+						if v16 {
+							v18 := *(*int64)(unsafe.Add(p0, (v3*8)+1024))
+							v17 = v18
+						} else {
+							v17 = int64(9223372036854775807)
+						}
+					}
+					v19 := uint64(v3+160) < uint64(arg1)
+					var v20 int64
+					{
+						if v19 {
+							v21 := *(*int64)(unsafe.Add(p0, (v3*8)+1280))
+							v20 = v21
+						} else {
+							v20 = int64(9223372036854775807)
+						}
+					}
+					v22 := uint64(v3+192) < uint64(arg1)
+					var v23 int64
+					{
+						if v22 {
+							v24 := *(*int64)(unsafe.Add(p0, (v3*8)+1536))
+							v23 = v24
+						} else {
+							v23 = int64(9223372036854775807)
+						}
+					}
+					v25 := uint64(v3+224) < uint64(arg1)
+					var v26 int64
+					{
+						if v25 {
+							v27 := *(*int64)(unsafe.Add(p0, (v3*8)+1792))
+							v26 = v27
+						} else {
+							v26 = int64(9223372036854775807)
+						}
+					}
+					v28 := uint64(v3+256) < uint64(arg1)
+					var v29 int64
+					{
+						if v28 {
+							v30 := *(*int64)(unsafe.Add(p0, (v3*8)+2048))
+							v29 = v30
+						} else {
+							v29 = int64(9223372036854775807)
+						}
+					}
+					v31 := uint64(v3+288) < uint64(arg1)
+					var v32 int64
+					{
+						if v31 {
+							v33 := *(*int64)(unsafe.Add(p0, (v3*8)+2304))
+							v32 = v33
+						} else {
+							v32 = int64(9223372036854775807)
+						}
+					}
+					v34 := uint64(v3+320) < uint64(arg1)
+					var v35 int64
+					{
+						if v34 {
+							v36 := *(*int64)(unsafe.Add(p0, (v3*8)+2560))
+							v35 = v36
+						} else {
+							v35 = int64(9223372036854775807)
+						}
+					}
+					v37 := uint64(v3+352) < uint64(arg1)
+					var v38 int64
+					{
+						if v37 {
+							v39 := *(*int64)(unsafe.Add(p0, (v3*8)+2816))
+							v38 = v39
+						} else {
+							v38 = int64(9223372036854775807)
+						}
+					}
+					v40 := uint64(v3+384) < uint64(arg1)
+					var v41 int64
+					{
+						if v40 {
+							v42 := *(*int64)(unsafe.Add(p0, (v3*8)+3072))
+							v41 = v42
+						} else {
+							v41 = int64(9223372036854775807)
+						}
+					}
+					v43 := uint64(v3+416) < uint64(arg1)
+					var v44 int64
+					{
+						if v43 {
+							v45 := *(*int64)(unsafe.Add(p0, (v3*8)+3328))
+							v44 = v45
+						} else {
+							v44 = int64(9223372036854775807)
+						}
+					}
+					v46 := uint64(v3+448) < uint64(arg1)
+					var v47 int64
+					{
+						if v46 {
+							v48 := *(*int64)(unsafe.Add(p0, (v3*8)+3584))
+							v47 = v48
+						} else {
+							v47 = int64(9223372036854775807)
+						}
+					}
+					v49 := uint64(v3+480) < uint64(arg1)
+					var v50 int64
+					{
+						if v49 {
+							v51 := *(*int64)(unsafe.Add(p0, (v3*8)+3840))
+							v50 = v51
+						} else {
+							v50 = int64(9223372036854775807)
+						}
+					}
+					v52 := uint64(v3+512) < uint64(arg1)
+					var v53 int64
+					{
+						if v52 {
+							v54 := *(*int64)(unsafe.Add(p0, (v3*8)+4096))
+							v53 = v54
+						} else {
+							v53 = int64(9223372036854775807)
+						}
+					}
+					v55 := uint64(v3+544) < uint64(arg1)
+					var v56 int64
+					{
+						if v55 {
+							v57 := *(*int64)(unsafe.Add(p0, (v3*8)+4352))
+							v56 = v57
+						} else {
+							v56 = int64(9223372036854775807)
+						}
+					}
+					v58 := uint64(v3+576) < uint64(arg1)
+					var v59 int64
+					{
+						if v58 {
+							v60 := *(*int64)(unsafe.Add(p0, (v3*8)+4608))
+							v59 = v60
+						} else {
+							v59 = int64(9223372036854775807)
+						}
+					}
+					v61 := uint64(v3+608) < uint64(arg1)
+					var v62 int64
+					{
+						if v61 {
+							v63 := *(*int64)(unsafe.Add(p0, (v3*8)+4864))
+							v62 = v63
+						} else {
+							v62 = int64(9223372036854775807)
+						}
+					}
+					v64 := uint64(v3+640) < uint64(arg1)
+					var v65 int64
+					{
+						if v64 {
+							v66 := *(*int64)(unsafe.Add(p0, (v3*8)+5120))
+							v65 = v66
+						} else {
+							v65 = int64(9223372036854775807)
+						}
+					}
+					v67 := uint64(v3+672) < uint64(arg1)
+					var v68 int64
+					{
+						if v67 {
+							v69 := *(*int64)(unsafe.Add(p0, (v3*8)+5376))
+							v68 = v69
+						} else {
+							v68 = int64(9223372036854775807)
+						}
+					}
+					v70 := uint64(v3+704) < uint64(arg1)
+					var v71 int64
+					{
+						if v70 {
+							v72 := *(*int64)(unsafe.Add(p0, (v3*8)+5632))
+							v71 = v72
+						} else {
+							v71 = int64(9223372036854775807)
+						}
+					}
+					v73 := uint64(v3+736) < uint64(arg1)
+					var v74 int64
+					{
+						if v73 {
+							v75 := *(*int64)(unsafe.Add(p0, (v3*8)+5888))
+							v74 = v75
+						} else {
+							v74 = int64(9223372036854775807)
+						}
+					}
+					v76 := uint64(v3+768) < uint64(arg1)
+					var v77 int64
+					{
+						if v76 {
+							v78 := *(*int64)(unsafe.Add(p0, (v3*8)+6144))
+							v77 = v78
+						} else {
+							v77 = int64(9223372036854775807)
+						}
+					}
+					v79 := uint64(v3+800) < uint64(arg1)
+					var v80 int64
+					{
+						if v79 {
+							v81 := *(*int64)(unsafe.Add(p0, (v3*8)+6400))
+							v80 = v81
+						} else {
+							v80 = int64(9223372036854775807)
+						}
+					}
+					v82 := uint64(v3+832) < uint64(arg1)
+					var v83 int64
+					{
+						if v82 {
+							v84 := *(*int64)(unsafe.Add(p0, (v3*8)+6656))
+							v83 = v84
+						} else {
+							v83 = int64(9223372036854775807)
+						}
+					}
+					v85 := uint64(v3+864) < uint64(arg1)
+					var v86 int64
+					{
+						if v85 {
+							v87 := *(*int64)(unsafe.Add(p0, (v3*8)+6912))
+							v86 = v87
+						} else {
+							v86 = int64(9223372036854775807)
+						}
+					}
+					v88 := uint64(v3+896) < uint64(arg1)
+					var v89 int64
+					{
+						if v88 {
+							v90 := *(*int64)(unsafe.Add(p0, (v3*8)+7168))
+							v89 = v90
+						} else {
+							v89 = int64(9223372036854775807)
+						}
+					}
+					v91 := uint64(v3+928) < uint64(arg1)
+					var v92 int64
+					{
+						if v91 {
+							v93 := *(*int64)(unsafe.Add(p0, (v3*8)+7424))
+							v92 = v93
+						} else {
+							v92 = int64(9223372036854775807)
+						}
+					}
+					v94 := uint64(v3+960) < uint64(arg1)
+					var v95 int64
+					{
+						if v94 {
+							v96 := *(*int64)(unsafe.Add(p0, (v3*8)+7680))
+							v95 = v96
+						} else {
+							v95 = int64(9223372036854775807)
+						}
+					}
+					v97 := uint64(v3+992) < uint64(arg1)
+					var v98 int64
+					{
+						if v97 {
+							v99 := *(*int64)(unsafe.Add(p0, (v3*8)+7936))
+							v98 = v99
+						} else {
+							v98 = int64(9223372036854775807)
+						}
+					}
+					v100 := (v2 & 1) * -1
+					v101 := v5 ^ v100
+					v102 := v8 ^ v100
+					v103 := v11 ^ v100
+					v104 := v14 ^ v100
+					v105 := v17 ^ v100
+					v106 := v20 ^ v100
+					v107 := v23 ^ v100
+					v108 := v26 ^ v100
+					v109 := v29 ^ v100
+					v110 := v32 ^ v100
+					v111 := v35 ^ v100
+					v112 := v38 ^ v100
+					v113 := v41 ^ v100
+					v114 := v44 ^ v100
+					v115 := v47 ^ v100
+					v116 := v50 ^ v100
+					v117 := v53 ^ v100
+					v118 := v56 ^ v100
+					v119 := v59 ^ v100
+					v120 := v62 ^ v100
+					v121 := v65 ^ v100
+					v122 := v68 ^ v100
+					v123 := v71 ^ v100
+					v124 := v74 ^ v100
+					v125 := v77 ^ v100
+					v126 := v80 ^ v100
+					v127 := v83 ^ v100
+					v128 := v86 ^ v100
+					v129 := v89 ^ v100
+					v130 := v92 ^ v100
+					v131 := v95 ^ v100
+					v132 := v98 ^ v100
+					v133 := min(v101, v102)
+					v134 := max(v101, v102)
+					v135 := min(v103, v104)
+					v136 := max(v103, v104)
+					v137 := min(v105, v106)
+					v138 := max(v105, v106)
+					v139 := min(v107, v108)
+					v140 := max(v107, v108)
+					v141 := min(v109, v110)
+					v142 := max(v109, v110)
+					v143 := min(v111, v112)
+					v144 := max(v111, v112)
+					v145 := min(v113, v114)
+					v146 := max(v113, v114)
+					v147 := min(v115, v116)
+					v148 := max(v115, v116)
+					v149 := min(v117, v118)
+					v150 := max(v117, v118)
+					v151 := min(v119, v120)
+					v152 := max(v119, v120)
+					v153 := min(v121, v122)
+					v154 := max(v121, v122)
+					v155 := min(v123, v124)
+					v156 := max(v123, v124)
+					v157 := min(v125, v126)
+					v158 := max(v125, v126)
+					v159 := min(v127, v128)
+					v160 := max(v127, v128)
+					v161 := min(v129, v130)
+					v162 := max(v129, v130)
+					v163 := min(v131, v132)
+					v164 := max(v131, v132)
+					v165 := min(v133, v136)
+					v166 := max(v133, v136)
+					v167 := min(v134, v135)
+					v168 := max(v134, v135)
+					v169 := min(v137, v140)
+					v170 := max(v137, v140)
+					v171 := min(v138, v139)
+					v172 := max(v138, v139)
+					v173 := min(v141, v144)
+					v174 := max(v141, v144)
+					v175 := min(v142, v143)
+					v176 := max(v142, v143)
+					v177 := min(v145, v148)
+					v178 := max(v145, v148)
+					v179 := min(v146, v147)
+					v180 := max(v146, v147)
+					v181 := min(v149, v152)
+					v182 := max(v149, v152)
+					v183 := min(v150, v151)
+					v184 := max(v150, v151)
+					v185 := min(v153, v156)
+					v186 := max(v153, v156)
+					v187 := min(v154, v155)
+					v188 := max(v154, v155)
+					v189 := min(v157, v160)
+					v190 := max(v157, v160)
+					v191 := min(v158, v159)
+					v192 := max(v158, v159)
+					v193 := min(v161, v164)
+					v194 := max(v161, v164)
+					v195 := min(v162, v163)
+					v196 := max(v162, v163)
+					v197 := min(v165, v167)
+					v198 := max(v165, v167)
+					v199 := min(v166, v168)
+					v200 := max(v166, v168)
+					v201 := min(v169, v171)
+					v202 := max(v169, v171)
+					v203 := min(v170, v172)
+					v204 := max(v170, v172)
+					v205 := min(v173, v175)
+					v206 := max(v173, v175)
+					v207 := min(v174, v176)
+					v208 := max(v174, v176)
+					v209 := min(v177, v179)
+					v210 := max(v177, v179)
+					v211 := min(v178, v180)
+					v212 := max(v178, v180)
+					v213 := min(v181, v183)
+					v214 := max(v181, v183)
+					v215 := min(v182, v184)
+					v216 := max(v182, v184)
+					v217 := min(v185, v187)
+					v218 := max(v185, v187)
+					v219 := min(v186, v188)
+					v220 := max(v186, v188)
+					v221 := min(v189, v191)
+					v222 := max(v189, v191)
+					v223 := min(v190, v192)
+					v224 := max(v190, v192)
+					v225 := min(v193, v195)
+					v226 := max(v193, v195)
+					v227 := min(v194, v196)
+					v228 := max(v194, v196)
+					v229 := min(v197, v204)
+					v230 := max(v197, v204)
+					v231 := min(v198, v203)
+					v232 := max(v198, v203)
+					v233 := min(v199, v202)
+					v234 := max(v199, v202)
+					v235 := min(v200, v201)
+					v236 := max(v200, v201)
+					v237 := min(v205, v212)
+					v238 := max(v205, v212)
+					v239 := min(v206, v211)
+					v240 := max(v206, v211)
+					v241 := min(v207, v210)
+					v242 := max(v207, v210)
+					v243 := min(v208, v209)
+					v244 := max(v208, v209)
+					v245 := min(v213, v220)
+					v246 := max(v213, v220)
+					v247 := min(v214, v219)
+					v248 := max(v214, v219)
+					v249 := min(v215, v218)
+					v250 := max(v215, v218)
+					v251 := min(v216, v217)
+					v252 := max(v216, v217)
+					v253 := min(v221, v228)
+					v254 := max(v221, v228)
+					v255 := min(v222, v227)
+					v256 := max(v222, v227)
+					v257 := min(v223, v226)
+					v258 := max(v223, v226)
+					v259 := min(v224, v225)
+					v260 := max(v224, v225)
+					v261 := min(v229, v233)
+					v262 := max(v229, v233)
+					v263 := min(v231, v235)
+					v264 := max(v231, v235)
+					v265 := min(v232, v236)
+					v266 := max(v232, v236)
+					v267 := min(v230, v234)
+					v268 := max(v230, v234)
+					v269 := min(v237, v241)
+					v270 := max(v237, v241)
+					v271 := min(v239, v243)
+					v272 := max(v239, v243)
+					v273 := min(v240, v244)
+					v274 := max(v240, v244)
+					v275 := min(v238, v242)
+					v276 := max(v238, v242)
+					v277 := min(v245, v249)
+					v278 := max(v245, v249)
+					v279 := min(v247, v251)
+					v280 := max(v247, v251)
+					v281 := min(v248, v252)
+					v282 := max(v248, v252)
+					v283 := min(v246, v250)
+					v284 := max(v246, v250)
+					v285 := min(v253, v257)
+					v286 := max(v253, v257)
+					v287 := min(v255, v259)
+					v288 := max(v255, v259)
+					v289 := min(v256, v260)
+					v290 := max(v256, v260)
+					v291 := min(v254, v258)
+					v292 := max(v254, v258)
+					v293 := min(v261, v263)
+					v294 := max(v261, v263)
+					v295 := min(v262, v264)
+					v296 := max(v262, v264)
+					v297 := min(v265, v267)
+					v298 := max(v265, v267)
+					v299 := min(v266, v268)
+					v300 := max(v266, v268)
+					v301 := min(v269, v271)
+					v302 := max(v269, v271)
+					v303 := min(v270, v272)
+					v304 := max(v270, v272)
+					v305 := min(v273, v275)
+					v306 := max(v273, v275)
+					v307 := min(v274, v276)
+					v308 := max(v274, v276)
+					v309 := min(v277, v279)
+					v310 := max(v277, v279)
+					v311 := min(v278, v280)
+					v312 := max(v278, v280)
+					v313 := min(v281, v283)
+					v314 := max(v281, v283)
+					v315 := min(v282, v284)
+					v316 := max(v282, v284)
+					v317 := min(v285, v287)
+					v318 := max(v285, v287)
+					v319 := min(v286, v288)
+					v320 := max(v286, v288)
+					v321 := min(v289, v291)
+					v322 := max(v289, v291)
+					v323 := min(v290, v292)
+					v324 := max(v290, v292)
+					v325 := min(v293, v308)
+					v326 := max(v293, v308)
+					v327 := min(v294, v307)
+					v328 := max(v294, v307)
+					v329 := min(v295, v306)
+					v330 := max(v295, v306)
+					v331 := min(v296, v305)
+					v332 := max(v296, v305)
+					v333 := min(v297, v304)
+					v334 := max(v297, v304)
+					v335 := min(v298, v303)
+					v336 := max(v298, v303)
+					v337 := min(v299, v302)
+					v338 := max(v299, v302)
+					v339 := min(v300, v301)
+					v340 := max(v300, v301)
+					v341 := min(v309, v324)
+					v342 := max(v309, v324)
+					v343 := min(v310, v323)
+					v344 := max(v310, v323)
+					v345 := min(v311, v322)
+					v346 := max(v311, v322)
+					v347 := min(v312, v321)
+					v348 := max(v312, v321)
+					v349 := min(v313, v320)
+					v350 := max(v313, v320)
+					v351 := min(v314, v319)
+					v352 := max(v314, v319)
+					v353 := min(v315, v318)
+					v354 := max(v315, v318)
+					v355 := min(v316, v317)
+					v356 := max(v316, v317)
+					v357 := min(v325, v333)
+					v358 := max(v325, v333)
+					v359 := min(v327, v335)
+					v360 := max(v327, v335)
+					v361 := min(v329, v337)
+					v362 := max(v329, v337)
+					v363 := min(v331, v339)
+					v364 := max(v331, v339)
+					v365 := min(v332, v340)
+					v366 := max(v332, v340)
+					v367 := min(v330, v338)
+					v368 := max(v330, v338)
+					v369 := min(v328, v336)
+					v370 := max(v328, v336)
+					v371 := min(v326, v334)
+					v372 := max(v326, v334)
+					v373 := min(v341, v349)
+					v374 := max(v341, v349)
+					v375 := min(v343, v351)
+					v376 := max(v343, v351)
+					v377 := min(v345, v353)
+					v378 := max(v345, v353)
+					v379 := min(v347, v355)
+					v380 := max(v347, v355)
+					v381 := min(v348, v356)
+					v382 := max(v348, v356)
+					v383 := min(v346, v354)
+					v384 := max(v346, v354)
+					v385 := min(v344, v352)
+					v386 := max(v344, v352)
+					v387 := min(v342, v350)
+					v388 := max(v342, v350)
+					v389 := min(v357, v361)
+					v390 := max(v357, v361)
+					v391 := min(v359, v363)
+					v392 := max(v359, v363)
+					v393 := min(v358, v362)
+					v394 := max(v358, v362)
+					v395 := min(v360, v364)
+					v396 := max(v360, v364)
+					v397 := min(v365, v369)
+					v398 := max(v365, v369)
+					v399 := min(v367, v371)
+					v400 := max(v367, v371)
+					v401 := min(v366, v370)
+					v402 := max(v366, v370)
+					v403 := min(v368, v372)
+					v404 := max(v368, v372)
+					v405 := min(v373, v377)
+					v406 := max(v373, v377)
+					v407 := min(v375, v379)
+					v408 := max(v375, v379)
+					v409 := min(v374, v378)
+					v410 := max(v374, v378)
+					v411 := min(v376, v380)
+					v412 := max(v376, v380)
+					v413 := min(v381, v385)
+					v414 := max(v381, v385)
+					v415 := min(v383, v387)
+					v416 := max(v383, v387)
+					v417 := min(v382, v386)
+					v418 := max(v382, v386)
+					v419 := min(v384, v388)
+					v420 := max(v384, v388)
+					v421 := min(v389, v391)
+					v422 := max(v389, v391)
+					v423 := min(v390, v392)
+					v424 := max(v390, v392)
+					v425 := min(v393, v395)
+					v426 := max(v393, v395)
+					v427 := min(v394, v396)
+					v428 := max(v394, v396)
+					v429 := min(v397, v399)
+					v430 := max(v397, v399)
+					v431 := min(v398, v400)
+					v432 := max(v398, v400)
+					v433 := min(v401, v403)
+					v434 := max(v401, v403)
+					v435 := min(v402, v404)
+					v436 := max(v402, v404)
+					v437 := min(v405, v407)
+					v438 := max(v405, v407)
+					v439 := min(v406, v408)
+					v440 := max(v406, v408)
+					v441 := min(v409, v411)
+					v442 := max(v409, v411)
+					v443 := min(v410, v412)
+					v444 := max(v410, v412)
+					v445 := min(v413, v415)
+					v446 := max(v413, v415)
+					v447 := min(v414, v416)
+					v448 := max(v414, v416)
+					v449 := min(v417, v419)
+					v450 := max(v417, v419)
+					v451 := min(v418, v420)
+					v452 := max(v418, v420)
+					v453 := min(v421, v452)
+					v454 := max(v421, v452)
+					v455 := min(v422, v451)
+					v456 := max(v422, v451)
+					v457 := min(v423, v450)
+					v458 := max(v423, v450)
+					v459 := min(v424, v449)
+					v460 := max(v424, v449)
+					v461 := min(v425, v448)
+					v462 := max(v425, v448)
+					v463 := min(v426, v447)
+					v464 := max(v426, v447)
+					v465 := min(v427, v446)
+					v466 := max(v427, v446)
+					v467 := min(v428, v445)
+					v468 := max(v428, v445)
+					v469 := min(v429, v444)
+					v470 := max(v429, v444)
+					v471 := min(v430, v443)
+					v472 := max(v430, v443)
+					v473 := min(v431, v442)
+					v474 := max(v431, v442)
+					v475 := min(v432, v441)
+					v476 := max(v432, v441)
+					v477 := min(v433, v440)
+					v478 := max(v433, v440)
+					v479 := min(v434, v439)
+					v480 := max(v434, v439)
+					v481 := min(v435, v438)
+					v482 := max(v435, v438)
+					v483 := min(v436, v437)
+					v484 := max(v436, v437)
+					v485 := min(v453, v469)
+					v486 := max(v453, v469)
+					v487 := min(v455, v471)
+					v488 := max(v455, v471)
+					v489 := min(v457, v473)
+					v490 := max(v457, v473)
+					v491 := min(v459, v475)
+					v492 := max(v459, v475)
+					v493 := min(v461, v477)
+					v494 := max(v461, v477)
+					v495 := min(v463, v479)
+					v496 := max(v463, v479)
+					v497 := min(v465, v481)
+					v498 := max(v465, v481)
+					v499 := min(v467, v483)
+					v500 := max(v467, v483)
+					v501 := min(v468, v484)
+					v502 := max(v468, v484)
+					v503 := min(v466, v482)
+					v504 := max(v466, v482)
+					v505 := min(v464, v480)
+					v506 := max(v464, v480)
+					v507 := min(v462, v478)
+					v508 := max(v462, v478)
+					v509 := min(v460, v476)
+					v510 := max(v460, v476)
+					v511 := min(v458, v474)
+					v512 := max(v458, v474)
+					v513 := min(v456, v472)
+					v514 := max(v456, v472)
+					v515 := min(v454, v470)
+					v516 := max(v454, v470)
+					v517 := min(v485, v493)
+					v518 := max(v485, v493)
+					v519 := min(v487, v495)
+					v520 := max(v487, v495)
+					v521 := min(v489, v497)
+					v522 := max(v489, v497)
+					v523 := min(v491, v499)
+					v524 := max(v491, v499)
+					v525 := min(v486, v494)
+					v526 := max(v486, v494)
+					v527 := min(v488, v496)
+					v528 := max(v488, v496)
+					v529 := min(v490, v498)
+					v530 := max(v490, v498)
+					v531 := min(v492, v500)
+					v532 := max(v492, v500)
+					v533 := min(v501, v509)
+					v534 := max(v501, v509)
+					v535 := min(v503, v511)
+					v536 := max(v503, v511)
+					v537 := min(v505, v513)
+					v538 := max(v505, v513)
+					v539 := min(v507, v515)
+					v540 := max(v507, v515)
+					v541 := min(v502, v510)
+					v542 := max(v502, v510)
+					v543 := min(v504, v512)
+					v544 := max(v504, v512)
+					v545 := min(v506, v514)
+					v546 := max(v506, v514)
+					v547 := min(v508, v516)
+					v548 := max(v508, v516)
+					v549 := min(v517, v521)
+					v550 := max(v517, v521)
+					v551 := min(v519, v523)
+					v552 := max(v519, v523)
+					v553 := min(v518, v522)
+					v554 := max(v518, v522)
+					v555 := min(v520, v524)
+					v556 := max(v520, v524)
+					v557 := min(v525, v529)
+					v558 := max(v525, v529)
+					v559 := min(v527, v531)
+					v560 := max(v527, v531)
+					v561 := min(v526, v530)
+					v562 := max(v526, v530)
+					v563 := min(v528, v532)
+					v564 := max(v528, v532)
+					v565 := min(v533, v537)
+					v566 := max(v533, v537)
+					v567 := min(v535, v539)
+					v568 := max(v535, v539)
+					v569 := min(v534, v538)
+					v570 := max(v534, v538)
+					v571 := min(v536, v540)
+					v572 := max(v536, v540)
+					v573 := min(v541, v545)
+					v574 := max(v541, v545)
+					v575 := min(v543, v547)
+					v576 := max(v543, v547)
+					v577 := min(v542, v546)
+					v578 := max(v542, v546)
+					v579 := min(v544, v548)
+					v580 := max(v544, v548)
+					v581 := ((v2 ^ (v2 >> 1)) & 1) * -1
+					v582 := v2 * 256
+					*(*int64)(unsafe.Add(p1, v582)) = min(v549, v551) ^ v581
+					*(*int64)(unsafe.Add(p1, v582+8)) = max(v549, v551) ^ v581
+					*(*int64)(unsafe.Add(p1, v582+16)) = min(v550, v552) ^ v581
+					*(*int64)(unsafe.Add(p1, v582+24)) = max(v550, v552) ^ v581
+					*(*int64)(unsafe.Add(p1, v582+32)) = min(v553, v555) ^ v581
+					*(*int64)(unsafe.Add(p1, v582+40)) = max(v553, v555) ^ v581
+					*(*int64)(unsafe.Add(p1, v582+48)) = min(v554, v556) ^ v581
+					*(*int64)(unsafe.Add(p1, v582+56)) = max(v554, v556) ^ v581
+					*(*int64)(unsafe.Add(p1, v582+64)) = min(v557, v559) ^ v581
+					*(*int64)(unsafe.Add(p1, v582+72)) = max(v557, v559) ^ v581
+					*(*int64)(unsafe.Add(p1, v582+80)) = min(v558, v560) ^ v581
+					*(*int64)(unsafe.Add(p1, v582+88)) = max(v558, v560) ^ v581
+					*(*int64)(unsafe.Add(p1, v582+96)) = min(v561, v563) ^ v581
+					*(*int64)(unsafe.Add(p1, v582+104)) = max(v561, v563) ^ v581
+					*(*int64)(unsafe.Add(p1, v582+112)) = min(v562, v564) ^ v581
+					*(*int64)(unsafe.Add(p1, v582+120)) = max(v562, v564) ^ v581
+					*(*int64)(unsafe.Add(p1, v582+128)) = min(v565, v567) ^ v581
+					*(*int64)(unsafe.Add(p1, v582+136)) = max(v565, v567) ^ v581
+					*(*int64)(unsafe.Add(p1, v582+144)) = min(v566, v568) ^ v581
+					*(*int64)(unsafe.Add(p1, v582+152)) = max(v566, v568) ^ v581
+					*(*int64)(unsafe.Add(p1, v582+160)) = min(v569, v571) ^ v581
+					*(*int64)(unsafe.Add(p1, v582+168)) = max(v569, v571) ^ v581
+					*(*int64)(unsafe.Add(p1, v582+176)) = min(v570, v572) ^ v581
+					*(*int64)(unsafe.Add(p1, v582+184)) = max(v570, v572) ^ v581
+					*(*int64)(unsafe.Add(p1, v582+192)) = min(v573, v575) ^ v581
+					*(*int64)(unsafe.Add(p1, v582+200)) = max(v573, v575) ^ v581
+					*(*int64)(unsafe.Add(p1, v582+208)) = min(v574, v576) ^ v581
+					*(*int64)(unsafe.Add(p1, v582+216)) = max(v574, v576) ^ v581
+					*(*int64)(unsafe.Add(p1, v582+224)) = min(v577, v579) ^ v581
+					*(*int64)(unsafe.Add(p1, v582+232)) = max(v577, v579) ^ v581
+					*(*int64)(unsafe.Add(p1, v582+240)) = min(v578, v580) ^ v581
+					*(*int64)(unsafe.Add(p1, v582+248)) = max(v578, v580) ^ v581
+				}
+				{
+					v583 := int64(6)
+					for {
+						if 10 < v583 {
+							goto L1
+						}
+						v584 := 9 < v583
+						var v585 int64
+						{
+							if v584 {
+								for v586 := int64(0); v586 < 32; v586++ {
+									v587 := v586 * 8
+									v588 := *(*int64)(unsafe.Add(p1, v587))
+									v589 := *(*int64)(unsafe.Add(p1, v587+256))
+									v590 := *(*int64)(unsafe.Add(p1, v587+512))
+									v591 := *(*int64)(unsafe.Add(p1, v587+768))
+									v592 := *(*int64)(unsafe.Add(p1, v587+1024))
+									v593 := *(*int64)(unsafe.Add(p1, v587+1280))
+									v594 := *(*int64)(unsafe.Add(p1, v587+1536))
+									v595 := *(*int64)(unsafe.Add(p1, v587+1792))
+									v596 := *(*int64)(unsafe.Add(p1, v587+2048))
+									v597 := *(*int64)(unsafe.Add(p1, v587+2304))
+									v598 := *(*int64)(unsafe.Add(p1, v587+2560))
+									v599 := *(*int64)(unsafe.Add(p1, v587+2816))
+									v600 := *(*int64)(unsafe.Add(p1, v587+3072))
+									v601 := *(*int64)(unsafe.Add(p1, v587+3328))
+									v602 := *(*int64)(unsafe.Add(p1, v587+3584))
+									v603 := *(*int64)(unsafe.Add(p1, v587+3840))
+									v604 := *(*int64)(unsafe.Add(p1, v587+4096))
+									v605 := *(*int64)(unsafe.Add(p1, v587+4352))
+									v606 := *(*int64)(unsafe.Add(p1, v587+4608))
+									v607 := *(*int64)(unsafe.Add(p1, v587+4864))
+									v608 := *(*int64)(unsafe.Add(p1, v587+5120))
+									v609 := *(*int64)(unsafe.Add(p1, v587+5376))
+									v610 := *(*int64)(unsafe.Add(p1, v587+5632))
+									v611 := *(*int64)(unsafe.Add(p1, v587+5888))
+									v612 := *(*int64)(unsafe.Add(p1, v587+6144))
+									v613 := *(*int64)(unsafe.Add(p1, v587+6400))
+									v614 := *(*int64)(unsafe.Add(p1, v587+6656))
+									v615 := *(*int64)(unsafe.Add(p1, v587+6912))
+									v616 := *(*int64)(unsafe.Add(p1, v587+7168))
+									v617 := *(*int64)(unsafe.Add(p1, v587+7424))
+									v618 := *(*int64)(unsafe.Add(p1, v587+7680))
+									v619 := *(*int64)(unsafe.Add(p1, v587+7936))
+									v620 := min(v588, v604)
+									v621 := max(v588, v604)
+									v622 := min(v589, v605)
+									v623 := max(v589, v605)
+									v624 := min(v590, v606)
+									v625 := max(v590, v606)
+									v626 := min(v591, v607)
+									v627 := max(v591, v607)
+									v628 := min(v592, v608)
+									v629 := max(v592, v608)
+									v630 := min(v593, v609)
+									v631 := max(v593, v609)
+									v632 := min(v594, v610)
+									v633 := max(v594, v610)
+									v634 := min(v595, v611)
+									v635 := max(v595, v611)
+									v636 := min(v596, v612)
+									v637 := max(v596, v612)
+									v638 := min(v597, v613)
+									v639 := max(v597, v613)
+									v640 := min(v598, v614)
+									v641 := max(v598, v614)
+									v642 := min(v599, v615)
+									v643 := max(v599, v615)
+									v644 := min(v600, v616)
+									v645 := max(v600, v616)
+									v646 := min(v601, v617)
+									v647 := max(v601, v617)
+									v648 := min(v602, v618)
+									v649 := max(v602, v618)
+									v650 := min(v603, v619)
+									v651 := max(v603, v619)
+									v652 := min(v620, v636)
+									v653 := max(v620, v636)
+									v654 := min(v622, v638)
+									v655 := max(v622, v638)
+									v656 := min(v624, v640)
+									v657 := max(v624, v640)
+									v658 := min(v626, v642)
+									v659 := max(v626, v642)
+									v660 := min(v628, v644)
+									v661 := max(v628, v644)
+									v662 := min(v630, v646)
+									v663 := max(v630, v646)
+									v664 := min(v632, v648)
+									v665 := max(v632, v648)
+									v666 := min(v634, v650)
+									v667 := max(v634, v650)
+									v668 := min(v621, v637)
+									v669 := max(v621, v637)
+									v670 := min(v623, v639)
+									v671 := max(v623, v639)
+									v672 := min(v625, v641)
+									v673 := max(v625, v641)
+									v674 := min(v627, v643)
+									v675 := max(v627, v643)
+									v676 := min(v629, v645)
+									v677 := max(v629, v645)
+									v678 := min(v631, v647)
+									v679 := max(v631, v647)
+									v680 := min(v633, v649)
+									v681 := max(v633, v649)
+									v682 := min(v635, v651)
+									v683 := max(v635, v651)
+									v684 := min(v652, v660)
+									v685 := max(v652, v660)
+									v686 := min(v654, v662)
+									v687 := max(v654, v662)
+									v688 := min(v656, v664)
+									v689 := max(v656, v664)
+									v690 := min(v658, v666)
+									v691 := max(v658, v666)
+									v692 := min(v653, v661)
+									v693 := max(v653, v661)
+									v694 := min(v655, v663)
+									v695 := max(v655, v663)
+									v696 := min(v657, v665)
+									v697 := max(v657, v665)
+									v698 := min(v659, v667)
+									v699 := max(v659, v667)
+									v700 := min(v668, v676)
+									v701 := max(v668, v676)
+									v702 := min(v670, v678)
+									v703 := max(v670, v678)
+									v704 := min(v672, v680)
+									v705 := max(v672, v680)
+									v706 := min(v674, v682)
+									v707 := max(v674, v682)
+									v708 := min(v669, v677)
+									v709 := max(v669, v677)
+									v710 := min(v671, v679)
+									v711 := max(v671, v679)
+									v712 := min(v673, v681)
+									v713 := max(v673, v681)
+									v714 := min(v675, v683)
+									v715 := max(v675, v683)
+									v716 := min(v684, v688)
+									v717 := max(v684, v688)
+									v718 := min(v686, v690)
+									v719 := max(v686, v690)
+									v720 := min(v685, v689)
+									v721 := max(v685, v689)
+									v722 := min(v687, v691)
+									v723 := max(v687, v691)
+									v724 := min(v692, v696)
+									v725 := max(v692, v696)
+									v726 := min(v694, v698)
+									v727 := max(v694, v698)
+									v728 := min(v693, v697)
+									v729 := max(v693, v697)
+									v730 := min(v695, v699)
+									v731 := max(v695, v699)
+									v732 := min(v700, v704)
+									v733 := max(v700, v704)
+									v734 := min(v702, v706)
+									v735 := max(v702, v706)
+									v736 := min(v701, v705)
+									v737 := max(v701, v705)
+									v738 := min(v703, v707)
+									v739 := max(v703, v707)
+									v740 := min(v708, v712)
+									v741 := max(v708, v712)
+									v742 := min(v710, v714)
+									v743 := max(v710, v714)
+									v744 := min(v709, v713)
+									v745 := max(v709, v713)
+									v746 := min(v711, v715)
+									v747 := max(v711, v715)
+									*(*int64)(unsafe.Add(p1, v587)) = min(v716, v718)
+									*(*int64)(unsafe.Add(p1, v587+256)) = max(v716, v718)
+									*(*int64)(unsafe.Add(p1, v587+512)) = min(v717, v719)
+									*(*int64)(unsafe.Add(p1, v587+768)) = max(v717, v719)
+									*(*int64)(unsafe.Add(p1, v587+1024)) = min(v720, v722)
+									*(*int64)(unsafe.Add(p1, v587+1280)) = max(v720, v722)
+									*(*int64)(unsafe.Add(p1, v587+1536)) = min(v721, v723)
+									*(*int64)(unsafe.Add(p1, v587+1792)) = max(v721, v723)
+									*(*int64)(unsafe.Add(p1, v587+2048)) = min(v724, v726)
+									*(*int64)(unsafe.Add(p1, v587+2304)) = max(v724, v726)
+									*(*int64)(unsafe.Add(p1, v587+2560)) = min(v725, v727)
+									*(*int64)(unsafe.Add(p1, v587+2816)) = max(v725, v727)
+									*(*int64)(unsafe.Add(p1, v587+3072)) = min(v728, v730)
+									*(*int64)(unsafe.Add(p1, v587+3328)) = max(v728, v730)
+									*(*int64)(unsafe.Add(p1, v587+3584)) = min(v729, v731)
+									*(*int64)(unsafe.Add(p1, v587+3840)) = max(v729, v731)
+									*(*int64)(unsafe.Add(p1, v587+4096)) = min(v732, v734)
+									*(*int64)(unsafe.Add(p1, v587+4352)) = max(v732, v734)
+									*(*int64)(unsafe.Add(p1, v587+4608)) = min(v733, v735)
+									*(*int64)(unsafe.Add(p1, v587+4864)) = max(v733, v735)
+									*(*int64)(unsafe.Add(p1, v587+5120)) = min(v736, v738)
+									*(*int64)(unsafe.Add(p1, v587+5376)) = max(v736, v738)
+									*(*int64)(unsafe.Add(p1, v587+5632)) = min(v737, v739)
+									*(*int64)(unsafe.Add(p1, v587+5888)) = max(v737, v739)
+									*(*int64)(unsafe.Add(p1, v587+6144)) = min(v740, v742)
+									*(*int64)(unsafe.Add(p1, v587+6400)) = max(v740, v742)
+									*(*int64)(unsafe.Add(p1, v587+6656)) = min(v741, v743)
+									*(*int64)(unsafe.Add(p1, v587+6912)) = max(v741, v743)
+									*(*int64)(unsafe.Add(p1, v587+7168)) = min(v744, v746)
+									*(*int64)(unsafe.Add(p1, v587+7424)) = max(v744, v746)
+									*(*int64)(unsafe.Add(p1, v587+7680)) = min(v745, v747)
+									*(*int64)(unsafe.Add(p1, v587+7936)) = max(v745, v747)
+								}
+								v585 = int64(5)
+							} else {
+								v585 = v583
+							}
+						}
+						for v748 := int64(0); v748 < 32; v748++ {
+							v749 := ((v748 & 15) + ((v748 >> 4) * 512)) * 8
+							v750 := *(*int64)(unsafe.Add(p1, v749))
+							v751 := *(*int64)(unsafe.Add(p1, v749+128))
+							v752 := *(*int64)(unsafe.Add(p1, v749+256))
+							v753 := *(*int64)(unsafe.Add(p1, v749+384))
+							v754 := *(*int64)(unsafe.Add(p1, v749+512))
+							v755 := *(*int64)(unsafe.Add(p1, v749+640))
+							v756 := *(*int64)(unsafe.Add(p1, v749+768))
+							v757 := *(*int64)(unsafe.Add(p1, v749+896))
+							v758 := *(*int64)(unsafe.Add(p1, v749+1024))
+							v759 := *(*int64)(unsafe.Add(p1, v749+1152))
+							v760 := *(*int64)(unsafe.Add(p1, v749+1280))
+							v761 := *(*int64)(unsafe.Add(p1, v749+1408))
+							v762 := *(*int64)(unsafe.Add(p1, v749+1536))
+							v763 := *(*int64)(unsafe.Add(p1, v749+1664))
+							v764 := *(*int64)(unsafe.Add(p1, v749+1792))
+							v765 := *(*int64)(unsafe.Add(p1, v749+1920))
+							v766 := *(*int64)(unsafe.Add(p1, v749+2048))
+							v767 := *(*int64)(unsafe.Add(p1, v749+2176))
+							v768 := *(*int64)(unsafe.Add(p1, v749+2304))
+							v769 := *(*int64)(unsafe.Add(p1, v749+2432))
+							v770 := *(*int64)(unsafe.Add(p1, v749+2560))
+							v771 := *(*int64)(unsafe.Add(p1, v749+2688))
+							v772 := *(*int64)(unsafe.Add(p1, v749+2816))
+							v773 := *(*int64)(unsafe.Add(p1, v749+2944))
+							v774 := *(*int64)(unsafe.Add(p1, v749+3072))
+							v775 := *(*int64)(unsafe.Add(p1, v749+3200))
+							v776 := *(*int64)(unsafe.Add(p1, v749+3328))
+							v777 := *(*int64)(unsafe.Add(p1, v749+3456))
+							v778 := *(*int64)(unsafe.Add(p1, v749+3584))
+							v779 := *(*int64)(unsafe.Add(p1, v749+3712))
+							v780 := *(*int64)(unsafe.Add(p1, v749+3840))
+							v781 := *(*int64)(unsafe.Add(p1, v749+3968))
+							v782 := 8 < v585
+							var v783 int64
+							var v784 int64
+							var v785 int64
+							var v786 int64
+							var v787 int64
+							var v788 int64
+							var v789 int64
+							var v790 int64
+							var v791 int64
+							var v792 int64
+							var v793 int64
+							var v794 int64
+							var v795 int64
+							var v796 int64
+							var v797 int64
+							var v798 int64
+							var v799 int64
+							var v800 int64
+							var v801 int64
+							var v802 int64
+							var v803 int64
+							var v804 int64
+							var v805 int64
+							var v806 int64
+							var v807 int64
+							var v808 int64
+							var v809 int64
+							var v810 int64
+							var v811 int64
+							var v812 int64
+							var v813 int64
+							var v814 int64
+							{
+								if v782 {
+									v783, v784, v785, v786, v787, v788, v789, v790, v791, v792, v793, v794, v795, v796, v797, v798, v799, v800, v801, v802, v803, v804, v805, v806, v807, v808, v809, v810, v811, v812, v813, v814 = min(v750, v766), max(v750, v766), min(v751, v767), max(v751, v767), min(v752, v768), max(v752, v768), min(v753, v769), max(v753, v769), min(v754, v770), max(v754, v770), min(v755, v771), max(v755, v771), min(v756, v772), max(v756, v772), min(v757, v773), max(v757, v773), min(v758, v774), max(v758, v774), min(v759, v775), max(v759, v775), min(v760, v776), max(v760, v776), min(v761, v777), max(v761, v777), min(v762, v778), max(v762, v778), min(v763, v779), max(v763, v779), min(v764, v780), max(v764, v780), min(v765, v781), max(v765, v781)
+								} else {
+									v783, v784, v785, v786, v787, v788, v789, v790, v791, v792, v793, v794, v795, v796, v797, v798, v799, v800, v801, v802, v803, v804, v805, v806, v807, v808, v809, v810, v811, v812, v813, v814 = v750, v766, v751, v767, v752, v768, v753, v769, v754, v770, v755, v771, v756, v772, v757, v773, v758, v774, v759, v775, v760, v776, v761, v777, v762, v778, v763, v779, v764, v780, v765, v781
+								}
+							}
+							v815 := 7 < v585
+							var v816 int64
+							var v817 int64
+							var v818 int64
+							var v819 int64
+							var v820 int64
+							var v821 int64
+							var v822 int64
+							var v823 int64
+							var v824 int64
+							var v825 int64
+							var v826 int64
+							var v827 int64
+							var v828 int64
+							var v829 int64
+							var v830 int64
+							var v831 int64
+							var v832 int64
+							var v833 int64
+							var v834 int64
+							var v835 int64
+							var v836 int64
+							var v837 int64
+							var v838 int64
+							var v839 int64
+							var v840 int64
+							var v841 int64
+							var v842 int64
+							var v843 int64
+							var v844 int64
+							var v845 int64
+							var v846 int64
+							var v847 int64
+							{
+								if v815 {
+									v816, v817, v818, v819, v820, v821, v822, v823, v824, v825, v826, v827, v828, v829, v830, v831, v832, v833, v834, v835, v836, v837, v838, v839, v840, v841, v842, v843, v844, v845, v846, v847 = min(v783, v799), max(v783, v799), min(v785, v801), max(v785, v801), min(v787, v803), max(v787, v803), min(v789, v805), max(v789, v805), min(v791, v807), max(v791, v807), min(v793, v809), max(v793, v809), min(v795, v811), max(v795, v811), min(v797, v813), max(v797, v813), min(v784, v800), max(v784, v800), min(v786, v802), max(v786, v802), min(v788, v804), max(v788, v804), min(v790, v806), max(v790, v806), min(v792, v808), max(v792, v808), min(v794, v810), max(v794, v810), min(v796, v812), max(v796, v812), min(v798, v814), max(v798, v814)
+								} else {
+									v816, v817, v818, v819, v820, v821, v822, v823, v824, v825, v826, v827, v828, v829, v830, v831, v832, v833, v834, v835, v836, v837, v838, v839, v840, v841, v842, v843, v844, v845, v846, v847 = v783, v799, v785, v801, v787, v803, v789, v805, v791, v807, v793, v809, v795, v811, v797, v813, v784, v800, v786, v802, v788, v804, v790, v806, v792, v808, v794, v810, v796, v812, v798, v814
+								}
+							}
+							v848 := 6 < v585
+							var v849 int64
+							var v850 int64
+							var v851 int64
+							var v852 int64
+							var v853 int64
+							var v854 int64
+							var v855 int64
+							var v856 int64
+							var v857 int64
+							var v858 int64
+							var v859 int64
+							var v860 int64
+							var v861 int64
+							var v862 int64
+							var v863 int64
+							var v864 int64
+							var v865 int64
+							var v866 int64
+							var v867 int64
+							var v868 int64
+							var v869 int64
+							var v870 int64
+							var v871 int64
+							var v872 int64
+							var v873 int64
+							var v874 int64
+							var v875 int64
+							var v876 int64
+							var v877 int64
+							var v878 int64
+							var v879 int64
+							var v880 int64
+							{
+								if v848 {
+									v849, v850, v851, v852, v853, v854, v855, v856, v857, v858, v859, v860, v861, v862, v863, v864, v865, v866, v867, v868, v869, v870, v871, v872, v873, v874, v875, v876, v877, v878, v879, v880 = min(v816, v824), max(v816, v824), min(v818, v826), max(v818, v826), min(v820, v828), max(v820, v828), min(v822, v830), max(v822, v830), min(v817, v825), max(v817, v825), min(v819, v827), max(v819, v827), min(v821, v829), max(v821, v829), min(v823, v831), max(v823, v831), min(v832, v840), max(v832, v840), min(v834, v842), max(v834, v842), min(v836, v844), max(v836, v844), min(v838, v846), max(v838, v846), min(v833, v841), max(v833, v841), min(v835, v843), max(v835, v843), min(v837, v845), max(v837, v845), min(v839, v847), max(v839, v847)
+								} else {
+									v849, v850, v851, v852, v853, v854, v855, v856, v857, v858, v859, v860, v861, v862, v863, v864, v865, v866, v867, v868, v869, v870, v871, v872, v873, v874, v875, v876, v877, v878, v879, v880 = v816, v824, v818, v826, v820, v828, v822, v830, v817, v825, v819, v827, v821, v829, v823, v831, v832, v840, v834, v842, v836, v844, v838, v846, v833, v841, v835, v843, v837, v845, v839, v847
+								}
+							}
+							v881 := 5 < v585
+							var v882 int64
+							var v883 int64
+							var v884 int64
+							var v885 int64
+							var v886 int64
+							var v887 int64
+							var v888 int64
+							var v889 int64
+							var v890 int64
+							var v891 int64
+							var v892 int64
+							var v893 int64
+							var v894 int64
+							var v895 int64
+							var v896 int64
+							var v897 int64
+							var v898 int64
+							var v899 int64
+							var v900 int64
+							var v901 int64
+							var v902 int64
+							var v903 int64
+							var v904 int64
+							var v905 int64
+							var v906 int64
+							var v907 int64
+							var v908 int64
+							var v909 int64
+							var v910 int64
+							var v911 int64
+							var v912 int64
+							var v913 int64
+							{
+								if v881 {
+									v882, v883, v884, v885, v886, v887, v888, v889, v890, v891, v892, v893, v894, v895, v896, v897, v898, v899, v900, v901, v902, v903, v904, v905, v906, v907, v908, v909, v910, v911, v912, v913 = min(v849, v853), max(v849, v853), min(v851, v855), max(v851, v855), min(v850, v854), max(v850, v854), min(v852, v856), max(v852, v856), min(v857, v861), max(v857, v861), min(v859, v863), max(v859, v863), min(v858, v862), max(v858, v862), min(v860, v864), max(v860, v864), min(v865, v869), max(v865, v869), min(v867, v871), max(v867, v871), min(v866, v870), max(v866, v870), min(v868, v872), max(v868, v872), min(v873, v877), max(v873, v877), min(v875, v879), max(v875, v879), min(v874, v878), max(v874, v878), min(v876, v880), max(v876, v880)
+								} else {
+									v882, v883, v884, v885, v886, v887, v888, v889, v890, v891, v892, v893, v894, v895, v896, v897, v898, v899, v900, v901, v902, v903, v904, v905, v906, v907, v908, v909, v910, v911, v912, v913 = v849, v853, v851, v855, v850, v854, v852, v856, v857, v861, v859, v863, v858, v862, v860, v864, v865, v869, v867, v871, v866, v870, v868, v872, v873, v877, v875, v879, v874, v878, v876, v880
+								}
+							}
+							*(*int64)(unsafe.Add(p1, v749)) = v882
+							*(*int64)(unsafe.Add(p1, v749+128)) = v884
+							*(*int64)(unsafe.Add(p1, v749+256)) = v883
+							*(*int64)(unsafe.Add(p1, v749+384)) = v885
+							*(*int64)(unsafe.Add(p1, v749+512)) = v886
+							*(*int64)(unsafe.Add(p1, v749+640)) = v888
+							*(*int64)(unsafe.Add(p1, v749+768)) = v887
+							*(*int64)(unsafe.Add(p1, v749+896)) = v889
+							*(*int64)(unsafe.Add(p1, v749+1024)) = v890
+							*(*int64)(unsafe.Add(p1, v749+1152)) = v892
+							*(*int64)(unsafe.Add(p1, v749+1280)) = v891
+							*(*int64)(unsafe.Add(p1, v749+1408)) = v893
+							*(*int64)(unsafe.Add(p1, v749+1536)) = v894
+							*(*int64)(unsafe.Add(p1, v749+1664)) = v896
+							*(*int64)(unsafe.Add(p1, v749+1792)) = v895
+							*(*int64)(unsafe.Add(p1, v749+1920)) = v897
+							*(*int64)(unsafe.Add(p1, v749+2048)) = v898
+							*(*int64)(unsafe.Add(p1, v749+2176)) = v900
+							*(*int64)(unsafe.Add(p1, v749+2304)) = v899
+							*(*int64)(unsafe.Add(p1, v749+2432)) = v901
+							*(*int64)(unsafe.Add(p1, v749+2560)) = v902
+							*(*int64)(unsafe.Add(p1, v749+2688)) = v904
+							*(*int64)(unsafe.Add(p1, v749+2816)) = v903
+							*(*int64)(unsafe.Add(p1, v749+2944)) = v905
+							*(*int64)(unsafe.Add(p1, v749+3072)) = v906
+							*(*int64)(unsafe.Add(p1, v749+3200)) = v908
+							*(*int64)(unsafe.Add(p1, v749+3328)) = v907
+							*(*int64)(unsafe.Add(p1, v749+3456)) = v909
+							*(*int64)(unsafe.Add(p1, v749+3584)) = v910
+							*(*int64)(unsafe.Add(p1, v749+3712)) = v912
+							*(*int64)(unsafe.Add(p1, v749+3840)) = v911
+							*(*int64)(unsafe.Add(p1, v749+3968)) = v913
+						}
+						for v914 := int64(0); v914 < 32; v914++ {
+							v915 := v914 * 256
+							v916 := *(*int64)(unsafe.Add(p1, v915))
+							v917 := *(*int64)(unsafe.Add(p1, v915+8))
+							v918 := *(*int64)(unsafe.Add(p1, v915+16))
+							v919 := *(*int64)(unsafe.Add(p1, v915+24))
+							v920 := *(*int64)(unsafe.Add(p1, v915+32))
+							v921 := *(*int64)(unsafe.Add(p1, v915+40))
+							v922 := *(*int64)(unsafe.Add(p1, v915+48))
+							v923 := *(*int64)(unsafe.Add(p1, v915+56))
+							v924 := *(*int64)(unsafe.Add(p1, v915+64))
+							v925 := *(*int64)(unsafe.Add(p1, v915+72))
+							v926 := *(*int64)(unsafe.Add(p1, v915+80))
+							v927 := *(*int64)(unsafe.Add(p1, v915+88))
+							v928 := *(*int64)(unsafe.Add(p1, v915+96))
+							v929 := *(*int64)(unsafe.Add(p1, v915+104))
+							v930 := *(*int64)(unsafe.Add(p1, v915+112))
+							v931 := *(*int64)(unsafe.Add(p1, v915+120))
+							v932 := *(*int64)(unsafe.Add(p1, v915+128))
+							v933 := *(*int64)(unsafe.Add(p1, v915+136))
+							v934 := *(*int64)(unsafe.Add(p1, v915+144))
+							v935 := *(*int64)(unsafe.Add(p1, v915+152))
+							v936 := *(*int64)(unsafe.Add(p1, v915+160))
+							v937 := *(*int64)(unsafe.Add(p1, v915+168))
+							v938 := *(*int64)(unsafe.Add(p1, v915+176))
+							v939 := *(*int64)(unsafe.Add(p1, v915+184))
+							v940 := *(*int64)(unsafe.Add(p1, v915+192))
+							v941 := *(*int64)(unsafe.Add(p1, v915+200))
+							v942 := *(*int64)(unsafe.Add(p1, v915+208))
+							v943 := *(*int64)(unsafe.Add(p1, v915+216))
+							v944 := *(*int64)(unsafe.Add(p1, v915+224))
+							v945 := *(*int64)(unsafe.Add(p1, v915+232))
+							v946 := *(*int64)(unsafe.Add(p1, v915+240))
+							v947 := *(*int64)(unsafe.Add(p1, v915+248))
+							v948 := min(v916, v932)
+							v949 := max(v916, v932)
+							v950 := min(v917, v933)
+							v951 := max(v917, v933)
+							v952 := min(v918, v934)
+							v953 := max(v918, v934)
+							v954 := min(v919, v935)
+							v955 := max(v919, v935)
+							v956 := min(v920, v936)
+							v957 := max(v920, v936)
+							v958 := min(v921, v937)
+							v959 := max(v921, v937)
+							v960 := min(v922, v938)
+							v961 := max(v922, v938)
+							v962 := min(v923, v939)
+							v963 := max(v923, v939)
+							v964 := min(v924, v940)
+							v965 := max(v924, v940)
+							v966 := min(v925, v941)
+							v967 := max(v925, v941)
+							v968 := min(v926, v942)
+							v969 := max(v926, v942)
+							v970 := min(v927, v943)
+							v971 := max(v927, v943)
+							v972 := min(v928, v944)
+							v973 := max(v928, v944)
+							v974 := min(v929, v945)
+							v975 := max(v929, v945)
+							v976 := min(v930, v946)
+							v977 := max(v930, v946)
+							v978 := min(v931, v947)
+							v979 := max(v931, v947)
+							v980 := min(v948, v964)
+							v981 := max(v948, v964)
+							v982 := min(v950, v966)
+							v983 := max(v950, v966)
+							v984 := min(v952, v968)
+							v985 := max(v952, v968)
+							v986 := min(v954, v970)
+							v987 := max(v954, v970)
+							v988 := min(v956, v972)
+							v989 := max(v956, v972)
+							v990 := min(v958, v974)
+							v991 := max(v958, v974)
+							v992 := min(v960, v976)
+							v993 := max(v960, v976)
+							v994 := min(v962, v978)
+							v995 := max(v962, v978)
+							v996 := min(v949, v965)
+							v997 := max(v949, v965)
+							v998 := min(v951, v967)
+							v999 := max(v951, v967)
+							v1000 := min(v953, v969)
+							v1001 := max(v953, v969)
+							v1002 := min(v955, v971)
+							v1003 := max(v955, v971)
+							v1004 := min(v957, v973)
+							v1005 := max(v957, v973)
+							v1006 := min(v959, v975)
+							v1007 := max(v959, v975)
+							v1008 := min(v961, v977)
+							v1009 := max(v961, v977)
+							v1010 := min(v963, v979)
+							v1011 := max(v963, v979)
+							v1012 := min(v980, v988)
+							v1013 := max(v980, v988)
+							v1014 := min(v982, v990)
+							v1015 := max(v982, v990)
+							v1016 := min(v984, v992)
+							v1017 := max(v984, v992)
+							v1018 := min(v986, v994)
+							v1019 := max(v986, v994)
+							v1020 := min(v981, v989)
+							v1021 := max(v981, v989)
+							v1022 := min(v983, v991)
+							v1023 := max(v983, v991)
+							v1024 := min(v985, v993)
+							v1025 := max(v985, v993)
+							v1026 := min(v987, v995)
+							v1027 := max(v987, v995)
+							v1028 := min(v996, v1004)
+							v1029 := max(v996, v1004)
+							v1030 := min(v998, v1006)
+							v1031 := max(v998, v1006)
+							v1032 := min(v1000, v1008)
+							v1033 := max(v1000, v1008)
+							v1034 := min(v1002, v1010)
+							v1035 := max(v1002, v1010)
+							v1036 := min(v997, v1005)
+							v1037 := max(v997, v1005)
+							v1038 := min(v999, v1007)
+							v1039 := max(v999, v1007)
+							v1040 := min(v1001, v1009)
+							v1041 := max(v1001, v1009)
+							v1042 := min(v1003, v1011)
+							v1043 := max(v1003, v1011)
+							v1044 := min(v1012, v1016)
+							v1045 := max(v1012, v1016)
+							v1046 := min(v1014, v1018)
+							v1047 := max(v1014, v1018)
+							v1048 := min(v1013, v1017)
+							v1049 := max(v1013, v1017)
+							v1050 := min(v1015, v1019)
+							v1051 := max(v1015, v1019)
+							v1052 := min(v1020, v1024)
+							v1053 := max(v1020, v1024)
+							v1054 := min(v1022, v1026)
+							v1055 := max(v1022, v1026)
+							v1056 := min(v1021, v1025)
+							v1057 := max(v1021, v1025)
+							v1058 := min(v1023, v1027)
+							v1059 := max(v1023, v1027)
+							v1060 := min(v1028, v1032)
+							v1061 := max(v1028, v1032)
+							v1062 := min(v1030, v1034)
+							v1063 := max(v1030, v1034)
+							v1064 := min(v1029, v1033)
+							v1065 := max(v1029, v1033)
+							v1066 := min(v1031, v1035)
+							v1067 := max(v1031, v1035)
+							v1068 := min(v1036, v1040)
+							v1069 := max(v1036, v1040)
+							v1070 := min(v1038, v1042)
+							v1071 := max(v1038, v1042)
+							v1072 := min(v1037, v1041)
+							v1073 := max(v1037, v1041)
+							v1074 := min(v1039, v1043)
+							v1075 := max(v1039, v1043)
+							v1076 := v914 >> (uint32(v583+-5) & 63)
+							v1077 := ((v1076 ^ (v1076 >> 1)) & 1) * -1
+							*(*int64)(unsafe.Add(p1, v915)) = min(v1044, v1046) ^ v1077
+							*(*int64)(unsafe.Add(p1, v915+8)) = max(v1044, v1046) ^ v1077
+							*(*int64)(unsafe.Add(p1, v915+16)) = min(v1045, v1047) ^ v1077
+							*(*int64)(unsafe.Add(p1, v915+24)) = max(v1045, v1047) ^ v1077
+							*(*int64)(unsafe.Add(p1, v915+32)) = min(v1048, v1050) ^ v1077
+							*(*int64)(unsafe.Add(p1, v915+40)) = max(v1048, v1050) ^ v1077
+							*(*int64)(unsafe.Add(p1, v915+48)) = min(v1049, v1051) ^ v1077
+							*(*int64)(unsafe.Add(p1, v915+56)) = max(v1049, v1051) ^ v1077
+							*(*int64)(unsafe.Add(p1, v915+64)) = min(v1052, v1054) ^ v1077
+							*(*int64)(unsafe.Add(p1, v915+72)) = max(v1052, v1054) ^ v1077
+							*(*int64)(unsafe.Add(p1, v915+80)) = min(v1053, v1055) ^ v1077
+							*(*int64)(unsafe.Add(p1, v915+88)) = max(v1053, v1055) ^ v1077
+							*(*int64)(unsafe.Add(p1, v915+96)) = min(v1056, v1058) ^ v1077
+							*(*int64)(unsafe.Add(p1, v915+104)) = max(v1056, v1058) ^ v1077
+							*(*int64)(unsafe.Add(p1, v915+112)) = min(v1057, v1059) ^ v1077
+							*(*int64)(unsafe.Add(p1, v915+120)) = max(v1057, v1059) ^ v1077
+							*(*int64)(unsafe.Add(p1, v915+128)) = min(v1060, v1062) ^ v1077
+							*(*int64)(unsafe.Add(p1, v915+136)) = max(v1060, v1062) ^ v1077
+							*(*int64)(unsafe.Add(p1, v915+144)) = min(v1061, v1063) ^ v1077
+							*(*int64)(unsafe.Add(p1, v915+152)) = max(v1061, v1063) ^ v1077
+							*(*int64)(unsafe.Add(p1, v915+160)) = min(v1064, v1066) ^ v1077
+							*(*int64)(unsafe.Add(p1, v915+168)) = max(v1064, v1066) ^ v1077
+							*(*int64)(unsafe.Add(p1, v915+176)) = min(v1065, v1067) ^ v1077
+							*(*int64)(unsafe.Add(p1, v915+184)) = max(v1065, v1067) ^ v1077
+							*(*int64)(unsafe.Add(p1, v915+192)) = min(v1068, v1070) ^ v1077
+							*(*int64)(unsafe.Add(p1, v915+200)) = max(v1068, v1070) ^ v1077
+							*(*int64)(unsafe.Add(p1, v915+208)) = min(v1069, v1071) ^ v1077
+							*(*int64)(unsafe.Add(p1, v915+216)) = max(v1069, v1071) ^ v1077
+							*(*int64)(unsafe.Add(p1, v915+224)) = min(v1072, v1074) ^ v1077
+							*(*int64)(unsafe.Add(p1, v915+232)) = max(v1072, v1074) ^ v1077
+							*(*int64)(unsafe.Add(p1, v915+240)) = min(v1073, v1075) ^ v1077
+							*(*int64)(unsafe.Add(p1, v915+248)) = max(v1073, v1075) ^ v1077
+						}
+						v583 = v583 + 1
+					}
+				}
+			L1:
+				;
+				for v1078 := int64(0); v1078 < 32; v1078++ {
+					v1079 := v1078 * 8
+					v1080 := *(*int64)(unsafe.Add(p1, v1079))
+					v1081 := *(*int64)(unsafe.Add(p1, v1079+256))
+					v1082 := *(*int64)(unsafe.Add(p1, v1079+512))
+					v1083 := *(*int64)(unsafe.Add(p1, v1079+768))
+					v1084 := *(*int64)(unsafe.Add(p1, v1079+1024))
+					v1085 := *(*int64)(unsafe.Add(p1, v1079+1280))
+					v1086 := *(*int64)(unsafe.Add(p1, v1079+1536))
+					v1087 := *(*int64)(unsafe.Add(p1, v1079+1792))
+					v1088 := *(*int64)(unsafe.Add(p1, v1079+2048))
+					v1089 := *(*int64)(unsafe.Add(p1, v1079+2304))
+					v1090 := *(*int64)(unsafe.Add(p1, v1079+2560))
+					v1091 := *(*int64)(unsafe.Add(p1, v1079+2816))
+					v1092 := *(*int64)(unsafe.Add(p1, v1079+3072))
+					v1093 := *(*int64)(unsafe.Add(p1, v1079+3328))
+					v1094 := *(*int64)(unsafe.Add(p1, v1079+3584))
+					v1095 := *(*int64)(unsafe.Add(p1, v1079+3840))
+					v1096 := *(*int64)(unsafe.Add(p1, v1079+4096))
+					v1097 := *(*int64)(unsafe.Add(p1, v1079+4352))
+					v1098 := *(*int64)(unsafe.Add(p1, v1079+4608))
+					v1099 := *(*int64)(unsafe.Add(p1, v1079+4864))
+					v1100 := *(*int64)(unsafe.Add(p1, v1079+5120))
+					v1101 := *(*int64)(unsafe.Add(p1, v1079+5376))
+					v1102 := *(*int64)(unsafe.Add(p1, v1079+5632))
+					v1103 := *(*int64)(unsafe.Add(p1, v1079+5888))
+					v1104 := *(*int64)(unsafe.Add(p1, v1079+6144))
+					v1105 := *(*int64)(unsafe.Add(p1, v1079+6400))
+					v1106 := *(*int64)(unsafe.Add(p1, v1079+6656))
+					v1107 := *(*int64)(unsafe.Add(p1, v1079+6912))
+					v1108 := *(*int64)(unsafe.Add(p1, v1079+7168))
+					v1109 := *(*int64)(unsafe.Add(p1, v1079+7424))
+					v1110 := *(*int64)(unsafe.Add(p1, v1079+7680))
+					v1111 := *(*int64)(unsafe.Add(p1, v1079+7936))
+					v1112 := v1 + v1078
+					v1113 := uint64(v1112) < uint64(arg1)
+					{
+						if v1113 {
+							*(*int64)(unsafe.Add(p0, v1112*8)) = v1080
+						}
+					}
+					v1114 := uint64(v1112+32) < uint64(arg1)
+					{
+						if v1114 {
+							*(*int64)(unsafe.Add(p0, (v1112*8)+256)) = v1081
+						}
+					}
+					v1115 := uint64(v1112+64) < uint64(arg1)
+					{
+						if v1115 {
+							*(*int64)(unsafe.Add(p0, (v1112*8)+512)) = v1082
+						}
+					}
+					v1116 := uint64(v1112+96) < uint64(arg1)
+					{
+						if v1116 {
+							*(*int64)(unsafe.Add(p0, (v1112*8)+768)) = v1083
+						}
+					}
+					v1117 := uint64(v1112+128) < uint64(arg1)
+					{
+						if v1117 {
+							*(*int64)(unsafe.Add(p0, (v1112*8)+1024)) = v1084
+						}
+					}
+					v1118 := uint64(v1112+160) < uint64(arg1)
+					{
+						if v1118 {
+							*(*int64)(unsafe.Add(p0, (v1112*8)+1280)) = v1085
+						}
+					}
+					v1119 := uint64(v1112+192) < uint64(arg1)
+					{
+						if v1119 {
+							*(*int64)(unsafe.Add(p0, (v1112*8)+1536)) = v1086
+						}
+					}
+					v1120 := uint64(v1112+224) < uint64(arg1)
+					{
+						if v1120 {
+							*(*int64)(unsafe.Add(p0, (v1112*8)+1792)) = v1087
+						}
+					}
+					v1121 := uint64(v1112+256) < uint64(arg1)
+					{
+						if v1121 {
+							*(*int64)(unsafe.Add(p0, (v1112*8)+2048)) = v1088
+						}
+					}
+					v1122 := uint64(v1112+288) < uint64(arg1)
+					{
+						if v1122 {
+							*(*int64)(unsafe.Add(p0, (v1112*8)+2304)) = v1089
+						}
+					}
+					v1123 := uint64(v1112+320) < uint64(arg1)
+					{
+						if v1123 {
+							*(*int64)(unsafe.Add(p0, (v1112*8)+2560)) = v1090
+						}
+					}
+					v1124 := uint64(v1112+352) < uint64(arg1)
+					{
+						if v1124 {
+							*(*int64)(unsafe.Add(p0, (v1112*8)+2816)) = v1091
+						}
+					}
+					v1125 := uint64(v1112+384) < uint64(arg1)
+					{
+						if v1125 {
+							*(*int64)(unsafe.Add(p0, (v1112*8)+3072)) = v1092
+						}
+					}
+					v1126 := uint64(v1112+416) < uint64(arg1)
+					{
+						if v1126 {
+							*(*int64)(unsafe.Add(p0, (v1112*8)+3328)) = v1093
+						}
+					}
+					v1127 := uint64(v1112+448) < uint64(arg1)
+					{
+						if v1127 {
+							*(*int64)(unsafe.Add(p0, (v1112*8)+3584)) = v1094
+						}
+					}
+					v1128 := uint64(v1112+480) < uint64(arg1)
+					{
+						if v1128 {
+							*(*int64)(unsafe.Add(p0, (v1112*8)+3840)) = v1095
+						}
+					}
+					v1129 := uint64(v1112+512) < uint64(arg1)
+					{
+						if v1129 {
+							*(*int64)(unsafe.Add(p0, (v1112*8)+4096)) = v1096
+						}
+					}
+					v1130 := uint64(v1112+544) < uint64(arg1)
+					{
+						if v1130 {
+							*(*int64)(unsafe.Add(p0, (v1112*8)+4352)) = v1097
+						}
+					}
+					v1131 := uint64(v1112+576) < uint64(arg1)
+					{
+						if v1131 {
+							*(*int64)(unsafe.Add(p0, (v1112*8)+4608)) = v1098
+						}
+					}
+					v1132 := uint64(v1112+608) < uint64(arg1)
+					{
+						if v1132 {
+							*(*int64)(unsafe.Add(p0, (v1112*8)+4864)) = v1099
+						}
+					}
+					v1133 := uint64(v1112+640) < uint64(arg1)
+					{
+						if v1133 {
+							*(*int64)(unsafe.Add(p0, (v1112*8)+5120)) = v1100
+						}
+					}
+					v1134 := uint64(v1112+672) < uint64(arg1)
+					{
+						if v1134 {
+							*(*int64)(unsafe.Add(p0, (v1112*8)+5376)) = v1101
+						}
+					}
+					v1135 := uint64(v1112+704) < uint64(arg1)
+					{
+						if v1135 {
+							*(*int64)(unsafe.Add(p0, (v1112*8)+5632)) = v1102
+						}
+					}
+					v1136 := uint64(v1112+736) < uint64(arg1)
+					{
+						if v1136 {
+							*(*int64)(unsafe.Add(p0, (v1112*8)+5888)) = v1103
+						}
+					}
+					v1137 := uint64(v1112+768) < uint64(arg1)
+					{
+						if v1137 {
+							*(*int64)(unsafe.Add(p0, (v1112*8)+6144)) = v1104
+						}
+					}
+					v1138 := uint64(v1112+800) < uint64(arg1)
+					{
+						if v1138 {
+							*(*int64)(unsafe.Add(p0, (v1112*8)+6400)) = v1105
+						}
+					}
+					v1139 := uint64(v1112+832) < uint64(arg1)
+					{
+						if v1139 {
+							*(*int64)(unsafe.Add(p0, (v1112*8)+6656)) = v1106
+						}
+					}
+					v1140 := uint64(v1112+864) < uint64(arg1)
+					{
+						if v1140 {
+							*(*int64)(unsafe.Add(p0, (v1112*8)+6912)) = v1107
+						}
+					}
+					v1141 := uint64(v1112+896) < uint64(arg1)
+					{
+						if v1141 {
+							*(*int64)(unsafe.Add(p0, (v1112*8)+7168)) = v1108
+						}
+					}
+					v1142 := uint64(v1112+928) < uint64(arg1)
+					{
+						if v1142 {
+							*(*int64)(unsafe.Add(p0, (v1112*8)+7424)) = v1109
+						}
+					}
+					v1143 := uint64(v1112+960) < uint64(arg1)
+					{
+						if v1143 {
+							*(*int64)(unsafe.Add(p0, (v1112*8)+7680)) = v1110
+						}
+					}
+					v1144 := uint64(v1112+992) < uint64(arg1)
+					{
+						if v1144 {
+							*(*int64)(unsafe.Add(p0, (v1112*8)+7936)) = v1111
+						}
+					}
+				}
+			}
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_descend_int32_0 = stub.Kernel{
+	Name: "descend[K=int32,form=0]", Files: &gearscFiles, PTX: "gears_ptx/descend_int32_0.ptx", Body: gearsc_descend_int32_0_cpu,
 	Threads: 256, SharedBytes: 33792,
 	Accesses: []stub.Access{
 		{Name: "keys", Arg: 0, Rank: 1, Writes: true, OwnIndex: false, Overwrites: false},
@@ -3704,35 +10760,39 @@ var gearsc_descend_int32 = stub.Kernel{
 		{File: "hand.go", Decl: "integer", Hash: 0xf5f241265916931e},
 		{File: "hand.go", Decl: "largest", Hash: 0xe9858e61e2f8891a},
 		{File: "hand.go", Decl: "narrow", Hash: 0xbc8894dcdc60c032},
-		{File: "kernels.go", Decl: "(*tile[K]).enter", Hash: 0xe8a6d4928d1ad27b},
-		{File: "kernels.go", Decl: "(*tile[K]).leave", Hash: 0x7ccaee9a7503835f},
-		{File: "kernels.go", Decl: "descend", Hash: 0x71feb273ec61bf2e},
+		{File: "kernels.go", Decl: "(tile[K]).enter", Hash: 0x213cb087db68255f},
+		{File: "kernels.go", Decl: "(tile[K]).leave", Hash: 0xb073813b71b97d8a},
+		{File: "kernels.go", Decl: "descend", Hash: 0x09443e6beaff687c},
 		{File: "place.go", Decl: "(*place[K]).load", Hash: 0x145d3117cc18f77c},
 		{File: "place.go", Decl: "(*place[K]).store", Hash: 0x75a28d10d2f024ee},
 		{File: "place.go", Decl: "(*place[K]).stride", Hash: 0xfadd23c46aa4b40e},
-		{File: "place.go", Decl: "(*place[K]).walk", Hash: 0xef53131156b4dcff},
+		{File: "place.go", Decl: "(*place[K]).walk", Hash: 0x7a58ac654363365d},
 		{File: "place.go", Decl: "import \"math/bits\"", Hash: 0x0000000000000001},
-		{File: "place.go", Decl: "locate", Hash: 0x4462fd69097aef9d},
-		{File: "place.go", Decl: "place", Hash: 0x5fb018d1fa97d6e5},
-		{File: "tile.go", Decl: "(*tile[K]).get", Hash: 0x2d9cc2f06950bb0d},
-		{File: "tile.go", Decl: "(*tile[K]).put", Hash: 0xacccd1fb1191eb06},
-		{File: "tile.go", Decl: "bottom", Hash: 0xc53617de9d55ea3b},
-		{File: "tile.go", Decl: "firstKey", Hash: 0x7768c4607278cf57},
-		{File: "tile.go", Decl: "pad", Hash: 0x83de48412d68b7b6},
-		{File: "tile.go", Decl: "threads", Hash: 0xbc2f51ce6a96b9bd},
-		{File: "tile.go", Decl: "tile", Hash: 0x684e12503f2c898c},
-		{File: "tile.go", Decl: "tileBits", Hash: 0x0d8b1a901d3e4ce1},
-		{File: "tile.go", Decl: "top", Hash: 0x398e620fba38d760},
+		{File: "place.go", Decl: "locate", Hash: 0x4905972e50567866},
+		{File: "place.go", Decl: "place", Hash: 0x8403af1921c92981},
+		{File: "shape.go", Decl: "(shape).threads", Hash: 0x26f1e7ace2fba53c},
+		{File: "shape.go", Decl: "(shape).top", Hash: 0x014dd3ec93a44715},
+		{File: "shape.go", Decl: "bottom", Hash: 0xc53617de9d55ea3b},
+		{File: "shape.go", Decl: "firstKey", Hash: 0x7768c4607278cf57},
+		{File: "shape.go", Decl: "gpuForm", Hash: 0xcb728f10e017dfe5},
+		{File: "shape.go", Decl: "shape", Hash: 0x7ed1003c747dcecc},
+		{File: "shape.go", Decl: "shapeOf", Hash: 0x0029c7cb7d5457db},
+		{File: "tile.go", Decl: "(tile[K]).cell", Hash: 0xab9f06e095ec7dc8},
+		{File: "tile.go", Decl: "(tile[K]).get", Hash: 0x2a57a248c1d6decb},
+		{File: "tile.go", Decl: "(tile[K]).put", Hash: 0x77e8a97ad567b2bc},
+		{File: "tile.go", Decl: "cells", Hash: 0xd656d582228d3509},
+		{File: "tile.go", Decl: "newTile", Hash: 0x53e60d21ab0deab4},
+		{File: "tile.go", Decl: "tile", Hash: 0xcdbe6b149316d8a9},
 	},
 }
 
-func gearsc_descend_int32_cpu(c *stub.Call) stub.Fault {
+func gearsc_descend_int32_0_cpu(c *stub.Call) stub.Fault {
 	arg1 := int64(c.Args()[1].Word)
 	arg2 := int64(c.Args()[2].Word)
 	arg3 := int64(c.Args()[3].Word)
 	arg4 := int64(c.Args()[4].Word)
 	p0 := stub.Pointer(c, 0) // keys
-	var p1Words [4224]uint64 // shared
+	var p1Words [4224]uint64 // memory
 	p1 := unsafe.Pointer(&p1Words)
 	lo, hi := c.Chunk()
 	for z := int64(lo.Z); z < int64(hi.Z); z++ {
@@ -4672,8 +11732,8 @@ func gearsc_descend_int32_cpu(c *stub.Call) stub.Fault {
 	return stub.Fault{}
 }
 
-var gearsc_descend_int64 = stub.Kernel{
-	Name: "descend[K=int64]", Files: &gearscFiles, PTX: "gears_ptx/descend_int64.ptx", Body: gearsc_descend_int64_cpu,
+var gearsc_descend_int64_0 = stub.Kernel{
+	Name: "descend[K=int64,form=0]", Files: &gearscFiles, PTX: "gears_ptx/descend_int64_0.ptx", Body: gearsc_descend_int64_0_cpu,
 	Threads: 128, SharedBytes: 33792,
 	Accesses: []stub.Access{
 		{Name: "keys", Arg: 0, Rank: 1, Writes: true, OwnIndex: false, Overwrites: false},
@@ -4687,35 +11747,39 @@ var gearsc_descend_int64 = stub.Kernel{
 		{File: "hand.go", Decl: "integer", Hash: 0xf5f241265916931e},
 		{File: "hand.go", Decl: "largest", Hash: 0xe9858e61e2f8891a},
 		{File: "hand.go", Decl: "narrow", Hash: 0xbc8894dcdc60c032},
-		{File: "kernels.go", Decl: "(*tile[K]).enter", Hash: 0xe8a6d4928d1ad27b},
-		{File: "kernels.go", Decl: "(*tile[K]).leave", Hash: 0x7ccaee9a7503835f},
-		{File: "kernels.go", Decl: "descend", Hash: 0x71feb273ec61bf2e},
+		{File: "kernels.go", Decl: "(tile[K]).enter", Hash: 0x213cb087db68255f},
+		{File: "kernels.go", Decl: "(tile[K]).leave", Hash: 0xb073813b71b97d8a},
+		{File: "kernels.go", Decl: "descend", Hash: 0x09443e6beaff687c},
 		{File: "place.go", Decl: "(*place[K]).load", Hash: 0x145d3117cc18f77c},
 		{File: "place.go", Decl: "(*place[K]).store", Hash: 0x75a28d10d2f024ee},
 		{File: "place.go", Decl: "(*place[K]).stride", Hash: 0xfadd23c46aa4b40e},
-		{File: "place.go", Decl: "(*place[K]).walk", Hash: 0xef53131156b4dcff},
+		{File: "place.go", Decl: "(*place[K]).walk", Hash: 0x7a58ac654363365d},
 		{File: "place.go", Decl: "import \"math/bits\"", Hash: 0x0000000000000001},
-		{File: "place.go", Decl: "locate", Hash: 0x4462fd69097aef9d},
-		{File: "place.go", Decl: "place", Hash: 0x5fb018d1fa97d6e5},
-		{File: "tile.go", Decl: "(*tile[K]).get", Hash: 0x2d9cc2f06950bb0d},
-		{File: "tile.go", Decl: "(*tile[K]).put", Hash: 0xacccd1fb1191eb06},
-		{File: "tile.go", Decl: "bottom", Hash: 0xc53617de9d55ea3b},
-		{File: "tile.go", Decl: "firstKey", Hash: 0x7768c4607278cf57},
-		{File: "tile.go", Decl: "pad", Hash: 0x83de48412d68b7b6},
-		{File: "tile.go", Decl: "threads", Hash: 0xbc2f51ce6a96b9bd},
-		{File: "tile.go", Decl: "tile", Hash: 0x684e12503f2c898c},
-		{File: "tile.go", Decl: "tileBits", Hash: 0x0d8b1a901d3e4ce1},
-		{File: "tile.go", Decl: "top", Hash: 0x398e620fba38d760},
+		{File: "place.go", Decl: "locate", Hash: 0x4905972e50567866},
+		{File: "place.go", Decl: "place", Hash: 0x8403af1921c92981},
+		{File: "shape.go", Decl: "(shape).threads", Hash: 0x26f1e7ace2fba53c},
+		{File: "shape.go", Decl: "(shape).top", Hash: 0x014dd3ec93a44715},
+		{File: "shape.go", Decl: "bottom", Hash: 0xc53617de9d55ea3b},
+		{File: "shape.go", Decl: "firstKey", Hash: 0x7768c4607278cf57},
+		{File: "shape.go", Decl: "gpuForm", Hash: 0xcb728f10e017dfe5},
+		{File: "shape.go", Decl: "shape", Hash: 0x7ed1003c747dcecc},
+		{File: "shape.go", Decl: "shapeOf", Hash: 0x0029c7cb7d5457db},
+		{File: "tile.go", Decl: "(tile[K]).cell", Hash: 0xab9f06e095ec7dc8},
+		{File: "tile.go", Decl: "(tile[K]).get", Hash: 0x2a57a248c1d6decb},
+		{File: "tile.go", Decl: "(tile[K]).put", Hash: 0x77e8a97ad567b2bc},
+		{File: "tile.go", Decl: "cells", Hash: 0xd656d582228d3509},
+		{File: "tile.go", Decl: "newTile", Hash: 0x53e60d21ab0deab4},
+		{File: "tile.go", Decl: "tile", Hash: 0xcdbe6b149316d8a9},
 	},
 }
 
-func gearsc_descend_int64_cpu(c *stub.Call) stub.Fault {
+func gearsc_descend_int64_0_cpu(c *stub.Call) stub.Fault {
 	arg1 := int64(c.Args()[1].Word)
 	arg2 := int64(c.Args()[2].Word)
 	arg3 := int64(c.Args()[3].Word)
 	arg4 := int64(c.Args()[4].Word)
 	p0 := stub.Pointer(c, 0) // keys
-	var p1Words [4223]uint64 // shared
+	var p1Words [4223]uint64 // memory
 	p1 := unsafe.Pointer(&p1Words)
 	lo, hi := c.Chunk()
 	for z := int64(lo.Z); z < int64(hi.Z); z++ {
@@ -5623,8 +12687,1649 @@ func gearsc_descend_int64_cpu(c *stub.Call) stub.Fault {
 	return stub.Fault{}
 }
 
-var gearsc_turn_int32 = stub.Kernel{
-	Name: "turn[K=int32]", Files: &gearscFiles, PTX: "gears_ptx/turn_int32.ptx", Body: gearsc_turn_int32_cpu,
+var gearsc_descend_int32_1 = stub.Kernel{
+	Name: "descend[K=int32,form=1]", Files: &gearscFiles, PTX: "gears_ptx/descend_int32_1.ptx", Body: gearsc_descend_int32_1_cpu,
+	Threads: 256, SharedBytes: 32768,
+	Accesses: []stub.Access{
+		{Name: "keys", Arg: 0, Rank: 1, Writes: true, OwnIndex: false, Overwrites: false},
+	},
+	Sources: []stub.Source{
+		{File: "hand.go", Decl: "(*hand[K]).exchange", Hash: 0x1db50ef2551770d4},
+		{File: "hand.go", Decl: "(*hand[K]).steps", Hash: 0x77b36ab7011e933a},
+		{File: "hand.go", Decl: "hand", Hash: 0x21d847fea2a90dc1},
+		{File: "hand.go", Decl: "handBits", Hash: 0x5057265145560bd8},
+		{File: "hand.go", Decl: "import \"math\"", Hash: 0x0000000000000001},
+		{File: "hand.go", Decl: "integer", Hash: 0xf5f241265916931e},
+		{File: "hand.go", Decl: "largest", Hash: 0xe9858e61e2f8891a},
+		{File: "hand.go", Decl: "narrow", Hash: 0xbc8894dcdc60c032},
+		{File: "kernels.go", Decl: "(tile[K]).enter", Hash: 0x213cb087db68255f},
+		{File: "kernels.go", Decl: "(tile[K]).leave", Hash: 0xb073813b71b97d8a},
+		{File: "kernels.go", Decl: "descend", Hash: 0x09443e6beaff687c},
+		{File: "place.go", Decl: "(*place[K]).load", Hash: 0x145d3117cc18f77c},
+		{File: "place.go", Decl: "(*place[K]).store", Hash: 0x75a28d10d2f024ee},
+		{File: "place.go", Decl: "(*place[K]).stride", Hash: 0xfadd23c46aa4b40e},
+		{File: "place.go", Decl: "(*place[K]).walk", Hash: 0x7a58ac654363365d},
+		{File: "place.go", Decl: "import \"math/bits\"", Hash: 0x0000000000000001},
+		{File: "place.go", Decl: "locate", Hash: 0x4905972e50567866},
+		{File: "place.go", Decl: "place", Hash: 0x8403af1921c92981},
+		{File: "shape.go", Decl: "(shape).threads", Hash: 0x26f1e7ace2fba53c},
+		{File: "shape.go", Decl: "(shape).top", Hash: 0x014dd3ec93a44715},
+		{File: "shape.go", Decl: "bottom", Hash: 0xc53617de9d55ea3b},
+		{File: "shape.go", Decl: "firstKey", Hash: 0x7768c4607278cf57},
+		{File: "shape.go", Decl: "gpuForm", Hash: 0xcb728f10e017dfe5},
+		{File: "shape.go", Decl: "shape", Hash: 0x7ed1003c747dcecc},
+		{File: "shape.go", Decl: "shapeOf", Hash: 0x0029c7cb7d5457db},
+		{File: "tile.go", Decl: "(tile[K]).cell", Hash: 0xab9f06e095ec7dc8},
+		{File: "tile.go", Decl: "(tile[K]).get", Hash: 0x2a57a248c1d6decb},
+		{File: "tile.go", Decl: "(tile[K]).put", Hash: 0x77e8a97ad567b2bc},
+		{File: "tile.go", Decl: "cells", Hash: 0xd656d582228d3509},
+		{File: "tile.go", Decl: "newTile", Hash: 0x53e60d21ab0deab4},
+		{File: "tile.go", Decl: "tile", Hash: 0xcdbe6b149316d8a9},
+	},
+}
+
+func gearsc_descend_int32_1_cpu(c *stub.Call) stub.Fault {
+	arg1 := int64(c.Args()[1].Word)
+	arg2 := int64(c.Args()[2].Word)
+	arg3 := int64(c.Args()[3].Word)
+	arg4 := int64(c.Args()[4].Word)
+	p0 := stub.Pointer(c, 0) // keys
+	var p1Words [4096]uint64 // memory
+	p1 := unsafe.Pointer(&p1Words)
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			for x := int64(lo.X); x < int64(hi.X); x++ {
+				v1 := arg2 + (x * arg3)
+				v2 := (arg4 + -8) & 31
+				v3 := uint32(v2)
+				v4 := ((v1 & ((int64(1) << (v3 & 63)) + -1)) * 256) | ((v1 >> (v3 & 63)) << (uint32(v2+13) & 63))
+				for v5 := int64(0); v5 < 256; v5++ {
+					v6 := v4 + v5
+					v7 := int64(1) << (uint32(v2+8) & 63)
+					v8 := int64(1) << (uint32(v2+9) & 63)
+					v9 := v8 - v7
+					v10 := v7 + v8
+					v11 := int64(1) << (uint32(v2+10) & 63)
+					v12 := v11 - v10
+					v13 := v10 + v11
+					v14 := int64(1) << (uint32(v2+11) & 63)
+					v15 := v14 - v13
+					v16 := (int64(1) << (uint32(v2+12) & 63)) - (v13 + v14)
+					v17 := uint64(v6) < uint64(arg1)
+					var v18 int32
+					{
+						if v17 {
+							v19 := *(*int32)(unsafe.Add(p0, v6*4))
+							v18 = v19
+						} else {
+							v18 = int32(2147483647)
+						}
+					}
+					v20 := v6 + v7
+					v21 := uint64(v20) < uint64(arg1)
+					var v22 int32
+					{
+						if v21 {
+							v23 := *(*int32)(unsafe.Add(p0, v20*4))
+							v22 = v23
+						} else {
+							v22 = int32(2147483647)
+						}
+					}
+					v24 := v9 + v20
+					v25 := uint64(v24) < uint64(arg1)
+					var v26 int32
+					{
+						if v25 {
+							v27 := *(*int32)(unsafe.Add(p0, v24*4))
+							v26 = v27
+						} else {
+							v26 = int32(2147483647)
+						}
+					}
+					v28 := v7 + v24
+					v29 := uint64(v28) < uint64(arg1)
+					var v30 int32
+					{
+						if v29 {
+							v31 := *(*int32)(unsafe.Add(p0, v28*4))
+							v30 = v31
+						} else {
+							v30 = int32(2147483647)
+						}
+					}
+					v32 := v12 + v28
+					v33 := uint64(v32) < uint64(arg1)
+					var v34 int32
+					{
+						if v33 {
+							v35 := *(*int32)(unsafe.Add(p0, v32*4))
+							v34 = v35
+						} else {
+							v34 = int32(2147483647)
+						}
+					}
+					v36 := v7 + v32
+					v37 := uint64(v36) < uint64(arg1)
+					var v38 int32
+					{
+						if v37 {
+							v39 := *(*int32)(unsafe.Add(p0, v36*4))
+							v38 = v39
+						} else {
+							v38 = int32(2147483647)
+						}
+					}
+					v40 := v9 + v36
+					v41 := uint64(v40) < uint64(arg1)
+					var v42 int32
+					{
+						if v41 {
+							v43 := *(*int32)(unsafe.Add(p0, v40*4))
+							v42 = v43
+						} else {
+							v42 = int32(2147483647)
+						}
+					}
+					v44 := v7 + v40
+					v45 := uint64(v44) < uint64(arg1)
+					var v46 int32
+					{
+						if v45 {
+							v47 := *(*int32)(unsafe.Add(p0, v44*4))
+							v46 = v47
+						} else {
+							v46 = int32(2147483647)
+						}
+					}
+					v48 := v15 + v44
+					v49 := uint64(v48) < uint64(arg1)
+					var v50 int32
+					{
+						if v49 {
+							v51 := *(*int32)(unsafe.Add(p0, v48*4))
+							v50 = v51
+						} else {
+							v50 = int32(2147483647)
+						}
+					}
+					v52 := v7 + v48
+					v53 := uint64(v52) < uint64(arg1)
+					var v54 int32
+					{
+						if v53 {
+							v55 := *(*int32)(unsafe.Add(p0, v52*4))
+							v54 = v55
+						} else {
+							v54 = int32(2147483647)
+						}
+					}
+					v56 := v9 + v52
+					v57 := uint64(v56) < uint64(arg1)
+					var v58 int32
+					{
+						if v57 {
+							v59 := *(*int32)(unsafe.Add(p0, v56*4))
+							v58 = v59
+						} else {
+							v58 = int32(2147483647)
+						}
+					}
+					v60 := v7 + v56
+					v61 := uint64(v60) < uint64(arg1)
+					var v62 int32
+					{
+						if v61 {
+							v63 := *(*int32)(unsafe.Add(p0, v60*4))
+							v62 = v63
+						} else {
+							v62 = int32(2147483647)
+						}
+					}
+					v64 := v12 + v60
+					v65 := uint64(v64) < uint64(arg1)
+					var v66 int32
+					{
+						if v65 {
+							v67 := *(*int32)(unsafe.Add(p0, v64*4))
+							v66 = v67
+						} else {
+							v66 = int32(2147483647)
+						}
+					}
+					v68 := v7 + v64
+					v69 := uint64(v68) < uint64(arg1)
+					var v70 int32
+					{
+						if v69 {
+							v71 := *(*int32)(unsafe.Add(p0, v68*4))
+							v70 = v71
+						} else {
+							v70 = int32(2147483647)
+						}
+					}
+					v72 := v9 + v68
+					v73 := uint64(v72) < uint64(arg1)
+					var v74 int32
+					{
+						if v73 {
+							v75 := *(*int32)(unsafe.Add(p0, v72*4))
+							v74 = v75
+						} else {
+							v74 = int32(2147483647)
+						}
+					}
+					v76 := v7 + v72
+					v77 := uint64(v76) < uint64(arg1)
+					var v78 int32
+					{
+						if v77 {
+							v79 := *(*int32)(unsafe.Add(p0, v76*4))
+							v78 = v79
+						} else {
+							v78 = int32(2147483647)
+						}
+					}
+					v80 := v16 + v76
+					v81 := uint64(v80) < uint64(arg1)
+					var v82 int32
+					{
+						if v81 {
+							v83 := *(*int32)(unsafe.Add(p0, v80*4))
+							v82 = v83
+						} else {
+							v82 = int32(2147483647)
+						}
+					}
+					v84 := v7 + v80
+					v85 := uint64(v84) < uint64(arg1)
+					var v86 int32
+					{
+						if v85 {
+							v87 := *(*int32)(unsafe.Add(p0, v84*4))
+							v86 = v87
+						} else {
+							v86 = int32(2147483647)
+						}
+					}
+					v88 := v9 + v84
+					v89 := uint64(v88) < uint64(arg1)
+					var v90 int32
+					{
+						if v89 {
+							v91 := *(*int32)(unsafe.Add(p0, v88*4))
+							v90 = v91
+						} else {
+							v90 = int32(2147483647)
+						}
+					}
+					v92 := v7 + v88
+					v93 := uint64(v92) < uint64(arg1)
+					var v94 int32
+					{
+						if v93 {
+							v95 := *(*int32)(unsafe.Add(p0, v92*4))
+							v94 = v95
+						} else {
+							v94 = int32(2147483647)
+						}
+					}
+					v96 := v12 + v92
+					v97 := uint64(v96) < uint64(arg1)
+					var v98 int32
+					{
+						if v97 {
+							v99 := *(*int32)(unsafe.Add(p0, v96*4))
+							v98 = v99
+						} else {
+							v98 = int32(2147483647)
+						}
+					}
+					v100 := v7 + v96
+					v101 := uint64(v100) < uint64(arg1)
+					var v102 int32
+					{
+						if v101 {
+							v103 := *(*int32)(unsafe.Add(p0, v100*4))
+							v102 = v103
+						} else {
+							v102 = int32(2147483647)
+						}
+					}
+					v104 := v9 + v100
+					v105 := uint64(v104) < uint64(arg1)
+					var v106 int32
+					{
+						if v105 {
+							v107 := *(*int32)(unsafe.Add(p0, v104*4))
+							v106 = v107
+						} else {
+							v106 = int32(2147483647)
+						}
+					}
+					v108 := v7 + v104
+					v109 := uint64(v108) < uint64(arg1)
+					var v110 int32
+					{
+						if v109 {
+							v111 := *(*int32)(unsafe.Add(p0, v108*4))
+							v110 = v111
+						} else {
+							v110 = int32(2147483647)
+						}
+					}
+					v112 := v15 + v108
+					v113 := uint64(v112) < uint64(arg1)
+					var v114 int32
+					{
+						if v113 {
+							v115 := *(*int32)(unsafe.Add(p0, v112*4))
+							v114 = v115
+						} else {
+							v114 = int32(2147483647)
+						}
+					}
+					v116 := v7 + v112
+					v117 := uint64(v116) < uint64(arg1)
+					var v118 int32
+					{
+						if v117 {
+							v119 := *(*int32)(unsafe.Add(p0, v116*4))
+							v118 = v119
+						} else {
+							v118 = int32(2147483647)
+						}
+					}
+					v120 := v9 + v116
+					v121 := uint64(v120) < uint64(arg1)
+					var v122 int32
+					{
+						if v121 {
+							v123 := *(*int32)(unsafe.Add(p0, v120*4))
+							v122 = v123
+						} else {
+							v122 = int32(2147483647)
+						}
+					}
+					v124 := v7 + v120
+					v125 := uint64(v124) < uint64(arg1)
+					var v126 int32
+					{
+						if v125 {
+							v127 := *(*int32)(unsafe.Add(p0, v124*4))
+							v126 = v127
+						} else {
+							v126 = int32(2147483647)
+						}
+					}
+					v128 := v12 + v124
+					v129 := uint64(v128) < uint64(arg1)
+					var v130 int32
+					{
+						if v129 {
+							v131 := *(*int32)(unsafe.Add(p0, v128*4))
+							v130 = v131
+						} else {
+							v130 = int32(2147483647)
+						}
+					}
+					v132 := v7 + v128
+					v133 := uint64(v132) < uint64(arg1)
+					var v134 int32
+					{
+						if v133 {
+							v135 := *(*int32)(unsafe.Add(p0, v132*4))
+							v134 = v135
+						} else {
+							v134 = int32(2147483647)
+						}
+					}
+					v136 := v9 + v132
+					v137 := uint64(v136) < uint64(arg1)
+					var v138 int32
+					{
+						if v137 {
+							v139 := *(*int32)(unsafe.Add(p0, v136*4))
+							v138 = v139
+						} else {
+							v138 = int32(2147483647)
+						}
+					}
+					v140 := v7 + v136
+					v141 := uint64(v140) < uint64(arg1)
+					var v142 int32
+					{
+						if v141 {
+							v143 := *(*int32)(unsafe.Add(p0, v140*4))
+							v142 = v143
+						} else {
+							v142 = int32(2147483647)
+						}
+					}
+					v144 := min(v18, v82)
+					v145 := max(v18, v82)
+					v146 := min(v22, v86)
+					v147 := max(v22, v86)
+					v148 := min(v26, v90)
+					v149 := max(v26, v90)
+					v150 := min(v30, v94)
+					v151 := max(v30, v94)
+					v152 := min(v34, v98)
+					v153 := max(v34, v98)
+					v154 := min(v38, v102)
+					v155 := max(v38, v102)
+					v156 := min(v42, v106)
+					v157 := max(v42, v106)
+					v158 := min(v46, v110)
+					v159 := max(v46, v110)
+					v160 := min(v50, v114)
+					v161 := max(v50, v114)
+					v162 := min(v54, v118)
+					v163 := max(v54, v118)
+					v164 := min(v58, v122)
+					v165 := max(v58, v122)
+					v166 := min(v62, v126)
+					v167 := max(v62, v126)
+					v168 := min(v66, v130)
+					v169 := max(v66, v130)
+					v170 := min(v70, v134)
+					v171 := max(v70, v134)
+					v172 := min(v74, v138)
+					v173 := max(v74, v138)
+					v174 := min(v78, v142)
+					v175 := max(v78, v142)
+					v176 := min(v144, v160)
+					v177 := max(v144, v160)
+					v178 := min(v146, v162)
+					v179 := max(v146, v162)
+					v180 := min(v148, v164)
+					v181 := max(v148, v164)
+					v182 := min(v150, v166)
+					v183 := max(v150, v166)
+					v184 := min(v152, v168)
+					v185 := max(v152, v168)
+					v186 := min(v154, v170)
+					v187 := max(v154, v170)
+					v188 := min(v156, v172)
+					v189 := max(v156, v172)
+					v190 := min(v158, v174)
+					v191 := max(v158, v174)
+					v192 := min(v145, v161)
+					v193 := max(v145, v161)
+					v194 := min(v147, v163)
+					v195 := max(v147, v163)
+					v196 := min(v149, v165)
+					v197 := max(v149, v165)
+					v198 := min(v151, v167)
+					v199 := max(v151, v167)
+					v200 := min(v153, v169)
+					v201 := max(v153, v169)
+					v202 := min(v155, v171)
+					v203 := max(v155, v171)
+					v204 := min(v157, v173)
+					v205 := max(v157, v173)
+					v206 := min(v159, v175)
+					v207 := max(v159, v175)
+					v208 := min(v176, v184)
+					v209 := max(v176, v184)
+					v210 := min(v178, v186)
+					v211 := max(v178, v186)
+					v212 := min(v180, v188)
+					v213 := max(v180, v188)
+					v214 := min(v182, v190)
+					v215 := max(v182, v190)
+					v216 := min(v177, v185)
+					v217 := max(v177, v185)
+					v218 := min(v179, v187)
+					v219 := max(v179, v187)
+					v220 := min(v181, v189)
+					v221 := max(v181, v189)
+					v222 := min(v183, v191)
+					v223 := max(v183, v191)
+					v224 := min(v192, v200)
+					v225 := max(v192, v200)
+					v226 := min(v194, v202)
+					v227 := max(v194, v202)
+					v228 := min(v196, v204)
+					v229 := max(v196, v204)
+					v230 := min(v198, v206)
+					v231 := max(v198, v206)
+					v232 := min(v193, v201)
+					v233 := max(v193, v201)
+					v234 := min(v195, v203)
+					v235 := max(v195, v203)
+					v236 := min(v197, v205)
+					v237 := max(v197, v205)
+					v238 := min(v199, v207)
+					v239 := max(v199, v207)
+					v240 := min(v208, v212)
+					v241 := max(v208, v212)
+					v242 := min(v210, v214)
+					v243 := max(v210, v214)
+					v244 := min(v209, v213)
+					v245 := max(v209, v213)
+					v246 := min(v211, v215)
+					v247 := max(v211, v215)
+					v248 := min(v216, v220)
+					v249 := max(v216, v220)
+					v250 := min(v218, v222)
+					v251 := max(v218, v222)
+					v252 := min(v217, v221)
+					v253 := max(v217, v221)
+					v254 := min(v219, v223)
+					v255 := max(v219, v223)
+					v256 := min(v224, v228)
+					v257 := max(v224, v228)
+					v258 := min(v226, v230)
+					v259 := max(v226, v230)
+					v260 := min(v225, v229)
+					v261 := max(v225, v229)
+					v262 := min(v227, v231)
+					v263 := max(v227, v231)
+					v264 := min(v232, v236)
+					v265 := max(v232, v236)
+					v266 := min(v234, v238)
+					v267 := max(v234, v238)
+					v268 := min(v233, v237)
+					v269 := max(v233, v237)
+					v270 := min(v235, v239)
+					v271 := max(v235, v239)
+					v272 := v5 * 4
+					*(*int32)(unsafe.Add(p1, v272)) = min(v240, v242)
+					*(*int32)(unsafe.Add(p1, v272+1024)) = max(v240, v242)
+					*(*int32)(unsafe.Add(p1, v272+2048)) = min(v241, v243)
+					*(*int32)(unsafe.Add(p1, v272+3072)) = max(v241, v243)
+					*(*int32)(unsafe.Add(p1, v272+4096)) = min(v244, v246)
+					*(*int32)(unsafe.Add(p1, v272+5120)) = max(v244, v246)
+					*(*int32)(unsafe.Add(p1, v272+6144)) = min(v245, v247)
+					*(*int32)(unsafe.Add(p1, v272+7168)) = max(v245, v247)
+					*(*int32)(unsafe.Add(p1, v272+8192)) = min(v248, v250)
+					*(*int32)(unsafe.Add(p1, v272+9216)) = max(v248, v250)
+					*(*int32)(unsafe.Add(p1, v272+10240)) = min(v249, v251)
+					*(*int32)(unsafe.Add(p1, v272+11264)) = max(v249, v251)
+					*(*int32)(unsafe.Add(p1, v272+12288)) = min(v252, v254)
+					*(*int32)(unsafe.Add(p1, v272+13312)) = max(v252, v254)
+					*(*int32)(unsafe.Add(p1, v272+14336)) = min(v253, v255)
+					*(*int32)(unsafe.Add(p1, v272+15360)) = max(v253, v255)
+					*(*int32)(unsafe.Add(p1, v272+16384)) = min(v256, v258)
+					*(*int32)(unsafe.Add(p1, v272+17408)) = max(v256, v258)
+					*(*int32)(unsafe.Add(p1, v272+18432)) = min(v257, v259)
+					*(*int32)(unsafe.Add(p1, v272+19456)) = max(v257, v259)
+					*(*int32)(unsafe.Add(p1, v272+20480)) = min(v260, v262)
+					*(*int32)(unsafe.Add(p1, v272+21504)) = max(v260, v262)
+					*(*int32)(unsafe.Add(p1, v272+22528)) = min(v261, v263)
+					*(*int32)(unsafe.Add(p1, v272+23552)) = max(v261, v263)
+					*(*int32)(unsafe.Add(p1, v272+24576)) = min(v264, v266)
+					*(*int32)(unsafe.Add(p1, v272+25600)) = max(v264, v266)
+					*(*int32)(unsafe.Add(p1, v272+26624)) = min(v265, v267)
+					*(*int32)(unsafe.Add(p1, v272+27648)) = max(v265, v267)
+					*(*int32)(unsafe.Add(p1, v272+28672)) = min(v268, v270)
+					*(*int32)(unsafe.Add(p1, v272+29696)) = max(v268, v270)
+					*(*int32)(unsafe.Add(p1, v272+30720)) = min(v269, v271)
+					*(*int32)(unsafe.Add(p1, v272+31744)) = max(v269, v271)
+				}
+				for v273 := int64(0); v273 < 256; v273++ {
+					v274 := (v273 & 15) + ((v273 >> 4) * 512)
+					v275 := v274 * 4
+					v276 := *(*int32)(unsafe.Add(p1, v275))
+					v277 := *(*int32)(unsafe.Add(p1, v275+64))
+					v278 := *(*int32)(unsafe.Add(p1, v275+128))
+					v279 := *(*int32)(unsafe.Add(p1, v275+192))
+					v280 := *(*int32)(unsafe.Add(p1, v275+256))
+					v281 := *(*int32)(unsafe.Add(p1, v275+320))
+					v282 := *(*int32)(unsafe.Add(p1, v275+384))
+					v283 := *(*int32)(unsafe.Add(p1, v275+448))
+					v284 := *(*int32)(unsafe.Add(p1, v275+512))
+					v285 := *(*int32)(unsafe.Add(p1, v275+576))
+					v286 := *(*int32)(unsafe.Add(p1, v275+640))
+					v287 := *(*int32)(unsafe.Add(p1, v275+704))
+					v288 := *(*int32)(unsafe.Add(p1, v275+768))
+					v289 := *(*int32)(unsafe.Add(p1, v275+832))
+					v290 := *(*int32)(unsafe.Add(p1, v275+896))
+					v291 := *(*int32)(unsafe.Add(p1, v275+960))
+					v292 := *(*int32)(unsafe.Add(p1, v275+1024))
+					v293 := *(*int32)(unsafe.Add(p1, v275+1088))
+					v294 := *(*int32)(unsafe.Add(p1, v275+1152))
+					v295 := *(*int32)(unsafe.Add(p1, v275+1216))
+					v296 := *(*int32)(unsafe.Add(p1, v275+1280))
+					v297 := *(*int32)(unsafe.Add(p1, v275+1344))
+					v298 := *(*int32)(unsafe.Add(p1, v275+1408))
+					v299 := *(*int32)(unsafe.Add(p1, v275+1472))
+					v300 := *(*int32)(unsafe.Add(p1, v275+1536))
+					v301 := *(*int32)(unsafe.Add(p1, v275+1600))
+					v302 := *(*int32)(unsafe.Add(p1, v275+1664))
+					v303 := *(*int32)(unsafe.Add(p1, v275+1728))
+					v304 := *(*int32)(unsafe.Add(p1, v275+1792))
+					v305 := *(*int32)(unsafe.Add(p1, v275+1856))
+					v306 := *(*int32)(unsafe.Add(p1, v275+1920))
+					v307 := *(*int32)(unsafe.Add(p1, v275+1984))
+					v308 := uint32(v2 + 8)
+					v309 := (v4 + (v274 & 255)) + ((v274 >> 8) << (v308 & 63))
+					v310 := uint64(v309) < uint64(arg1)
+					{
+						if v310 {
+							*(*int32)(unsafe.Add(p0, v309*4)) = v276
+						}
+					}
+					v311 := uint64(v309+16) < uint64(arg1)
+					{
+						if v311 {
+							*(*int32)(unsafe.Add(p0, (v309*4)+64)) = v277
+						}
+					}
+					v312 := uint64(v309+32) < uint64(arg1)
+					{
+						if v312 {
+							*(*int32)(unsafe.Add(p0, (v309*4)+128)) = v278
+						}
+					}
+					v313 := uint64(v309+48) < uint64(arg1)
+					{
+						if v313 {
+							*(*int32)(unsafe.Add(p0, (v309*4)+192)) = v279
+						}
+					}
+					v314 := uint64(v309+64) < uint64(arg1)
+					{
+						if v314 {
+							*(*int32)(unsafe.Add(p0, (v309*4)+256)) = v280
+						}
+					}
+					v315 := uint64(v309+80) < uint64(arg1)
+					{
+						if v315 {
+							*(*int32)(unsafe.Add(p0, (v309*4)+320)) = v281
+						}
+					}
+					v316 := uint64(v309+96) < uint64(arg1)
+					{
+						if v316 {
+							*(*int32)(unsafe.Add(p0, (v309*4)+384)) = v282
+						}
+					}
+					v317 := uint64(v309+112) < uint64(arg1)
+					{
+						if v317 {
+							*(*int32)(unsafe.Add(p0, (v309*4)+448)) = v283
+						}
+					}
+					v318 := uint64(v309+128) < uint64(arg1)
+					{
+						if v318 {
+							*(*int32)(unsafe.Add(p0, (v309*4)+512)) = v284
+						}
+					}
+					v319 := uint64(v309+144) < uint64(arg1)
+					{
+						if v319 {
+							*(*int32)(unsafe.Add(p0, (v309*4)+576)) = v285
+						}
+					}
+					v320 := uint64(v309+160) < uint64(arg1)
+					{
+						if v320 {
+							*(*int32)(unsafe.Add(p0, (v309*4)+640)) = v286
+						}
+					}
+					v321 := uint64(v309+176) < uint64(arg1)
+					{
+						if v321 {
+							*(*int32)(unsafe.Add(p0, (v309*4)+704)) = v287
+						}
+					}
+					v322 := uint64(v309+192) < uint64(arg1)
+					{
+						if v322 {
+							*(*int32)(unsafe.Add(p0, (v309*4)+768)) = v288
+						}
+					}
+					v323 := uint64(v309+208) < uint64(arg1)
+					{
+						if v323 {
+							*(*int32)(unsafe.Add(p0, (v309*4)+832)) = v289
+						}
+					}
+					v324 := uint64(v309+224) < uint64(arg1)
+					{
+						if v324 {
+							*(*int32)(unsafe.Add(p0, (v309*4)+896)) = v290
+						}
+					}
+					v325 := uint64(v309+240) < uint64(arg1)
+					{
+						if v325 {
+							*(*int32)(unsafe.Add(p0, (v309*4)+960)) = v291
+						}
+					}
+					v326 := v309 + (int64(1) << (v308 & 63))
+					v327 := uint64(v326) < uint64(arg1)
+					{
+						if v327 {
+							*(*int32)(unsafe.Add(p0, v326*4)) = v292
+						}
+					}
+					v328 := uint64(v326+16) < uint64(arg1)
+					{
+						if v328 {
+							*(*int32)(unsafe.Add(p0, (v326*4)+64)) = v293
+						}
+					}
+					v329 := uint64(v326+32) < uint64(arg1)
+					{
+						if v329 {
+							*(*int32)(unsafe.Add(p0, (v326*4)+128)) = v294
+						}
+					}
+					v330 := uint64(v326+48) < uint64(arg1)
+					{
+						if v330 {
+							*(*int32)(unsafe.Add(p0, (v326*4)+192)) = v295
+						}
+					}
+					v331 := uint64(v326+64) < uint64(arg1)
+					{
+						if v331 {
+							*(*int32)(unsafe.Add(p0, (v326*4)+256)) = v296
+						}
+					}
+					v332 := uint64(v326+80) < uint64(arg1)
+					{
+						if v332 {
+							*(*int32)(unsafe.Add(p0, (v326*4)+320)) = v297
+						}
+					}
+					v333 := uint64(v326+96) < uint64(arg1)
+					{
+						if v333 {
+							*(*int32)(unsafe.Add(p0, (v326*4)+384)) = v298
+						}
+					}
+					v334 := uint64(v326+112) < uint64(arg1)
+					{
+						if v334 {
+							*(*int32)(unsafe.Add(p0, (v326*4)+448)) = v299
+						}
+					}
+					v335 := uint64(v326+128) < uint64(arg1)
+					{
+						if v335 {
+							*(*int32)(unsafe.Add(p0, (v326*4)+512)) = v300
+						}
+					}
+					v336 := uint64(v326+144) < uint64(arg1)
+					{
+						if v336 {
+							*(*int32)(unsafe.Add(p0, (v326*4)+576)) = v301
+						}
+					}
+					v337 := uint64(v326+160) < uint64(arg1)
+					{
+						if v337 {
+							*(*int32)(unsafe.Add(p0, (v326*4)+640)) = v302
+						}
+					}
+					v338 := uint64(v326+176) < uint64(arg1)
+					{
+						if v338 {
+							*(*int32)(unsafe.Add(p0, (v326*4)+704)) = v303
+						}
+					}
+					v339 := uint64(v326+192) < uint64(arg1)
+					{
+						if v339 {
+							*(*int32)(unsafe.Add(p0, (v326*4)+768)) = v304
+						}
+					}
+					v340 := uint64(v326+208) < uint64(arg1)
+					{
+						if v340 {
+							*(*int32)(unsafe.Add(p0, (v326*4)+832)) = v305
+						}
+					}
+					v341 := uint64(v326+224) < uint64(arg1)
+					{
+						if v341 {
+							*(*int32)(unsafe.Add(p0, (v326*4)+896)) = v306
+						}
+					}
+					v342 := uint64(v326+240) < uint64(arg1)
+					{
+						if v342 {
+							*(*int32)(unsafe.Add(p0, (v326*4)+960)) = v307
+						}
+					}
+				}
+			}
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_descend_int64_1 = stub.Kernel{
+	Name: "descend[K=int64,form=1]", Files: &gearscFiles, PTX: "gears_ptx/descend_int64_1.ptx", Body: gearsc_descend_int64_1_cpu,
+	Threads: 128, SharedBytes: 32768,
+	Accesses: []stub.Access{
+		{Name: "keys", Arg: 0, Rank: 1, Writes: true, OwnIndex: false, Overwrites: false},
+	},
+	Sources: []stub.Source{
+		{File: "hand.go", Decl: "(*hand[K]).exchange", Hash: 0x1db50ef2551770d4},
+		{File: "hand.go", Decl: "(*hand[K]).steps", Hash: 0x77b36ab7011e933a},
+		{File: "hand.go", Decl: "hand", Hash: 0x21d847fea2a90dc1},
+		{File: "hand.go", Decl: "handBits", Hash: 0x5057265145560bd8},
+		{File: "hand.go", Decl: "import \"math\"", Hash: 0x0000000000000001},
+		{File: "hand.go", Decl: "integer", Hash: 0xf5f241265916931e},
+		{File: "hand.go", Decl: "largest", Hash: 0xe9858e61e2f8891a},
+		{File: "hand.go", Decl: "narrow", Hash: 0xbc8894dcdc60c032},
+		{File: "kernels.go", Decl: "(tile[K]).enter", Hash: 0x213cb087db68255f},
+		{File: "kernels.go", Decl: "(tile[K]).leave", Hash: 0xb073813b71b97d8a},
+		{File: "kernels.go", Decl: "descend", Hash: 0x09443e6beaff687c},
+		{File: "place.go", Decl: "(*place[K]).load", Hash: 0x145d3117cc18f77c},
+		{File: "place.go", Decl: "(*place[K]).store", Hash: 0x75a28d10d2f024ee},
+		{File: "place.go", Decl: "(*place[K]).stride", Hash: 0xfadd23c46aa4b40e},
+		{File: "place.go", Decl: "(*place[K]).walk", Hash: 0x7a58ac654363365d},
+		{File: "place.go", Decl: "import \"math/bits\"", Hash: 0x0000000000000001},
+		{File: "place.go", Decl: "locate", Hash: 0x4905972e50567866},
+		{File: "place.go", Decl: "place", Hash: 0x8403af1921c92981},
+		{File: "shape.go", Decl: "(shape).threads", Hash: 0x26f1e7ace2fba53c},
+		{File: "shape.go", Decl: "(shape).top", Hash: 0x014dd3ec93a44715},
+		{File: "shape.go", Decl: "bottom", Hash: 0xc53617de9d55ea3b},
+		{File: "shape.go", Decl: "firstKey", Hash: 0x7768c4607278cf57},
+		{File: "shape.go", Decl: "gpuForm", Hash: 0xcb728f10e017dfe5},
+		{File: "shape.go", Decl: "shape", Hash: 0x7ed1003c747dcecc},
+		{File: "shape.go", Decl: "shapeOf", Hash: 0x0029c7cb7d5457db},
+		{File: "tile.go", Decl: "(tile[K]).cell", Hash: 0xab9f06e095ec7dc8},
+		{File: "tile.go", Decl: "(tile[K]).get", Hash: 0x2a57a248c1d6decb},
+		{File: "tile.go", Decl: "(tile[K]).put", Hash: 0x77e8a97ad567b2bc},
+		{File: "tile.go", Decl: "cells", Hash: 0xd656d582228d3509},
+		{File: "tile.go", Decl: "newTile", Hash: 0x53e60d21ab0deab4},
+		{File: "tile.go", Decl: "tile", Hash: 0xcdbe6b149316d8a9},
+	},
+}
+
+func gearsc_descend_int64_1_cpu(c *stub.Call) stub.Fault {
+	arg1 := int64(c.Args()[1].Word)
+	arg2 := int64(c.Args()[2].Word)
+	arg3 := int64(c.Args()[3].Word)
+	arg4 := int64(c.Args()[4].Word)
+	p0 := stub.Pointer(c, 0) // keys
+	var p1Words [4096]uint64 // memory
+	p1 := unsafe.Pointer(&p1Words)
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			for x := int64(lo.X); x < int64(hi.X); x++ {
+				v1 := arg2 + (x * arg3)
+				v2 := (arg4 + -7) & 31
+				v3 := uint32(v2)
+				v4 := ((v1 & ((int64(1) << (v3 & 63)) + -1)) * 128) | ((v1 >> (v3 & 63)) << (uint32(v2+12) & 63))
+				for v5 := int64(0); v5 < 128; v5++ {
+					v6 := v4 + v5
+					v7 := int64(1) << (uint32(v2+7) & 63)
+					v8 := int64(1) << (uint32(v2+8) & 63)
+					v9 := v8 - v7
+					v10 := v7 + v8
+					v11 := int64(1) << (uint32(v2+9) & 63)
+					v12 := v11 - v10
+					v13 := v10 + v11
+					v14 := int64(1) << (uint32(v2+10) & 63)
+					v15 := v14 - v13
+					v16 := (int64(1) << (uint32(v2+11) & 63)) - (v13 + v14)
+					v17 := uint64(v6) < uint64(arg1)
+					var v18 int64
+					{
+						if v17 {
+							v19 := *(*int64)(unsafe.Add(p0, v6*8))
+							v18 = v19
+						} else {
+							v18 = int64(9223372036854775807)
+						}
+					}
+					v20 := v6 + v7
+					v21 := uint64(v20) < uint64(arg1)
+					var v22 int64
+					{
+						if v21 {
+							v23 := *(*int64)(unsafe.Add(p0, v20*8))
+							v22 = v23
+						} else {
+							v22 = int64(9223372036854775807)
+						}
+					}
+					v24 := v9 + v20
+					v25 := uint64(v24) < uint64(arg1)
+					var v26 int64
+					{
+						if v25 {
+							v27 := *(*int64)(unsafe.Add(p0, v24*8))
+							v26 = v27
+						} else {
+							v26 = int64(9223372036854775807)
+						}
+					}
+					v28 := v7 + v24
+					v29 := uint64(v28) < uint64(arg1)
+					var v30 int64
+					{
+						if v29 {
+							v31 := *(*int64)(unsafe.Add(p0, v28*8))
+							v30 = v31
+						} else {
+							v30 = int64(9223372036854775807)
+						}
+					}
+					v32 := v12 + v28
+					v33 := uint64(v32) < uint64(arg1)
+					var v34 int64
+					{
+						if v33 {
+							v35 := *(*int64)(unsafe.Add(p0, v32*8))
+							v34 = v35
+						} else {
+							v34 = int64(9223372036854775807)
+						}
+					}
+					v36 := v7 + v32
+					v37 := uint64(v36) < uint64(arg1)
+					var v38 int64
+					{
+						if v37 {
+							v39 := *(*int64)(unsafe.Add(p0, v36*8))
+							v38 = v39
+						} else {
+							v38 = int64(9223372036854775807)
+						}
+					}
+					v40 := v9 + v36
+					v41 := uint64(v40) < uint64(arg1)
+					var v42 int64
+					{
+						if v41 {
+							v43 := *(*int64)(unsafe.Add(p0, v40*8))
+							v42 = v43
+						} else {
+							v42 = int64(9223372036854775807)
+						}
+					}
+					v44 := v7 + v40
+					v45 := uint64(v44) < uint64(arg1)
+					var v46 int64
+					{
+						if v45 {
+							v47 := *(*int64)(unsafe.Add(p0, v44*8))
+							v46 = v47
+						} else {
+							v46 = int64(9223372036854775807)
+						}
+					}
+					v48 := v15 + v44
+					v49 := uint64(v48) < uint64(arg1)
+					var v50 int64
+					{
+						if v49 {
+							v51 := *(*int64)(unsafe.Add(p0, v48*8))
+							v50 = v51
+						} else {
+							v50 = int64(9223372036854775807)
+						}
+					}
+					v52 := v7 + v48
+					v53 := uint64(v52) < uint64(arg1)
+					var v54 int64
+					{
+						if v53 {
+							v55 := *(*int64)(unsafe.Add(p0, v52*8))
+							v54 = v55
+						} else {
+							v54 = int64(9223372036854775807)
+						}
+					}
+					v56 := v9 + v52
+					v57 := uint64(v56) < uint64(arg1)
+					var v58 int64
+					{
+						if v57 {
+							v59 := *(*int64)(unsafe.Add(p0, v56*8))
+							v58 = v59
+						} else {
+							v58 = int64(9223372036854775807)
+						}
+					}
+					v60 := v7 + v56
+					v61 := uint64(v60) < uint64(arg1)
+					var v62 int64
+					{
+						if v61 {
+							v63 := *(*int64)(unsafe.Add(p0, v60*8))
+							v62 = v63
+						} else {
+							v62 = int64(9223372036854775807)
+						}
+					}
+					v64 := v12 + v60
+					v65 := uint64(v64) < uint64(arg1)
+					var v66 int64
+					{
+						if v65 {
+							v67 := *(*int64)(unsafe.Add(p0, v64*8))
+							v66 = v67
+						} else {
+							v66 = int64(9223372036854775807)
+						}
+					}
+					v68 := v7 + v64
+					v69 := uint64(v68) < uint64(arg1)
+					var v70 int64
+					{
+						if v69 {
+							v71 := *(*int64)(unsafe.Add(p0, v68*8))
+							v70 = v71
+						} else {
+							v70 = int64(9223372036854775807)
+						}
+					}
+					v72 := v9 + v68
+					v73 := uint64(v72) < uint64(arg1)
+					var v74 int64
+					{
+						if v73 {
+							v75 := *(*int64)(unsafe.Add(p0, v72*8))
+							v74 = v75
+						} else {
+							v74 = int64(9223372036854775807)
+						}
+					}
+					v76 := v7 + v72
+					v77 := uint64(v76) < uint64(arg1)
+					var v78 int64
+					{
+						if v77 {
+							v79 := *(*int64)(unsafe.Add(p0, v76*8))
+							v78 = v79
+						} else {
+							v78 = int64(9223372036854775807)
+						}
+					}
+					v80 := v16 + v76
+					v81 := uint64(v80) < uint64(arg1)
+					var v82 int64
+					{
+						if v81 {
+							v83 := *(*int64)(unsafe.Add(p0, v80*8))
+							v82 = v83
+						} else {
+							v82 = int64(9223372036854775807)
+						}
+					}
+					v84 := v7 + v80
+					v85 := uint64(v84) < uint64(arg1)
+					var v86 int64
+					{
+						if v85 {
+							v87 := *(*int64)(unsafe.Add(p0, v84*8))
+							v86 = v87
+						} else {
+							v86 = int64(9223372036854775807)
+						}
+					}
+					v88 := v9 + v84
+					v89 := uint64(v88) < uint64(arg1)
+					var v90 int64
+					{
+						if v89 {
+							v91 := *(*int64)(unsafe.Add(p0, v88*8))
+							v90 = v91
+						} else {
+							v90 = int64(9223372036854775807)
+						}
+					}
+					v92 := v7 + v88
+					v93 := uint64(v92) < uint64(arg1)
+					var v94 int64
+					{
+						if v93 {
+							v95 := *(*int64)(unsafe.Add(p0, v92*8))
+							v94 = v95
+						} else {
+							v94 = int64(9223372036854775807)
+						}
+					}
+					v96 := v12 + v92
+					v97 := uint64(v96) < uint64(arg1)
+					var v98 int64
+					{
+						if v97 {
+							v99 := *(*int64)(unsafe.Add(p0, v96*8))
+							v98 = v99
+						} else {
+							v98 = int64(9223372036854775807)
+						}
+					}
+					v100 := v7 + v96
+					v101 := uint64(v100) < uint64(arg1)
+					var v102 int64
+					{
+						if v101 {
+							v103 := *(*int64)(unsafe.Add(p0, v100*8))
+							v102 = v103
+						} else {
+							v102 = int64(9223372036854775807)
+						}
+					}
+					v104 := v9 + v100
+					v105 := uint64(v104) < uint64(arg1)
+					var v106 int64
+					{
+						if v105 {
+							v107 := *(*int64)(unsafe.Add(p0, v104*8))
+							v106 = v107
+						} else {
+							v106 = int64(9223372036854775807)
+						}
+					}
+					v108 := v7 + v104
+					v109 := uint64(v108) < uint64(arg1)
+					var v110 int64
+					{
+						if v109 {
+							v111 := *(*int64)(unsafe.Add(p0, v108*8))
+							v110 = v111
+						} else {
+							v110 = int64(9223372036854775807)
+						}
+					}
+					v112 := v15 + v108
+					v113 := uint64(v112) < uint64(arg1)
+					var v114 int64
+					{
+						if v113 {
+							v115 := *(*int64)(unsafe.Add(p0, v112*8))
+							v114 = v115
+						} else {
+							v114 = int64(9223372036854775807)
+						}
+					}
+					v116 := v7 + v112
+					v117 := uint64(v116) < uint64(arg1)
+					var v118 int64
+					{
+						if v117 {
+							v119 := *(*int64)(unsafe.Add(p0, v116*8))
+							v118 = v119
+						} else {
+							v118 = int64(9223372036854775807)
+						}
+					}
+					v120 := v9 + v116
+					v121 := uint64(v120) < uint64(arg1)
+					var v122 int64
+					{
+						if v121 {
+							v123 := *(*int64)(unsafe.Add(p0, v120*8))
+							v122 = v123
+						} else {
+							v122 = int64(9223372036854775807)
+						}
+					}
+					v124 := v7 + v120
+					v125 := uint64(v124) < uint64(arg1)
+					var v126 int64
+					{
+						if v125 {
+							v127 := *(*int64)(unsafe.Add(p0, v124*8))
+							v126 = v127
+						} else {
+							v126 = int64(9223372036854775807)
+						}
+					}
+					v128 := v12 + v124
+					v129 := uint64(v128) < uint64(arg1)
+					var v130 int64
+					{
+						if v129 {
+							v131 := *(*int64)(unsafe.Add(p0, v128*8))
+							v130 = v131
+						} else {
+							v130 = int64(9223372036854775807)
+						}
+					}
+					v132 := v7 + v128
+					v133 := uint64(v132) < uint64(arg1)
+					var v134 int64
+					{
+						if v133 {
+							v135 := *(*int64)(unsafe.Add(p0, v132*8))
+							v134 = v135
+						} else {
+							v134 = int64(9223372036854775807)
+						}
+					}
+					v136 := v9 + v132
+					v137 := uint64(v136) < uint64(arg1)
+					var v138 int64
+					{
+						if v137 {
+							v139 := *(*int64)(unsafe.Add(p0, v136*8))
+							v138 = v139
+						} else {
+							v138 = int64(9223372036854775807)
+						}
+					}
+					v140 := v7 + v136
+					v141 := uint64(v140) < uint64(arg1)
+					var v142 int64
+					{
+						if v141 {
+							v143 := *(*int64)(unsafe.Add(p0, v140*8))
+							v142 = v143
+						} else {
+							v142 = int64(9223372036854775807)
+						}
+					}
+					v144 := min(v18, v82)
+					v145 := max(v18, v82)
+					v146 := min(v22, v86)
+					v147 := max(v22, v86)
+					v148 := min(v26, v90)
+					v149 := max(v26, v90)
+					v150 := min(v30, v94)
+					v151 := max(v30, v94)
+					v152 := min(v34, v98)
+					v153 := max(v34, v98)
+					v154 := min(v38, v102)
+					v155 := max(v38, v102)
+					v156 := min(v42, v106)
+					v157 := max(v42, v106)
+					v158 := min(v46, v110)
+					v159 := max(v46, v110)
+					v160 := min(v50, v114)
+					v161 := max(v50, v114)
+					v162 := min(v54, v118)
+					v163 := max(v54, v118)
+					v164 := min(v58, v122)
+					v165 := max(v58, v122)
+					v166 := min(v62, v126)
+					v167 := max(v62, v126)
+					v168 := min(v66, v130)
+					v169 := max(v66, v130)
+					v170 := min(v70, v134)
+					v171 := max(v70, v134)
+					v172 := min(v74, v138)
+					v173 := max(v74, v138)
+					v174 := min(v78, v142)
+					v175 := max(v78, v142)
+					v176 := min(v144, v160)
+					v177 := max(v144, v160)
+					v178 := min(v146, v162)
+					v179 := max(v146, v162)
+					v180 := min(v148, v164)
+					v181 := max(v148, v164)
+					v182 := min(v150, v166)
+					v183 := max(v150, v166)
+					v184 := min(v152, v168)
+					v185 := max(v152, v168)
+					v186 := min(v154, v170)
+					v187 := max(v154, v170)
+					v188 := min(v156, v172)
+					v189 := max(v156, v172)
+					v190 := min(v158, v174)
+					v191 := max(v158, v174)
+					v192 := min(v145, v161)
+					v193 := max(v145, v161)
+					v194 := min(v147, v163)
+					v195 := max(v147, v163)
+					v196 := min(v149, v165)
+					v197 := max(v149, v165)
+					v198 := min(v151, v167)
+					v199 := max(v151, v167)
+					v200 := min(v153, v169)
+					v201 := max(v153, v169)
+					v202 := min(v155, v171)
+					v203 := max(v155, v171)
+					v204 := min(v157, v173)
+					v205 := max(v157, v173)
+					v206 := min(v159, v175)
+					v207 := max(v159, v175)
+					v208 := min(v176, v184)
+					v209 := max(v176, v184)
+					v210 := min(v178, v186)
+					v211 := max(v178, v186)
+					v212 := min(v180, v188)
+					v213 := max(v180, v188)
+					v214 := min(v182, v190)
+					v215 := max(v182, v190)
+					v216 := min(v177, v185)
+					v217 := max(v177, v185)
+					v218 := min(v179, v187)
+					v219 := max(v179, v187)
+					v220 := min(v181, v189)
+					v221 := max(v181, v189)
+					v222 := min(v183, v191)
+					v223 := max(v183, v191)
+					v224 := min(v192, v200)
+					v225 := max(v192, v200)
+					v226 := min(v194, v202)
+					v227 := max(v194, v202)
+					v228 := min(v196, v204)
+					v229 := max(v196, v204)
+					v230 := min(v198, v206)
+					v231 := max(v198, v206)
+					v232 := min(v193, v201)
+					v233 := max(v193, v201)
+					v234 := min(v195, v203)
+					v235 := max(v195, v203)
+					v236 := min(v197, v205)
+					v237 := max(v197, v205)
+					v238 := min(v199, v207)
+					v239 := max(v199, v207)
+					v240 := min(v208, v212)
+					v241 := max(v208, v212)
+					v242 := min(v210, v214)
+					v243 := max(v210, v214)
+					v244 := min(v209, v213)
+					v245 := max(v209, v213)
+					v246 := min(v211, v215)
+					v247 := max(v211, v215)
+					v248 := min(v216, v220)
+					v249 := max(v216, v220)
+					v250 := min(v218, v222)
+					v251 := max(v218, v222)
+					v252 := min(v217, v221)
+					v253 := max(v217, v221)
+					v254 := min(v219, v223)
+					v255 := max(v219, v223)
+					v256 := min(v224, v228)
+					v257 := max(v224, v228)
+					v258 := min(v226, v230)
+					v259 := max(v226, v230)
+					v260 := min(v225, v229)
+					v261 := max(v225, v229)
+					v262 := min(v227, v231)
+					v263 := max(v227, v231)
+					v264 := min(v232, v236)
+					v265 := max(v232, v236)
+					v266 := min(v234, v238)
+					v267 := max(v234, v238)
+					v268 := min(v233, v237)
+					v269 := max(v233, v237)
+					v270 := min(v235, v239)
+					v271 := max(v235, v239)
+					v272 := v5 * 8
+					*(*int64)(unsafe.Add(p1, v272)) = min(v240, v242)
+					*(*int64)(unsafe.Add(p1, v272+1024)) = max(v240, v242)
+					*(*int64)(unsafe.Add(p1, v272+2048)) = min(v241, v243)
+					*(*int64)(unsafe.Add(p1, v272+3072)) = max(v241, v243)
+					*(*int64)(unsafe.Add(p1, v272+4096)) = min(v244, v246)
+					*(*int64)(unsafe.Add(p1, v272+5120)) = max(v244, v246)
+					*(*int64)(unsafe.Add(p1, v272+6144)) = min(v245, v247)
+					*(*int64)(unsafe.Add(p1, v272+7168)) = max(v245, v247)
+					*(*int64)(unsafe.Add(p1, v272+8192)) = min(v248, v250)
+					*(*int64)(unsafe.Add(p1, v272+9216)) = max(v248, v250)
+					*(*int64)(unsafe.Add(p1, v272+10240)) = min(v249, v251)
+					*(*int64)(unsafe.Add(p1, v272+11264)) = max(v249, v251)
+					*(*int64)(unsafe.Add(p1, v272+12288)) = min(v252, v254)
+					*(*int64)(unsafe.Add(p1, v272+13312)) = max(v252, v254)
+					*(*int64)(unsafe.Add(p1, v272+14336)) = min(v253, v255)
+					*(*int64)(unsafe.Add(p1, v272+15360)) = max(v253, v255)
+					*(*int64)(unsafe.Add(p1, v272+16384)) = min(v256, v258)
+					*(*int64)(unsafe.Add(p1, v272+17408)) = max(v256, v258)
+					*(*int64)(unsafe.Add(p1, v272+18432)) = min(v257, v259)
+					*(*int64)(unsafe.Add(p1, v272+19456)) = max(v257, v259)
+					*(*int64)(unsafe.Add(p1, v272+20480)) = min(v260, v262)
+					*(*int64)(unsafe.Add(p1, v272+21504)) = max(v260, v262)
+					*(*int64)(unsafe.Add(p1, v272+22528)) = min(v261, v263)
+					*(*int64)(unsafe.Add(p1, v272+23552)) = max(v261, v263)
+					*(*int64)(unsafe.Add(p1, v272+24576)) = min(v264, v266)
+					*(*int64)(unsafe.Add(p1, v272+25600)) = max(v264, v266)
+					*(*int64)(unsafe.Add(p1, v272+26624)) = min(v265, v267)
+					*(*int64)(unsafe.Add(p1, v272+27648)) = max(v265, v267)
+					*(*int64)(unsafe.Add(p1, v272+28672)) = min(v268, v270)
+					*(*int64)(unsafe.Add(p1, v272+29696)) = max(v268, v270)
+					*(*int64)(unsafe.Add(p1, v272+30720)) = min(v269, v271)
+					*(*int64)(unsafe.Add(p1, v272+31744)) = max(v269, v271)
+				}
+				for v273 := int64(0); v273 < 128; v273++ {
+					v274 := (v273 & 15) + ((v273 >> 4) * 512)
+					v275 := v274 * 8
+					v276 := *(*int64)(unsafe.Add(p1, v275))
+					v277 := *(*int64)(unsafe.Add(p1, v275+128))
+					v278 := *(*int64)(unsafe.Add(p1, v275+256))
+					v279 := *(*int64)(unsafe.Add(p1, v275+384))
+					v280 := *(*int64)(unsafe.Add(p1, v275+512))
+					v281 := *(*int64)(unsafe.Add(p1, v275+640))
+					v282 := *(*int64)(unsafe.Add(p1, v275+768))
+					v283 := *(*int64)(unsafe.Add(p1, v275+896))
+					v284 := *(*int64)(unsafe.Add(p1, v275+1024))
+					v285 := *(*int64)(unsafe.Add(p1, v275+1152))
+					v286 := *(*int64)(unsafe.Add(p1, v275+1280))
+					v287 := *(*int64)(unsafe.Add(p1, v275+1408))
+					v288 := *(*int64)(unsafe.Add(p1, v275+1536))
+					v289 := *(*int64)(unsafe.Add(p1, v275+1664))
+					v290 := *(*int64)(unsafe.Add(p1, v275+1792))
+					v291 := *(*int64)(unsafe.Add(p1, v275+1920))
+					v292 := *(*int64)(unsafe.Add(p1, v275+2048))
+					v293 := *(*int64)(unsafe.Add(p1, v275+2176))
+					v294 := *(*int64)(unsafe.Add(p1, v275+2304))
+					v295 := *(*int64)(unsafe.Add(p1, v275+2432))
+					v296 := *(*int64)(unsafe.Add(p1, v275+2560))
+					v297 := *(*int64)(unsafe.Add(p1, v275+2688))
+					v298 := *(*int64)(unsafe.Add(p1, v275+2816))
+					v299 := *(*int64)(unsafe.Add(p1, v275+2944))
+					v300 := *(*int64)(unsafe.Add(p1, v275+3072))
+					v301 := *(*int64)(unsafe.Add(p1, v275+3200))
+					v302 := *(*int64)(unsafe.Add(p1, v275+3328))
+					v303 := *(*int64)(unsafe.Add(p1, v275+3456))
+					v304 := *(*int64)(unsafe.Add(p1, v275+3584))
+					v305 := *(*int64)(unsafe.Add(p1, v275+3712))
+					v306 := *(*int64)(unsafe.Add(p1, v275+3840))
+					v307 := *(*int64)(unsafe.Add(p1, v275+3968))
+					v308 := uint32(v2 + 7)
+					v309 := (v4 + (v274 & 127)) + ((v274 >> 7) << (v308 & 63))
+					v310 := int64(1) << (v308 & 63)
+					v311 := uint64(v309) < uint64(arg1)
+					{
+						if v311 {
+							*(*int64)(unsafe.Add(p0, v309*8)) = v276
+						}
+					}
+					v312 := uint64(v309+16) < uint64(arg1)
+					{
+						if v312 {
+							*(*int64)(unsafe.Add(p0, (v309*8)+128)) = v277
+						}
+					}
+					v313 := uint64(v309+32) < uint64(arg1)
+					{
+						if v313 {
+							*(*int64)(unsafe.Add(p0, (v309*8)+256)) = v278
+						}
+					}
+					v314 := uint64(v309+48) < uint64(arg1)
+					{
+						if v314 {
+							*(*int64)(unsafe.Add(p0, (v309*8)+384)) = v279
+						}
+					}
+					v315 := uint64(v309+64) < uint64(arg1)
+					{
+						if v315 {
+							*(*int64)(unsafe.Add(p0, (v309*8)+512)) = v280
+						}
+					}
+					v316 := uint64(v309+80) < uint64(arg1)
+					{
+						if v316 {
+							*(*int64)(unsafe.Add(p0, (v309*8)+640)) = v281
+						}
+					}
+					v317 := uint64(v309+96) < uint64(arg1)
+					{
+						if v317 {
+							*(*int64)(unsafe.Add(p0, (v309*8)+768)) = v282
+						}
+					}
+					v318 := uint64(v309+112) < uint64(arg1)
+					{
+						if v318 {
+							*(*int64)(unsafe.Add(p0, (v309*8)+896)) = v283
+						}
+					}
+					v319 := v309 + v310
+					v320 := uint64(v319) < uint64(arg1)
+					{
+						if v320 {
+							*(*int64)(unsafe.Add(p0, v319*8)) = v284
+						}
+					}
+					v321 := uint64(v319+16) < uint64(arg1)
+					{
+						if v321 {
+							*(*int64)(unsafe.Add(p0, (v319*8)+128)) = v285
+						}
+					}
+					v322 := uint64(v319+32) < uint64(arg1)
+					{
+						if v322 {
+							*(*int64)(unsafe.Add(p0, (v319*8)+256)) = v286
+						}
+					}
+					v323 := uint64(v319+48) < uint64(arg1)
+					{
+						if v323 {
+							*(*int64)(unsafe.Add(p0, (v319*8)+384)) = v287
+						}
+					}
+					v324 := uint64(v319+64) < uint64(arg1)
+					{
+						if v324 {
+							*(*int64)(unsafe.Add(p0, (v319*8)+512)) = v288
+						}
+					}
+					v325 := uint64(v319+80) < uint64(arg1)
+					{
+						if v325 {
+							*(*int64)(unsafe.Add(p0, (v319*8)+640)) = v289
+						}
+					}
+					v326 := uint64(v319+96) < uint64(arg1)
+					{
+						if v326 {
+							*(*int64)(unsafe.Add(p0, (v319*8)+768)) = v290
+						}
+					}
+					v327 := uint64(v319+112) < uint64(arg1)
+					{
+						if v327 {
+							*(*int64)(unsafe.Add(p0, (v319*8)+896)) = v291
+						}
+					}
+					v328 := ((int64(1) << (uint32(v2+8) & 63)) - v310) + v319
+					v329 := uint64(v328) < uint64(arg1)
+					{
+						if v329 {
+							*(*int64)(unsafe.Add(p0, v328*8)) = v292
+						}
+					}
+					v330 := uint64(v328+16) < uint64(arg1)
+					{
+						if v330 {
+							*(*int64)(unsafe.Add(p0, (v328*8)+128)) = v293
+						}
+					}
+					v331 := uint64(v328+32) < uint64(arg1)
+					{
+						if v331 {
+							*(*int64)(unsafe.Add(p0, (v328*8)+256)) = v294
+						}
+					}
+					v332 := uint64(v328+48) < uint64(arg1)
+					{
+						if v332 {
+							*(*int64)(unsafe.Add(p0, (v328*8)+384)) = v295
+						}
+					}
+					v333 := uint64(v328+64) < uint64(arg1)
+					{
+						if v333 {
+							*(*int64)(unsafe.Add(p0, (v328*8)+512)) = v296
+						}
+					}
+					v334 := uint64(v328+80) < uint64(arg1)
+					{
+						if v334 {
+							*(*int64)(unsafe.Add(p0, (v328*8)+640)) = v297
+						}
+					}
+					v335 := uint64(v328+96) < uint64(arg1)
+					{
+						if v335 {
+							*(*int64)(unsafe.Add(p0, (v328*8)+768)) = v298
+						}
+					}
+					v336 := uint64(v328+112) < uint64(arg1)
+					{
+						if v336 {
+							*(*int64)(unsafe.Add(p0, (v328*8)+896)) = v299
+						}
+					}
+					v337 := v310 + v328
+					v338 := uint64(v337) < uint64(arg1)
+					{
+						if v338 {
+							*(*int64)(unsafe.Add(p0, v337*8)) = v300
+						}
+					}
+					v339 := uint64(v337+16) < uint64(arg1)
+					{
+						if v339 {
+							*(*int64)(unsafe.Add(p0, (v337*8)+128)) = v301
+						}
+					}
+					v340 := uint64(v337+32) < uint64(arg1)
+					{
+						if v340 {
+							*(*int64)(unsafe.Add(p0, (v337*8)+256)) = v302
+						}
+					}
+					v341 := uint64(v337+48) < uint64(arg1)
+					{
+						if v341 {
+							*(*int64)(unsafe.Add(p0, (v337*8)+384)) = v303
+						}
+					}
+					v342 := uint64(v337+64) < uint64(arg1)
+					{
+						if v342 {
+							*(*int64)(unsafe.Add(p0, (v337*8)+512)) = v304
+						}
+					}
+					v343 := uint64(v337+80) < uint64(arg1)
+					{
+						if v343 {
+							*(*int64)(unsafe.Add(p0, (v337*8)+640)) = v305
+						}
+					}
+					v344 := uint64(v337+96) < uint64(arg1)
+					{
+						if v344 {
+							*(*int64)(unsafe.Add(p0, (v337*8)+768)) = v306
+						}
+					}
+					v345 := uint64(v337+112) < uint64(arg1)
+					{
+						if v345 {
+							*(*int64)(unsafe.Add(p0, (v337*8)+896)) = v307
+						}
+					}
+				}
+			}
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_turn_int32_0 = stub.Kernel{
+	Name: "turn[K=int32,form=0]", Files: &gearscFiles, PTX: "gears_ptx/turn_int32_0.ptx", Body: gearsc_turn_int32_0_cpu,
 	Threads: 256, SharedBytes: 33792,
 	Accesses: []stub.Access{
 		{Name: "keys", Arg: 0, Rank: 1, Writes: true, OwnIndex: false, Overwrites: false},
@@ -5639,38 +14344,43 @@ var gearsc_turn_int32 = stub.Kernel{
 		{File: "hand.go", Decl: "integer", Hash: 0xf5f241265916931e},
 		{File: "hand.go", Decl: "largest", Hash: 0xe9858e61e2f8891a},
 		{File: "hand.go", Decl: "narrow", Hash: 0xbc8894dcdc60c032},
-		{File: "kernels.go", Decl: "(*tile[K]).enter", Hash: 0xe8a6d4928d1ad27b},
-		{File: "kernels.go", Decl: "(*tile[K]).leave", Hash: 0x7ccaee9a7503835f},
-		{File: "kernels.go", Decl: "(*tile[K]).steps", Hash: 0x0867c1610d956f03},
-		{File: "kernels.go", Decl: "turn", Hash: 0x9e5dffc4cb790c21},
+		{File: "kernels.go", Decl: "(tile[K]).enter", Hash: 0x213cb087db68255f},
+		{File: "kernels.go", Decl: "(tile[K]).leave", Hash: 0xb073813b71b97d8a},
+		{File: "kernels.go", Decl: "(tile[K]).steps", Hash: 0xee0e082da7cab180},
+		{File: "kernels.go", Decl: "turn", Hash: 0x1b898e26fa152aa2},
 		{File: "place.go", Decl: "(*place[K]).load", Hash: 0x145d3117cc18f77c},
 		{File: "place.go", Decl: "(*place[K]).store", Hash: 0x75a28d10d2f024ee},
 		{File: "place.go", Decl: "(*place[K]).stride", Hash: 0xfadd23c46aa4b40e},
-		{File: "place.go", Decl: "(*place[K]).walk", Hash: 0xef53131156b4dcff},
+		{File: "place.go", Decl: "(*place[K]).walk", Hash: 0x7a58ac654363365d},
 		{File: "place.go", Decl: "import \"math/bits\"", Hash: 0x0000000000000001},
-		{File: "place.go", Decl: "locate", Hash: 0x4462fd69097aef9d},
-		{File: "place.go", Decl: "place", Hash: 0x5fb018d1fa97d6e5},
-		{File: "tile.go", Decl: "(*tile[K]).folded", Hash: 0xddacb3d50d024b59},
-		{File: "tile.go", Decl: "(*tile[K]).get", Hash: 0x2d9cc2f06950bb0d},
-		{File: "tile.go", Decl: "(*tile[K]).put", Hash: 0xacccd1fb1191eb06},
-		{File: "tile.go", Decl: "bottom", Hash: 0xc53617de9d55ea3b},
-		{File: "tile.go", Decl: "firstKey", Hash: 0x7768c4607278cf57},
-		{File: "tile.go", Decl: "pad", Hash: 0x83de48412d68b7b6},
-		{File: "tile.go", Decl: "threads", Hash: 0xbc2f51ce6a96b9bd},
-		{File: "tile.go", Decl: "tile", Hash: 0x684e12503f2c898c},
-		{File: "tile.go", Decl: "tileBits", Hash: 0x0d8b1a901d3e4ce1},
-		{File: "tile.go", Decl: "top", Hash: 0x398e620fba38d760},
+		{File: "place.go", Decl: "locate", Hash: 0x4905972e50567866},
+		{File: "place.go", Decl: "place", Hash: 0x8403af1921c92981},
+		{File: "shape.go", Decl: "(shape).bounded", Hash: 0xdb6751b56126ff24},
+		{File: "shape.go", Decl: "(shape).threads", Hash: 0x26f1e7ace2fba53c},
+		{File: "shape.go", Decl: "(shape).top", Hash: 0x014dd3ec93a44715},
+		{File: "shape.go", Decl: "bottom", Hash: 0xc53617de9d55ea3b},
+		{File: "shape.go", Decl: "firstKey", Hash: 0x7768c4607278cf57},
+		{File: "shape.go", Decl: "gpuForm", Hash: 0xcb728f10e017dfe5},
+		{File: "shape.go", Decl: "shape", Hash: 0x7ed1003c747dcecc},
+		{File: "shape.go", Decl: "shapeOf", Hash: 0x0029c7cb7d5457db},
+		{File: "tile.go", Decl: "(tile[K]).cell", Hash: 0xab9f06e095ec7dc8},
+		{File: "tile.go", Decl: "(tile[K]).folded", Hash: 0x2b3b3e3a8d4d94d8},
+		{File: "tile.go", Decl: "(tile[K]).get", Hash: 0x2a57a248c1d6decb},
+		{File: "tile.go", Decl: "(tile[K]).put", Hash: 0x77e8a97ad567b2bc},
+		{File: "tile.go", Decl: "cells", Hash: 0xd656d582228d3509},
+		{File: "tile.go", Decl: "newTile", Hash: 0x53e60d21ab0deab4},
+		{File: "tile.go", Decl: "tile", Hash: 0xcdbe6b149316d8a9},
 	},
 }
 
-func gearsc_turn_int32_cpu(c *stub.Call) stub.Fault {
+func gearsc_turn_int32_0_cpu(c *stub.Call) stub.Fault {
 	arg1 := int64(c.Args()[1].Word)
 	arg2 := int64(c.Args()[2].Word)
 	arg3 := int64(c.Args()[3].Word)
 	arg4 := int64(c.Args()[4].Word)
 	arg5 := int64(c.Args()[5].Word)
 	p0 := stub.Pointer(c, 0) // keys
-	var p1Words [4224]uint64 // shared
+	var p1Words [4224]uint64 // memory
 	p1 := unsafe.Pointer(&p1Words)
 	lo, hi := c.Chunk()
 	for z := int64(lo.Z); z < int64(hi.Z); z++ {
@@ -7856,8 +16566,8 @@ func gearsc_turn_int32_cpu(c *stub.Call) stub.Fault {
 	return stub.Fault{}
 }
 
-var gearsc_turn_int64 = stub.Kernel{
-	Name: "turn[K=int64]", Files: &gearscFiles, PTX: "gears_ptx/turn_int64.ptx", Body: gearsc_turn_int64_cpu,
+var gearsc_turn_int64_0 = stub.Kernel{
+	Name: "turn[K=int64,form=0]", Files: &gearscFiles, PTX: "gears_ptx/turn_int64_0.ptx", Body: gearsc_turn_int64_0_cpu,
 	Threads: 128, SharedBytes: 33792,
 	Accesses: []stub.Access{
 		{Name: "keys", Arg: 0, Rank: 1, Writes: true, OwnIndex: false, Overwrites: false},
@@ -7872,38 +16582,43 @@ var gearsc_turn_int64 = stub.Kernel{
 		{File: "hand.go", Decl: "integer", Hash: 0xf5f241265916931e},
 		{File: "hand.go", Decl: "largest", Hash: 0xe9858e61e2f8891a},
 		{File: "hand.go", Decl: "narrow", Hash: 0xbc8894dcdc60c032},
-		{File: "kernels.go", Decl: "(*tile[K]).enter", Hash: 0xe8a6d4928d1ad27b},
-		{File: "kernels.go", Decl: "(*tile[K]).leave", Hash: 0x7ccaee9a7503835f},
-		{File: "kernels.go", Decl: "(*tile[K]).steps", Hash: 0x0867c1610d956f03},
-		{File: "kernels.go", Decl: "turn", Hash: 0x9e5dffc4cb790c21},
+		{File: "kernels.go", Decl: "(tile[K]).enter", Hash: 0x213cb087db68255f},
+		{File: "kernels.go", Decl: "(tile[K]).leave", Hash: 0xb073813b71b97d8a},
+		{File: "kernels.go", Decl: "(tile[K]).steps", Hash: 0xee0e082da7cab180},
+		{File: "kernels.go", Decl: "turn", Hash: 0x1b898e26fa152aa2},
 		{File: "place.go", Decl: "(*place[K]).load", Hash: 0x145d3117cc18f77c},
 		{File: "place.go", Decl: "(*place[K]).store", Hash: 0x75a28d10d2f024ee},
 		{File: "place.go", Decl: "(*place[K]).stride", Hash: 0xfadd23c46aa4b40e},
-		{File: "place.go", Decl: "(*place[K]).walk", Hash: 0xef53131156b4dcff},
+		{File: "place.go", Decl: "(*place[K]).walk", Hash: 0x7a58ac654363365d},
 		{File: "place.go", Decl: "import \"math/bits\"", Hash: 0x0000000000000001},
-		{File: "place.go", Decl: "locate", Hash: 0x4462fd69097aef9d},
-		{File: "place.go", Decl: "place", Hash: 0x5fb018d1fa97d6e5},
-		{File: "tile.go", Decl: "(*tile[K]).folded", Hash: 0xddacb3d50d024b59},
-		{File: "tile.go", Decl: "(*tile[K]).get", Hash: 0x2d9cc2f06950bb0d},
-		{File: "tile.go", Decl: "(*tile[K]).put", Hash: 0xacccd1fb1191eb06},
-		{File: "tile.go", Decl: "bottom", Hash: 0xc53617de9d55ea3b},
-		{File: "tile.go", Decl: "firstKey", Hash: 0x7768c4607278cf57},
-		{File: "tile.go", Decl: "pad", Hash: 0x83de48412d68b7b6},
-		{File: "tile.go", Decl: "threads", Hash: 0xbc2f51ce6a96b9bd},
-		{File: "tile.go", Decl: "tile", Hash: 0x684e12503f2c898c},
-		{File: "tile.go", Decl: "tileBits", Hash: 0x0d8b1a901d3e4ce1},
-		{File: "tile.go", Decl: "top", Hash: 0x398e620fba38d760},
+		{File: "place.go", Decl: "locate", Hash: 0x4905972e50567866},
+		{File: "place.go", Decl: "place", Hash: 0x8403af1921c92981},
+		{File: "shape.go", Decl: "(shape).bounded", Hash: 0xdb6751b56126ff24},
+		{File: "shape.go", Decl: "(shape).threads", Hash: 0x26f1e7ace2fba53c},
+		{File: "shape.go", Decl: "(shape).top", Hash: 0x014dd3ec93a44715},
+		{File: "shape.go", Decl: "bottom", Hash: 0xc53617de9d55ea3b},
+		{File: "shape.go", Decl: "firstKey", Hash: 0x7768c4607278cf57},
+		{File: "shape.go", Decl: "gpuForm", Hash: 0xcb728f10e017dfe5},
+		{File: "shape.go", Decl: "shape", Hash: 0x7ed1003c747dcecc},
+		{File: "shape.go", Decl: "shapeOf", Hash: 0x0029c7cb7d5457db},
+		{File: "tile.go", Decl: "(tile[K]).cell", Hash: 0xab9f06e095ec7dc8},
+		{File: "tile.go", Decl: "(tile[K]).folded", Hash: 0x2b3b3e3a8d4d94d8},
+		{File: "tile.go", Decl: "(tile[K]).get", Hash: 0x2a57a248c1d6decb},
+		{File: "tile.go", Decl: "(tile[K]).put", Hash: 0x77e8a97ad567b2bc},
+		{File: "tile.go", Decl: "cells", Hash: 0xd656d582228d3509},
+		{File: "tile.go", Decl: "newTile", Hash: 0x53e60d21ab0deab4},
+		{File: "tile.go", Decl: "tile", Hash: 0xcdbe6b149316d8a9},
 	},
 }
 
-func gearsc_turn_int64_cpu(c *stub.Call) stub.Fault {
+func gearsc_turn_int64_0_cpu(c *stub.Call) stub.Fault {
 	arg1 := int64(c.Args()[1].Word)
 	arg2 := int64(c.Args()[2].Word)
 	arg3 := int64(c.Args()[3].Word)
 	arg4 := int64(c.Args()[4].Word)
 	arg5 := int64(c.Args()[5].Word)
 	p0 := stub.Pointer(c, 0) // keys
-	var p1Words [4223]uint64 // shared
+	var p1Words [4223]uint64 // memory
 	p1 := unsafe.Pointer(&p1Words)
 	lo, hi := c.Chunk()
 	for z := int64(lo.Z); z < int64(hi.Z); z++ {
@@ -9968,6 +18683,3716 @@ func gearsc_turn_int64_cpu(c *stub.Call) stub.Fault {
 					{
 						if v1143 {
 							*(*int64)(unsafe.Add(p0, v1142*8)) = v1063
+						}
+					}
+				}
+			}
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_turn_int32_1 = stub.Kernel{
+	Name: "turn[K=int32,form=1]", Files: &gearscFiles, PTX: "gears_ptx/turn_int32_1.ptx", Body: gearsc_turn_int32_1_cpu,
+	Threads: 256, SharedBytes: 32768,
+	Accesses: []stub.Access{
+		{Name: "keys", Arg: 0, Rank: 1, Writes: true, OwnIndex: false, Overwrites: false},
+	},
+	Sources: []stub.Source{
+		{File: "hand.go", Decl: "(*hand[K]).exchange", Hash: 0x1db50ef2551770d4},
+		{File: "hand.go", Decl: "(*hand[K]).flip", Hash: 0x15348f8a30786558},
+		{File: "hand.go", Decl: "(*hand[K]).steps", Hash: 0x77b36ab7011e933a},
+		{File: "hand.go", Decl: "hand", Hash: 0x21d847fea2a90dc1},
+		{File: "hand.go", Decl: "handBits", Hash: 0x5057265145560bd8},
+		{File: "hand.go", Decl: "import \"math\"", Hash: 0x0000000000000001},
+		{File: "hand.go", Decl: "integer", Hash: 0xf5f241265916931e},
+		{File: "hand.go", Decl: "largest", Hash: 0xe9858e61e2f8891a},
+		{File: "hand.go", Decl: "narrow", Hash: 0xbc8894dcdc60c032},
+		{File: "kernels.go", Decl: "(tile[K]).enter", Hash: 0x213cb087db68255f},
+		{File: "kernels.go", Decl: "(tile[K]).leave", Hash: 0xb073813b71b97d8a},
+		{File: "kernels.go", Decl: "(tile[K]).steps", Hash: 0xee0e082da7cab180},
+		{File: "kernels.go", Decl: "turn", Hash: 0x1b898e26fa152aa2},
+		{File: "place.go", Decl: "(*place[K]).load", Hash: 0x145d3117cc18f77c},
+		{File: "place.go", Decl: "(*place[K]).store", Hash: 0x75a28d10d2f024ee},
+		{File: "place.go", Decl: "(*place[K]).stride", Hash: 0xfadd23c46aa4b40e},
+		{File: "place.go", Decl: "(*place[K]).walk", Hash: 0x7a58ac654363365d},
+		{File: "place.go", Decl: "import \"math/bits\"", Hash: 0x0000000000000001},
+		{File: "place.go", Decl: "locate", Hash: 0x4905972e50567866},
+		{File: "place.go", Decl: "place", Hash: 0x8403af1921c92981},
+		{File: "shape.go", Decl: "(shape).bounded", Hash: 0xdb6751b56126ff24},
+		{File: "shape.go", Decl: "(shape).threads", Hash: 0x26f1e7ace2fba53c},
+		{File: "shape.go", Decl: "(shape).top", Hash: 0x014dd3ec93a44715},
+		{File: "shape.go", Decl: "bottom", Hash: 0xc53617de9d55ea3b},
+		{File: "shape.go", Decl: "firstKey", Hash: 0x7768c4607278cf57},
+		{File: "shape.go", Decl: "gpuForm", Hash: 0xcb728f10e017dfe5},
+		{File: "shape.go", Decl: "shape", Hash: 0x7ed1003c747dcecc},
+		{File: "shape.go", Decl: "shapeOf", Hash: 0x0029c7cb7d5457db},
+		{File: "tile.go", Decl: "(tile[K]).cell", Hash: 0xab9f06e095ec7dc8},
+		{File: "tile.go", Decl: "(tile[K]).folded", Hash: 0x2b3b3e3a8d4d94d8},
+		{File: "tile.go", Decl: "(tile[K]).get", Hash: 0x2a57a248c1d6decb},
+		{File: "tile.go", Decl: "(tile[K]).put", Hash: 0x77e8a97ad567b2bc},
+		{File: "tile.go", Decl: "cells", Hash: 0xd656d582228d3509},
+		{File: "tile.go", Decl: "newTile", Hash: 0x53e60d21ab0deab4},
+		{File: "tile.go", Decl: "tile", Hash: 0xcdbe6b149316d8a9},
+	},
+}
+
+func gearsc_turn_int32_1_cpu(c *stub.Call) stub.Fault {
+	arg1 := int64(c.Args()[1].Word)
+	arg2 := int64(c.Args()[2].Word)
+	arg3 := int64(c.Args()[3].Word)
+	arg4 := int64(c.Args()[4].Word)
+	arg5 := int64(c.Args()[5].Word)
+	p0 := stub.Pointer(c, 0) // keys
+	var p1Words [4096]uint64 // memory
+	p1 := unsafe.Pointer(&p1Words)
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			for x := int64(lo.X); x < int64(hi.X); x++ {
+				v1 := max(arg4&15, int64(8))
+				v2 := arg2 + (x * arg3)
+				v3 := (arg5 - v1) & 31
+				v4 := uint32(v3)
+				v5 := (int64(1) << (v4 & 63)) + -1
+				v6 := uint32(v1)
+				v7 := ((v2 & v5) << (v6 & 63)) | ((v2 >> (v4 & 63)) << (uint32(v3+13) & 63))
+				v8 := v5 << (v6 & 63)
+				v9 := 8 < v1
+				{
+					if v9 {
+						for v10 := int64(0); v10 < 256; v10++ {
+							v11 := v7 + (v10 & ((int64(1) << (v6 & 63)) + -1))
+							v12 := 9 < v1
+							v13 := v3 + 9
+							if v12 {
+								v13 = int64(9)
+							}
+							v14 := int64(1) << (uint32(v13) & 63)
+							v15 := 10 < v1
+							v16 := v3 + 10
+							if v15 {
+								v16 = int64(10)
+							}
+							v17 := int64(1) << (uint32(v16) & 63)
+							v18 := v17 - v14
+							v19 := v14 + v17
+							v20 := 11 < v1
+							v21 := v3 + 11
+							if v20 {
+								v21 = int64(11)
+							}
+							v22 := int64(1) << (uint32(v21) & 63)
+							v23 := v22 - v19
+							v24 := 12 < v1
+							v25 := v3 + 12
+							if v24 {
+								v25 = int64(12)
+							}
+							v26 := ((int64(1) << (uint32(v25) & 63)) - (v19 + v22)) + ((v7 ^ v8) - v7)
+							v27 := uint64(v11) < uint64(arg1)
+							var v28 int32
+							{
+								if v27 {
+									v29 := *(*int32)(unsafe.Add(p0, v11*4))
+									v28 = v29
+								} else {
+									v28 = int32(2147483647)
+								}
+							}
+							v30 := uint64(v11+256) < uint64(arg1)
+							var v31 int32
+							{
+								if v30 {
+									v32 := *(*int32)(unsafe.Add(p0, (v11*4)+1024))
+									v31 = v32
+								} else {
+									v31 = int32(2147483647)
+								}
+							}
+							v33 := v11 + v14
+							v34 := uint64(v33) < uint64(arg1)
+							var v35 int32
+							{
+								if v34 {
+									v36 := *(*int32)(unsafe.Add(p0, v33*4))
+									v35 = v36
+								} else {
+									v35 = int32(2147483647)
+								}
+							}
+							v37 := uint64(v33+256) < uint64(arg1)
+							var v38 int32
+							{
+								if v37 {
+									v39 := *(*int32)(unsafe.Add(p0, (v33*4)+1024))
+									v38 = v39
+								} else {
+									v38 = int32(2147483647)
+								}
+							}
+							v40 := v18 + v33
+							v41 := uint64(v40) < uint64(arg1)
+							var v42 int32
+							{
+								if v41 {
+									v43 := *(*int32)(unsafe.Add(p0, v40*4))
+									v42 = v43
+								} else {
+									v42 = int32(2147483647)
+								}
+							}
+							v44 := uint64(v40+256) < uint64(arg1)
+							var v45 int32
+							{
+								if v44 {
+									v46 := *(*int32)(unsafe.Add(p0, (v40*4)+1024))
+									v45 = v46
+								} else {
+									v45 = int32(2147483647)
+								}
+							}
+							v47 := v14 + v40
+							v48 := uint64(v47) < uint64(arg1)
+							var v49 int32
+							{
+								if v48 {
+									v50 := *(*int32)(unsafe.Add(p0, v47*4))
+									v49 = v50
+								} else {
+									v49 = int32(2147483647)
+								}
+							}
+							v51 := uint64(v47+256) < uint64(arg1)
+							var v52 int32
+							{
+								if v51 {
+									v53 := *(*int32)(unsafe.Add(p0, (v47*4)+1024))
+									v52 = v53
+								} else {
+									v52 = int32(2147483647)
+								}
+							}
+							v54 := v23 + v47
+							v55 := uint64(v54) < uint64(arg1)
+							var v56 int32
+							{
+								if v55 {
+									v57 := *(*int32)(unsafe.Add(p0, v54*4))
+									v56 = v57
+								} else {
+									v56 = int32(2147483647)
+								}
+							}
+							v58 := uint64(v54+256) < uint64(arg1)
+							var v59 int32
+							{
+								if v58 {
+									v60 := *(*int32)(unsafe.Add(p0, (v54*4)+1024))
+									v59 = v60
+								} else {
+									v59 = int32(2147483647)
+								}
+							}
+							v61 := v14 + v54
+							v62 := uint64(v61) < uint64(arg1)
+							var v63 int32
+							{
+								if v62 {
+									v64 := *(*int32)(unsafe.Add(p0, v61*4))
+									v63 = v64
+								} else {
+									v63 = int32(2147483647)
+								}
+							}
+							v65 := uint64(v61+256) < uint64(arg1)
+							var v66 int32
+							{
+								if v65 {
+									v67 := *(*int32)(unsafe.Add(p0, (v61*4)+1024))
+									v66 = v67
+								} else {
+									v66 = int32(2147483647)
+								}
+							}
+							v68 := v18 + v61
+							v69 := uint64(v68) < uint64(arg1)
+							var v70 int32
+							{
+								if v69 {
+									v71 := *(*int32)(unsafe.Add(p0, v68*4))
+									v70 = v71
+								} else {
+									v70 = int32(2147483647)
+								}
+							}
+							v72 := uint64(v68+256) < uint64(arg1)
+							var v73 int32
+							{
+								if v72 {
+									v74 := *(*int32)(unsafe.Add(p0, (v68*4)+1024))
+									v73 = v74
+								} else {
+									v73 = int32(2147483647)
+								}
+							}
+							v75 := v14 + v68
+							v76 := uint64(v75) < uint64(arg1)
+							var v77 int32
+							{
+								if v76 {
+									v78 := *(*int32)(unsafe.Add(p0, v75*4))
+									v77 = v78
+								} else {
+									v77 = int32(2147483647)
+								}
+							}
+							v79 := uint64(v75+256) < uint64(arg1)
+							var v80 int32
+							{
+								if v79 {
+									v81 := *(*int32)(unsafe.Add(p0, (v75*4)+1024))
+									v80 = v81
+								} else {
+									v80 = int32(2147483647)
+								}
+							}
+							v82 := v26 + v75
+							v83 := uint64(v82) < uint64(arg1)
+							var v84 int32
+							{
+								if v83 {
+									v85 := *(*int32)(unsafe.Add(p0, v82*4))
+									v84 = v85
+								} else {
+									v84 = int32(2147483647)
+								}
+							}
+							v86 := uint64(v82+256) < uint64(arg1)
+							var v87 int32
+							{
+								if v86 {
+									v88 := *(*int32)(unsafe.Add(p0, (v82*4)+1024))
+									v87 = v88
+								} else {
+									v87 = int32(2147483647)
+								}
+							}
+							v89 := v14 + v82
+							v90 := uint64(v89) < uint64(arg1)
+							var v91 int32
+							{
+								if v90 {
+									v92 := *(*int32)(unsafe.Add(p0, v89*4))
+									v91 = v92
+								} else {
+									v91 = int32(2147483647)
+								}
+							}
+							v93 := uint64(v89+256) < uint64(arg1)
+							var v94 int32
+							{
+								if v93 {
+									v95 := *(*int32)(unsafe.Add(p0, (v89*4)+1024))
+									v94 = v95
+								} else {
+									v94 = int32(2147483647)
+								}
+							}
+							v96 := v18 + v89
+							v97 := uint64(v96) < uint64(arg1)
+							var v98 int32
+							{
+								if v97 {
+									v99 := *(*int32)(unsafe.Add(p0, v96*4))
+									v98 = v99
+								} else {
+									v98 = int32(2147483647)
+								}
+							}
+							v100 := uint64(v96+256) < uint64(arg1)
+							var v101 int32
+							{
+								if v100 {
+									v102 := *(*int32)(unsafe.Add(p0, (v96*4)+1024))
+									v101 = v102
+								} else {
+									v101 = int32(2147483647)
+								}
+							}
+							v103 := v14 + v96
+							v104 := uint64(v103) < uint64(arg1)
+							var v105 int32
+							{
+								if v104 {
+									v106 := *(*int32)(unsafe.Add(p0, v103*4))
+									v105 = v106
+								} else {
+									v105 = int32(2147483647)
+								}
+							}
+							v107 := uint64(v103+256) < uint64(arg1)
+							var v108 int32
+							{
+								if v107 {
+									v109 := *(*int32)(unsafe.Add(p0, (v103*4)+1024))
+									v108 = v109
+								} else {
+									v108 = int32(2147483647)
+								}
+							}
+							v110 := v23 + v103
+							v111 := uint64(v110) < uint64(arg1)
+							var v112 int32
+							{
+								if v111 {
+									v113 := *(*int32)(unsafe.Add(p0, v110*4))
+									v112 = v113
+								} else {
+									v112 = int32(2147483647)
+								}
+							}
+							v114 := uint64(v110+256) < uint64(arg1)
+							var v115 int32
+							{
+								if v114 {
+									v116 := *(*int32)(unsafe.Add(p0, (v110*4)+1024))
+									v115 = v116
+								} else {
+									v115 = int32(2147483647)
+								}
+							}
+							v117 := v14 + v110
+							v118 := uint64(v117) < uint64(arg1)
+							var v119 int32
+							{
+								if v118 {
+									v120 := *(*int32)(unsafe.Add(p0, v117*4))
+									v119 = v120
+								} else {
+									v119 = int32(2147483647)
+								}
+							}
+							v121 := uint64(v117+256) < uint64(arg1)
+							var v122 int32
+							{
+								if v121 {
+									v123 := *(*int32)(unsafe.Add(p0, (v117*4)+1024))
+									v122 = v123
+								} else {
+									v122 = int32(2147483647)
+								}
+							}
+							v124 := v18 + v117
+							v125 := uint64(v124) < uint64(arg1)
+							var v126 int32
+							{
+								if v125 {
+									v127 := *(*int32)(unsafe.Add(p0, v124*4))
+									v126 = v127
+								} else {
+									v126 = int32(2147483647)
+								}
+							}
+							v128 := uint64(v124+256) < uint64(arg1)
+							var v129 int32
+							{
+								if v128 {
+									v130 := *(*int32)(unsafe.Add(p0, (v124*4)+1024))
+									v129 = v130
+								} else {
+									v129 = int32(2147483647)
+								}
+							}
+							v131 := v14 + v124
+							v132 := uint64(v131) < uint64(arg1)
+							var v133 int32
+							{
+								if v132 {
+									v134 := *(*int32)(unsafe.Add(p0, v131*4))
+									v133 = v134
+								} else {
+									v133 = int32(2147483647)
+								}
+							}
+							v135 := uint64(v131+256) < uint64(arg1)
+							var v136 int32
+							{
+								if v135 {
+									v137 := *(*int32)(unsafe.Add(p0, (v131*4)+1024))
+									v136 = v137
+								} else {
+									v136 = int32(2147483647)
+								}
+							}
+							var v138 int32
+							var v139 int32
+							var v140 int32
+							var v141 int32
+							var v142 int32
+							var v143 int32
+							var v144 int32
+							var v145 int32
+							var v146 int32
+							var v147 int32
+							var v148 int32
+							var v149 int32
+							var v150 int32
+							var v151 int32
+							var v152 int32
+							var v153 int32
+							var v154 int32
+							var v155 int32
+							var v156 int32
+							var v157 int32
+							var v158 int32
+							var v159 int32
+							var v160 int32
+							var v161 int32
+							var v162 int32
+							var v163 int32
+							var v164 int32
+							var v165 int32
+							var v166 int32
+							var v167 int32
+							var v168 int32
+							var v169 int32
+							{
+								if v24 {
+									v138, v139, v140, v141, v142, v143, v144, v145, v146, v147, v148, v149, v150, v151, v152, v153, v154, v155, v156, v157, v158, v159, v160, v161, v162, v163, v164, v165, v166, v167, v168, v169 = min(v28, v84), max(v28, v84), min(v31, v87), max(v31, v87), min(v35, v91), max(v35, v91), min(v38, v94), max(v38, v94), min(v42, v98), max(v42, v98), min(v45, v101), max(v45, v101), min(v49, v105), max(v49, v105), min(v52, v108), max(v52, v108), min(v56, v112), max(v56, v112), min(v59, v115), max(v59, v115), min(v63, v119), max(v63, v119), min(v66, v122), max(v66, v122), min(v70, v126), max(v70, v126), min(v73, v129), max(v73, v129), min(v77, v133), max(v77, v133), min(v80, v136), max(v80, v136)
+								} else {
+									v138, v139, v140, v141, v142, v143, v144, v145, v146, v147, v148, v149, v150, v151, v152, v153, v154, v155, v156, v157, v158, v159, v160, v161, v162, v163, v164, v165, v166, v167, v168, v169 = v28, v84, v31, v87, v35, v91, v38, v94, v42, v98, v45, v101, v49, v105, v52, v108, v56, v112, v59, v115, v63, v119, v66, v122, v70, v126, v73, v129, v77, v133, v80, v136
+								}
+							}
+							var v170 int32
+							var v171 int32
+							var v172 int32
+							var v173 int32
+							var v174 int32
+							var v175 int32
+							var v176 int32
+							var v177 int32
+							var v178 int32
+							var v179 int32
+							var v180 int32
+							var v181 int32
+							var v182 int32
+							var v183 int32
+							var v184 int32
+							var v185 int32
+							var v186 int32
+							var v187 int32
+							var v188 int32
+							var v189 int32
+							var v190 int32
+							var v191 int32
+							var v192 int32
+							var v193 int32
+							var v194 int32
+							var v195 int32
+							var v196 int32
+							var v197 int32
+							var v198 int32
+							var v199 int32
+							var v200 int32
+							var v201 int32
+							{
+								if v20 {
+									v170, v171, v172, v173, v174, v175, v176, v177, v178, v179, v180, v181, v182, v183, v184, v185, v186, v187, v188, v189, v190, v191, v192, v193, v194, v195, v196, v197, v198, v199, v200, v201 = min(v138, v154), max(v138, v154), min(v140, v156), max(v140, v156), min(v142, v158), max(v142, v158), min(v144, v160), max(v144, v160), min(v146, v162), max(v146, v162), min(v148, v164), max(v148, v164), min(v150, v166), max(v150, v166), min(v152, v168), max(v152, v168), min(v139, v155), max(v139, v155), min(v141, v157), max(v141, v157), min(v143, v159), max(v143, v159), min(v145, v161), max(v145, v161), min(v147, v163), max(v147, v163), min(v149, v165), max(v149, v165), min(v151, v167), max(v151, v167), min(v153, v169), max(v153, v169)
+								} else {
+									v170, v171, v172, v173, v174, v175, v176, v177, v178, v179, v180, v181, v182, v183, v184, v185, v186, v187, v188, v189, v190, v191, v192, v193, v194, v195, v196, v197, v198, v199, v200, v201 = v138, v154, v140, v156, v142, v158, v144, v160, v146, v162, v148, v164, v150, v166, v152, v168, v139, v155, v141, v157, v143, v159, v145, v161, v147, v163, v149, v165, v151, v167, v153, v169
+								}
+							}
+							var v202 int32
+							var v203 int32
+							var v204 int32
+							var v205 int32
+							var v206 int32
+							var v207 int32
+							var v208 int32
+							var v209 int32
+							var v210 int32
+							var v211 int32
+							var v212 int32
+							var v213 int32
+							var v214 int32
+							var v215 int32
+							var v216 int32
+							var v217 int32
+							var v218 int32
+							var v219 int32
+							var v220 int32
+							var v221 int32
+							var v222 int32
+							var v223 int32
+							var v224 int32
+							var v225 int32
+							var v226 int32
+							var v227 int32
+							var v228 int32
+							var v229 int32
+							var v230 int32
+							var v231 int32
+							var v232 int32
+							var v233 int32
+							{
+								if v15 {
+									v202, v203, v204, v205, v206, v207, v208, v209, v210, v211, v212, v213, v214, v215, v216, v217, v218, v219, v220, v221, v222, v223, v224, v225, v226, v227, v228, v229, v230, v231, v232, v233 = min(v170, v178), max(v170, v178), min(v172, v180), max(v172, v180), min(v174, v182), max(v174, v182), min(v176, v184), max(v176, v184), min(v171, v179), max(v171, v179), min(v173, v181), max(v173, v181), min(v175, v183), max(v175, v183), min(v177, v185), max(v177, v185), min(v186, v194), max(v186, v194), min(v188, v196), max(v188, v196), min(v190, v198), max(v190, v198), min(v192, v200), max(v192, v200), min(v187, v195), max(v187, v195), min(v189, v197), max(v189, v197), min(v191, v199), max(v191, v199), min(v193, v201), max(v193, v201)
+								} else {
+									v202, v203, v204, v205, v206, v207, v208, v209, v210, v211, v212, v213, v214, v215, v216, v217, v218, v219, v220, v221, v222, v223, v224, v225, v226, v227, v228, v229, v230, v231, v232, v233 = v170, v178, v172, v180, v174, v182, v176, v184, v171, v179, v173, v181, v175, v183, v177, v185, v186, v194, v188, v196, v190, v198, v192, v200, v187, v195, v189, v197, v191, v199, v193, v201
+								}
+							}
+							var v234 int32
+							var v235 int32
+							var v236 int32
+							var v237 int32
+							var v238 int32
+							var v239 int32
+							var v240 int32
+							var v241 int32
+							var v242 int32
+							var v243 int32
+							var v244 int32
+							var v245 int32
+							var v246 int32
+							var v247 int32
+							var v248 int32
+							var v249 int32
+							var v250 int32
+							var v251 int32
+							var v252 int32
+							var v253 int32
+							var v254 int32
+							var v255 int32
+							var v256 int32
+							var v257 int32
+							var v258 int32
+							var v259 int32
+							var v260 int32
+							var v261 int32
+							var v262 int32
+							var v263 int32
+							var v264 int32
+							var v265 int32
+							{
+								if v12 {
+									v234, v235, v236, v237, v238, v239, v240, v241, v242, v243, v244, v245, v246, v247, v248, v249, v250, v251, v252, v253, v254, v255, v256, v257, v258, v259, v260, v261, v262, v263, v264, v265 = min(v202, v206), max(v202, v206), min(v204, v208), max(v204, v208), min(v203, v207), max(v203, v207), min(v205, v209), max(v205, v209), min(v210, v214), max(v210, v214), min(v212, v216), max(v212, v216), min(v211, v215), max(v211, v215), min(v213, v217), max(v213, v217), min(v218, v222), max(v218, v222), min(v220, v224), max(v220, v224), min(v219, v223), max(v219, v223), min(v221, v225), max(v221, v225), min(v226, v230), max(v226, v230), min(v228, v232), max(v228, v232), min(v227, v231), max(v227, v231), min(v229, v233), max(v229, v233)
+								} else {
+									v234, v235, v236, v237, v238, v239, v240, v241, v242, v243, v244, v245, v246, v247, v248, v249, v250, v251, v252, v253, v254, v255, v256, v257, v258, v259, v260, v261, v262, v263, v264, v265 = v202, v206, v204, v208, v203, v207, v205, v209, v210, v214, v212, v216, v211, v215, v213, v217, v218, v222, v220, v224, v219, v223, v221, v225, v226, v230, v228, v232, v227, v231, v229, v233
+								}
+							}
+							v266 := v10 * 4
+							*(*int32)(unsafe.Add(p1, v266)) = min(v234, v236)
+							*(*int32)(unsafe.Add(p1, v266+1024)) = max(v234, v236)
+							*(*int32)(unsafe.Add(p1, v266+2048)) = min(v235, v237)
+							*(*int32)(unsafe.Add(p1, v266+3072)) = max(v235, v237)
+							*(*int32)(unsafe.Add(p1, v266+4096)) = min(v238, v240)
+							*(*int32)(unsafe.Add(p1, v266+5120)) = max(v238, v240)
+							*(*int32)(unsafe.Add(p1, v266+6144)) = min(v239, v241)
+							*(*int32)(unsafe.Add(p1, v266+7168)) = max(v239, v241)
+							*(*int32)(unsafe.Add(p1, v266+8192)) = min(v242, v244)
+							*(*int32)(unsafe.Add(p1, v266+9216)) = max(v242, v244)
+							*(*int32)(unsafe.Add(p1, v266+10240)) = min(v243, v245)
+							*(*int32)(unsafe.Add(p1, v266+11264)) = max(v243, v245)
+							*(*int32)(unsafe.Add(p1, v266+12288)) = min(v246, v248)
+							*(*int32)(unsafe.Add(p1, v266+13312)) = max(v246, v248)
+							*(*int32)(unsafe.Add(p1, v266+14336)) = min(v247, v249)
+							*(*int32)(unsafe.Add(p1, v266+15360)) = max(v247, v249)
+							*(*int32)(unsafe.Add(p1, v266+16384)) = min(v250, v252)
+							*(*int32)(unsafe.Add(p1, v266+17408)) = max(v250, v252)
+							*(*int32)(unsafe.Add(p1, v266+18432)) = min(v251, v253)
+							*(*int32)(unsafe.Add(p1, v266+19456)) = max(v251, v253)
+							*(*int32)(unsafe.Add(p1, v266+20480)) = min(v254, v256)
+							*(*int32)(unsafe.Add(p1, v266+21504)) = max(v254, v256)
+							*(*int32)(unsafe.Add(p1, v266+22528)) = min(v255, v257)
+							*(*int32)(unsafe.Add(p1, v266+23552)) = max(v255, v257)
+							*(*int32)(unsafe.Add(p1, v266+24576)) = min(v258, v260)
+							*(*int32)(unsafe.Add(p1, v266+25600)) = max(v258, v260)
+							*(*int32)(unsafe.Add(p1, v266+26624)) = min(v259, v261)
+							*(*int32)(unsafe.Add(p1, v266+27648)) = max(v259, v261)
+							*(*int32)(unsafe.Add(p1, v266+28672)) = min(v262, v264)
+							*(*int32)(unsafe.Add(p1, v266+29696)) = max(v262, v264)
+							*(*int32)(unsafe.Add(p1, v266+30720)) = min(v263, v265)
+							*(*int32)(unsafe.Add(p1, v266+31744)) = max(v263, v265)
+						}
+						for v267 := int64(0); v267 < 256; v267++ {
+							v268 := ((v267 & 15) + ((v267 >> 4) * 512)) * 4
+							v269 := *(*int32)(unsafe.Add(p1, v268))
+							v270 := *(*int32)(unsafe.Add(p1, v268+64))
+							v271 := *(*int32)(unsafe.Add(p1, v268+128))
+							v272 := *(*int32)(unsafe.Add(p1, v268+192))
+							v273 := *(*int32)(unsafe.Add(p1, v268+256))
+							v274 := *(*int32)(unsafe.Add(p1, v268+320))
+							v275 := *(*int32)(unsafe.Add(p1, v268+384))
+							v276 := *(*int32)(unsafe.Add(p1, v268+448))
+							v277 := *(*int32)(unsafe.Add(p1, v268+512))
+							v278 := *(*int32)(unsafe.Add(p1, v268+576))
+							v279 := *(*int32)(unsafe.Add(p1, v268+640))
+							v280 := *(*int32)(unsafe.Add(p1, v268+704))
+							v281 := *(*int32)(unsafe.Add(p1, v268+768))
+							v282 := *(*int32)(unsafe.Add(p1, v268+832))
+							v283 := *(*int32)(unsafe.Add(p1, v268+896))
+							v284 := *(*int32)(unsafe.Add(p1, v268+960))
+							v285 := *(*int32)(unsafe.Add(p1, v268+1024))
+							v286 := *(*int32)(unsafe.Add(p1, v268+1088))
+							v287 := *(*int32)(unsafe.Add(p1, v268+1152))
+							v288 := *(*int32)(unsafe.Add(p1, v268+1216))
+							v289 := *(*int32)(unsafe.Add(p1, v268+1280))
+							v290 := *(*int32)(unsafe.Add(p1, v268+1344))
+							v291 := *(*int32)(unsafe.Add(p1, v268+1408))
+							v292 := *(*int32)(unsafe.Add(p1, v268+1472))
+							v293 := *(*int32)(unsafe.Add(p1, v268+1536))
+							v294 := *(*int32)(unsafe.Add(p1, v268+1600))
+							v295 := *(*int32)(unsafe.Add(p1, v268+1664))
+							v296 := *(*int32)(unsafe.Add(p1, v268+1728))
+							v297 := *(*int32)(unsafe.Add(p1, v268+1792))
+							v298 := *(*int32)(unsafe.Add(p1, v268+1856))
+							v299 := *(*int32)(unsafe.Add(p1, v268+1920))
+							v300 := *(*int32)(unsafe.Add(p1, v268+1984))
+							v301 := min(v269, v277)
+							v302 := max(v269, v277)
+							v303 := min(v270, v278)
+							v304 := max(v270, v278)
+							v305 := min(v271, v279)
+							v306 := max(v271, v279)
+							v307 := min(v272, v280)
+							v308 := max(v272, v280)
+							v309 := min(v273, v281)
+							v310 := max(v273, v281)
+							v311 := min(v274, v282)
+							v312 := max(v274, v282)
+							v313 := min(v275, v283)
+							v314 := max(v275, v283)
+							v315 := min(v276, v284)
+							v316 := max(v276, v284)
+							v317 := min(v285, v293)
+							v318 := max(v285, v293)
+							v319 := min(v286, v294)
+							v320 := max(v286, v294)
+							v321 := min(v287, v295)
+							v322 := max(v287, v295)
+							v323 := min(v288, v296)
+							v324 := max(v288, v296)
+							v325 := min(v289, v297)
+							v326 := max(v289, v297)
+							v327 := min(v290, v298)
+							v328 := max(v290, v298)
+							v329 := min(v291, v299)
+							v330 := max(v291, v299)
+							v331 := min(v292, v300)
+							v332 := max(v292, v300)
+							v333 := min(v301, v309)
+							v334 := max(v301, v309)
+							v335 := min(v303, v311)
+							v336 := max(v303, v311)
+							v337 := min(v305, v313)
+							v338 := max(v305, v313)
+							v339 := min(v307, v315)
+							v340 := max(v307, v315)
+							v341 := min(v302, v310)
+							v342 := max(v302, v310)
+							v343 := min(v304, v312)
+							v344 := max(v304, v312)
+							v345 := min(v306, v314)
+							v346 := max(v306, v314)
+							v347 := min(v308, v316)
+							v348 := max(v308, v316)
+							v349 := min(v317, v325)
+							v350 := max(v317, v325)
+							v351 := min(v319, v327)
+							v352 := max(v319, v327)
+							v353 := min(v321, v329)
+							v354 := max(v321, v329)
+							v355 := min(v323, v331)
+							v356 := max(v323, v331)
+							v357 := min(v318, v326)
+							v358 := max(v318, v326)
+							v359 := min(v320, v328)
+							v360 := max(v320, v328)
+							v361 := min(v322, v330)
+							v362 := max(v322, v330)
+							v363 := min(v324, v332)
+							v364 := max(v324, v332)
+							*(*int32)(unsafe.Add(p1, v268)) = min(v333, v337)
+							*(*int32)(unsafe.Add(p1, v268+64)) = min(v335, v339)
+							*(*int32)(unsafe.Add(p1, v268+128)) = max(v333, v337)
+							*(*int32)(unsafe.Add(p1, v268+192)) = max(v335, v339)
+							*(*int32)(unsafe.Add(p1, v268+256)) = min(v334, v338)
+							*(*int32)(unsafe.Add(p1, v268+320)) = min(v336, v340)
+							*(*int32)(unsafe.Add(p1, v268+384)) = max(v334, v338)
+							*(*int32)(unsafe.Add(p1, v268+448)) = max(v336, v340)
+							*(*int32)(unsafe.Add(p1, v268+512)) = min(v341, v345)
+							*(*int32)(unsafe.Add(p1, v268+576)) = min(v343, v347)
+							*(*int32)(unsafe.Add(p1, v268+640)) = max(v341, v345)
+							*(*int32)(unsafe.Add(p1, v268+704)) = max(v343, v347)
+							*(*int32)(unsafe.Add(p1, v268+768)) = min(v342, v346)
+							*(*int32)(unsafe.Add(p1, v268+832)) = min(v344, v348)
+							*(*int32)(unsafe.Add(p1, v268+896)) = max(v342, v346)
+							*(*int32)(unsafe.Add(p1, v268+960)) = max(v344, v348)
+							*(*int32)(unsafe.Add(p1, v268+1024)) = min(v349, v353)
+							*(*int32)(unsafe.Add(p1, v268+1088)) = min(v351, v355)
+							*(*int32)(unsafe.Add(p1, v268+1152)) = max(v349, v353)
+							*(*int32)(unsafe.Add(p1, v268+1216)) = max(v351, v355)
+							*(*int32)(unsafe.Add(p1, v268+1280)) = min(v350, v354)
+							*(*int32)(unsafe.Add(p1, v268+1344)) = min(v352, v356)
+							*(*int32)(unsafe.Add(p1, v268+1408)) = max(v350, v354)
+							*(*int32)(unsafe.Add(p1, v268+1472)) = max(v352, v356)
+							*(*int32)(unsafe.Add(p1, v268+1536)) = min(v357, v361)
+							*(*int32)(unsafe.Add(p1, v268+1600)) = min(v359, v363)
+							*(*int32)(unsafe.Add(p1, v268+1664)) = max(v357, v361)
+							*(*int32)(unsafe.Add(p1, v268+1728)) = max(v359, v363)
+							*(*int32)(unsafe.Add(p1, v268+1792)) = min(v358, v362)
+							*(*int32)(unsafe.Add(p1, v268+1856)) = min(v360, v364)
+							*(*int32)(unsafe.Add(p1, v268+1920)) = max(v358, v362)
+							*(*int32)(unsafe.Add(p1, v268+1984)) = max(v360, v364)
+						}
+					} else {
+						for v365 := int64(0); v365 < 256; v365++ {
+							v366 := (v365 & 15) + ((v365 >> 4) * 512)
+							v367 := uint32(v3 + 8)
+							v368 := (v7 + (v366 & 255)) + ((v366 >> 8) << (v367 & 63))
+							v369 := v368 ^ (v8 & ((v366 >> 12) * -1))
+							v370 := uint64(v369) < uint64(arg1)
+							var v371 int32
+							{
+								if v370 {
+									v372 := *(*int32)(unsafe.Add(p0, v369*4))
+									v371 = v372
+								} else {
+									v371 = int32(2147483647)
+								}
+							}
+							v373 := uint64(v369+16) < uint64(arg1)
+							var v374 int32
+							{
+								if v373 {
+									v375 := *(*int32)(unsafe.Add(p0, (v369*4)+64))
+									v374 = v375
+								} else {
+									v374 = int32(2147483647)
+								}
+							}
+							v376 := uint64(v369+32) < uint64(arg1)
+							var v377 int32
+							{
+								if v376 {
+									v378 := *(*int32)(unsafe.Add(p0, (v369*4)+128))
+									v377 = v378
+								} else {
+									v377 = int32(2147483647)
+								}
+							}
+							v379 := uint64(v369+48) < uint64(arg1)
+							var v380 int32
+							{
+								if v379 {
+									v381 := *(*int32)(unsafe.Add(p0, (v369*4)+192))
+									v380 = v381
+								} else {
+									v380 = int32(2147483647)
+								}
+							}
+							v382 := uint64(v369+64) < uint64(arg1)
+							var v383 int32
+							{
+								if v382 {
+									v384 := *(*int32)(unsafe.Add(p0, (v369*4)+256))
+									v383 = v384
+								} else {
+									v383 = int32(2147483647)
+								}
+							}
+							v385 := uint64(v369+80) < uint64(arg1)
+							var v386 int32
+							{
+								if v385 {
+									v387 := *(*int32)(unsafe.Add(p0, (v369*4)+320))
+									v386 = v387
+								} else {
+									v386 = int32(2147483647)
+								}
+							}
+							v388 := uint64(v369+96) < uint64(arg1)
+							var v389 int32
+							{
+								if v388 {
+									v390 := *(*int32)(unsafe.Add(p0, (v369*4)+384))
+									v389 = v390
+								} else {
+									v389 = int32(2147483647)
+								}
+							}
+							v391 := uint64(v369+112) < uint64(arg1)
+							var v392 int32
+							{
+								if v391 {
+									v393 := *(*int32)(unsafe.Add(p0, (v369*4)+448))
+									v392 = v393
+								} else {
+									v392 = int32(2147483647)
+								}
+							}
+							v394 := uint64(v369+128) < uint64(arg1)
+							var v395 int32
+							{
+								if v394 {
+									v396 := *(*int32)(unsafe.Add(p0, (v369*4)+512))
+									v395 = v396
+								} else {
+									v395 = int32(2147483647)
+								}
+							}
+							v397 := uint64(v369+144) < uint64(arg1)
+							var v398 int32
+							{
+								if v397 {
+									v399 := *(*int32)(unsafe.Add(p0, (v369*4)+576))
+									v398 = v399
+								} else {
+									v398 = int32(2147483647)
+								}
+							}
+							v400 := uint64(v369+160) < uint64(arg1)
+							var v401 int32
+							{
+								if v400 {
+									v402 := *(*int32)(unsafe.Add(p0, (v369*4)+640))
+									v401 = v402
+								} else {
+									v401 = int32(2147483647)
+								}
+							}
+							v403 := uint64(v369+176) < uint64(arg1)
+							var v404 int32
+							{
+								if v403 {
+									v405 := *(*int32)(unsafe.Add(p0, (v369*4)+704))
+									v404 = v405
+								} else {
+									v404 = int32(2147483647)
+								}
+							}
+							v406 := uint64(v369+192) < uint64(arg1)
+							var v407 int32
+							{
+								if v406 {
+									v408 := *(*int32)(unsafe.Add(p0, (v369*4)+768))
+									v407 = v408
+								} else {
+									v407 = int32(2147483647)
+								}
+							}
+							v409 := uint64(v369+208) < uint64(arg1)
+							var v410 int32
+							{
+								if v409 {
+									v411 := *(*int32)(unsafe.Add(p0, (v369*4)+832))
+									v410 = v411
+								} else {
+									v410 = int32(2147483647)
+								}
+							}
+							v412 := uint64(v369+224) < uint64(arg1)
+							var v413 int32
+							{
+								if v412 {
+									v414 := *(*int32)(unsafe.Add(p0, (v369*4)+896))
+									v413 = v414
+								} else {
+									v413 = int32(2147483647)
+								}
+							}
+							v415 := uint64(v369+240) < uint64(arg1)
+							var v416 int32
+							{
+								if v415 {
+									v417 := *(*int32)(unsafe.Add(p0, (v369*4)+960))
+									v416 = v417
+								} else {
+									v416 = int32(2147483647)
+								}
+							}
+							v418 := (int64(1) << (v367 & 63)) + v369
+							v419 := uint64(v418) < uint64(arg1)
+							var v420 int32
+							{
+								if v419 {
+									v421 := *(*int32)(unsafe.Add(p0, v418*4))
+									v420 = v421
+								} else {
+									v420 = int32(2147483647)
+								}
+							}
+							v422 := uint64(v418+16) < uint64(arg1)
+							var v423 int32
+							{
+								if v422 {
+									v424 := *(*int32)(unsafe.Add(p0, (v418*4)+64))
+									v423 = v424
+								} else {
+									v423 = int32(2147483647)
+								}
+							}
+							v425 := uint64(v418+32) < uint64(arg1)
+							var v426 int32
+							{
+								if v425 {
+									v427 := *(*int32)(unsafe.Add(p0, (v418*4)+128))
+									v426 = v427
+								} else {
+									v426 = int32(2147483647)
+								}
+							}
+							v428 := uint64(v418+48) < uint64(arg1)
+							var v429 int32
+							{
+								if v428 {
+									v430 := *(*int32)(unsafe.Add(p0, (v418*4)+192))
+									v429 = v430
+								} else {
+									v429 = int32(2147483647)
+								}
+							}
+							v431 := uint64(v418+64) < uint64(arg1)
+							var v432 int32
+							{
+								if v431 {
+									v433 := *(*int32)(unsafe.Add(p0, (v418*4)+256))
+									v432 = v433
+								} else {
+									v432 = int32(2147483647)
+								}
+							}
+							v434 := uint64(v418+80) < uint64(arg1)
+							var v435 int32
+							{
+								if v434 {
+									v436 := *(*int32)(unsafe.Add(p0, (v418*4)+320))
+									v435 = v436
+								} else {
+									v435 = int32(2147483647)
+								}
+							}
+							v437 := uint64(v418+96) < uint64(arg1)
+							var v438 int32
+							{
+								if v437 {
+									v439 := *(*int32)(unsafe.Add(p0, (v418*4)+384))
+									v438 = v439
+								} else {
+									v438 = int32(2147483647)
+								}
+							}
+							v440 := uint64(v418+112) < uint64(arg1)
+							var v441 int32
+							{
+								if v440 {
+									v442 := *(*int32)(unsafe.Add(p0, (v418*4)+448))
+									v441 = v442
+								} else {
+									v441 = int32(2147483647)
+								}
+							}
+							v443 := uint64(v418+128) < uint64(arg1)
+							var v444 int32
+							{
+								if v443 {
+									v445 := *(*int32)(unsafe.Add(p0, (v418*4)+512))
+									v444 = v445
+								} else {
+									v444 = int32(2147483647)
+								}
+							}
+							v446 := uint64(v418+144) < uint64(arg1)
+							var v447 int32
+							{
+								if v446 {
+									v448 := *(*int32)(unsafe.Add(p0, (v418*4)+576))
+									v447 = v448
+								} else {
+									v447 = int32(2147483647)
+								}
+							}
+							v449 := uint64(v418+160) < uint64(arg1)
+							var v450 int32
+							{
+								if v449 {
+									v451 := *(*int32)(unsafe.Add(p0, (v418*4)+640))
+									v450 = v451
+								} else {
+									v450 = int32(2147483647)
+								}
+							}
+							v452 := uint64(v418+176) < uint64(arg1)
+							var v453 int32
+							{
+								if v452 {
+									v454 := *(*int32)(unsafe.Add(p0, (v418*4)+704))
+									v453 = v454
+								} else {
+									v453 = int32(2147483647)
+								}
+							}
+							v455 := uint64(v418+192) < uint64(arg1)
+							var v456 int32
+							{
+								if v455 {
+									v457 := *(*int32)(unsafe.Add(p0, (v418*4)+768))
+									v456 = v457
+								} else {
+									v456 = int32(2147483647)
+								}
+							}
+							v458 := uint64(v418+208) < uint64(arg1)
+							var v459 int32
+							{
+								if v458 {
+									v460 := *(*int32)(unsafe.Add(p0, (v418*4)+832))
+									v459 = v460
+								} else {
+									v459 = int32(2147483647)
+								}
+							}
+							v461 := uint64(v418+224) < uint64(arg1)
+							var v462 int32
+							{
+								if v461 {
+									v463 := *(*int32)(unsafe.Add(p0, (v418*4)+896))
+									v462 = v463
+								} else {
+									v462 = int32(2147483647)
+								}
+							}
+							v464 := uint64(v418+240) < uint64(arg1)
+							var v465 int32
+							{
+								if v464 {
+									v466 := *(*int32)(unsafe.Add(p0, (v418*4)+960))
+									v465 = v466
+								} else {
+									v465 = int32(2147483647)
+								}
+							}
+							v467 := min(v371, v395)
+							v468 := max(v371, v395)
+							v469 := min(v374, v398)
+							v470 := max(v374, v398)
+							v471 := min(v377, v401)
+							v472 := max(v377, v401)
+							v473 := min(v380, v404)
+							v474 := max(v380, v404)
+							v475 := min(v383, v407)
+							v476 := max(v383, v407)
+							v477 := min(v386, v410)
+							v478 := max(v386, v410)
+							v479 := min(v389, v413)
+							v480 := max(v389, v413)
+							v481 := min(v392, v416)
+							v482 := max(v392, v416)
+							v483 := min(v420, v444)
+							v484 := max(v420, v444)
+							v485 := min(v423, v447)
+							v486 := max(v423, v447)
+							v487 := min(v426, v450)
+							v488 := max(v426, v450)
+							v489 := min(v429, v453)
+							v490 := max(v429, v453)
+							v491 := min(v432, v456)
+							v492 := max(v432, v456)
+							v493 := min(v435, v459)
+							v494 := max(v435, v459)
+							v495 := min(v438, v462)
+							v496 := max(v438, v462)
+							v497 := min(v441, v465)
+							v498 := max(v441, v465)
+							v499 := min(v467, v475)
+							v500 := max(v467, v475)
+							v501 := min(v469, v477)
+							v502 := max(v469, v477)
+							v503 := min(v471, v479)
+							v504 := max(v471, v479)
+							v505 := min(v473, v481)
+							v506 := max(v473, v481)
+							v507 := min(v468, v476)
+							v508 := max(v468, v476)
+							v509 := min(v470, v478)
+							v510 := max(v470, v478)
+							v511 := min(v472, v480)
+							v512 := max(v472, v480)
+							v513 := min(v474, v482)
+							v514 := max(v474, v482)
+							v515 := min(v483, v491)
+							v516 := max(v483, v491)
+							v517 := min(v485, v493)
+							v518 := max(v485, v493)
+							v519 := min(v487, v495)
+							v520 := max(v487, v495)
+							v521 := min(v489, v497)
+							v522 := max(v489, v497)
+							v523 := min(v484, v492)
+							v524 := max(v484, v492)
+							v525 := min(v486, v494)
+							v526 := max(v486, v494)
+							v527 := min(v488, v496)
+							v528 := max(v488, v496)
+							v529 := min(v490, v498)
+							v530 := max(v490, v498)
+							v531 := v366 * 4
+							*(*int32)(unsafe.Add(p1, v531)) = min(v499, v503)
+							*(*int32)(unsafe.Add(p1, v531+64)) = min(v501, v505)
+							*(*int32)(unsafe.Add(p1, v531+128)) = max(v499, v503)
+							*(*int32)(unsafe.Add(p1, v531+192)) = max(v501, v505)
+							*(*int32)(unsafe.Add(p1, v531+256)) = min(v500, v504)
+							*(*int32)(unsafe.Add(p1, v531+320)) = min(v502, v506)
+							*(*int32)(unsafe.Add(p1, v531+384)) = max(v500, v504)
+							*(*int32)(unsafe.Add(p1, v531+448)) = max(v502, v506)
+							*(*int32)(unsafe.Add(p1, v531+512)) = min(v507, v511)
+							*(*int32)(unsafe.Add(p1, v531+576)) = min(v509, v513)
+							*(*int32)(unsafe.Add(p1, v531+640)) = max(v507, v511)
+							*(*int32)(unsafe.Add(p1, v531+704)) = max(v509, v513)
+							*(*int32)(unsafe.Add(p1, v531+768)) = min(v508, v512)
+							*(*int32)(unsafe.Add(p1, v531+832)) = min(v510, v514)
+							*(*int32)(unsafe.Add(p1, v531+896)) = max(v508, v512)
+							*(*int32)(unsafe.Add(p1, v531+960)) = max(v510, v514)
+							*(*int32)(unsafe.Add(p1, v531+1024)) = min(v515, v519)
+							*(*int32)(unsafe.Add(p1, v531+1088)) = min(v517, v521)
+							*(*int32)(unsafe.Add(p1, v531+1152)) = max(v515, v519)
+							*(*int32)(unsafe.Add(p1, v531+1216)) = max(v517, v521)
+							*(*int32)(unsafe.Add(p1, v531+1280)) = min(v516, v520)
+							*(*int32)(unsafe.Add(p1, v531+1344)) = min(v518, v522)
+							*(*int32)(unsafe.Add(p1, v531+1408)) = max(v516, v520)
+							*(*int32)(unsafe.Add(p1, v531+1472)) = max(v518, v522)
+							*(*int32)(unsafe.Add(p1, v531+1536)) = min(v523, v527)
+							*(*int32)(unsafe.Add(p1, v531+1600)) = min(v525, v529)
+							*(*int32)(unsafe.Add(p1, v531+1664)) = max(v523, v527)
+							*(*int32)(unsafe.Add(p1, v531+1728)) = max(v525, v529)
+							*(*int32)(unsafe.Add(p1, v531+1792)) = min(v524, v528)
+							*(*int32)(unsafe.Add(p1, v531+1856)) = min(v526, v530)
+							*(*int32)(unsafe.Add(p1, v531+1920)) = max(v524, v528)
+							*(*int32)(unsafe.Add(p1, v531+1984)) = max(v526, v530)
+						}
+					}
+				}
+				for v532 := int64(0); v532 < 256; v532++ {
+					v533 := v532 * 128
+					v534 := *(*int32)(unsafe.Add(p1, v533))
+					v535 := *(*int32)(unsafe.Add(p1, v533+4))
+					v536 := *(*int32)(unsafe.Add(p1, v533+8))
+					v537 := *(*int32)(unsafe.Add(p1, v533+12))
+					v538 := *(*int32)(unsafe.Add(p1, v533+16))
+					v539 := *(*int32)(unsafe.Add(p1, v533+20))
+					v540 := *(*int32)(unsafe.Add(p1, v533+24))
+					v541 := *(*int32)(unsafe.Add(p1, v533+28))
+					v542 := *(*int32)(unsafe.Add(p1, v533+32))
+					v543 := *(*int32)(unsafe.Add(p1, v533+36))
+					v544 := *(*int32)(unsafe.Add(p1, v533+40))
+					v545 := *(*int32)(unsafe.Add(p1, v533+44))
+					v546 := *(*int32)(unsafe.Add(p1, v533+48))
+					v547 := *(*int32)(unsafe.Add(p1, v533+52))
+					v548 := *(*int32)(unsafe.Add(p1, v533+56))
+					v549 := *(*int32)(unsafe.Add(p1, v533+60))
+					v550 := *(*int32)(unsafe.Add(p1, v533+64))
+					v551 := *(*int32)(unsafe.Add(p1, v533+68))
+					v552 := *(*int32)(unsafe.Add(p1, v533+72))
+					v553 := *(*int32)(unsafe.Add(p1, v533+76))
+					v554 := *(*int32)(unsafe.Add(p1, v533+80))
+					v555 := *(*int32)(unsafe.Add(p1, v533+84))
+					v556 := *(*int32)(unsafe.Add(p1, v533+88))
+					v557 := *(*int32)(unsafe.Add(p1, v533+92))
+					v558 := *(*int32)(unsafe.Add(p1, v533+96))
+					v559 := *(*int32)(unsafe.Add(p1, v533+100))
+					v560 := *(*int32)(unsafe.Add(p1, v533+104))
+					v561 := *(*int32)(unsafe.Add(p1, v533+108))
+					v562 := *(*int32)(unsafe.Add(p1, v533+112))
+					v563 := *(*int32)(unsafe.Add(p1, v533+116))
+					v564 := *(*int32)(unsafe.Add(p1, v533+120))
+					v565 := *(*int32)(unsafe.Add(p1, v533+124))
+					v566 := min(v534, v550)
+					v567 := max(v534, v550)
+					v568 := min(v535, v551)
+					v569 := max(v535, v551)
+					v570 := min(v536, v552)
+					v571 := max(v536, v552)
+					v572 := min(v537, v553)
+					v573 := max(v537, v553)
+					v574 := min(v538, v554)
+					v575 := max(v538, v554)
+					v576 := min(v539, v555)
+					v577 := max(v539, v555)
+					v578 := min(v540, v556)
+					v579 := max(v540, v556)
+					v580 := min(v541, v557)
+					v581 := max(v541, v557)
+					v582 := min(v542, v558)
+					v583 := max(v542, v558)
+					v584 := min(v543, v559)
+					v585 := max(v543, v559)
+					v586 := min(v544, v560)
+					v587 := max(v544, v560)
+					v588 := min(v545, v561)
+					v589 := max(v545, v561)
+					v590 := min(v546, v562)
+					v591 := max(v546, v562)
+					v592 := min(v547, v563)
+					v593 := max(v547, v563)
+					v594 := min(v548, v564)
+					v595 := max(v548, v564)
+					v596 := min(v549, v565)
+					v597 := max(v549, v565)
+					v598 := min(v566, v582)
+					v599 := max(v566, v582)
+					v600 := min(v568, v584)
+					v601 := max(v568, v584)
+					v602 := min(v570, v586)
+					v603 := max(v570, v586)
+					v604 := min(v572, v588)
+					v605 := max(v572, v588)
+					v606 := min(v574, v590)
+					v607 := max(v574, v590)
+					v608 := min(v576, v592)
+					v609 := max(v576, v592)
+					v610 := min(v578, v594)
+					v611 := max(v578, v594)
+					v612 := min(v580, v596)
+					v613 := max(v580, v596)
+					v614 := min(v567, v583)
+					v615 := max(v567, v583)
+					v616 := min(v569, v585)
+					v617 := max(v569, v585)
+					v618 := min(v571, v587)
+					v619 := max(v571, v587)
+					v620 := min(v573, v589)
+					v621 := max(v573, v589)
+					v622 := min(v575, v591)
+					v623 := max(v575, v591)
+					v624 := min(v577, v593)
+					v625 := max(v577, v593)
+					v626 := min(v579, v595)
+					v627 := max(v579, v595)
+					v628 := min(v581, v597)
+					v629 := max(v581, v597)
+					v630 := min(v598, v606)
+					v631 := max(v598, v606)
+					v632 := min(v600, v608)
+					v633 := max(v600, v608)
+					v634 := min(v602, v610)
+					v635 := max(v602, v610)
+					v636 := min(v604, v612)
+					v637 := max(v604, v612)
+					v638 := min(v599, v607)
+					v639 := max(v599, v607)
+					v640 := min(v601, v609)
+					v641 := max(v601, v609)
+					v642 := min(v603, v611)
+					v643 := max(v603, v611)
+					v644 := min(v605, v613)
+					v645 := max(v605, v613)
+					v646 := min(v614, v622)
+					v647 := max(v614, v622)
+					v648 := min(v616, v624)
+					v649 := max(v616, v624)
+					v650 := min(v618, v626)
+					v651 := max(v618, v626)
+					v652 := min(v620, v628)
+					v653 := max(v620, v628)
+					v654 := min(v615, v623)
+					v655 := max(v615, v623)
+					v656 := min(v617, v625)
+					v657 := max(v617, v625)
+					v658 := min(v619, v627)
+					v659 := max(v619, v627)
+					v660 := min(v621, v629)
+					v661 := max(v621, v629)
+					v662 := min(v630, v634)
+					v663 := max(v630, v634)
+					v664 := min(v632, v636)
+					v665 := max(v632, v636)
+					v666 := min(v631, v635)
+					v667 := max(v631, v635)
+					v668 := min(v633, v637)
+					v669 := max(v633, v637)
+					v670 := min(v638, v642)
+					v671 := max(v638, v642)
+					v672 := min(v640, v644)
+					v673 := max(v640, v644)
+					v674 := min(v639, v643)
+					v675 := max(v639, v643)
+					v676 := min(v641, v645)
+					v677 := max(v641, v645)
+					v678 := min(v646, v650)
+					v679 := max(v646, v650)
+					v680 := min(v648, v652)
+					v681 := max(v648, v652)
+					v682 := min(v647, v651)
+					v683 := max(v647, v651)
+					v684 := min(v649, v653)
+					v685 := max(v649, v653)
+					v686 := min(v654, v658)
+					v687 := max(v654, v658)
+					v688 := min(v656, v660)
+					v689 := max(v656, v660)
+					v690 := min(v655, v659)
+					v691 := max(v655, v659)
+					v692 := min(v657, v661)
+					v693 := max(v657, v661)
+					*(*int32)(unsafe.Add(p1, v533)) = min(v662, v664)
+					*(*int32)(unsafe.Add(p1, v533+4)) = max(v662, v664)
+					*(*int32)(unsafe.Add(p1, v533+8)) = min(v663, v665)
+					*(*int32)(unsafe.Add(p1, v533+12)) = max(v663, v665)
+					*(*int32)(unsafe.Add(p1, v533+16)) = min(v666, v668)
+					*(*int32)(unsafe.Add(p1, v533+20)) = max(v666, v668)
+					*(*int32)(unsafe.Add(p1, v533+24)) = min(v667, v669)
+					*(*int32)(unsafe.Add(p1, v533+28)) = max(v667, v669)
+					*(*int32)(unsafe.Add(p1, v533+32)) = min(v670, v672)
+					*(*int32)(unsafe.Add(p1, v533+36)) = max(v670, v672)
+					*(*int32)(unsafe.Add(p1, v533+40)) = min(v671, v673)
+					*(*int32)(unsafe.Add(p1, v533+44)) = max(v671, v673)
+					*(*int32)(unsafe.Add(p1, v533+48)) = min(v674, v676)
+					*(*int32)(unsafe.Add(p1, v533+52)) = max(v674, v676)
+					*(*int32)(unsafe.Add(p1, v533+56)) = min(v675, v677)
+					*(*int32)(unsafe.Add(p1, v533+60)) = max(v675, v677)
+					*(*int32)(unsafe.Add(p1, v533+64)) = min(v678, v680)
+					*(*int32)(unsafe.Add(p1, v533+68)) = max(v678, v680)
+					*(*int32)(unsafe.Add(p1, v533+72)) = min(v679, v681)
+					*(*int32)(unsafe.Add(p1, v533+76)) = max(v679, v681)
+					*(*int32)(unsafe.Add(p1, v533+80)) = min(v682, v684)
+					*(*int32)(unsafe.Add(p1, v533+84)) = max(v682, v684)
+					*(*int32)(unsafe.Add(p1, v533+88)) = min(v683, v685)
+					*(*int32)(unsafe.Add(p1, v533+92)) = max(v683, v685)
+					*(*int32)(unsafe.Add(p1, v533+96)) = min(v686, v688)
+					*(*int32)(unsafe.Add(p1, v533+100)) = max(v686, v688)
+					*(*int32)(unsafe.Add(p1, v533+104)) = min(v687, v689)
+					*(*int32)(unsafe.Add(p1, v533+108)) = max(v687, v689)
+					*(*int32)(unsafe.Add(p1, v533+112)) = min(v690, v692)
+					*(*int32)(unsafe.Add(p1, v533+116)) = max(v690, v692)
+					*(*int32)(unsafe.Add(p1, v533+120)) = min(v691, v693)
+					*(*int32)(unsafe.Add(p1, v533+124)) = max(v691, v693)
+				}
+				v694 := v1 < 13
+				{
+					if v694 {
+						for v695 := int64(0); v695 < 256; v695++ {
+							v696 := v695 * 4
+							v697 := *(*int32)(unsafe.Add(p1, v696))
+							v698 := *(*int32)(unsafe.Add(p1, v696+1024))
+							v699 := *(*int32)(unsafe.Add(p1, v696+2048))
+							v700 := *(*int32)(unsafe.Add(p1, v696+3072))
+							v701 := *(*int32)(unsafe.Add(p1, v696+4096))
+							v702 := *(*int32)(unsafe.Add(p1, v696+5120))
+							v703 := *(*int32)(unsafe.Add(p1, v696+6144))
+							v704 := *(*int32)(unsafe.Add(p1, v696+7168))
+							v705 := *(*int32)(unsafe.Add(p1, v696+8192))
+							v706 := *(*int32)(unsafe.Add(p1, v696+9216))
+							v707 := *(*int32)(unsafe.Add(p1, v696+10240))
+							v708 := *(*int32)(unsafe.Add(p1, v696+11264))
+							v709 := *(*int32)(unsafe.Add(p1, v696+12288))
+							v710 := *(*int32)(unsafe.Add(p1, v696+13312))
+							v711 := *(*int32)(unsafe.Add(p1, v696+14336))
+							v712 := *(*int32)(unsafe.Add(p1, v696+15360))
+							v713 := (0 - v695) * 4
+							v714 := *(*int32)(unsafe.Add(p1, v713+17404))
+							v715 := *(*int32)(unsafe.Add(p1, v713+18428))
+							v716 := *(*int32)(unsafe.Add(p1, v713+19452))
+							v717 := *(*int32)(unsafe.Add(p1, v713+20476))
+							v718 := *(*int32)(unsafe.Add(p1, v713+21500))
+							v719 := *(*int32)(unsafe.Add(p1, v713+22524))
+							v720 := *(*int32)(unsafe.Add(p1, v713+23548))
+							v721 := *(*int32)(unsafe.Add(p1, v713+24572))
+							v722 := *(*int32)(unsafe.Add(p1, v713+25596))
+							v723 := *(*int32)(unsafe.Add(p1, v713+26620))
+							v724 := *(*int32)(unsafe.Add(p1, v713+27644))
+							v725 := *(*int32)(unsafe.Add(p1, v713+28668))
+							v726 := *(*int32)(unsafe.Add(p1, v713+29692))
+							v727 := *(*int32)(unsafe.Add(p1, v713+30716))
+							v728 := *(*int32)(unsafe.Add(p1, v713+31740))
+							v729 := *(*int32)(unsafe.Add(p1, v713+32764))
+							v730 := min(v697, v729)
+							v731 := max(v697, v729)
+							v732 := min(v698, v728)
+							v733 := max(v698, v728)
+							v734 := min(v699, v727)
+							v735 := max(v699, v727)
+							v736 := min(v700, v726)
+							v737 := max(v700, v726)
+							v738 := min(v701, v725)
+							v739 := max(v701, v725)
+							v740 := min(v702, v724)
+							v741 := max(v702, v724)
+							v742 := min(v703, v723)
+							v743 := max(v703, v723)
+							v744 := min(v704, v722)
+							v745 := max(v704, v722)
+							v746 := min(v705, v721)
+							v747 := max(v705, v721)
+							v748 := min(v706, v720)
+							v749 := max(v706, v720)
+							v750 := min(v707, v719)
+							v751 := max(v707, v719)
+							v752 := min(v708, v718)
+							v753 := max(v708, v718)
+							v754 := min(v709, v717)
+							v755 := max(v709, v717)
+							v756 := min(v710, v716)
+							v757 := max(v710, v716)
+							v758 := min(v711, v715)
+							v759 := max(v711, v715)
+							v760 := min(v712, v714)
+							v761 := max(v712, v714)
+							v762 := !(11 < v1)
+							var v763 int32
+							var v764 int32
+							var v765 int32
+							var v766 int32
+							var v767 int32
+							var v768 int32
+							var v769 int32
+							var v770 int32
+							var v771 int32
+							var v772 int32
+							var v773 int32
+							var v774 int32
+							var v775 int32
+							var v776 int32
+							var v777 int32
+							var v778 int32
+							var v779 int32
+							var v780 int32
+							var v781 int32
+							var v782 int32
+							var v783 int32
+							var v784 int32
+							var v785 int32
+							var v786 int32
+							var v787 int32
+							var v788 int32
+							var v789 int32
+							var v790 int32
+							var v791 int32
+							var v792 int32
+							var v793 int32
+							var v794 int32
+							{
+								if v762 {
+									v763, v764, v765, v766, v767, v768, v769, v770, v771, v772, v773, v774, v775, v776, v777, v778, v779, v780, v781, v782, v783, v784, v785, v786, v787, v788, v789, v790, v791, v792, v793, v794 = min(v730, v746), max(v730, v746), min(v732, v748), max(v732, v748), min(v734, v750), max(v734, v750), min(v736, v752), max(v736, v752), min(v738, v754), max(v738, v754), min(v740, v756), max(v740, v756), min(v742, v758), max(v742, v758), min(v744, v760), max(v744, v760), min(v745, v761), max(v745, v761), min(v743, v759), max(v743, v759), min(v741, v757), max(v741, v757), min(v739, v755), max(v739, v755), min(v737, v753), max(v737, v753), min(v735, v751), max(v735, v751), min(v733, v749), max(v733, v749), min(v731, v747), max(v731, v747)
+								} else {
+									v763, v764, v765, v766, v767, v768, v769, v770, v771, v772, v773, v774, v775, v776, v777, v778, v779, v780, v781, v782, v783, v784, v785, v786, v787, v788, v789, v790, v791, v792, v793, v794 = v730, v746, v732, v748, v734, v750, v736, v752, v738, v754, v740, v756, v742, v758, v744, v760, v761, v745, v759, v743, v757, v741, v755, v739, v753, v737, v751, v735, v749, v733, v747, v731
+								}
+							}
+							v795 := !(10 < v1)
+							var v796 int32
+							var v797 int32
+							var v798 int32
+							var v799 int32
+							var v800 int32
+							var v801 int32
+							var v802 int32
+							var v803 int32
+							var v804 int32
+							var v805 int32
+							var v806 int32
+							var v807 int32
+							var v808 int32
+							var v809 int32
+							var v810 int32
+							var v811 int32
+							var v812 int32
+							var v813 int32
+							var v814 int32
+							var v815 int32
+							var v816 int32
+							var v817 int32
+							var v818 int32
+							var v819 int32
+							var v820 int32
+							var v821 int32
+							var v822 int32
+							var v823 int32
+							var v824 int32
+							var v825 int32
+							var v826 int32
+							var v827 int32
+							{
+								if v795 {
+									v796, v797, v798, v799, v800, v801, v802, v803, v804, v805, v806, v807, v808, v809, v810, v811, v812, v813, v814, v815, v816, v817, v818, v819, v820, v821, v822, v823, v824, v825, v826, v827 = min(v763, v771), max(v763, v771), min(v765, v773), max(v765, v773), min(v767, v775), max(v767, v775), min(v769, v777), max(v769, v777), min(v764, v772), max(v764, v772), min(v766, v774), max(v766, v774), min(v768, v776), max(v768, v776), min(v770, v778), max(v770, v778), min(v779, v787), max(v779, v787), min(v781, v789), max(v781, v789), min(v783, v791), max(v783, v791), min(v785, v793), max(v785, v793), min(v780, v788), max(v780, v788), min(v782, v790), max(v782, v790), min(v784, v792), max(v784, v792), min(v786, v794), max(v786, v794)
+								} else {
+									v796, v797, v798, v799, v800, v801, v802, v803, v804, v805, v806, v807, v808, v809, v810, v811, v812, v813, v814, v815, v816, v817, v818, v819, v820, v821, v822, v823, v824, v825, v826, v827 = v763, v771, v765, v773, v767, v775, v769, v777, v764, v772, v766, v774, v768, v776, v770, v778, v779, v787, v781, v789, v783, v791, v785, v793, v780, v788, v782, v790, v784, v792, v786, v794
+								}
+							}
+							v828 := !(9 < v1)
+							var v829 int32
+							var v830 int32
+							var v831 int32
+							var v832 int32
+							var v833 int32
+							var v834 int32
+							var v835 int32
+							var v836 int32
+							var v837 int32
+							var v838 int32
+							var v839 int32
+							var v840 int32
+							var v841 int32
+							var v842 int32
+							var v843 int32
+							var v844 int32
+							var v845 int32
+							var v846 int32
+							var v847 int32
+							var v848 int32
+							var v849 int32
+							var v850 int32
+							var v851 int32
+							var v852 int32
+							var v853 int32
+							var v854 int32
+							var v855 int32
+							var v856 int32
+							var v857 int32
+							var v858 int32
+							var v859 int32
+							var v860 int32
+							{
+								if v828 {
+									v829, v830, v831, v832, v833, v834, v835, v836, v837, v838, v839, v840, v841, v842, v843, v844, v845, v846, v847, v848, v849, v850, v851, v852, v853, v854, v855, v856, v857, v858, v859, v860 = min(v796, v800), max(v796, v800), min(v798, v802), max(v798, v802), min(v797, v801), max(v797, v801), min(v799, v803), max(v799, v803), min(v804, v808), max(v804, v808), min(v806, v810), max(v806, v810), min(v805, v809), max(v805, v809), min(v807, v811), max(v807, v811), min(v812, v816), max(v812, v816), min(v814, v818), max(v814, v818), min(v813, v817), max(v813, v817), min(v815, v819), max(v815, v819), min(v820, v824), max(v820, v824), min(v822, v826), max(v822, v826), min(v821, v825), max(v821, v825), min(v823, v827), max(v823, v827)
+								} else {
+									v829, v830, v831, v832, v833, v834, v835, v836, v837, v838, v839, v840, v841, v842, v843, v844, v845, v846, v847, v848, v849, v850, v851, v852, v853, v854, v855, v856, v857, v858, v859, v860 = v796, v800, v798, v802, v797, v801, v799, v803, v804, v808, v806, v810, v805, v809, v807, v811, v812, v816, v814, v818, v813, v817, v815, v819, v820, v824, v822, v826, v821, v825, v823, v827
+								}
+							}
+							v861 := !v9
+							var v862 int32
+							var v863 int32
+							var v864 int32
+							var v865 int32
+							var v866 int32
+							var v867 int32
+							var v868 int32
+							var v869 int32
+							var v870 int32
+							var v871 int32
+							var v872 int32
+							var v873 int32
+							var v874 int32
+							var v875 int32
+							var v876 int32
+							var v877 int32
+							var v878 int32
+							var v879 int32
+							var v880 int32
+							var v881 int32
+							var v882 int32
+							var v883 int32
+							var v884 int32
+							var v885 int32
+							var v886 int32
+							var v887 int32
+							var v888 int32
+							var v889 int32
+							var v890 int32
+							var v891 int32
+							var v892 int32
+							var v893 int32
+							{
+								if v861 {
+									v862, v863, v864, v865, v866, v867, v868, v869, v870, v871, v872, v873, v874, v875, v876, v877, v878, v879, v880, v881, v882, v883, v884, v885, v886, v887, v888, v889, v890, v891, v892, v893 = min(v829, v831), max(v829, v831), min(v830, v832), max(v830, v832), min(v833, v835), max(v833, v835), min(v834, v836), max(v834, v836), min(v837, v839), max(v837, v839), min(v838, v840), max(v838, v840), min(v841, v843), max(v841, v843), min(v842, v844), max(v842, v844), min(v845, v847), max(v845, v847), min(v846, v848), max(v846, v848), min(v849, v851), max(v849, v851), min(v850, v852), max(v850, v852), min(v853, v855), max(v853, v855), min(v854, v856), max(v854, v856), min(v857, v859), max(v857, v859), min(v858, v860), max(v858, v860)
+								} else {
+									v862, v863, v864, v865, v866, v867, v868, v869, v870, v871, v872, v873, v874, v875, v876, v877, v878, v879, v880, v881, v882, v883, v884, v885, v886, v887, v888, v889, v890, v891, v892, v893 = v829, v831, v830, v832, v833, v835, v834, v836, v837, v839, v838, v840, v841, v843, v842, v844, v845, v847, v846, v848, v849, v851, v850, v852, v853, v855, v854, v856, v857, v859, v858, v860
+								}
+							}
+							*(*int32)(unsafe.Add(p1, v696)) = v862
+							*(*int32)(unsafe.Add(p1, v696+1024)) = v863
+							*(*int32)(unsafe.Add(p1, v696+2048)) = v864
+							*(*int32)(unsafe.Add(p1, v696+3072)) = v865
+							*(*int32)(unsafe.Add(p1, v696+4096)) = v866
+							*(*int32)(unsafe.Add(p1, v696+5120)) = v867
+							*(*int32)(unsafe.Add(p1, v696+6144)) = v868
+							*(*int32)(unsafe.Add(p1, v696+7168)) = v869
+							*(*int32)(unsafe.Add(p1, v696+8192)) = v870
+							*(*int32)(unsafe.Add(p1, v696+9216)) = v871
+							*(*int32)(unsafe.Add(p1, v696+10240)) = v872
+							*(*int32)(unsafe.Add(p1, v696+11264)) = v873
+							*(*int32)(unsafe.Add(p1, v696+12288)) = v874
+							*(*int32)(unsafe.Add(p1, v696+13312)) = v875
+							*(*int32)(unsafe.Add(p1, v696+14336)) = v876
+							*(*int32)(unsafe.Add(p1, v696+15360)) = v877
+							*(*int32)(unsafe.Add(p1, v713+17404)) = v878
+							*(*int32)(unsafe.Add(p1, v713+18428)) = v879
+							*(*int32)(unsafe.Add(p1, v713+19452)) = v880
+							*(*int32)(unsafe.Add(p1, v713+20476)) = v881
+							*(*int32)(unsafe.Add(p1, v713+21500)) = v882
+							*(*int32)(unsafe.Add(p1, v713+22524)) = v883
+							*(*int32)(unsafe.Add(p1, v713+23548)) = v884
+							*(*int32)(unsafe.Add(p1, v713+24572)) = v885
+							*(*int32)(unsafe.Add(p1, v713+25596)) = v886
+							*(*int32)(unsafe.Add(p1, v713+26620)) = v887
+							*(*int32)(unsafe.Add(p1, v713+27644)) = v888
+							*(*int32)(unsafe.Add(p1, v713+28668)) = v889
+							*(*int32)(unsafe.Add(p1, v713+29692)) = v890
+							*(*int32)(unsafe.Add(p1, v713+30716)) = v891
+							*(*int32)(unsafe.Add(p1, v713+31740)) = v892
+							*(*int32)(unsafe.Add(p1, v713+32764)) = v893
+						}
+					}
+				}
+				for v894 := int64(0); v894 < 256; v894++ {
+					v895 := (v894 & 15) + ((v894 >> 4) * 512)
+					v896 := v895 * 4
+					v897 := *(*int32)(unsafe.Add(p1, v896))
+					v898 := *(*int32)(unsafe.Add(p1, v896+64))
+					v899 := *(*int32)(unsafe.Add(p1, v896+128))
+					v900 := *(*int32)(unsafe.Add(p1, v896+192))
+					v901 := *(*int32)(unsafe.Add(p1, v896+256))
+					v902 := *(*int32)(unsafe.Add(p1, v896+320))
+					v903 := *(*int32)(unsafe.Add(p1, v896+384))
+					v904 := *(*int32)(unsafe.Add(p1, v896+448))
+					v905 := *(*int32)(unsafe.Add(p1, v896+512))
+					v906 := *(*int32)(unsafe.Add(p1, v896+576))
+					v907 := *(*int32)(unsafe.Add(p1, v896+640))
+					v908 := *(*int32)(unsafe.Add(p1, v896+704))
+					v909 := *(*int32)(unsafe.Add(p1, v896+768))
+					v910 := *(*int32)(unsafe.Add(p1, v896+832))
+					v911 := *(*int32)(unsafe.Add(p1, v896+896))
+					v912 := *(*int32)(unsafe.Add(p1, v896+960))
+					v913 := *(*int32)(unsafe.Add(p1, v896+1024))
+					v914 := *(*int32)(unsafe.Add(p1, v896+1088))
+					v915 := *(*int32)(unsafe.Add(p1, v896+1152))
+					v916 := *(*int32)(unsafe.Add(p1, v896+1216))
+					v917 := *(*int32)(unsafe.Add(p1, v896+1280))
+					v918 := *(*int32)(unsafe.Add(p1, v896+1344))
+					v919 := *(*int32)(unsafe.Add(p1, v896+1408))
+					v920 := *(*int32)(unsafe.Add(p1, v896+1472))
+					v921 := *(*int32)(unsafe.Add(p1, v896+1536))
+					v922 := *(*int32)(unsafe.Add(p1, v896+1600))
+					v923 := *(*int32)(unsafe.Add(p1, v896+1664))
+					v924 := *(*int32)(unsafe.Add(p1, v896+1728))
+					v925 := *(*int32)(unsafe.Add(p1, v896+1792))
+					v926 := *(*int32)(unsafe.Add(p1, v896+1856))
+					v927 := *(*int32)(unsafe.Add(p1, v896+1920))
+					v928 := *(*int32)(unsafe.Add(p1, v896+1984))
+					v929 := (v7 + (v895 & ((int64(1) << (v6 & 63)) + -1))) + ((v895 >> (v6 & 63)) << (uint32(v1+v3) & 63))
+					v930 := v3 + 8
+					if v9 {
+						v930 = int64(8)
+					}
+					v931 := v929 ^ (v8 & ((v895 >> 12) * -1))
+					v932 := uint64(v931) < uint64(arg1)
+					{
+						if v932 {
+							*(*int32)(unsafe.Add(p0, v931*4)) = v897
+						}
+					}
+					v933 := uint64(v931+16) < uint64(arg1)
+					{
+						if v933 {
+							*(*int32)(unsafe.Add(p0, (v931*4)+64)) = v898
+						}
+					}
+					v934 := uint64(v931+32) < uint64(arg1)
+					{
+						if v934 {
+							*(*int32)(unsafe.Add(p0, (v931*4)+128)) = v899
+						}
+					}
+					v935 := uint64(v931+48) < uint64(arg1)
+					{
+						if v935 {
+							*(*int32)(unsafe.Add(p0, (v931*4)+192)) = v900
+						}
+					}
+					v936 := uint64(v931+64) < uint64(arg1)
+					{
+						if v936 {
+							*(*int32)(unsafe.Add(p0, (v931*4)+256)) = v901
+						}
+					}
+					v937 := uint64(v931+80) < uint64(arg1)
+					{
+						if v937 {
+							*(*int32)(unsafe.Add(p0, (v931*4)+320)) = v902
+						}
+					}
+					v938 := uint64(v931+96) < uint64(arg1)
+					{
+						if v938 {
+							*(*int32)(unsafe.Add(p0, (v931*4)+384)) = v903
+						}
+					}
+					v939 := uint64(v931+112) < uint64(arg1)
+					{
+						if v939 {
+							*(*int32)(unsafe.Add(p0, (v931*4)+448)) = v904
+						}
+					}
+					v940 := uint64(v931+128) < uint64(arg1)
+					{
+						if v940 {
+							*(*int32)(unsafe.Add(p0, (v931*4)+512)) = v905
+						}
+					}
+					v941 := uint64(v931+144) < uint64(arg1)
+					{
+						if v941 {
+							*(*int32)(unsafe.Add(p0, (v931*4)+576)) = v906
+						}
+					}
+					v942 := uint64(v931+160) < uint64(arg1)
+					{
+						if v942 {
+							*(*int32)(unsafe.Add(p0, (v931*4)+640)) = v907
+						}
+					}
+					v943 := uint64(v931+176) < uint64(arg1)
+					{
+						if v943 {
+							*(*int32)(unsafe.Add(p0, (v931*4)+704)) = v908
+						}
+					}
+					v944 := uint64(v931+192) < uint64(arg1)
+					{
+						if v944 {
+							*(*int32)(unsafe.Add(p0, (v931*4)+768)) = v909
+						}
+					}
+					v945 := uint64(v931+208) < uint64(arg1)
+					{
+						if v945 {
+							*(*int32)(unsafe.Add(p0, (v931*4)+832)) = v910
+						}
+					}
+					v946 := uint64(v931+224) < uint64(arg1)
+					{
+						if v946 {
+							*(*int32)(unsafe.Add(p0, (v931*4)+896)) = v911
+						}
+					}
+					v947 := uint64(v931+240) < uint64(arg1)
+					{
+						if v947 {
+							*(*int32)(unsafe.Add(p0, (v931*4)+960)) = v912
+						}
+					}
+					v948 := (int64(1) << (uint32(v930) & 63)) + v931
+					v949 := uint64(v948) < uint64(arg1)
+					{
+						if v949 {
+							*(*int32)(unsafe.Add(p0, v948*4)) = v913
+						}
+					}
+					v950 := uint64(v948+16) < uint64(arg1)
+					{
+						if v950 {
+							*(*int32)(unsafe.Add(p0, (v948*4)+64)) = v914
+						}
+					}
+					v951 := uint64(v948+32) < uint64(arg1)
+					{
+						if v951 {
+							*(*int32)(unsafe.Add(p0, (v948*4)+128)) = v915
+						}
+					}
+					v952 := uint64(v948+48) < uint64(arg1)
+					{
+						if v952 {
+							*(*int32)(unsafe.Add(p0, (v948*4)+192)) = v916
+						}
+					}
+					v953 := uint64(v948+64) < uint64(arg1)
+					{
+						if v953 {
+							*(*int32)(unsafe.Add(p0, (v948*4)+256)) = v917
+						}
+					}
+					v954 := uint64(v948+80) < uint64(arg1)
+					{
+						if v954 {
+							*(*int32)(unsafe.Add(p0, (v948*4)+320)) = v918
+						}
+					}
+					v955 := uint64(v948+96) < uint64(arg1)
+					{
+						if v955 {
+							*(*int32)(unsafe.Add(p0, (v948*4)+384)) = v919
+						}
+					}
+					v956 := uint64(v948+112) < uint64(arg1)
+					{
+						if v956 {
+							*(*int32)(unsafe.Add(p0, (v948*4)+448)) = v920
+						}
+					}
+					v957 := uint64(v948+128) < uint64(arg1)
+					{
+						if v957 {
+							*(*int32)(unsafe.Add(p0, (v948*4)+512)) = v921
+						}
+					}
+					v958 := uint64(v948+144) < uint64(arg1)
+					{
+						if v958 {
+							*(*int32)(unsafe.Add(p0, (v948*4)+576)) = v922
+						}
+					}
+					v959 := uint64(v948+160) < uint64(arg1)
+					{
+						if v959 {
+							*(*int32)(unsafe.Add(p0, (v948*4)+640)) = v923
+						}
+					}
+					v960 := uint64(v948+176) < uint64(arg1)
+					{
+						if v960 {
+							*(*int32)(unsafe.Add(p0, (v948*4)+704)) = v924
+						}
+					}
+					v961 := uint64(v948+192) < uint64(arg1)
+					{
+						if v961 {
+							*(*int32)(unsafe.Add(p0, (v948*4)+768)) = v925
+						}
+					}
+					v962 := uint64(v948+208) < uint64(arg1)
+					{
+						if v962 {
+							*(*int32)(unsafe.Add(p0, (v948*4)+832)) = v926
+						}
+					}
+					v963 := uint64(v948+224) < uint64(arg1)
+					{
+						if v963 {
+							*(*int32)(unsafe.Add(p0, (v948*4)+896)) = v927
+						}
+					}
+					v964 := uint64(v948+240) < uint64(arg1)
+					{
+						if v964 {
+							*(*int32)(unsafe.Add(p0, (v948*4)+960)) = v928
+						}
+					}
+				}
+			}
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_turn_int64_1 = stub.Kernel{
+	Name: "turn[K=int64,form=1]", Files: &gearscFiles, PTX: "gears_ptx/turn_int64_1.ptx", Body: gearsc_turn_int64_1_cpu,
+	Threads: 128, SharedBytes: 32768,
+	Accesses: []stub.Access{
+		{Name: "keys", Arg: 0, Rank: 1, Writes: true, OwnIndex: false, Overwrites: false},
+	},
+	Sources: []stub.Source{
+		{File: "hand.go", Decl: "(*hand[K]).exchange", Hash: 0x1db50ef2551770d4},
+		{File: "hand.go", Decl: "(*hand[K]).flip", Hash: 0x15348f8a30786558},
+		{File: "hand.go", Decl: "(*hand[K]).steps", Hash: 0x77b36ab7011e933a},
+		{File: "hand.go", Decl: "hand", Hash: 0x21d847fea2a90dc1},
+		{File: "hand.go", Decl: "handBits", Hash: 0x5057265145560bd8},
+		{File: "hand.go", Decl: "import \"math\"", Hash: 0x0000000000000001},
+		{File: "hand.go", Decl: "integer", Hash: 0xf5f241265916931e},
+		{File: "hand.go", Decl: "largest", Hash: 0xe9858e61e2f8891a},
+		{File: "hand.go", Decl: "narrow", Hash: 0xbc8894dcdc60c032},
+		{File: "kernels.go", Decl: "(tile[K]).enter", Hash: 0x213cb087db68255f},
+		{File: "kernels.go", Decl: "(tile[K]).leave", Hash: 0xb073813b71b97d8a},
+		{File: "kernels.go", Decl: "(tile[K]).steps", Hash: 0xee0e082da7cab180},
+		{File: "kernels.go", Decl: "turn", Hash: 0x1b898e26fa152aa2},
+		{File: "place.go", Decl: "(*place[K]).load", Hash: 0x145d3117cc18f77c},
+		{File: "place.go", Decl: "(*place[K]).store", Hash: 0x75a28d10d2f024ee},
+		{File: "place.go", Decl: "(*place[K]).stride", Hash: 0xfadd23c46aa4b40e},
+		{File: "place.go", Decl: "(*place[K]).walk", Hash: 0x7a58ac654363365d},
+		{File: "place.go", Decl: "import \"math/bits\"", Hash: 0x0000000000000001},
+		{File: "place.go", Decl: "locate", Hash: 0x4905972e50567866},
+		{File: "place.go", Decl: "place", Hash: 0x8403af1921c92981},
+		{File: "shape.go", Decl: "(shape).bounded", Hash: 0xdb6751b56126ff24},
+		{File: "shape.go", Decl: "(shape).threads", Hash: 0x26f1e7ace2fba53c},
+		{File: "shape.go", Decl: "(shape).top", Hash: 0x014dd3ec93a44715},
+		{File: "shape.go", Decl: "bottom", Hash: 0xc53617de9d55ea3b},
+		{File: "shape.go", Decl: "firstKey", Hash: 0x7768c4607278cf57},
+		{File: "shape.go", Decl: "gpuForm", Hash: 0xcb728f10e017dfe5},
+		{File: "shape.go", Decl: "shape", Hash: 0x7ed1003c747dcecc},
+		{File: "shape.go", Decl: "shapeOf", Hash: 0x0029c7cb7d5457db},
+		{File: "tile.go", Decl: "(tile[K]).cell", Hash: 0xab9f06e095ec7dc8},
+		{File: "tile.go", Decl: "(tile[K]).folded", Hash: 0x2b3b3e3a8d4d94d8},
+		{File: "tile.go", Decl: "(tile[K]).get", Hash: 0x2a57a248c1d6decb},
+		{File: "tile.go", Decl: "(tile[K]).put", Hash: 0x77e8a97ad567b2bc},
+		{File: "tile.go", Decl: "cells", Hash: 0xd656d582228d3509},
+		{File: "tile.go", Decl: "newTile", Hash: 0x53e60d21ab0deab4},
+		{File: "tile.go", Decl: "tile", Hash: 0xcdbe6b149316d8a9},
+	},
+}
+
+func gearsc_turn_int64_1_cpu(c *stub.Call) stub.Fault {
+	arg1 := int64(c.Args()[1].Word)
+	arg2 := int64(c.Args()[2].Word)
+	arg3 := int64(c.Args()[3].Word)
+	arg4 := int64(c.Args()[4].Word)
+	arg5 := int64(c.Args()[5].Word)
+	p0 := stub.Pointer(c, 0) // keys
+	var p1Words [4096]uint64 // memory
+	p1 := unsafe.Pointer(&p1Words)
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			for x := int64(lo.X); x < int64(hi.X); x++ {
+				v1 := max(arg4&15, int64(7))
+				v2 := arg2 + (x * arg3)
+				v3 := (arg5 - v1) & 31
+				v4 := uint32(v3)
+				v5 := (int64(1) << (v4 & 63)) + -1
+				v6 := uint32(v1)
+				v7 := ((v2 & v5) << (v6 & 63)) | ((v2 >> (v4 & 63)) << (uint32(v3+12) & 63))
+				v8 := v5 << (v6 & 63)
+				v9 := 7 < v1
+				{
+					if v9 {
+						for v10 := int64(0); v10 < 128; v10++ {
+							v11 := v7 + (v10 & ((int64(1) << (v6 & 63)) + -1))
+							v12 := 8 < v1
+							v13 := v3 + 8
+							if v12 {
+								v13 = int64(8)
+							}
+							v14 := int64(1) << (uint32(v13) & 63)
+							v15 := 9 < v1
+							v16 := v3 + 9
+							if v15 {
+								v16 = int64(9)
+							}
+							v17 := int64(1) << (uint32(v16) & 63)
+							v18 := v17 - v14
+							v19 := v14 + v17
+							v20 := 10 < v1
+							v21 := v3 + 10
+							if v20 {
+								v21 = int64(10)
+							}
+							v22 := int64(1) << (uint32(v21) & 63)
+							v23 := v22 - v19
+							v24 := 11 < v1
+							v25 := v3 + 11
+							if v24 {
+								v25 = int64(11)
+							}
+							v26 := ((int64(1) << (uint32(v25) & 63)) - (v19 + v22)) + ((v7 ^ v8) - v7)
+							v27 := uint64(v11) < uint64(arg1)
+							var v28 int64
+							{
+								if v27 {
+									v29 := *(*int64)(unsafe.Add(p0, v11*8))
+									v28 = v29
+								} else {
+									v28 = int64(9223372036854775807)
+								}
+							}
+							v30 := uint64(v11+128) < uint64(arg1)
+							var v31 int64
+							{
+								if v30 {
+									v32 := *(*int64)(unsafe.Add(p0, (v11*8)+1024))
+									v31 = v32
+								} else {
+									v31 = int64(9223372036854775807)
+								}
+							}
+							v33 := v11 + v14
+							v34 := uint64(v33) < uint64(arg1)
+							var v35 int64
+							{
+								if v34 {
+									v36 := *(*int64)(unsafe.Add(p0, v33*8))
+									v35 = v36
+								} else {
+									v35 = int64(9223372036854775807)
+								}
+							}
+							v37 := uint64(v33+128) < uint64(arg1)
+							var v38 int64
+							{
+								if v37 {
+									v39 := *(*int64)(unsafe.Add(p0, (v33*8)+1024))
+									v38 = v39
+								} else {
+									v38 = int64(9223372036854775807)
+								}
+							}
+							v40 := v18 + v33
+							v41 := uint64(v40) < uint64(arg1)
+							var v42 int64
+							{
+								if v41 {
+									v43 := *(*int64)(unsafe.Add(p0, v40*8))
+									v42 = v43
+								} else {
+									v42 = int64(9223372036854775807)
+								}
+							}
+							v44 := uint64(v40+128) < uint64(arg1)
+							var v45 int64
+							{
+								if v44 {
+									v46 := *(*int64)(unsafe.Add(p0, (v40*8)+1024))
+									v45 = v46
+								} else {
+									v45 = int64(9223372036854775807)
+								}
+							}
+							v47 := v14 + v40
+							v48 := uint64(v47) < uint64(arg1)
+							var v49 int64
+							{
+								if v48 {
+									v50 := *(*int64)(unsafe.Add(p0, v47*8))
+									v49 = v50
+								} else {
+									v49 = int64(9223372036854775807)
+								}
+							}
+							v51 := uint64(v47+128) < uint64(arg1)
+							var v52 int64
+							{
+								if v51 {
+									v53 := *(*int64)(unsafe.Add(p0, (v47*8)+1024))
+									v52 = v53
+								} else {
+									v52 = int64(9223372036854775807)
+								}
+							}
+							v54 := v23 + v47
+							v55 := uint64(v54) < uint64(arg1)
+							var v56 int64
+							{
+								if v55 {
+									v57 := *(*int64)(unsafe.Add(p0, v54*8))
+									v56 = v57
+								} else {
+									v56 = int64(9223372036854775807)
+								}
+							}
+							v58 := uint64(v54+128) < uint64(arg1)
+							var v59 int64
+							{
+								if v58 {
+									v60 := *(*int64)(unsafe.Add(p0, (v54*8)+1024))
+									v59 = v60
+								} else {
+									v59 = int64(9223372036854775807)
+								}
+							}
+							v61 := v14 + v54
+							v62 := uint64(v61) < uint64(arg1)
+							var v63 int64
+							{
+								if v62 {
+									v64 := *(*int64)(unsafe.Add(p0, v61*8))
+									v63 = v64
+								} else {
+									v63 = int64(9223372036854775807)
+								}
+							}
+							v65 := uint64(v61+128) < uint64(arg1)
+							var v66 int64
+							{
+								if v65 {
+									v67 := *(*int64)(unsafe.Add(p0, (v61*8)+1024))
+									v66 = v67
+								} else {
+									v66 = int64(9223372036854775807)
+								}
+							}
+							v68 := v18 + v61
+							v69 := uint64(v68) < uint64(arg1)
+							var v70 int64
+							{
+								if v69 {
+									v71 := *(*int64)(unsafe.Add(p0, v68*8))
+									v70 = v71
+								} else {
+									v70 = int64(9223372036854775807)
+								}
+							}
+							v72 := uint64(v68+128) < uint64(arg1)
+							var v73 int64
+							{
+								if v72 {
+									v74 := *(*int64)(unsafe.Add(p0, (v68*8)+1024))
+									v73 = v74
+								} else {
+									v73 = int64(9223372036854775807)
+								}
+							}
+							v75 := v14 + v68
+							v76 := uint64(v75) < uint64(arg1)
+							var v77 int64
+							{
+								if v76 {
+									v78 := *(*int64)(unsafe.Add(p0, v75*8))
+									v77 = v78
+								} else {
+									v77 = int64(9223372036854775807)
+								}
+							}
+							v79 := uint64(v75+128) < uint64(arg1)
+							var v80 int64
+							{
+								if v79 {
+									v81 := *(*int64)(unsafe.Add(p0, (v75*8)+1024))
+									v80 = v81
+								} else {
+									v80 = int64(9223372036854775807)
+								}
+							}
+							v82 := v26 + v75
+							v83 := uint64(v82) < uint64(arg1)
+							var v84 int64
+							{
+								if v83 {
+									v85 := *(*int64)(unsafe.Add(p0, v82*8))
+									v84 = v85
+								} else {
+									v84 = int64(9223372036854775807)
+								}
+							}
+							v86 := uint64(v82+128) < uint64(arg1)
+							var v87 int64
+							{
+								if v86 {
+									v88 := *(*int64)(unsafe.Add(p0, (v82*8)+1024))
+									v87 = v88
+								} else {
+									v87 = int64(9223372036854775807)
+								}
+							}
+							v89 := v14 + v82
+							v90 := uint64(v89) < uint64(arg1)
+							var v91 int64
+							{
+								if v90 {
+									v92 := *(*int64)(unsafe.Add(p0, v89*8))
+									v91 = v92
+								} else {
+									v91 = int64(9223372036854775807)
+								}
+							}
+							v93 := uint64(v89+128) < uint64(arg1)
+							var v94 int64
+							{
+								if v93 {
+									v95 := *(*int64)(unsafe.Add(p0, (v89*8)+1024))
+									v94 = v95
+								} else {
+									v94 = int64(9223372036854775807)
+								}
+							}
+							v96 := v18 + v89
+							v97 := uint64(v96) < uint64(arg1)
+							var v98 int64
+							{
+								if v97 {
+									v99 := *(*int64)(unsafe.Add(p0, v96*8))
+									v98 = v99
+								} else {
+									v98 = int64(9223372036854775807)
+								}
+							}
+							v100 := uint64(v96+128) < uint64(arg1)
+							var v101 int64
+							{
+								if v100 {
+									v102 := *(*int64)(unsafe.Add(p0, (v96*8)+1024))
+									v101 = v102
+								} else {
+									v101 = int64(9223372036854775807)
+								}
+							}
+							v103 := v14 + v96
+							v104 := uint64(v103) < uint64(arg1)
+							var v105 int64
+							{
+								if v104 {
+									v106 := *(*int64)(unsafe.Add(p0, v103*8))
+									v105 = v106
+								} else {
+									v105 = int64(9223372036854775807)
+								}
+							}
+							v107 := uint64(v103+128) < uint64(arg1)
+							var v108 int64
+							{
+								if v107 {
+									v109 := *(*int64)(unsafe.Add(p0, (v103*8)+1024))
+									v108 = v109
+								} else {
+									v108 = int64(9223372036854775807)
+								}
+							}
+							v110 := v23 + v103
+							v111 := uint64(v110) < uint64(arg1)
+							var v112 int64
+							{
+								if v111 {
+									v113 := *(*int64)(unsafe.Add(p0, v110*8))
+									v112 = v113
+								} else {
+									v112 = int64(9223372036854775807)
+								}
+							}
+							v114 := uint64(v110+128) < uint64(arg1)
+							var v115 int64
+							{
+								if v114 {
+									v116 := *(*int64)(unsafe.Add(p0, (v110*8)+1024))
+									v115 = v116
+								} else {
+									v115 = int64(9223372036854775807)
+								}
+							}
+							v117 := v14 + v110
+							v118 := uint64(v117) < uint64(arg1)
+							var v119 int64
+							{
+								if v118 {
+									v120 := *(*int64)(unsafe.Add(p0, v117*8))
+									v119 = v120
+								} else {
+									v119 = int64(9223372036854775807)
+								}
+							}
+							v121 := uint64(v117+128) < uint64(arg1)
+							var v122 int64
+							{
+								if v121 {
+									v123 := *(*int64)(unsafe.Add(p0, (v117*8)+1024))
+									v122 = v123
+								} else {
+									v122 = int64(9223372036854775807)
+								}
+							}
+							v124 := v18 + v117
+							v125 := uint64(v124) < uint64(arg1)
+							var v126 int64
+							{
+								if v125 {
+									v127 := *(*int64)(unsafe.Add(p0, v124*8))
+									v126 = v127
+								} else {
+									v126 = int64(9223372036854775807)
+								}
+							}
+							v128 := uint64(v124+128) < uint64(arg1)
+							var v129 int64
+							{
+								if v128 {
+									v130 := *(*int64)(unsafe.Add(p0, (v124*8)+1024))
+									v129 = v130
+								} else {
+									v129 = int64(9223372036854775807)
+								}
+							}
+							v131 := v14 + v124
+							v132 := uint64(v131) < uint64(arg1)
+							var v133 int64
+							{
+								if v132 {
+									v134 := *(*int64)(unsafe.Add(p0, v131*8))
+									v133 = v134
+								} else {
+									v133 = int64(9223372036854775807)
+								}
+							}
+							v135 := uint64(v131+128) < uint64(arg1)
+							var v136 int64
+							{
+								if v135 {
+									v137 := *(*int64)(unsafe.Add(p0, (v131*8)+1024))
+									v136 = v137
+								} else {
+									v136 = int64(9223372036854775807)
+								}
+							}
+							var v138 int64
+							var v139 int64
+							var v140 int64
+							var v141 int64
+							var v142 int64
+							var v143 int64
+							var v144 int64
+							var v145 int64
+							var v146 int64
+							var v147 int64
+							var v148 int64
+							var v149 int64
+							var v150 int64
+							var v151 int64
+							var v152 int64
+							var v153 int64
+							var v154 int64
+							var v155 int64
+							var v156 int64
+							var v157 int64
+							var v158 int64
+							var v159 int64
+							var v160 int64
+							var v161 int64
+							var v162 int64
+							var v163 int64
+							var v164 int64
+							var v165 int64
+							var v166 int64
+							var v167 int64
+							var v168 int64
+							var v169 int64
+							{
+								if v24 {
+									v138, v139, v140, v141, v142, v143, v144, v145, v146, v147, v148, v149, v150, v151, v152, v153, v154, v155, v156, v157, v158, v159, v160, v161, v162, v163, v164, v165, v166, v167, v168, v169 = min(v28, v84), max(v28, v84), min(v31, v87), max(v31, v87), min(v35, v91), max(v35, v91), min(v38, v94), max(v38, v94), min(v42, v98), max(v42, v98), min(v45, v101), max(v45, v101), min(v49, v105), max(v49, v105), min(v52, v108), max(v52, v108), min(v56, v112), max(v56, v112), min(v59, v115), max(v59, v115), min(v63, v119), max(v63, v119), min(v66, v122), max(v66, v122), min(v70, v126), max(v70, v126), min(v73, v129), max(v73, v129), min(v77, v133), max(v77, v133), min(v80, v136), max(v80, v136)
+								} else {
+									v138, v139, v140, v141, v142, v143, v144, v145, v146, v147, v148, v149, v150, v151, v152, v153, v154, v155, v156, v157, v158, v159, v160, v161, v162, v163, v164, v165, v166, v167, v168, v169 = v28, v84, v31, v87, v35, v91, v38, v94, v42, v98, v45, v101, v49, v105, v52, v108, v56, v112, v59, v115, v63, v119, v66, v122, v70, v126, v73, v129, v77, v133, v80, v136
+								}
+							}
+							var v170 int64
+							var v171 int64
+							var v172 int64
+							var v173 int64
+							var v174 int64
+							var v175 int64
+							var v176 int64
+							var v177 int64
+							var v178 int64
+							var v179 int64
+							var v180 int64
+							var v181 int64
+							var v182 int64
+							var v183 int64
+							var v184 int64
+							var v185 int64
+							var v186 int64
+							var v187 int64
+							var v188 int64
+							var v189 int64
+							var v190 int64
+							var v191 int64
+							var v192 int64
+							var v193 int64
+							var v194 int64
+							var v195 int64
+							var v196 int64
+							var v197 int64
+							var v198 int64
+							var v199 int64
+							var v200 int64
+							var v201 int64
+							{
+								if v20 {
+									v170, v171, v172, v173, v174, v175, v176, v177, v178, v179, v180, v181, v182, v183, v184, v185, v186, v187, v188, v189, v190, v191, v192, v193, v194, v195, v196, v197, v198, v199, v200, v201 = min(v138, v154), max(v138, v154), min(v140, v156), max(v140, v156), min(v142, v158), max(v142, v158), min(v144, v160), max(v144, v160), min(v146, v162), max(v146, v162), min(v148, v164), max(v148, v164), min(v150, v166), max(v150, v166), min(v152, v168), max(v152, v168), min(v139, v155), max(v139, v155), min(v141, v157), max(v141, v157), min(v143, v159), max(v143, v159), min(v145, v161), max(v145, v161), min(v147, v163), max(v147, v163), min(v149, v165), max(v149, v165), min(v151, v167), max(v151, v167), min(v153, v169), max(v153, v169)
+								} else {
+									v170, v171, v172, v173, v174, v175, v176, v177, v178, v179, v180, v181, v182, v183, v184, v185, v186, v187, v188, v189, v190, v191, v192, v193, v194, v195, v196, v197, v198, v199, v200, v201 = v138, v154, v140, v156, v142, v158, v144, v160, v146, v162, v148, v164, v150, v166, v152, v168, v139, v155, v141, v157, v143, v159, v145, v161, v147, v163, v149, v165, v151, v167, v153, v169
+								}
+							}
+							var v202 int64
+							var v203 int64
+							var v204 int64
+							var v205 int64
+							var v206 int64
+							var v207 int64
+							var v208 int64
+							var v209 int64
+							var v210 int64
+							var v211 int64
+							var v212 int64
+							var v213 int64
+							var v214 int64
+							var v215 int64
+							var v216 int64
+							var v217 int64
+							var v218 int64
+							var v219 int64
+							var v220 int64
+							var v221 int64
+							var v222 int64
+							var v223 int64
+							var v224 int64
+							var v225 int64
+							var v226 int64
+							var v227 int64
+							var v228 int64
+							var v229 int64
+							var v230 int64
+							var v231 int64
+							var v232 int64
+							var v233 int64
+							{
+								if v15 {
+									v202, v203, v204, v205, v206, v207, v208, v209, v210, v211, v212, v213, v214, v215, v216, v217, v218, v219, v220, v221, v222, v223, v224, v225, v226, v227, v228, v229, v230, v231, v232, v233 = min(v170, v178), max(v170, v178), min(v172, v180), max(v172, v180), min(v174, v182), max(v174, v182), min(v176, v184), max(v176, v184), min(v171, v179), max(v171, v179), min(v173, v181), max(v173, v181), min(v175, v183), max(v175, v183), min(v177, v185), max(v177, v185), min(v186, v194), max(v186, v194), min(v188, v196), max(v188, v196), min(v190, v198), max(v190, v198), min(v192, v200), max(v192, v200), min(v187, v195), max(v187, v195), min(v189, v197), max(v189, v197), min(v191, v199), max(v191, v199), min(v193, v201), max(v193, v201)
+								} else {
+									v202, v203, v204, v205, v206, v207, v208, v209, v210, v211, v212, v213, v214, v215, v216, v217, v218, v219, v220, v221, v222, v223, v224, v225, v226, v227, v228, v229, v230, v231, v232, v233 = v170, v178, v172, v180, v174, v182, v176, v184, v171, v179, v173, v181, v175, v183, v177, v185, v186, v194, v188, v196, v190, v198, v192, v200, v187, v195, v189, v197, v191, v199, v193, v201
+								}
+							}
+							var v234 int64
+							var v235 int64
+							var v236 int64
+							var v237 int64
+							var v238 int64
+							var v239 int64
+							var v240 int64
+							var v241 int64
+							var v242 int64
+							var v243 int64
+							var v244 int64
+							var v245 int64
+							var v246 int64
+							var v247 int64
+							var v248 int64
+							var v249 int64
+							var v250 int64
+							var v251 int64
+							var v252 int64
+							var v253 int64
+							var v254 int64
+							var v255 int64
+							var v256 int64
+							var v257 int64
+							var v258 int64
+							var v259 int64
+							var v260 int64
+							var v261 int64
+							var v262 int64
+							var v263 int64
+							var v264 int64
+							var v265 int64
+							{
+								if v12 {
+									v234, v235, v236, v237, v238, v239, v240, v241, v242, v243, v244, v245, v246, v247, v248, v249, v250, v251, v252, v253, v254, v255, v256, v257, v258, v259, v260, v261, v262, v263, v264, v265 = min(v202, v206), max(v202, v206), min(v204, v208), max(v204, v208), min(v203, v207), max(v203, v207), min(v205, v209), max(v205, v209), min(v210, v214), max(v210, v214), min(v212, v216), max(v212, v216), min(v211, v215), max(v211, v215), min(v213, v217), max(v213, v217), min(v218, v222), max(v218, v222), min(v220, v224), max(v220, v224), min(v219, v223), max(v219, v223), min(v221, v225), max(v221, v225), min(v226, v230), max(v226, v230), min(v228, v232), max(v228, v232), min(v227, v231), max(v227, v231), min(v229, v233), max(v229, v233)
+								} else {
+									v234, v235, v236, v237, v238, v239, v240, v241, v242, v243, v244, v245, v246, v247, v248, v249, v250, v251, v252, v253, v254, v255, v256, v257, v258, v259, v260, v261, v262, v263, v264, v265 = v202, v206, v204, v208, v203, v207, v205, v209, v210, v214, v212, v216, v211, v215, v213, v217, v218, v222, v220, v224, v219, v223, v221, v225, v226, v230, v228, v232, v227, v231, v229, v233
+								}
+							}
+							v266 := v10 * 8
+							*(*int64)(unsafe.Add(p1, v266)) = min(v234, v236)
+							*(*int64)(unsafe.Add(p1, v266+1024)) = max(v234, v236)
+							*(*int64)(unsafe.Add(p1, v266+2048)) = min(v235, v237)
+							*(*int64)(unsafe.Add(p1, v266+3072)) = max(v235, v237)
+							*(*int64)(unsafe.Add(p1, v266+4096)) = min(v238, v240)
+							*(*int64)(unsafe.Add(p1, v266+5120)) = max(v238, v240)
+							*(*int64)(unsafe.Add(p1, v266+6144)) = min(v239, v241)
+							*(*int64)(unsafe.Add(p1, v266+7168)) = max(v239, v241)
+							*(*int64)(unsafe.Add(p1, v266+8192)) = min(v242, v244)
+							*(*int64)(unsafe.Add(p1, v266+9216)) = max(v242, v244)
+							*(*int64)(unsafe.Add(p1, v266+10240)) = min(v243, v245)
+							*(*int64)(unsafe.Add(p1, v266+11264)) = max(v243, v245)
+							*(*int64)(unsafe.Add(p1, v266+12288)) = min(v246, v248)
+							*(*int64)(unsafe.Add(p1, v266+13312)) = max(v246, v248)
+							*(*int64)(unsafe.Add(p1, v266+14336)) = min(v247, v249)
+							*(*int64)(unsafe.Add(p1, v266+15360)) = max(v247, v249)
+							*(*int64)(unsafe.Add(p1, v266+16384)) = min(v250, v252)
+							*(*int64)(unsafe.Add(p1, v266+17408)) = max(v250, v252)
+							*(*int64)(unsafe.Add(p1, v266+18432)) = min(v251, v253)
+							*(*int64)(unsafe.Add(p1, v266+19456)) = max(v251, v253)
+							*(*int64)(unsafe.Add(p1, v266+20480)) = min(v254, v256)
+							*(*int64)(unsafe.Add(p1, v266+21504)) = max(v254, v256)
+							*(*int64)(unsafe.Add(p1, v266+22528)) = min(v255, v257)
+							*(*int64)(unsafe.Add(p1, v266+23552)) = max(v255, v257)
+							*(*int64)(unsafe.Add(p1, v266+24576)) = min(v258, v260)
+							*(*int64)(unsafe.Add(p1, v266+25600)) = max(v258, v260)
+							*(*int64)(unsafe.Add(p1, v266+26624)) = min(v259, v261)
+							*(*int64)(unsafe.Add(p1, v266+27648)) = max(v259, v261)
+							*(*int64)(unsafe.Add(p1, v266+28672)) = min(v262, v264)
+							*(*int64)(unsafe.Add(p1, v266+29696)) = max(v262, v264)
+							*(*int64)(unsafe.Add(p1, v266+30720)) = min(v263, v265)
+							*(*int64)(unsafe.Add(p1, v266+31744)) = max(v263, v265)
+						}
+						for v267 := int64(0); v267 < 128; v267++ {
+							v268 := ((v267 & 15) + ((v267 >> 4) * 512)) * 8
+							v269 := *(*int64)(unsafe.Add(p1, v268))
+							v270 := *(*int64)(unsafe.Add(p1, v268+128))
+							v271 := *(*int64)(unsafe.Add(p1, v268+256))
+							v272 := *(*int64)(unsafe.Add(p1, v268+384))
+							v273 := *(*int64)(unsafe.Add(p1, v268+512))
+							v274 := *(*int64)(unsafe.Add(p1, v268+640))
+							v275 := *(*int64)(unsafe.Add(p1, v268+768))
+							v276 := *(*int64)(unsafe.Add(p1, v268+896))
+							v277 := *(*int64)(unsafe.Add(p1, v268+1024))
+							v278 := *(*int64)(unsafe.Add(p1, v268+1152))
+							v279 := *(*int64)(unsafe.Add(p1, v268+1280))
+							v280 := *(*int64)(unsafe.Add(p1, v268+1408))
+							v281 := *(*int64)(unsafe.Add(p1, v268+1536))
+							v282 := *(*int64)(unsafe.Add(p1, v268+1664))
+							v283 := *(*int64)(unsafe.Add(p1, v268+1792))
+							v284 := *(*int64)(unsafe.Add(p1, v268+1920))
+							v285 := *(*int64)(unsafe.Add(p1, v268+2048))
+							v286 := *(*int64)(unsafe.Add(p1, v268+2176))
+							v287 := *(*int64)(unsafe.Add(p1, v268+2304))
+							v288 := *(*int64)(unsafe.Add(p1, v268+2432))
+							v289 := *(*int64)(unsafe.Add(p1, v268+2560))
+							v290 := *(*int64)(unsafe.Add(p1, v268+2688))
+							v291 := *(*int64)(unsafe.Add(p1, v268+2816))
+							v292 := *(*int64)(unsafe.Add(p1, v268+2944))
+							v293 := *(*int64)(unsafe.Add(p1, v268+3072))
+							v294 := *(*int64)(unsafe.Add(p1, v268+3200))
+							v295 := *(*int64)(unsafe.Add(p1, v268+3328))
+							v296 := *(*int64)(unsafe.Add(p1, v268+3456))
+							v297 := *(*int64)(unsafe.Add(p1, v268+3584))
+							v298 := *(*int64)(unsafe.Add(p1, v268+3712))
+							v299 := *(*int64)(unsafe.Add(p1, v268+3840))
+							v300 := *(*int64)(unsafe.Add(p1, v268+3968))
+							v301 := min(v269, v273)
+							v302 := max(v269, v273)
+							v303 := min(v270, v274)
+							v304 := max(v270, v274)
+							v305 := min(v271, v275)
+							v306 := max(v271, v275)
+							v307 := min(v272, v276)
+							v308 := max(v272, v276)
+							v309 := min(v277, v281)
+							v310 := max(v277, v281)
+							v311 := min(v278, v282)
+							v312 := max(v278, v282)
+							v313 := min(v279, v283)
+							v314 := max(v279, v283)
+							v315 := min(v280, v284)
+							v316 := max(v280, v284)
+							v317 := min(v285, v289)
+							v318 := max(v285, v289)
+							v319 := min(v286, v290)
+							v320 := max(v286, v290)
+							v321 := min(v287, v291)
+							v322 := max(v287, v291)
+							v323 := min(v288, v292)
+							v324 := max(v288, v292)
+							v325 := min(v293, v297)
+							v326 := max(v293, v297)
+							v327 := min(v294, v298)
+							v328 := max(v294, v298)
+							v329 := min(v295, v299)
+							v330 := max(v295, v299)
+							v331 := min(v296, v300)
+							v332 := max(v296, v300)
+							*(*int64)(unsafe.Add(p1, v268)) = min(v301, v305)
+							*(*int64)(unsafe.Add(p1, v268+128)) = min(v303, v307)
+							*(*int64)(unsafe.Add(p1, v268+256)) = max(v301, v305)
+							*(*int64)(unsafe.Add(p1, v268+384)) = max(v303, v307)
+							*(*int64)(unsafe.Add(p1, v268+512)) = min(v302, v306)
+							*(*int64)(unsafe.Add(p1, v268+640)) = min(v304, v308)
+							*(*int64)(unsafe.Add(p1, v268+768)) = max(v302, v306)
+							*(*int64)(unsafe.Add(p1, v268+896)) = max(v304, v308)
+							*(*int64)(unsafe.Add(p1, v268+1024)) = min(v309, v313)
+							*(*int64)(unsafe.Add(p1, v268+1152)) = min(v311, v315)
+							*(*int64)(unsafe.Add(p1, v268+1280)) = max(v309, v313)
+							*(*int64)(unsafe.Add(p1, v268+1408)) = max(v311, v315)
+							*(*int64)(unsafe.Add(p1, v268+1536)) = min(v310, v314)
+							*(*int64)(unsafe.Add(p1, v268+1664)) = min(v312, v316)
+							*(*int64)(unsafe.Add(p1, v268+1792)) = max(v310, v314)
+							*(*int64)(unsafe.Add(p1, v268+1920)) = max(v312, v316)
+							*(*int64)(unsafe.Add(p1, v268+2048)) = min(v317, v321)
+							*(*int64)(unsafe.Add(p1, v268+2176)) = min(v319, v323)
+							*(*int64)(unsafe.Add(p1, v268+2304)) = max(v317, v321)
+							*(*int64)(unsafe.Add(p1, v268+2432)) = max(v319, v323)
+							*(*int64)(unsafe.Add(p1, v268+2560)) = min(v318, v322)
+							*(*int64)(unsafe.Add(p1, v268+2688)) = min(v320, v324)
+							*(*int64)(unsafe.Add(p1, v268+2816)) = max(v318, v322)
+							*(*int64)(unsafe.Add(p1, v268+2944)) = max(v320, v324)
+							*(*int64)(unsafe.Add(p1, v268+3072)) = min(v325, v329)
+							*(*int64)(unsafe.Add(p1, v268+3200)) = min(v327, v331)
+							*(*int64)(unsafe.Add(p1, v268+3328)) = max(v325, v329)
+							*(*int64)(unsafe.Add(p1, v268+3456)) = max(v327, v331)
+							*(*int64)(unsafe.Add(p1, v268+3584)) = min(v326, v330)
+							*(*int64)(unsafe.Add(p1, v268+3712)) = min(v328, v332)
+							*(*int64)(unsafe.Add(p1, v268+3840)) = max(v326, v330)
+							*(*int64)(unsafe.Add(p1, v268+3968)) = max(v328, v332)
+						}
+					} else {
+						for v333 := int64(0); v333 < 128; v333++ {
+							v334 := (v333 & 15) + ((v333 >> 4) * 512)
+							v335 := uint32(v3 + 7)
+							v336 := (v7 + (v334 & 127)) + ((v334 >> 7) << (v335 & 63))
+							v337 := int64(1) << (v335 & 63)
+							v338 := v336 ^ (v8 & ((v334 >> 11) * -1))
+							v339 := uint64(v338) < uint64(arg1)
+							var v340 int64
+							{
+								if v339 {
+									v341 := *(*int64)(unsafe.Add(p0, v338*8))
+									v340 = v341
+								} else {
+									v340 = int64(9223372036854775807)
+								}
+							}
+							v342 := uint64(v338+16) < uint64(arg1)
+							var v343 int64
+							{
+								if v342 {
+									v344 := *(*int64)(unsafe.Add(p0, (v338*8)+128))
+									v343 = v344
+								} else {
+									v343 = int64(9223372036854775807)
+								}
+							}
+							v345 := uint64(v338+32) < uint64(arg1)
+							var v346 int64
+							{
+								if v345 {
+									v347 := *(*int64)(unsafe.Add(p0, (v338*8)+256))
+									v346 = v347
+								} else {
+									v346 = int64(9223372036854775807)
+								}
+							}
+							v348 := uint64(v338+48) < uint64(arg1)
+							var v349 int64
+							{
+								if v348 {
+									v350 := *(*int64)(unsafe.Add(p0, (v338*8)+384))
+									v349 = v350
+								} else {
+									v349 = int64(9223372036854775807)
+								}
+							}
+							v351 := uint64(v338+64) < uint64(arg1)
+							var v352 int64
+							{
+								if v351 {
+									v353 := *(*int64)(unsafe.Add(p0, (v338*8)+512))
+									v352 = v353
+								} else {
+									v352 = int64(9223372036854775807)
+								}
+							}
+							v354 := uint64(v338+80) < uint64(arg1)
+							var v355 int64
+							{
+								if v354 {
+									v356 := *(*int64)(unsafe.Add(p0, (v338*8)+640))
+									v355 = v356
+								} else {
+									v355 = int64(9223372036854775807)
+								}
+							}
+							v357 := uint64(v338+96) < uint64(arg1)
+							var v358 int64
+							{
+								if v357 {
+									v359 := *(*int64)(unsafe.Add(p0, (v338*8)+768))
+									v358 = v359
+								} else {
+									v358 = int64(9223372036854775807)
+								}
+							}
+							v360 := uint64(v338+112) < uint64(arg1)
+							var v361 int64
+							{
+								if v360 {
+									v362 := *(*int64)(unsafe.Add(p0, (v338*8)+896))
+									v361 = v362
+								} else {
+									v361 = int64(9223372036854775807)
+								}
+							}
+							v363 := v337 + v338
+							v364 := uint64(v363) < uint64(arg1)
+							var v365 int64
+							{
+								if v364 {
+									v366 := *(*int64)(unsafe.Add(p0, v363*8))
+									v365 = v366
+								} else {
+									v365 = int64(9223372036854775807)
+								}
+							}
+							v367 := uint64(v363+16) < uint64(arg1)
+							var v368 int64
+							{
+								if v367 {
+									v369 := *(*int64)(unsafe.Add(p0, (v363*8)+128))
+									v368 = v369
+								} else {
+									v368 = int64(9223372036854775807)
+								}
+							}
+							v370 := uint64(v363+32) < uint64(arg1)
+							var v371 int64
+							{
+								if v370 {
+									v372 := *(*int64)(unsafe.Add(p0, (v363*8)+256))
+									v371 = v372
+								} else {
+									v371 = int64(9223372036854775807)
+								}
+							}
+							v373 := uint64(v363+48) < uint64(arg1)
+							var v374 int64
+							{
+								if v373 {
+									v375 := *(*int64)(unsafe.Add(p0, (v363*8)+384))
+									v374 = v375
+								} else {
+									v374 = int64(9223372036854775807)
+								}
+							}
+							v376 := uint64(v363+64) < uint64(arg1)
+							var v377 int64
+							{
+								if v376 {
+									v378 := *(*int64)(unsafe.Add(p0, (v363*8)+512))
+									v377 = v378
+								} else {
+									v377 = int64(9223372036854775807)
+								}
+							}
+							v379 := uint64(v363+80) < uint64(arg1)
+							var v380 int64
+							{
+								if v379 {
+									v381 := *(*int64)(unsafe.Add(p0, (v363*8)+640))
+									v380 = v381
+								} else {
+									v380 = int64(9223372036854775807)
+								}
+							}
+							v382 := uint64(v363+96) < uint64(arg1)
+							var v383 int64
+							{
+								if v382 {
+									v384 := *(*int64)(unsafe.Add(p0, (v363*8)+768))
+									v383 = v384
+								} else {
+									v383 = int64(9223372036854775807)
+								}
+							}
+							v385 := uint64(v363+112) < uint64(arg1)
+							var v386 int64
+							{
+								if v385 {
+									v387 := *(*int64)(unsafe.Add(p0, (v363*8)+896))
+									v386 = v387
+								} else {
+									v386 = int64(9223372036854775807)
+								}
+							}
+							v388 := ((int64(1) << (uint32(v3+8) & 63)) - v337) + v363
+							v389 := uint64(v388) < uint64(arg1)
+							var v390 int64
+							{
+								if v389 {
+									v391 := *(*int64)(unsafe.Add(p0, v388*8))
+									v390 = v391
+								} else {
+									v390 = int64(9223372036854775807)
+								}
+							}
+							v392 := uint64(v388+16) < uint64(arg1)
+							var v393 int64
+							{
+								if v392 {
+									v394 := *(*int64)(unsafe.Add(p0, (v388*8)+128))
+									v393 = v394
+								} else {
+									v393 = int64(9223372036854775807)
+								}
+							}
+							v395 := uint64(v388+32) < uint64(arg1)
+							var v396 int64
+							{
+								if v395 {
+									v397 := *(*int64)(unsafe.Add(p0, (v388*8)+256))
+									v396 = v397
+								} else {
+									v396 = int64(9223372036854775807)
+								}
+							}
+							v398 := uint64(v388+48) < uint64(arg1)
+							var v399 int64
+							{
+								if v398 {
+									v400 := *(*int64)(unsafe.Add(p0, (v388*8)+384))
+									v399 = v400
+								} else {
+									v399 = int64(9223372036854775807)
+								}
+							}
+							v401 := uint64(v388+64) < uint64(arg1)
+							var v402 int64
+							{
+								if v401 {
+									v403 := *(*int64)(unsafe.Add(p0, (v388*8)+512))
+									v402 = v403
+								} else {
+									v402 = int64(9223372036854775807)
+								}
+							}
+							v404 := uint64(v388+80) < uint64(arg1)
+							var v405 int64
+							{
+								if v404 {
+									v406 := *(*int64)(unsafe.Add(p0, (v388*8)+640))
+									v405 = v406
+								} else {
+									v405 = int64(9223372036854775807)
+								}
+							}
+							v407 := uint64(v388+96) < uint64(arg1)
+							var v408 int64
+							{
+								if v407 {
+									v409 := *(*int64)(unsafe.Add(p0, (v388*8)+768))
+									v408 = v409
+								} else {
+									v408 = int64(9223372036854775807)
+								}
+							}
+							v410 := uint64(v388+112) < uint64(arg1)
+							var v411 int64
+							{
+								if v410 {
+									v412 := *(*int64)(unsafe.Add(p0, (v388*8)+896))
+									v411 = v412
+								} else {
+									v411 = int64(9223372036854775807)
+								}
+							}
+							v413 := v337 + v388
+							v414 := uint64(v413) < uint64(arg1)
+							var v415 int64
+							{
+								if v414 {
+									v416 := *(*int64)(unsafe.Add(p0, v413*8))
+									v415 = v416
+								} else {
+									v415 = int64(9223372036854775807)
+								}
+							}
+							v417 := uint64(v413+16) < uint64(arg1)
+							var v418 int64
+							{
+								if v417 {
+									v419 := *(*int64)(unsafe.Add(p0, (v413*8)+128))
+									v418 = v419
+								} else {
+									v418 = int64(9223372036854775807)
+								}
+							}
+							v420 := uint64(v413+32) < uint64(arg1)
+							var v421 int64
+							{
+								if v420 {
+									v422 := *(*int64)(unsafe.Add(p0, (v413*8)+256))
+									v421 = v422
+								} else {
+									v421 = int64(9223372036854775807)
+								}
+							}
+							v423 := uint64(v413+48) < uint64(arg1)
+							var v424 int64
+							{
+								if v423 {
+									v425 := *(*int64)(unsafe.Add(p0, (v413*8)+384))
+									v424 = v425
+								} else {
+									v424 = int64(9223372036854775807)
+								}
+							}
+							v426 := uint64(v413+64) < uint64(arg1)
+							var v427 int64
+							{
+								if v426 {
+									v428 := *(*int64)(unsafe.Add(p0, (v413*8)+512))
+									v427 = v428
+								} else {
+									v427 = int64(9223372036854775807)
+								}
+							}
+							v429 := uint64(v413+80) < uint64(arg1)
+							var v430 int64
+							{
+								if v429 {
+									v431 := *(*int64)(unsafe.Add(p0, (v413*8)+640))
+									v430 = v431
+								} else {
+									v430 = int64(9223372036854775807)
+								}
+							}
+							v432 := uint64(v413+96) < uint64(arg1)
+							var v433 int64
+							{
+								if v432 {
+									v434 := *(*int64)(unsafe.Add(p0, (v413*8)+768))
+									v433 = v434
+								} else {
+									v433 = int64(9223372036854775807)
+								}
+							}
+							v435 := uint64(v413+112) < uint64(arg1)
+							var v436 int64
+							{
+								if v435 {
+									v437 := *(*int64)(unsafe.Add(p0, (v413*8)+896))
+									v436 = v437
+								} else {
+									v436 = int64(9223372036854775807)
+								}
+							}
+							v438 := min(v340, v352)
+							v439 := max(v340, v352)
+							v440 := min(v343, v355)
+							v441 := max(v343, v355)
+							v442 := min(v346, v358)
+							v443 := max(v346, v358)
+							v444 := min(v349, v361)
+							v445 := max(v349, v361)
+							v446 := min(v365, v377)
+							v447 := max(v365, v377)
+							v448 := min(v368, v380)
+							v449 := max(v368, v380)
+							v450 := min(v371, v383)
+							v451 := max(v371, v383)
+							v452 := min(v374, v386)
+							v453 := max(v374, v386)
+							v454 := min(v390, v402)
+							v455 := max(v390, v402)
+							v456 := min(v393, v405)
+							v457 := max(v393, v405)
+							v458 := min(v396, v408)
+							v459 := max(v396, v408)
+							v460 := min(v399, v411)
+							v461 := max(v399, v411)
+							v462 := min(v415, v427)
+							v463 := max(v415, v427)
+							v464 := min(v418, v430)
+							v465 := max(v418, v430)
+							v466 := min(v421, v433)
+							v467 := max(v421, v433)
+							v468 := min(v424, v436)
+							v469 := max(v424, v436)
+							v470 := v334 * 8
+							*(*int64)(unsafe.Add(p1, v470)) = min(v438, v442)
+							*(*int64)(unsafe.Add(p1, v470+128)) = min(v440, v444)
+							*(*int64)(unsafe.Add(p1, v470+256)) = max(v438, v442)
+							*(*int64)(unsafe.Add(p1, v470+384)) = max(v440, v444)
+							*(*int64)(unsafe.Add(p1, v470+512)) = min(v439, v443)
+							*(*int64)(unsafe.Add(p1, v470+640)) = min(v441, v445)
+							*(*int64)(unsafe.Add(p1, v470+768)) = max(v439, v443)
+							*(*int64)(unsafe.Add(p1, v470+896)) = max(v441, v445)
+							*(*int64)(unsafe.Add(p1, v470+1024)) = min(v446, v450)
+							*(*int64)(unsafe.Add(p1, v470+1152)) = min(v448, v452)
+							*(*int64)(unsafe.Add(p1, v470+1280)) = max(v446, v450)
+							*(*int64)(unsafe.Add(p1, v470+1408)) = max(v448, v452)
+							*(*int64)(unsafe.Add(p1, v470+1536)) = min(v447, v451)
+							*(*int64)(unsafe.Add(p1, v470+1664)) = min(v449, v453)
+							*(*int64)(unsafe.Add(p1, v470+1792)) = max(v447, v451)
+							*(*int64)(unsafe.Add(p1, v470+1920)) = max(v449, v453)
+							*(*int64)(unsafe.Add(p1, v470+2048)) = min(v454, v458)
+							*(*int64)(unsafe.Add(p1, v470+2176)) = min(v456, v460)
+							*(*int64)(unsafe.Add(p1, v470+2304)) = max(v454, v458)
+							*(*int64)(unsafe.Add(p1, v470+2432)) = max(v456, v460)
+							*(*int64)(unsafe.Add(p1, v470+2560)) = min(v455, v459)
+							*(*int64)(unsafe.Add(p1, v470+2688)) = min(v457, v461)
+							*(*int64)(unsafe.Add(p1, v470+2816)) = max(v455, v459)
+							*(*int64)(unsafe.Add(p1, v470+2944)) = max(v457, v461)
+							*(*int64)(unsafe.Add(p1, v470+3072)) = min(v462, v466)
+							*(*int64)(unsafe.Add(p1, v470+3200)) = min(v464, v468)
+							*(*int64)(unsafe.Add(p1, v470+3328)) = max(v462, v466)
+							*(*int64)(unsafe.Add(p1, v470+3456)) = max(v464, v468)
+							*(*int64)(unsafe.Add(p1, v470+3584)) = min(v463, v467)
+							*(*int64)(unsafe.Add(p1, v470+3712)) = min(v465, v469)
+							*(*int64)(unsafe.Add(p1, v470+3840)) = max(v463, v467)
+							*(*int64)(unsafe.Add(p1, v470+3968)) = max(v465, v469)
+						}
+					}
+				}
+				for v471 := int64(0); v471 < 128; v471++ {
+					v472 := v471 * 256
+					v473 := *(*int64)(unsafe.Add(p1, v472))
+					v474 := *(*int64)(unsafe.Add(p1, v472+8))
+					v475 := *(*int64)(unsafe.Add(p1, v472+16))
+					v476 := *(*int64)(unsafe.Add(p1, v472+24))
+					v477 := *(*int64)(unsafe.Add(p1, v472+32))
+					v478 := *(*int64)(unsafe.Add(p1, v472+40))
+					v479 := *(*int64)(unsafe.Add(p1, v472+48))
+					v480 := *(*int64)(unsafe.Add(p1, v472+56))
+					v481 := *(*int64)(unsafe.Add(p1, v472+64))
+					v482 := *(*int64)(unsafe.Add(p1, v472+72))
+					v483 := *(*int64)(unsafe.Add(p1, v472+80))
+					v484 := *(*int64)(unsafe.Add(p1, v472+88))
+					v485 := *(*int64)(unsafe.Add(p1, v472+96))
+					v486 := *(*int64)(unsafe.Add(p1, v472+104))
+					v487 := *(*int64)(unsafe.Add(p1, v472+112))
+					v488 := *(*int64)(unsafe.Add(p1, v472+120))
+					v489 := *(*int64)(unsafe.Add(p1, v472+128))
+					v490 := *(*int64)(unsafe.Add(p1, v472+136))
+					v491 := *(*int64)(unsafe.Add(p1, v472+144))
+					v492 := *(*int64)(unsafe.Add(p1, v472+152))
+					v493 := *(*int64)(unsafe.Add(p1, v472+160))
+					v494 := *(*int64)(unsafe.Add(p1, v472+168))
+					v495 := *(*int64)(unsafe.Add(p1, v472+176))
+					v496 := *(*int64)(unsafe.Add(p1, v472+184))
+					v497 := *(*int64)(unsafe.Add(p1, v472+192))
+					v498 := *(*int64)(unsafe.Add(p1, v472+200))
+					v499 := *(*int64)(unsafe.Add(p1, v472+208))
+					v500 := *(*int64)(unsafe.Add(p1, v472+216))
+					v501 := *(*int64)(unsafe.Add(p1, v472+224))
+					v502 := *(*int64)(unsafe.Add(p1, v472+232))
+					v503 := *(*int64)(unsafe.Add(p1, v472+240))
+					v504 := *(*int64)(unsafe.Add(p1, v472+248))
+					v505 := min(v473, v489)
+					v506 := max(v473, v489)
+					v507 := min(v474, v490)
+					v508 := max(v474, v490)
+					v509 := min(v475, v491)
+					v510 := max(v475, v491)
+					v511 := min(v476, v492)
+					v512 := max(v476, v492)
+					v513 := min(v477, v493)
+					v514 := max(v477, v493)
+					v515 := min(v478, v494)
+					v516 := max(v478, v494)
+					v517 := min(v479, v495)
+					v518 := max(v479, v495)
+					v519 := min(v480, v496)
+					v520 := max(v480, v496)
+					v521 := min(v481, v497)
+					v522 := max(v481, v497)
+					v523 := min(v482, v498)
+					v524 := max(v482, v498)
+					v525 := min(v483, v499)
+					v526 := max(v483, v499)
+					v527 := min(v484, v500)
+					v528 := max(v484, v500)
+					v529 := min(v485, v501)
+					v530 := max(v485, v501)
+					v531 := min(v486, v502)
+					v532 := max(v486, v502)
+					v533 := min(v487, v503)
+					v534 := max(v487, v503)
+					v535 := min(v488, v504)
+					v536 := max(v488, v504)
+					v537 := min(v505, v521)
+					v538 := max(v505, v521)
+					v539 := min(v507, v523)
+					v540 := max(v507, v523)
+					v541 := min(v509, v525)
+					v542 := max(v509, v525)
+					v543 := min(v511, v527)
+					v544 := max(v511, v527)
+					v545 := min(v513, v529)
+					v546 := max(v513, v529)
+					v547 := min(v515, v531)
+					v548 := max(v515, v531)
+					v549 := min(v517, v533)
+					v550 := max(v517, v533)
+					v551 := min(v519, v535)
+					v552 := max(v519, v535)
+					v553 := min(v506, v522)
+					v554 := max(v506, v522)
+					v555 := min(v508, v524)
+					v556 := max(v508, v524)
+					v557 := min(v510, v526)
+					v558 := max(v510, v526)
+					v559 := min(v512, v528)
+					v560 := max(v512, v528)
+					v561 := min(v514, v530)
+					v562 := max(v514, v530)
+					v563 := min(v516, v532)
+					v564 := max(v516, v532)
+					v565 := min(v518, v534)
+					v566 := max(v518, v534)
+					v567 := min(v520, v536)
+					v568 := max(v520, v536)
+					v569 := min(v537, v545)
+					v570 := max(v537, v545)
+					v571 := min(v539, v547)
+					v572 := max(v539, v547)
+					v573 := min(v541, v549)
+					v574 := max(v541, v549)
+					v575 := min(v543, v551)
+					v576 := max(v543, v551)
+					v577 := min(v538, v546)
+					v578 := max(v538, v546)
+					v579 := min(v540, v548)
+					v580 := max(v540, v548)
+					v581 := min(v542, v550)
+					v582 := max(v542, v550)
+					v583 := min(v544, v552)
+					v584 := max(v544, v552)
+					v585 := min(v553, v561)
+					v586 := max(v553, v561)
+					v587 := min(v555, v563)
+					v588 := max(v555, v563)
+					v589 := min(v557, v565)
+					v590 := max(v557, v565)
+					v591 := min(v559, v567)
+					v592 := max(v559, v567)
+					v593 := min(v554, v562)
+					v594 := max(v554, v562)
+					v595 := min(v556, v564)
+					v596 := max(v556, v564)
+					v597 := min(v558, v566)
+					v598 := max(v558, v566)
+					v599 := min(v560, v568)
+					v600 := max(v560, v568)
+					v601 := min(v569, v573)
+					v602 := max(v569, v573)
+					v603 := min(v571, v575)
+					v604 := max(v571, v575)
+					v605 := min(v570, v574)
+					v606 := max(v570, v574)
+					v607 := min(v572, v576)
+					v608 := max(v572, v576)
+					v609 := min(v577, v581)
+					v610 := max(v577, v581)
+					v611 := min(v579, v583)
+					v612 := max(v579, v583)
+					v613 := min(v578, v582)
+					v614 := max(v578, v582)
+					v615 := min(v580, v584)
+					v616 := max(v580, v584)
+					v617 := min(v585, v589)
+					v618 := max(v585, v589)
+					v619 := min(v587, v591)
+					v620 := max(v587, v591)
+					v621 := min(v586, v590)
+					v622 := max(v586, v590)
+					v623 := min(v588, v592)
+					v624 := max(v588, v592)
+					v625 := min(v593, v597)
+					v626 := max(v593, v597)
+					v627 := min(v595, v599)
+					v628 := max(v595, v599)
+					v629 := min(v594, v598)
+					v630 := max(v594, v598)
+					v631 := min(v596, v600)
+					v632 := max(v596, v600)
+					*(*int64)(unsafe.Add(p1, v472)) = min(v601, v603)
+					*(*int64)(unsafe.Add(p1, v472+8)) = max(v601, v603)
+					*(*int64)(unsafe.Add(p1, v472+16)) = min(v602, v604)
+					*(*int64)(unsafe.Add(p1, v472+24)) = max(v602, v604)
+					*(*int64)(unsafe.Add(p1, v472+32)) = min(v605, v607)
+					*(*int64)(unsafe.Add(p1, v472+40)) = max(v605, v607)
+					*(*int64)(unsafe.Add(p1, v472+48)) = min(v606, v608)
+					*(*int64)(unsafe.Add(p1, v472+56)) = max(v606, v608)
+					*(*int64)(unsafe.Add(p1, v472+64)) = min(v609, v611)
+					*(*int64)(unsafe.Add(p1, v472+72)) = max(v609, v611)
+					*(*int64)(unsafe.Add(p1, v472+80)) = min(v610, v612)
+					*(*int64)(unsafe.Add(p1, v472+88)) = max(v610, v612)
+					*(*int64)(unsafe.Add(p1, v472+96)) = min(v613, v615)
+					*(*int64)(unsafe.Add(p1, v472+104)) = max(v613, v615)
+					*(*int64)(unsafe.Add(p1, v472+112)) = min(v614, v616)
+					*(*int64)(unsafe.Add(p1, v472+120)) = max(v614, v616)
+					*(*int64)(unsafe.Add(p1, v472+128)) = min(v617, v619)
+					*(*int64)(unsafe.Add(p1, v472+136)) = max(v617, v619)
+					*(*int64)(unsafe.Add(p1, v472+144)) = min(v618, v620)
+					*(*int64)(unsafe.Add(p1, v472+152)) = max(v618, v620)
+					*(*int64)(unsafe.Add(p1, v472+160)) = min(v621, v623)
+					*(*int64)(unsafe.Add(p1, v472+168)) = max(v621, v623)
+					*(*int64)(unsafe.Add(p1, v472+176)) = min(v622, v624)
+					*(*int64)(unsafe.Add(p1, v472+184)) = max(v622, v624)
+					*(*int64)(unsafe.Add(p1, v472+192)) = min(v625, v627)
+					*(*int64)(unsafe.Add(p1, v472+200)) = max(v625, v627)
+					*(*int64)(unsafe.Add(p1, v472+208)) = min(v626, v628)
+					*(*int64)(unsafe.Add(p1, v472+216)) = max(v626, v628)
+					*(*int64)(unsafe.Add(p1, v472+224)) = min(v629, v631)
+					*(*int64)(unsafe.Add(p1, v472+232)) = max(v629, v631)
+					*(*int64)(unsafe.Add(p1, v472+240)) = min(v630, v632)
+					*(*int64)(unsafe.Add(p1, v472+248)) = max(v630, v632)
+				}
+				v633 := v1 < 12
+				{
+					if v633 {
+						for v634 := int64(0); v634 < 128; v634++ {
+							v635 := v634 * 8
+							v636 := *(*int64)(unsafe.Add(p1, v635))
+							v637 := *(*int64)(unsafe.Add(p1, v635+1024))
+							v638 := *(*int64)(unsafe.Add(p1, v635+2048))
+							v639 := *(*int64)(unsafe.Add(p1, v635+3072))
+							v640 := *(*int64)(unsafe.Add(p1, v635+4096))
+							v641 := *(*int64)(unsafe.Add(p1, v635+5120))
+							v642 := *(*int64)(unsafe.Add(p1, v635+6144))
+							v643 := *(*int64)(unsafe.Add(p1, v635+7168))
+							v644 := *(*int64)(unsafe.Add(p1, v635+8192))
+							v645 := *(*int64)(unsafe.Add(p1, v635+9216))
+							v646 := *(*int64)(unsafe.Add(p1, v635+10240))
+							v647 := *(*int64)(unsafe.Add(p1, v635+11264))
+							v648 := *(*int64)(unsafe.Add(p1, v635+12288))
+							v649 := *(*int64)(unsafe.Add(p1, v635+13312))
+							v650 := *(*int64)(unsafe.Add(p1, v635+14336))
+							v651 := *(*int64)(unsafe.Add(p1, v635+15360))
+							v652 := (0 - v634) * 8
+							v653 := *(*int64)(unsafe.Add(p1, v652+17400))
+							v654 := *(*int64)(unsafe.Add(p1, v652+18424))
+							v655 := *(*int64)(unsafe.Add(p1, v652+19448))
+							v656 := *(*int64)(unsafe.Add(p1, v652+20472))
+							v657 := *(*int64)(unsafe.Add(p1, v652+21496))
+							v658 := *(*int64)(unsafe.Add(p1, v652+22520))
+							v659 := *(*int64)(unsafe.Add(p1, v652+23544))
+							v660 := *(*int64)(unsafe.Add(p1, v652+24568))
+							v661 := *(*int64)(unsafe.Add(p1, v652+25592))
+							v662 := *(*int64)(unsafe.Add(p1, v652+26616))
+							v663 := *(*int64)(unsafe.Add(p1, v652+27640))
+							v664 := *(*int64)(unsafe.Add(p1, v652+28664))
+							v665 := *(*int64)(unsafe.Add(p1, v652+29688))
+							v666 := *(*int64)(unsafe.Add(p1, v652+30712))
+							v667 := *(*int64)(unsafe.Add(p1, v652+31736))
+							v668 := *(*int64)(unsafe.Add(p1, v652+32760))
+							v669 := min(v636, v668)
+							v670 := max(v636, v668)
+							v671 := min(v637, v667)
+							v672 := max(v637, v667)
+							v673 := min(v638, v666)
+							v674 := max(v638, v666)
+							v675 := min(v639, v665)
+							v676 := max(v639, v665)
+							v677 := min(v640, v664)
+							v678 := max(v640, v664)
+							v679 := min(v641, v663)
+							v680 := max(v641, v663)
+							v681 := min(v642, v662)
+							v682 := max(v642, v662)
+							v683 := min(v643, v661)
+							v684 := max(v643, v661)
+							v685 := min(v644, v660)
+							v686 := max(v644, v660)
+							v687 := min(v645, v659)
+							v688 := max(v645, v659)
+							v689 := min(v646, v658)
+							v690 := max(v646, v658)
+							v691 := min(v647, v657)
+							v692 := max(v647, v657)
+							v693 := min(v648, v656)
+							v694 := max(v648, v656)
+							v695 := min(v649, v655)
+							v696 := max(v649, v655)
+							v697 := min(v650, v654)
+							v698 := max(v650, v654)
+							v699 := min(v651, v653)
+							v700 := max(v651, v653)
+							v701 := !(10 < v1)
+							var v702 int64
+							var v703 int64
+							var v704 int64
+							var v705 int64
+							var v706 int64
+							var v707 int64
+							var v708 int64
+							var v709 int64
+							var v710 int64
+							var v711 int64
+							var v712 int64
+							var v713 int64
+							var v714 int64
+							var v715 int64
+							var v716 int64
+							var v717 int64
+							var v718 int64
+							var v719 int64
+							var v720 int64
+							var v721 int64
+							var v722 int64
+							var v723 int64
+							var v724 int64
+							var v725 int64
+							var v726 int64
+							var v727 int64
+							var v728 int64
+							var v729 int64
+							var v730 int64
+							var v731 int64
+							var v732 int64
+							var v733 int64
+							{
+								if v701 {
+									v702, v703, v704, v705, v706, v707, v708, v709, v710, v711, v712, v713, v714, v715, v716, v717, v718, v719, v720, v721, v722, v723, v724, v725, v726, v727, v728, v729, v730, v731, v732, v733 = min(v669, v685), max(v669, v685), min(v671, v687), max(v671, v687), min(v673, v689), max(v673, v689), min(v675, v691), max(v675, v691), min(v677, v693), max(v677, v693), min(v679, v695), max(v679, v695), min(v681, v697), max(v681, v697), min(v683, v699), max(v683, v699), min(v684, v700), max(v684, v700), min(v682, v698), max(v682, v698), min(v680, v696), max(v680, v696), min(v678, v694), max(v678, v694), min(v676, v692), max(v676, v692), min(v674, v690), max(v674, v690), min(v672, v688), max(v672, v688), min(v670, v686), max(v670, v686)
+								} else {
+									v702, v703, v704, v705, v706, v707, v708, v709, v710, v711, v712, v713, v714, v715, v716, v717, v718, v719, v720, v721, v722, v723, v724, v725, v726, v727, v728, v729, v730, v731, v732, v733 = v669, v685, v671, v687, v673, v689, v675, v691, v677, v693, v679, v695, v681, v697, v683, v699, v700, v684, v698, v682, v696, v680, v694, v678, v692, v676, v690, v674, v688, v672, v686, v670
+								}
+							}
+							v734 := !(9 < v1)
+							var v735 int64
+							var v736 int64
+							var v737 int64
+							var v738 int64
+							var v739 int64
+							var v740 int64
+							var v741 int64
+							var v742 int64
+							var v743 int64
+							var v744 int64
+							var v745 int64
+							var v746 int64
+							var v747 int64
+							var v748 int64
+							var v749 int64
+							var v750 int64
+							var v751 int64
+							var v752 int64
+							var v753 int64
+							var v754 int64
+							var v755 int64
+							var v756 int64
+							var v757 int64
+							var v758 int64
+							var v759 int64
+							var v760 int64
+							var v761 int64
+							var v762 int64
+							var v763 int64
+							var v764 int64
+							var v765 int64
+							var v766 int64
+							{
+								if v734 {
+									v735, v736, v737, v738, v739, v740, v741, v742, v743, v744, v745, v746, v747, v748, v749, v750, v751, v752, v753, v754, v755, v756, v757, v758, v759, v760, v761, v762, v763, v764, v765, v766 = min(v702, v710), max(v702, v710), min(v704, v712), max(v704, v712), min(v706, v714), max(v706, v714), min(v708, v716), max(v708, v716), min(v703, v711), max(v703, v711), min(v705, v713), max(v705, v713), min(v707, v715), max(v707, v715), min(v709, v717), max(v709, v717), min(v718, v726), max(v718, v726), min(v720, v728), max(v720, v728), min(v722, v730), max(v722, v730), min(v724, v732), max(v724, v732), min(v719, v727), max(v719, v727), min(v721, v729), max(v721, v729), min(v723, v731), max(v723, v731), min(v725, v733), max(v725, v733)
+								} else {
+									v735, v736, v737, v738, v739, v740, v741, v742, v743, v744, v745, v746, v747, v748, v749, v750, v751, v752, v753, v754, v755, v756, v757, v758, v759, v760, v761, v762, v763, v764, v765, v766 = v702, v710, v704, v712, v706, v714, v708, v716, v703, v711, v705, v713, v707, v715, v709, v717, v718, v726, v720, v728, v722, v730, v724, v732, v719, v727, v721, v729, v723, v731, v725, v733
+								}
+							}
+							v767 := !(8 < v1)
+							var v768 int64
+							var v769 int64
+							var v770 int64
+							var v771 int64
+							var v772 int64
+							var v773 int64
+							var v774 int64
+							var v775 int64
+							var v776 int64
+							var v777 int64
+							var v778 int64
+							var v779 int64
+							var v780 int64
+							var v781 int64
+							var v782 int64
+							var v783 int64
+							var v784 int64
+							var v785 int64
+							var v786 int64
+							var v787 int64
+							var v788 int64
+							var v789 int64
+							var v790 int64
+							var v791 int64
+							var v792 int64
+							var v793 int64
+							var v794 int64
+							var v795 int64
+							var v796 int64
+							var v797 int64
+							var v798 int64
+							var v799 int64
+							{
+								if v767 {
+									v768, v769, v770, v771, v772, v773, v774, v775, v776, v777, v778, v779, v780, v781, v782, v783, v784, v785, v786, v787, v788, v789, v790, v791, v792, v793, v794, v795, v796, v797, v798, v799 = min(v735, v739), max(v735, v739), min(v737, v741), max(v737, v741), min(v736, v740), max(v736, v740), min(v738, v742), max(v738, v742), min(v743, v747), max(v743, v747), min(v745, v749), max(v745, v749), min(v744, v748), max(v744, v748), min(v746, v750), max(v746, v750), min(v751, v755), max(v751, v755), min(v753, v757), max(v753, v757), min(v752, v756), max(v752, v756), min(v754, v758), max(v754, v758), min(v759, v763), max(v759, v763), min(v761, v765), max(v761, v765), min(v760, v764), max(v760, v764), min(v762, v766), max(v762, v766)
+								} else {
+									v768, v769, v770, v771, v772, v773, v774, v775, v776, v777, v778, v779, v780, v781, v782, v783, v784, v785, v786, v787, v788, v789, v790, v791, v792, v793, v794, v795, v796, v797, v798, v799 = v735, v739, v737, v741, v736, v740, v738, v742, v743, v747, v745, v749, v744, v748, v746, v750, v751, v755, v753, v757, v752, v756, v754, v758, v759, v763, v761, v765, v760, v764, v762, v766
+								}
+							}
+							v800 := !v9
+							var v801 int64
+							var v802 int64
+							var v803 int64
+							var v804 int64
+							var v805 int64
+							var v806 int64
+							var v807 int64
+							var v808 int64
+							var v809 int64
+							var v810 int64
+							var v811 int64
+							var v812 int64
+							var v813 int64
+							var v814 int64
+							var v815 int64
+							var v816 int64
+							var v817 int64
+							var v818 int64
+							var v819 int64
+							var v820 int64
+							var v821 int64
+							var v822 int64
+							var v823 int64
+							var v824 int64
+							var v825 int64
+							var v826 int64
+							var v827 int64
+							var v828 int64
+							var v829 int64
+							var v830 int64
+							var v831 int64
+							var v832 int64
+							{
+								if v800 {
+									v801, v802, v803, v804, v805, v806, v807, v808, v809, v810, v811, v812, v813, v814, v815, v816, v817, v818, v819, v820, v821, v822, v823, v824, v825, v826, v827, v828, v829, v830, v831, v832 = min(v768, v770), max(v768, v770), min(v769, v771), max(v769, v771), min(v772, v774), max(v772, v774), min(v773, v775), max(v773, v775), min(v776, v778), max(v776, v778), min(v777, v779), max(v777, v779), min(v780, v782), max(v780, v782), min(v781, v783), max(v781, v783), min(v784, v786), max(v784, v786), min(v785, v787), max(v785, v787), min(v788, v790), max(v788, v790), min(v789, v791), max(v789, v791), min(v792, v794), max(v792, v794), min(v793, v795), max(v793, v795), min(v796, v798), max(v796, v798), min(v797, v799), max(v797, v799)
+								} else {
+									v801, v802, v803, v804, v805, v806, v807, v808, v809, v810, v811, v812, v813, v814, v815, v816, v817, v818, v819, v820, v821, v822, v823, v824, v825, v826, v827, v828, v829, v830, v831, v832 = v768, v770, v769, v771, v772, v774, v773, v775, v776, v778, v777, v779, v780, v782, v781, v783, v784, v786, v785, v787, v788, v790, v789, v791, v792, v794, v793, v795, v796, v798, v797, v799
+								}
+							}
+							*(*int64)(unsafe.Add(p1, v635)) = v801
+							*(*int64)(unsafe.Add(p1, v635+1024)) = v802
+							*(*int64)(unsafe.Add(p1, v635+2048)) = v803
+							*(*int64)(unsafe.Add(p1, v635+3072)) = v804
+							*(*int64)(unsafe.Add(p1, v635+4096)) = v805
+							*(*int64)(unsafe.Add(p1, v635+5120)) = v806
+							*(*int64)(unsafe.Add(p1, v635+6144)) = v807
+							*(*int64)(unsafe.Add(p1, v635+7168)) = v808
+							*(*int64)(unsafe.Add(p1, v635+8192)) = v809
+							*(*int64)(unsafe.Add(p1, v635+9216)) = v810
+							*(*int64)(unsafe.Add(p1, v635+10240)) = v811
+							*(*int64)(unsafe.Add(p1, v635+11264)) = v812
+							*(*int64)(unsafe.Add(p1, v635+12288)) = v813
+							*(*int64)(unsafe.Add(p1, v635+13312)) = v814
+							*(*int64)(unsafe.Add(p1, v635+14336)) = v815
+							*(*int64)(unsafe.Add(p1, v635+15360)) = v816
+							*(*int64)(unsafe.Add(p1, v652+17400)) = v817
+							*(*int64)(unsafe.Add(p1, v652+18424)) = v818
+							*(*int64)(unsafe.Add(p1, v652+19448)) = v819
+							*(*int64)(unsafe.Add(p1, v652+20472)) = v820
+							*(*int64)(unsafe.Add(p1, v652+21496)) = v821
+							*(*int64)(unsafe.Add(p1, v652+22520)) = v822
+							*(*int64)(unsafe.Add(p1, v652+23544)) = v823
+							*(*int64)(unsafe.Add(p1, v652+24568)) = v824
+							*(*int64)(unsafe.Add(p1, v652+25592)) = v825
+							*(*int64)(unsafe.Add(p1, v652+26616)) = v826
+							*(*int64)(unsafe.Add(p1, v652+27640)) = v827
+							*(*int64)(unsafe.Add(p1, v652+28664)) = v828
+							*(*int64)(unsafe.Add(p1, v652+29688)) = v829
+							*(*int64)(unsafe.Add(p1, v652+30712)) = v830
+							*(*int64)(unsafe.Add(p1, v652+31736)) = v831
+							*(*int64)(unsafe.Add(p1, v652+32760)) = v832
+						}
+					}
+				}
+				for v833 := int64(0); v833 < 128; v833++ {
+					v834 := (v833 & 15) + ((v833 >> 4) * 512)
+					v835 := v834 * 8
+					v836 := *(*int64)(unsafe.Add(p1, v835))
+					v837 := *(*int64)(unsafe.Add(p1, v835+128))
+					v838 := *(*int64)(unsafe.Add(p1, v835+256))
+					v839 := *(*int64)(unsafe.Add(p1, v835+384))
+					v840 := *(*int64)(unsafe.Add(p1, v835+512))
+					v841 := *(*int64)(unsafe.Add(p1, v835+640))
+					v842 := *(*int64)(unsafe.Add(p1, v835+768))
+					v843 := *(*int64)(unsafe.Add(p1, v835+896))
+					v844 := *(*int64)(unsafe.Add(p1, v835+1024))
+					v845 := *(*int64)(unsafe.Add(p1, v835+1152))
+					v846 := *(*int64)(unsafe.Add(p1, v835+1280))
+					v847 := *(*int64)(unsafe.Add(p1, v835+1408))
+					v848 := *(*int64)(unsafe.Add(p1, v835+1536))
+					v849 := *(*int64)(unsafe.Add(p1, v835+1664))
+					v850 := *(*int64)(unsafe.Add(p1, v835+1792))
+					v851 := *(*int64)(unsafe.Add(p1, v835+1920))
+					v852 := *(*int64)(unsafe.Add(p1, v835+2048))
+					v853 := *(*int64)(unsafe.Add(p1, v835+2176))
+					v854 := *(*int64)(unsafe.Add(p1, v835+2304))
+					v855 := *(*int64)(unsafe.Add(p1, v835+2432))
+					v856 := *(*int64)(unsafe.Add(p1, v835+2560))
+					v857 := *(*int64)(unsafe.Add(p1, v835+2688))
+					v858 := *(*int64)(unsafe.Add(p1, v835+2816))
+					v859 := *(*int64)(unsafe.Add(p1, v835+2944))
+					v860 := *(*int64)(unsafe.Add(p1, v835+3072))
+					v861 := *(*int64)(unsafe.Add(p1, v835+3200))
+					v862 := *(*int64)(unsafe.Add(p1, v835+3328))
+					v863 := *(*int64)(unsafe.Add(p1, v835+3456))
+					v864 := *(*int64)(unsafe.Add(p1, v835+3584))
+					v865 := *(*int64)(unsafe.Add(p1, v835+3712))
+					v866 := *(*int64)(unsafe.Add(p1, v835+3840))
+					v867 := *(*int64)(unsafe.Add(p1, v835+3968))
+					v868 := (v7 + (v834 & ((int64(1) << (v6 & 63)) + -1))) + ((v834 >> (v6 & 63)) << (uint32(v1+v3) & 63))
+					v869 := v3 + 7
+					if v9 {
+						v869 = int64(7)
+					}
+					v870 := int64(1) << (uint32(v869) & 63)
+					v871 := v3 + 8
+					if 8 < v1 {
+						v871 = int64(8)
+					}
+					v872 := v868 ^ (v8 & ((v834 >> 11) * -1))
+					v873 := uint64(v872) < uint64(arg1)
+					{
+						if v873 {
+							*(*int64)(unsafe.Add(p0, v872*8)) = v836
+						}
+					}
+					v874 := uint64(v872+16) < uint64(arg1)
+					{
+						if v874 {
+							*(*int64)(unsafe.Add(p0, (v872*8)+128)) = v837
+						}
+					}
+					v875 := uint64(v872+32) < uint64(arg1)
+					{
+						if v875 {
+							*(*int64)(unsafe.Add(p0, (v872*8)+256)) = v838
+						}
+					}
+					v876 := uint64(v872+48) < uint64(arg1)
+					{
+						if v876 {
+							*(*int64)(unsafe.Add(p0, (v872*8)+384)) = v839
+						}
+					}
+					v877 := uint64(v872+64) < uint64(arg1)
+					{
+						if v877 {
+							*(*int64)(unsafe.Add(p0, (v872*8)+512)) = v840
+						}
+					}
+					v878 := uint64(v872+80) < uint64(arg1)
+					{
+						if v878 {
+							*(*int64)(unsafe.Add(p0, (v872*8)+640)) = v841
+						}
+					}
+					v879 := uint64(v872+96) < uint64(arg1)
+					{
+						if v879 {
+							*(*int64)(unsafe.Add(p0, (v872*8)+768)) = v842
+						}
+					}
+					v880 := uint64(v872+112) < uint64(arg1)
+					{
+						if v880 {
+							*(*int64)(unsafe.Add(p0, (v872*8)+896)) = v843
+						}
+					}
+					v881 := v870 + v872
+					v882 := uint64(v881) < uint64(arg1)
+					{
+						if v882 {
+							*(*int64)(unsafe.Add(p0, v881*8)) = v844
+						}
+					}
+					v883 := uint64(v881+16) < uint64(arg1)
+					{
+						if v883 {
+							*(*int64)(unsafe.Add(p0, (v881*8)+128)) = v845
+						}
+					}
+					v884 := uint64(v881+32) < uint64(arg1)
+					{
+						if v884 {
+							*(*int64)(unsafe.Add(p0, (v881*8)+256)) = v846
+						}
+					}
+					v885 := uint64(v881+48) < uint64(arg1)
+					{
+						if v885 {
+							*(*int64)(unsafe.Add(p0, (v881*8)+384)) = v847
+						}
+					}
+					v886 := uint64(v881+64) < uint64(arg1)
+					{
+						if v886 {
+							*(*int64)(unsafe.Add(p0, (v881*8)+512)) = v848
+						}
+					}
+					v887 := uint64(v881+80) < uint64(arg1)
+					{
+						if v887 {
+							*(*int64)(unsafe.Add(p0, (v881*8)+640)) = v849
+						}
+					}
+					v888 := uint64(v881+96) < uint64(arg1)
+					{
+						if v888 {
+							*(*int64)(unsafe.Add(p0, (v881*8)+768)) = v850
+						}
+					}
+					v889 := uint64(v881+112) < uint64(arg1)
+					{
+						if v889 {
+							*(*int64)(unsafe.Add(p0, (v881*8)+896)) = v851
+						}
+					}
+					v890 := ((int64(1) << (uint32(v871) & 63)) - v870) + v881
+					v891 := uint64(v890) < uint64(arg1)
+					{
+						if v891 {
+							*(*int64)(unsafe.Add(p0, v890*8)) = v852
+						}
+					}
+					v892 := uint64(v890+16) < uint64(arg1)
+					{
+						if v892 {
+							*(*int64)(unsafe.Add(p0, (v890*8)+128)) = v853
+						}
+					}
+					v893 := uint64(v890+32) < uint64(arg1)
+					{
+						if v893 {
+							*(*int64)(unsafe.Add(p0, (v890*8)+256)) = v854
+						}
+					}
+					v894 := uint64(v890+48) < uint64(arg1)
+					{
+						if v894 {
+							*(*int64)(unsafe.Add(p0, (v890*8)+384)) = v855
+						}
+					}
+					v895 := uint64(v890+64) < uint64(arg1)
+					{
+						if v895 {
+							*(*int64)(unsafe.Add(p0, (v890*8)+512)) = v856
+						}
+					}
+					v896 := uint64(v890+80) < uint64(arg1)
+					{
+						if v896 {
+							*(*int64)(unsafe.Add(p0, (v890*8)+640)) = v857
+						}
+					}
+					v897 := uint64(v890+96) < uint64(arg1)
+					{
+						if v897 {
+							*(*int64)(unsafe.Add(p0, (v890*8)+768)) = v858
+						}
+					}
+					v898 := uint64(v890+112) < uint64(arg1)
+					{
+						if v898 {
+							*(*int64)(unsafe.Add(p0, (v890*8)+896)) = v859
+						}
+					}
+					v899 := v870 + v890
+					v900 := uint64(v899) < uint64(arg1)
+					{
+						if v900 {
+							*(*int64)(unsafe.Add(p0, v899*8)) = v860
+						}
+					}
+					v901 := uint64(v899+16) < uint64(arg1)
+					{
+						if v901 {
+							*(*int64)(unsafe.Add(p0, (v899*8)+128)) = v861
+						}
+					}
+					v902 := uint64(v899+32) < uint64(arg1)
+					{
+						if v902 {
+							*(*int64)(unsafe.Add(p0, (v899*8)+256)) = v862
+						}
+					}
+					v903 := uint64(v899+48) < uint64(arg1)
+					{
+						if v903 {
+							*(*int64)(unsafe.Add(p0, (v899*8)+384)) = v863
+						}
+					}
+					v904 := uint64(v899+64) < uint64(arg1)
+					{
+						if v904 {
+							*(*int64)(unsafe.Add(p0, (v899*8)+512)) = v864
+						}
+					}
+					v905 := uint64(v899+80) < uint64(arg1)
+					{
+						if v905 {
+							*(*int64)(unsafe.Add(p0, (v899*8)+640)) = v865
+						}
+					}
+					v906 := uint64(v899+96) < uint64(arg1)
+					{
+						if v906 {
+							*(*int64)(unsafe.Add(p0, (v899*8)+768)) = v866
+						}
+					}
+					v907 := uint64(v899+112) < uint64(arg1)
+					{
+						if v907 {
+							*(*int64)(unsafe.Add(p0, (v899*8)+896)) = v867
 						}
 					}
 				}

@@ -6,6 +6,7 @@ import "math/bits"
 // tile index are those of the array index, and its other bits move up by gap.
 // The tile's number fills the bits between and above.
 type place[K integer] struct {
+	shape
 	keys     []K
 	base     int
 	low, gap int
@@ -14,11 +15,11 @@ type place[K integer] struct {
 	mirror int
 }
 
-func locate[K integer](keys []K, number, low, shift int, mirrored bool) place[K] {
+func locate[K integer](s shape, keys []K, number, low, shift int, mirrored bool) place[K] {
 	// The masks change nothing, but tell the compiler that every shift is in range.
-	p := place[K]{keys: keys, low: low & 15, gap: (shift - low) & 31}
+	p := place[K]{shape: s, keys: keys, low: low & 15, gap: (shift - low) & 31}
 	between := 1<<p.gap - 1
-	p.base = number&between<<p.low | number>>p.gap<<(p.gap+tileBits[K]())
+	p.base = number&between<<p.low | number>>p.gap<<(p.gap+p.bits)
 	if mirrored {
 		p.mirror = between << p.low
 	}
@@ -44,10 +45,10 @@ func (p *place[K]) walk(t, window int) (at int, jumps [handBits + 1]int) {
 		jumps[bit] = stride - below
 		below += stride
 	}
-	if window == top[K]() {
+	if window == p.top() {
 		jumps[handBits-1] += p.base ^ p.mirror - p.base
 	} else {
-		at ^= p.mirror & -(first >> (tileBits[K]() - 1))
+		at ^= p.mirror & -(first >> (p.bits - 1))
 	}
 	return at, jumps
 }

@@ -1,6 +1,10 @@
 package bitonic
 
-import "math/bits"
+import (
+	"math/bits"
+
+	"github.com/gogears/gogears/gears"
+)
 
 type kernel int
 
@@ -25,35 +29,42 @@ type launch struct {
 
 // A planner cuts the network into launches.
 type planner struct {
-	tileBits int
+	shape
+	form int
 
 	// chunkBits is the number of index bits in a chunk that the last-level cache holds.
 	chunkBits int
 }
 
-func plannerFor[K integer]() planner {
-	const tilesInChunkBits = 10 // 32 MiB
-	return planner{tileBits[K](), tileBits[K]() + tilesInChunkBits}
+func plannerFor[K integer](device gears.Device, n int) planner {
+	form, tilesInChunkBits := cpuForm, 7 // 4 MiB
+	if device == gears.GPU {
+		form, tilesInChunkBits = gpuForm, 10 // 32 MiB
+	} else if n <= 1<<shapeOf[K](shortForm).bits {
+		form = shortForm
+	}
+	s := shapeOf[K](form)
+	return planner{s, form, s.bits + tilesInChunkBits}
 }
 
 // passes gives each pass as many of the next steps as its tile has bits for.
 func (pl planner) passes(n int) []pass {
 	stages := bits.Len(uint(n - 1))
-	passes := []pass{{sortTilesKernel, pl.tileBits, pl.tileBits}}
+	passes := []pass{{sortTilesKernel, pl.bits, pl.bits}}
 	// left is the number of steps that remain of stage.
-	for stage, left := pl.tileBits, 0; stage < stages || left > 0; {
+	for stage, left := pl.bits, 0; stage < stages || left > 0; {
 		switch {
-		case left > pl.tileBits:
-			left -= pl.tileBits - middle
-			passes = append(passes, pass{descendKernel, middle, left})
-		case left == pl.tileBits || stage == stages:
+		case left > pl.bits:
+			left -= pl.bits - pl.runBits
+			passes = append(passes, pass{descendKernel, pl.runBits, left})
+		case left == pl.bits || stage == stages:
 			// Any steps that this repeats find their keys in order.
 			left = 0
-			passes = append(passes, pass{turnKernel, pl.tileBits, pl.tileBits})
+			passes = append(passes, pass{turnKernel, pl.bits, pl.bits})
 		default:
-			low := max(left, middle)
+			low := max(left, pl.runBits)
 			stage++
-			left = stage - (pl.tileBits - low)
+			left = stage - (pl.bits - low)
 			passes = append(passes, pass{turnKernel, low, left})
 		}
 	}
@@ -61,7 +72,7 @@ func (pl planner) passes(n int) []pass {
 }
 
 // span is the number of low index bits within which a pass moves keys.
-func (pl planner) span(p pass) int { return p.shift + pl.tileBits - p.low }
+func (pl planner) span(p pass) int { return p.shift + pl.bits - p.low }
 
 // tiles counts the tiles of a pass that hold any of the first n keys.
 func (pl planner) tiles(p pass, n int) int {
@@ -85,7 +96,7 @@ func (pl planner) launches(n int) []launch {
 		}
 		for from := 0; from < n; from += chunk {
 			for _, p := range passes[:together] {
-				l := launch{p, from >> pl.tileBits, 1, pl.tiles(p, min(chunk, n-from))}
+				l := launch{p, from >> pl.bits, 1, pl.tiles(p, min(chunk, n-from))}
 				if len(launches)%2 == 1 {
 					l.first, l.stride = l.first+l.tiles-1, -1
 				}

@@ -57,15 +57,16 @@ func sortEncoded[T Key, K integer](o gears.Owner, a *gears.Array[T], device gear
 }
 
 func sortIntegers[K integer](o gears.Owner, keys *gears.Array[K], device gears.Device) {
-	for _, l := range plannerFor[K]().launches(keys.Len()) {
+	pl := plannerFor[K](device.For(o), keys.Len())
+	for _, l := range pl.launches(keys.Len()) {
 		var g gears.Gear
 		switch l.kernel {
 		case sortTilesKernel:
-			g = sortTilesGear(keys, l.first, l.stride)
+			g = sortTilesGear(keys, l.first, l.stride, pl.form)
 		case descendKernel:
-			g = descendGear(keys, l.first, l.stride, l.shift)
+			g = descendGear(keys, l.first, l.stride, l.shift, pl.form)
 		case turnKernel:
-			g = turnGear(keys, l.first, l.stride, l.low, l.shift)
+			g = turnGear(keys, l.first, l.stride, l.low, l.shift, pl.form)
 		}
 		o.Go(g.Iterate(l.tiles).On(device))
 	}

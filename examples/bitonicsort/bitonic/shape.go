@@ -1,0 +1,65 @@
+package bitonic
+
+// The kernels have an instance for each form of tile that they can use.
+const (
+	gpuForm = iota
+	cpuForm
+	// shortForm is for an array that fits in it, which would pay for the whole of a larger tile.
+	shortForm
+)
+
+// A shape is the sizes that suit the kernels to a device.
+type shape struct {
+	// bits is the number of index bits in a tile.
+	bits int
+	// runBits is the least number of them that are the lowest of the array index, so
+	// that memory is visited in runs of 1<<runBits keys.
+	runBits int
+	// padded spreads shared memory over a GPU's banks. It would put a CPU's vectors
+	// astride cache lines.
+	padded bool
+}
+
+// shapeOf gives tiles of 32 KiB. That fits in a core's first-level cache, in the
+// shared memory of every card, and four times on a recent one, so that some blocks
+// compute while others wait for memory. A CPU needs long runs for its prefetcher.
+func shapeOf[K integer](form int) shape {
+	s := shape{bits: 12, runBits: middle, padded: form == gpuForm}
+	switch {
+	case form == shortForm:
+		s.bits = 10
+	case narrow[K]():
+		s.bits = 13
+	}
+	if form != gpuForm {
+		s.runBits = s.top()
+	}
+	return s
+}
+
+func (s shape) threads() int { return 1 << (s.bits - handBits) }
+
+// A window is the handBits adjacent bits of the tile index in which a thread's
+// keys differ, named by the lowest of them. Three windows cover a tile. In the
+// upper two, neighbouring threads hold neighbouring keys, so these can be read
+// from and written to the array.
+const (
+	bottom = 0
+	middle = 4
+)
+
+func (s shape) top() int { return s.bits - handBits }
+
+// firstKey is the tile index of the first key that thread t holds in a window.
+func firstKey(t, window int) int {
+	return t&(1<<window-1) | t>>window<<(window+handBits)
+}
+
+// bounded returns the low bits of a pass as they are, but shows the compiler that
+// neighbouring threads have neighbouring keys, which a CPU then moves as one vector.
+func (s shape) bounded(low int) int {
+	if s.padded {
+		return low
+	}
+	return max(low&15, s.runBits)
+}
