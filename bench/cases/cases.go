@@ -10,7 +10,7 @@ import (
 
 // All lists the cases in the order in which they run.
 func All() []harness.Case {
-	return slices.Concat(cpuTaskCases(), serviceCases(), cpuKernelCases(),
+	return slices.Concat(cpuTaskCases(), fibCases(), metgCases(), memoryCases(), serviceCases(), cpuKernelCases(),
 		gpuTaskCases(), twiceCases(), saxpyCases(), blackScholesCases(), stencil2DCases(), gpuSortCases(), fftCases(),
 		gearscCases())
 }

@@ -30,6 +30,9 @@ func tiny(prefix string) (cases []harness.Case) {
 	for _, c := range All() {
 		if strings.HasPrefix(c.Name, prefix) {
 			c.Sizes, c.Sweep = []int{256}, nil
+			if c.Work == "fib" {
+				c.Sizes = []int{10}
+			}
 			cases = append(cases, c)
 		}
 	}
@@ -53,7 +56,8 @@ func TestCPUCasesRunWithNoPeerInstalled(t *testing.T) {
 	rows, notes, err := run(t, harness.Toolchain{Built: t.TempDir()}, time.Minute, tiny("cpu/")...)
 	want := []string{
 		"cpu/tasks/chain goroutines", "cpu/tasks/independent goroutines", "cpu/tasks/wavefront goroutines",
-		"cpu/tasks/stencil goroutines", "cpu/service goroutines", "cpu/service/p99 goroutines", "cpu/sort slices",
+		"cpu/tasks/stencil goroutines", "cpu/tasks/fib goroutines", "cpu/metg goroutines", "cpu/memory limit",
+		"cpu/service goroutines", "cpu/service/p99 goroutines", "cpu/sort slices",
 		"cpu/blackscholes goloops", "cpu/mandelbrot goloops", "cpu/twice goloops", "cpu/stencil2d goloops",
 		"cpu/stencil2d/back-to-back goloops", "cpu/fft gonum", "cpu/fft/cutoff-0.6 gonum",
 	}
@@ -130,7 +134,12 @@ func TestFaultySidesAreNamedAndHaveNoRow(t *testing.T) {
 
 func TestEveryCheckRefusesWorkNotDone(t *testing.T) {
 	for _, c := range append(tiny("cpu/"), tiny("gpu/")...) {
-		problem := c.Problem(c.Sizes[0], max(c.Calls, 1))
+		var problem harness.Problem
+		if c.Ladder != nil {
+			problem = c.Ladder(c.Sizes[0], 2)[0].Problem()
+		} else {
+			problem = c.Problem(c.Sizes[0], max(c.Calls, 1))
+		}
 		for length := 0; length <= 1<<18; length = max(8, 2*length) {
 			if problem.Check(make([]byte, length)) == nil {
 				t.Errorf("%s accepts %d bytes of zeros", c.Name, length)

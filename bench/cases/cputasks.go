@@ -16,8 +16,8 @@ func cpuTaskCases() []harness.Case {
 			Peers: []harness.Peer{
 				{Name: "openmp", Target: 2, Program: openmp},
 				{Name: "goroutines", Target: 2, Open: goroutineTasks},
-				{Name: "taskflow", Modes: []string{"graph", "async"}, Program: taskflow},
-				{Name: "tbb", Program: tbb},
+				{Name: "taskflow", Target: 2, Modes: []string{"graph", "async"}, Program: taskflow},
+				{Name: "tbb", Target: 2, Program: tbb},
 			},
 		}
 	}
@@ -59,7 +59,7 @@ func spawnUpdates(s *gears.Scope, tasks []task, values []cell) {
 			for _, in := range t.in[:t.ins] {
 				value = mix(value, values[in].Read(c))
 			}
-			*out = mix(value, uint64(id))
+			*out = t.finish(value, id)
 			return nil
 		}, t.accesses(room[:0], values)...))
 	}

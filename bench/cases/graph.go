@@ -15,6 +15,7 @@ type task struct {
 	in     [3]int32
 	afters int32
 	after  [3]int32
+	spins  int32 // further mixes, which make the task longer
 }
 
 func (t *task) reads(cell int) {
@@ -74,6 +75,14 @@ func stencil(id, _ int) task {
 // commute, so a task that is lost, repeated or out of order changes the result.
 func mix(value, with uint64) uint64 { return value*0x9e3779b97f4a7c15 + with }
 
+// finish is the end of a task's work, once it has mixed in its inputs.
+func (t *task) finish(value uint64, id int) uint64 {
+	for range t.spins {
+		value = mix(value, 1)
+	}
+	return mix(value, uint64(id))
+}
+
 func countCells(tasks []task) int {
 	var last int32
 	for _, t := range tasks {
@@ -106,7 +115,7 @@ func (c cells) update(t *task, id int) {
 	for _, in := range t.in[:t.ins] {
 		value = mix(value, c.values[in*c.stride])
 	}
-	c.values[t.out*c.stride] = mix(value, uint64(id))
+	c.values[t.out*c.stride] = t.finish(value, id)
 }
 
 func (c cells) packed() (values []uint64) {

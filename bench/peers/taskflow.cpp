@@ -1,4 +1,4 @@
-// Taskflow's two ways to run a graph once. Both are given the edges.
+// Taskflow's two ways to run a graph once. Both are given the edges. Recursion uses task groups.
 #include <bit>
 #include <taskflow/taskflow.hpp>
 
@@ -74,8 +74,27 @@ struct DependentAsync : CpuGraph {
   Recent<tf::AsyncTask> recent;
 };
 
+struct TaskGroups : Fib {
+  explicit TaskGroups(const Job& job) : Fib(job), executor(threads()) {}
+
+  uint64_t fib(uint64_t n) {
+    if (n < 2) return n;
+    uint64_t a, b;
+    tf::TaskGroup group = executor.task_group();
+    group.silent_async([this, n, &a] { a = fib(n - 1); });
+    group.silent_async([this, n, &b] { b = fib(n - 2); });
+    group.corun();
+    return a + b;
+  }
+
+  void start() override { answer = executor.async([this] { return fib(size); }).get(); }
+
+  tf::Executor executor;
+};
+
 int main() {
   return serve({
+      {"fib/taskflow", entry<TaskGroups>()},
       {"tasks/taskflow/graph", entry<BuildAndRun>()},
       {"tasks/taskflow/async", entry<DependentAsync>()},
   });

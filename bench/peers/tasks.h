@@ -10,7 +10,7 @@
 // A Task updates cell out from the cells in. Runtimes that infer dependencies are
 // told the cells; the others are told after, the tasks that it must follow.
 struct Task {
-  int32_t out, ins, in[3], afters, after[3];
+  int32_t out, ins, in[3], afters, after[3], spins;
 };
 
 constexpr uint64_t multiplier = 0x9e3779b97f4a7c15;
@@ -49,6 +49,7 @@ class CpuGraph : public Trial {
     const Task& task = tasks[id];
     uint64_t value = *cell(task.out);
     for (int i = 0; i < task.ins; i++) value = value * multiplier + *cell(task.in[i]);
+    for (int i = 0; i < task.spins; i++) value = value * multiplier + 1;
     *cell(task.out) = value * multiplier + id;
   }
 
@@ -58,4 +59,14 @@ class CpuGraph : public Trial {
   std::vector<uint64_t> packed_;
   size_t stride_;
   std::vector<uint64_t> cells_;
+};
+
+// Fib holds what the peers of cases/fib.go share.
+struct Fib : Trial {
+  explicit Fib(const Job& job) : size(job.size) {}
+
+  void reset() override { answer = 0; }
+  Bytes result() override { return bytes_of(&answer, 1); }
+
+  uint64_t size, answer = 0;
 };

@@ -1,6 +1,7 @@
-// A oneTBB flow graph, built and then run.
+// A oneTBB flow graph, built and then run; and task groups for recursion.
 #include <oneapi/tbb/flow_graph.h>
 #include <oneapi/tbb/global_control.h>
+#include <oneapi/tbb/task_group.h>
 
 #include <deque>
 
@@ -34,7 +35,23 @@ struct FlowGraph : CpuGraph {
   std::vector<size_t> sources;
 };
 
+struct TaskGroups : Fib {
+  using Fib::Fib;
+
+  static uint64_t fib(uint64_t n) {
+    if (n < 2) return n;
+    uint64_t a, b;
+    oneapi::tbb::task_group group;
+    group.run([n, &a] { a = fib(n - 1); });
+    group.run([n, &b] { b = fib(n - 2); });
+    group.wait();
+    return a + b;
+  }
+
+  void start() override { answer = fib(size); }
+};
+
 int main() {
   oneapi::tbb::global_control limit(oneapi::tbb::global_control::max_allowed_parallelism, threads());
-  return serve({{"tasks/tbb", entry<FlowGraph>()}});
+  return serve({{"tasks/tbb", entry<FlowGraph>()}, {"fib/tbb", entry<TaskGroups>()}});
 }

@@ -26,7 +26,12 @@ type Case struct {
 	Needs func() error
 	// Warm keeps each side's process between rounds and cases, where setting up is slow.
 	// Otherwise each round has new processes, since CPU timings vary most between processes.
-	Warm    bool
+	Warm bool
+	// InBytes says that the figure, and a peer's Limit, are bytes. One run gives it.
+	InBytes bool
+	// Ladder, if set, stands in for Problem. The figure is then the shortest task with
+	// which a side keeps its threads half busy.
+	Ladder  func(size, threads int) []Rung
 	Problem func(size, calls int) Problem
 	Ours    Opener
 	Peers   []Peer

@@ -26,22 +26,10 @@ type side struct {
 // compare times all sides of c at one size, and reports each peer's best mode.
 func (r *Runner) compare(c Case, size int, sweep bool, report func(Row)) {
 	sides := r.sides(c)
-	problem := c.Problem(size, c.calls())
-	for round := range r.Rounds {
-		if round == 0 || !c.Warm {
-			r.open(c, size, problem.Input, sides)
-		}
-		for i := range sides {
-			sides[(i+round)%len(sides)].try((*side).takeTurn)
-		}
-		if round == r.Rounds-1 || !c.Warm {
-			together(sides, func(s *side) error { return s.check(problem) })
-		}
-		for _, s := range sides {
-			if !c.Warm && s.process != nil {
-				s.process.stop()
-			}
-		}
+	if c.Ladder != nil {
+		r.descend(c, c.Ladder(size, r.Threads), sides)
+	} else {
+		r.takeTurns(c, size, sides)
 	}
 	for _, s := range sides {
 		if s.err != nil {
@@ -52,6 +40,29 @@ func (r *Runner) compare(c Case, size int, sweep bool, report func(Row)) {
 	for _, peer := range c.Peers {
 		if theirs := bestTurns(peer, sides); theirs != nil && sides[0].err == nil {
 			report(newRow(c, size, sweep, peer, sides[0].turns, theirs))
+		}
+	}
+}
+
+func (r *Runner) takeTurns(c Case, size int, sides []*side) {
+	problem, rounds := c.Problem(size, c.calls()), r.Rounds
+	if c.InBytes {
+		rounds = 1
+	}
+	for round := range rounds {
+		if round == 0 || !c.Warm {
+			r.open(c, size, problem.Input, sides)
+		}
+		for i := range sides {
+			sides[(i+round)%len(sides)].try((*side).takeTurn)
+		}
+		if round == rounds-1 || !c.Warm {
+			together(sides, func(s *side) error { return s.check(problem) })
+		}
+		for _, s := range sides {
+			if !c.Warm && s.process != nil {
+				s.process.stop()
+			}
 		}
 	}
 }
@@ -88,6 +99,9 @@ func (r *Runner) open(c Case, size int, input []byte, sides []*side) {
 		}
 	}
 	together(others, open)
+	if c.InBytes {
+		return
+	}
 	for _, s := range sides {
 		s.try(func(s *side) error {
 			_, err := s.process.run()

@@ -20,6 +20,7 @@ type Row struct {
 	Size   int     `json:"size"`
 
 	unit            string
+	inBytes         bool
 	target          float64
 	lowest, highest float64 // of the rounds' own ratios
 }
@@ -36,7 +37,7 @@ func newRow(c Case, size int, sweep bool, peer Peer, ourTurns, theirTurns []floa
 	row := Row{
 		Case: c.Name, Peer: peer.Name, Size: size,
 		OursNS: median(ourTurns) / count, PeerNS: median(theirTurns) / count,
-		unit: c.Unit, target: peer.Target, lowest: slices.Min(ratios), highest: slices.Max(ratios),
+		unit: c.Unit, inBytes: c.InBytes, target: peer.Target, lowest: slices.Min(ratios), highest: slices.Max(ratios),
 	}
 	row.Ratio = row.PeerNS / row.OursNS
 	if sweep {
@@ -62,7 +63,7 @@ func (t *Table) Add(row Row) {
 		fmt.Fprintf(t.Out, columns+"\n", "case", "size", "peer", "ours", "peer's", "ratio", "rounds", "target")
 	}
 	t.rows++
-	line := fmt.Sprintf(columns, row.Case, formatSize(row.Size), row.Peer, formatTime(row.OursNS), formatTime(row.PeerNS),
+	line := fmt.Sprintf(columns, row.Case, formatSize(row.Size), row.Peer, row.format(row.OursNS), row.format(row.PeerNS),
 		fmt.Sprintf("%.2fx", row.Ratio), fmt.Sprintf("%.2f-%.2f", row.lowest, row.highest), row.remarks())
 	line = strings.TrimSpace(line)
 	fmt.Fprintln(t.Out, line)
@@ -110,6 +111,13 @@ func formatSize(size int) string {
 		return fmt.Sprint("2^", bits.TrailingZeros(uint(size)))
 	}
 	return strconv.Itoa(size)
+}
+
+func (row Row) format(figure float64) string {
+	if row.inBytes {
+		return fmt.Sprintf("%.3g MiB", figure/(1<<20))
+	}
+	return formatTime(figure)
 }
 
 func formatTime(value float64) string {
