@@ -13,18 +13,19 @@ import (
 
 var (
 	seed    = flag.Uint64("seed", 1, "seed of the random kernels")
-	kernels = flag.Int("kernels", 45, "number of random kernels")
+	kernels = flag.Int("kernels", 50, "number of random kernels")
 	keep    = flag.String("keep", "", "directory to leave the random kernels in, to build a test for a GPU machine")
 )
 
 // The kernels go through the Go compiler as one batch, so there is no shrinking:
-// a failure names its kernel, and -keep leaves the source to read.
+// a failure names its kernel, and -keep leaves the source to read. Go's own
+// optimiser is wrong now and then: if so, the failure goes with GOFLAGS=-gcflags=-N.
 func TestRandomKernelsMatchTheirSource(t *testing.T) {
 	m := newModule(t, cmp.Or(*keep, t.TempDir()))
 	source, tests := preamble+randomHelpers, ""
 	for i := range *kernels {
 		g := &kernelWriter{Rand: rand.New(rand.NewPCG(*seed, uint64(i))), vars: map[string][]string{}}
-		text, sizes := g.kernel(fmt.Sprint("k", i), i%3)
+		text, sizes := g.kernel(fmt.Sprint("k", i), i%5)
 		source += text
 		tests += fmt.Sprintf("t.Run(\"k%d\", func(t *testing.T) { for _, n := range []int{0, 3, -7, 1 << 40} { note(difftest.Run(t, k%[1]d, k%[1]dGear, %s, n)) } })\n", i, sizes)
 	}
@@ -221,7 +222,7 @@ func (g *kernelWriter) body(array string) string {
 	return "a, b, sum, total := in[x], x&12, 0, 0.0\n" + g.block(2) + g.block(2) + "sum += a ^ b + pick(total > 1, int(tame(total)*1e9), 3)\n"
 }
 
-// kernel returns one of three kinds, and its extent and array sizes.
+// kernel returns one of five kinds, and its extent and array sizes.
 func (g *kernelWriter) kernel(name string, kind int) (text, sizes string) {
 	head := "\n//gears:kernel\nfunc " + name
 	switch kind {
@@ -233,6 +234,12 @@ func (g *kernelWriter) kernel(name string, kind int) (text, sizes string) {
 	case 1:
 		return head + "(i gears.Index, in, out []int, n int) {\nx := i.X\nvar local [16]int\nlocal[x&15] = n\n" +
 			g.body("local") + "out[x] = sum\n}\n", "131, 131, 131"
+	case 2:
+		text, sizes = g.tileKernel()
+		return head + text, sizes
+	case 3:
+		text, sizes = g.recordKernel()
+		return head + text, sizes
 	}
 	swizzle := g.one("t", "t^t>>2", "(t*5+3)&63", "t>>3|t&7<<3", "t&31+t>>5*33")
 	return head + "(block gears.Block, in, out []int, n int) {\nvar shared [66]int\nvar kept [64]int\n" +

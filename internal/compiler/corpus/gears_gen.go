@@ -296,6 +296,223 @@ func gearscBind_failing(gearscArgs *[5]gears.Arg, in *gears.Array[int32], out *g
 
 var _ func(i gears.Index, in []int32, out []int32, n int) = failing // if this does not build, run go generate
 
+// stridedGear returns a gear that runs strided for each index of its iterator.
+func stridedGear[T element](in *gears.Array[T], out *gears.Array[T], n int) gears.Gear {
+	return gearscBind_strided[T](new([5]gears.Arg), in, out, n)
+}
+
+//go:noinline
+func gearscBind_strided[T element](gearscArgs *[5]gears.Arg, in *gears.Array[T], out *gears.Array[T], n int) gears.Gear {
+	*gearscArgs = [5]gears.Arg{
+		in.InOut(),
+		stub.Int(in.Len()),
+		out.InOut(),
+		stub.Int(out.Len()),
+		stub.Word(&n, 0),
+	}
+	if reflect.TypeFor[T]() == reflect.TypeFor[uint8]() {
+		return gearsc_strided_uint8.Gear(gearscArgs[:])
+	}
+	if reflect.TypeFor[T]() == reflect.TypeFor[int16]() {
+		return gearsc_strided_int16.Gear(gearscArgs[:])
+	}
+	if reflect.TypeFor[T]() == reflect.TypeFor[float32]() {
+		return gearsc_strided_float32.Gear(gearscArgs[:])
+	}
+	if reflect.TypeFor[T]() == reflect.TypeFor[int64]() {
+		return gearsc_strided_int64.Gear(gearscArgs[:])
+	}
+	return stub.Unlisted("strided", gearscArgs[:], reflect.TypeFor[T]())
+}
+
+var _ func(i gears.Index, in []uint8, out []uint8, n int) = strided[uint8] // if this does not build, run go generate
+
+// shuffledGear returns a gear that runs shuffled for each index of its iterator.
+func shuffledGear[T element](in *gears.Array[T], out *gears.Array[T], n int) gears.Gear {
+	return gearscBind_shuffled[T](new([5]gears.Arg), in, out, n)
+}
+
+//go:noinline
+func gearscBind_shuffled[T element](gearscArgs *[5]gears.Arg, in *gears.Array[T], out *gears.Array[T], n int) gears.Gear {
+	*gearscArgs = [5]gears.Arg{
+		in.InOut(),
+		stub.Int(in.Len()),
+		out.InOut(),
+		stub.Int(out.Len()),
+		stub.Word(&n, 0),
+	}
+	if reflect.TypeFor[T]() == reflect.TypeFor[uint8]() {
+		return gearsc_shuffled_uint8.Gear(gearscArgs[:])
+	}
+	if reflect.TypeFor[T]() == reflect.TypeFor[int16]() {
+		return gearsc_shuffled_int16.Gear(gearscArgs[:])
+	}
+	if reflect.TypeFor[T]() == reflect.TypeFor[float32]() {
+		return gearsc_shuffled_float32.Gear(gearscArgs[:])
+	}
+	if reflect.TypeFor[T]() == reflect.TypeFor[int64]() {
+		return gearsc_shuffled_int64.Gear(gearscArgs[:])
+	}
+	return stub.Unlisted("shuffled", gearscArgs[:], reflect.TypeFor[T]())
+}
+
+var _ func(i gears.Index, in []uint8, out []uint8, n int) = shuffled[uint8] // if this does not build, run go generate
+
+// guardedGear returns a gear that runs guarded for each index of its iterator.
+func guardedGear[T element](in *gears.Array[T], out *gears.Array[T], n int) gears.Gear {
+	return gearscBind_guarded[T](new([5]gears.Arg), in, out, n)
+}
+
+//go:noinline
+func gearscBind_guarded[T element](gearscArgs *[5]gears.Arg, in *gears.Array[T], out *gears.Array[T], n int) gears.Gear {
+	*gearscArgs = [5]gears.Arg{
+		in.InOut(),
+		stub.Int(in.Len()),
+		out.InOut(),
+		stub.Int(out.Len()),
+		stub.Word(&n, 0),
+	}
+	if reflect.TypeFor[T]() == reflect.TypeFor[uint8]() {
+		return gearsc_guarded_uint8.Gear(gearscArgs[:])
+	}
+	if reflect.TypeFor[T]() == reflect.TypeFor[int16]() {
+		return gearsc_guarded_int16.Gear(gearscArgs[:])
+	}
+	if reflect.TypeFor[T]() == reflect.TypeFor[float32]() {
+		return gearsc_guarded_float32.Gear(gearscArgs[:])
+	}
+	if reflect.TypeFor[T]() == reflect.TypeFor[int64]() {
+		return gearsc_guarded_int64.Gear(gearscArgs[:])
+	}
+	return stub.Unlisted("guarded", gearscArgs[:], reflect.TypeFor[T]())
+}
+
+var _ func(i gears.Index, in []uint8, out []uint8, n int) = guarded[uint8] // if this does not build, run go generate
+
+// lookUpGear returns a gear that runs lookUp for each index of its iterator.
+func lookUpGear(in *gears.Array[int32], out *gears.Array[int32], gearscParam3 int) gears.Gear {
+	return gearscBind_lookUp(new([5]gears.Arg), in, out, gearscParam3)
+}
+
+//go:noinline
+func gearscBind_lookUp(gearscArgs *[5]gears.Arg, in *gears.Array[int32], out *gears.Array[int32], gearscParam3 int) gears.Gear {
+	*gearscArgs = [5]gears.Arg{
+		in.InOut(),
+		stub.Int(in.Len()),
+		out.InOut(),
+		stub.Int(out.Len()),
+		stub.Word(&gearscParam3, 0),
+	}
+	return gearsc_lookUp.Gear(gearscArgs[:])
+}
+
+var _ func(i gears.Index, in []int32, out []int32, _ int) = lookUp // if this does not build, run go generate
+
+// pixelsGear returns a gear that runs pixels for each index of its iterator.
+func pixelsGear(in *gears.Array[[3]uint8], out *gears.Array[rgba], n int) gears.Gear {
+	return gearscBind_pixels(new([5]gears.Arg), in, out, n)
+}
+
+//go:noinline
+func gearscBind_pixels(gearscArgs *[5]gears.Arg, in *gears.Array[[3]uint8], out *gears.Array[rgba], n int) gears.Gear {
+	*gearscArgs = [5]gears.Arg{
+		in.InOut(),
+		stub.Int(in.Len()),
+		out.InOut(),
+		stub.Int(out.Len()),
+		stub.Word(&n, 0),
+	}
+	return gearsc_pixels.Gear(gearscArgs[:])
+}
+
+var _ func(i gears.Index, in [][3]uint8, out []rgba, n int) = pixels // if this does not build, run go generate
+
+// crowdedGear returns a gear that runs crowded for each index of its iterator.
+func crowdedGear(in *gears.Array[[2]uint32], out *gears.Array[uint64], n int) gears.Gear {
+	return gearscBind_crowded(new([5]gears.Arg), in, out, n)
+}
+
+//go:noinline
+func gearscBind_crowded(gearscArgs *[5]gears.Arg, in *gears.Array[[2]uint32], out *gears.Array[uint64], n int) gears.Gear {
+	*gearscArgs = [5]gears.Arg{
+		in.InOut(),
+		stub.Int(in.Len()),
+		out.InOut(),
+		stub.Int(out.Len()),
+		stub.Word(&n, 0),
+	}
+	return gearsc_crowded.Gear(gearscArgs[:])
+}
+
+var _ func(i gears.Index, in [][2]uint32, out []uint64, n int) = crowded // if this does not build, run go generate
+
+// transposedGear returns a gear that runs transposed for each index of its iterator.
+func transposedGear[T uint8 | float32 | int64 | complex64](in *gears.Array[T], out *gears.Array[T], n int) gears.Gear {
+	return gearscBind_transposed[T](new([5]gears.Arg), in, out, n)
+}
+
+//go:noinline
+func gearscBind_transposed[T uint8 | float32 | int64 | complex64](gearscArgs *[5]gears.Arg, in *gears.Array[T], out *gears.Array[T], n int) gears.Gear {
+	*gearscArgs = [5]gears.Arg{
+		in.InOut(),
+		stub.Int(in.Len()),
+		out.InOut(),
+		stub.Int(out.Len()),
+		stub.Word(&n, 0),
+	}
+	if reflect.TypeFor[T]() == reflect.TypeFor[uint8]() {
+		return gearsc_transposed_uint8.Gear(gearscArgs[:])
+	}
+	if reflect.TypeFor[T]() == reflect.TypeFor[float32]() {
+		return gearsc_transposed_float32.Gear(gearscArgs[:])
+	}
+	if reflect.TypeFor[T]() == reflect.TypeFor[int64]() {
+		return gearsc_transposed_int64.Gear(gearscArgs[:])
+	}
+	if reflect.TypeFor[T]() == reflect.TypeFor[complex64]() {
+		return gearsc_transposed_complex64.Gear(gearscArgs[:])
+	}
+	return stub.Unlisted("transposed", gearscArgs[:], reflect.TypeFor[T]())
+}
+
+var _ func(b gears.Block, in []uint8, out []uint8, n int) = transposed[uint8] // if this does not build, run go generate
+
+// raggedGear returns a gear that runs ragged for each index of its iterator.
+func raggedGear(in *gears.Array[int32], out *gears.Array[int32], n int) gears.Gear {
+	return gearscBind_ragged(new([5]gears.Arg), in, out, n)
+}
+
+//go:noinline
+func gearscBind_ragged(gearscArgs *[5]gears.Arg, in *gears.Array[int32], out *gears.Array[int32], n int) gears.Gear {
+	*gearscArgs = [5]gears.Arg{
+		in.InOut(),
+		stub.Int(in.Len()),
+		out.InOut(),
+		stub.Int(out.Len()),
+		stub.Word(&n, 0),
+	}
+	return gearsc_ragged.Gear(gearscArgs[:])
+}
+
+var _ func(b gears.Block, in []int32, out []int32, n int) = ragged // if this does not build, run go generate
+
+// spinGear returns a gear that runs spin for each index of its iterator.
+func spinGear(out *gears.Array[uint32], n int) gears.Gear {
+	return gearscBind_spin(new([3]gears.Arg), out, n)
+}
+
+//go:noinline
+func gearscBind_spin(gearscArgs *[3]gears.Arg, out *gears.Array[uint32], n int) gears.Gear {
+	*gearscArgs = [3]gears.Arg{
+		out.InOut(),
+		stub.Int(out.Len()),
+		stub.Word(&n, 0),
+	}
+	return gearsc_spin.Gear(gearscArgs[:])
+}
+
+var _ func(i gears.Index, out []uint32, n int) = spin // if this does not build, run go generate
+
 // scaleGear returns a gear that runs scale for each index of its iterator.
 func scaleGear[T uint8 | float32 | float64](in *gears.Array[T], out *gears.Array[T], n int) gears.Gear {
 	return gearscBind_scale[T](new([5]gears.Arg), in, out, n)
@@ -606,7 +823,7 @@ const _ = 1 / stub.Version1
 
 // The source is here so that a kernel can refuse to run once it has been edited.
 //
-//go:embed gears_ptx/*.ptx "arithmetic.go" "control.go" "memory.go"
+//go:embed gears_ptx/*.ptx "arithmetic.go" "control.go" "lanes.go" "memory.go"
 var gearscFiles embed.FS
 
 var gearsc_integers_int8 = stub.Kernel{
@@ -3941,6 +4158,2348 @@ func gearsc_failing_cpu(c *stub.Call) stub.Fault {
 				}
 			}
 		L1:
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_strided_uint8 = stub.Kernel{
+	Name: "strided[T=uint8]", Files: &gearscFiles, PTX: "gears_ptx/strided_uint8.ptx", Body: gearsc_strided_uint8_cpu,
+	PerThread: 4,
+	Accesses: []stub.Access{
+		{Name: "in", Arg: 0, Rank: 1, Writes: false, OwnIndex: false, Overwrites: false},
+		{Name: "out", Arg: 2, Rank: 1, Writes: true, OwnIndex: false, Overwrites: false},
+	},
+	Limits: []stub.Limit{
+		{Place: stub.Place{File: "lanes.go", Decl: "strided", Line: 1}, Dimension: 1, Max: 1},
+		{Place: stub.Place{File: "lanes.go", Decl: "strided", Line: 1}, Dimension: 2, Max: 1},
+	},
+	Sites: []stub.Site{
+		{Place: stub.Place{File: "lanes.go", Decl: "strided", Line: 1}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "lanes.go", Decl: "strided", Line: 1}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "lanes.go", Decl: "strided", Line: 1}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "lanes.go", Decl: "strided", Line: 1}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "lanes.go", Decl: "strided", Line: 1}, Message: "index out of range [{a}] with length {b}"},
+	},
+	Sources: []stub.Source{
+		{File: "lanes.go", Decl: "element", Hash: 0xc99d3546e68b6b03},
+		{File: "lanes.go", Decl: "strided", Hash: 0x9705a09d786b8f60},
+	},
+}
+
+func gearsc_strided_uint8_cpu(c *stub.Call) stub.Fault {
+	arg1 := int64(c.Args()[1].Word)
+	arg3 := int64(c.Args()[3].Word)
+	arg4 := int64(c.Args()[4].Word)
+	p0 := stub.Pointer(c, 0) // in
+	p1 := stub.Pointer(c, 2) // out
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			v1 := int64(lo.X) * 2
+			v2 := v1 + 1
+			if !(v2 < arg3) {
+				return stub.Fault{Site: 1, A: uint64(v2), B: uint64(arg3)}
+			}
+			v3 := int64(hi.X) * 2
+			v4 := v3 + -2
+			v5 := v3 + -1
+			if !(v5 < arg3) {
+				return stub.Fault{Site: 1, A: uint64(v5), B: uint64(arg3)}
+			}
+			v6 := arg4 + (int64(lo.X) * 3)
+			if !(uint64(v6) < uint64(arg1)) {
+				return stub.Fault{Site: 2, A: uint64(v6), B: uint64(arg1)}
+			}
+			v7 := (arg4 + (int64(hi.X) * 3)) + -3
+			if !(uint64(v7) < uint64(arg1)) {
+				return stub.Fault{Site: 2, A: uint64(v7), B: uint64(arg1)}
+			}
+			if !(v1 < arg1) {
+				return stub.Fault{Site: 3, A: uint64(v1), B: uint64(arg1)}
+			}
+			if !(v4 < arg1) {
+				return stub.Fault{Site: 3, A: uint64(v4), B: uint64(arg1)}
+			}
+			v8 := (arg1 - int64(lo.X)) + -1
+			if !(uint64(v8) < uint64(arg1)) {
+				return stub.Fault{Site: 4, A: uint64(v8), B: uint64(arg1)}
+			}
+			v9 := arg1 - int64(hi.X)
+			if !(uint64(v9) < uint64(arg1)) {
+				return stub.Fault{Site: 4, A: uint64(v9), B: uint64(arg1)}
+			}
+			{
+				v10 := int64(lo.X)
+				for {
+					v11 := v10 * 2
+					v12 := *(*uint8)(unsafe.Add(p0, arg4+(v10*3)))
+					v13 := *(*uint8)(unsafe.Add(p0, v11))
+					v14 := *(*uint8)(unsafe.Add(p0, (arg1-v10)+-1))
+					v15 := arg4 * v10
+					if !(uint64(v15) < uint64(arg1)) {
+						return stub.Fault{Site: 5, A: uint64(v15), B: uint64(arg1)}
+					}
+					v16 := *(*uint8)(unsafe.Add(p0, v15))
+					*(*uint8)(unsafe.Add(p1, v11+1)) = ((v12 - v13) + v14) - v16
+					v17 := v10 + 1
+					if v17 < int64(hi.X) {
+						v10 = v17
+					} else {
+						goto L1
+					}
+				}
+			}
+		L1:
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_strided_int16 = stub.Kernel{
+	Name: "strided[T=int16]", Files: &gearscFiles, PTX: "gears_ptx/strided_int16.ptx", Body: gearsc_strided_int16_cpu,
+	PerThread: 4,
+	Accesses: []stub.Access{
+		{Name: "in", Arg: 0, Rank: 1, Writes: false, OwnIndex: false, Overwrites: false},
+		{Name: "out", Arg: 2, Rank: 1, Writes: true, OwnIndex: false, Overwrites: false},
+	},
+	Limits: []stub.Limit{
+		{Place: stub.Place{File: "lanes.go", Decl: "strided", Line: 1}, Dimension: 1, Max: 1},
+		{Place: stub.Place{File: "lanes.go", Decl: "strided", Line: 1}, Dimension: 2, Max: 1},
+	},
+	Sites: []stub.Site{
+		{Place: stub.Place{File: "lanes.go", Decl: "strided", Line: 1}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "lanes.go", Decl: "strided", Line: 1}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "lanes.go", Decl: "strided", Line: 1}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "lanes.go", Decl: "strided", Line: 1}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "lanes.go", Decl: "strided", Line: 1}, Message: "index out of range [{a}] with length {b}"},
+	},
+	Sources: []stub.Source{
+		{File: "lanes.go", Decl: "element", Hash: 0xc99d3546e68b6b03},
+		{File: "lanes.go", Decl: "strided", Hash: 0x9705a09d786b8f60},
+	},
+}
+
+func gearsc_strided_int16_cpu(c *stub.Call) stub.Fault {
+	arg1 := int64(c.Args()[1].Word)
+	arg3 := int64(c.Args()[3].Word)
+	arg4 := int64(c.Args()[4].Word)
+	p0 := stub.Pointer(c, 0) // in
+	p1 := stub.Pointer(c, 2) // out
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			v1 := int64(lo.X) * 2
+			v2 := v1 + 1
+			if !(v2 < arg3) {
+				return stub.Fault{Site: 1, A: uint64(v2), B: uint64(arg3)}
+			}
+			v3 := int64(hi.X) * 2
+			v4 := v3 + -2
+			v5 := v3 + -1
+			if !(v5 < arg3) {
+				return stub.Fault{Site: 1, A: uint64(v5), B: uint64(arg3)}
+			}
+			v6 := arg4 + (int64(lo.X) * 3)
+			if !(uint64(v6) < uint64(arg1)) {
+				return stub.Fault{Site: 2, A: uint64(v6), B: uint64(arg1)}
+			}
+			v7 := (arg4 + (int64(hi.X) * 3)) + -3
+			if !(uint64(v7) < uint64(arg1)) {
+				return stub.Fault{Site: 2, A: uint64(v7), B: uint64(arg1)}
+			}
+			if !(v1 < arg1) {
+				return stub.Fault{Site: 3, A: uint64(v1), B: uint64(arg1)}
+			}
+			if !(v4 < arg1) {
+				return stub.Fault{Site: 3, A: uint64(v4), B: uint64(arg1)}
+			}
+			v8 := (arg1 - int64(lo.X)) + -1
+			if !(uint64(v8) < uint64(arg1)) {
+				return stub.Fault{Site: 4, A: uint64(v8), B: uint64(arg1)}
+			}
+			v9 := arg1 - int64(hi.X)
+			if !(uint64(v9) < uint64(arg1)) {
+				return stub.Fault{Site: 4, A: uint64(v9), B: uint64(arg1)}
+			}
+			{
+				v10 := int64(lo.X)
+				for {
+					v11 := v10 * 4
+					v12 := *(*int16)(unsafe.Add(p0, (arg4+(v10*3))*2))
+					v13 := *(*int16)(unsafe.Add(p0, v11))
+					v14 := *(*int16)(unsafe.Add(p0, ((arg1-v10)*2)+-2))
+					v15 := arg4 * v10
+					if !(uint64(v15) < uint64(arg1)) {
+						return stub.Fault{Site: 5, A: uint64(v15), B: uint64(arg1)}
+					}
+					v16 := *(*int16)(unsafe.Add(p0, v15*2))
+					*(*int16)(unsafe.Add(p1, v11+2)) = ((v12 - v13) + v14) - v16
+					v17 := v10 + 1
+					if v17 < int64(hi.X) {
+						v10 = v17
+					} else {
+						goto L1
+					}
+				}
+			}
+		L1:
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_strided_float32 = stub.Kernel{
+	Name: "strided[T=float32]", Files: &gearscFiles, PTX: "gears_ptx/strided_float32.ptx", Body: gearsc_strided_float32_cpu,
+	PerThread: 2,
+	Accesses: []stub.Access{
+		{Name: "in", Arg: 0, Rank: 1, Writes: false, OwnIndex: false, Overwrites: false},
+		{Name: "out", Arg: 2, Rank: 1, Writes: true, OwnIndex: false, Overwrites: false},
+	},
+	Limits: []stub.Limit{
+		{Place: stub.Place{File: "lanes.go", Decl: "strided", Line: 1}, Dimension: 1, Max: 1},
+		{Place: stub.Place{File: "lanes.go", Decl: "strided", Line: 1}, Dimension: 2, Max: 1},
+	},
+	Sites: []stub.Site{
+		{Place: stub.Place{File: "lanes.go", Decl: "strided", Line: 1}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "lanes.go", Decl: "strided", Line: 1}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "lanes.go", Decl: "strided", Line: 1}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "lanes.go", Decl: "strided", Line: 1}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "lanes.go", Decl: "strided", Line: 1}, Message: "index out of range [{a}] with length {b}"},
+	},
+	Sources: []stub.Source{
+		{File: "lanes.go", Decl: "element", Hash: 0xc99d3546e68b6b03},
+		{File: "lanes.go", Decl: "strided", Hash: 0x9705a09d786b8f60},
+	},
+}
+
+func gearsc_strided_float32_cpu(c *stub.Call) stub.Fault {
+	arg1 := int64(c.Args()[1].Word)
+	arg3 := int64(c.Args()[3].Word)
+	arg4 := int64(c.Args()[4].Word)
+	p0 := stub.Pointer(c, 0) // in
+	p1 := stub.Pointer(c, 2) // out
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			v1 := int64(lo.X) * 2
+			v2 := v1 + 1
+			if !(v2 < arg3) {
+				return stub.Fault{Site: 1, A: uint64(v2), B: uint64(arg3)}
+			}
+			v3 := int64(hi.X) * 2
+			v4 := v3 + -2
+			v5 := v3 + -1
+			if !(v5 < arg3) {
+				return stub.Fault{Site: 1, A: uint64(v5), B: uint64(arg3)}
+			}
+			v6 := arg4 + (int64(lo.X) * 3)
+			if !(uint64(v6) < uint64(arg1)) {
+				return stub.Fault{Site: 2, A: uint64(v6), B: uint64(arg1)}
+			}
+			v7 := (arg4 + (int64(hi.X) * 3)) + -3
+			if !(uint64(v7) < uint64(arg1)) {
+				return stub.Fault{Site: 2, A: uint64(v7), B: uint64(arg1)}
+			}
+			if !(v1 < arg1) {
+				return stub.Fault{Site: 3, A: uint64(v1), B: uint64(arg1)}
+			}
+			if !(v4 < arg1) {
+				return stub.Fault{Site: 3, A: uint64(v4), B: uint64(arg1)}
+			}
+			v8 := (arg1 - int64(lo.X)) + -1
+			if !(uint64(v8) < uint64(arg1)) {
+				return stub.Fault{Site: 4, A: uint64(v8), B: uint64(arg1)}
+			}
+			v9 := arg1 - int64(hi.X)
+			if !(uint64(v9) < uint64(arg1)) {
+				return stub.Fault{Site: 4, A: uint64(v9), B: uint64(arg1)}
+			}
+			{
+				v10 := int64(lo.X)
+				for {
+					v11 := v10 * 8
+					v12 := *(*float32)(unsafe.Add(p0, (arg4+(v10*3))*4))
+					v13 := *(*float32)(unsafe.Add(p0, v11))
+					v14 := *(*float32)(unsafe.Add(p0, ((arg1-v10)*4)+-4))
+					v15 := arg4 * v10
+					if !(uint64(v15) < uint64(arg1)) {
+						return stub.Fault{Site: 5, A: uint64(v15), B: uint64(arg1)}
+					}
+					v16 := *(*float32)(unsafe.Add(p0, v15*4))
+					*(*float32)(unsafe.Add(p1, v11+4)) = ((v12 - v13) + v14) - v16
+					v17 := v10 + 1
+					if v17 < int64(hi.X) {
+						v10 = v17
+					} else {
+						goto L1
+					}
+				}
+			}
+		L1:
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_strided_int64 = stub.Kernel{
+	Name: "strided[T=int64]", Files: &gearscFiles, PTX: "gears_ptx/strided_int64.ptx", Body: gearsc_strided_int64_cpu,
+	PerThread: 1,
+	Accesses: []stub.Access{
+		{Name: "in", Arg: 0, Rank: 1, Writes: false, OwnIndex: false, Overwrites: false},
+		{Name: "out", Arg: 2, Rank: 1, Writes: true, OwnIndex: false, Overwrites: false},
+	},
+	Limits: []stub.Limit{
+		{Place: stub.Place{File: "lanes.go", Decl: "strided", Line: 1}, Dimension: 1, Max: 1},
+		{Place: stub.Place{File: "lanes.go", Decl: "strided", Line: 1}, Dimension: 2, Max: 1},
+	},
+	Sites: []stub.Site{
+		{Place: stub.Place{File: "lanes.go", Decl: "strided", Line: 1}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "lanes.go", Decl: "strided", Line: 1}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "lanes.go", Decl: "strided", Line: 1}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "lanes.go", Decl: "strided", Line: 1}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "lanes.go", Decl: "strided", Line: 1}, Message: "index out of range [{a}] with length {b}"},
+	},
+	Sources: []stub.Source{
+		{File: "lanes.go", Decl: "element", Hash: 0xc99d3546e68b6b03},
+		{File: "lanes.go", Decl: "strided", Hash: 0x9705a09d786b8f60},
+	},
+}
+
+func gearsc_strided_int64_cpu(c *stub.Call) stub.Fault {
+	arg1 := int64(c.Args()[1].Word)
+	arg3 := int64(c.Args()[3].Word)
+	arg4 := int64(c.Args()[4].Word)
+	p0 := stub.Pointer(c, 0) // in
+	p1 := stub.Pointer(c, 2) // out
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			v1 := int64(lo.X) * 2
+			v2 := v1 + 1
+			if !(v2 < arg3) {
+				return stub.Fault{Site: 1, A: uint64(v2), B: uint64(arg3)}
+			}
+			v3 := int64(hi.X) * 2
+			v4 := v3 + -2
+			v5 := v3 + -1
+			if !(v5 < arg3) {
+				return stub.Fault{Site: 1, A: uint64(v5), B: uint64(arg3)}
+			}
+			v6 := arg4 + (int64(lo.X) * 3)
+			if !(uint64(v6) < uint64(arg1)) {
+				return stub.Fault{Site: 2, A: uint64(v6), B: uint64(arg1)}
+			}
+			v7 := (arg4 + (int64(hi.X) * 3)) + -3
+			if !(uint64(v7) < uint64(arg1)) {
+				return stub.Fault{Site: 2, A: uint64(v7), B: uint64(arg1)}
+			}
+			if !(v1 < arg1) {
+				return stub.Fault{Site: 3, A: uint64(v1), B: uint64(arg1)}
+			}
+			if !(v4 < arg1) {
+				return stub.Fault{Site: 3, A: uint64(v4), B: uint64(arg1)}
+			}
+			v8 := (arg1 - int64(lo.X)) + -1
+			if !(uint64(v8) < uint64(arg1)) {
+				return stub.Fault{Site: 4, A: uint64(v8), B: uint64(arg1)}
+			}
+			v9 := arg1 - int64(hi.X)
+			if !(uint64(v9) < uint64(arg1)) {
+				return stub.Fault{Site: 4, A: uint64(v9), B: uint64(arg1)}
+			}
+			{
+				v10 := int64(lo.X)
+				for {
+					v11 := v10 * 16
+					v12 := *(*int64)(unsafe.Add(p0, (arg4+(v10*3))*8))
+					v13 := *(*int64)(unsafe.Add(p0, v11))
+					v14 := *(*int64)(unsafe.Add(p0, ((arg1-v10)*8)+-8))
+					v15 := arg4 * v10
+					if !(uint64(v15) < uint64(arg1)) {
+						return stub.Fault{Site: 5, A: uint64(v15), B: uint64(arg1)}
+					}
+					v16 := *(*int64)(unsafe.Add(p0, v15*8))
+					*(*int64)(unsafe.Add(p1, v11+8)) = ((v12 - v13) + v14) - v16
+					v17 := v10 + 1
+					if v17 < int64(hi.X) {
+						v10 = v17
+					} else {
+						goto L1
+					}
+				}
+			}
+		L1:
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_shuffled_uint8 = stub.Kernel{
+	Name: "shuffled[T=uint8]", Files: &gearscFiles, PTX: "gears_ptx/shuffled_uint8.ptx", Body: gearsc_shuffled_uint8_cpu,
+	PerThread: 4,
+	Accesses: []stub.Access{
+		{Name: "in", Arg: 0, Rank: 1, Writes: false, OwnIndex: false, Overwrites: false},
+		{Name: "out", Arg: 2, Rank: 1, Writes: true, OwnIndex: false, Overwrites: false},
+	},
+	Sites: []stub.Site{
+		{Place: stub.Place{File: "lanes.go", Decl: "shuffled", Line: 5}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "lanes.go", Decl: "shuffled", Line: 5}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "lanes.go", Decl: "shuffled", Line: 2}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "lanes.go", Decl: "shuffled", Line: 5}, Message: "integer divide by zero"},
+	},
+	Sources: []stub.Source{
+		{File: "lanes.go", Decl: "element", Hash: 0xc99d3546e68b6b03},
+		{File: "lanes.go", Decl: "shuffled", Hash: 0x61419f2a11828214},
+	},
+}
+
+func gearsc_shuffled_uint8_cpu(c *stub.Call) stub.Fault {
+	arg1 := int64(c.Args()[1].Word)
+	arg3 := int64(c.Args()[3].Word)
+	arg4 := int64(c.Args()[4].Word)
+	p0 := stub.Pointer(c, 0) // in
+	p1 := stub.Pointer(c, 2) // out
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			v1 := int64(hi.X) + -1
+			if !(int64(lo.X) < arg1) {
+				return stub.Fault{Site: 3, A: uint64(int64(lo.X)), B: uint64(arg1)}
+			}
+			if !(v1 < arg1) {
+				return stub.Fault{Site: 3, A: uint64(v1), B: uint64(arg1)}
+			}
+			v2 := arg1 + -1
+			{
+				v3 := int64(lo.X)
+				for {
+					v4 := *(*uint8)(unsafe.Add(p0, v3))
+					v5 := (0 < v4) && (v4 < 100)
+					var v6 int64
+					{
+						if v5 {
+							v6 = int64(v4) % arg1
+						} else {
+							v6 = v2
+						}
+					}
+					if !(!(arg3 == 0)) {
+						return stub.Fault{Site: 4, A: uint64(0), B: uint64(0)}
+					}
+					v7 := (arg4 * v3) % arg3
+					if !(uint64(v7) < uint64(arg3)) {
+						return stub.Fault{Site: 1, A: uint64(v7), B: uint64(arg3)}
+					}
+					if !(v6 < arg1) {
+						return stub.Fault{Site: 2, A: uint64(v6), B: uint64(arg1)}
+					}
+					v8 := *(*uint8)(unsafe.Add(p0, v6))
+					*(*uint8)(unsafe.Add(p1, v7)) = v8
+					v9 := v3 + 1
+					if v9 < int64(hi.X) {
+						v3 = v9
+					} else {
+						goto L1
+					}
+				}
+			}
+		L1:
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_shuffled_int16 = stub.Kernel{
+	Name: "shuffled[T=int16]", Files: &gearscFiles, PTX: "gears_ptx/shuffled_int16.ptx", Body: gearsc_shuffled_int16_cpu,
+	PerThread: 4,
+	Accesses: []stub.Access{
+		{Name: "in", Arg: 0, Rank: 1, Writes: false, OwnIndex: false, Overwrites: false},
+		{Name: "out", Arg: 2, Rank: 1, Writes: true, OwnIndex: false, Overwrites: false},
+	},
+	Sites: []stub.Site{
+		{Place: stub.Place{File: "lanes.go", Decl: "shuffled", Line: 5}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "lanes.go", Decl: "shuffled", Line: 5}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "lanes.go", Decl: "shuffled", Line: 2}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "lanes.go", Decl: "shuffled", Line: 5}, Message: "integer divide by zero"},
+	},
+	Sources: []stub.Source{
+		{File: "lanes.go", Decl: "element", Hash: 0xc99d3546e68b6b03},
+		{File: "lanes.go", Decl: "shuffled", Hash: 0x61419f2a11828214},
+	},
+}
+
+func gearsc_shuffled_int16_cpu(c *stub.Call) stub.Fault {
+	arg1 := int64(c.Args()[1].Word)
+	arg3 := int64(c.Args()[3].Word)
+	arg4 := int64(c.Args()[4].Word)
+	p0 := stub.Pointer(c, 0) // in
+	p1 := stub.Pointer(c, 2) // out
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			v1 := int64(hi.X) + -1
+			if !(int64(lo.X) < arg1) {
+				return stub.Fault{Site: 3, A: uint64(int64(lo.X)), B: uint64(arg1)}
+			}
+			if !(v1 < arg1) {
+				return stub.Fault{Site: 3, A: uint64(v1), B: uint64(arg1)}
+			}
+			v2 := arg1 + -1
+			{
+				v3 := int64(lo.X)
+				for {
+					v4 := *(*int16)(unsafe.Add(p0, v3*2))
+					v5 := (0 < v4) && (v4 < 100)
+					var v6 int64
+					{
+						if v5 {
+							v6 = int64(v4) % arg1
+						} else {
+							v6 = v2
+						}
+					}
+					if !(!(arg3 == 0)) {
+						return stub.Fault{Site: 4, A: uint64(0), B: uint64(0)}
+					}
+					v7 := (arg4 * v3) % arg3
+					if !(uint64(v7) < uint64(arg3)) {
+						return stub.Fault{Site: 1, A: uint64(v7), B: uint64(arg3)}
+					}
+					if !(v6 < arg1) {
+						return stub.Fault{Site: 2, A: uint64(v6), B: uint64(arg1)}
+					}
+					v8 := *(*int16)(unsafe.Add(p0, v6*2))
+					*(*int16)(unsafe.Add(p1, v7*2)) = v8
+					v9 := v3 + 1
+					if v9 < int64(hi.X) {
+						v3 = v9
+					} else {
+						goto L1
+					}
+				}
+			}
+		L1:
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_shuffled_float32 = stub.Kernel{
+	Name: "shuffled[T=float32]", Files: &gearscFiles, PTX: "gears_ptx/shuffled_float32.ptx", Body: gearsc_shuffled_float32_cpu,
+	PerThread: 4,
+	Accesses: []stub.Access{
+		{Name: "in", Arg: 0, Rank: 1, Writes: false, OwnIndex: false, Overwrites: false},
+		{Name: "out", Arg: 2, Rank: 1, Writes: true, OwnIndex: false, Overwrites: false},
+	},
+	Sites: []stub.Site{
+		{Place: stub.Place{File: "lanes.go", Decl: "shuffled", Line: 5}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "lanes.go", Decl: "shuffled", Line: 5}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "lanes.go", Decl: "shuffled", Line: 2}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "lanes.go", Decl: "shuffled", Line: 5}, Message: "integer divide by zero"},
+	},
+	Sources: []stub.Source{
+		{File: "lanes.go", Decl: "element", Hash: 0xc99d3546e68b6b03},
+		{File: "lanes.go", Decl: "shuffled", Hash: 0x61419f2a11828214},
+	},
+}
+
+func gearsc_shuffled_float32_cpu(c *stub.Call) stub.Fault {
+	arg1 := int64(c.Args()[1].Word)
+	arg3 := int64(c.Args()[3].Word)
+	arg4 := int64(c.Args()[4].Word)
+	p0 := stub.Pointer(c, 0) // in
+	p1 := stub.Pointer(c, 2) // out
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			v1 := int64(hi.X) + -1
+			if !(int64(lo.X) < arg1) {
+				return stub.Fault{Site: 3, A: uint64(int64(lo.X)), B: uint64(arg1)}
+			}
+			if !(v1 < arg1) {
+				return stub.Fault{Site: 3, A: uint64(v1), B: uint64(arg1)}
+			}
+			v2 := arg1 + -1
+			{
+				v3 := int64(lo.X)
+				for {
+					v4 := *(*float32)(unsafe.Add(p0, v3*4))
+					v5 := (0 < v4) && (v4 < 100)
+					var v6 int64
+					{
+						if v5 {
+							v6 = stub.Saturate[int64](float64(v4)) % arg1
+						} else {
+							v6 = v2
+						}
+					}
+					if !(!(arg3 == 0)) {
+						return stub.Fault{Site: 4, A: uint64(0), B: uint64(0)}
+					}
+					v7 := (arg4 * v3) % arg3
+					if !(uint64(v7) < uint64(arg3)) {
+						return stub.Fault{Site: 1, A: uint64(v7), B: uint64(arg3)}
+					}
+					if !(uint64(v6) < uint64(arg1)) {
+						return stub.Fault{Site: 2, A: uint64(v6), B: uint64(arg1)}
+					}
+					v8 := *(*float32)(unsafe.Add(p0, v6*4))
+					*(*float32)(unsafe.Add(p1, v7*4)) = v8
+					v9 := v3 + 1
+					if v9 < int64(hi.X) {
+						v3 = v9
+					} else {
+						goto L1
+					}
+				}
+			}
+		L1:
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_shuffled_int64 = stub.Kernel{
+	Name: "shuffled[T=int64]", Files: &gearscFiles, PTX: "gears_ptx/shuffled_int64.ptx", Body: gearsc_shuffled_int64_cpu,
+	PerThread: 2,
+	Accesses: []stub.Access{
+		{Name: "in", Arg: 0, Rank: 1, Writes: false, OwnIndex: false, Overwrites: false},
+		{Name: "out", Arg: 2, Rank: 1, Writes: true, OwnIndex: false, Overwrites: false},
+	},
+	Sites: []stub.Site{
+		{Place: stub.Place{File: "lanes.go", Decl: "shuffled", Line: 5}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "lanes.go", Decl: "shuffled", Line: 5}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "lanes.go", Decl: "shuffled", Line: 2}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "lanes.go", Decl: "shuffled", Line: 5}, Message: "integer divide by zero"},
+	},
+	Sources: []stub.Source{
+		{File: "lanes.go", Decl: "element", Hash: 0xc99d3546e68b6b03},
+		{File: "lanes.go", Decl: "shuffled", Hash: 0x61419f2a11828214},
+	},
+}
+
+func gearsc_shuffled_int64_cpu(c *stub.Call) stub.Fault {
+	arg1 := int64(c.Args()[1].Word)
+	arg3 := int64(c.Args()[3].Word)
+	arg4 := int64(c.Args()[4].Word)
+	p0 := stub.Pointer(c, 0) // in
+	p1 := stub.Pointer(c, 2) // out
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			v1 := int64(hi.X) + -1
+			if !(int64(lo.X) < arg1) {
+				return stub.Fault{Site: 3, A: uint64(int64(lo.X)), B: uint64(arg1)}
+			}
+			if !(v1 < arg1) {
+				return stub.Fault{Site: 3, A: uint64(v1), B: uint64(arg1)}
+			}
+			v2 := arg1 + -1
+			{
+				v3 := int64(lo.X)
+				for {
+					v4 := *(*int64)(unsafe.Add(p0, v3*8))
+					v5 := (0 < v4) && (v4 < 100)
+					var v6 int64
+					{
+						if v5 {
+							v6 = v4 % arg1
+						} else {
+							v6 = v2
+						}
+					}
+					if !(!(arg3 == 0)) {
+						return stub.Fault{Site: 4, A: uint64(0), B: uint64(0)}
+					}
+					v7 := (arg4 * v3) % arg3
+					if !(uint64(v7) < uint64(arg3)) {
+						return stub.Fault{Site: 1, A: uint64(v7), B: uint64(arg3)}
+					}
+					if !(v6 < arg1) {
+						return stub.Fault{Site: 2, A: uint64(v6), B: uint64(arg1)}
+					}
+					v8 := *(*int64)(unsafe.Add(p0, v6*8))
+					*(*int64)(unsafe.Add(p1, v7*8)) = v8
+					v9 := v3 + 1
+					if v9 < int64(hi.X) {
+						v3 = v9
+					} else {
+						goto L1
+					}
+				}
+			}
+		L1:
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_guarded_uint8 = stub.Kernel{
+	Name: "guarded[T=uint8]", Files: &gearscFiles, PTX: "gears_ptx/guarded_uint8.ptx", Body: gearsc_guarded_uint8_cpu,
+	PerThread: 1,
+	Accesses: []stub.Access{
+		{Name: "in", Arg: 0, Rank: 1, Writes: false, OwnIndex: false, Overwrites: false},
+		{Name: "out", Arg: 2, Rank: 1, Writes: true, OwnIndex: false, Overwrites: false},
+	},
+	Sources: []stub.Source{
+		{File: "lanes.go", Decl: "element", Hash: 0xc99d3546e68b6b03},
+		{File: "lanes.go", Decl: "guarded", Hash: 0x4ea15efa6a0b1acb},
+	},
+}
+
+func gearsc_guarded_uint8_cpu(c *stub.Call) stub.Fault {
+	arg1 := int64(c.Args()[1].Word)
+	arg3 := int64(c.Args()[3].Word)
+	arg4 := int64(c.Args()[4].Word)
+	p0 := stub.Pointer(c, 0) // in
+	p1 := stub.Pointer(c, 2) // out
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			{
+				v1 := int64(lo.X)
+				for {
+					v2 := v1 - arg4
+					v3 := uint64(v2) < uint64(arg1)
+					var v4 uint8
+					{
+						if v3 {
+							v5 := *(*uint8)(unsafe.Add(p0, v2))
+							v4 = v5
+						} else {
+							v4 = uint8(1)
+						}
+					}
+					v6 := arg4 + v1
+					v7 := ((!(v6 < 0)) && (v6 < arg3)) && (0 < v4)
+					{
+						if v7 {
+							*(*uint8)(unsafe.Add(p1, v6)) = v4
+						}
+					}
+					v8 := v1 + 1
+					if v8 < int64(hi.X) {
+						v1 = v8
+					} else {
+						goto L1
+					}
+				}
+			}
+		L1:
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_guarded_int16 = stub.Kernel{
+	Name: "guarded[T=int16]", Files: &gearscFiles, PTX: "gears_ptx/guarded_int16.ptx", Body: gearsc_guarded_int16_cpu,
+	PerThread: 1,
+	Accesses: []stub.Access{
+		{Name: "in", Arg: 0, Rank: 1, Writes: false, OwnIndex: false, Overwrites: false},
+		{Name: "out", Arg: 2, Rank: 1, Writes: true, OwnIndex: false, Overwrites: false},
+	},
+	Sources: []stub.Source{
+		{File: "lanes.go", Decl: "element", Hash: 0xc99d3546e68b6b03},
+		{File: "lanes.go", Decl: "guarded", Hash: 0x4ea15efa6a0b1acb},
+	},
+}
+
+func gearsc_guarded_int16_cpu(c *stub.Call) stub.Fault {
+	arg1 := int64(c.Args()[1].Word)
+	arg3 := int64(c.Args()[3].Word)
+	arg4 := int64(c.Args()[4].Word)
+	p0 := stub.Pointer(c, 0) // in
+	p1 := stub.Pointer(c, 2) // out
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			{
+				v1 := int64(lo.X)
+				for {
+					v2 := v1 - arg4
+					v3 := uint64(v2) < uint64(arg1)
+					var v4 int16
+					{
+						if v3 {
+							v5 := *(*int16)(unsafe.Add(p0, v2*2))
+							v4 = v5
+						} else {
+							v4 = int16(1)
+						}
+					}
+					v6 := arg4 + v1
+					v7 := ((!(v6 < 0)) && (v6 < arg3)) && (0 < v4)
+					{
+						if v7 {
+							*(*int16)(unsafe.Add(p1, v6*2)) = v4
+						}
+					}
+					v8 := v1 + 1
+					if v8 < int64(hi.X) {
+						v1 = v8
+					} else {
+						goto L1
+					}
+				}
+			}
+		L1:
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_guarded_float32 = stub.Kernel{
+	Name: "guarded[T=float32]", Files: &gearscFiles, PTX: "gears_ptx/guarded_float32.ptx", Body: gearsc_guarded_float32_cpu,
+	PerThread: 1,
+	Accesses: []stub.Access{
+		{Name: "in", Arg: 0, Rank: 1, Writes: false, OwnIndex: false, Overwrites: false},
+		{Name: "out", Arg: 2, Rank: 1, Writes: true, OwnIndex: false, Overwrites: false},
+	},
+	Sources: []stub.Source{
+		{File: "lanes.go", Decl: "element", Hash: 0xc99d3546e68b6b03},
+		{File: "lanes.go", Decl: "guarded", Hash: 0x4ea15efa6a0b1acb},
+	},
+}
+
+func gearsc_guarded_float32_cpu(c *stub.Call) stub.Fault {
+	arg1 := int64(c.Args()[1].Word)
+	arg3 := int64(c.Args()[3].Word)
+	arg4 := int64(c.Args()[4].Word)
+	p0 := stub.Pointer(c, 0) // in
+	p1 := stub.Pointer(c, 2) // out
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			{
+				v1 := int64(lo.X)
+				for {
+					v2 := v1 - arg4
+					v3 := uint64(v2) < uint64(arg1)
+					var v4 float32
+					{
+						if v3 {
+							v5 := *(*float32)(unsafe.Add(p0, v2*4))
+							v4 = v5
+						} else {
+							v4 = float32(1)
+						}
+					}
+					v6 := arg4 + v1
+					v7 := ((!(v6 < 0)) && (v6 < arg3)) && (0 < v4)
+					{
+						if v7 {
+							*(*float32)(unsafe.Add(p1, v6*4)) = v4
+						}
+					}
+					v8 := v1 + 1
+					if v8 < int64(hi.X) {
+						v1 = v8
+					} else {
+						goto L1
+					}
+				}
+			}
+		L1:
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_guarded_int64 = stub.Kernel{
+	Name: "guarded[T=int64]", Files: &gearscFiles, PTX: "gears_ptx/guarded_int64.ptx", Body: gearsc_guarded_int64_cpu,
+	PerThread: 1,
+	Accesses: []stub.Access{
+		{Name: "in", Arg: 0, Rank: 1, Writes: false, OwnIndex: false, Overwrites: false},
+		{Name: "out", Arg: 2, Rank: 1, Writes: true, OwnIndex: false, Overwrites: false},
+	},
+	Sources: []stub.Source{
+		{File: "lanes.go", Decl: "element", Hash: 0xc99d3546e68b6b03},
+		{File: "lanes.go", Decl: "guarded", Hash: 0x4ea15efa6a0b1acb},
+	},
+}
+
+func gearsc_guarded_int64_cpu(c *stub.Call) stub.Fault {
+	arg1 := int64(c.Args()[1].Word)
+	arg3 := int64(c.Args()[3].Word)
+	arg4 := int64(c.Args()[4].Word)
+	p0 := stub.Pointer(c, 0) // in
+	p1 := stub.Pointer(c, 2) // out
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			{
+				v1 := int64(lo.X)
+				for {
+					v2 := v1 - arg4
+					v3 := uint64(v2) < uint64(arg1)
+					var v4 int64
+					{
+						if v3 {
+							v5 := *(*int64)(unsafe.Add(p0, v2*8))
+							v4 = v5
+						} else {
+							v4 = int64(1)
+						}
+					}
+					v6 := arg4 + v1
+					v7 := ((!(v6 < 0)) && (v6 < arg3)) && (0 < v4)
+					{
+						if v7 {
+							*(*int64)(unsafe.Add(p1, v6*8)) = v4
+						}
+					}
+					v8 := v1 + 1
+					if v8 < int64(hi.X) {
+						v1 = v8
+					} else {
+						goto L1
+					}
+				}
+			}
+		L1:
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_lookUp = stub.Kernel{
+	Name: "lookUp", Files: &gearscFiles, PTX: "gears_ptx/lookUp.ptx", Body: gearsc_lookUp_cpu,
+	PerThread: 1,
+	Accesses: []stub.Access{
+		{Name: "in", Arg: 0, Rank: 1, Writes: false, OwnIndex: false, Overwrites: false},
+		{Name: "out", Arg: 2, Rank: 1, Writes: true, OwnIndex: true, Overwrites: false},
+	},
+	Sites: []stub.Site{
+		{Place: stub.Place{File: "lanes.go", Decl: "lookUp", Line: 1}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "lanes.go", Decl: "lookUp", Line: 2}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "lanes.go", Decl: "lookUp", Line: 2}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "lanes.go", Decl: "lookUp", Line: 2}, Message: "integer divide by zero"},
+	},
+	Sources: []stub.Source{
+		{File: "lanes.go", Decl: "lookUp", Hash: 0xb23e6db316c17bd6},
+	},
+}
+
+func gearsc_lookUp_cpu(c *stub.Call) stub.Fault {
+	arg1 := int64(c.Args()[1].Word)
+	arg3 := int64(c.Args()[3].Word)
+	p0 := stub.Pointer(c, 0) // in
+	p1 := stub.Pointer(c, 2) // out
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			v1 := int64(hi.X) + -1
+			if !(int64(lo.X) < arg1) {
+				return stub.Fault{Site: 1, A: uint64(int64(lo.X)), B: uint64(arg1)}
+			}
+			if !(v1 < arg1) {
+				return stub.Fault{Site: 1, A: uint64(v1), B: uint64(arg1)}
+			}
+			{
+				v2 := int64(lo.X)
+				for {
+					v3 := v2 * 4
+					v4 := *(*int32)(unsafe.Add(p0, v3))
+					v5 := !(v4 == 1)
+					{
+						if v5 {
+							if !(v2 < arg3) {
+								return stub.Fault{Site: 2, A: uint64(v2), B: uint64(arg3)}
+							}
+							v6 := int64(v4)
+							if !(uint64(v6) < uint64(arg1)) {
+								return stub.Fault{Site: 3, A: uint64(v6), B: uint64(arg1)}
+							}
+							v7 := *(*int32)(unsafe.Add(p0, v6*4))
+							if !(!(v4 == 0)) {
+								return stub.Fault{Site: 4, A: uint64(0), B: uint64(0)}
+							}
+							*(*int32)(unsafe.Add(p1, v3)) = v7 / v4
+						}
+					}
+					v8 := v2 + 1
+					if v8 < int64(hi.X) {
+						v2 = v8
+					} else {
+						goto L1
+					}
+				}
+			}
+		L1:
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_pixels = stub.Kernel{
+	Name: "pixels", Files: &gearscFiles, PTX: "gears_ptx/pixels.ptx", Body: gearsc_pixels_cpu,
+	PerThread: 2,
+	Accesses: []stub.Access{
+		{Name: "in", Arg: 0, Rank: 1, Writes: false, OwnIndex: true, Overwrites: false},
+		{Name: "out", Arg: 2, Rank: 1, Writes: true, OwnIndex: true, Overwrites: false},
+	},
+	Limits: []stub.Limit{
+		{Place: stub.Place{File: "lanes.go", Decl: "pixels", Line: 3}, Dimension: 1, Max: 1},
+		{Place: stub.Place{File: "lanes.go", Decl: "pixels", Line: 3}, Dimension: 2, Max: 1},
+	},
+	Sites: []stub.Site{
+		{Place: stub.Place{File: "lanes.go", Decl: "pixels", Line: 1}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "lanes.go", Decl: "pixels", Line: 3}, Message: "index out of range [{a}] with length {b}"},
+	},
+	Sources: []stub.Source{
+		{File: "lanes.go", Decl: "pixels", Hash: 0xc679400aa3f2ca09},
+		{File: "lanes.go", Decl: "rgba", Hash: 0x39c649012e279868},
+	},
+}
+
+func gearsc_pixels_cpu(c *stub.Call) stub.Fault {
+	arg1 := int64(c.Args()[1].Word)
+	arg3 := int64(c.Args()[3].Word)
+	arg4 := int64(c.Args()[4].Word)
+	p0 := stub.Pointer(c, 0) // in
+	p1 := stub.Pointer(c, 2) // out
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			v1 := int64(hi.X) + -1
+			if !(int64(lo.X) < arg1) {
+				return stub.Fault{Site: 1, A: uint64(int64(lo.X)), B: uint64(arg1)}
+			}
+			if !(v1 < arg1) {
+				return stub.Fault{Site: 1, A: uint64(v1), B: uint64(arg1)}
+			}
+			if !(int64(lo.X) < arg3) {
+				return stub.Fault{Site: 2, A: uint64(int64(lo.X)), B: uint64(arg3)}
+			}
+			if !(v1 < arg3) {
+				return stub.Fault{Site: 2, A: uint64(v1), B: uint64(arg3)}
+			}
+			{
+				v2 := int64(lo.X)
+				for {
+					v3 := v2 * 3
+					v4 := *(*uint8)(unsafe.Add(p0, v3))
+					v5 := *(*uint8)(unsafe.Add(p0, v3+1))
+					v6 := *(*uint8)(unsafe.Add(p0, v3+2))
+					v7 := ((uint16(v4) * 77) + (uint16(v5) * 150)) + (uint16(v6) * 29)
+					v8 := v2 * 8
+					v9 := *(*uint16)(unsafe.Add(p1, v8+6))
+					*(*uint16)(unsafe.Add(p1, v8)) = v7
+					*(*uint16)(unsafe.Add(p1, v8+2)) = uint16(min(arg4+int64(v5), int64(255)))
+					*(*uint16)(unsafe.Add(p1, v8+4)) = uint16(int8(v6) >> 1)
+					*(*uint16)(unsafe.Add(p1, v8+6)) = v9
+					v10 := v2 + 1
+					if v10 < int64(hi.X) {
+						v2 = v10
+					} else {
+						goto L1
+					}
+				}
+			}
+		L1:
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_crowded = stub.Kernel{
+	Name: "crowded", Files: &gearscFiles, PTX: "gears_ptx/crowded.ptx", Body: gearsc_crowded_cpu,
+	PerThread: 2,
+	Accesses: []stub.Access{
+		{Name: "in", Arg: 0, Rank: 1, Writes: false, OwnIndex: true, Overwrites: false},
+		{Name: "out", Arg: 2, Rank: 1, Writes: true, OwnIndex: true, Overwrites: false},
+	},
+	Limits: []stub.Limit{
+		{Place: stub.Place{File: "lanes.go", Decl: "crowded", Line: 18}, Dimension: 1, Max: 1},
+		{Place: stub.Place{File: "lanes.go", Decl: "crowded", Line: 18}, Dimension: 2, Max: 1},
+	},
+	Sites: []stub.Site{
+		{Place: stub.Place{File: "lanes.go", Decl: "crowded", Line: 4}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "lanes.go", Decl: "crowded", Line: 18}, Message: "index out of range [{a}] with length {b}"},
+	},
+	Sources: []stub.Source{
+		{File: "lanes.go", Decl: "crowded", Hash: 0x230509d071f0e0d2},
+	},
+}
+
+func gearsc_crowded_cpu(c *stub.Call) stub.Fault {
+	arg1 := int64(c.Args()[1].Word)
+	arg3 := int64(c.Args()[3].Word)
+	arg4 := int64(c.Args()[4].Word)
+	p0 := stub.Pointer(c, 0) // in
+	p1 := stub.Pointer(c, 2) // out
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			v1 := int64(hi.X) + -1
+			if !(int64(lo.X) < arg1) {
+				return stub.Fault{Site: 1, A: uint64(int64(lo.X)), B: uint64(arg1)}
+			}
+			if !(v1 < arg1) {
+				return stub.Fault{Site: 1, A: uint64(v1), B: uint64(arg1)}
+			}
+			v2 := uint64(arg4)
+			{
+				v3 := int64(lo.X)
+				for {
+					v4 := v3 * 8
+					v5 := *(*uint32)(unsafe.Add(p0, v4))
+					v6 := *(*uint32)(unsafe.Add(p0, v4+4))
+					v7 := v6 * 3
+					v8 := v5 * 5
+					v9 := v6 * 7
+					v10 := v5 * 9
+					v11 := v6 * 11
+					v12 := v5 * 13
+					v13 := v6 * 15
+					v14 := v5 * 17
+					v15 := v6 * 19
+					v16 := v5 * 21
+					v17 := v6 * 23
+					v18 := v5 * 25
+					v19 := v6 * 27
+					v20 := v5 * 29
+					v21 := v6 * 31
+					v22 := v5 * 33
+					v23 := v6 * 35
+					v24 := v5 * 37
+					v25 := v6 * 39
+					v26 := v5 * 41
+					v27 := v6 * 43
+					v28 := v5 * 45
+					v29 := v6 * 47
+					v30 := v5 * 49
+					v31 := v6 * 51
+					v32 := v5 * 53
+					v33 := v6 * 55
+					v34 := v5 * 57
+					v35 := v6 * 59
+					v36 := v5 * 61
+					v37 := v6 * 63
+					v38 := v5 * 65
+					v39 := v6 * 67
+					v40 := v5 * 69
+					v41 := v6 * 71
+					v42 := v5 & 7
+					var v43 uint32
+					var v44 uint32
+					var v45 uint32
+					var v46 uint32
+					var v47 uint32
+					var v48 uint32
+					var v49 uint32
+					var v50 uint32
+					var v51 uint32
+					var v52 uint32
+					var v53 uint32
+					var v54 uint32
+					var v55 uint32
+					var v56 uint32
+					var v57 uint32
+					var v58 uint32
+					var v59 uint32
+					var v60 uint32
+					var v61 uint32
+					var v62 uint32
+					var v63 uint32
+					var v64 uint32
+					var v65 uint32
+					var v66 uint32
+					var v67 uint32
+					var v68 uint32
+					var v69 uint32
+					var v70 uint32
+					var v71 uint32
+					var v72 uint32
+					var v73 uint32
+					var v74 uint32
+					var v75 uint32
+					var v76 uint32
+					var v77 uint32
+					var v78 uint32
+					var v79 uint64
+					var v80 uint64
+					var v81 uint64
+					var v82 uint64
+					var v83 uint64
+					var v84 uint64
+					{
+						v85 := v5
+						v86 := v7
+						v87 := v8
+						v88 := v9
+						v89 := v10
+						v90 := v11
+						v91 := v12
+						v92 := v13
+						v93 := v14
+						v94 := v15
+						v95 := v16
+						v96 := v17
+						v97 := v18
+						v98 := v19
+						v99 := v20
+						v100 := v21
+						v101 := v22
+						v102 := v23
+						v103 := v24
+						v104 := v25
+						v105 := v26
+						v106 := v27
+						v107 := v28
+						v108 := v29
+						v109 := v30
+						v110 := v31
+						v111 := v32
+						v112 := v33
+						v113 := v34
+						v114 := v35
+						v115 := v36
+						v116 := v37
+						v117 := v38
+						v118 := v39
+						v119 := v40
+						v120 := v41
+						v121 := uint64(0)
+						v122 := uint64(0)
+						v123 := uint64(0)
+						v124 := uint64(0)
+						v125 := uint64(0)
+						v126 := uint64(0)
+						v127 := uint32(0)
+						for {
+							if !(v127 < v42) {
+								v43, v44, v45, v46, v47, v48, v49, v50, v51, v52, v53, v54, v55, v56, v57, v58, v59, v60, v61, v62, v63, v64, v65, v66, v67, v68, v69, v70, v71, v72, v73, v74, v75, v76, v77, v78, v79, v80, v81, v82, v83, v84 = v85, v86, v87, v88, v89, v90, v91, v92, v93, v94, v95, v96, v97, v98, v99, v100, v101, v102, v103, v104, v105, v106, v107, v108, v109, v110, v111, v112, v113, v114, v115, v116, v117, v118, v119, v120, v121, v122, v123, v124, v125, v126
+								goto L1
+							}
+							v128 := v85 + (v92 >> 3)
+							v129 := v86 + (v93 >> 3)
+							v130 := v87 + (v94 >> 3)
+							v131 := v88 + (v95 >> 3)
+							v132 := v89 + (v96 >> 3)
+							v133 := v90 + (v97 >> 3)
+							v134 := v91 + (v98 >> 3)
+							v135 := v97 + (v104 >> 3)
+							v136 := v103 + (v110 >> 3)
+							v137 := v109 + (v116 >> 3)
+							v138 := v115 + (v129 >> 3)
+							v139 := (v133 & 3) == 0
+							v140 := v2 + ((v121 * 512) ^ uint64(v128))
+							if v139 {
+								v140 = v121
+							}
+							v141 := v2 + ((v122 * 512) ^ uint64(v134))
+							if v139 {
+								v141 = v122
+							}
+							v142 := v2 + ((v123 * 512) ^ uint64(v135))
+							if v139 {
+								v142 = v123
+							}
+							v143 := v2 + ((v124 * 512) ^ uint64(v136))
+							if v139 {
+								v143 = v124
+							}
+							v144 := v2 + ((v125 * 512) ^ uint64(v137))
+							if v139 {
+								v144 = v125
+							}
+							v145 := v2 + ((v126 * 512) ^ uint64(v138))
+							if v139 {
+								v145 = v126
+							}
+							v85, v86, v87, v88, v89, v90, v91, v92, v93, v94, v95, v96, v97, v98, v99, v100, v101, v102, v103, v104, v105, v106, v107, v108, v109, v110, v111, v112, v113, v114, v115, v116, v117, v118, v119, v120, v121, v122, v123, v124, v125, v126, v127 = v128, v129, v130, v131, v132, v133, v134, v92+(v99>>3), v93+(v100>>3), v94+(v101>>3), v95+(v102>>3), v96+(v103>>3), v135, v98+(v105>>3), v99+(v106>>3), v100+(v107>>3), v101+(v108>>3), v102+(v109>>3), v136, v104+(v111>>3), v105+(v112>>3), v106+(v113>>3), v107+(v114>>3), v108+(v115>>3), v137, v110+(v117>>3), v111+(v118>>3), v112+(v119>>3), v113+(v120>>3), v114+(v128>>3), v138, v116+(v130>>3), v117+(v131>>3), v118+(v132>>3), v119+(v133>>3), v120+(v134>>3), v140, v141, v142, v143, v144, v145, v127+1
+						}
+					}
+				L1:
+					;
+					if !(v3 < arg3) {
+						return stub.Fault{Site: 2, A: uint64(v3), B: uint64(arg3)}
+					}
+					v146 := *(*uint64)(unsafe.Add(p1, v4))
+					v147 := v79 + ((v146 * 3) + uint64(v43))
+					*(*uint64)(unsafe.Add(p1, v4)) = v147
+					v148 := v80 + ((v147 * 3) + uint64(v44))
+					*(*uint64)(unsafe.Add(p1, v4)) = v148
+					v149 := v81 + ((v148 * 3) + uint64(v45))
+					*(*uint64)(unsafe.Add(p1, v4)) = v149
+					v150 := v82 + ((v149 * 3) + uint64(v46))
+					*(*uint64)(unsafe.Add(p1, v4)) = v150
+					v151 := v83 + ((v150 * 3) + uint64(v47))
+					*(*uint64)(unsafe.Add(p1, v4)) = v151
+					v152 := v84 + ((v151 * 3) + uint64(v48))
+					*(*uint64)(unsafe.Add(p1, v4)) = v152
+					v153 := v79 + ((v152 * 3) + uint64(v49))
+					*(*uint64)(unsafe.Add(p1, v4)) = v153
+					v154 := v80 + ((v153 * 3) + uint64(v50))
+					*(*uint64)(unsafe.Add(p1, v4)) = v154
+					v155 := v81 + ((v154 * 3) + uint64(v51))
+					*(*uint64)(unsafe.Add(p1, v4)) = v155
+					v156 := v82 + ((v155 * 3) + uint64(v52))
+					*(*uint64)(unsafe.Add(p1, v4)) = v156
+					v157 := v83 + ((v156 * 3) + uint64(v53))
+					*(*uint64)(unsafe.Add(p1, v4)) = v157
+					v158 := v84 + ((v157 * 3) + uint64(v54))
+					*(*uint64)(unsafe.Add(p1, v4)) = v158
+					v159 := v79 + ((v158 * 3) + uint64(v55))
+					*(*uint64)(unsafe.Add(p1, v4)) = v159
+					v160 := v80 + ((v159 * 3) + uint64(v56))
+					*(*uint64)(unsafe.Add(p1, v4)) = v160
+					v161 := v81 + ((v160 * 3) + uint64(v57))
+					*(*uint64)(unsafe.Add(p1, v4)) = v161
+					v162 := v82 + ((v161 * 3) + uint64(v58))
+					*(*uint64)(unsafe.Add(p1, v4)) = v162
+					v163 := v83 + ((v162 * 3) + uint64(v59))
+					*(*uint64)(unsafe.Add(p1, v4)) = v163
+					v164 := v84 + ((v163 * 3) + uint64(v60))
+					*(*uint64)(unsafe.Add(p1, v4)) = v164
+					v165 := v79 + ((v164 * 3) + uint64(v61))
+					*(*uint64)(unsafe.Add(p1, v4)) = v165
+					v166 := v80 + ((v165 * 3) + uint64(v62))
+					*(*uint64)(unsafe.Add(p1, v4)) = v166
+					v167 := v81 + ((v166 * 3) + uint64(v63))
+					*(*uint64)(unsafe.Add(p1, v4)) = v167
+					v168 := v82 + ((v167 * 3) + uint64(v64))
+					*(*uint64)(unsafe.Add(p1, v4)) = v168
+					v169 := v83 + ((v168 * 3) + uint64(v65))
+					*(*uint64)(unsafe.Add(p1, v4)) = v169
+					v170 := v84 + ((v169 * 3) + uint64(v66))
+					*(*uint64)(unsafe.Add(p1, v4)) = v170
+					v171 := v79 + ((v170 * 3) + uint64(v67))
+					*(*uint64)(unsafe.Add(p1, v4)) = v171
+					v172 := v80 + ((v171 * 3) + uint64(v68))
+					*(*uint64)(unsafe.Add(p1, v4)) = v172
+					v173 := v81 + ((v172 * 3) + uint64(v69))
+					*(*uint64)(unsafe.Add(p1, v4)) = v173
+					v174 := v82 + ((v173 * 3) + uint64(v70))
+					*(*uint64)(unsafe.Add(p1, v4)) = v174
+					v175 := v83 + ((v174 * 3) + uint64(v71))
+					*(*uint64)(unsafe.Add(p1, v4)) = v175
+					v176 := v84 + ((v175 * 3) + uint64(v72))
+					*(*uint64)(unsafe.Add(p1, v4)) = v176
+					v177 := v79 + ((v176 * 3) + uint64(v73))
+					*(*uint64)(unsafe.Add(p1, v4)) = v177
+					v178 := v80 + ((v177 * 3) + uint64(v74))
+					*(*uint64)(unsafe.Add(p1, v4)) = v178
+					v179 := v81 + ((v178 * 3) + uint64(v75))
+					*(*uint64)(unsafe.Add(p1, v4)) = v179
+					v180 := v82 + ((v179 * 3) + uint64(v76))
+					*(*uint64)(unsafe.Add(p1, v4)) = v180
+					v181 := v83 + ((v180 * 3) + uint64(v77))
+					*(*uint64)(unsafe.Add(p1, v4)) = v181
+					*(*uint64)(unsafe.Add(p1, v4)) = v84 + ((v181 * 3) + uint64(v78))
+					v182 := v3 + 1
+					if v182 < int64(hi.X) {
+						v3 = v182
+					} else {
+						goto L2
+					}
+				}
+			}
+		L2:
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_transposed_uint8 = stub.Kernel{
+	Name: "transposed[T=uint8]", Files: &gearscFiles, PTX: "gears_ptx/transposed_uint8.ptx", Body: gearsc_transposed_uint8_cpu,
+	Threads: 32, SharedBytes: 1056,
+	Accesses: []stub.Access{
+		{Name: "in", Arg: 0, Rank: 1, Writes: false, OwnIndex: false, Overwrites: false},
+		{Name: "out", Arg: 2, Rank: 1, Writes: true, OwnIndex: false, Overwrites: false},
+	},
+	Limits: []stub.Limit{
+		{Place: stub.Place{File: "lanes.go", Decl: "transposed", Line: 13}, Dimension: 1, Max: 1},
+		{Place: stub.Place{File: "lanes.go", Decl: "transposed", Line: 13}, Dimension: 2, Max: 1},
+	},
+	Sites: []stub.Site{
+		{Place: stub.Place{File: "lanes.go", Decl: "transposed", Line: 4}, Message: "slice bounds out of range [{a}:{b}]"},
+		{Place: stub.Place{File: "lanes.go", Decl: "transposed", Line: 4}, Message: "cannot convert slice with length {a} to array or pointer to array with length {b}"},
+		{Place: stub.Place{File: "lanes.go", Decl: "transposed", Line: 13}, Message: "index out of range [{a}] with length {b}"},
+	},
+	Sources: []stub.Source{
+		{File: "lanes.go", Decl: "import \"math/bits\"", Hash: 0x0000000000000001},
+		{File: "lanes.go", Decl: "transposed", Hash: 0xa168572ca4e8cf11},
+	},
+}
+
+func gearsc_transposed_uint8_cpu(c *stub.Call) stub.Fault {
+	arg1 := int64(c.Args()[1].Word)
+	arg3 := int64(c.Args()[3].Word)
+	arg4 := int64(c.Args()[4].Word)
+	p0 := stub.Pointer(c, 0) // in
+	var p1Words [68]uint64   // rows
+	p1 := unsafe.Pointer(&p1Words)
+	var p2Words [64]uint64 // turned
+	p2 := unsafe.Pointer(&p2Words)
+	p3 := stub.Pointer(c, 2) // out
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			for x := int64(lo.X); x < int64(hi.X); x++ {
+				for v1 := int64(0); v1 < 32; v1++ {
+					v2 := v1 * 17
+					v3 := arg4 + ((x * 512) + (v1 * 16))
+					if !(!(uint64(arg1) < uint64(v3))) {
+						return stub.Fault{Site: 1, A: uint64(v3), B: uint64(arg1)}
+					}
+					v4 := arg1 - v3
+					if !(!(v4 < 17)) {
+						return stub.Fault{Site: 2, A: uint64(v4), B: uint64(17)}
+					}
+					v5 := *(*uint8)(unsafe.Add(p0, v3))
+					v6 := *(*uint8)(unsafe.Add(p0, v3+1))
+					v7 := *(*uint8)(unsafe.Add(p0, v3+2))
+					v8 := *(*uint8)(unsafe.Add(p0, v3+3))
+					v9 := *(*uint8)(unsafe.Add(p0, v3+4))
+					v10 := *(*uint8)(unsafe.Add(p0, v3+5))
+					v11 := *(*uint8)(unsafe.Add(p0, v3+6))
+					v12 := *(*uint8)(unsafe.Add(p0, v3+7))
+					v13 := *(*uint8)(unsafe.Add(p0, v3+8))
+					v14 := *(*uint8)(unsafe.Add(p0, v3+9))
+					v15 := *(*uint8)(unsafe.Add(p0, v3+10))
+					v16 := *(*uint8)(unsafe.Add(p0, v3+11))
+					v17 := *(*uint8)(unsafe.Add(p0, v3+12))
+					v18 := *(*uint8)(unsafe.Add(p0, v3+13))
+					v19 := *(*uint8)(unsafe.Add(p0, v3+14))
+					v20 := *(*uint8)(unsafe.Add(p0, v3+15))
+					v21 := *(*uint8)(unsafe.Add(p0, v3+16))
+					*(*uint8)(unsafe.Add(p1, v2)) = v5
+					*(*uint8)(unsafe.Add(p1, v2+1)) = v6
+					*(*uint8)(unsafe.Add(p1, v2+2)) = v7
+					*(*uint8)(unsafe.Add(p1, v2+3)) = v8
+					*(*uint8)(unsafe.Add(p1, v2+4)) = v9
+					*(*uint8)(unsafe.Add(p1, v2+5)) = v10
+					*(*uint8)(unsafe.Add(p1, v2+6)) = v11
+					*(*uint8)(unsafe.Add(p1, v2+7)) = v12
+					*(*uint8)(unsafe.Add(p1, v2+8)) = v13
+					*(*uint8)(unsafe.Add(p1, v2+9)) = v14
+					*(*uint8)(unsafe.Add(p1, v2+10)) = v15
+					*(*uint8)(unsafe.Add(p1, v2+11)) = v16
+					*(*uint8)(unsafe.Add(p1, v2+12)) = v17
+					*(*uint8)(unsafe.Add(p1, v2+13)) = v18
+					*(*uint8)(unsafe.Add(p1, v2+14)) = v19
+					*(*uint8)(unsafe.Add(p1, v2+15)) = v20
+					*(*uint8)(unsafe.Add(p1, v2+16)) = v21
+				}
+				for v22 := int64(0); v22 < 32; v22++ {
+					v23 := ((v22 >> 2) * 64) + (v22 & 3)
+					v24 := (0 - v22) * 17
+					v25 := *(*uint8)(unsafe.Add(p1, v24+527))
+					v26 := *(*uint8)(unsafe.Add(p1, ((v22^5)*17)+16))
+					*(*uint8)(unsafe.Add(p2, v23)) = v25 + v26
+					v27 := *(*uint8)(unsafe.Add(p1, v24+528))
+					*(*uint8)(unsafe.Add(p2, v23+4)) = v26 + v27
+					v28 := *(*uint8)(unsafe.Add(p1, v24+529))
+					*(*uint8)(unsafe.Add(p2, v23+8)) = v26 + v28
+					v29 := *(*uint8)(unsafe.Add(p1, v24+530))
+					*(*uint8)(unsafe.Add(p2, v23+12)) = v26 + v29
+					v30 := *(*uint8)(unsafe.Add(p1, v24+531))
+					*(*uint8)(unsafe.Add(p2, v23+16)) = v26 + v30
+					v31 := *(*uint8)(unsafe.Add(p1, v24+532))
+					*(*uint8)(unsafe.Add(p2, v23+20)) = v26 + v31
+					v32 := *(*uint8)(unsafe.Add(p1, v24+533))
+					*(*uint8)(unsafe.Add(p2, v23+24)) = v26 + v32
+					v33 := *(*uint8)(unsafe.Add(p1, v24+534))
+					*(*uint8)(unsafe.Add(p2, v23+28)) = v26 + v33
+					v34 := *(*uint8)(unsafe.Add(p1, v24+535))
+					*(*uint8)(unsafe.Add(p2, v23+32)) = v26 + v34
+					v35 := *(*uint8)(unsafe.Add(p1, v24+536))
+					*(*uint8)(unsafe.Add(p2, v23+36)) = v26 + v35
+					v36 := *(*uint8)(unsafe.Add(p1, v24+537))
+					*(*uint8)(unsafe.Add(p2, v23+40)) = v26 + v36
+					v37 := *(*uint8)(unsafe.Add(p1, v24+538))
+					*(*uint8)(unsafe.Add(p2, v23+44)) = v26 + v37
+					v38 := *(*uint8)(unsafe.Add(p1, v24+539))
+					*(*uint8)(unsafe.Add(p2, v23+48)) = v26 + v38
+					v39 := *(*uint8)(unsafe.Add(p1, v24+540))
+					*(*uint8)(unsafe.Add(p2, v23+52)) = v26 + v39
+					v40 := *(*uint8)(unsafe.Add(p1, v24+541))
+					*(*uint8)(unsafe.Add(p2, v23+56)) = v26 + v40
+					v41 := *(*uint8)(unsafe.Add(p1, v24+542))
+					*(*uint8)(unsafe.Add(p2, v23+60)) = v26 + v41
+				}
+				for v42 := int64(0); v42 < 32; v42++ {
+					v43 := v42 + (x * 512)
+					if !(v43 < arg3) {
+						return stub.Fault{Site: 3, A: uint64(v43), B: uint64(arg3)}
+					}
+					v44 := v43 + 480
+					if !(v44 < arg3) {
+						return stub.Fault{Site: 3, A: uint64(v44), B: uint64(arg3)}
+					}
+					v45 := uint8(uint32(bits_.Reverse32(uint32(v42))) >> 24)
+					v46 := int64(v45>>3) * 16
+					v47 := *(*uint8)(unsafe.Add(p2, v46))
+					v48 := *(*uint8)(unsafe.Add(p2, v42))
+					*(*uint8)(unsafe.Add(p3, v43)) = v47 - v48
+					v49 := *(*uint8)(unsafe.Add(p2, v46+1))
+					v50 := *(*uint8)(unsafe.Add(p2, v42+32))
+					*(*uint8)(unsafe.Add(p3, v43+32)) = v49 - v50
+					v51 := *(*uint8)(unsafe.Add(p2, v46+2))
+					v52 := *(*uint8)(unsafe.Add(p2, v42+64))
+					*(*uint8)(unsafe.Add(p3, v43+64)) = v51 - v52
+					v53 := *(*uint8)(unsafe.Add(p2, v46+3))
+					v54 := *(*uint8)(unsafe.Add(p2, v42+96))
+					*(*uint8)(unsafe.Add(p3, v43+96)) = v53 - v54
+					v55 := *(*uint8)(unsafe.Add(p2, v46+4))
+					v56 := *(*uint8)(unsafe.Add(p2, v42+128))
+					*(*uint8)(unsafe.Add(p3, v43+128)) = v55 - v56
+					v57 := *(*uint8)(unsafe.Add(p2, v46+5))
+					v58 := *(*uint8)(unsafe.Add(p2, v42+160))
+					*(*uint8)(unsafe.Add(p3, v43+160)) = v57 - v58
+					v59 := *(*uint8)(unsafe.Add(p2, v46+6))
+					v60 := *(*uint8)(unsafe.Add(p2, v42+192))
+					*(*uint8)(unsafe.Add(p3, v43+192)) = v59 - v60
+					v61 := *(*uint8)(unsafe.Add(p2, v46+7))
+					v62 := *(*uint8)(unsafe.Add(p2, v42+224))
+					*(*uint8)(unsafe.Add(p3, v43+224)) = v61 - v62
+					v63 := *(*uint8)(unsafe.Add(p2, v46+8))
+					v64 := *(*uint8)(unsafe.Add(p2, v42+256))
+					*(*uint8)(unsafe.Add(p3, v43+256)) = v63 - v64
+					v65 := *(*uint8)(unsafe.Add(p2, v46+9))
+					v66 := *(*uint8)(unsafe.Add(p2, v42+288))
+					*(*uint8)(unsafe.Add(p3, v43+288)) = v65 - v66
+					v67 := *(*uint8)(unsafe.Add(p2, v46+10))
+					v68 := *(*uint8)(unsafe.Add(p2, v42+320))
+					*(*uint8)(unsafe.Add(p3, v43+320)) = v67 - v68
+					v69 := *(*uint8)(unsafe.Add(p2, v46+11))
+					v70 := *(*uint8)(unsafe.Add(p2, v42+352))
+					*(*uint8)(unsafe.Add(p3, v43+352)) = v69 - v70
+					v71 := *(*uint8)(unsafe.Add(p2, v46+12))
+					v72 := *(*uint8)(unsafe.Add(p2, v42+384))
+					*(*uint8)(unsafe.Add(p3, v43+384)) = v71 - v72
+					v73 := *(*uint8)(unsafe.Add(p2, v46+13))
+					v74 := *(*uint8)(unsafe.Add(p2, v42+416))
+					*(*uint8)(unsafe.Add(p3, v43+416)) = v73 - v74
+					v75 := *(*uint8)(unsafe.Add(p2, v46+14))
+					v76 := *(*uint8)(unsafe.Add(p2, v42+448))
+					*(*uint8)(unsafe.Add(p3, v43+448)) = v75 - v76
+					v77 := *(*uint8)(unsafe.Add(p2, v46+15))
+					v78 := *(*uint8)(unsafe.Add(p2, v42+480))
+					*(*uint8)(unsafe.Add(p3, v43+480)) = v77 - v78
+				}
+			}
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_transposed_float32 = stub.Kernel{
+	Name: "transposed[T=float32]", Files: &gearscFiles, PTX: "gears_ptx/transposed_float32.ptx", Body: gearsc_transposed_float32_cpu,
+	Threads: 32, SharedBytes: 4224,
+	Accesses: []stub.Access{
+		{Name: "in", Arg: 0, Rank: 1, Writes: false, OwnIndex: false, Overwrites: false},
+		{Name: "out", Arg: 2, Rank: 1, Writes: true, OwnIndex: false, Overwrites: false},
+	},
+	Limits: []stub.Limit{
+		{Place: stub.Place{File: "lanes.go", Decl: "transposed", Line: 13}, Dimension: 1, Max: 1},
+		{Place: stub.Place{File: "lanes.go", Decl: "transposed", Line: 13}, Dimension: 2, Max: 1},
+	},
+	Sites: []stub.Site{
+		{Place: stub.Place{File: "lanes.go", Decl: "transposed", Line: 4}, Message: "slice bounds out of range [{a}:{b}]"},
+		{Place: stub.Place{File: "lanes.go", Decl: "transposed", Line: 4}, Message: "cannot convert slice with length {a} to array or pointer to array with length {b}"},
+		{Place: stub.Place{File: "lanes.go", Decl: "transposed", Line: 13}, Message: "index out of range [{a}] with length {b}"},
+	},
+	Sources: []stub.Source{
+		{File: "lanes.go", Decl: "import \"math/bits\"", Hash: 0x0000000000000001},
+		{File: "lanes.go", Decl: "transposed", Hash: 0xa168572ca4e8cf11},
+	},
+}
+
+func gearsc_transposed_float32_cpu(c *stub.Call) stub.Fault {
+	arg1 := int64(c.Args()[1].Word)
+	arg3 := int64(c.Args()[3].Word)
+	arg4 := int64(c.Args()[4].Word)
+	p0 := stub.Pointer(c, 0) // in
+	var p1Words [272]uint64  // rows
+	p1 := unsafe.Pointer(&p1Words)
+	var p2Words [256]uint64 // turned
+	p2 := unsafe.Pointer(&p2Words)
+	p3 := stub.Pointer(c, 2) // out
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			for x := int64(lo.X); x < int64(hi.X); x++ {
+				for v1 := int64(0); v1 < 32; v1++ {
+					v2 := v1 * 68
+					v3 := arg4 + ((x * 512) + (v1 * 16))
+					if !(!(uint64(arg1) < uint64(v3))) {
+						return stub.Fault{Site: 1, A: uint64(v3), B: uint64(arg1)}
+					}
+					v4 := v3 * 4
+					v5 := arg1 - v3
+					if !(!(v5 < 17)) {
+						return stub.Fault{Site: 2, A: uint64(v5), B: uint64(17)}
+					}
+					v6 := *(*float32)(unsafe.Add(p0, v4))
+					v7 := *(*float32)(unsafe.Add(p0, v4+4))
+					v8 := *(*float32)(unsafe.Add(p0, v4+8))
+					v9 := *(*float32)(unsafe.Add(p0, v4+12))
+					v10 := *(*float32)(unsafe.Add(p0, v4+16))
+					v11 := *(*float32)(unsafe.Add(p0, v4+20))
+					v12 := *(*float32)(unsafe.Add(p0, v4+24))
+					v13 := *(*float32)(unsafe.Add(p0, v4+28))
+					v14 := *(*float32)(unsafe.Add(p0, v4+32))
+					v15 := *(*float32)(unsafe.Add(p0, v4+36))
+					v16 := *(*float32)(unsafe.Add(p0, v4+40))
+					v17 := *(*float32)(unsafe.Add(p0, v4+44))
+					v18 := *(*float32)(unsafe.Add(p0, v4+48))
+					v19 := *(*float32)(unsafe.Add(p0, v4+52))
+					v20 := *(*float32)(unsafe.Add(p0, v4+56))
+					v21 := *(*float32)(unsafe.Add(p0, v4+60))
+					v22 := *(*float32)(unsafe.Add(p0, v4+64))
+					*(*float32)(unsafe.Add(p1, v2)) = v6
+					*(*float32)(unsafe.Add(p1, v2+4)) = v7
+					*(*float32)(unsafe.Add(p1, v2+8)) = v8
+					*(*float32)(unsafe.Add(p1, v2+12)) = v9
+					*(*float32)(unsafe.Add(p1, v2+16)) = v10
+					*(*float32)(unsafe.Add(p1, v2+20)) = v11
+					*(*float32)(unsafe.Add(p1, v2+24)) = v12
+					*(*float32)(unsafe.Add(p1, v2+28)) = v13
+					*(*float32)(unsafe.Add(p1, v2+32)) = v14
+					*(*float32)(unsafe.Add(p1, v2+36)) = v15
+					*(*float32)(unsafe.Add(p1, v2+40)) = v16
+					*(*float32)(unsafe.Add(p1, v2+44)) = v17
+					*(*float32)(unsafe.Add(p1, v2+48)) = v18
+					*(*float32)(unsafe.Add(p1, v2+52)) = v19
+					*(*float32)(unsafe.Add(p1, v2+56)) = v20
+					*(*float32)(unsafe.Add(p1, v2+60)) = v21
+					*(*float32)(unsafe.Add(p1, v2+64)) = v22
+				}
+				for v23 := int64(0); v23 < 32; v23++ {
+					v24 := (((v23 >> 2) * 64) + (v23 & 3)) * 4
+					v25 := (0 - v23) * 68
+					v26 := *(*float32)(unsafe.Add(p1, v25+2108))
+					v27 := *(*float32)(unsafe.Add(p1, ((v23^5)*68)+64))
+					*(*float32)(unsafe.Add(p2, v24)) = v26 + v27
+					v28 := *(*float32)(unsafe.Add(p1, v25+2112))
+					*(*float32)(unsafe.Add(p2, v24+16)) = v27 + v28
+					v29 := *(*float32)(unsafe.Add(p1, v25+2116))
+					*(*float32)(unsafe.Add(p2, v24+32)) = v27 + v29
+					v30 := *(*float32)(unsafe.Add(p1, v25+2120))
+					*(*float32)(unsafe.Add(p2, v24+48)) = v27 + v30
+					v31 := *(*float32)(unsafe.Add(p1, v25+2124))
+					*(*float32)(unsafe.Add(p2, v24+64)) = v27 + v31
+					v32 := *(*float32)(unsafe.Add(p1, v25+2128))
+					*(*float32)(unsafe.Add(p2, v24+80)) = v27 + v32
+					v33 := *(*float32)(unsafe.Add(p1, v25+2132))
+					*(*float32)(unsafe.Add(p2, v24+96)) = v27 + v33
+					v34 := *(*float32)(unsafe.Add(p1, v25+2136))
+					*(*float32)(unsafe.Add(p2, v24+112)) = v27 + v34
+					v35 := *(*float32)(unsafe.Add(p1, v25+2140))
+					*(*float32)(unsafe.Add(p2, v24+128)) = v27 + v35
+					v36 := *(*float32)(unsafe.Add(p1, v25+2144))
+					*(*float32)(unsafe.Add(p2, v24+144)) = v27 + v36
+					v37 := *(*float32)(unsafe.Add(p1, v25+2148))
+					*(*float32)(unsafe.Add(p2, v24+160)) = v27 + v37
+					v38 := *(*float32)(unsafe.Add(p1, v25+2152))
+					*(*float32)(unsafe.Add(p2, v24+176)) = v27 + v38
+					v39 := *(*float32)(unsafe.Add(p1, v25+2156))
+					*(*float32)(unsafe.Add(p2, v24+192)) = v27 + v39
+					v40 := *(*float32)(unsafe.Add(p1, v25+2160))
+					*(*float32)(unsafe.Add(p2, v24+208)) = v27 + v40
+					v41 := *(*float32)(unsafe.Add(p1, v25+2164))
+					*(*float32)(unsafe.Add(p2, v24+224)) = v27 + v41
+					v42 := *(*float32)(unsafe.Add(p1, v25+2168))
+					*(*float32)(unsafe.Add(p2, v24+240)) = v27 + v42
+				}
+				for v43 := int64(0); v43 < 32; v43++ {
+					v44 := v43 + (x * 512)
+					if !(v44 < arg3) {
+						return stub.Fault{Site: 3, A: uint64(v44), B: uint64(arg3)}
+					}
+					v45 := v44 + 480
+					if !(v45 < arg3) {
+						return stub.Fault{Site: 3, A: uint64(v45), B: uint64(arg3)}
+					}
+					v46 := v44 * 4
+					v47 := uint8(uint32(bits_.Reverse32(uint32(v43))) >> 24)
+					v48 := int64(v47>>3) * 64
+					v49 := *(*float32)(unsafe.Add(p2, v48))
+					v50 := v43 * 4
+					v51 := *(*float32)(unsafe.Add(p2, v50))
+					*(*float32)(unsafe.Add(p3, v46)) = v49 - v51
+					v52 := *(*float32)(unsafe.Add(p2, v48+4))
+					v53 := *(*float32)(unsafe.Add(p2, v50+128))
+					*(*float32)(unsafe.Add(p3, v46+128)) = v52 - v53
+					v54 := *(*float32)(unsafe.Add(p2, v48+8))
+					v55 := *(*float32)(unsafe.Add(p2, v50+256))
+					*(*float32)(unsafe.Add(p3, v46+256)) = v54 - v55
+					v56 := *(*float32)(unsafe.Add(p2, v48+12))
+					v57 := *(*float32)(unsafe.Add(p2, v50+384))
+					*(*float32)(unsafe.Add(p3, v46+384)) = v56 - v57
+					v58 := *(*float32)(unsafe.Add(p2, v48+16))
+					v59 := *(*float32)(unsafe.Add(p2, v50+512))
+					*(*float32)(unsafe.Add(p3, v46+512)) = v58 - v59
+					v60 := *(*float32)(unsafe.Add(p2, v48+20))
+					v61 := *(*float32)(unsafe.Add(p2, v50+640))
+					*(*float32)(unsafe.Add(p3, v46+640)) = v60 - v61
+					v62 := *(*float32)(unsafe.Add(p2, v48+24))
+					v63 := *(*float32)(unsafe.Add(p2, v50+768))
+					*(*float32)(unsafe.Add(p3, v46+768)) = v62 - v63
+					v64 := *(*float32)(unsafe.Add(p2, v48+28))
+					v65 := *(*float32)(unsafe.Add(p2, v50+896))
+					*(*float32)(unsafe.Add(p3, v46+896)) = v64 - v65
+					v66 := *(*float32)(unsafe.Add(p2, v48+32))
+					v67 := *(*float32)(unsafe.Add(p2, v50+1024))
+					*(*float32)(unsafe.Add(p3, v46+1024)) = v66 - v67
+					v68 := *(*float32)(unsafe.Add(p2, v48+36))
+					v69 := *(*float32)(unsafe.Add(p2, v50+1152))
+					*(*float32)(unsafe.Add(p3, v46+1152)) = v68 - v69
+					v70 := *(*float32)(unsafe.Add(p2, v48+40))
+					v71 := *(*float32)(unsafe.Add(p2, v50+1280))
+					*(*float32)(unsafe.Add(p3, v46+1280)) = v70 - v71
+					v72 := *(*float32)(unsafe.Add(p2, v48+44))
+					v73 := *(*float32)(unsafe.Add(p2, v50+1408))
+					*(*float32)(unsafe.Add(p3, v46+1408)) = v72 - v73
+					v74 := *(*float32)(unsafe.Add(p2, v48+48))
+					v75 := *(*float32)(unsafe.Add(p2, v50+1536))
+					*(*float32)(unsafe.Add(p3, v46+1536)) = v74 - v75
+					v76 := *(*float32)(unsafe.Add(p2, v48+52))
+					v77 := *(*float32)(unsafe.Add(p2, v50+1664))
+					*(*float32)(unsafe.Add(p3, v46+1664)) = v76 - v77
+					v78 := *(*float32)(unsafe.Add(p2, v48+56))
+					v79 := *(*float32)(unsafe.Add(p2, v50+1792))
+					*(*float32)(unsafe.Add(p3, v46+1792)) = v78 - v79
+					v80 := *(*float32)(unsafe.Add(p2, v48+60))
+					v81 := *(*float32)(unsafe.Add(p2, v50+1920))
+					*(*float32)(unsafe.Add(p3, v46+1920)) = v80 - v81
+				}
+			}
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_transposed_int64 = stub.Kernel{
+	Name: "transposed[T=int64]", Files: &gearscFiles, PTX: "gears_ptx/transposed_int64.ptx", Body: gearsc_transposed_int64_cpu,
+	Threads: 32, SharedBytes: 8448,
+	Accesses: []stub.Access{
+		{Name: "in", Arg: 0, Rank: 1, Writes: false, OwnIndex: false, Overwrites: false},
+		{Name: "out", Arg: 2, Rank: 1, Writes: true, OwnIndex: false, Overwrites: false},
+	},
+	Limits: []stub.Limit{
+		{Place: stub.Place{File: "lanes.go", Decl: "transposed", Line: 13}, Dimension: 1, Max: 1},
+		{Place: stub.Place{File: "lanes.go", Decl: "transposed", Line: 13}, Dimension: 2, Max: 1},
+	},
+	Sites: []stub.Site{
+		{Place: stub.Place{File: "lanes.go", Decl: "transposed", Line: 4}, Message: "slice bounds out of range [{a}:{b}]"},
+		{Place: stub.Place{File: "lanes.go", Decl: "transposed", Line: 4}, Message: "cannot convert slice with length {a} to array or pointer to array with length {b}"},
+		{Place: stub.Place{File: "lanes.go", Decl: "transposed", Line: 13}, Message: "index out of range [{a}] with length {b}"},
+	},
+	Sources: []stub.Source{
+		{File: "lanes.go", Decl: "import \"math/bits\"", Hash: 0x0000000000000001},
+		{File: "lanes.go", Decl: "transposed", Hash: 0xa168572ca4e8cf11},
+	},
+}
+
+func gearsc_transposed_int64_cpu(c *stub.Call) stub.Fault {
+	arg1 := int64(c.Args()[1].Word)
+	arg3 := int64(c.Args()[3].Word)
+	arg4 := int64(c.Args()[4].Word)
+	p0 := stub.Pointer(c, 0) // in
+	var p1Words [544]uint64  // rows
+	p1 := unsafe.Pointer(&p1Words)
+	var p2Words [512]uint64 // turned
+	p2 := unsafe.Pointer(&p2Words)
+	p3 := stub.Pointer(c, 2) // out
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			for x := int64(lo.X); x < int64(hi.X); x++ {
+				for v1 := int64(0); v1 < 32; v1++ {
+					v2 := v1 * 136
+					v3 := arg4 + ((x * 512) + (v1 * 16))
+					if !(!(uint64(arg1) < uint64(v3))) {
+						return stub.Fault{Site: 1, A: uint64(v3), B: uint64(arg1)}
+					}
+					v4 := v3 * 8
+					v5 := arg1 - v3
+					if !(!(v5 < 17)) {
+						return stub.Fault{Site: 2, A: uint64(v5), B: uint64(17)}
+					}
+					v6 := *(*int64)(unsafe.Add(p0, v4))
+					v7 := *(*int64)(unsafe.Add(p0, v4+8))
+					v8 := *(*int64)(unsafe.Add(p0, v4+16))
+					v9 := *(*int64)(unsafe.Add(p0, v4+24))
+					v10 := *(*int64)(unsafe.Add(p0, v4+32))
+					v11 := *(*int64)(unsafe.Add(p0, v4+40))
+					v12 := *(*int64)(unsafe.Add(p0, v4+48))
+					v13 := *(*int64)(unsafe.Add(p0, v4+56))
+					v14 := *(*int64)(unsafe.Add(p0, v4+64))
+					v15 := *(*int64)(unsafe.Add(p0, v4+72))
+					v16 := *(*int64)(unsafe.Add(p0, v4+80))
+					v17 := *(*int64)(unsafe.Add(p0, v4+88))
+					v18 := *(*int64)(unsafe.Add(p0, v4+96))
+					v19 := *(*int64)(unsafe.Add(p0, v4+104))
+					v20 := *(*int64)(unsafe.Add(p0, v4+112))
+					v21 := *(*int64)(unsafe.Add(p0, v4+120))
+					v22 := *(*int64)(unsafe.Add(p0, v4+128))
+					*(*int64)(unsafe.Add(p1, v2)) = v6
+					*(*int64)(unsafe.Add(p1, v2+8)) = v7
+					*(*int64)(unsafe.Add(p1, v2+16)) = v8
+					*(*int64)(unsafe.Add(p1, v2+24)) = v9
+					*(*int64)(unsafe.Add(p1, v2+32)) = v10
+					*(*int64)(unsafe.Add(p1, v2+40)) = v11
+					*(*int64)(unsafe.Add(p1, v2+48)) = v12
+					*(*int64)(unsafe.Add(p1, v2+56)) = v13
+					*(*int64)(unsafe.Add(p1, v2+64)) = v14
+					*(*int64)(unsafe.Add(p1, v2+72)) = v15
+					*(*int64)(unsafe.Add(p1, v2+80)) = v16
+					*(*int64)(unsafe.Add(p1, v2+88)) = v17
+					*(*int64)(unsafe.Add(p1, v2+96)) = v18
+					*(*int64)(unsafe.Add(p1, v2+104)) = v19
+					*(*int64)(unsafe.Add(p1, v2+112)) = v20
+					*(*int64)(unsafe.Add(p1, v2+120)) = v21
+					*(*int64)(unsafe.Add(p1, v2+128)) = v22
+				}
+				for v23 := int64(0); v23 < 32; v23++ {
+					v24 := (((v23 >> 2) * 64) + (v23 & 3)) * 8
+					v25 := (0 - v23) * 136
+					v26 := *(*int64)(unsafe.Add(p1, v25+4216))
+					v27 := *(*int64)(unsafe.Add(p1, ((v23^5)*136)+128))
+					*(*int64)(unsafe.Add(p2, v24)) = v26 + v27
+					v28 := *(*int64)(unsafe.Add(p1, v25+4224))
+					*(*int64)(unsafe.Add(p2, v24+32)) = v27 + v28
+					v29 := *(*int64)(unsafe.Add(p1, v25+4232))
+					*(*int64)(unsafe.Add(p2, v24+64)) = v27 + v29
+					v30 := *(*int64)(unsafe.Add(p1, v25+4240))
+					*(*int64)(unsafe.Add(p2, v24+96)) = v27 + v30
+					v31 := *(*int64)(unsafe.Add(p1, v25+4248))
+					*(*int64)(unsafe.Add(p2, v24+128)) = v27 + v31
+					v32 := *(*int64)(unsafe.Add(p1, v25+4256))
+					*(*int64)(unsafe.Add(p2, v24+160)) = v27 + v32
+					v33 := *(*int64)(unsafe.Add(p1, v25+4264))
+					*(*int64)(unsafe.Add(p2, v24+192)) = v27 + v33
+					v34 := *(*int64)(unsafe.Add(p1, v25+4272))
+					*(*int64)(unsafe.Add(p2, v24+224)) = v27 + v34
+					v35 := *(*int64)(unsafe.Add(p1, v25+4280))
+					*(*int64)(unsafe.Add(p2, v24+256)) = v27 + v35
+					v36 := *(*int64)(unsafe.Add(p1, v25+4288))
+					*(*int64)(unsafe.Add(p2, v24+288)) = v27 + v36
+					v37 := *(*int64)(unsafe.Add(p1, v25+4296))
+					*(*int64)(unsafe.Add(p2, v24+320)) = v27 + v37
+					v38 := *(*int64)(unsafe.Add(p1, v25+4304))
+					*(*int64)(unsafe.Add(p2, v24+352)) = v27 + v38
+					v39 := *(*int64)(unsafe.Add(p1, v25+4312))
+					*(*int64)(unsafe.Add(p2, v24+384)) = v27 + v39
+					v40 := *(*int64)(unsafe.Add(p1, v25+4320))
+					*(*int64)(unsafe.Add(p2, v24+416)) = v27 + v40
+					v41 := *(*int64)(unsafe.Add(p1, v25+4328))
+					*(*int64)(unsafe.Add(p2, v24+448)) = v27 + v41
+					v42 := *(*int64)(unsafe.Add(p1, v25+4336))
+					*(*int64)(unsafe.Add(p2, v24+480)) = v27 + v42
+				}
+				for v43 := int64(0); v43 < 32; v43++ {
+					v44 := v43 + (x * 512)
+					if !(v44 < arg3) {
+						return stub.Fault{Site: 3, A: uint64(v44), B: uint64(arg3)}
+					}
+					v45 := v44 + 480
+					if !(v45 < arg3) {
+						return stub.Fault{Site: 3, A: uint64(v45), B: uint64(arg3)}
+					}
+					v46 := v44 * 8
+					v47 := uint8(uint32(bits_.Reverse32(uint32(v43))) >> 24)
+					v48 := int64(v47>>3) * 128
+					v49 := *(*int64)(unsafe.Add(p2, v48))
+					v50 := v43 * 8
+					v51 := *(*int64)(unsafe.Add(p2, v50))
+					*(*int64)(unsafe.Add(p3, v46)) = v49 - v51
+					v52 := *(*int64)(unsafe.Add(p2, v48+8))
+					v53 := *(*int64)(unsafe.Add(p2, v50+256))
+					*(*int64)(unsafe.Add(p3, v46+256)) = v52 - v53
+					v54 := *(*int64)(unsafe.Add(p2, v48+16))
+					v55 := *(*int64)(unsafe.Add(p2, v50+512))
+					*(*int64)(unsafe.Add(p3, v46+512)) = v54 - v55
+					v56 := *(*int64)(unsafe.Add(p2, v48+24))
+					v57 := *(*int64)(unsafe.Add(p2, v50+768))
+					*(*int64)(unsafe.Add(p3, v46+768)) = v56 - v57
+					v58 := *(*int64)(unsafe.Add(p2, v48+32))
+					v59 := *(*int64)(unsafe.Add(p2, v50+1024))
+					*(*int64)(unsafe.Add(p3, v46+1024)) = v58 - v59
+					v60 := *(*int64)(unsafe.Add(p2, v48+40))
+					v61 := *(*int64)(unsafe.Add(p2, v50+1280))
+					*(*int64)(unsafe.Add(p3, v46+1280)) = v60 - v61
+					v62 := *(*int64)(unsafe.Add(p2, v48+48))
+					v63 := *(*int64)(unsafe.Add(p2, v50+1536))
+					*(*int64)(unsafe.Add(p3, v46+1536)) = v62 - v63
+					v64 := *(*int64)(unsafe.Add(p2, v48+56))
+					v65 := *(*int64)(unsafe.Add(p2, v50+1792))
+					*(*int64)(unsafe.Add(p3, v46+1792)) = v64 - v65
+					v66 := *(*int64)(unsafe.Add(p2, v48+64))
+					v67 := *(*int64)(unsafe.Add(p2, v50+2048))
+					*(*int64)(unsafe.Add(p3, v46+2048)) = v66 - v67
+					v68 := *(*int64)(unsafe.Add(p2, v48+72))
+					v69 := *(*int64)(unsafe.Add(p2, v50+2304))
+					*(*int64)(unsafe.Add(p3, v46+2304)) = v68 - v69
+					v70 := *(*int64)(unsafe.Add(p2, v48+80))
+					v71 := *(*int64)(unsafe.Add(p2, v50+2560))
+					*(*int64)(unsafe.Add(p3, v46+2560)) = v70 - v71
+					v72 := *(*int64)(unsafe.Add(p2, v48+88))
+					v73 := *(*int64)(unsafe.Add(p2, v50+2816))
+					*(*int64)(unsafe.Add(p3, v46+2816)) = v72 - v73
+					v74 := *(*int64)(unsafe.Add(p2, v48+96))
+					v75 := *(*int64)(unsafe.Add(p2, v50+3072))
+					*(*int64)(unsafe.Add(p3, v46+3072)) = v74 - v75
+					v76 := *(*int64)(unsafe.Add(p2, v48+104))
+					v77 := *(*int64)(unsafe.Add(p2, v50+3328))
+					*(*int64)(unsafe.Add(p3, v46+3328)) = v76 - v77
+					v78 := *(*int64)(unsafe.Add(p2, v48+112))
+					v79 := *(*int64)(unsafe.Add(p2, v50+3584))
+					*(*int64)(unsafe.Add(p3, v46+3584)) = v78 - v79
+					v80 := *(*int64)(unsafe.Add(p2, v48+120))
+					v81 := *(*int64)(unsafe.Add(p2, v50+3840))
+					*(*int64)(unsafe.Add(p3, v46+3840)) = v80 - v81
+				}
+			}
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_transposed_complex64 = stub.Kernel{
+	Name: "transposed[T=complex64]", Files: &gearscFiles, PTX: "gears_ptx/transposed_complex64.ptx", Body: gearsc_transposed_complex64_cpu,
+	Threads: 32, SharedBytes: 8448,
+	Accesses: []stub.Access{
+		{Name: "in", Arg: 0, Rank: 1, Writes: false, OwnIndex: false, Overwrites: false},
+		{Name: "out", Arg: 2, Rank: 1, Writes: true, OwnIndex: false, Overwrites: false},
+	},
+	Limits: []stub.Limit{
+		{Place: stub.Place{File: "lanes.go", Decl: "transposed", Line: 13}, Dimension: 1, Max: 1},
+		{Place: stub.Place{File: "lanes.go", Decl: "transposed", Line: 13}, Dimension: 2, Max: 1},
+	},
+	Sites: []stub.Site{
+		{Place: stub.Place{File: "lanes.go", Decl: "transposed", Line: 4}, Message: "slice bounds out of range [{a}:{b}]"},
+		{Place: stub.Place{File: "lanes.go", Decl: "transposed", Line: 4}, Message: "cannot convert slice with length {a} to array or pointer to array with length {b}"},
+		{Place: stub.Place{File: "lanes.go", Decl: "transposed", Line: 13}, Message: "index out of range [{a}] with length {b}"},
+	},
+	Sources: []stub.Source{
+		{File: "lanes.go", Decl: "import \"math/bits\"", Hash: 0x0000000000000001},
+		{File: "lanes.go", Decl: "transposed", Hash: 0xa168572ca4e8cf11},
+	},
+}
+
+func gearsc_transposed_complex64_cpu(c *stub.Call) stub.Fault {
+	arg1 := int64(c.Args()[1].Word)
+	arg3 := int64(c.Args()[3].Word)
+	arg4 := int64(c.Args()[4].Word)
+	p0 := stub.Pointer(c, 0) // in
+	var p1Words [544]uint64  // rows
+	p1 := unsafe.Pointer(&p1Words)
+	var p2Words [512]uint64 // turned
+	p2 := unsafe.Pointer(&p2Words)
+	p3 := stub.Pointer(c, 2) // out
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			for x := int64(lo.X); x < int64(hi.X); x++ {
+				for v1 := int64(0); v1 < 32; v1++ {
+					v2 := v1 * 136
+					v3 := arg4 + ((x * 512) + (v1 * 16))
+					if !(!(uint64(arg1) < uint64(v3))) {
+						return stub.Fault{Site: 1, A: uint64(v3), B: uint64(arg1)}
+					}
+					v4 := v3 * 8
+					v5 := arg1 - v3
+					if !(!(v5 < 17)) {
+						return stub.Fault{Site: 2, A: uint64(v5), B: uint64(17)}
+					}
+					v6 := *(*float32)(unsafe.Add(p0, v4))
+					v7 := *(*float32)(unsafe.Add(p0, v4+4))
+					v8 := *(*float32)(unsafe.Add(p0, v4+8))
+					v9 := *(*float32)(unsafe.Add(p0, v4+12))
+					v10 := *(*float32)(unsafe.Add(p0, v4+16))
+					v11 := *(*float32)(unsafe.Add(p0, v4+20))
+					v12 := *(*float32)(unsafe.Add(p0, v4+24))
+					v13 := *(*float32)(unsafe.Add(p0, v4+28))
+					v14 := *(*float32)(unsafe.Add(p0, v4+32))
+					v15 := *(*float32)(unsafe.Add(p0, v4+36))
+					v16 := *(*float32)(unsafe.Add(p0, v4+40))
+					v17 := *(*float32)(unsafe.Add(p0, v4+44))
+					v18 := *(*float32)(unsafe.Add(p0, v4+48))
+					v19 := *(*float32)(unsafe.Add(p0, v4+52))
+					v20 := *(*float32)(unsafe.Add(p0, v4+56))
+					v21 := *(*float32)(unsafe.Add(p0, v4+60))
+					v22 := *(*float32)(unsafe.Add(p0, v4+64))
+					v23 := *(*float32)(unsafe.Add(p0, v4+68))
+					v24 := *(*float32)(unsafe.Add(p0, v4+72))
+					v25 := *(*float32)(unsafe.Add(p0, v4+76))
+					v26 := *(*float32)(unsafe.Add(p0, v4+80))
+					v27 := *(*float32)(unsafe.Add(p0, v4+84))
+					v28 := *(*float32)(unsafe.Add(p0, v4+88))
+					v29 := *(*float32)(unsafe.Add(p0, v4+92))
+					v30 := *(*float32)(unsafe.Add(p0, v4+96))
+					v31 := *(*float32)(unsafe.Add(p0, v4+100))
+					v32 := *(*float32)(unsafe.Add(p0, v4+104))
+					v33 := *(*float32)(unsafe.Add(p0, v4+108))
+					v34 := *(*float32)(unsafe.Add(p0, v4+112))
+					v35 := *(*float32)(unsafe.Add(p0, v4+116))
+					v36 := *(*float32)(unsafe.Add(p0, v4+120))
+					v37 := *(*float32)(unsafe.Add(p0, v4+124))
+					v38 := *(*float32)(unsafe.Add(p0, v4+128))
+					v39 := *(*float32)(unsafe.Add(p0, v4+132))
+					*(*float32)(unsafe.Add(p1, v2)) = v6
+					*(*float32)(unsafe.Add(p1, v2+4)) = v7
+					*(*float32)(unsafe.Add(p1, v2+8)) = v8
+					*(*float32)(unsafe.Add(p1, v2+12)) = v9
+					*(*float32)(unsafe.Add(p1, v2+16)) = v10
+					*(*float32)(unsafe.Add(p1, v2+20)) = v11
+					*(*float32)(unsafe.Add(p1, v2+24)) = v12
+					*(*float32)(unsafe.Add(p1, v2+28)) = v13
+					*(*float32)(unsafe.Add(p1, v2+32)) = v14
+					*(*float32)(unsafe.Add(p1, v2+36)) = v15
+					*(*float32)(unsafe.Add(p1, v2+40)) = v16
+					*(*float32)(unsafe.Add(p1, v2+44)) = v17
+					*(*float32)(unsafe.Add(p1, v2+48)) = v18
+					*(*float32)(unsafe.Add(p1, v2+52)) = v19
+					*(*float32)(unsafe.Add(p1, v2+56)) = v20
+					*(*float32)(unsafe.Add(p1, v2+60)) = v21
+					*(*float32)(unsafe.Add(p1, v2+64)) = v22
+					*(*float32)(unsafe.Add(p1, v2+68)) = v23
+					*(*float32)(unsafe.Add(p1, v2+72)) = v24
+					*(*float32)(unsafe.Add(p1, v2+76)) = v25
+					*(*float32)(unsafe.Add(p1, v2+80)) = v26
+					*(*float32)(unsafe.Add(p1, v2+84)) = v27
+					*(*float32)(unsafe.Add(p1, v2+88)) = v28
+					*(*float32)(unsafe.Add(p1, v2+92)) = v29
+					*(*float32)(unsafe.Add(p1, v2+96)) = v30
+					*(*float32)(unsafe.Add(p1, v2+100)) = v31
+					*(*float32)(unsafe.Add(p1, v2+104)) = v32
+					*(*float32)(unsafe.Add(p1, v2+108)) = v33
+					*(*float32)(unsafe.Add(p1, v2+112)) = v34
+					*(*float32)(unsafe.Add(p1, v2+116)) = v35
+					*(*float32)(unsafe.Add(p1, v2+120)) = v36
+					*(*float32)(unsafe.Add(p1, v2+124)) = v37
+					*(*float32)(unsafe.Add(p1, v2+128)) = v38
+					*(*float32)(unsafe.Add(p1, v2+132)) = v39
+				}
+				for v40 := int64(0); v40 < 32; v40++ {
+					v41 := (((v40 >> 2) * 64) + (v40 & 3)) * 8
+					v42 := (0 - v40) * 136
+					v43 := *(*float32)(unsafe.Add(p1, v42+4216))
+					v44 := *(*float32)(unsafe.Add(p1, v42+4220))
+					v45 := (v40 ^ 5) * 136
+					v46 := *(*float32)(unsafe.Add(p1, v45+128))
+					v47 := *(*float32)(unsafe.Add(p1, v45+132))
+					*(*float32)(unsafe.Add(p2, v41)) = v43 + v46
+					*(*float32)(unsafe.Add(p2, v41+4)) = v44 + v47
+					v48 := *(*float32)(unsafe.Add(p1, v42+4224))
+					v49 := *(*float32)(unsafe.Add(p1, v42+4228))
+					*(*float32)(unsafe.Add(p2, v41+32)) = v46 + v48
+					*(*float32)(unsafe.Add(p2, v41+36)) = v47 + v49
+					v50 := *(*float32)(unsafe.Add(p1, v42+4232))
+					v51 := *(*float32)(unsafe.Add(p1, v42+4236))
+					*(*float32)(unsafe.Add(p2, v41+64)) = v46 + v50
+					*(*float32)(unsafe.Add(p2, v41+68)) = v47 + v51
+					v52 := *(*float32)(unsafe.Add(p1, v42+4240))
+					v53 := *(*float32)(unsafe.Add(p1, v42+4244))
+					*(*float32)(unsafe.Add(p2, v41+96)) = v46 + v52
+					*(*float32)(unsafe.Add(p2, v41+100)) = v47 + v53
+					v54 := *(*float32)(unsafe.Add(p1, v42+4248))
+					v55 := *(*float32)(unsafe.Add(p1, v42+4252))
+					*(*float32)(unsafe.Add(p2, v41+128)) = v46 + v54
+					*(*float32)(unsafe.Add(p2, v41+132)) = v47 + v55
+					v56 := *(*float32)(unsafe.Add(p1, v42+4256))
+					v57 := *(*float32)(unsafe.Add(p1, v42+4260))
+					*(*float32)(unsafe.Add(p2, v41+160)) = v46 + v56
+					*(*float32)(unsafe.Add(p2, v41+164)) = v47 + v57
+					v58 := *(*float32)(unsafe.Add(p1, v42+4264))
+					v59 := *(*float32)(unsafe.Add(p1, v42+4268))
+					*(*float32)(unsafe.Add(p2, v41+192)) = v46 + v58
+					*(*float32)(unsafe.Add(p2, v41+196)) = v47 + v59
+					v60 := *(*float32)(unsafe.Add(p1, v42+4272))
+					v61 := *(*float32)(unsafe.Add(p1, v42+4276))
+					*(*float32)(unsafe.Add(p2, v41+224)) = v46 + v60
+					*(*float32)(unsafe.Add(p2, v41+228)) = v47 + v61
+					v62 := *(*float32)(unsafe.Add(p1, v42+4280))
+					v63 := *(*float32)(unsafe.Add(p1, v42+4284))
+					*(*float32)(unsafe.Add(p2, v41+256)) = v46 + v62
+					*(*float32)(unsafe.Add(p2, v41+260)) = v47 + v63
+					v64 := *(*float32)(unsafe.Add(p1, v42+4288))
+					v65 := *(*float32)(unsafe.Add(p1, v42+4292))
+					*(*float32)(unsafe.Add(p2, v41+288)) = v46 + v64
+					*(*float32)(unsafe.Add(p2, v41+292)) = v47 + v65
+					v66 := *(*float32)(unsafe.Add(p1, v42+4296))
+					v67 := *(*float32)(unsafe.Add(p1, v42+4300))
+					*(*float32)(unsafe.Add(p2, v41+320)) = v46 + v66
+					*(*float32)(unsafe.Add(p2, v41+324)) = v47 + v67
+					v68 := *(*float32)(unsafe.Add(p1, v42+4304))
+					v69 := *(*float32)(unsafe.Add(p1, v42+4308))
+					*(*float32)(unsafe.Add(p2, v41+352)) = v46 + v68
+					*(*float32)(unsafe.Add(p2, v41+356)) = v47 + v69
+					v70 := *(*float32)(unsafe.Add(p1, v42+4312))
+					v71 := *(*float32)(unsafe.Add(p1, v42+4316))
+					*(*float32)(unsafe.Add(p2, v41+384)) = v46 + v70
+					*(*float32)(unsafe.Add(p2, v41+388)) = v47 + v71
+					v72 := *(*float32)(unsafe.Add(p1, v42+4320))
+					v73 := *(*float32)(unsafe.Add(p1, v42+4324))
+					*(*float32)(unsafe.Add(p2, v41+416)) = v46 + v72
+					*(*float32)(unsafe.Add(p2, v41+420)) = v47 + v73
+					v74 := *(*float32)(unsafe.Add(p1, v42+4328))
+					v75 := *(*float32)(unsafe.Add(p1, v42+4332))
+					*(*float32)(unsafe.Add(p2, v41+448)) = v46 + v74
+					*(*float32)(unsafe.Add(p2, v41+452)) = v47 + v75
+					v76 := *(*float32)(unsafe.Add(p1, v42+4336))
+					v77 := *(*float32)(unsafe.Add(p1, v42+4340))
+					*(*float32)(unsafe.Add(p2, v41+480)) = v46 + v76
+					*(*float32)(unsafe.Add(p2, v41+484)) = v47 + v77
+				}
+				for v78 := int64(0); v78 < 32; v78++ {
+					v79 := v78 + (x * 512)
+					if !(v79 < arg3) {
+						return stub.Fault{Site: 3, A: uint64(v79), B: uint64(arg3)}
+					}
+					v80 := v79 + 480
+					if !(v80 < arg3) {
+						return stub.Fault{Site: 3, A: uint64(v80), B: uint64(arg3)}
+					}
+					v81 := v79 * 8
+					v82 := uint8(uint32(bits_.Reverse32(uint32(v78))) >> 24)
+					v83 := int64(v82>>3) * 128
+					v84 := *(*float32)(unsafe.Add(p2, v83))
+					v85 := *(*float32)(unsafe.Add(p2, v83+4))
+					v86 := v78 * 8
+					v87 := *(*float32)(unsafe.Add(p2, v86))
+					v88 := *(*float32)(unsafe.Add(p2, v86+4))
+					*(*float32)(unsafe.Add(p3, v81)) = v84 - v87
+					*(*float32)(unsafe.Add(p3, v81+4)) = v85 - v88
+					v89 := *(*float32)(unsafe.Add(p2, v83+8))
+					v90 := *(*float32)(unsafe.Add(p2, v83+12))
+					v91 := *(*float32)(unsafe.Add(p2, v86+256))
+					v92 := *(*float32)(unsafe.Add(p2, v86+260))
+					*(*float32)(unsafe.Add(p3, v81+256)) = v89 - v91
+					*(*float32)(unsafe.Add(p3, v81+260)) = v90 - v92
+					v93 := *(*float32)(unsafe.Add(p2, v83+16))
+					v94 := *(*float32)(unsafe.Add(p2, v83+20))
+					v95 := *(*float32)(unsafe.Add(p2, v86+512))
+					v96 := *(*float32)(unsafe.Add(p2, v86+516))
+					*(*float32)(unsafe.Add(p3, v81+512)) = v93 - v95
+					*(*float32)(unsafe.Add(p3, v81+516)) = v94 - v96
+					v97 := *(*float32)(unsafe.Add(p2, v83+24))
+					v98 := *(*float32)(unsafe.Add(p2, v83+28))
+					v99 := *(*float32)(unsafe.Add(p2, v86+768))
+					v100 := *(*float32)(unsafe.Add(p2, v86+772))
+					*(*float32)(unsafe.Add(p3, v81+768)) = v97 - v99
+					*(*float32)(unsafe.Add(p3, v81+772)) = v98 - v100
+					v101 := *(*float32)(unsafe.Add(p2, v83+32))
+					v102 := *(*float32)(unsafe.Add(p2, v83+36))
+					v103 := *(*float32)(unsafe.Add(p2, v86+1024))
+					v104 := *(*float32)(unsafe.Add(p2, v86+1028))
+					*(*float32)(unsafe.Add(p3, v81+1024)) = v101 - v103
+					*(*float32)(unsafe.Add(p3, v81+1028)) = v102 - v104
+					v105 := *(*float32)(unsafe.Add(p2, v83+40))
+					v106 := *(*float32)(unsafe.Add(p2, v83+44))
+					v107 := *(*float32)(unsafe.Add(p2, v86+1280))
+					v108 := *(*float32)(unsafe.Add(p2, v86+1284))
+					*(*float32)(unsafe.Add(p3, v81+1280)) = v105 - v107
+					*(*float32)(unsafe.Add(p3, v81+1284)) = v106 - v108
+					v109 := *(*float32)(unsafe.Add(p2, v83+48))
+					v110 := *(*float32)(unsafe.Add(p2, v83+52))
+					v111 := *(*float32)(unsafe.Add(p2, v86+1536))
+					v112 := *(*float32)(unsafe.Add(p2, v86+1540))
+					*(*float32)(unsafe.Add(p3, v81+1536)) = v109 - v111
+					*(*float32)(unsafe.Add(p3, v81+1540)) = v110 - v112
+					v113 := *(*float32)(unsafe.Add(p2, v83+56))
+					v114 := *(*float32)(unsafe.Add(p2, v83+60))
+					v115 := *(*float32)(unsafe.Add(p2, v86+1792))
+					v116 := *(*float32)(unsafe.Add(p2, v86+1796))
+					*(*float32)(unsafe.Add(p3, v81+1792)) = v113 - v115
+					*(*float32)(unsafe.Add(p3, v81+1796)) = v114 - v116
+					v117 := *(*float32)(unsafe.Add(p2, v83+64))
+					v118 := *(*float32)(unsafe.Add(p2, v83+68))
+					v119 := *(*float32)(unsafe.Add(p2, v86+2048))
+					v120 := *(*float32)(unsafe.Add(p2, v86+2052))
+					*(*float32)(unsafe.Add(p3, v81+2048)) = v117 - v119
+					*(*float32)(unsafe.Add(p3, v81+2052)) = v118 - v120
+					v121 := *(*float32)(unsafe.Add(p2, v83+72))
+					v122 := *(*float32)(unsafe.Add(p2, v83+76))
+					v123 := *(*float32)(unsafe.Add(p2, v86+2304))
+					v124 := *(*float32)(unsafe.Add(p2, v86+2308))
+					*(*float32)(unsafe.Add(p3, v81+2304)) = v121 - v123
+					*(*float32)(unsafe.Add(p3, v81+2308)) = v122 - v124
+					v125 := *(*float32)(unsafe.Add(p2, v83+80))
+					v126 := *(*float32)(unsafe.Add(p2, v83+84))
+					v127 := *(*float32)(unsafe.Add(p2, v86+2560))
+					v128 := *(*float32)(unsafe.Add(p2, v86+2564))
+					*(*float32)(unsafe.Add(p3, v81+2560)) = v125 - v127
+					*(*float32)(unsafe.Add(p3, v81+2564)) = v126 - v128
+					v129 := *(*float32)(unsafe.Add(p2, v83+88))
+					v130 := *(*float32)(unsafe.Add(p2, v83+92))
+					v131 := *(*float32)(unsafe.Add(p2, v86+2816))
+					v132 := *(*float32)(unsafe.Add(p2, v86+2820))
+					*(*float32)(unsafe.Add(p3, v81+2816)) = v129 - v131
+					*(*float32)(unsafe.Add(p3, v81+2820)) = v130 - v132
+					v133 := *(*float32)(unsafe.Add(p2, v83+96))
+					v134 := *(*float32)(unsafe.Add(p2, v83+100))
+					v135 := *(*float32)(unsafe.Add(p2, v86+3072))
+					v136 := *(*float32)(unsafe.Add(p2, v86+3076))
+					*(*float32)(unsafe.Add(p3, v81+3072)) = v133 - v135
+					*(*float32)(unsafe.Add(p3, v81+3076)) = v134 - v136
+					v137 := *(*float32)(unsafe.Add(p2, v83+104))
+					v138 := *(*float32)(unsafe.Add(p2, v83+108))
+					v139 := *(*float32)(unsafe.Add(p2, v86+3328))
+					v140 := *(*float32)(unsafe.Add(p2, v86+3332))
+					*(*float32)(unsafe.Add(p3, v81+3328)) = v137 - v139
+					*(*float32)(unsafe.Add(p3, v81+3332)) = v138 - v140
+					v141 := *(*float32)(unsafe.Add(p2, v83+112))
+					v142 := *(*float32)(unsafe.Add(p2, v83+116))
+					v143 := *(*float32)(unsafe.Add(p2, v86+3584))
+					v144 := *(*float32)(unsafe.Add(p2, v86+3588))
+					*(*float32)(unsafe.Add(p3, v81+3584)) = v141 - v143
+					*(*float32)(unsafe.Add(p3, v81+3588)) = v142 - v144
+					v145 := *(*float32)(unsafe.Add(p2, v83+120))
+					v146 := *(*float32)(unsafe.Add(p2, v83+124))
+					v147 := *(*float32)(unsafe.Add(p2, v86+3840))
+					v148 := *(*float32)(unsafe.Add(p2, v86+3844))
+					*(*float32)(unsafe.Add(p3, v81+3840)) = v145 - v147
+					*(*float32)(unsafe.Add(p3, v81+3844)) = v146 - v148
+				}
+			}
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_ragged = stub.Kernel{
+	Name: "ragged", Files: &gearscFiles, PTX: "gears_ptx/ragged.ptx", Body: gearsc_ragged_cpu,
+	Threads: 48, SharedBytes: 800,
+	Accesses: []stub.Access{
+		{Name: "in", Arg: 0, Rank: 1, Writes: false, OwnIndex: false, Overwrites: false},
+		{Name: "out", Arg: 2, Rank: 1, Writes: true, OwnIndex: false, Overwrites: false},
+	},
+	Sites: []stub.Site{
+		{Place: stub.Place{File: "lanes.go", Decl: "ragged", Line: 3}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "lanes.go", Decl: "ragged", Line: 9}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "lanes.go", Decl: "ragged", Line: 9}, Message: "index out of range [{a}] with length {b}"},
+	},
+	Sources: []stub.Source{
+		{File: "lanes.go", Decl: "ragged", Hash: 0x8621115b964d672d},
+	},
+}
+
+func gearsc_ragged_cpu(c *stub.Call) stub.Fault {
+	arg1 := int64(c.Args()[1].Word)
+	arg3 := int64(c.Args()[3].Word)
+	arg4 := int64(c.Args()[4].Word)
+	var p0Words [100]uint64 // shared
+	p0 := unsafe.Pointer(&p0Words)
+	p1 := stub.Pointer(c, 0) // in
+	p2 := stub.Pointer(c, 2) // out
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			for x := int64(lo.X); x < int64(hi.X); x++ {
+				p0Words = [len(p0Words)]uint64{}
+				for v1 := int64(0); v1 < 37; v1++ {
+					v2 := v1 * 16
+					v3 := v1 + (x * 37)
+					if !(v3 < arg1) {
+						return stub.Fault{Site: 1, A: uint64(v3), B: uint64(arg1)}
+					}
+					v4 := *(*int32)(unsafe.Add(p1, v3*4))
+					*(*int32)(unsafe.Add(p0, v2)) = v4
+					*(*int32)(unsafe.Add(p0, v2+8)) = int32(5)
+					*(*int32)(unsafe.Add(p0, v2+4)) = int32(v1)
+					v5 := *(*int32)(unsafe.Add(p0, ((v1*4)+(arg4&1))*4))
+					*(*int32)(unsafe.Add(p0, v2+8)) = v5 + 5
+				}
+				v6 := arg4 & 7
+				v7 := max(v6, int64(4))
+				for v8 := int64(0); v8 < 48; v8++ {
+					v9 := uint32(v7)
+					v10 := (v8 & ((int64(1) << (v9 & 63)) + -1)) + ((v8 >> (v9 & 63)) << (uint32(v7+1) & 63))
+					if !(v10 < 200) {
+						return stub.Fault{Site: 2, A: uint64(v10), B: uint64(200)}
+					}
+					v11 := *(*int32)(unsafe.Add(p0, v10*4))
+					v12 := (v8 & ((int64(1) << (uint32(v6) & 63)) + -1)) * 4
+					v13 := *(*int32)(unsafe.Add(p0, v12))
+					v14 := *(*int32)(unsafe.Add(p0, (v8>>3)*4))
+					v15 := v10 ^ (arg4 & 48)
+					if !(v15 < 200) {
+						return stub.Fault{Site: 3, A: uint64(v15), B: uint64(200)}
+					}
+					v16 := *(*int32)(unsafe.Add(p0, v15*4))
+					v17 := ((v11 + v13) + v14) + v16
+					v18 := (x * 96) + (v8 * 2)
+					v19 := v18 < arg3
+					{
+						if v19 {
+							*(*int32)(unsafe.Add(p2, v18*4)) = v17
+						}
+					}
+				}
+			}
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_spin = stub.Kernel{
+	Name: "spin", Files: &gearscFiles, PTX: "gears_ptx/spin.ptx", Body: gearsc_spin_cpu,
+	PerThread: 4,
+	Accesses: []stub.Access{
+		{Name: "out", Arg: 0, Rank: 1, Writes: true, OwnIndex: true, Overwrites: false},
+	},
+	Limits: []stub.Limit{
+		{Place: stub.Place{File: "lanes.go", Decl: "spin", Line: 5}, Dimension: 1, Max: 1},
+		{Place: stub.Place{File: "lanes.go", Decl: "spin", Line: 5}, Dimension: 2, Max: 1},
+	},
+	Sites: []stub.Site{
+		{Place: stub.Place{File: "lanes.go", Decl: "spin", Line: 1}, Message: "index out of range [{a}] with length {b}"},
+	},
+	Sources: []stub.Source{
+		{File: "lanes.go", Decl: "spin", Hash: 0xa303bd42cd5781d5},
+	},
+}
+
+func gearsc_spin_cpu(c *stub.Call) stub.Fault {
+	arg1 := int64(c.Args()[1].Word)
+	arg2 := int64(c.Args()[2].Word)
+	p0 := stub.Pointer(c, 0) // out
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			v1 := int64(hi.X) + -1
+			if !(int64(lo.X) < arg1) {
+				return stub.Fault{Site: 1, A: uint64(int64(lo.X)), B: uint64(arg1)}
+			}
+			if !(v1 < arg1) {
+				return stub.Fault{Site: 1, A: uint64(v1), B: uint64(arg1)}
+			}
+			{
+				v2 := int64(lo.X)
+				for {
+					v3 := v2 * 4
+					v4 := *(*uint32)(unsafe.Add(p0, v3))
+					var v5 uint32
+					{
+						v6 := v4
+						v7 := int64(0)
+						for {
+							if !(v7 < arg2) {
+								v5 = v6
+								goto L1
+							}
+							v6, v7 = (v6*1664525)+1013904223, v7+1
+						}
+					}
+				L1:
+					;
+					*(*uint32)(unsafe.Add(p0, v3)) = v5
+					v8 := v2 + 1
+					if v8 < int64(hi.X) {
+						v2 = v8
+					} else {
+						goto L2
+					}
+				}
+			}
+		L2:
 		}
 	}
 	return stub.Fault{}

@@ -1,0 +1,50 @@
+package difftest
+
+import (
+	"sync"
+	"testing"
+
+	"github.com/gogears/gogears/cudaworker"
+	"github.com/gogears/gogears/gears"
+	"github.com/gogears/gogears/internal/gputest"
+)
+
+// The runtimes are shared, which saves each test the start of a GPU.
+var (
+	cpuRuntime = sync.OnceValues(func() (*gears.Runtime, error) { return gears.New() })
+	gpuRuntime = sync.OnceValues(func() (*gears.Runtime, error) { return gears.New(cudaworker.Required()) })
+)
+
+// EachCPU runs test with no GPU, once for each kind of CPU code that this machine can run.
+func EachCPU(t *testing.T, test func(*testing.T, *gears.Scope)) {
+	t.Helper()
+	rt, err := cpuRuntime()
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Run("portable", func(t *testing.T) {
+		scope := rt.NewScope(t.Context())
+		defer scope.Close()
+		test(t, scope)
+	})
+}
+
+// EachDevice runs test as [EachCPU] does, and then on the GPU.
+func EachDevice(t *testing.T, test func(*testing.T, *gears.Scope, gears.Device)) {
+	t.Helper()
+	EachCPU(t, func(t *testing.T, s *gears.Scope) { test(t, s, gears.CPU) })
+	t.Run("GPU", func(t *testing.T) {
+		rt, err := gpuRuntime()
+		gputest.Need(t, err)
+		scope := rt.NewScope(t.Context())
+		defer scope.Close()
+		test(t, scope, gears.GPU)
+	})
+}
+
+// Fenced returns a data gear with a copy of values that ends, or else starts, at a page which
+// faults when touched. The scope must close before the test ends.
+func Fenced[T any](t *testing.T, s *gears.Scope, values []T, atEnd bool) *gears.Array[T] {
+	t.Helper()
+	return gears.FromSlice(s, fence(t, values, atEnd))
+}
