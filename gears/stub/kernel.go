@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/gogears/gogears/context"
 	"github.com/gogears/gogears/gears"
@@ -40,6 +41,8 @@ type Kernel struct {
 	Limits   []Limit
 	Sites    []Site
 	Sources  []Source
+
+	vector atomic.Pointer[VectorBody]
 
 	once  sync.Once
 	code  context.Code
@@ -92,8 +95,11 @@ func (k *Kernel) load() {
 	if binary.NativeEndian.Uint16([]byte{1, 0}) != 1 {
 		gpu.Err = fmt.Errorf("%w: compiled kernels need a little-endian machine", gears.ErrInvalid)
 	}
+	if errLevel != nil {
+		gpu.Err = errLevel
+	}
 	k.code = context.Code{Name: k.Name, Kernel: gpu, Body: func(c *Call) error {
-		if fault := k.Body(c); fault.Site != 0 {
+		if fault := k.run(c); fault.Site != 0 {
 			return k.explain(fault)
 		}
 		return nil

@@ -1,0 +1,69 @@
+package stub
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"sync/atomic"
+
+	"github.com/gogears/gogears/gears"
+)
+
+// Level is a set of instructions that CPU bodies may use.
+type Level uint32
+
+// The levels. A machine that has one has those before it.
+const (
+	Portable Level = iota
+	AVX2
+	AVX512
+)
+
+var levelNames = []string{"portable", "avx2", "avx512"}
+
+func (l Level) String() string { return levelNames[l] }
+
+// Levels lists the levels that this machine and build can run.
+func Levels() []Level { return []Level{Portable, AVX2, AVX512}[:bestLevel()+1] }
+
+// levelVariable names the environment variable that caps the level.
+const levelVariable = "GEARS_VECTORS"
+
+var (
+	level    atomic.Uint32
+	errLevel = capLevel(os.Getenv(levelVariable))
+)
+
+func capLevel(name string) error {
+	most := slices.Index(levelNames, name)
+	switch {
+	case name == "":
+		SetLevel(AVX512)
+	case most < 0:
+		return fmt.Errorf("%w: %s is %q; set it to portable, avx2 or avx512, or unset it", gears.ErrInvalid, levelVariable, name)
+	default:
+		SetLevel(Level(most))
+	}
+	return nil
+}
+
+// SetLevel makes the whole process use the best of its Levels that is at most
+// l, from the next chunk on. It is for tests and benchmarks.
+func SetLevel(l Level) (previous Level) { return Level(level.Swap(uint32(min(l, bestLevel())))) }
+
+// A VectorBody is a CPU body for the levels above Portable.
+type VectorBody func(*Call, Level) Fault
+
+// SetVectorBody is called by the generated file that not every build has.
+func (k *Kernel) SetVectorBody(body VectorBody) { k.vector.Store(&body) }
+
+// Vectorised reports whether this build has vector code for the kernel.
+func (k *Kernel) Vectorised() bool { return k.vector.Load() != nil }
+
+// run calls the best body there is.
+func (k *Kernel) run(c *Call) Fault {
+	if body, l := k.vector.Load(), Level(level.Load()); body != nil && l != Portable {
+		return (*body)(c, l)
+	}
+	return k.Body(c)
+}

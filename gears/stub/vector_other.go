@@ -1,0 +1,5 @@
+//go:build !amd64 || purego
+
+package stub
+
+func bestLevel() Level { return Portable }
