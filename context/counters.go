@@ -7,7 +7,7 @@ import (
 
 // Stats has the fields of gears.Stats, where they are documented.
 type Stats struct {
-	Gears, Failed, Skipped, Launches               int64
+	Gears, Failed, Skipped, Fused, Launches        int64
 	Uploads, Downloads, UploadBytes, DownloadBytes int64
 	UploadTime, DownloadTime                       time.Duration
 	DeviceBytes                                    int64
@@ -16,6 +16,7 @@ type Stats struct {
 type counters struct {
 	expressed          atomic.Int64 // gears started by express runs
 	failed, skipped    atomic.Int64
+	fused              atomic.Int64
 	uploads, downloads traffic
 }
 
@@ -37,6 +38,7 @@ func (t *traffic) read() (count, bytes int64, took time.Duration) {
 // Stats reads the counters that the Graph keeps; a device adds its own.
 func (g *Graph) Stats() Stats {
 	s := Stats{Gears: g.counters.expressed.Load(), Failed: g.counters.failed.Load(), Skipped: g.counters.skipped.Load()}
+	s.Fused = g.counters.fused.Load()
 	s.Uploads, s.UploadBytes, s.UploadTime = g.counters.uploads.read()
 	s.Downloads, s.DownloadBytes, s.DownloadTime = g.counters.downloads.read()
 	for _, r := range g.workers {

@@ -74,6 +74,7 @@ type Loop struct {
 	Began   time.Duration // on the workers' clock
 
 	extent Index
+	fusion fusion
 
 	mu       sync.Mutex
 	failure  *Failure // that of the lowest chunk, as in a sequential run
@@ -123,6 +124,10 @@ func (c *Context) size() (err error) {
 func (r *Runner) RunRange(c *Context, lo, hi int) {
 	r.workFor(c.scope)
 	loop := &c.detail.loop
+	if loop.fusion.tile > 0 {
+		r.runFused(c, lo, hi)
+		return
+	}
 	for lo < hi {
 		var count int
 		r.lo, r.hi, count = loop.extent.box(lo, hi-lo)
@@ -145,15 +150,21 @@ func (r *Runner) RunRange(c *Context, lo, hi int) {
 // gather keeps the outcome of r's last call. A failure stops the loop.
 func (loop *Loop) gather(r *Runner, f *Failure) {
 	loop.mu.Lock()
-	defer loop.mu.Unlock()
 	loop.broods = append(loop.broods, brood{r.lo, r.left})
+	loop.mu.Unlock()
 	r.left = offspring{}
-	if f == nil {
-		return
+	if f != nil {
+		loop.Claimed.Store(int64(loop.Points))
+		loop.fail(f, r.lo)
 	}
-	loop.Claimed.Store(int64(loop.Points))
-	if loop.failure == nil || r.lo.compare(loop.failedAt) < 0 {
-		loop.failure, loop.failedAt = f, r.lo
+}
+
+// fail records the failure of the chunk that starts at an index.
+func (loop *Loop) fail(f *Failure, at Index) {
+	loop.mu.Lock()
+	defer loop.mu.Unlock()
+	if loop.failure == nil || at.compare(loop.failedAt) < 0 {
+		loop.failure, loop.failedAt = f, at
 	}
 }
 
@@ -163,6 +174,9 @@ func (r *Runner) Leave(c *Context) {
 	loop := &c.detail.loop
 	if loop.Members.Add(-1) > 0 {
 		return
+	}
+	if loop.fusion.ahead && loop.failure == nil {
+		c.succeeded()
 	}
 	slices.SortFunc(loop.broods, func(a, b brood) int { return a.at.compare(b.at) })
 	var all offspring

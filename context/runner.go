@@ -14,6 +14,7 @@ type Runner struct {
 
 	graph  *Graph
 	nest   nest
+	chain  Chain
 	chores []*Context // ready, and not for a CPU worker
 
 	// About the body that is running:

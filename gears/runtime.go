@@ -100,6 +100,7 @@ type Stats struct {
 	Gears   int64 // gears whose body or kernel was started
 	Failed  int64 // gears that failed of their own accord
 	Skipped int64 // gears dropped for a failed input or a cancelled scope
+	Fused   int64 // gears that ran in one pass over the data with an earlier one
 
 	Launches int64 // kernel launches
 

@@ -25,6 +25,7 @@ func (w *cpu) iterate(c *context.Context) {
 			return
 		}
 		r.Started()
+		w.fuse(c)
 		loop.Began = now()
 		loop.Members.Store(1)
 	} else {

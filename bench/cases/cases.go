@@ -16,7 +16,7 @@ func All() []harness.Case {
 }
 
 func cpuKernelCases() []harness.Case {
-	return slices.Concat([]harness.Case{cpuSortCase(), cpuBlackScholesCase(), mandelbrotCase(), cpuTwiceCase()},
+	return slices.Concat([]harness.Case{cpuSortCase(), cpuBlackScholesCase(), mandelbrotCase(), cpuTwiceCase(), cpuFusedCase()},
 		cpuStencil2DCases(), cpuFFTCases())
 }
 

@@ -112,12 +112,46 @@ func gearscBind_mandelbrot(gearscArgs *[5]gears.Arg, counts *gears.Array[int32],
 
 var _ func(i gears.Index, counts gears.Grid[int32], pixel float32) = mandelbrot // if this does not build, run go generate
 
+// timesGear returns a gear that runs times for each index of its iterator.
+func timesGear(k float32, a *gears.Array[float32]) gears.Gear {
+	return gearscBind_times(new([3]gears.Arg), k, a)
+}
+
+//go:noinline
+func gearscBind_times(gearscArgs *[3]gears.Arg, k float32, a *gears.Array[float32]) gears.Gear {
+	*gearscArgs = [3]gears.Arg{
+		stub.Word(&k, 0),
+		a.InOut(),
+		stub.Int(a.Len()),
+	}
+	return gearsc_times.Gear(gearscArgs[:])
+}
+
+var _ func(i gears.Index, k float32, a []float32) = times // if this does not build, run go generate
+
+// plusGear returns a gear that runs plus for each index of its iterator.
+func plusGear(k float32, a *gears.Array[float32]) gears.Gear {
+	return gearscBind_plus(new([3]gears.Arg), k, a)
+}
+
+//go:noinline
+func gearscBind_plus(gearscArgs *[3]gears.Arg, k float32, a *gears.Array[float32]) gears.Gear {
+	*gearscArgs = [3]gears.Arg{
+		stub.Word(&k, 0),
+		a.InOut(),
+		stub.Int(a.Len()),
+	}
+	return gearsc_plus.Gear(gearscArgs[:])
+}
+
+var _ func(i gears.Index, k float32, a []float32) = plus // if this does not build, run go generate
+
 // This does not build with another version of the runtime, or where int has 32 bits.
 const _ = 1 / stub.Version1
 
 // The source is here so that a kernel can refuse to run once it has been edited.
 //
-//go:embed gears_ptx/*.ptx "kernels.go"
+//go:embed gears_ptx/*.ptx "kernels.go" "steps.go"
 var gearscFiles embed.FS
 
 var gearsc_twice = stub.Kernel{
@@ -517,6 +551,112 @@ func gearsc_mandelbrot_cpu(c *stub.Call) stub.Fault {
 				}
 			}
 		L2:
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_times = stub.Kernel{
+	Name: "times", Files: &gearscFiles, PTX: "gears_ptx/times.ptx", Body: gearsc_times_cpu,
+	PerThread: 4,
+	Accesses: []stub.Access{
+		{Name: "a", Arg: 1, Rank: 1, Writes: true, OwnIndex: true, Overwrites: false},
+	},
+	Limits: []stub.Limit{
+		{Place: stub.Place{File: "steps.go", Decl: "times", Line: 0}, Dimension: 1, Max: 1},
+		{Place: stub.Place{File: "steps.go", Decl: "times", Line: 0}, Dimension: 2, Max: 1},
+	},
+	Sites: []stub.Site{
+		{Place: stub.Place{File: "steps.go", Decl: "times", Line: 0}, Message: "index out of range [{a}] with length {b}"},
+	},
+	Sources: []stub.Source{
+		{File: "steps.go", Decl: "times", Hash: 0x205eda55b5d5dd89},
+	},
+}
+
+func gearsc_times_cpu(c *stub.Call) stub.Fault {
+	arg0 := int64(c.Args()[0].Word)
+	arg2 := int64(c.Args()[2].Word)
+	p0 := stub.Pointer(c, 1) // a
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			v1 := int64(hi.X) + -1
+			if !(int64(lo.X) < arg2) {
+				return stub.Fault{Site: 1, A: uint64(int64(lo.X)), B: uint64(arg2)}
+			}
+			if !(v1 < arg2) {
+				return stub.Fault{Site: 1, A: uint64(v1), B: uint64(arg2)}
+			}
+			v2 := math.Float32frombits(uint32(arg0))
+			{
+				v3 := int64(lo.X)
+				for {
+					v4 := v3 * 4
+					v5 := *(*float32)(unsafe.Add(p0, v4))
+					*(*float32)(unsafe.Add(p0, v4)) = float32(v2 * v5)
+					v6 := v3 + 1
+					if v6 < int64(hi.X) {
+						v3 = v6
+					} else {
+						goto L1
+					}
+				}
+			}
+		L1:
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_plus = stub.Kernel{
+	Name: "plus", Files: &gearscFiles, PTX: "gears_ptx/plus.ptx", Body: gearsc_plus_cpu,
+	PerThread: 4,
+	Accesses: []stub.Access{
+		{Name: "a", Arg: 1, Rank: 1, Writes: true, OwnIndex: true, Overwrites: false},
+	},
+	Limits: []stub.Limit{
+		{Place: stub.Place{File: "steps.go", Decl: "plus", Line: 0}, Dimension: 1, Max: 1},
+		{Place: stub.Place{File: "steps.go", Decl: "plus", Line: 0}, Dimension: 2, Max: 1},
+	},
+	Sites: []stub.Site{
+		{Place: stub.Place{File: "steps.go", Decl: "plus", Line: 0}, Message: "index out of range [{a}] with length {b}"},
+	},
+	Sources: []stub.Source{
+		{File: "steps.go", Decl: "plus", Hash: 0xa979730ff50c7eec},
+	},
+}
+
+func gearsc_plus_cpu(c *stub.Call) stub.Fault {
+	arg0 := int64(c.Args()[0].Word)
+	arg2 := int64(c.Args()[2].Word)
+	p0 := stub.Pointer(c, 1) // a
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			v1 := int64(hi.X) + -1
+			if !(int64(lo.X) < arg2) {
+				return stub.Fault{Site: 1, A: uint64(int64(lo.X)), B: uint64(arg2)}
+			}
+			if !(v1 < arg2) {
+				return stub.Fault{Site: 1, A: uint64(v1), B: uint64(arg2)}
+			}
+			v2 := math.Float32frombits(uint32(arg0))
+			{
+				v3 := int64(lo.X)
+				for {
+					v4 := v3 * 4
+					v5 := *(*float32)(unsafe.Add(p0, v4))
+					*(*float32)(unsafe.Add(p0, v4)) = v2 + v5
+					v6 := v3 + 1
+					if v6 < int64(hi.X) {
+						v3 = v6
+					} else {
+						goto L1
+					}
+				}
+			}
+		L1:
 		}
 	}
 	return stub.Fault{}

@@ -17,6 +17,8 @@ func TestKernelsAreCurrent(t *testing.T) {
 		{File: "kernels.go", Decl: "saxpy", Hash: 0x25193cb2eb5d3d12},
 		{File: "kernels.go", Decl: "smooth", Hash: 0x477de05c6cbc5880},
 		{File: "kernels.go", Decl: "twice", Hash: 0x66ba1ac868aebbd6},
+		{File: "steps.go", Decl: "plus", Hash: 0xa979730ff50c7eec},
+		{File: "steps.go", Decl: "times", Hash: 0x205eda55b5d5dd89},
 	}...)
 	stubtest.Recompile(t)
 }
