@@ -1,8 +1,9 @@
 // Package simcuda is a simulated GPU behind the driver's interface, so that
 // tests run the real CUDA worker on any machine.
 //
-// Each stream runs on its own goroutine, with random delays. Kernels are Go
-// functions. What the real driver would punish only now and then, such as two
+// Each stream runs on its own goroutine, with random delays. A kernel is a Go
+// function if the Config has one for it, and is otherwise interpreted, which works
+// for all that gearsc writes. What the real driver would punish only now and then, such as two
 // unordered streams sharing a buffer, is a violation here every time: see
 // [Device.Check].
 package simcuda

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/gogears/gogears/internal/cuda"
+	"github.com/gogears/gogears/internal/ptxvm"
 	"github.com/gogears/gogears/ptx"
 )
 
@@ -30,9 +31,10 @@ type function struct {
 	module     cuda.Module
 	maxThreads int
 	maxShared  int
+	program    *ptxvm.Program // once it has been interpreted
 }
 
-// LoadModule reads the signatures. What the entries do is up to Config.Kernels.
+// LoadModule reads the signatures. A body is not looked at until it is launched.
 func (d *Device) LoadModule(source string) (handle cuda.Module, err error) {
 	err = d.call("LoadModule", 0, func() error {
 		m, err := ptx.Parse("ptxas application ptx input", source)
@@ -70,7 +72,7 @@ func (d *Device) Function(handle cuda.Module, name string) (f cuda.Function, err
 		}
 		if m.handles[name] == 0 {
 			m.handles[name] = cuda.Function(d.handle())
-			d.functions[m.handles[name]] = &function{entry, handle, threadLimit(entry), defaultShared}
+			d.functions[m.handles[name]] = &function{entry, handle, threadLimit(entry), defaultShared, nil}
 		}
 		f = m.handles[name]
 		return nil
@@ -124,9 +126,9 @@ func (d *Device) Launch(l *cuda.Launch) error {
 
 func (d *Device) launch(f *function, l *cuda.Launch) error {
 	name := "kernel " + f.entry.Name
-	kernel := d.config.Kernels[f.entry.Name]
-	if kernel == nil {
-		return d.violate(cuda.NotFound, "%s is not in Config.Kernels", name)
+	kernel, err := d.kernelOf(f)
+	if err != nil {
+		return d.violate(cuda.NotFound, "%s: %v", name, err)
 	}
 	if fault := f.refuse(l); fault != "" {
 		return d.violate(cuda.InvalidValue, "%s, grid %v, block %v: %s", name, l.Grid, l.Block, fault)

@@ -1,0 +1,126 @@
+package ptxvm
+
+import (
+	"bytes"
+	"math/rand/v2"
+	"slices"
+)
+
+// A Launch is one run of a program. Sides are x, y and z.
+type Launch struct {
+	Grid, Block [3]int
+	Shared      int // bytes
+	Params      []byte
+	Memory      Memory
+	Seed        uint64 // of the order of blocks and threads
+}
+
+type machine struct {
+	*Program
+	Launch
+	random *rand.Rand
+	global global
+	shared []byte
+	spare  []*thread
+}
+
+type thread struct {
+	registers []uint64
+	local     []byte
+	next      int
+}
+
+// Run runs every thread, and returns the global memory that they used.
+func (p *Program) Run(l Launch) ([]Use, error) {
+	m := &machine{Program: p, Launch: l, random: rand.New(rand.NewPCG(l.Seed, 0)), global: global{find: l.Memory}}
+	for _, block := range m.shuffled(l.Grid) {
+		if err := m.runBlock(block); err != nil {
+			return nil, err
+		}
+	}
+	return m.global.uses()
+}
+
+func (m *machine) shuffled(sides [3]int) []int { return m.random.Perm(sides[0] * sides[1] * sides[2]) }
+
+func coordinates(n int, sides [3]int) [3]int {
+	return [3]int{n % sides[0], n / sides[0] % sides[1], n / sides[0] / sides[1]}
+}
+
+func fill(n int) []byte { return bytes.Repeat([]byte{rubbish & 0xff}, n) }
+
+// start reuses a thread that has ended, whose leavings serve as rubbish.
+func (m *machine) start(block, number int) (t *thread) {
+	if last := len(m.spare) - 1; last >= 0 {
+		t, m.spare = m.spare[last], m.spare[:last]
+	} else {
+		t = &thread{registers: slices.Clone(m.registers), local: fill(m.local)}
+	}
+	t.next = 0
+	for i, special := range [...][3]int{coordinates(number, m.Block), m.Block, coordinates(block, m.Grid)} {
+		for axis, value := range special {
+			t.registers[3*i+axis] = uint64(value)
+		}
+	}
+	return t
+}
+
+// runBlock opens a barrier when every thread has reached it or ended.
+func (m *machine) runBlock(block int) error {
+	m.shared = fill(m.Shared)
+	var running, waiting []*thread
+	for unborn := m.shuffled(m.Block); len(unborn)+len(running)+len(waiting) > 0; {
+		var t *thread
+		switch {
+		case len(unborn) > 0:
+			t, unborn = m.start(block, unborn[0]), unborn[1:]
+		case len(running) > 0:
+			t, running = running[0], running[1:]
+		default:
+			running, waiting = waiting, nil
+			m.random.Shuffle(len(running), func(i, j int) { running[i], running[j] = running[j], running[i] })
+			continue
+		}
+		switch stop, err := m.run(t); {
+		case err != nil:
+			return err
+		case stop == leave:
+			m.spare = append(m.spare, t)
+		case stop == barrier:
+			waiting = append(waiting, t)
+		default:
+			running = append(running, t)
+		}
+	}
+	return nil
+}
+
+// turn is how many branches a thread takes before the others, for which it may
+// be waiting, get to run.
+const turn = 1 << 12
+
+// run returns the class of the instruction that t stopped at.
+func (m *machine) run(t *thread) (flow, error) {
+	r := t.registers
+	for branches := 0; branches < turn; {
+		in := &m.code[t.next]
+		t.next++
+		if (r[in.guard]&1 != 0) == in.negate {
+			continue
+		}
+		switch o := in.operands; in.flow {
+		case compute:
+			r[o[0]] = in.apply(r[o[1]], r[o[2]], r[o[3]])
+		case branch:
+			t.next = in.target
+			branches++
+		case barrier, leave:
+			return in.flow, nil
+		default:
+			if err := m.access(t, in); err != nil {
+				return leave, err
+			}
+		}
+	}
+	return branch, nil
+}
