@@ -35,11 +35,12 @@ type launchShape struct {
 	shared      uint32
 }
 
-// send launches for the flight that is about to depart on s.
-func (l *loop) send(s *stream, fn *function, launch *cuda.Launch) error {
+// send launches for the flights of s from the number first on, of which the last
+// may be yet to depart.
+func (l *loop) send(s *stream, first uint64, fn *function, launch *cuda.Launch) error {
 	shape := launchShape{launch.Grid, launch.Block, launch.Shared}
 	// An idle stream's first kernel should not wait for company.
-	if shape != fn.accepted || len(s.flights) == 0 {
+	if shape != fn.accepted || first == s.landed+1 {
 		if l.disband(s); l.Err() != nil {
 			return l.Err()
 		}
@@ -51,7 +52,7 @@ func (l *loop) send(s *stream, fn *function, launch *cuda.Launch) error {
 	}
 	c := &s.convoy
 	if c.count == 0 {
-		c.first = s.launched + 1
+		c.first = first
 	}
 	place := &c.launches[c.count]
 	buffer := place.Params[:0]

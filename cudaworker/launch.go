@@ -73,7 +73,7 @@ func (l *loop) launchSlices(f *flight, s *stream, fn *function, g *geometry) err
 	for first, size := range g.slices {
 		words = l.appendHidden(words[:len(args)], f, fn, g, first, size)
 		launch.Grid, launch.Params = sides(size), pack(launch.Params, fn.entry, words)
-		if err := l.send(s, fn, launch); err != nil {
+		if err := l.send(s, s.launched+1, fn, launch); err != nil {
 			return err
 		}
 		l.launches.Add(1)
