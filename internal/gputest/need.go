@@ -6,6 +6,9 @@ import (
 	"testing"
 )
 
+// Required reports whether GEARS_REQUIRE_GPU=1.
+func Required() bool { return os.Getenv("GEARS_REQUIRE_GPU") == "1" }
+
 // Need takes the error from opening a GPU. If there is one, it skips the test,
 // or fails it when GEARS_REQUIRE_GPU=1.
 func Need(tb testing.TB, err error) {
@@ -13,7 +16,7 @@ func Need(tb testing.TB, err error) {
 	if err == nil {
 		return
 	}
-	if os.Getenv("GEARS_REQUIRE_GPU") == "1" {
+	if Required() {
 		tb.Fatalf("GEARS_REQUIRE_GPU=1, but: %v", err)
 	}
 	tb.Skipf("needs a GPU: %v", err)

@@ -3,9 +3,9 @@
 //
 // Each stream runs on its own goroutine, with random delays. A kernel is a Go
 // function if the Config has one for it, and is otherwise interpreted, which works
-// for all that gearsc writes. What the real driver would punish only now and then, such as two
-// unordered streams sharing a buffer, is a violation here every time: see
-// [Device.Check].
+// for all that gearsc writes. What the real driver would punish only now and then,
+// such as two unordered streams sharing a buffer, is a violation here every time:
+// see [Device.Check].
 package simcuda
 
 import (

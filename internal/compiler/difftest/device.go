@@ -7,12 +7,16 @@ import (
 	"github.com/gogears/gogears/cudaworker"
 	"github.com/gogears/gogears/gears"
 	"github.com/gogears/gogears/internal/gputest"
+	"github.com/gogears/gogears/internal/simcuda"
 )
 
 // The runtimes are shared, which saves each test the start of a GPU.
 var (
 	cpuRuntime = sync.OnceValues(func() (*gears.Runtime, error) { return gears.New() })
 	gpuRuntime = sync.OnceValues(func() (*gears.Runtime, error) { return gears.New(cudaworker.Required()) })
+
+	simulated        = simcuda.New(simcuda.Config{})
+	simulatedRuntime = sync.OnceValues(func() (*gears.Runtime, error) { return gears.New(cudaworker.Required(simulated.Option())) })
 )
 
 // EachCPU runs test with no GPU, once for each kind of CPU code that this machine can run.
@@ -29,12 +33,21 @@ func EachCPU(t *testing.T, test func(*testing.T, *gears.Scope)) {
 	})
 }
 
-// EachDevice runs test as [EachCPU] does, and then on the GPU.
+// EachDevice runs test as [EachCPU] does, and then on the GPU. Without one, the
+// simulated device interprets the PTX.
 func EachDevice(t *testing.T, test func(*testing.T, *gears.Scope, gears.Device)) {
 	t.Helper()
 	EachCPU(t, func(t *testing.T, s *gears.Scope) { test(t, s, gears.CPU) })
 	t.Run("GPU", func(t *testing.T) {
 		rt, err := gpuRuntime()
+		if err != nil && !gputest.Required() {
+			rt, err = simulatedRuntime()
+			defer func() {
+				if err := simulated.Check(); err != nil {
+					t.Error(err)
+				}
+			}()
+		}
 		gputest.Need(t, err)
 		scope := rt.NewScope(t.Context())
 		defer scope.Close()
