@@ -250,18 +250,19 @@ var gearsc_sortTiles_int32_0 = stub.Kernel{
 		{File: "place.go", Decl: "(*place[K]).load", Hash: 0x145d3117cc18f77c},
 		{File: "place.go", Decl: "(*place[K]).store", Hash: 0x75a28d10d2f024ee},
 		{File: "place.go", Decl: "(*place[K]).stride", Hash: 0xfadd23c46aa4b40e},
-		{File: "place.go", Decl: "(*place[K]).walk", Hash: 0x7a58ac654363365d},
+		{File: "place.go", Decl: "(*place[K]).walk", Hash: 0x4c370130c37c67e9},
 		{File: "place.go", Decl: "import \"math/bits\"", Hash: 0x0000000000000001},
 		{File: "place.go", Decl: "locate", Hash: 0x4905972e50567866},
 		{File: "place.go", Decl: "place", Hash: 0x8403af1921c92981},
+		{File: "shape.go", Decl: "(shape).split", Hash: 0x1ff2d5efb7d656fc},
 		{File: "shape.go", Decl: "(shape).threads", Hash: 0x26f1e7ace2fba53c},
 		{File: "shape.go", Decl: "(shape).top", Hash: 0x014dd3ec93a44715},
 		{File: "shape.go", Decl: "bottom", Hash: 0xc53617de9d55ea3b},
 		{File: "shape.go", Decl: "firstKey", Hash: 0x7768c4607278cf57},
 		{File: "shape.go", Decl: "gpuForm", Hash: 0xcb728f10e017dfe5},
-		{File: "shape.go", Decl: "shape", Hash: 0x7ed1003c747dcecc},
-		{File: "shape.go", Decl: "shapeOf", Hash: 0x0029c7cb7d5457db},
-		{File: "tile.go", Decl: "(tile[K]).cell", Hash: 0xab9f06e095ec7dc8},
+		{File: "shape.go", Decl: "shape", Hash: 0x8b32f8c5802ece51},
+		{File: "shape.go", Decl: "shapeOf", Hash: 0x629a9dc94d587d71},
+		{File: "tile.go", Decl: "(tile[K]).cell", Hash: 0x76392253f5afec2b},
 		{File: "tile.go", Decl: "(tile[K]).get", Hash: 0x2a57a248c1d6decb},
 		{File: "tile.go", Decl: "(tile[K]).put", Hash: 0x77e8a97ad567b2bc},
 		{File: "tile.go", Decl: "cells", Hash: 0xd656d582228d3509},
@@ -2001,18 +2002,19 @@ var gearsc_sortTiles_int64_0 = stub.Kernel{
 		{File: "place.go", Decl: "(*place[K]).load", Hash: 0x145d3117cc18f77c},
 		{File: "place.go", Decl: "(*place[K]).store", Hash: 0x75a28d10d2f024ee},
 		{File: "place.go", Decl: "(*place[K]).stride", Hash: 0xfadd23c46aa4b40e},
-		{File: "place.go", Decl: "(*place[K]).walk", Hash: 0x7a58ac654363365d},
+		{File: "place.go", Decl: "(*place[K]).walk", Hash: 0x4c370130c37c67e9},
 		{File: "place.go", Decl: "import \"math/bits\"", Hash: 0x0000000000000001},
 		{File: "place.go", Decl: "locate", Hash: 0x4905972e50567866},
 		{File: "place.go", Decl: "place", Hash: 0x8403af1921c92981},
+		{File: "shape.go", Decl: "(shape).split", Hash: 0x1ff2d5efb7d656fc},
 		{File: "shape.go", Decl: "(shape).threads", Hash: 0x26f1e7ace2fba53c},
 		{File: "shape.go", Decl: "(shape).top", Hash: 0x014dd3ec93a44715},
 		{File: "shape.go", Decl: "bottom", Hash: 0xc53617de9d55ea3b},
 		{File: "shape.go", Decl: "firstKey", Hash: 0x7768c4607278cf57},
 		{File: "shape.go", Decl: "gpuForm", Hash: 0xcb728f10e017dfe5},
-		{File: "shape.go", Decl: "shape", Hash: 0x7ed1003c747dcecc},
-		{File: "shape.go", Decl: "shapeOf", Hash: 0x0029c7cb7d5457db},
-		{File: "tile.go", Decl: "(tile[K]).cell", Hash: 0xab9f06e095ec7dc8},
+		{File: "shape.go", Decl: "shape", Hash: 0x8b32f8c5802ece51},
+		{File: "shape.go", Decl: "shapeOf", Hash: 0x629a9dc94d587d71},
+		{File: "tile.go", Decl: "(tile[K]).cell", Hash: 0x76392253f5afec2b},
 		{File: "tile.go", Decl: "(tile[K]).get", Hash: 0x2a57a248c1d6decb},
 		{File: "tile.go", Decl: "(tile[K]).put", Hash: 0x77e8a97ad567b2bc},
 		{File: "tile.go", Decl: "cells", Hash: 0xd656d582228d3509},
@@ -3744,18 +3746,19 @@ var gearsc_sortTiles_int32_1 = stub.Kernel{
 		{File: "place.go", Decl: "(*place[K]).load", Hash: 0x145d3117cc18f77c},
 		{File: "place.go", Decl: "(*place[K]).store", Hash: 0x75a28d10d2f024ee},
 		{File: "place.go", Decl: "(*place[K]).stride", Hash: 0xfadd23c46aa4b40e},
-		{File: "place.go", Decl: "(*place[K]).walk", Hash: 0x7a58ac654363365d},
+		{File: "place.go", Decl: "(*place[K]).walk", Hash: 0x4c370130c37c67e9},
 		{File: "place.go", Decl: "import \"math/bits\"", Hash: 0x0000000000000001},
 		{File: "place.go", Decl: "locate", Hash: 0x4905972e50567866},
 		{File: "place.go", Decl: "place", Hash: 0x8403af1921c92981},
+		{File: "shape.go", Decl: "(shape).split", Hash: 0x1ff2d5efb7d656fc},
 		{File: "shape.go", Decl: "(shape).threads", Hash: 0x26f1e7ace2fba53c},
 		{File: "shape.go", Decl: "(shape).top", Hash: 0x014dd3ec93a44715},
 		{File: "shape.go", Decl: "bottom", Hash: 0xc53617de9d55ea3b},
 		{File: "shape.go", Decl: "firstKey", Hash: 0x7768c4607278cf57},
 		{File: "shape.go", Decl: "gpuForm", Hash: 0xcb728f10e017dfe5},
-		{File: "shape.go", Decl: "shape", Hash: 0x7ed1003c747dcecc},
-		{File: "shape.go", Decl: "shapeOf", Hash: 0x0029c7cb7d5457db},
-		{File: "tile.go", Decl: "(tile[K]).cell", Hash: 0xab9f06e095ec7dc8},
+		{File: "shape.go", Decl: "shape", Hash: 0x8b32f8c5802ece51},
+		{File: "shape.go", Decl: "shapeOf", Hash: 0x629a9dc94d587d71},
+		{File: "tile.go", Decl: "(tile[K]).cell", Hash: 0x76392253f5afec2b},
 		{File: "tile.go", Decl: "(tile[K]).get", Hash: 0x2a57a248c1d6decb},
 		{File: "tile.go", Decl: "(tile[K]).put", Hash: 0x77e8a97ad567b2bc},
 		{File: "tile.go", Decl: "cells", Hash: 0xd656d582228d3509},
@@ -5494,18 +5497,19 @@ var gearsc_sortTiles_int64_1 = stub.Kernel{
 		{File: "place.go", Decl: "(*place[K]).load", Hash: 0x145d3117cc18f77c},
 		{File: "place.go", Decl: "(*place[K]).store", Hash: 0x75a28d10d2f024ee},
 		{File: "place.go", Decl: "(*place[K]).stride", Hash: 0xfadd23c46aa4b40e},
-		{File: "place.go", Decl: "(*place[K]).walk", Hash: 0x7a58ac654363365d},
+		{File: "place.go", Decl: "(*place[K]).walk", Hash: 0x4c370130c37c67e9},
 		{File: "place.go", Decl: "import \"math/bits\"", Hash: 0x0000000000000001},
 		{File: "place.go", Decl: "locate", Hash: 0x4905972e50567866},
 		{File: "place.go", Decl: "place", Hash: 0x8403af1921c92981},
+		{File: "shape.go", Decl: "(shape).split", Hash: 0x1ff2d5efb7d656fc},
 		{File: "shape.go", Decl: "(shape).threads", Hash: 0x26f1e7ace2fba53c},
 		{File: "shape.go", Decl: "(shape).top", Hash: 0x014dd3ec93a44715},
 		{File: "shape.go", Decl: "bottom", Hash: 0xc53617de9d55ea3b},
 		{File: "shape.go", Decl: "firstKey", Hash: 0x7768c4607278cf57},
 		{File: "shape.go", Decl: "gpuForm", Hash: 0xcb728f10e017dfe5},
-		{File: "shape.go", Decl: "shape", Hash: 0x7ed1003c747dcecc},
-		{File: "shape.go", Decl: "shapeOf", Hash: 0x0029c7cb7d5457db},
-		{File: "tile.go", Decl: "(tile[K]).cell", Hash: 0xab9f06e095ec7dc8},
+		{File: "shape.go", Decl: "shape", Hash: 0x8b32f8c5802ece51},
+		{File: "shape.go", Decl: "shapeOf", Hash: 0x629a9dc94d587d71},
+		{File: "tile.go", Decl: "(tile[K]).cell", Hash: 0x76392253f5afec2b},
 		{File: "tile.go", Decl: "(tile[K]).get", Hash: 0x2a57a248c1d6decb},
 		{File: "tile.go", Decl: "(tile[K]).put", Hash: 0x77e8a97ad567b2bc},
 		{File: "tile.go", Decl: "cells", Hash: 0xd656d582228d3509},
@@ -7236,18 +7240,19 @@ var gearsc_sortTiles_int32_2 = stub.Kernel{
 		{File: "place.go", Decl: "(*place[K]).load", Hash: 0x145d3117cc18f77c},
 		{File: "place.go", Decl: "(*place[K]).store", Hash: 0x75a28d10d2f024ee},
 		{File: "place.go", Decl: "(*place[K]).stride", Hash: 0xfadd23c46aa4b40e},
-		{File: "place.go", Decl: "(*place[K]).walk", Hash: 0x7a58ac654363365d},
+		{File: "place.go", Decl: "(*place[K]).walk", Hash: 0x4c370130c37c67e9},
 		{File: "place.go", Decl: "import \"math/bits\"", Hash: 0x0000000000000001},
 		{File: "place.go", Decl: "locate", Hash: 0x4905972e50567866},
 		{File: "place.go", Decl: "place", Hash: 0x8403af1921c92981},
+		{File: "shape.go", Decl: "(shape).split", Hash: 0x1ff2d5efb7d656fc},
 		{File: "shape.go", Decl: "(shape).threads", Hash: 0x26f1e7ace2fba53c},
 		{File: "shape.go", Decl: "(shape).top", Hash: 0x014dd3ec93a44715},
 		{File: "shape.go", Decl: "bottom", Hash: 0xc53617de9d55ea3b},
 		{File: "shape.go", Decl: "firstKey", Hash: 0x7768c4607278cf57},
 		{File: "shape.go", Decl: "gpuForm", Hash: 0xcb728f10e017dfe5},
-		{File: "shape.go", Decl: "shape", Hash: 0x7ed1003c747dcecc},
-		{File: "shape.go", Decl: "shapeOf", Hash: 0x0029c7cb7d5457db},
-		{File: "tile.go", Decl: "(tile[K]).cell", Hash: 0xab9f06e095ec7dc8},
+		{File: "shape.go", Decl: "shape", Hash: 0x8b32f8c5802ece51},
+		{File: "shape.go", Decl: "shapeOf", Hash: 0x629a9dc94d587d71},
+		{File: "tile.go", Decl: "(tile[K]).cell", Hash: 0x76392253f5afec2b},
 		{File: "tile.go", Decl: "(tile[K]).get", Hash: 0x2a57a248c1d6decb},
 		{File: "tile.go", Decl: "(tile[K]).put", Hash: 0x77e8a97ad567b2bc},
 		{File: "tile.go", Decl: "cells", Hash: 0xd656d582228d3509},
@@ -9002,18 +9007,19 @@ var gearsc_sortTiles_int64_2 = stub.Kernel{
 		{File: "place.go", Decl: "(*place[K]).load", Hash: 0x145d3117cc18f77c},
 		{File: "place.go", Decl: "(*place[K]).store", Hash: 0x75a28d10d2f024ee},
 		{File: "place.go", Decl: "(*place[K]).stride", Hash: 0xfadd23c46aa4b40e},
-		{File: "place.go", Decl: "(*place[K]).walk", Hash: 0x7a58ac654363365d},
+		{File: "place.go", Decl: "(*place[K]).walk", Hash: 0x4c370130c37c67e9},
 		{File: "place.go", Decl: "import \"math/bits\"", Hash: 0x0000000000000001},
 		{File: "place.go", Decl: "locate", Hash: 0x4905972e50567866},
 		{File: "place.go", Decl: "place", Hash: 0x8403af1921c92981},
+		{File: "shape.go", Decl: "(shape).split", Hash: 0x1ff2d5efb7d656fc},
 		{File: "shape.go", Decl: "(shape).threads", Hash: 0x26f1e7ace2fba53c},
 		{File: "shape.go", Decl: "(shape).top", Hash: 0x014dd3ec93a44715},
 		{File: "shape.go", Decl: "bottom", Hash: 0xc53617de9d55ea3b},
 		{File: "shape.go", Decl: "firstKey", Hash: 0x7768c4607278cf57},
 		{File: "shape.go", Decl: "gpuForm", Hash: 0xcb728f10e017dfe5},
-		{File: "shape.go", Decl: "shape", Hash: 0x7ed1003c747dcecc},
-		{File: "shape.go", Decl: "shapeOf", Hash: 0x0029c7cb7d5457db},
-		{File: "tile.go", Decl: "(tile[K]).cell", Hash: 0xab9f06e095ec7dc8},
+		{File: "shape.go", Decl: "shape", Hash: 0x8b32f8c5802ece51},
+		{File: "shape.go", Decl: "shapeOf", Hash: 0x629a9dc94d587d71},
+		{File: "tile.go", Decl: "(tile[K]).cell", Hash: 0x76392253f5afec2b},
 		{File: "tile.go", Decl: "(tile[K]).get", Hash: 0x2a57a248c1d6decb},
 		{File: "tile.go", Decl: "(tile[K]).put", Hash: 0x77e8a97ad567b2bc},
 		{File: "tile.go", Decl: "cells", Hash: 0xd656d582228d3509},
@@ -10766,18 +10772,19 @@ var gearsc_descend_int32_0 = stub.Kernel{
 		{File: "place.go", Decl: "(*place[K]).load", Hash: 0x145d3117cc18f77c},
 		{File: "place.go", Decl: "(*place[K]).store", Hash: 0x75a28d10d2f024ee},
 		{File: "place.go", Decl: "(*place[K]).stride", Hash: 0xfadd23c46aa4b40e},
-		{File: "place.go", Decl: "(*place[K]).walk", Hash: 0x7a58ac654363365d},
+		{File: "place.go", Decl: "(*place[K]).walk", Hash: 0x4c370130c37c67e9},
 		{File: "place.go", Decl: "import \"math/bits\"", Hash: 0x0000000000000001},
 		{File: "place.go", Decl: "locate", Hash: 0x4905972e50567866},
 		{File: "place.go", Decl: "place", Hash: 0x8403af1921c92981},
+		{File: "shape.go", Decl: "(shape).split", Hash: 0x1ff2d5efb7d656fc},
 		{File: "shape.go", Decl: "(shape).threads", Hash: 0x26f1e7ace2fba53c},
 		{File: "shape.go", Decl: "(shape).top", Hash: 0x014dd3ec93a44715},
 		{File: "shape.go", Decl: "bottom", Hash: 0xc53617de9d55ea3b},
 		{File: "shape.go", Decl: "firstKey", Hash: 0x7768c4607278cf57},
 		{File: "shape.go", Decl: "gpuForm", Hash: 0xcb728f10e017dfe5},
-		{File: "shape.go", Decl: "shape", Hash: 0x7ed1003c747dcecc},
-		{File: "shape.go", Decl: "shapeOf", Hash: 0x0029c7cb7d5457db},
-		{File: "tile.go", Decl: "(tile[K]).cell", Hash: 0xab9f06e095ec7dc8},
+		{File: "shape.go", Decl: "shape", Hash: 0x8b32f8c5802ece51},
+		{File: "shape.go", Decl: "shapeOf", Hash: 0x629a9dc94d587d71},
+		{File: "tile.go", Decl: "(tile[K]).cell", Hash: 0x76392253f5afec2b},
 		{File: "tile.go", Decl: "(tile[K]).get", Hash: 0x2a57a248c1d6decb},
 		{File: "tile.go", Decl: "(tile[K]).put", Hash: 0x77e8a97ad567b2bc},
 		{File: "tile.go", Decl: "cells", Hash: 0xd656d582228d3509},
@@ -11753,18 +11760,19 @@ var gearsc_descend_int64_0 = stub.Kernel{
 		{File: "place.go", Decl: "(*place[K]).load", Hash: 0x145d3117cc18f77c},
 		{File: "place.go", Decl: "(*place[K]).store", Hash: 0x75a28d10d2f024ee},
 		{File: "place.go", Decl: "(*place[K]).stride", Hash: 0xfadd23c46aa4b40e},
-		{File: "place.go", Decl: "(*place[K]).walk", Hash: 0x7a58ac654363365d},
+		{File: "place.go", Decl: "(*place[K]).walk", Hash: 0x4c370130c37c67e9},
 		{File: "place.go", Decl: "import \"math/bits\"", Hash: 0x0000000000000001},
 		{File: "place.go", Decl: "locate", Hash: 0x4905972e50567866},
 		{File: "place.go", Decl: "place", Hash: 0x8403af1921c92981},
+		{File: "shape.go", Decl: "(shape).split", Hash: 0x1ff2d5efb7d656fc},
 		{File: "shape.go", Decl: "(shape).threads", Hash: 0x26f1e7ace2fba53c},
 		{File: "shape.go", Decl: "(shape).top", Hash: 0x014dd3ec93a44715},
 		{File: "shape.go", Decl: "bottom", Hash: 0xc53617de9d55ea3b},
 		{File: "shape.go", Decl: "firstKey", Hash: 0x7768c4607278cf57},
 		{File: "shape.go", Decl: "gpuForm", Hash: 0xcb728f10e017dfe5},
-		{File: "shape.go", Decl: "shape", Hash: 0x7ed1003c747dcecc},
-		{File: "shape.go", Decl: "shapeOf", Hash: 0x0029c7cb7d5457db},
-		{File: "tile.go", Decl: "(tile[K]).cell", Hash: 0xab9f06e095ec7dc8},
+		{File: "shape.go", Decl: "shape", Hash: 0x8b32f8c5802ece51},
+		{File: "shape.go", Decl: "shapeOf", Hash: 0x629a9dc94d587d71},
+		{File: "tile.go", Decl: "(tile[K]).cell", Hash: 0x76392253f5afec2b},
 		{File: "tile.go", Decl: "(tile[K]).get", Hash: 0x2a57a248c1d6decb},
 		{File: "tile.go", Decl: "(tile[K]).put", Hash: 0x77e8a97ad567b2bc},
 		{File: "tile.go", Decl: "cells", Hash: 0xd656d582228d3509},
@@ -12708,18 +12716,19 @@ var gearsc_descend_int32_1 = stub.Kernel{
 		{File: "place.go", Decl: "(*place[K]).load", Hash: 0x145d3117cc18f77c},
 		{File: "place.go", Decl: "(*place[K]).store", Hash: 0x75a28d10d2f024ee},
 		{File: "place.go", Decl: "(*place[K]).stride", Hash: 0xfadd23c46aa4b40e},
-		{File: "place.go", Decl: "(*place[K]).walk", Hash: 0x7a58ac654363365d},
+		{File: "place.go", Decl: "(*place[K]).walk", Hash: 0x4c370130c37c67e9},
 		{File: "place.go", Decl: "import \"math/bits\"", Hash: 0x0000000000000001},
 		{File: "place.go", Decl: "locate", Hash: 0x4905972e50567866},
 		{File: "place.go", Decl: "place", Hash: 0x8403af1921c92981},
+		{File: "shape.go", Decl: "(shape).split", Hash: 0x1ff2d5efb7d656fc},
 		{File: "shape.go", Decl: "(shape).threads", Hash: 0x26f1e7ace2fba53c},
 		{File: "shape.go", Decl: "(shape).top", Hash: 0x014dd3ec93a44715},
 		{File: "shape.go", Decl: "bottom", Hash: 0xc53617de9d55ea3b},
 		{File: "shape.go", Decl: "firstKey", Hash: 0x7768c4607278cf57},
 		{File: "shape.go", Decl: "gpuForm", Hash: 0xcb728f10e017dfe5},
-		{File: "shape.go", Decl: "shape", Hash: 0x7ed1003c747dcecc},
-		{File: "shape.go", Decl: "shapeOf", Hash: 0x0029c7cb7d5457db},
-		{File: "tile.go", Decl: "(tile[K]).cell", Hash: 0xab9f06e095ec7dc8},
+		{File: "shape.go", Decl: "shape", Hash: 0x8b32f8c5802ece51},
+		{File: "shape.go", Decl: "shapeOf", Hash: 0x629a9dc94d587d71},
+		{File: "tile.go", Decl: "(tile[K]).cell", Hash: 0x76392253f5afec2b},
 		{File: "tile.go", Decl: "(tile[K]).get", Hash: 0x2a57a248c1d6decb},
 		{File: "tile.go", Decl: "(tile[K]).put", Hash: 0x77e8a97ad567b2bc},
 		{File: "tile.go", Decl: "cells", Hash: 0xd656d582228d3509},
@@ -12745,28 +12754,28 @@ func gearsc_descend_int32_1_cpu(c *stub.Call) stub.Fault {
 				v3 := uint32(v2)
 				v4 := ((v1 & ((int64(1) << (v3 & 63)) + -1)) * 256) | ((v1 >> (v3 & 63)) << (uint32(v2+13) & 63))
 				for v5 := int64(0); v5 < 256; v5++ {
-					v6 := v4 + v5
-					v7 := int64(1) << (uint32(v2+8) & 63)
-					v8 := int64(1) << (uint32(v2+9) & 63)
-					v9 := v8 - v7
-					v10 := v7 + v8
-					v11 := int64(1) << (uint32(v2+10) & 63)
-					v12 := v11 - v10
-					v13 := v10 + v11
-					v14 := int64(1) << (uint32(v2+11) & 63)
-					v15 := v14 - v13
-					v16 := (int64(1) << (uint32(v2+12) & 63)) - (v13 + v14)
-					v17 := uint64(v6) < uint64(arg1)
+					v6 := int64(1) << (uint32(v2+8) & 63)
+					v7 := int64(1) << (uint32(v2+9) & 63)
+					v8 := v7 - v6
+					v9 := v6 + v7
+					v10 := int64(1) << (uint32(v2+10) & 63)
+					v11 := v10 - v9
+					v12 := v9 + v10
+					v13 := int64(1) << (uint32(v2+11) & 63)
+					v14 := v13 - v12
+					v15 := (int64(1) << (uint32(v2+12) & 63)) - (v12 + v13)
+					v16 := v4 + v5
+					v17 := uint64(v16) < uint64(arg1)
 					var v18 int32
 					{
 						if v17 {
-							v19 := *(*int32)(unsafe.Add(p0, v6*4))
+							v19 := *(*int32)(unsafe.Add(p0, v16*4))
 							v18 = v19
 						} else {
 							v18 = int32(2147483647)
 						}
 					}
-					v20 := v6 + v7
+					v20 := v6 + v16
 					v21 := uint64(v20) < uint64(arg1)
 					var v22 int32
 					{
@@ -12777,7 +12786,7 @@ func gearsc_descend_int32_1_cpu(c *stub.Call) stub.Fault {
 							v22 = int32(2147483647)
 						}
 					}
-					v24 := v9 + v20
+					v24 := v8 + v20
 					v25 := uint64(v24) < uint64(arg1)
 					var v26 int32
 					{
@@ -12788,7 +12797,7 @@ func gearsc_descend_int32_1_cpu(c *stub.Call) stub.Fault {
 							v26 = int32(2147483647)
 						}
 					}
-					v28 := v7 + v24
+					v28 := v6 + v24
 					v29 := uint64(v28) < uint64(arg1)
 					var v30 int32
 					{
@@ -12799,7 +12808,7 @@ func gearsc_descend_int32_1_cpu(c *stub.Call) stub.Fault {
 							v30 = int32(2147483647)
 						}
 					}
-					v32 := v12 + v28
+					v32 := v11 + v28
 					v33 := uint64(v32) < uint64(arg1)
 					var v34 int32
 					{
@@ -12810,7 +12819,7 @@ func gearsc_descend_int32_1_cpu(c *stub.Call) stub.Fault {
 							v34 = int32(2147483647)
 						}
 					}
-					v36 := v7 + v32
+					v36 := v6 + v32
 					v37 := uint64(v36) < uint64(arg1)
 					var v38 int32
 					{
@@ -12821,7 +12830,7 @@ func gearsc_descend_int32_1_cpu(c *stub.Call) stub.Fault {
 							v38 = int32(2147483647)
 						}
 					}
-					v40 := v9 + v36
+					v40 := v8 + v36
 					v41 := uint64(v40) < uint64(arg1)
 					var v42 int32
 					{
@@ -12832,7 +12841,7 @@ func gearsc_descend_int32_1_cpu(c *stub.Call) stub.Fault {
 							v42 = int32(2147483647)
 						}
 					}
-					v44 := v7 + v40
+					v44 := v6 + v40
 					v45 := uint64(v44) < uint64(arg1)
 					var v46 int32
 					{
@@ -12843,7 +12852,7 @@ func gearsc_descend_int32_1_cpu(c *stub.Call) stub.Fault {
 							v46 = int32(2147483647)
 						}
 					}
-					v48 := v15 + v44
+					v48 := v14 + v44
 					v49 := uint64(v48) < uint64(arg1)
 					var v50 int32
 					{
@@ -12854,7 +12863,7 @@ func gearsc_descend_int32_1_cpu(c *stub.Call) stub.Fault {
 							v50 = int32(2147483647)
 						}
 					}
-					v52 := v7 + v48
+					v52 := v6 + v48
 					v53 := uint64(v52) < uint64(arg1)
 					var v54 int32
 					{
@@ -12865,7 +12874,7 @@ func gearsc_descend_int32_1_cpu(c *stub.Call) stub.Fault {
 							v54 = int32(2147483647)
 						}
 					}
-					v56 := v9 + v52
+					v56 := v8 + v52
 					v57 := uint64(v56) < uint64(arg1)
 					var v58 int32
 					{
@@ -12876,7 +12885,7 @@ func gearsc_descend_int32_1_cpu(c *stub.Call) stub.Fault {
 							v58 = int32(2147483647)
 						}
 					}
-					v60 := v7 + v56
+					v60 := v6 + v56
 					v61 := uint64(v60) < uint64(arg1)
 					var v62 int32
 					{
@@ -12887,7 +12896,7 @@ func gearsc_descend_int32_1_cpu(c *stub.Call) stub.Fault {
 							v62 = int32(2147483647)
 						}
 					}
-					v64 := v12 + v60
+					v64 := v11 + v60
 					v65 := uint64(v64) < uint64(arg1)
 					var v66 int32
 					{
@@ -12898,7 +12907,7 @@ func gearsc_descend_int32_1_cpu(c *stub.Call) stub.Fault {
 							v66 = int32(2147483647)
 						}
 					}
-					v68 := v7 + v64
+					v68 := v6 + v64
 					v69 := uint64(v68) < uint64(arg1)
 					var v70 int32
 					{
@@ -12909,7 +12918,7 @@ func gearsc_descend_int32_1_cpu(c *stub.Call) stub.Fault {
 							v70 = int32(2147483647)
 						}
 					}
-					v72 := v9 + v68
+					v72 := v8 + v68
 					v73 := uint64(v72) < uint64(arg1)
 					var v74 int32
 					{
@@ -12920,7 +12929,7 @@ func gearsc_descend_int32_1_cpu(c *stub.Call) stub.Fault {
 							v74 = int32(2147483647)
 						}
 					}
-					v76 := v7 + v72
+					v76 := v6 + v72
 					v77 := uint64(v76) < uint64(arg1)
 					var v78 int32
 					{
@@ -12931,7 +12940,7 @@ func gearsc_descend_int32_1_cpu(c *stub.Call) stub.Fault {
 							v78 = int32(2147483647)
 						}
 					}
-					v80 := v16 + v76
+					v80 := v15 + v76
 					v81 := uint64(v80) < uint64(arg1)
 					var v82 int32
 					{
@@ -12942,7 +12951,7 @@ func gearsc_descend_int32_1_cpu(c *stub.Call) stub.Fault {
 							v82 = int32(2147483647)
 						}
 					}
-					v84 := v7 + v80
+					v84 := v6 + v80
 					v85 := uint64(v84) < uint64(arg1)
 					var v86 int32
 					{
@@ -12953,7 +12962,7 @@ func gearsc_descend_int32_1_cpu(c *stub.Call) stub.Fault {
 							v86 = int32(2147483647)
 						}
 					}
-					v88 := v9 + v84
+					v88 := v8 + v84
 					v89 := uint64(v88) < uint64(arg1)
 					var v90 int32
 					{
@@ -12964,7 +12973,7 @@ func gearsc_descend_int32_1_cpu(c *stub.Call) stub.Fault {
 							v90 = int32(2147483647)
 						}
 					}
-					v92 := v7 + v88
+					v92 := v6 + v88
 					v93 := uint64(v92) < uint64(arg1)
 					var v94 int32
 					{
@@ -12975,7 +12984,7 @@ func gearsc_descend_int32_1_cpu(c *stub.Call) stub.Fault {
 							v94 = int32(2147483647)
 						}
 					}
-					v96 := v12 + v92
+					v96 := v11 + v92
 					v97 := uint64(v96) < uint64(arg1)
 					var v98 int32
 					{
@@ -12986,7 +12995,7 @@ func gearsc_descend_int32_1_cpu(c *stub.Call) stub.Fault {
 							v98 = int32(2147483647)
 						}
 					}
-					v100 := v7 + v96
+					v100 := v6 + v96
 					v101 := uint64(v100) < uint64(arg1)
 					var v102 int32
 					{
@@ -12997,7 +13006,7 @@ func gearsc_descend_int32_1_cpu(c *stub.Call) stub.Fault {
 							v102 = int32(2147483647)
 						}
 					}
-					v104 := v9 + v100
+					v104 := v8 + v100
 					v105 := uint64(v104) < uint64(arg1)
 					var v106 int32
 					{
@@ -13008,7 +13017,7 @@ func gearsc_descend_int32_1_cpu(c *stub.Call) stub.Fault {
 							v106 = int32(2147483647)
 						}
 					}
-					v108 := v7 + v104
+					v108 := v6 + v104
 					v109 := uint64(v108) < uint64(arg1)
 					var v110 int32
 					{
@@ -13019,7 +13028,7 @@ func gearsc_descend_int32_1_cpu(c *stub.Call) stub.Fault {
 							v110 = int32(2147483647)
 						}
 					}
-					v112 := v15 + v108
+					v112 := v14 + v108
 					v113 := uint64(v112) < uint64(arg1)
 					var v114 int32
 					{
@@ -13030,7 +13039,7 @@ func gearsc_descend_int32_1_cpu(c *stub.Call) stub.Fault {
 							v114 = int32(2147483647)
 						}
 					}
-					v116 := v7 + v112
+					v116 := v6 + v112
 					v117 := uint64(v116) < uint64(arg1)
 					var v118 int32
 					{
@@ -13041,7 +13050,7 @@ func gearsc_descend_int32_1_cpu(c *stub.Call) stub.Fault {
 							v118 = int32(2147483647)
 						}
 					}
-					v120 := v9 + v116
+					v120 := v8 + v116
 					v121 := uint64(v120) < uint64(arg1)
 					var v122 int32
 					{
@@ -13052,7 +13061,7 @@ func gearsc_descend_int32_1_cpu(c *stub.Call) stub.Fault {
 							v122 = int32(2147483647)
 						}
 					}
-					v124 := v7 + v120
+					v124 := v6 + v120
 					v125 := uint64(v124) < uint64(arg1)
 					var v126 int32
 					{
@@ -13063,7 +13072,7 @@ func gearsc_descend_int32_1_cpu(c *stub.Call) stub.Fault {
 							v126 = int32(2147483647)
 						}
 					}
-					v128 := v12 + v124
+					v128 := v11 + v124
 					v129 := uint64(v128) < uint64(arg1)
 					var v130 int32
 					{
@@ -13074,7 +13083,7 @@ func gearsc_descend_int32_1_cpu(c *stub.Call) stub.Fault {
 							v130 = int32(2147483647)
 						}
 					}
-					v132 := v7 + v128
+					v132 := v6 + v128
 					v133 := uint64(v132) < uint64(arg1)
 					var v134 int32
 					{
@@ -13085,7 +13094,7 @@ func gearsc_descend_int32_1_cpu(c *stub.Call) stub.Fault {
 							v134 = int32(2147483647)
 						}
 					}
-					v136 := v9 + v132
+					v136 := v8 + v132
 					v137 := uint64(v136) < uint64(arg1)
 					var v138 int32
 					{
@@ -13096,7 +13105,7 @@ func gearsc_descend_int32_1_cpu(c *stub.Call) stub.Fault {
 							v138 = int32(2147483647)
 						}
 					}
-					v140 := v7 + v136
+					v140 := v6 + v136
 					v141 := uint64(v140) < uint64(arg1)
 					var v142 int32
 					{
@@ -13305,7 +13314,7 @@ func gearsc_descend_int32_1_cpu(c *stub.Call) stub.Fault {
 					v306 := *(*int32)(unsafe.Add(p1, v275+1920))
 					v307 := *(*int32)(unsafe.Add(p1, v275+1984))
 					v308 := uint32(v2 + 8)
-					v309 := (v4 + (v274 & 255)) + ((v274 >> 8) << (v308 & 63))
+					v309 := (v274 & 255) + (v4 + ((v274 >> 8) << (v308 & 63)))
 					v310 := uint64(v309) < uint64(arg1)
 					{
 						if v310 {
@@ -13402,7 +13411,7 @@ func gearsc_descend_int32_1_cpu(c *stub.Call) stub.Fault {
 							*(*int32)(unsafe.Add(p0, (v309*4)+960)) = v291
 						}
 					}
-					v326 := v309 + (int64(1) << (v308 & 63))
+					v326 := (int64(1) << (v308 & 63)) + v309
 					v327 := uint64(v326) < uint64(arg1)
 					{
 						if v327 {
@@ -13527,18 +13536,19 @@ var gearsc_descend_int64_1 = stub.Kernel{
 		{File: "place.go", Decl: "(*place[K]).load", Hash: 0x145d3117cc18f77c},
 		{File: "place.go", Decl: "(*place[K]).store", Hash: 0x75a28d10d2f024ee},
 		{File: "place.go", Decl: "(*place[K]).stride", Hash: 0xfadd23c46aa4b40e},
-		{File: "place.go", Decl: "(*place[K]).walk", Hash: 0x7a58ac654363365d},
+		{File: "place.go", Decl: "(*place[K]).walk", Hash: 0x4c370130c37c67e9},
 		{File: "place.go", Decl: "import \"math/bits\"", Hash: 0x0000000000000001},
 		{File: "place.go", Decl: "locate", Hash: 0x4905972e50567866},
 		{File: "place.go", Decl: "place", Hash: 0x8403af1921c92981},
+		{File: "shape.go", Decl: "(shape).split", Hash: 0x1ff2d5efb7d656fc},
 		{File: "shape.go", Decl: "(shape).threads", Hash: 0x26f1e7ace2fba53c},
 		{File: "shape.go", Decl: "(shape).top", Hash: 0x014dd3ec93a44715},
 		{File: "shape.go", Decl: "bottom", Hash: 0xc53617de9d55ea3b},
 		{File: "shape.go", Decl: "firstKey", Hash: 0x7768c4607278cf57},
 		{File: "shape.go", Decl: "gpuForm", Hash: 0xcb728f10e017dfe5},
-		{File: "shape.go", Decl: "shape", Hash: 0x7ed1003c747dcecc},
-		{File: "shape.go", Decl: "shapeOf", Hash: 0x0029c7cb7d5457db},
-		{File: "tile.go", Decl: "(tile[K]).cell", Hash: 0xab9f06e095ec7dc8},
+		{File: "shape.go", Decl: "shape", Hash: 0x8b32f8c5802ece51},
+		{File: "shape.go", Decl: "shapeOf", Hash: 0x629a9dc94d587d71},
+		{File: "tile.go", Decl: "(tile[K]).cell", Hash: 0x76392253f5afec2b},
 		{File: "tile.go", Decl: "(tile[K]).get", Hash: 0x2a57a248c1d6decb},
 		{File: "tile.go", Decl: "(tile[K]).put", Hash: 0x77e8a97ad567b2bc},
 		{File: "tile.go", Decl: "cells", Hash: 0xd656d582228d3509},
@@ -13564,28 +13574,28 @@ func gearsc_descend_int64_1_cpu(c *stub.Call) stub.Fault {
 				v3 := uint32(v2)
 				v4 := ((v1 & ((int64(1) << (v3 & 63)) + -1)) * 128) | ((v1 >> (v3 & 63)) << (uint32(v2+12) & 63))
 				for v5 := int64(0); v5 < 128; v5++ {
-					v6 := v4 + v5
-					v7 := int64(1) << (uint32(v2+7) & 63)
-					v8 := int64(1) << (uint32(v2+8) & 63)
-					v9 := v8 - v7
-					v10 := v7 + v8
-					v11 := int64(1) << (uint32(v2+9) & 63)
-					v12 := v11 - v10
-					v13 := v10 + v11
-					v14 := int64(1) << (uint32(v2+10) & 63)
-					v15 := v14 - v13
-					v16 := (int64(1) << (uint32(v2+11) & 63)) - (v13 + v14)
-					v17 := uint64(v6) < uint64(arg1)
+					v6 := int64(1) << (uint32(v2+7) & 63)
+					v7 := int64(1) << (uint32(v2+8) & 63)
+					v8 := v7 - v6
+					v9 := v6 + v7
+					v10 := int64(1) << (uint32(v2+9) & 63)
+					v11 := v10 - v9
+					v12 := v9 + v10
+					v13 := int64(1) << (uint32(v2+10) & 63)
+					v14 := v13 - v12
+					v15 := (int64(1) << (uint32(v2+11) & 63)) - (v12 + v13)
+					v16 := v4 + v5
+					v17 := uint64(v16) < uint64(arg1)
 					var v18 int64
 					{
 						if v17 {
-							v19 := *(*int64)(unsafe.Add(p0, v6*8))
+							v19 := *(*int64)(unsafe.Add(p0, v16*8))
 							v18 = v19
 						} else {
 							v18 = int64(9223372036854775807)
 						}
 					}
-					v20 := v6 + v7
+					v20 := v6 + v16
 					v21 := uint64(v20) < uint64(arg1)
 					var v22 int64
 					{
@@ -13596,7 +13606,7 @@ func gearsc_descend_int64_1_cpu(c *stub.Call) stub.Fault {
 							v22 = int64(9223372036854775807)
 						}
 					}
-					v24 := v9 + v20
+					v24 := v8 + v20
 					v25 := uint64(v24) < uint64(arg1)
 					var v26 int64
 					{
@@ -13607,7 +13617,7 @@ func gearsc_descend_int64_1_cpu(c *stub.Call) stub.Fault {
 							v26 = int64(9223372036854775807)
 						}
 					}
-					v28 := v7 + v24
+					v28 := v6 + v24
 					v29 := uint64(v28) < uint64(arg1)
 					var v30 int64
 					{
@@ -13618,7 +13628,7 @@ func gearsc_descend_int64_1_cpu(c *stub.Call) stub.Fault {
 							v30 = int64(9223372036854775807)
 						}
 					}
-					v32 := v12 + v28
+					v32 := v11 + v28
 					v33 := uint64(v32) < uint64(arg1)
 					var v34 int64
 					{
@@ -13629,7 +13639,7 @@ func gearsc_descend_int64_1_cpu(c *stub.Call) stub.Fault {
 							v34 = int64(9223372036854775807)
 						}
 					}
-					v36 := v7 + v32
+					v36 := v6 + v32
 					v37 := uint64(v36) < uint64(arg1)
 					var v38 int64
 					{
@@ -13640,7 +13650,7 @@ func gearsc_descend_int64_1_cpu(c *stub.Call) stub.Fault {
 							v38 = int64(9223372036854775807)
 						}
 					}
-					v40 := v9 + v36
+					v40 := v8 + v36
 					v41 := uint64(v40) < uint64(arg1)
 					var v42 int64
 					{
@@ -13651,7 +13661,7 @@ func gearsc_descend_int64_1_cpu(c *stub.Call) stub.Fault {
 							v42 = int64(9223372036854775807)
 						}
 					}
-					v44 := v7 + v40
+					v44 := v6 + v40
 					v45 := uint64(v44) < uint64(arg1)
 					var v46 int64
 					{
@@ -13662,7 +13672,7 @@ func gearsc_descend_int64_1_cpu(c *stub.Call) stub.Fault {
 							v46 = int64(9223372036854775807)
 						}
 					}
-					v48 := v15 + v44
+					v48 := v14 + v44
 					v49 := uint64(v48) < uint64(arg1)
 					var v50 int64
 					{
@@ -13673,7 +13683,7 @@ func gearsc_descend_int64_1_cpu(c *stub.Call) stub.Fault {
 							v50 = int64(9223372036854775807)
 						}
 					}
-					v52 := v7 + v48
+					v52 := v6 + v48
 					v53 := uint64(v52) < uint64(arg1)
 					var v54 int64
 					{
@@ -13684,7 +13694,7 @@ func gearsc_descend_int64_1_cpu(c *stub.Call) stub.Fault {
 							v54 = int64(9223372036854775807)
 						}
 					}
-					v56 := v9 + v52
+					v56 := v8 + v52
 					v57 := uint64(v56) < uint64(arg1)
 					var v58 int64
 					{
@@ -13695,7 +13705,7 @@ func gearsc_descend_int64_1_cpu(c *stub.Call) stub.Fault {
 							v58 = int64(9223372036854775807)
 						}
 					}
-					v60 := v7 + v56
+					v60 := v6 + v56
 					v61 := uint64(v60) < uint64(arg1)
 					var v62 int64
 					{
@@ -13706,7 +13716,7 @@ func gearsc_descend_int64_1_cpu(c *stub.Call) stub.Fault {
 							v62 = int64(9223372036854775807)
 						}
 					}
-					v64 := v12 + v60
+					v64 := v11 + v60
 					v65 := uint64(v64) < uint64(arg1)
 					var v66 int64
 					{
@@ -13717,7 +13727,7 @@ func gearsc_descend_int64_1_cpu(c *stub.Call) stub.Fault {
 							v66 = int64(9223372036854775807)
 						}
 					}
-					v68 := v7 + v64
+					v68 := v6 + v64
 					v69 := uint64(v68) < uint64(arg1)
 					var v70 int64
 					{
@@ -13728,7 +13738,7 @@ func gearsc_descend_int64_1_cpu(c *stub.Call) stub.Fault {
 							v70 = int64(9223372036854775807)
 						}
 					}
-					v72 := v9 + v68
+					v72 := v8 + v68
 					v73 := uint64(v72) < uint64(arg1)
 					var v74 int64
 					{
@@ -13739,7 +13749,7 @@ func gearsc_descend_int64_1_cpu(c *stub.Call) stub.Fault {
 							v74 = int64(9223372036854775807)
 						}
 					}
-					v76 := v7 + v72
+					v76 := v6 + v72
 					v77 := uint64(v76) < uint64(arg1)
 					var v78 int64
 					{
@@ -13750,7 +13760,7 @@ func gearsc_descend_int64_1_cpu(c *stub.Call) stub.Fault {
 							v78 = int64(9223372036854775807)
 						}
 					}
-					v80 := v16 + v76
+					v80 := v15 + v76
 					v81 := uint64(v80) < uint64(arg1)
 					var v82 int64
 					{
@@ -13761,7 +13771,7 @@ func gearsc_descend_int64_1_cpu(c *stub.Call) stub.Fault {
 							v82 = int64(9223372036854775807)
 						}
 					}
-					v84 := v7 + v80
+					v84 := v6 + v80
 					v85 := uint64(v84) < uint64(arg1)
 					var v86 int64
 					{
@@ -13772,7 +13782,7 @@ func gearsc_descend_int64_1_cpu(c *stub.Call) stub.Fault {
 							v86 = int64(9223372036854775807)
 						}
 					}
-					v88 := v9 + v84
+					v88 := v8 + v84
 					v89 := uint64(v88) < uint64(arg1)
 					var v90 int64
 					{
@@ -13783,7 +13793,7 @@ func gearsc_descend_int64_1_cpu(c *stub.Call) stub.Fault {
 							v90 = int64(9223372036854775807)
 						}
 					}
-					v92 := v7 + v88
+					v92 := v6 + v88
 					v93 := uint64(v92) < uint64(arg1)
 					var v94 int64
 					{
@@ -13794,7 +13804,7 @@ func gearsc_descend_int64_1_cpu(c *stub.Call) stub.Fault {
 							v94 = int64(9223372036854775807)
 						}
 					}
-					v96 := v12 + v92
+					v96 := v11 + v92
 					v97 := uint64(v96) < uint64(arg1)
 					var v98 int64
 					{
@@ -13805,7 +13815,7 @@ func gearsc_descend_int64_1_cpu(c *stub.Call) stub.Fault {
 							v98 = int64(9223372036854775807)
 						}
 					}
-					v100 := v7 + v96
+					v100 := v6 + v96
 					v101 := uint64(v100) < uint64(arg1)
 					var v102 int64
 					{
@@ -13816,7 +13826,7 @@ func gearsc_descend_int64_1_cpu(c *stub.Call) stub.Fault {
 							v102 = int64(9223372036854775807)
 						}
 					}
-					v104 := v9 + v100
+					v104 := v8 + v100
 					v105 := uint64(v104) < uint64(arg1)
 					var v106 int64
 					{
@@ -13827,7 +13837,7 @@ func gearsc_descend_int64_1_cpu(c *stub.Call) stub.Fault {
 							v106 = int64(9223372036854775807)
 						}
 					}
-					v108 := v7 + v104
+					v108 := v6 + v104
 					v109 := uint64(v108) < uint64(arg1)
 					var v110 int64
 					{
@@ -13838,7 +13848,7 @@ func gearsc_descend_int64_1_cpu(c *stub.Call) stub.Fault {
 							v110 = int64(9223372036854775807)
 						}
 					}
-					v112 := v15 + v108
+					v112 := v14 + v108
 					v113 := uint64(v112) < uint64(arg1)
 					var v114 int64
 					{
@@ -13849,7 +13859,7 @@ func gearsc_descend_int64_1_cpu(c *stub.Call) stub.Fault {
 							v114 = int64(9223372036854775807)
 						}
 					}
-					v116 := v7 + v112
+					v116 := v6 + v112
 					v117 := uint64(v116) < uint64(arg1)
 					var v118 int64
 					{
@@ -13860,7 +13870,7 @@ func gearsc_descend_int64_1_cpu(c *stub.Call) stub.Fault {
 							v118 = int64(9223372036854775807)
 						}
 					}
-					v120 := v9 + v116
+					v120 := v8 + v116
 					v121 := uint64(v120) < uint64(arg1)
 					var v122 int64
 					{
@@ -13871,7 +13881,7 @@ func gearsc_descend_int64_1_cpu(c *stub.Call) stub.Fault {
 							v122 = int64(9223372036854775807)
 						}
 					}
-					v124 := v7 + v120
+					v124 := v6 + v120
 					v125 := uint64(v124) < uint64(arg1)
 					var v126 int64
 					{
@@ -13882,7 +13892,7 @@ func gearsc_descend_int64_1_cpu(c *stub.Call) stub.Fault {
 							v126 = int64(9223372036854775807)
 						}
 					}
-					v128 := v12 + v124
+					v128 := v11 + v124
 					v129 := uint64(v128) < uint64(arg1)
 					var v130 int64
 					{
@@ -13893,7 +13903,7 @@ func gearsc_descend_int64_1_cpu(c *stub.Call) stub.Fault {
 							v130 = int64(9223372036854775807)
 						}
 					}
-					v132 := v7 + v128
+					v132 := v6 + v128
 					v133 := uint64(v132) < uint64(arg1)
 					var v134 int64
 					{
@@ -13904,7 +13914,7 @@ func gearsc_descend_int64_1_cpu(c *stub.Call) stub.Fault {
 							v134 = int64(9223372036854775807)
 						}
 					}
-					v136 := v9 + v132
+					v136 := v8 + v132
 					v137 := uint64(v136) < uint64(arg1)
 					var v138 int64
 					{
@@ -13915,7 +13925,7 @@ func gearsc_descend_int64_1_cpu(c *stub.Call) stub.Fault {
 							v138 = int64(9223372036854775807)
 						}
 					}
-					v140 := v7 + v136
+					v140 := v6 + v136
 					v141 := uint64(v140) < uint64(arg1)
 					var v142 int64
 					{
@@ -14124,54 +14134,54 @@ func gearsc_descend_int64_1_cpu(c *stub.Call) stub.Fault {
 					v306 := *(*int64)(unsafe.Add(p1, v275+3840))
 					v307 := *(*int64)(unsafe.Add(p1, v275+3968))
 					v308 := uint32(v2 + 7)
-					v309 := (v4 + (v274 & 127)) + ((v274 >> 7) << (v308 & 63))
-					v310 := int64(1) << (v308 & 63)
-					v311 := uint64(v309) < uint64(arg1)
+					v309 := int64(1) << (v308 & 63)
+					v310 := (v274 & 127) + (v4 + ((v274 >> 7) << (v308 & 63)))
+					v311 := uint64(v310) < uint64(arg1)
 					{
 						if v311 {
-							*(*int64)(unsafe.Add(p0, v309*8)) = v276
+							*(*int64)(unsafe.Add(p0, v310*8)) = v276
 						}
 					}
-					v312 := uint64(v309+16) < uint64(arg1)
+					v312 := uint64(v310+16) < uint64(arg1)
 					{
 						if v312 {
-							*(*int64)(unsafe.Add(p0, (v309*8)+128)) = v277
+							*(*int64)(unsafe.Add(p0, (v310*8)+128)) = v277
 						}
 					}
-					v313 := uint64(v309+32) < uint64(arg1)
+					v313 := uint64(v310+32) < uint64(arg1)
 					{
 						if v313 {
-							*(*int64)(unsafe.Add(p0, (v309*8)+256)) = v278
+							*(*int64)(unsafe.Add(p0, (v310*8)+256)) = v278
 						}
 					}
-					v314 := uint64(v309+48) < uint64(arg1)
+					v314 := uint64(v310+48) < uint64(arg1)
 					{
 						if v314 {
-							*(*int64)(unsafe.Add(p0, (v309*8)+384)) = v279
+							*(*int64)(unsafe.Add(p0, (v310*8)+384)) = v279
 						}
 					}
-					v315 := uint64(v309+64) < uint64(arg1)
+					v315 := uint64(v310+64) < uint64(arg1)
 					{
 						if v315 {
-							*(*int64)(unsafe.Add(p0, (v309*8)+512)) = v280
+							*(*int64)(unsafe.Add(p0, (v310*8)+512)) = v280
 						}
 					}
-					v316 := uint64(v309+80) < uint64(arg1)
+					v316 := uint64(v310+80) < uint64(arg1)
 					{
 						if v316 {
-							*(*int64)(unsafe.Add(p0, (v309*8)+640)) = v281
+							*(*int64)(unsafe.Add(p0, (v310*8)+640)) = v281
 						}
 					}
-					v317 := uint64(v309+96) < uint64(arg1)
+					v317 := uint64(v310+96) < uint64(arg1)
 					{
 						if v317 {
-							*(*int64)(unsafe.Add(p0, (v309*8)+768)) = v282
+							*(*int64)(unsafe.Add(p0, (v310*8)+768)) = v282
 						}
 					}
-					v318 := uint64(v309+112) < uint64(arg1)
+					v318 := uint64(v310+112) < uint64(arg1)
 					{
 						if v318 {
-							*(*int64)(unsafe.Add(p0, (v309*8)+896)) = v283
+							*(*int64)(unsafe.Add(p0, (v310*8)+896)) = v283
 						}
 					}
 					v319 := v309 + v310
@@ -14223,7 +14233,7 @@ func gearsc_descend_int64_1_cpu(c *stub.Call) stub.Fault {
 							*(*int64)(unsafe.Add(p0, (v319*8)+896)) = v291
 						}
 					}
-					v328 := ((int64(1) << (uint32(v2+8) & 63)) - v310) + v319
+					v328 := ((int64(1) << (uint32(v2+8) & 63)) - v309) + v319
 					v329 := uint64(v328) < uint64(arg1)
 					{
 						if v329 {
@@ -14272,7 +14282,7 @@ func gearsc_descend_int64_1_cpu(c *stub.Call) stub.Fault {
 							*(*int64)(unsafe.Add(p0, (v328*8)+896)) = v299
 						}
 					}
-					v337 := v310 + v328
+					v337 := v309 + v328
 					v338 := uint64(v337) < uint64(arg1)
 					{
 						if v338 {
@@ -14351,19 +14361,20 @@ var gearsc_turn_int32_0 = stub.Kernel{
 		{File: "place.go", Decl: "(*place[K]).load", Hash: 0x145d3117cc18f77c},
 		{File: "place.go", Decl: "(*place[K]).store", Hash: 0x75a28d10d2f024ee},
 		{File: "place.go", Decl: "(*place[K]).stride", Hash: 0xfadd23c46aa4b40e},
-		{File: "place.go", Decl: "(*place[K]).walk", Hash: 0x7a58ac654363365d},
+		{File: "place.go", Decl: "(*place[K]).walk", Hash: 0x4c370130c37c67e9},
 		{File: "place.go", Decl: "import \"math/bits\"", Hash: 0x0000000000000001},
 		{File: "place.go", Decl: "locate", Hash: 0x4905972e50567866},
 		{File: "place.go", Decl: "place", Hash: 0x8403af1921c92981},
-		{File: "shape.go", Decl: "(shape).bounded", Hash: 0xdb6751b56126ff24},
+		{File: "shape.go", Decl: "(shape).bounded", Hash: 0xcc3ea5731bd9213e},
+		{File: "shape.go", Decl: "(shape).split", Hash: 0x1ff2d5efb7d656fc},
 		{File: "shape.go", Decl: "(shape).threads", Hash: 0x26f1e7ace2fba53c},
 		{File: "shape.go", Decl: "(shape).top", Hash: 0x014dd3ec93a44715},
 		{File: "shape.go", Decl: "bottom", Hash: 0xc53617de9d55ea3b},
 		{File: "shape.go", Decl: "firstKey", Hash: 0x7768c4607278cf57},
 		{File: "shape.go", Decl: "gpuForm", Hash: 0xcb728f10e017dfe5},
-		{File: "shape.go", Decl: "shape", Hash: 0x7ed1003c747dcecc},
-		{File: "shape.go", Decl: "shapeOf", Hash: 0x0029c7cb7d5457db},
-		{File: "tile.go", Decl: "(tile[K]).cell", Hash: 0xab9f06e095ec7dc8},
+		{File: "shape.go", Decl: "shape", Hash: 0x8b32f8c5802ece51},
+		{File: "shape.go", Decl: "shapeOf", Hash: 0x629a9dc94d587d71},
+		{File: "tile.go", Decl: "(tile[K]).cell", Hash: 0x76392253f5afec2b},
 		{File: "tile.go", Decl: "(tile[K]).folded", Hash: 0x2b3b3e3a8d4d94d8},
 		{File: "tile.go", Decl: "(tile[K]).get", Hash: 0x2a57a248c1d6decb},
 		{File: "tile.go", Decl: "(tile[K]).put", Hash: 0x77e8a97ad567b2bc},
@@ -16589,19 +16600,20 @@ var gearsc_turn_int64_0 = stub.Kernel{
 		{File: "place.go", Decl: "(*place[K]).load", Hash: 0x145d3117cc18f77c},
 		{File: "place.go", Decl: "(*place[K]).store", Hash: 0x75a28d10d2f024ee},
 		{File: "place.go", Decl: "(*place[K]).stride", Hash: 0xfadd23c46aa4b40e},
-		{File: "place.go", Decl: "(*place[K]).walk", Hash: 0x7a58ac654363365d},
+		{File: "place.go", Decl: "(*place[K]).walk", Hash: 0x4c370130c37c67e9},
 		{File: "place.go", Decl: "import \"math/bits\"", Hash: 0x0000000000000001},
 		{File: "place.go", Decl: "locate", Hash: 0x4905972e50567866},
 		{File: "place.go", Decl: "place", Hash: 0x8403af1921c92981},
-		{File: "shape.go", Decl: "(shape).bounded", Hash: 0xdb6751b56126ff24},
+		{File: "shape.go", Decl: "(shape).bounded", Hash: 0xcc3ea5731bd9213e},
+		{File: "shape.go", Decl: "(shape).split", Hash: 0x1ff2d5efb7d656fc},
 		{File: "shape.go", Decl: "(shape).threads", Hash: 0x26f1e7ace2fba53c},
 		{File: "shape.go", Decl: "(shape).top", Hash: 0x014dd3ec93a44715},
 		{File: "shape.go", Decl: "bottom", Hash: 0xc53617de9d55ea3b},
 		{File: "shape.go", Decl: "firstKey", Hash: 0x7768c4607278cf57},
 		{File: "shape.go", Decl: "gpuForm", Hash: 0xcb728f10e017dfe5},
-		{File: "shape.go", Decl: "shape", Hash: 0x7ed1003c747dcecc},
-		{File: "shape.go", Decl: "shapeOf", Hash: 0x0029c7cb7d5457db},
-		{File: "tile.go", Decl: "(tile[K]).cell", Hash: 0xab9f06e095ec7dc8},
+		{File: "shape.go", Decl: "shape", Hash: 0x8b32f8c5802ece51},
+		{File: "shape.go", Decl: "shapeOf", Hash: 0x629a9dc94d587d71},
+		{File: "tile.go", Decl: "(tile[K]).cell", Hash: 0x76392253f5afec2b},
 		{File: "tile.go", Decl: "(tile[K]).folded", Hash: 0x2b3b3e3a8d4d94d8},
 		{File: "tile.go", Decl: "(tile[K]).get", Hash: 0x2a57a248c1d6decb},
 		{File: "tile.go", Decl: "(tile[K]).put", Hash: 0x77e8a97ad567b2bc},
@@ -18715,19 +18727,20 @@ var gearsc_turn_int32_1 = stub.Kernel{
 		{File: "place.go", Decl: "(*place[K]).load", Hash: 0x145d3117cc18f77c},
 		{File: "place.go", Decl: "(*place[K]).store", Hash: 0x75a28d10d2f024ee},
 		{File: "place.go", Decl: "(*place[K]).stride", Hash: 0xfadd23c46aa4b40e},
-		{File: "place.go", Decl: "(*place[K]).walk", Hash: 0x7a58ac654363365d},
+		{File: "place.go", Decl: "(*place[K]).walk", Hash: 0x4c370130c37c67e9},
 		{File: "place.go", Decl: "import \"math/bits\"", Hash: 0x0000000000000001},
 		{File: "place.go", Decl: "locate", Hash: 0x4905972e50567866},
 		{File: "place.go", Decl: "place", Hash: 0x8403af1921c92981},
-		{File: "shape.go", Decl: "(shape).bounded", Hash: 0xdb6751b56126ff24},
+		{File: "shape.go", Decl: "(shape).bounded", Hash: 0xcc3ea5731bd9213e},
+		{File: "shape.go", Decl: "(shape).split", Hash: 0x1ff2d5efb7d656fc},
 		{File: "shape.go", Decl: "(shape).threads", Hash: 0x26f1e7ace2fba53c},
 		{File: "shape.go", Decl: "(shape).top", Hash: 0x014dd3ec93a44715},
 		{File: "shape.go", Decl: "bottom", Hash: 0xc53617de9d55ea3b},
 		{File: "shape.go", Decl: "firstKey", Hash: 0x7768c4607278cf57},
 		{File: "shape.go", Decl: "gpuForm", Hash: 0xcb728f10e017dfe5},
-		{File: "shape.go", Decl: "shape", Hash: 0x7ed1003c747dcecc},
-		{File: "shape.go", Decl: "shapeOf", Hash: 0x0029c7cb7d5457db},
-		{File: "tile.go", Decl: "(tile[K]).cell", Hash: 0xab9f06e095ec7dc8},
+		{File: "shape.go", Decl: "shape", Hash: 0x8b32f8c5802ece51},
+		{File: "shape.go", Decl: "shapeOf", Hash: 0x629a9dc94d587d71},
+		{File: "tile.go", Decl: "(tile[K]).cell", Hash: 0x76392253f5afec2b},
 		{File: "tile.go", Decl: "(tile[K]).folded", Hash: 0x2b3b3e3a8d4d94d8},
 		{File: "tile.go", Decl: "(tile[K]).get", Hash: 0x2a57a248c1d6decb},
 		{File: "tile.go", Decl: "(tile[K]).put", Hash: 0x77e8a97ad567b2bc},
@@ -18762,55 +18775,55 @@ func gearsc_turn_int32_1_cpu(c *stub.Call) stub.Fault {
 				{
 					if v9 {
 						for v10 := int64(0); v10 < 256; v10++ {
-							v11 := v7 + (v10 & ((int64(1) << (v6 & 63)) + -1))
-							v12 := 9 < v1
-							v13 := v3 + 9
-							if v12 {
-								v13 = int64(9)
+							v11 := 9 < v1
+							v12 := v3 + 9
+							if v11 {
+								v12 = int64(9)
 							}
-							v14 := int64(1) << (uint32(v13) & 63)
-							v15 := 10 < v1
-							v16 := v3 + 10
-							if v15 {
-								v16 = int64(10)
+							v13 := int64(1) << (uint32(v12) & 63)
+							v14 := 10 < v1
+							v15 := v3 + 10
+							if v14 {
+								v15 = int64(10)
 							}
-							v17 := int64(1) << (uint32(v16) & 63)
-							v18 := v17 - v14
-							v19 := v14 + v17
-							v20 := 11 < v1
-							v21 := v3 + 11
-							if v20 {
-								v21 = int64(11)
+							v16 := int64(1) << (uint32(v15) & 63)
+							v17 := v16 - v13
+							v18 := v13 + v16
+							v19 := 11 < v1
+							v20 := v3 + 11
+							if v19 {
+								v20 = int64(11)
 							}
-							v22 := int64(1) << (uint32(v21) & 63)
-							v23 := v22 - v19
-							v24 := 12 < v1
-							v25 := v3 + 12
-							if v24 {
-								v25 = int64(12)
+							v21 := int64(1) << (uint32(v20) & 63)
+							v22 := v21 - v18
+							v23 := 12 < v1
+							v24 := v3 + 12
+							if v23 {
+								v24 = int64(12)
 							}
-							v26 := ((int64(1) << (uint32(v25) & 63)) - (v19 + v22)) + ((v7 ^ v8) - v7)
-							v27 := uint64(v11) < uint64(arg1)
+							v25 := ((int64(1) << (uint32(v24) & 63)) - (v18 + v21)) + ((v7 ^ v8) - v7)
+							v26 := v7 + v10
+							v27 := uint64(v26) < uint64(arg1)
 							var v28 int32
 							{
 								if v27 {
-									v29 := *(*int32)(unsafe.Add(p0, v11*4))
+									v29 := *(*int32)(unsafe.Add(p0, v26*4))
 									v28 = v29
 								} else {
 									v28 = int32(2147483647)
 								}
 							}
-							v30 := uint64(v11+256) < uint64(arg1)
+							v30 := uint64(v26+256) < uint64(arg1)
 							var v31 int32
 							{
 								if v30 {
-									v32 := *(*int32)(unsafe.Add(p0, (v11*4)+1024))
+									v32 := *(*int32)(unsafe.Add(p0, (v26*4)+1024))
 									v31 = v32
 								} else {
 									v31 = int32(2147483647)
 								}
 							}
-							v33 := v11 + v14
+							v33 := v13 + v26
 							v34 := uint64(v33) < uint64(arg1)
 							var v35 int32
 							{
@@ -18831,7 +18844,7 @@ func gearsc_turn_int32_1_cpu(c *stub.Call) stub.Fault {
 									v38 = int32(2147483647)
 								}
 							}
-							v40 := v18 + v33
+							v40 := v17 + v33
 							v41 := uint64(v40) < uint64(arg1)
 							var v42 int32
 							{
@@ -18852,7 +18865,7 @@ func gearsc_turn_int32_1_cpu(c *stub.Call) stub.Fault {
 									v45 = int32(2147483647)
 								}
 							}
-							v47 := v14 + v40
+							v47 := v13 + v40
 							v48 := uint64(v47) < uint64(arg1)
 							var v49 int32
 							{
@@ -18873,7 +18886,7 @@ func gearsc_turn_int32_1_cpu(c *stub.Call) stub.Fault {
 									v52 = int32(2147483647)
 								}
 							}
-							v54 := v23 + v47
+							v54 := v22 + v47
 							v55 := uint64(v54) < uint64(arg1)
 							var v56 int32
 							{
@@ -18894,7 +18907,7 @@ func gearsc_turn_int32_1_cpu(c *stub.Call) stub.Fault {
 									v59 = int32(2147483647)
 								}
 							}
-							v61 := v14 + v54
+							v61 := v13 + v54
 							v62 := uint64(v61) < uint64(arg1)
 							var v63 int32
 							{
@@ -18915,7 +18928,7 @@ func gearsc_turn_int32_1_cpu(c *stub.Call) stub.Fault {
 									v66 = int32(2147483647)
 								}
 							}
-							v68 := v18 + v61
+							v68 := v17 + v61
 							v69 := uint64(v68) < uint64(arg1)
 							var v70 int32
 							{
@@ -18936,7 +18949,7 @@ func gearsc_turn_int32_1_cpu(c *stub.Call) stub.Fault {
 									v73 = int32(2147483647)
 								}
 							}
-							v75 := v14 + v68
+							v75 := v13 + v68
 							v76 := uint64(v75) < uint64(arg1)
 							var v77 int32
 							{
@@ -18957,7 +18970,7 @@ func gearsc_turn_int32_1_cpu(c *stub.Call) stub.Fault {
 									v80 = int32(2147483647)
 								}
 							}
-							v82 := v26 + v75
+							v82 := v25 + v75
 							v83 := uint64(v82) < uint64(arg1)
 							var v84 int32
 							{
@@ -18978,7 +18991,7 @@ func gearsc_turn_int32_1_cpu(c *stub.Call) stub.Fault {
 									v87 = int32(2147483647)
 								}
 							}
-							v89 := v14 + v82
+							v89 := v13 + v82
 							v90 := uint64(v89) < uint64(arg1)
 							var v91 int32
 							{
@@ -18999,7 +19012,7 @@ func gearsc_turn_int32_1_cpu(c *stub.Call) stub.Fault {
 									v94 = int32(2147483647)
 								}
 							}
-							v96 := v18 + v89
+							v96 := v17 + v89
 							v97 := uint64(v96) < uint64(arg1)
 							var v98 int32
 							{
@@ -19020,7 +19033,7 @@ func gearsc_turn_int32_1_cpu(c *stub.Call) stub.Fault {
 									v101 = int32(2147483647)
 								}
 							}
-							v103 := v14 + v96
+							v103 := v13 + v96
 							v104 := uint64(v103) < uint64(arg1)
 							var v105 int32
 							{
@@ -19041,7 +19054,7 @@ func gearsc_turn_int32_1_cpu(c *stub.Call) stub.Fault {
 									v108 = int32(2147483647)
 								}
 							}
-							v110 := v23 + v103
+							v110 := v22 + v103
 							v111 := uint64(v110) < uint64(arg1)
 							var v112 int32
 							{
@@ -19062,7 +19075,7 @@ func gearsc_turn_int32_1_cpu(c *stub.Call) stub.Fault {
 									v115 = int32(2147483647)
 								}
 							}
-							v117 := v14 + v110
+							v117 := v13 + v110
 							v118 := uint64(v117) < uint64(arg1)
 							var v119 int32
 							{
@@ -19083,7 +19096,7 @@ func gearsc_turn_int32_1_cpu(c *stub.Call) stub.Fault {
 									v122 = int32(2147483647)
 								}
 							}
-							v124 := v18 + v117
+							v124 := v17 + v117
 							v125 := uint64(v124) < uint64(arg1)
 							var v126 int32
 							{
@@ -19104,7 +19117,7 @@ func gearsc_turn_int32_1_cpu(c *stub.Call) stub.Fault {
 									v129 = int32(2147483647)
 								}
 							}
-							v131 := v14 + v124
+							v131 := v13 + v124
 							v132 := uint64(v131) < uint64(arg1)
 							var v133 int32
 							{
@@ -19158,7 +19171,7 @@ func gearsc_turn_int32_1_cpu(c *stub.Call) stub.Fault {
 							var v168 int32
 							var v169 int32
 							{
-								if v24 {
+								if v23 {
 									v138, v139, v140, v141, v142, v143, v144, v145, v146, v147, v148, v149, v150, v151, v152, v153, v154, v155, v156, v157, v158, v159, v160, v161, v162, v163, v164, v165, v166, v167, v168, v169 = min(v28, v84), max(v28, v84), min(v31, v87), max(v31, v87), min(v35, v91), max(v35, v91), min(v38, v94), max(v38, v94), min(v42, v98), max(v42, v98), min(v45, v101), max(v45, v101), min(v49, v105), max(v49, v105), min(v52, v108), max(v52, v108), min(v56, v112), max(v56, v112), min(v59, v115), max(v59, v115), min(v63, v119), max(v63, v119), min(v66, v122), max(v66, v122), min(v70, v126), max(v70, v126), min(v73, v129), max(v73, v129), min(v77, v133), max(v77, v133), min(v80, v136), max(v80, v136)
 								} else {
 									v138, v139, v140, v141, v142, v143, v144, v145, v146, v147, v148, v149, v150, v151, v152, v153, v154, v155, v156, v157, v158, v159, v160, v161, v162, v163, v164, v165, v166, v167, v168, v169 = v28, v84, v31, v87, v35, v91, v38, v94, v42, v98, v45, v101, v49, v105, v52, v108, v56, v112, v59, v115, v63, v119, v66, v122, v70, v126, v73, v129, v77, v133, v80, v136
@@ -19197,7 +19210,7 @@ func gearsc_turn_int32_1_cpu(c *stub.Call) stub.Fault {
 							var v200 int32
 							var v201 int32
 							{
-								if v20 {
+								if v19 {
 									v170, v171, v172, v173, v174, v175, v176, v177, v178, v179, v180, v181, v182, v183, v184, v185, v186, v187, v188, v189, v190, v191, v192, v193, v194, v195, v196, v197, v198, v199, v200, v201 = min(v138, v154), max(v138, v154), min(v140, v156), max(v140, v156), min(v142, v158), max(v142, v158), min(v144, v160), max(v144, v160), min(v146, v162), max(v146, v162), min(v148, v164), max(v148, v164), min(v150, v166), max(v150, v166), min(v152, v168), max(v152, v168), min(v139, v155), max(v139, v155), min(v141, v157), max(v141, v157), min(v143, v159), max(v143, v159), min(v145, v161), max(v145, v161), min(v147, v163), max(v147, v163), min(v149, v165), max(v149, v165), min(v151, v167), max(v151, v167), min(v153, v169), max(v153, v169)
 								} else {
 									v170, v171, v172, v173, v174, v175, v176, v177, v178, v179, v180, v181, v182, v183, v184, v185, v186, v187, v188, v189, v190, v191, v192, v193, v194, v195, v196, v197, v198, v199, v200, v201 = v138, v154, v140, v156, v142, v158, v144, v160, v146, v162, v148, v164, v150, v166, v152, v168, v139, v155, v141, v157, v143, v159, v145, v161, v147, v163, v149, v165, v151, v167, v153, v169
@@ -19236,7 +19249,7 @@ func gearsc_turn_int32_1_cpu(c *stub.Call) stub.Fault {
 							var v232 int32
 							var v233 int32
 							{
-								if v15 {
+								if v14 {
 									v202, v203, v204, v205, v206, v207, v208, v209, v210, v211, v212, v213, v214, v215, v216, v217, v218, v219, v220, v221, v222, v223, v224, v225, v226, v227, v228, v229, v230, v231, v232, v233 = min(v170, v178), max(v170, v178), min(v172, v180), max(v172, v180), min(v174, v182), max(v174, v182), min(v176, v184), max(v176, v184), min(v171, v179), max(v171, v179), min(v173, v181), max(v173, v181), min(v175, v183), max(v175, v183), min(v177, v185), max(v177, v185), min(v186, v194), max(v186, v194), min(v188, v196), max(v188, v196), min(v190, v198), max(v190, v198), min(v192, v200), max(v192, v200), min(v187, v195), max(v187, v195), min(v189, v197), max(v189, v197), min(v191, v199), max(v191, v199), min(v193, v201), max(v193, v201)
 								} else {
 									v202, v203, v204, v205, v206, v207, v208, v209, v210, v211, v212, v213, v214, v215, v216, v217, v218, v219, v220, v221, v222, v223, v224, v225, v226, v227, v228, v229, v230, v231, v232, v233 = v170, v178, v172, v180, v174, v182, v176, v184, v171, v179, v173, v181, v175, v183, v177, v185, v186, v194, v188, v196, v190, v198, v192, v200, v187, v195, v189, v197, v191, v199, v193, v201
@@ -19275,7 +19288,7 @@ func gearsc_turn_int32_1_cpu(c *stub.Call) stub.Fault {
 							var v264 int32
 							var v265 int32
 							{
-								if v12 {
+								if v11 {
 									v234, v235, v236, v237, v238, v239, v240, v241, v242, v243, v244, v245, v246, v247, v248, v249, v250, v251, v252, v253, v254, v255, v256, v257, v258, v259, v260, v261, v262, v263, v264, v265 = min(v202, v206), max(v202, v206), min(v204, v208), max(v204, v208), min(v203, v207), max(v203, v207), min(v205, v209), max(v205, v209), min(v210, v214), max(v210, v214), min(v212, v216), max(v212, v216), min(v211, v215), max(v211, v215), min(v213, v217), max(v213, v217), min(v218, v222), max(v218, v222), min(v220, v224), max(v220, v224), min(v219, v223), max(v219, v223), min(v221, v225), max(v221, v225), min(v226, v230), max(v226, v230), min(v228, v232), max(v228, v232), min(v227, v231), max(v227, v231), min(v229, v233), max(v229, v233)
 								} else {
 									v234, v235, v236, v237, v238, v239, v240, v241, v242, v243, v244, v245, v246, v247, v248, v249, v250, v251, v252, v253, v254, v255, v256, v257, v258, v259, v260, v261, v262, v263, v264, v265 = v202, v206, v204, v208, v203, v207, v205, v209, v210, v214, v212, v216, v211, v215, v213, v217, v218, v222, v220, v224, v219, v223, v221, v225, v226, v230, v228, v232, v227, v231, v229, v233
@@ -19449,697 +19462,697 @@ func gearsc_turn_int32_1_cpu(c *stub.Call) stub.Fault {
 					} else {
 						for v365 := int64(0); v365 < 256; v365++ {
 							v366 := (v365 & 15) + ((v365 >> 4) * 512)
-							v367 := uint32(v3 + 8)
-							v368 := (v7 + (v366 & 255)) + ((v366 >> 8) << (v367 & 63))
-							v369 := v368 ^ (v8 & ((v366 >> 12) * -1))
-							v370 := uint64(v369) < uint64(arg1)
-							var v371 int32
+							v367 := v366 >> 8
+							v368 := uint32(v3 + 8)
+							v369 := (v7 + (v367 << (v368 & 63))) ^ (v8 & (((v367 * 256) >> 12) * -1))
+							v370 := (v366 & 255) + v369
+							v371 := uint64(v370) < uint64(arg1)
+							var v372 int32
 							{
-								if v370 {
-									v372 := *(*int32)(unsafe.Add(p0, v369*4))
-									v371 = v372
+								if v371 {
+									v373 := *(*int32)(unsafe.Add(p0, v370*4))
+									v372 = v373
 								} else {
-									v371 = int32(2147483647)
+									v372 = int32(2147483647)
 								}
 							}
-							v373 := uint64(v369+16) < uint64(arg1)
-							var v374 int32
+							v374 := uint64(v370+16) < uint64(arg1)
+							var v375 int32
 							{
-								if v373 {
-									v375 := *(*int32)(unsafe.Add(p0, (v369*4)+64))
-									v374 = v375
+								if v374 {
+									v376 := *(*int32)(unsafe.Add(p0, (v370*4)+64))
+									v375 = v376
 								} else {
-									v374 = int32(2147483647)
+									v375 = int32(2147483647)
 								}
 							}
-							v376 := uint64(v369+32) < uint64(arg1)
-							var v377 int32
+							v377 := uint64(v370+32) < uint64(arg1)
+							var v378 int32
 							{
-								if v376 {
-									v378 := *(*int32)(unsafe.Add(p0, (v369*4)+128))
-									v377 = v378
+								if v377 {
+									v379 := *(*int32)(unsafe.Add(p0, (v370*4)+128))
+									v378 = v379
 								} else {
-									v377 = int32(2147483647)
+									v378 = int32(2147483647)
 								}
 							}
-							v379 := uint64(v369+48) < uint64(arg1)
-							var v380 int32
+							v380 := uint64(v370+48) < uint64(arg1)
+							var v381 int32
 							{
-								if v379 {
-									v381 := *(*int32)(unsafe.Add(p0, (v369*4)+192))
-									v380 = v381
+								if v380 {
+									v382 := *(*int32)(unsafe.Add(p0, (v370*4)+192))
+									v381 = v382
 								} else {
-									v380 = int32(2147483647)
+									v381 = int32(2147483647)
 								}
 							}
-							v382 := uint64(v369+64) < uint64(arg1)
-							var v383 int32
+							v383 := uint64(v370+64) < uint64(arg1)
+							var v384 int32
 							{
-								if v382 {
-									v384 := *(*int32)(unsafe.Add(p0, (v369*4)+256))
-									v383 = v384
+								if v383 {
+									v385 := *(*int32)(unsafe.Add(p0, (v370*4)+256))
+									v384 = v385
 								} else {
-									v383 = int32(2147483647)
+									v384 = int32(2147483647)
 								}
 							}
-							v385 := uint64(v369+80) < uint64(arg1)
-							var v386 int32
+							v386 := uint64(v370+80) < uint64(arg1)
+							var v387 int32
 							{
-								if v385 {
-									v387 := *(*int32)(unsafe.Add(p0, (v369*4)+320))
-									v386 = v387
+								if v386 {
+									v388 := *(*int32)(unsafe.Add(p0, (v370*4)+320))
+									v387 = v388
 								} else {
-									v386 = int32(2147483647)
+									v387 = int32(2147483647)
 								}
 							}
-							v388 := uint64(v369+96) < uint64(arg1)
-							var v389 int32
+							v389 := uint64(v370+96) < uint64(arg1)
+							var v390 int32
 							{
-								if v388 {
-									v390 := *(*int32)(unsafe.Add(p0, (v369*4)+384))
-									v389 = v390
+								if v389 {
+									v391 := *(*int32)(unsafe.Add(p0, (v370*4)+384))
+									v390 = v391
 								} else {
-									v389 = int32(2147483647)
+									v390 = int32(2147483647)
 								}
 							}
-							v391 := uint64(v369+112) < uint64(arg1)
-							var v392 int32
+							v392 := uint64(v370+112) < uint64(arg1)
+							var v393 int32
 							{
-								if v391 {
-									v393 := *(*int32)(unsafe.Add(p0, (v369*4)+448))
-									v392 = v393
+								if v392 {
+									v394 := *(*int32)(unsafe.Add(p0, (v370*4)+448))
+									v393 = v394
 								} else {
-									v392 = int32(2147483647)
+									v393 = int32(2147483647)
 								}
 							}
-							v394 := uint64(v369+128) < uint64(arg1)
-							var v395 int32
+							v395 := uint64(v370+128) < uint64(arg1)
+							var v396 int32
 							{
-								if v394 {
-									v396 := *(*int32)(unsafe.Add(p0, (v369*4)+512))
-									v395 = v396
+								if v395 {
+									v397 := *(*int32)(unsafe.Add(p0, (v370*4)+512))
+									v396 = v397
 								} else {
-									v395 = int32(2147483647)
+									v396 = int32(2147483647)
 								}
 							}
-							v397 := uint64(v369+144) < uint64(arg1)
-							var v398 int32
+							v398 := uint64(v370+144) < uint64(arg1)
+							var v399 int32
 							{
-								if v397 {
-									v399 := *(*int32)(unsafe.Add(p0, (v369*4)+576))
-									v398 = v399
+								if v398 {
+									v400 := *(*int32)(unsafe.Add(p0, (v370*4)+576))
+									v399 = v400
 								} else {
-									v398 = int32(2147483647)
+									v399 = int32(2147483647)
 								}
 							}
-							v400 := uint64(v369+160) < uint64(arg1)
-							var v401 int32
+							v401 := uint64(v370+160) < uint64(arg1)
+							var v402 int32
 							{
-								if v400 {
-									v402 := *(*int32)(unsafe.Add(p0, (v369*4)+640))
-									v401 = v402
+								if v401 {
+									v403 := *(*int32)(unsafe.Add(p0, (v370*4)+640))
+									v402 = v403
 								} else {
-									v401 = int32(2147483647)
+									v402 = int32(2147483647)
 								}
 							}
-							v403 := uint64(v369+176) < uint64(arg1)
-							var v404 int32
+							v404 := uint64(v370+176) < uint64(arg1)
+							var v405 int32
 							{
-								if v403 {
-									v405 := *(*int32)(unsafe.Add(p0, (v369*4)+704))
-									v404 = v405
+								if v404 {
+									v406 := *(*int32)(unsafe.Add(p0, (v370*4)+704))
+									v405 = v406
 								} else {
-									v404 = int32(2147483647)
+									v405 = int32(2147483647)
 								}
 							}
-							v406 := uint64(v369+192) < uint64(arg1)
-							var v407 int32
+							v407 := uint64(v370+192) < uint64(arg1)
+							var v408 int32
 							{
-								if v406 {
-									v408 := *(*int32)(unsafe.Add(p0, (v369*4)+768))
-									v407 = v408
+								if v407 {
+									v409 := *(*int32)(unsafe.Add(p0, (v370*4)+768))
+									v408 = v409
 								} else {
-									v407 = int32(2147483647)
+									v408 = int32(2147483647)
 								}
 							}
-							v409 := uint64(v369+208) < uint64(arg1)
-							var v410 int32
+							v410 := uint64(v370+208) < uint64(arg1)
+							var v411 int32
 							{
-								if v409 {
-									v411 := *(*int32)(unsafe.Add(p0, (v369*4)+832))
-									v410 = v411
+								if v410 {
+									v412 := *(*int32)(unsafe.Add(p0, (v370*4)+832))
+									v411 = v412
 								} else {
-									v410 = int32(2147483647)
+									v411 = int32(2147483647)
 								}
 							}
-							v412 := uint64(v369+224) < uint64(arg1)
-							var v413 int32
+							v413 := uint64(v370+224) < uint64(arg1)
+							var v414 int32
 							{
-								if v412 {
-									v414 := *(*int32)(unsafe.Add(p0, (v369*4)+896))
-									v413 = v414
+								if v413 {
+									v415 := *(*int32)(unsafe.Add(p0, (v370*4)+896))
+									v414 = v415
 								} else {
-									v413 = int32(2147483647)
+									v414 = int32(2147483647)
 								}
 							}
-							v415 := uint64(v369+240) < uint64(arg1)
-							var v416 int32
+							v416 := uint64(v370+240) < uint64(arg1)
+							var v417 int32
 							{
-								if v415 {
-									v417 := *(*int32)(unsafe.Add(p0, (v369*4)+960))
-									v416 = v417
+								if v416 {
+									v418 := *(*int32)(unsafe.Add(p0, (v370*4)+960))
+									v417 = v418
 								} else {
-									v416 = int32(2147483647)
+									v417 = int32(2147483647)
 								}
 							}
-							v418 := (int64(1) << (v367 & 63)) + v369
-							v419 := uint64(v418) < uint64(arg1)
-							var v420 int32
+							v419 := (int64(1) << (v368 & 63)) + v370
+							v420 := uint64(v419) < uint64(arg1)
+							var v421 int32
 							{
-								if v419 {
-									v421 := *(*int32)(unsafe.Add(p0, v418*4))
-									v420 = v421
+								if v420 {
+									v422 := *(*int32)(unsafe.Add(p0, v419*4))
+									v421 = v422
 								} else {
-									v420 = int32(2147483647)
+									v421 = int32(2147483647)
 								}
 							}
-							v422 := uint64(v418+16) < uint64(arg1)
-							var v423 int32
+							v423 := uint64(v419+16) < uint64(arg1)
+							var v424 int32
 							{
-								if v422 {
-									v424 := *(*int32)(unsafe.Add(p0, (v418*4)+64))
-									v423 = v424
+								if v423 {
+									v425 := *(*int32)(unsafe.Add(p0, (v419*4)+64))
+									v424 = v425
 								} else {
-									v423 = int32(2147483647)
+									v424 = int32(2147483647)
 								}
 							}
-							v425 := uint64(v418+32) < uint64(arg1)
-							var v426 int32
+							v426 := uint64(v419+32) < uint64(arg1)
+							var v427 int32
 							{
-								if v425 {
-									v427 := *(*int32)(unsafe.Add(p0, (v418*4)+128))
-									v426 = v427
+								if v426 {
+									v428 := *(*int32)(unsafe.Add(p0, (v419*4)+128))
+									v427 = v428
 								} else {
-									v426 = int32(2147483647)
+									v427 = int32(2147483647)
 								}
 							}
-							v428 := uint64(v418+48) < uint64(arg1)
-							var v429 int32
+							v429 := uint64(v419+48) < uint64(arg1)
+							var v430 int32
 							{
-								if v428 {
-									v430 := *(*int32)(unsafe.Add(p0, (v418*4)+192))
-									v429 = v430
+								if v429 {
+									v431 := *(*int32)(unsafe.Add(p0, (v419*4)+192))
+									v430 = v431
 								} else {
-									v429 = int32(2147483647)
+									v430 = int32(2147483647)
 								}
 							}
-							v431 := uint64(v418+64) < uint64(arg1)
-							var v432 int32
+							v432 := uint64(v419+64) < uint64(arg1)
+							var v433 int32
 							{
-								if v431 {
-									v433 := *(*int32)(unsafe.Add(p0, (v418*4)+256))
-									v432 = v433
+								if v432 {
+									v434 := *(*int32)(unsafe.Add(p0, (v419*4)+256))
+									v433 = v434
 								} else {
-									v432 = int32(2147483647)
+									v433 = int32(2147483647)
 								}
 							}
-							v434 := uint64(v418+80) < uint64(arg1)
-							var v435 int32
+							v435 := uint64(v419+80) < uint64(arg1)
+							var v436 int32
 							{
-								if v434 {
-									v436 := *(*int32)(unsafe.Add(p0, (v418*4)+320))
-									v435 = v436
+								if v435 {
+									v437 := *(*int32)(unsafe.Add(p0, (v419*4)+320))
+									v436 = v437
 								} else {
-									v435 = int32(2147483647)
+									v436 = int32(2147483647)
 								}
 							}
-							v437 := uint64(v418+96) < uint64(arg1)
-							var v438 int32
+							v438 := uint64(v419+96) < uint64(arg1)
+							var v439 int32
 							{
-								if v437 {
-									v439 := *(*int32)(unsafe.Add(p0, (v418*4)+384))
-									v438 = v439
+								if v438 {
+									v440 := *(*int32)(unsafe.Add(p0, (v419*4)+384))
+									v439 = v440
 								} else {
-									v438 = int32(2147483647)
+									v439 = int32(2147483647)
 								}
 							}
-							v440 := uint64(v418+112) < uint64(arg1)
-							var v441 int32
+							v441 := uint64(v419+112) < uint64(arg1)
+							var v442 int32
 							{
-								if v440 {
-									v442 := *(*int32)(unsafe.Add(p0, (v418*4)+448))
-									v441 = v442
+								if v441 {
+									v443 := *(*int32)(unsafe.Add(p0, (v419*4)+448))
+									v442 = v443
 								} else {
-									v441 = int32(2147483647)
+									v442 = int32(2147483647)
 								}
 							}
-							v443 := uint64(v418+128) < uint64(arg1)
-							var v444 int32
+							v444 := uint64(v419+128) < uint64(arg1)
+							var v445 int32
 							{
-								if v443 {
-									v445 := *(*int32)(unsafe.Add(p0, (v418*4)+512))
-									v444 = v445
+								if v444 {
+									v446 := *(*int32)(unsafe.Add(p0, (v419*4)+512))
+									v445 = v446
 								} else {
-									v444 = int32(2147483647)
+									v445 = int32(2147483647)
 								}
 							}
-							v446 := uint64(v418+144) < uint64(arg1)
-							var v447 int32
+							v447 := uint64(v419+144) < uint64(arg1)
+							var v448 int32
 							{
-								if v446 {
-									v448 := *(*int32)(unsafe.Add(p0, (v418*4)+576))
-									v447 = v448
+								if v447 {
+									v449 := *(*int32)(unsafe.Add(p0, (v419*4)+576))
+									v448 = v449
 								} else {
-									v447 = int32(2147483647)
+									v448 = int32(2147483647)
 								}
 							}
-							v449 := uint64(v418+160) < uint64(arg1)
-							var v450 int32
+							v450 := uint64(v419+160) < uint64(arg1)
+							var v451 int32
 							{
-								if v449 {
-									v451 := *(*int32)(unsafe.Add(p0, (v418*4)+640))
-									v450 = v451
+								if v450 {
+									v452 := *(*int32)(unsafe.Add(p0, (v419*4)+640))
+									v451 = v452
 								} else {
-									v450 = int32(2147483647)
+									v451 = int32(2147483647)
 								}
 							}
-							v452 := uint64(v418+176) < uint64(arg1)
-							var v453 int32
+							v453 := uint64(v419+176) < uint64(arg1)
+							var v454 int32
 							{
-								if v452 {
-									v454 := *(*int32)(unsafe.Add(p0, (v418*4)+704))
-									v453 = v454
+								if v453 {
+									v455 := *(*int32)(unsafe.Add(p0, (v419*4)+704))
+									v454 = v455
 								} else {
-									v453 = int32(2147483647)
+									v454 = int32(2147483647)
 								}
 							}
-							v455 := uint64(v418+192) < uint64(arg1)
-							var v456 int32
+							v456 := uint64(v419+192) < uint64(arg1)
+							var v457 int32
 							{
-								if v455 {
-									v457 := *(*int32)(unsafe.Add(p0, (v418*4)+768))
-									v456 = v457
+								if v456 {
+									v458 := *(*int32)(unsafe.Add(p0, (v419*4)+768))
+									v457 = v458
 								} else {
-									v456 = int32(2147483647)
+									v457 = int32(2147483647)
 								}
 							}
-							v458 := uint64(v418+208) < uint64(arg1)
-							var v459 int32
+							v459 := uint64(v419+208) < uint64(arg1)
+							var v460 int32
 							{
-								if v458 {
-									v460 := *(*int32)(unsafe.Add(p0, (v418*4)+832))
-									v459 = v460
+								if v459 {
+									v461 := *(*int32)(unsafe.Add(p0, (v419*4)+832))
+									v460 = v461
 								} else {
-									v459 = int32(2147483647)
+									v460 = int32(2147483647)
 								}
 							}
-							v461 := uint64(v418+224) < uint64(arg1)
-							var v462 int32
+							v462 := uint64(v419+224) < uint64(arg1)
+							var v463 int32
 							{
-								if v461 {
-									v463 := *(*int32)(unsafe.Add(p0, (v418*4)+896))
-									v462 = v463
+								if v462 {
+									v464 := *(*int32)(unsafe.Add(p0, (v419*4)+896))
+									v463 = v464
 								} else {
-									v462 = int32(2147483647)
+									v463 = int32(2147483647)
 								}
 							}
-							v464 := uint64(v418+240) < uint64(arg1)
-							var v465 int32
+							v465 := uint64(v419+240) < uint64(arg1)
+							var v466 int32
 							{
-								if v464 {
-									v466 := *(*int32)(unsafe.Add(p0, (v418*4)+960))
-									v465 = v466
+								if v465 {
+									v467 := *(*int32)(unsafe.Add(p0, (v419*4)+960))
+									v466 = v467
 								} else {
-									v465 = int32(2147483647)
+									v466 = int32(2147483647)
 								}
 							}
-							v467 := min(v371, v395)
-							v468 := max(v371, v395)
-							v469 := min(v374, v398)
-							v470 := max(v374, v398)
-							v471 := min(v377, v401)
-							v472 := max(v377, v401)
-							v473 := min(v380, v404)
-							v474 := max(v380, v404)
-							v475 := min(v383, v407)
-							v476 := max(v383, v407)
-							v477 := min(v386, v410)
-							v478 := max(v386, v410)
-							v479 := min(v389, v413)
-							v480 := max(v389, v413)
-							v481 := min(v392, v416)
-							v482 := max(v392, v416)
-							v483 := min(v420, v444)
-							v484 := max(v420, v444)
-							v485 := min(v423, v447)
-							v486 := max(v423, v447)
-							v487 := min(v426, v450)
-							v488 := max(v426, v450)
-							v489 := min(v429, v453)
-							v490 := max(v429, v453)
-							v491 := min(v432, v456)
-							v492 := max(v432, v456)
-							v493 := min(v435, v459)
-							v494 := max(v435, v459)
-							v495 := min(v438, v462)
-							v496 := max(v438, v462)
-							v497 := min(v441, v465)
-							v498 := max(v441, v465)
-							v499 := min(v467, v475)
-							v500 := max(v467, v475)
-							v501 := min(v469, v477)
-							v502 := max(v469, v477)
-							v503 := min(v471, v479)
-							v504 := max(v471, v479)
-							v505 := min(v473, v481)
-							v506 := max(v473, v481)
-							v507 := min(v468, v476)
-							v508 := max(v468, v476)
-							v509 := min(v470, v478)
-							v510 := max(v470, v478)
-							v511 := min(v472, v480)
-							v512 := max(v472, v480)
-							v513 := min(v474, v482)
-							v514 := max(v474, v482)
-							v515 := min(v483, v491)
-							v516 := max(v483, v491)
-							v517 := min(v485, v493)
-							v518 := max(v485, v493)
-							v519 := min(v487, v495)
-							v520 := max(v487, v495)
-							v521 := min(v489, v497)
-							v522 := max(v489, v497)
-							v523 := min(v484, v492)
-							v524 := max(v484, v492)
-							v525 := min(v486, v494)
-							v526 := max(v486, v494)
-							v527 := min(v488, v496)
-							v528 := max(v488, v496)
-							v529 := min(v490, v498)
-							v530 := max(v490, v498)
-							v531 := v366 * 4
-							*(*int32)(unsafe.Add(p1, v531)) = min(v499, v503)
-							*(*int32)(unsafe.Add(p1, v531+64)) = min(v501, v505)
-							*(*int32)(unsafe.Add(p1, v531+128)) = max(v499, v503)
-							*(*int32)(unsafe.Add(p1, v531+192)) = max(v501, v505)
-							*(*int32)(unsafe.Add(p1, v531+256)) = min(v500, v504)
-							*(*int32)(unsafe.Add(p1, v531+320)) = min(v502, v506)
-							*(*int32)(unsafe.Add(p1, v531+384)) = max(v500, v504)
-							*(*int32)(unsafe.Add(p1, v531+448)) = max(v502, v506)
-							*(*int32)(unsafe.Add(p1, v531+512)) = min(v507, v511)
-							*(*int32)(unsafe.Add(p1, v531+576)) = min(v509, v513)
-							*(*int32)(unsafe.Add(p1, v531+640)) = max(v507, v511)
-							*(*int32)(unsafe.Add(p1, v531+704)) = max(v509, v513)
-							*(*int32)(unsafe.Add(p1, v531+768)) = min(v508, v512)
-							*(*int32)(unsafe.Add(p1, v531+832)) = min(v510, v514)
-							*(*int32)(unsafe.Add(p1, v531+896)) = max(v508, v512)
-							*(*int32)(unsafe.Add(p1, v531+960)) = max(v510, v514)
-							*(*int32)(unsafe.Add(p1, v531+1024)) = min(v515, v519)
-							*(*int32)(unsafe.Add(p1, v531+1088)) = min(v517, v521)
-							*(*int32)(unsafe.Add(p1, v531+1152)) = max(v515, v519)
-							*(*int32)(unsafe.Add(p1, v531+1216)) = max(v517, v521)
-							*(*int32)(unsafe.Add(p1, v531+1280)) = min(v516, v520)
-							*(*int32)(unsafe.Add(p1, v531+1344)) = min(v518, v522)
-							*(*int32)(unsafe.Add(p1, v531+1408)) = max(v516, v520)
-							*(*int32)(unsafe.Add(p1, v531+1472)) = max(v518, v522)
-							*(*int32)(unsafe.Add(p1, v531+1536)) = min(v523, v527)
-							*(*int32)(unsafe.Add(p1, v531+1600)) = min(v525, v529)
-							*(*int32)(unsafe.Add(p1, v531+1664)) = max(v523, v527)
-							*(*int32)(unsafe.Add(p1, v531+1728)) = max(v525, v529)
-							*(*int32)(unsafe.Add(p1, v531+1792)) = min(v524, v528)
-							*(*int32)(unsafe.Add(p1, v531+1856)) = min(v526, v530)
-							*(*int32)(unsafe.Add(p1, v531+1920)) = max(v524, v528)
-							*(*int32)(unsafe.Add(p1, v531+1984)) = max(v526, v530)
+							v468 := min(v372, v396)
+							v469 := max(v372, v396)
+							v470 := min(v375, v399)
+							v471 := max(v375, v399)
+							v472 := min(v378, v402)
+							v473 := max(v378, v402)
+							v474 := min(v381, v405)
+							v475 := max(v381, v405)
+							v476 := min(v384, v408)
+							v477 := max(v384, v408)
+							v478 := min(v387, v411)
+							v479 := max(v387, v411)
+							v480 := min(v390, v414)
+							v481 := max(v390, v414)
+							v482 := min(v393, v417)
+							v483 := max(v393, v417)
+							v484 := min(v421, v445)
+							v485 := max(v421, v445)
+							v486 := min(v424, v448)
+							v487 := max(v424, v448)
+							v488 := min(v427, v451)
+							v489 := max(v427, v451)
+							v490 := min(v430, v454)
+							v491 := max(v430, v454)
+							v492 := min(v433, v457)
+							v493 := max(v433, v457)
+							v494 := min(v436, v460)
+							v495 := max(v436, v460)
+							v496 := min(v439, v463)
+							v497 := max(v439, v463)
+							v498 := min(v442, v466)
+							v499 := max(v442, v466)
+							v500 := min(v468, v476)
+							v501 := max(v468, v476)
+							v502 := min(v470, v478)
+							v503 := max(v470, v478)
+							v504 := min(v472, v480)
+							v505 := max(v472, v480)
+							v506 := min(v474, v482)
+							v507 := max(v474, v482)
+							v508 := min(v469, v477)
+							v509 := max(v469, v477)
+							v510 := min(v471, v479)
+							v511 := max(v471, v479)
+							v512 := min(v473, v481)
+							v513 := max(v473, v481)
+							v514 := min(v475, v483)
+							v515 := max(v475, v483)
+							v516 := min(v484, v492)
+							v517 := max(v484, v492)
+							v518 := min(v486, v494)
+							v519 := max(v486, v494)
+							v520 := min(v488, v496)
+							v521 := max(v488, v496)
+							v522 := min(v490, v498)
+							v523 := max(v490, v498)
+							v524 := min(v485, v493)
+							v525 := max(v485, v493)
+							v526 := min(v487, v495)
+							v527 := max(v487, v495)
+							v528 := min(v489, v497)
+							v529 := max(v489, v497)
+							v530 := min(v491, v499)
+							v531 := max(v491, v499)
+							v532 := v366 * 4
+							*(*int32)(unsafe.Add(p1, v532)) = min(v500, v504)
+							*(*int32)(unsafe.Add(p1, v532+64)) = min(v502, v506)
+							*(*int32)(unsafe.Add(p1, v532+128)) = max(v500, v504)
+							*(*int32)(unsafe.Add(p1, v532+192)) = max(v502, v506)
+							*(*int32)(unsafe.Add(p1, v532+256)) = min(v501, v505)
+							*(*int32)(unsafe.Add(p1, v532+320)) = min(v503, v507)
+							*(*int32)(unsafe.Add(p1, v532+384)) = max(v501, v505)
+							*(*int32)(unsafe.Add(p1, v532+448)) = max(v503, v507)
+							*(*int32)(unsafe.Add(p1, v532+512)) = min(v508, v512)
+							*(*int32)(unsafe.Add(p1, v532+576)) = min(v510, v514)
+							*(*int32)(unsafe.Add(p1, v532+640)) = max(v508, v512)
+							*(*int32)(unsafe.Add(p1, v532+704)) = max(v510, v514)
+							*(*int32)(unsafe.Add(p1, v532+768)) = min(v509, v513)
+							*(*int32)(unsafe.Add(p1, v532+832)) = min(v511, v515)
+							*(*int32)(unsafe.Add(p1, v532+896)) = max(v509, v513)
+							*(*int32)(unsafe.Add(p1, v532+960)) = max(v511, v515)
+							*(*int32)(unsafe.Add(p1, v532+1024)) = min(v516, v520)
+							*(*int32)(unsafe.Add(p1, v532+1088)) = min(v518, v522)
+							*(*int32)(unsafe.Add(p1, v532+1152)) = max(v516, v520)
+							*(*int32)(unsafe.Add(p1, v532+1216)) = max(v518, v522)
+							*(*int32)(unsafe.Add(p1, v532+1280)) = min(v517, v521)
+							*(*int32)(unsafe.Add(p1, v532+1344)) = min(v519, v523)
+							*(*int32)(unsafe.Add(p1, v532+1408)) = max(v517, v521)
+							*(*int32)(unsafe.Add(p1, v532+1472)) = max(v519, v523)
+							*(*int32)(unsafe.Add(p1, v532+1536)) = min(v524, v528)
+							*(*int32)(unsafe.Add(p1, v532+1600)) = min(v526, v530)
+							*(*int32)(unsafe.Add(p1, v532+1664)) = max(v524, v528)
+							*(*int32)(unsafe.Add(p1, v532+1728)) = max(v526, v530)
+							*(*int32)(unsafe.Add(p1, v532+1792)) = min(v525, v529)
+							*(*int32)(unsafe.Add(p1, v532+1856)) = min(v527, v531)
+							*(*int32)(unsafe.Add(p1, v532+1920)) = max(v525, v529)
+							*(*int32)(unsafe.Add(p1, v532+1984)) = max(v527, v531)
 						}
 					}
 				}
-				for v532 := int64(0); v532 < 256; v532++ {
-					v533 := v532 * 128
-					v534 := *(*int32)(unsafe.Add(p1, v533))
-					v535 := *(*int32)(unsafe.Add(p1, v533+4))
-					v536 := *(*int32)(unsafe.Add(p1, v533+8))
-					v537 := *(*int32)(unsafe.Add(p1, v533+12))
-					v538 := *(*int32)(unsafe.Add(p1, v533+16))
-					v539 := *(*int32)(unsafe.Add(p1, v533+20))
-					v540 := *(*int32)(unsafe.Add(p1, v533+24))
-					v541 := *(*int32)(unsafe.Add(p1, v533+28))
-					v542 := *(*int32)(unsafe.Add(p1, v533+32))
-					v543 := *(*int32)(unsafe.Add(p1, v533+36))
-					v544 := *(*int32)(unsafe.Add(p1, v533+40))
-					v545 := *(*int32)(unsafe.Add(p1, v533+44))
-					v546 := *(*int32)(unsafe.Add(p1, v533+48))
-					v547 := *(*int32)(unsafe.Add(p1, v533+52))
-					v548 := *(*int32)(unsafe.Add(p1, v533+56))
-					v549 := *(*int32)(unsafe.Add(p1, v533+60))
-					v550 := *(*int32)(unsafe.Add(p1, v533+64))
-					v551 := *(*int32)(unsafe.Add(p1, v533+68))
-					v552 := *(*int32)(unsafe.Add(p1, v533+72))
-					v553 := *(*int32)(unsafe.Add(p1, v533+76))
-					v554 := *(*int32)(unsafe.Add(p1, v533+80))
-					v555 := *(*int32)(unsafe.Add(p1, v533+84))
-					v556 := *(*int32)(unsafe.Add(p1, v533+88))
-					v557 := *(*int32)(unsafe.Add(p1, v533+92))
-					v558 := *(*int32)(unsafe.Add(p1, v533+96))
-					v559 := *(*int32)(unsafe.Add(p1, v533+100))
-					v560 := *(*int32)(unsafe.Add(p1, v533+104))
-					v561 := *(*int32)(unsafe.Add(p1, v533+108))
-					v562 := *(*int32)(unsafe.Add(p1, v533+112))
-					v563 := *(*int32)(unsafe.Add(p1, v533+116))
-					v564 := *(*int32)(unsafe.Add(p1, v533+120))
-					v565 := *(*int32)(unsafe.Add(p1, v533+124))
-					v566 := min(v534, v550)
-					v567 := max(v534, v550)
-					v568 := min(v535, v551)
-					v569 := max(v535, v551)
-					v570 := min(v536, v552)
-					v571 := max(v536, v552)
-					v572 := min(v537, v553)
-					v573 := max(v537, v553)
-					v574 := min(v538, v554)
-					v575 := max(v538, v554)
-					v576 := min(v539, v555)
-					v577 := max(v539, v555)
-					v578 := min(v540, v556)
-					v579 := max(v540, v556)
-					v580 := min(v541, v557)
-					v581 := max(v541, v557)
-					v582 := min(v542, v558)
-					v583 := max(v542, v558)
-					v584 := min(v543, v559)
-					v585 := max(v543, v559)
-					v586 := min(v544, v560)
-					v587 := max(v544, v560)
-					v588 := min(v545, v561)
-					v589 := max(v545, v561)
-					v590 := min(v546, v562)
-					v591 := max(v546, v562)
-					v592 := min(v547, v563)
-					v593 := max(v547, v563)
-					v594 := min(v548, v564)
-					v595 := max(v548, v564)
-					v596 := min(v549, v565)
-					v597 := max(v549, v565)
-					v598 := min(v566, v582)
-					v599 := max(v566, v582)
-					v600 := min(v568, v584)
-					v601 := max(v568, v584)
-					v602 := min(v570, v586)
-					v603 := max(v570, v586)
-					v604 := min(v572, v588)
-					v605 := max(v572, v588)
-					v606 := min(v574, v590)
-					v607 := max(v574, v590)
-					v608 := min(v576, v592)
-					v609 := max(v576, v592)
-					v610 := min(v578, v594)
-					v611 := max(v578, v594)
-					v612 := min(v580, v596)
-					v613 := max(v580, v596)
-					v614 := min(v567, v583)
-					v615 := max(v567, v583)
-					v616 := min(v569, v585)
-					v617 := max(v569, v585)
-					v618 := min(v571, v587)
-					v619 := max(v571, v587)
-					v620 := min(v573, v589)
-					v621 := max(v573, v589)
-					v622 := min(v575, v591)
-					v623 := max(v575, v591)
-					v624 := min(v577, v593)
-					v625 := max(v577, v593)
-					v626 := min(v579, v595)
-					v627 := max(v579, v595)
-					v628 := min(v581, v597)
-					v629 := max(v581, v597)
-					v630 := min(v598, v606)
-					v631 := max(v598, v606)
-					v632 := min(v600, v608)
-					v633 := max(v600, v608)
-					v634 := min(v602, v610)
-					v635 := max(v602, v610)
-					v636 := min(v604, v612)
-					v637 := max(v604, v612)
-					v638 := min(v599, v607)
-					v639 := max(v599, v607)
-					v640 := min(v601, v609)
-					v641 := max(v601, v609)
-					v642 := min(v603, v611)
-					v643 := max(v603, v611)
-					v644 := min(v605, v613)
-					v645 := max(v605, v613)
-					v646 := min(v614, v622)
-					v647 := max(v614, v622)
-					v648 := min(v616, v624)
-					v649 := max(v616, v624)
-					v650 := min(v618, v626)
-					v651 := max(v618, v626)
-					v652 := min(v620, v628)
-					v653 := max(v620, v628)
-					v654 := min(v615, v623)
-					v655 := max(v615, v623)
-					v656 := min(v617, v625)
-					v657 := max(v617, v625)
-					v658 := min(v619, v627)
-					v659 := max(v619, v627)
-					v660 := min(v621, v629)
-					v661 := max(v621, v629)
-					v662 := min(v630, v634)
-					v663 := max(v630, v634)
-					v664 := min(v632, v636)
-					v665 := max(v632, v636)
-					v666 := min(v631, v635)
-					v667 := max(v631, v635)
-					v668 := min(v633, v637)
-					v669 := max(v633, v637)
-					v670 := min(v638, v642)
-					v671 := max(v638, v642)
-					v672 := min(v640, v644)
-					v673 := max(v640, v644)
-					v674 := min(v639, v643)
-					v675 := max(v639, v643)
-					v676 := min(v641, v645)
-					v677 := max(v641, v645)
-					v678 := min(v646, v650)
-					v679 := max(v646, v650)
-					v680 := min(v648, v652)
-					v681 := max(v648, v652)
-					v682 := min(v647, v651)
-					v683 := max(v647, v651)
-					v684 := min(v649, v653)
-					v685 := max(v649, v653)
-					v686 := min(v654, v658)
-					v687 := max(v654, v658)
-					v688 := min(v656, v660)
-					v689 := max(v656, v660)
-					v690 := min(v655, v659)
-					v691 := max(v655, v659)
-					v692 := min(v657, v661)
-					v693 := max(v657, v661)
-					*(*int32)(unsafe.Add(p1, v533)) = min(v662, v664)
-					*(*int32)(unsafe.Add(p1, v533+4)) = max(v662, v664)
-					*(*int32)(unsafe.Add(p1, v533+8)) = min(v663, v665)
-					*(*int32)(unsafe.Add(p1, v533+12)) = max(v663, v665)
-					*(*int32)(unsafe.Add(p1, v533+16)) = min(v666, v668)
-					*(*int32)(unsafe.Add(p1, v533+20)) = max(v666, v668)
-					*(*int32)(unsafe.Add(p1, v533+24)) = min(v667, v669)
-					*(*int32)(unsafe.Add(p1, v533+28)) = max(v667, v669)
-					*(*int32)(unsafe.Add(p1, v533+32)) = min(v670, v672)
-					*(*int32)(unsafe.Add(p1, v533+36)) = max(v670, v672)
-					*(*int32)(unsafe.Add(p1, v533+40)) = min(v671, v673)
-					*(*int32)(unsafe.Add(p1, v533+44)) = max(v671, v673)
-					*(*int32)(unsafe.Add(p1, v533+48)) = min(v674, v676)
-					*(*int32)(unsafe.Add(p1, v533+52)) = max(v674, v676)
-					*(*int32)(unsafe.Add(p1, v533+56)) = min(v675, v677)
-					*(*int32)(unsafe.Add(p1, v533+60)) = max(v675, v677)
-					*(*int32)(unsafe.Add(p1, v533+64)) = min(v678, v680)
-					*(*int32)(unsafe.Add(p1, v533+68)) = max(v678, v680)
-					*(*int32)(unsafe.Add(p1, v533+72)) = min(v679, v681)
-					*(*int32)(unsafe.Add(p1, v533+76)) = max(v679, v681)
-					*(*int32)(unsafe.Add(p1, v533+80)) = min(v682, v684)
-					*(*int32)(unsafe.Add(p1, v533+84)) = max(v682, v684)
-					*(*int32)(unsafe.Add(p1, v533+88)) = min(v683, v685)
-					*(*int32)(unsafe.Add(p1, v533+92)) = max(v683, v685)
-					*(*int32)(unsafe.Add(p1, v533+96)) = min(v686, v688)
-					*(*int32)(unsafe.Add(p1, v533+100)) = max(v686, v688)
-					*(*int32)(unsafe.Add(p1, v533+104)) = min(v687, v689)
-					*(*int32)(unsafe.Add(p1, v533+108)) = max(v687, v689)
-					*(*int32)(unsafe.Add(p1, v533+112)) = min(v690, v692)
-					*(*int32)(unsafe.Add(p1, v533+116)) = max(v690, v692)
-					*(*int32)(unsafe.Add(p1, v533+120)) = min(v691, v693)
-					*(*int32)(unsafe.Add(p1, v533+124)) = max(v691, v693)
+				for v533 := int64(0); v533 < 256; v533++ {
+					v534 := v533 * 128
+					v535 := *(*int32)(unsafe.Add(p1, v534))
+					v536 := *(*int32)(unsafe.Add(p1, v534+4))
+					v537 := *(*int32)(unsafe.Add(p1, v534+8))
+					v538 := *(*int32)(unsafe.Add(p1, v534+12))
+					v539 := *(*int32)(unsafe.Add(p1, v534+16))
+					v540 := *(*int32)(unsafe.Add(p1, v534+20))
+					v541 := *(*int32)(unsafe.Add(p1, v534+24))
+					v542 := *(*int32)(unsafe.Add(p1, v534+28))
+					v543 := *(*int32)(unsafe.Add(p1, v534+32))
+					v544 := *(*int32)(unsafe.Add(p1, v534+36))
+					v545 := *(*int32)(unsafe.Add(p1, v534+40))
+					v546 := *(*int32)(unsafe.Add(p1, v534+44))
+					v547 := *(*int32)(unsafe.Add(p1, v534+48))
+					v548 := *(*int32)(unsafe.Add(p1, v534+52))
+					v549 := *(*int32)(unsafe.Add(p1, v534+56))
+					v550 := *(*int32)(unsafe.Add(p1, v534+60))
+					v551 := *(*int32)(unsafe.Add(p1, v534+64))
+					v552 := *(*int32)(unsafe.Add(p1, v534+68))
+					v553 := *(*int32)(unsafe.Add(p1, v534+72))
+					v554 := *(*int32)(unsafe.Add(p1, v534+76))
+					v555 := *(*int32)(unsafe.Add(p1, v534+80))
+					v556 := *(*int32)(unsafe.Add(p1, v534+84))
+					v557 := *(*int32)(unsafe.Add(p1, v534+88))
+					v558 := *(*int32)(unsafe.Add(p1, v534+92))
+					v559 := *(*int32)(unsafe.Add(p1, v534+96))
+					v560 := *(*int32)(unsafe.Add(p1, v534+100))
+					v561 := *(*int32)(unsafe.Add(p1, v534+104))
+					v562 := *(*int32)(unsafe.Add(p1, v534+108))
+					v563 := *(*int32)(unsafe.Add(p1, v534+112))
+					v564 := *(*int32)(unsafe.Add(p1, v534+116))
+					v565 := *(*int32)(unsafe.Add(p1, v534+120))
+					v566 := *(*int32)(unsafe.Add(p1, v534+124))
+					v567 := min(v535, v551)
+					v568 := max(v535, v551)
+					v569 := min(v536, v552)
+					v570 := max(v536, v552)
+					v571 := min(v537, v553)
+					v572 := max(v537, v553)
+					v573 := min(v538, v554)
+					v574 := max(v538, v554)
+					v575 := min(v539, v555)
+					v576 := max(v539, v555)
+					v577 := min(v540, v556)
+					v578 := max(v540, v556)
+					v579 := min(v541, v557)
+					v580 := max(v541, v557)
+					v581 := min(v542, v558)
+					v582 := max(v542, v558)
+					v583 := min(v543, v559)
+					v584 := max(v543, v559)
+					v585 := min(v544, v560)
+					v586 := max(v544, v560)
+					v587 := min(v545, v561)
+					v588 := max(v545, v561)
+					v589 := min(v546, v562)
+					v590 := max(v546, v562)
+					v591 := min(v547, v563)
+					v592 := max(v547, v563)
+					v593 := min(v548, v564)
+					v594 := max(v548, v564)
+					v595 := min(v549, v565)
+					v596 := max(v549, v565)
+					v597 := min(v550, v566)
+					v598 := max(v550, v566)
+					v599 := min(v567, v583)
+					v600 := max(v567, v583)
+					v601 := min(v569, v585)
+					v602 := max(v569, v585)
+					v603 := min(v571, v587)
+					v604 := max(v571, v587)
+					v605 := min(v573, v589)
+					v606 := max(v573, v589)
+					v607 := min(v575, v591)
+					v608 := max(v575, v591)
+					v609 := min(v577, v593)
+					v610 := max(v577, v593)
+					v611 := min(v579, v595)
+					v612 := max(v579, v595)
+					v613 := min(v581, v597)
+					v614 := max(v581, v597)
+					v615 := min(v568, v584)
+					v616 := max(v568, v584)
+					v617 := min(v570, v586)
+					v618 := max(v570, v586)
+					v619 := min(v572, v588)
+					v620 := max(v572, v588)
+					v621 := min(v574, v590)
+					v622 := max(v574, v590)
+					v623 := min(v576, v592)
+					v624 := max(v576, v592)
+					v625 := min(v578, v594)
+					v626 := max(v578, v594)
+					v627 := min(v580, v596)
+					v628 := max(v580, v596)
+					v629 := min(v582, v598)
+					v630 := max(v582, v598)
+					v631 := min(v599, v607)
+					v632 := max(v599, v607)
+					v633 := min(v601, v609)
+					v634 := max(v601, v609)
+					v635 := min(v603, v611)
+					v636 := max(v603, v611)
+					v637 := min(v605, v613)
+					v638 := max(v605, v613)
+					v639 := min(v600, v608)
+					v640 := max(v600, v608)
+					v641 := min(v602, v610)
+					v642 := max(v602, v610)
+					v643 := min(v604, v612)
+					v644 := max(v604, v612)
+					v645 := min(v606, v614)
+					v646 := max(v606, v614)
+					v647 := min(v615, v623)
+					v648 := max(v615, v623)
+					v649 := min(v617, v625)
+					v650 := max(v617, v625)
+					v651 := min(v619, v627)
+					v652 := max(v619, v627)
+					v653 := min(v621, v629)
+					v654 := max(v621, v629)
+					v655 := min(v616, v624)
+					v656 := max(v616, v624)
+					v657 := min(v618, v626)
+					v658 := max(v618, v626)
+					v659 := min(v620, v628)
+					v660 := max(v620, v628)
+					v661 := min(v622, v630)
+					v662 := max(v622, v630)
+					v663 := min(v631, v635)
+					v664 := max(v631, v635)
+					v665 := min(v633, v637)
+					v666 := max(v633, v637)
+					v667 := min(v632, v636)
+					v668 := max(v632, v636)
+					v669 := min(v634, v638)
+					v670 := max(v634, v638)
+					v671 := min(v639, v643)
+					v672 := max(v639, v643)
+					v673 := min(v641, v645)
+					v674 := max(v641, v645)
+					v675 := min(v640, v644)
+					v676 := max(v640, v644)
+					v677 := min(v642, v646)
+					v678 := max(v642, v646)
+					v679 := min(v647, v651)
+					v680 := max(v647, v651)
+					v681 := min(v649, v653)
+					v682 := max(v649, v653)
+					v683 := min(v648, v652)
+					v684 := max(v648, v652)
+					v685 := min(v650, v654)
+					v686 := max(v650, v654)
+					v687 := min(v655, v659)
+					v688 := max(v655, v659)
+					v689 := min(v657, v661)
+					v690 := max(v657, v661)
+					v691 := min(v656, v660)
+					v692 := max(v656, v660)
+					v693 := min(v658, v662)
+					v694 := max(v658, v662)
+					*(*int32)(unsafe.Add(p1, v534)) = min(v663, v665)
+					*(*int32)(unsafe.Add(p1, v534+4)) = max(v663, v665)
+					*(*int32)(unsafe.Add(p1, v534+8)) = min(v664, v666)
+					*(*int32)(unsafe.Add(p1, v534+12)) = max(v664, v666)
+					*(*int32)(unsafe.Add(p1, v534+16)) = min(v667, v669)
+					*(*int32)(unsafe.Add(p1, v534+20)) = max(v667, v669)
+					*(*int32)(unsafe.Add(p1, v534+24)) = min(v668, v670)
+					*(*int32)(unsafe.Add(p1, v534+28)) = max(v668, v670)
+					*(*int32)(unsafe.Add(p1, v534+32)) = min(v671, v673)
+					*(*int32)(unsafe.Add(p1, v534+36)) = max(v671, v673)
+					*(*int32)(unsafe.Add(p1, v534+40)) = min(v672, v674)
+					*(*int32)(unsafe.Add(p1, v534+44)) = max(v672, v674)
+					*(*int32)(unsafe.Add(p1, v534+48)) = min(v675, v677)
+					*(*int32)(unsafe.Add(p1, v534+52)) = max(v675, v677)
+					*(*int32)(unsafe.Add(p1, v534+56)) = min(v676, v678)
+					*(*int32)(unsafe.Add(p1, v534+60)) = max(v676, v678)
+					*(*int32)(unsafe.Add(p1, v534+64)) = min(v679, v681)
+					*(*int32)(unsafe.Add(p1, v534+68)) = max(v679, v681)
+					*(*int32)(unsafe.Add(p1, v534+72)) = min(v680, v682)
+					*(*int32)(unsafe.Add(p1, v534+76)) = max(v680, v682)
+					*(*int32)(unsafe.Add(p1, v534+80)) = min(v683, v685)
+					*(*int32)(unsafe.Add(p1, v534+84)) = max(v683, v685)
+					*(*int32)(unsafe.Add(p1, v534+88)) = min(v684, v686)
+					*(*int32)(unsafe.Add(p1, v534+92)) = max(v684, v686)
+					*(*int32)(unsafe.Add(p1, v534+96)) = min(v687, v689)
+					*(*int32)(unsafe.Add(p1, v534+100)) = max(v687, v689)
+					*(*int32)(unsafe.Add(p1, v534+104)) = min(v688, v690)
+					*(*int32)(unsafe.Add(p1, v534+108)) = max(v688, v690)
+					*(*int32)(unsafe.Add(p1, v534+112)) = min(v691, v693)
+					*(*int32)(unsafe.Add(p1, v534+116)) = max(v691, v693)
+					*(*int32)(unsafe.Add(p1, v534+120)) = min(v692, v694)
+					*(*int32)(unsafe.Add(p1, v534+124)) = max(v692, v694)
 				}
-				v694 := v1 < 13
+				v695 := v1 < 13
 				{
-					if v694 {
-						for v695 := int64(0); v695 < 256; v695++ {
-							v696 := v695 * 4
-							v697 := *(*int32)(unsafe.Add(p1, v696))
-							v698 := *(*int32)(unsafe.Add(p1, v696+1024))
-							v699 := *(*int32)(unsafe.Add(p1, v696+2048))
-							v700 := *(*int32)(unsafe.Add(p1, v696+3072))
-							v701 := *(*int32)(unsafe.Add(p1, v696+4096))
-							v702 := *(*int32)(unsafe.Add(p1, v696+5120))
-							v703 := *(*int32)(unsafe.Add(p1, v696+6144))
-							v704 := *(*int32)(unsafe.Add(p1, v696+7168))
-							v705 := *(*int32)(unsafe.Add(p1, v696+8192))
-							v706 := *(*int32)(unsafe.Add(p1, v696+9216))
-							v707 := *(*int32)(unsafe.Add(p1, v696+10240))
-							v708 := *(*int32)(unsafe.Add(p1, v696+11264))
-							v709 := *(*int32)(unsafe.Add(p1, v696+12288))
-							v710 := *(*int32)(unsafe.Add(p1, v696+13312))
-							v711 := *(*int32)(unsafe.Add(p1, v696+14336))
-							v712 := *(*int32)(unsafe.Add(p1, v696+15360))
-							v713 := (0 - v695) * 4
-							v714 := *(*int32)(unsafe.Add(p1, v713+17404))
-							v715 := *(*int32)(unsafe.Add(p1, v713+18428))
-							v716 := *(*int32)(unsafe.Add(p1, v713+19452))
-							v717 := *(*int32)(unsafe.Add(p1, v713+20476))
-							v718 := *(*int32)(unsafe.Add(p1, v713+21500))
-							v719 := *(*int32)(unsafe.Add(p1, v713+22524))
-							v720 := *(*int32)(unsafe.Add(p1, v713+23548))
-							v721 := *(*int32)(unsafe.Add(p1, v713+24572))
-							v722 := *(*int32)(unsafe.Add(p1, v713+25596))
-							v723 := *(*int32)(unsafe.Add(p1, v713+26620))
-							v724 := *(*int32)(unsafe.Add(p1, v713+27644))
-							v725 := *(*int32)(unsafe.Add(p1, v713+28668))
-							v726 := *(*int32)(unsafe.Add(p1, v713+29692))
-							v727 := *(*int32)(unsafe.Add(p1, v713+30716))
-							v728 := *(*int32)(unsafe.Add(p1, v713+31740))
-							v729 := *(*int32)(unsafe.Add(p1, v713+32764))
-							v730 := min(v697, v729)
-							v731 := max(v697, v729)
-							v732 := min(v698, v728)
-							v733 := max(v698, v728)
-							v734 := min(v699, v727)
-							v735 := max(v699, v727)
-							v736 := min(v700, v726)
-							v737 := max(v700, v726)
-							v738 := min(v701, v725)
-							v739 := max(v701, v725)
-							v740 := min(v702, v724)
-							v741 := max(v702, v724)
-							v742 := min(v703, v723)
-							v743 := max(v703, v723)
-							v744 := min(v704, v722)
-							v745 := max(v704, v722)
-							v746 := min(v705, v721)
-							v747 := max(v705, v721)
-							v748 := min(v706, v720)
-							v749 := max(v706, v720)
-							v750 := min(v707, v719)
-							v751 := max(v707, v719)
-							v752 := min(v708, v718)
-							v753 := max(v708, v718)
-							v754 := min(v709, v717)
-							v755 := max(v709, v717)
-							v756 := min(v710, v716)
-							v757 := max(v710, v716)
-							v758 := min(v711, v715)
-							v759 := max(v711, v715)
-							v760 := min(v712, v714)
-							v761 := max(v712, v714)
-							v762 := !(11 < v1)
-							var v763 int32
+					if v695 {
+						for v696 := int64(0); v696 < 256; v696++ {
+							v697 := v696 * 4
+							v698 := *(*int32)(unsafe.Add(p1, v697))
+							v699 := *(*int32)(unsafe.Add(p1, v697+1024))
+							v700 := *(*int32)(unsafe.Add(p1, v697+2048))
+							v701 := *(*int32)(unsafe.Add(p1, v697+3072))
+							v702 := *(*int32)(unsafe.Add(p1, v697+4096))
+							v703 := *(*int32)(unsafe.Add(p1, v697+5120))
+							v704 := *(*int32)(unsafe.Add(p1, v697+6144))
+							v705 := *(*int32)(unsafe.Add(p1, v697+7168))
+							v706 := *(*int32)(unsafe.Add(p1, v697+8192))
+							v707 := *(*int32)(unsafe.Add(p1, v697+9216))
+							v708 := *(*int32)(unsafe.Add(p1, v697+10240))
+							v709 := *(*int32)(unsafe.Add(p1, v697+11264))
+							v710 := *(*int32)(unsafe.Add(p1, v697+12288))
+							v711 := *(*int32)(unsafe.Add(p1, v697+13312))
+							v712 := *(*int32)(unsafe.Add(p1, v697+14336))
+							v713 := *(*int32)(unsafe.Add(p1, v697+15360))
+							v714 := (0 - v696) * 4
+							v715 := *(*int32)(unsafe.Add(p1, v714+17404))
+							v716 := *(*int32)(unsafe.Add(p1, v714+18428))
+							v717 := *(*int32)(unsafe.Add(p1, v714+19452))
+							v718 := *(*int32)(unsafe.Add(p1, v714+20476))
+							v719 := *(*int32)(unsafe.Add(p1, v714+21500))
+							v720 := *(*int32)(unsafe.Add(p1, v714+22524))
+							v721 := *(*int32)(unsafe.Add(p1, v714+23548))
+							v722 := *(*int32)(unsafe.Add(p1, v714+24572))
+							v723 := *(*int32)(unsafe.Add(p1, v714+25596))
+							v724 := *(*int32)(unsafe.Add(p1, v714+26620))
+							v725 := *(*int32)(unsafe.Add(p1, v714+27644))
+							v726 := *(*int32)(unsafe.Add(p1, v714+28668))
+							v727 := *(*int32)(unsafe.Add(p1, v714+29692))
+							v728 := *(*int32)(unsafe.Add(p1, v714+30716))
+							v729 := *(*int32)(unsafe.Add(p1, v714+31740))
+							v730 := *(*int32)(unsafe.Add(p1, v714+32764))
+							v731 := min(v698, v730)
+							v732 := max(v698, v730)
+							v733 := min(v699, v729)
+							v734 := max(v699, v729)
+							v735 := min(v700, v728)
+							v736 := max(v700, v728)
+							v737 := min(v701, v727)
+							v738 := max(v701, v727)
+							v739 := min(v702, v726)
+							v740 := max(v702, v726)
+							v741 := min(v703, v725)
+							v742 := max(v703, v725)
+							v743 := min(v704, v724)
+							v744 := max(v704, v724)
+							v745 := min(v705, v723)
+							v746 := max(v705, v723)
+							v747 := min(v706, v722)
+							v748 := max(v706, v722)
+							v749 := min(v707, v721)
+							v750 := max(v707, v721)
+							v751 := min(v708, v720)
+							v752 := max(v708, v720)
+							v753 := min(v709, v719)
+							v754 := max(v709, v719)
+							v755 := min(v710, v718)
+							v756 := max(v710, v718)
+							v757 := min(v711, v717)
+							v758 := max(v711, v717)
+							v759 := min(v712, v716)
+							v760 := max(v712, v716)
+							v761 := min(v713, v715)
+							v762 := max(v713, v715)
+							v763 := !(11 < v1)
 							var v764 int32
 							var v765 int32
 							var v766 int32
@@ -20171,15 +20184,15 @@ func gearsc_turn_int32_1_cpu(c *stub.Call) stub.Fault {
 							var v792 int32
 							var v793 int32
 							var v794 int32
+							var v795 int32
 							{
-								if v762 {
-									v763, v764, v765, v766, v767, v768, v769, v770, v771, v772, v773, v774, v775, v776, v777, v778, v779, v780, v781, v782, v783, v784, v785, v786, v787, v788, v789, v790, v791, v792, v793, v794 = min(v730, v746), max(v730, v746), min(v732, v748), max(v732, v748), min(v734, v750), max(v734, v750), min(v736, v752), max(v736, v752), min(v738, v754), max(v738, v754), min(v740, v756), max(v740, v756), min(v742, v758), max(v742, v758), min(v744, v760), max(v744, v760), min(v745, v761), max(v745, v761), min(v743, v759), max(v743, v759), min(v741, v757), max(v741, v757), min(v739, v755), max(v739, v755), min(v737, v753), max(v737, v753), min(v735, v751), max(v735, v751), min(v733, v749), max(v733, v749), min(v731, v747), max(v731, v747)
+								if v763 {
+									v764, v765, v766, v767, v768, v769, v770, v771, v772, v773, v774, v775, v776, v777, v778, v779, v780, v781, v782, v783, v784, v785, v786, v787, v788, v789, v790, v791, v792, v793, v794, v795 = min(v731, v747), max(v731, v747), min(v733, v749), max(v733, v749), min(v735, v751), max(v735, v751), min(v737, v753), max(v737, v753), min(v739, v755), max(v739, v755), min(v741, v757), max(v741, v757), min(v743, v759), max(v743, v759), min(v745, v761), max(v745, v761), min(v746, v762), max(v746, v762), min(v744, v760), max(v744, v760), min(v742, v758), max(v742, v758), min(v740, v756), max(v740, v756), min(v738, v754), max(v738, v754), min(v736, v752), max(v736, v752), min(v734, v750), max(v734, v750), min(v732, v748), max(v732, v748)
 								} else {
-									v763, v764, v765, v766, v767, v768, v769, v770, v771, v772, v773, v774, v775, v776, v777, v778, v779, v780, v781, v782, v783, v784, v785, v786, v787, v788, v789, v790, v791, v792, v793, v794 = v730, v746, v732, v748, v734, v750, v736, v752, v738, v754, v740, v756, v742, v758, v744, v760, v761, v745, v759, v743, v757, v741, v755, v739, v753, v737, v751, v735, v749, v733, v747, v731
+									v764, v765, v766, v767, v768, v769, v770, v771, v772, v773, v774, v775, v776, v777, v778, v779, v780, v781, v782, v783, v784, v785, v786, v787, v788, v789, v790, v791, v792, v793, v794, v795 = v731, v747, v733, v749, v735, v751, v737, v753, v739, v755, v741, v757, v743, v759, v745, v761, v762, v746, v760, v744, v758, v742, v756, v740, v754, v738, v752, v736, v750, v734, v748, v732
 								}
 							}
-							v795 := !(10 < v1)
-							var v796 int32
+							v796 := !(10 < v1)
 							var v797 int32
 							var v798 int32
 							var v799 int32
@@ -20211,15 +20224,15 @@ func gearsc_turn_int32_1_cpu(c *stub.Call) stub.Fault {
 							var v825 int32
 							var v826 int32
 							var v827 int32
+							var v828 int32
 							{
-								if v795 {
-									v796, v797, v798, v799, v800, v801, v802, v803, v804, v805, v806, v807, v808, v809, v810, v811, v812, v813, v814, v815, v816, v817, v818, v819, v820, v821, v822, v823, v824, v825, v826, v827 = min(v763, v771), max(v763, v771), min(v765, v773), max(v765, v773), min(v767, v775), max(v767, v775), min(v769, v777), max(v769, v777), min(v764, v772), max(v764, v772), min(v766, v774), max(v766, v774), min(v768, v776), max(v768, v776), min(v770, v778), max(v770, v778), min(v779, v787), max(v779, v787), min(v781, v789), max(v781, v789), min(v783, v791), max(v783, v791), min(v785, v793), max(v785, v793), min(v780, v788), max(v780, v788), min(v782, v790), max(v782, v790), min(v784, v792), max(v784, v792), min(v786, v794), max(v786, v794)
+								if v796 {
+									v797, v798, v799, v800, v801, v802, v803, v804, v805, v806, v807, v808, v809, v810, v811, v812, v813, v814, v815, v816, v817, v818, v819, v820, v821, v822, v823, v824, v825, v826, v827, v828 = min(v764, v772), max(v764, v772), min(v766, v774), max(v766, v774), min(v768, v776), max(v768, v776), min(v770, v778), max(v770, v778), min(v765, v773), max(v765, v773), min(v767, v775), max(v767, v775), min(v769, v777), max(v769, v777), min(v771, v779), max(v771, v779), min(v780, v788), max(v780, v788), min(v782, v790), max(v782, v790), min(v784, v792), max(v784, v792), min(v786, v794), max(v786, v794), min(v781, v789), max(v781, v789), min(v783, v791), max(v783, v791), min(v785, v793), max(v785, v793), min(v787, v795), max(v787, v795)
 								} else {
-									v796, v797, v798, v799, v800, v801, v802, v803, v804, v805, v806, v807, v808, v809, v810, v811, v812, v813, v814, v815, v816, v817, v818, v819, v820, v821, v822, v823, v824, v825, v826, v827 = v763, v771, v765, v773, v767, v775, v769, v777, v764, v772, v766, v774, v768, v776, v770, v778, v779, v787, v781, v789, v783, v791, v785, v793, v780, v788, v782, v790, v784, v792, v786, v794
+									v797, v798, v799, v800, v801, v802, v803, v804, v805, v806, v807, v808, v809, v810, v811, v812, v813, v814, v815, v816, v817, v818, v819, v820, v821, v822, v823, v824, v825, v826, v827, v828 = v764, v772, v766, v774, v768, v776, v770, v778, v765, v773, v767, v775, v769, v777, v771, v779, v780, v788, v782, v790, v784, v792, v786, v794, v781, v789, v783, v791, v785, v793, v787, v795
 								}
 							}
-							v828 := !(9 < v1)
-							var v829 int32
+							v829 := !(9 < v1)
 							var v830 int32
 							var v831 int32
 							var v832 int32
@@ -20251,15 +20264,15 @@ func gearsc_turn_int32_1_cpu(c *stub.Call) stub.Fault {
 							var v858 int32
 							var v859 int32
 							var v860 int32
+							var v861 int32
 							{
-								if v828 {
-									v829, v830, v831, v832, v833, v834, v835, v836, v837, v838, v839, v840, v841, v842, v843, v844, v845, v846, v847, v848, v849, v850, v851, v852, v853, v854, v855, v856, v857, v858, v859, v860 = min(v796, v800), max(v796, v800), min(v798, v802), max(v798, v802), min(v797, v801), max(v797, v801), min(v799, v803), max(v799, v803), min(v804, v808), max(v804, v808), min(v806, v810), max(v806, v810), min(v805, v809), max(v805, v809), min(v807, v811), max(v807, v811), min(v812, v816), max(v812, v816), min(v814, v818), max(v814, v818), min(v813, v817), max(v813, v817), min(v815, v819), max(v815, v819), min(v820, v824), max(v820, v824), min(v822, v826), max(v822, v826), min(v821, v825), max(v821, v825), min(v823, v827), max(v823, v827)
+								if v829 {
+									v830, v831, v832, v833, v834, v835, v836, v837, v838, v839, v840, v841, v842, v843, v844, v845, v846, v847, v848, v849, v850, v851, v852, v853, v854, v855, v856, v857, v858, v859, v860, v861 = min(v797, v801), max(v797, v801), min(v799, v803), max(v799, v803), min(v798, v802), max(v798, v802), min(v800, v804), max(v800, v804), min(v805, v809), max(v805, v809), min(v807, v811), max(v807, v811), min(v806, v810), max(v806, v810), min(v808, v812), max(v808, v812), min(v813, v817), max(v813, v817), min(v815, v819), max(v815, v819), min(v814, v818), max(v814, v818), min(v816, v820), max(v816, v820), min(v821, v825), max(v821, v825), min(v823, v827), max(v823, v827), min(v822, v826), max(v822, v826), min(v824, v828), max(v824, v828)
 								} else {
-									v829, v830, v831, v832, v833, v834, v835, v836, v837, v838, v839, v840, v841, v842, v843, v844, v845, v846, v847, v848, v849, v850, v851, v852, v853, v854, v855, v856, v857, v858, v859, v860 = v796, v800, v798, v802, v797, v801, v799, v803, v804, v808, v806, v810, v805, v809, v807, v811, v812, v816, v814, v818, v813, v817, v815, v819, v820, v824, v822, v826, v821, v825, v823, v827
+									v830, v831, v832, v833, v834, v835, v836, v837, v838, v839, v840, v841, v842, v843, v844, v845, v846, v847, v848, v849, v850, v851, v852, v853, v854, v855, v856, v857, v858, v859, v860, v861 = v797, v801, v799, v803, v798, v802, v800, v804, v805, v809, v807, v811, v806, v810, v808, v812, v813, v817, v815, v819, v814, v818, v816, v820, v821, v825, v823, v827, v822, v826, v824, v828
 								}
 							}
-							v861 := !v9
-							var v862 int32
+							v862 := !v9
 							var v863 int32
 							var v864 int32
 							var v865 int32
@@ -20291,280 +20304,282 @@ func gearsc_turn_int32_1_cpu(c *stub.Call) stub.Fault {
 							var v891 int32
 							var v892 int32
 							var v893 int32
+							var v894 int32
 							{
-								if v861 {
-									v862, v863, v864, v865, v866, v867, v868, v869, v870, v871, v872, v873, v874, v875, v876, v877, v878, v879, v880, v881, v882, v883, v884, v885, v886, v887, v888, v889, v890, v891, v892, v893 = min(v829, v831), max(v829, v831), min(v830, v832), max(v830, v832), min(v833, v835), max(v833, v835), min(v834, v836), max(v834, v836), min(v837, v839), max(v837, v839), min(v838, v840), max(v838, v840), min(v841, v843), max(v841, v843), min(v842, v844), max(v842, v844), min(v845, v847), max(v845, v847), min(v846, v848), max(v846, v848), min(v849, v851), max(v849, v851), min(v850, v852), max(v850, v852), min(v853, v855), max(v853, v855), min(v854, v856), max(v854, v856), min(v857, v859), max(v857, v859), min(v858, v860), max(v858, v860)
+								if v862 {
+									v863, v864, v865, v866, v867, v868, v869, v870, v871, v872, v873, v874, v875, v876, v877, v878, v879, v880, v881, v882, v883, v884, v885, v886, v887, v888, v889, v890, v891, v892, v893, v894 = min(v830, v832), max(v830, v832), min(v831, v833), max(v831, v833), min(v834, v836), max(v834, v836), min(v835, v837), max(v835, v837), min(v838, v840), max(v838, v840), min(v839, v841), max(v839, v841), min(v842, v844), max(v842, v844), min(v843, v845), max(v843, v845), min(v846, v848), max(v846, v848), min(v847, v849), max(v847, v849), min(v850, v852), max(v850, v852), min(v851, v853), max(v851, v853), min(v854, v856), max(v854, v856), min(v855, v857), max(v855, v857), min(v858, v860), max(v858, v860), min(v859, v861), max(v859, v861)
 								} else {
-									v862, v863, v864, v865, v866, v867, v868, v869, v870, v871, v872, v873, v874, v875, v876, v877, v878, v879, v880, v881, v882, v883, v884, v885, v886, v887, v888, v889, v890, v891, v892, v893 = v829, v831, v830, v832, v833, v835, v834, v836, v837, v839, v838, v840, v841, v843, v842, v844, v845, v847, v846, v848, v849, v851, v850, v852, v853, v855, v854, v856, v857, v859, v858, v860
+									v863, v864, v865, v866, v867, v868, v869, v870, v871, v872, v873, v874, v875, v876, v877, v878, v879, v880, v881, v882, v883, v884, v885, v886, v887, v888, v889, v890, v891, v892, v893, v894 = v830, v832, v831, v833, v834, v836, v835, v837, v838, v840, v839, v841, v842, v844, v843, v845, v846, v848, v847, v849, v850, v852, v851, v853, v854, v856, v855, v857, v858, v860, v859, v861
 								}
 							}
-							*(*int32)(unsafe.Add(p1, v696)) = v862
-							*(*int32)(unsafe.Add(p1, v696+1024)) = v863
-							*(*int32)(unsafe.Add(p1, v696+2048)) = v864
-							*(*int32)(unsafe.Add(p1, v696+3072)) = v865
-							*(*int32)(unsafe.Add(p1, v696+4096)) = v866
-							*(*int32)(unsafe.Add(p1, v696+5120)) = v867
-							*(*int32)(unsafe.Add(p1, v696+6144)) = v868
-							*(*int32)(unsafe.Add(p1, v696+7168)) = v869
-							*(*int32)(unsafe.Add(p1, v696+8192)) = v870
-							*(*int32)(unsafe.Add(p1, v696+9216)) = v871
-							*(*int32)(unsafe.Add(p1, v696+10240)) = v872
-							*(*int32)(unsafe.Add(p1, v696+11264)) = v873
-							*(*int32)(unsafe.Add(p1, v696+12288)) = v874
-							*(*int32)(unsafe.Add(p1, v696+13312)) = v875
-							*(*int32)(unsafe.Add(p1, v696+14336)) = v876
-							*(*int32)(unsafe.Add(p1, v696+15360)) = v877
-							*(*int32)(unsafe.Add(p1, v713+17404)) = v878
-							*(*int32)(unsafe.Add(p1, v713+18428)) = v879
-							*(*int32)(unsafe.Add(p1, v713+19452)) = v880
-							*(*int32)(unsafe.Add(p1, v713+20476)) = v881
-							*(*int32)(unsafe.Add(p1, v713+21500)) = v882
-							*(*int32)(unsafe.Add(p1, v713+22524)) = v883
-							*(*int32)(unsafe.Add(p1, v713+23548)) = v884
-							*(*int32)(unsafe.Add(p1, v713+24572)) = v885
-							*(*int32)(unsafe.Add(p1, v713+25596)) = v886
-							*(*int32)(unsafe.Add(p1, v713+26620)) = v887
-							*(*int32)(unsafe.Add(p1, v713+27644)) = v888
-							*(*int32)(unsafe.Add(p1, v713+28668)) = v889
-							*(*int32)(unsafe.Add(p1, v713+29692)) = v890
-							*(*int32)(unsafe.Add(p1, v713+30716)) = v891
-							*(*int32)(unsafe.Add(p1, v713+31740)) = v892
-							*(*int32)(unsafe.Add(p1, v713+32764)) = v893
+							*(*int32)(unsafe.Add(p1, v697)) = v863
+							*(*int32)(unsafe.Add(p1, v697+1024)) = v864
+							*(*int32)(unsafe.Add(p1, v697+2048)) = v865
+							*(*int32)(unsafe.Add(p1, v697+3072)) = v866
+							*(*int32)(unsafe.Add(p1, v697+4096)) = v867
+							*(*int32)(unsafe.Add(p1, v697+5120)) = v868
+							*(*int32)(unsafe.Add(p1, v697+6144)) = v869
+							*(*int32)(unsafe.Add(p1, v697+7168)) = v870
+							*(*int32)(unsafe.Add(p1, v697+8192)) = v871
+							*(*int32)(unsafe.Add(p1, v697+9216)) = v872
+							*(*int32)(unsafe.Add(p1, v697+10240)) = v873
+							*(*int32)(unsafe.Add(p1, v697+11264)) = v874
+							*(*int32)(unsafe.Add(p1, v697+12288)) = v875
+							*(*int32)(unsafe.Add(p1, v697+13312)) = v876
+							*(*int32)(unsafe.Add(p1, v697+14336)) = v877
+							*(*int32)(unsafe.Add(p1, v697+15360)) = v878
+							*(*int32)(unsafe.Add(p1, v714+17404)) = v879
+							*(*int32)(unsafe.Add(p1, v714+18428)) = v880
+							*(*int32)(unsafe.Add(p1, v714+19452)) = v881
+							*(*int32)(unsafe.Add(p1, v714+20476)) = v882
+							*(*int32)(unsafe.Add(p1, v714+21500)) = v883
+							*(*int32)(unsafe.Add(p1, v714+22524)) = v884
+							*(*int32)(unsafe.Add(p1, v714+23548)) = v885
+							*(*int32)(unsafe.Add(p1, v714+24572)) = v886
+							*(*int32)(unsafe.Add(p1, v714+25596)) = v887
+							*(*int32)(unsafe.Add(p1, v714+26620)) = v888
+							*(*int32)(unsafe.Add(p1, v714+27644)) = v889
+							*(*int32)(unsafe.Add(p1, v714+28668)) = v890
+							*(*int32)(unsafe.Add(p1, v714+29692)) = v891
+							*(*int32)(unsafe.Add(p1, v714+30716)) = v892
+							*(*int32)(unsafe.Add(p1, v714+31740)) = v893
+							*(*int32)(unsafe.Add(p1, v714+32764)) = v894
 						}
 					}
 				}
-				for v894 := int64(0); v894 < 256; v894++ {
-					v895 := (v894 & 15) + ((v894 >> 4) * 512)
-					v896 := v895 * 4
-					v897 := *(*int32)(unsafe.Add(p1, v896))
-					v898 := *(*int32)(unsafe.Add(p1, v896+64))
-					v899 := *(*int32)(unsafe.Add(p1, v896+128))
-					v900 := *(*int32)(unsafe.Add(p1, v896+192))
-					v901 := *(*int32)(unsafe.Add(p1, v896+256))
-					v902 := *(*int32)(unsafe.Add(p1, v896+320))
-					v903 := *(*int32)(unsafe.Add(p1, v896+384))
-					v904 := *(*int32)(unsafe.Add(p1, v896+448))
-					v905 := *(*int32)(unsafe.Add(p1, v896+512))
-					v906 := *(*int32)(unsafe.Add(p1, v896+576))
-					v907 := *(*int32)(unsafe.Add(p1, v896+640))
-					v908 := *(*int32)(unsafe.Add(p1, v896+704))
-					v909 := *(*int32)(unsafe.Add(p1, v896+768))
-					v910 := *(*int32)(unsafe.Add(p1, v896+832))
-					v911 := *(*int32)(unsafe.Add(p1, v896+896))
-					v912 := *(*int32)(unsafe.Add(p1, v896+960))
-					v913 := *(*int32)(unsafe.Add(p1, v896+1024))
-					v914 := *(*int32)(unsafe.Add(p1, v896+1088))
-					v915 := *(*int32)(unsafe.Add(p1, v896+1152))
-					v916 := *(*int32)(unsafe.Add(p1, v896+1216))
-					v917 := *(*int32)(unsafe.Add(p1, v896+1280))
-					v918 := *(*int32)(unsafe.Add(p1, v896+1344))
-					v919 := *(*int32)(unsafe.Add(p1, v896+1408))
-					v920 := *(*int32)(unsafe.Add(p1, v896+1472))
-					v921 := *(*int32)(unsafe.Add(p1, v896+1536))
-					v922 := *(*int32)(unsafe.Add(p1, v896+1600))
-					v923 := *(*int32)(unsafe.Add(p1, v896+1664))
-					v924 := *(*int32)(unsafe.Add(p1, v896+1728))
-					v925 := *(*int32)(unsafe.Add(p1, v896+1792))
-					v926 := *(*int32)(unsafe.Add(p1, v896+1856))
-					v927 := *(*int32)(unsafe.Add(p1, v896+1920))
-					v928 := *(*int32)(unsafe.Add(p1, v896+1984))
-					v929 := (v7 + (v895 & ((int64(1) << (v6 & 63)) + -1))) + ((v895 >> (v6 & 63)) << (uint32(v1+v3) & 63))
-					v930 := v3 + 8
+				for v895 := int64(0); v895 < 256; v895++ {
+					v896 := (v895 & 15) + ((v895 >> 4) * 512)
+					v897 := v896 * 4
+					v898 := *(*int32)(unsafe.Add(p1, v897))
+					v899 := *(*int32)(unsafe.Add(p1, v897+64))
+					v900 := *(*int32)(unsafe.Add(p1, v897+128))
+					v901 := *(*int32)(unsafe.Add(p1, v897+192))
+					v902 := *(*int32)(unsafe.Add(p1, v897+256))
+					v903 := *(*int32)(unsafe.Add(p1, v897+320))
+					v904 := *(*int32)(unsafe.Add(p1, v897+384))
+					v905 := *(*int32)(unsafe.Add(p1, v897+448))
+					v906 := *(*int32)(unsafe.Add(p1, v897+512))
+					v907 := *(*int32)(unsafe.Add(p1, v897+576))
+					v908 := *(*int32)(unsafe.Add(p1, v897+640))
+					v909 := *(*int32)(unsafe.Add(p1, v897+704))
+					v910 := *(*int32)(unsafe.Add(p1, v897+768))
+					v911 := *(*int32)(unsafe.Add(p1, v897+832))
+					v912 := *(*int32)(unsafe.Add(p1, v897+896))
+					v913 := *(*int32)(unsafe.Add(p1, v897+960))
+					v914 := *(*int32)(unsafe.Add(p1, v897+1024))
+					v915 := *(*int32)(unsafe.Add(p1, v897+1088))
+					v916 := *(*int32)(unsafe.Add(p1, v897+1152))
+					v917 := *(*int32)(unsafe.Add(p1, v897+1216))
+					v918 := *(*int32)(unsafe.Add(p1, v897+1280))
+					v919 := *(*int32)(unsafe.Add(p1, v897+1344))
+					v920 := *(*int32)(unsafe.Add(p1, v897+1408))
+					v921 := *(*int32)(unsafe.Add(p1, v897+1472))
+					v922 := *(*int32)(unsafe.Add(p1, v897+1536))
+					v923 := *(*int32)(unsafe.Add(p1, v897+1600))
+					v924 := *(*int32)(unsafe.Add(p1, v897+1664))
+					v925 := *(*int32)(unsafe.Add(p1, v897+1728))
+					v926 := *(*int32)(unsafe.Add(p1, v897+1792))
+					v927 := *(*int32)(unsafe.Add(p1, v897+1856))
+					v928 := *(*int32)(unsafe.Add(p1, v897+1920))
+					v929 := *(*int32)(unsafe.Add(p1, v897+1984))
+					v930 := (v896 >> 8) * 256
+					v931 := (v7 + (v930 & ((int64(1) << (v6 & 63)) + -1))) + ((v930 >> (v6 & 63)) << (uint32(v1+v3) & 63))
+					v932 := v3 + 8
 					if v9 {
-						v930 = int64(8)
+						v932 = int64(8)
 					}
-					v931 := v929 ^ (v8 & ((v895 >> 12) * -1))
-					v932 := uint64(v931) < uint64(arg1)
-					{
-						if v932 {
-							*(*int32)(unsafe.Add(p0, v931*4)) = v897
-						}
-					}
-					v933 := uint64(v931+16) < uint64(arg1)
-					{
-						if v933 {
-							*(*int32)(unsafe.Add(p0, (v931*4)+64)) = v898
-						}
-					}
-					v934 := uint64(v931+32) < uint64(arg1)
+					v933 := (v896 & 255) + (v931 ^ (v8 & ((v930 >> 12) * -1)))
+					v934 := uint64(v933) < uint64(arg1)
 					{
 						if v934 {
-							*(*int32)(unsafe.Add(p0, (v931*4)+128)) = v899
+							*(*int32)(unsafe.Add(p0, v933*4)) = v898
 						}
 					}
-					v935 := uint64(v931+48) < uint64(arg1)
+					v935 := uint64(v933+16) < uint64(arg1)
 					{
 						if v935 {
-							*(*int32)(unsafe.Add(p0, (v931*4)+192)) = v900
+							*(*int32)(unsafe.Add(p0, (v933*4)+64)) = v899
 						}
 					}
-					v936 := uint64(v931+64) < uint64(arg1)
+					v936 := uint64(v933+32) < uint64(arg1)
 					{
 						if v936 {
-							*(*int32)(unsafe.Add(p0, (v931*4)+256)) = v901
+							*(*int32)(unsafe.Add(p0, (v933*4)+128)) = v900
 						}
 					}
-					v937 := uint64(v931+80) < uint64(arg1)
+					v937 := uint64(v933+48) < uint64(arg1)
 					{
 						if v937 {
-							*(*int32)(unsafe.Add(p0, (v931*4)+320)) = v902
+							*(*int32)(unsafe.Add(p0, (v933*4)+192)) = v901
 						}
 					}
-					v938 := uint64(v931+96) < uint64(arg1)
+					v938 := uint64(v933+64) < uint64(arg1)
 					{
 						if v938 {
-							*(*int32)(unsafe.Add(p0, (v931*4)+384)) = v903
+							*(*int32)(unsafe.Add(p0, (v933*4)+256)) = v902
 						}
 					}
-					v939 := uint64(v931+112) < uint64(arg1)
+					v939 := uint64(v933+80) < uint64(arg1)
 					{
 						if v939 {
-							*(*int32)(unsafe.Add(p0, (v931*4)+448)) = v904
+							*(*int32)(unsafe.Add(p0, (v933*4)+320)) = v903
 						}
 					}
-					v940 := uint64(v931+128) < uint64(arg1)
+					v940 := uint64(v933+96) < uint64(arg1)
 					{
 						if v940 {
-							*(*int32)(unsafe.Add(p0, (v931*4)+512)) = v905
+							*(*int32)(unsafe.Add(p0, (v933*4)+384)) = v904
 						}
 					}
-					v941 := uint64(v931+144) < uint64(arg1)
+					v941 := uint64(v933+112) < uint64(arg1)
 					{
 						if v941 {
-							*(*int32)(unsafe.Add(p0, (v931*4)+576)) = v906
+							*(*int32)(unsafe.Add(p0, (v933*4)+448)) = v905
 						}
 					}
-					v942 := uint64(v931+160) < uint64(arg1)
+					v942 := uint64(v933+128) < uint64(arg1)
 					{
 						if v942 {
-							*(*int32)(unsafe.Add(p0, (v931*4)+640)) = v907
+							*(*int32)(unsafe.Add(p0, (v933*4)+512)) = v906
 						}
 					}
-					v943 := uint64(v931+176) < uint64(arg1)
+					v943 := uint64(v933+144) < uint64(arg1)
 					{
 						if v943 {
-							*(*int32)(unsafe.Add(p0, (v931*4)+704)) = v908
+							*(*int32)(unsafe.Add(p0, (v933*4)+576)) = v907
 						}
 					}
-					v944 := uint64(v931+192) < uint64(arg1)
+					v944 := uint64(v933+160) < uint64(arg1)
 					{
 						if v944 {
-							*(*int32)(unsafe.Add(p0, (v931*4)+768)) = v909
+							*(*int32)(unsafe.Add(p0, (v933*4)+640)) = v908
 						}
 					}
-					v945 := uint64(v931+208) < uint64(arg1)
+					v945 := uint64(v933+176) < uint64(arg1)
 					{
 						if v945 {
-							*(*int32)(unsafe.Add(p0, (v931*4)+832)) = v910
+							*(*int32)(unsafe.Add(p0, (v933*4)+704)) = v909
 						}
 					}
-					v946 := uint64(v931+224) < uint64(arg1)
+					v946 := uint64(v933+192) < uint64(arg1)
 					{
 						if v946 {
-							*(*int32)(unsafe.Add(p0, (v931*4)+896)) = v911
+							*(*int32)(unsafe.Add(p0, (v933*4)+768)) = v910
 						}
 					}
-					v947 := uint64(v931+240) < uint64(arg1)
+					v947 := uint64(v933+208) < uint64(arg1)
 					{
 						if v947 {
-							*(*int32)(unsafe.Add(p0, (v931*4)+960)) = v912
+							*(*int32)(unsafe.Add(p0, (v933*4)+832)) = v911
 						}
 					}
-					v948 := (int64(1) << (uint32(v930) & 63)) + v931
-					v949 := uint64(v948) < uint64(arg1)
+					v948 := uint64(v933+224) < uint64(arg1)
+					{
+						if v948 {
+							*(*int32)(unsafe.Add(p0, (v933*4)+896)) = v912
+						}
+					}
+					v949 := uint64(v933+240) < uint64(arg1)
 					{
 						if v949 {
-							*(*int32)(unsafe.Add(p0, v948*4)) = v913
+							*(*int32)(unsafe.Add(p0, (v933*4)+960)) = v913
 						}
 					}
-					v950 := uint64(v948+16) < uint64(arg1)
-					{
-						if v950 {
-							*(*int32)(unsafe.Add(p0, (v948*4)+64)) = v914
-						}
-					}
-					v951 := uint64(v948+32) < uint64(arg1)
+					v950 := (int64(1) << (uint32(v932) & 63)) + v933
+					v951 := uint64(v950) < uint64(arg1)
 					{
 						if v951 {
-							*(*int32)(unsafe.Add(p0, (v948*4)+128)) = v915
+							*(*int32)(unsafe.Add(p0, v950*4)) = v914
 						}
 					}
-					v952 := uint64(v948+48) < uint64(arg1)
+					v952 := uint64(v950+16) < uint64(arg1)
 					{
 						if v952 {
-							*(*int32)(unsafe.Add(p0, (v948*4)+192)) = v916
+							*(*int32)(unsafe.Add(p0, (v950*4)+64)) = v915
 						}
 					}
-					v953 := uint64(v948+64) < uint64(arg1)
+					v953 := uint64(v950+32) < uint64(arg1)
 					{
 						if v953 {
-							*(*int32)(unsafe.Add(p0, (v948*4)+256)) = v917
+							*(*int32)(unsafe.Add(p0, (v950*4)+128)) = v916
 						}
 					}
-					v954 := uint64(v948+80) < uint64(arg1)
+					v954 := uint64(v950+48) < uint64(arg1)
 					{
 						if v954 {
-							*(*int32)(unsafe.Add(p0, (v948*4)+320)) = v918
+							*(*int32)(unsafe.Add(p0, (v950*4)+192)) = v917
 						}
 					}
-					v955 := uint64(v948+96) < uint64(arg1)
+					v955 := uint64(v950+64) < uint64(arg1)
 					{
 						if v955 {
-							*(*int32)(unsafe.Add(p0, (v948*4)+384)) = v919
+							*(*int32)(unsafe.Add(p0, (v950*4)+256)) = v918
 						}
 					}
-					v956 := uint64(v948+112) < uint64(arg1)
+					v956 := uint64(v950+80) < uint64(arg1)
 					{
 						if v956 {
-							*(*int32)(unsafe.Add(p0, (v948*4)+448)) = v920
+							*(*int32)(unsafe.Add(p0, (v950*4)+320)) = v919
 						}
 					}
-					v957 := uint64(v948+128) < uint64(arg1)
+					v957 := uint64(v950+96) < uint64(arg1)
 					{
 						if v957 {
-							*(*int32)(unsafe.Add(p0, (v948*4)+512)) = v921
+							*(*int32)(unsafe.Add(p0, (v950*4)+384)) = v920
 						}
 					}
-					v958 := uint64(v948+144) < uint64(arg1)
+					v958 := uint64(v950+112) < uint64(arg1)
 					{
 						if v958 {
-							*(*int32)(unsafe.Add(p0, (v948*4)+576)) = v922
+							*(*int32)(unsafe.Add(p0, (v950*4)+448)) = v921
 						}
 					}
-					v959 := uint64(v948+160) < uint64(arg1)
+					v959 := uint64(v950+128) < uint64(arg1)
 					{
 						if v959 {
-							*(*int32)(unsafe.Add(p0, (v948*4)+640)) = v923
+							*(*int32)(unsafe.Add(p0, (v950*4)+512)) = v922
 						}
 					}
-					v960 := uint64(v948+176) < uint64(arg1)
+					v960 := uint64(v950+144) < uint64(arg1)
 					{
 						if v960 {
-							*(*int32)(unsafe.Add(p0, (v948*4)+704)) = v924
+							*(*int32)(unsafe.Add(p0, (v950*4)+576)) = v923
 						}
 					}
-					v961 := uint64(v948+192) < uint64(arg1)
+					v961 := uint64(v950+160) < uint64(arg1)
 					{
 						if v961 {
-							*(*int32)(unsafe.Add(p0, (v948*4)+768)) = v925
+							*(*int32)(unsafe.Add(p0, (v950*4)+640)) = v924
 						}
 					}
-					v962 := uint64(v948+208) < uint64(arg1)
+					v962 := uint64(v950+176) < uint64(arg1)
 					{
 						if v962 {
-							*(*int32)(unsafe.Add(p0, (v948*4)+832)) = v926
+							*(*int32)(unsafe.Add(p0, (v950*4)+704)) = v925
 						}
 					}
-					v963 := uint64(v948+224) < uint64(arg1)
+					v963 := uint64(v950+192) < uint64(arg1)
 					{
 						if v963 {
-							*(*int32)(unsafe.Add(p0, (v948*4)+896)) = v927
+							*(*int32)(unsafe.Add(p0, (v950*4)+768)) = v926
 						}
 					}
-					v964 := uint64(v948+240) < uint64(arg1)
+					v964 := uint64(v950+208) < uint64(arg1)
 					{
 						if v964 {
-							*(*int32)(unsafe.Add(p0, (v948*4)+960)) = v928
+							*(*int32)(unsafe.Add(p0, (v950*4)+832)) = v927
+						}
+					}
+					v965 := uint64(v950+224) < uint64(arg1)
+					{
+						if v965 {
+							*(*int32)(unsafe.Add(p0, (v950*4)+896)) = v928
+						}
+					}
+					v966 := uint64(v950+240) < uint64(arg1)
+					{
+						if v966 {
+							*(*int32)(unsafe.Add(p0, (v950*4)+960)) = v929
 						}
 					}
 				}
@@ -20597,19 +20612,20 @@ var gearsc_turn_int64_1 = stub.Kernel{
 		{File: "place.go", Decl: "(*place[K]).load", Hash: 0x145d3117cc18f77c},
 		{File: "place.go", Decl: "(*place[K]).store", Hash: 0x75a28d10d2f024ee},
 		{File: "place.go", Decl: "(*place[K]).stride", Hash: 0xfadd23c46aa4b40e},
-		{File: "place.go", Decl: "(*place[K]).walk", Hash: 0x7a58ac654363365d},
+		{File: "place.go", Decl: "(*place[K]).walk", Hash: 0x4c370130c37c67e9},
 		{File: "place.go", Decl: "import \"math/bits\"", Hash: 0x0000000000000001},
 		{File: "place.go", Decl: "locate", Hash: 0x4905972e50567866},
 		{File: "place.go", Decl: "place", Hash: 0x8403af1921c92981},
-		{File: "shape.go", Decl: "(shape).bounded", Hash: 0xdb6751b56126ff24},
+		{File: "shape.go", Decl: "(shape).bounded", Hash: 0xcc3ea5731bd9213e},
+		{File: "shape.go", Decl: "(shape).split", Hash: 0x1ff2d5efb7d656fc},
 		{File: "shape.go", Decl: "(shape).threads", Hash: 0x26f1e7ace2fba53c},
 		{File: "shape.go", Decl: "(shape).top", Hash: 0x014dd3ec93a44715},
 		{File: "shape.go", Decl: "bottom", Hash: 0xc53617de9d55ea3b},
 		{File: "shape.go", Decl: "firstKey", Hash: 0x7768c4607278cf57},
 		{File: "shape.go", Decl: "gpuForm", Hash: 0xcb728f10e017dfe5},
-		{File: "shape.go", Decl: "shape", Hash: 0x7ed1003c747dcecc},
-		{File: "shape.go", Decl: "shapeOf", Hash: 0x0029c7cb7d5457db},
-		{File: "tile.go", Decl: "(tile[K]).cell", Hash: 0xab9f06e095ec7dc8},
+		{File: "shape.go", Decl: "shape", Hash: 0x8b32f8c5802ece51},
+		{File: "shape.go", Decl: "shapeOf", Hash: 0x629a9dc94d587d71},
+		{File: "tile.go", Decl: "(tile[K]).cell", Hash: 0x76392253f5afec2b},
 		{File: "tile.go", Decl: "(tile[K]).folded", Hash: 0x2b3b3e3a8d4d94d8},
 		{File: "tile.go", Decl: "(tile[K]).get", Hash: 0x2a57a248c1d6decb},
 		{File: "tile.go", Decl: "(tile[K]).put", Hash: 0x77e8a97ad567b2bc},
@@ -20644,55 +20660,55 @@ func gearsc_turn_int64_1_cpu(c *stub.Call) stub.Fault {
 				{
 					if v9 {
 						for v10 := int64(0); v10 < 128; v10++ {
-							v11 := v7 + (v10 & ((int64(1) << (v6 & 63)) + -1))
-							v12 := 8 < v1
-							v13 := v3 + 8
-							if v12 {
-								v13 = int64(8)
+							v11 := 8 < v1
+							v12 := v3 + 8
+							if v11 {
+								v12 = int64(8)
 							}
-							v14 := int64(1) << (uint32(v13) & 63)
-							v15 := 9 < v1
-							v16 := v3 + 9
-							if v15 {
-								v16 = int64(9)
+							v13 := int64(1) << (uint32(v12) & 63)
+							v14 := 9 < v1
+							v15 := v3 + 9
+							if v14 {
+								v15 = int64(9)
 							}
-							v17 := int64(1) << (uint32(v16) & 63)
-							v18 := v17 - v14
-							v19 := v14 + v17
-							v20 := 10 < v1
-							v21 := v3 + 10
-							if v20 {
-								v21 = int64(10)
+							v16 := int64(1) << (uint32(v15) & 63)
+							v17 := v16 - v13
+							v18 := v13 + v16
+							v19 := 10 < v1
+							v20 := v3 + 10
+							if v19 {
+								v20 = int64(10)
 							}
-							v22 := int64(1) << (uint32(v21) & 63)
-							v23 := v22 - v19
-							v24 := 11 < v1
-							v25 := v3 + 11
-							if v24 {
-								v25 = int64(11)
+							v21 := int64(1) << (uint32(v20) & 63)
+							v22 := v21 - v18
+							v23 := 11 < v1
+							v24 := v3 + 11
+							if v23 {
+								v24 = int64(11)
 							}
-							v26 := ((int64(1) << (uint32(v25) & 63)) - (v19 + v22)) + ((v7 ^ v8) - v7)
-							v27 := uint64(v11) < uint64(arg1)
+							v25 := ((int64(1) << (uint32(v24) & 63)) - (v18 + v21)) + ((v7 ^ v8) - v7)
+							v26 := v7 + v10
+							v27 := uint64(v26) < uint64(arg1)
 							var v28 int64
 							{
 								if v27 {
-									v29 := *(*int64)(unsafe.Add(p0, v11*8))
+									v29 := *(*int64)(unsafe.Add(p0, v26*8))
 									v28 = v29
 								} else {
 									v28 = int64(9223372036854775807)
 								}
 							}
-							v30 := uint64(v11+128) < uint64(arg1)
+							v30 := uint64(v26+128) < uint64(arg1)
 							var v31 int64
 							{
 								if v30 {
-									v32 := *(*int64)(unsafe.Add(p0, (v11*8)+1024))
+									v32 := *(*int64)(unsafe.Add(p0, (v26*8)+1024))
 									v31 = v32
 								} else {
 									v31 = int64(9223372036854775807)
 								}
 							}
-							v33 := v11 + v14
+							v33 := v13 + v26
 							v34 := uint64(v33) < uint64(arg1)
 							var v35 int64
 							{
@@ -20713,7 +20729,7 @@ func gearsc_turn_int64_1_cpu(c *stub.Call) stub.Fault {
 									v38 = int64(9223372036854775807)
 								}
 							}
-							v40 := v18 + v33
+							v40 := v17 + v33
 							v41 := uint64(v40) < uint64(arg1)
 							var v42 int64
 							{
@@ -20734,7 +20750,7 @@ func gearsc_turn_int64_1_cpu(c *stub.Call) stub.Fault {
 									v45 = int64(9223372036854775807)
 								}
 							}
-							v47 := v14 + v40
+							v47 := v13 + v40
 							v48 := uint64(v47) < uint64(arg1)
 							var v49 int64
 							{
@@ -20755,7 +20771,7 @@ func gearsc_turn_int64_1_cpu(c *stub.Call) stub.Fault {
 									v52 = int64(9223372036854775807)
 								}
 							}
-							v54 := v23 + v47
+							v54 := v22 + v47
 							v55 := uint64(v54) < uint64(arg1)
 							var v56 int64
 							{
@@ -20776,7 +20792,7 @@ func gearsc_turn_int64_1_cpu(c *stub.Call) stub.Fault {
 									v59 = int64(9223372036854775807)
 								}
 							}
-							v61 := v14 + v54
+							v61 := v13 + v54
 							v62 := uint64(v61) < uint64(arg1)
 							var v63 int64
 							{
@@ -20797,7 +20813,7 @@ func gearsc_turn_int64_1_cpu(c *stub.Call) stub.Fault {
 									v66 = int64(9223372036854775807)
 								}
 							}
-							v68 := v18 + v61
+							v68 := v17 + v61
 							v69 := uint64(v68) < uint64(arg1)
 							var v70 int64
 							{
@@ -20818,7 +20834,7 @@ func gearsc_turn_int64_1_cpu(c *stub.Call) stub.Fault {
 									v73 = int64(9223372036854775807)
 								}
 							}
-							v75 := v14 + v68
+							v75 := v13 + v68
 							v76 := uint64(v75) < uint64(arg1)
 							var v77 int64
 							{
@@ -20839,7 +20855,7 @@ func gearsc_turn_int64_1_cpu(c *stub.Call) stub.Fault {
 									v80 = int64(9223372036854775807)
 								}
 							}
-							v82 := v26 + v75
+							v82 := v25 + v75
 							v83 := uint64(v82) < uint64(arg1)
 							var v84 int64
 							{
@@ -20860,7 +20876,7 @@ func gearsc_turn_int64_1_cpu(c *stub.Call) stub.Fault {
 									v87 = int64(9223372036854775807)
 								}
 							}
-							v89 := v14 + v82
+							v89 := v13 + v82
 							v90 := uint64(v89) < uint64(arg1)
 							var v91 int64
 							{
@@ -20881,7 +20897,7 @@ func gearsc_turn_int64_1_cpu(c *stub.Call) stub.Fault {
 									v94 = int64(9223372036854775807)
 								}
 							}
-							v96 := v18 + v89
+							v96 := v17 + v89
 							v97 := uint64(v96) < uint64(arg1)
 							var v98 int64
 							{
@@ -20902,7 +20918,7 @@ func gearsc_turn_int64_1_cpu(c *stub.Call) stub.Fault {
 									v101 = int64(9223372036854775807)
 								}
 							}
-							v103 := v14 + v96
+							v103 := v13 + v96
 							v104 := uint64(v103) < uint64(arg1)
 							var v105 int64
 							{
@@ -20923,7 +20939,7 @@ func gearsc_turn_int64_1_cpu(c *stub.Call) stub.Fault {
 									v108 = int64(9223372036854775807)
 								}
 							}
-							v110 := v23 + v103
+							v110 := v22 + v103
 							v111 := uint64(v110) < uint64(arg1)
 							var v112 int64
 							{
@@ -20944,7 +20960,7 @@ func gearsc_turn_int64_1_cpu(c *stub.Call) stub.Fault {
 									v115 = int64(9223372036854775807)
 								}
 							}
-							v117 := v14 + v110
+							v117 := v13 + v110
 							v118 := uint64(v117) < uint64(arg1)
 							var v119 int64
 							{
@@ -20965,7 +20981,7 @@ func gearsc_turn_int64_1_cpu(c *stub.Call) stub.Fault {
 									v122 = int64(9223372036854775807)
 								}
 							}
-							v124 := v18 + v117
+							v124 := v17 + v117
 							v125 := uint64(v124) < uint64(arg1)
 							var v126 int64
 							{
@@ -20986,7 +21002,7 @@ func gearsc_turn_int64_1_cpu(c *stub.Call) stub.Fault {
 									v129 = int64(9223372036854775807)
 								}
 							}
-							v131 := v14 + v124
+							v131 := v13 + v124
 							v132 := uint64(v131) < uint64(arg1)
 							var v133 int64
 							{
@@ -21040,7 +21056,7 @@ func gearsc_turn_int64_1_cpu(c *stub.Call) stub.Fault {
 							var v168 int64
 							var v169 int64
 							{
-								if v24 {
+								if v23 {
 									v138, v139, v140, v141, v142, v143, v144, v145, v146, v147, v148, v149, v150, v151, v152, v153, v154, v155, v156, v157, v158, v159, v160, v161, v162, v163, v164, v165, v166, v167, v168, v169 = min(v28, v84), max(v28, v84), min(v31, v87), max(v31, v87), min(v35, v91), max(v35, v91), min(v38, v94), max(v38, v94), min(v42, v98), max(v42, v98), min(v45, v101), max(v45, v101), min(v49, v105), max(v49, v105), min(v52, v108), max(v52, v108), min(v56, v112), max(v56, v112), min(v59, v115), max(v59, v115), min(v63, v119), max(v63, v119), min(v66, v122), max(v66, v122), min(v70, v126), max(v70, v126), min(v73, v129), max(v73, v129), min(v77, v133), max(v77, v133), min(v80, v136), max(v80, v136)
 								} else {
 									v138, v139, v140, v141, v142, v143, v144, v145, v146, v147, v148, v149, v150, v151, v152, v153, v154, v155, v156, v157, v158, v159, v160, v161, v162, v163, v164, v165, v166, v167, v168, v169 = v28, v84, v31, v87, v35, v91, v38, v94, v42, v98, v45, v101, v49, v105, v52, v108, v56, v112, v59, v115, v63, v119, v66, v122, v70, v126, v73, v129, v77, v133, v80, v136
@@ -21079,7 +21095,7 @@ func gearsc_turn_int64_1_cpu(c *stub.Call) stub.Fault {
 							var v200 int64
 							var v201 int64
 							{
-								if v20 {
+								if v19 {
 									v170, v171, v172, v173, v174, v175, v176, v177, v178, v179, v180, v181, v182, v183, v184, v185, v186, v187, v188, v189, v190, v191, v192, v193, v194, v195, v196, v197, v198, v199, v200, v201 = min(v138, v154), max(v138, v154), min(v140, v156), max(v140, v156), min(v142, v158), max(v142, v158), min(v144, v160), max(v144, v160), min(v146, v162), max(v146, v162), min(v148, v164), max(v148, v164), min(v150, v166), max(v150, v166), min(v152, v168), max(v152, v168), min(v139, v155), max(v139, v155), min(v141, v157), max(v141, v157), min(v143, v159), max(v143, v159), min(v145, v161), max(v145, v161), min(v147, v163), max(v147, v163), min(v149, v165), max(v149, v165), min(v151, v167), max(v151, v167), min(v153, v169), max(v153, v169)
 								} else {
 									v170, v171, v172, v173, v174, v175, v176, v177, v178, v179, v180, v181, v182, v183, v184, v185, v186, v187, v188, v189, v190, v191, v192, v193, v194, v195, v196, v197, v198, v199, v200, v201 = v138, v154, v140, v156, v142, v158, v144, v160, v146, v162, v148, v164, v150, v166, v152, v168, v139, v155, v141, v157, v143, v159, v145, v161, v147, v163, v149, v165, v151, v167, v153, v169
@@ -21118,7 +21134,7 @@ func gearsc_turn_int64_1_cpu(c *stub.Call) stub.Fault {
 							var v232 int64
 							var v233 int64
 							{
-								if v15 {
+								if v14 {
 									v202, v203, v204, v205, v206, v207, v208, v209, v210, v211, v212, v213, v214, v215, v216, v217, v218, v219, v220, v221, v222, v223, v224, v225, v226, v227, v228, v229, v230, v231, v232, v233 = min(v170, v178), max(v170, v178), min(v172, v180), max(v172, v180), min(v174, v182), max(v174, v182), min(v176, v184), max(v176, v184), min(v171, v179), max(v171, v179), min(v173, v181), max(v173, v181), min(v175, v183), max(v175, v183), min(v177, v185), max(v177, v185), min(v186, v194), max(v186, v194), min(v188, v196), max(v188, v196), min(v190, v198), max(v190, v198), min(v192, v200), max(v192, v200), min(v187, v195), max(v187, v195), min(v189, v197), max(v189, v197), min(v191, v199), max(v191, v199), min(v193, v201), max(v193, v201)
 								} else {
 									v202, v203, v204, v205, v206, v207, v208, v209, v210, v211, v212, v213, v214, v215, v216, v217, v218, v219, v220, v221, v222, v223, v224, v225, v226, v227, v228, v229, v230, v231, v232, v233 = v170, v178, v172, v180, v174, v182, v176, v184, v171, v179, v173, v181, v175, v183, v177, v185, v186, v194, v188, v196, v190, v198, v192, v200, v187, v195, v189, v197, v191, v199, v193, v201
@@ -21157,7 +21173,7 @@ func gearsc_turn_int64_1_cpu(c *stub.Call) stub.Fault {
 							var v264 int64
 							var v265 int64
 							{
-								if v12 {
+								if v11 {
 									v234, v235, v236, v237, v238, v239, v240, v241, v242, v243, v244, v245, v246, v247, v248, v249, v250, v251, v252, v253, v254, v255, v256, v257, v258, v259, v260, v261, v262, v263, v264, v265 = min(v202, v206), max(v202, v206), min(v204, v208), max(v204, v208), min(v203, v207), max(v203, v207), min(v205, v209), max(v205, v209), min(v210, v214), max(v210, v214), min(v212, v216), max(v212, v216), min(v211, v215), max(v211, v215), min(v213, v217), max(v213, v217), min(v218, v222), max(v218, v222), min(v220, v224), max(v220, v224), min(v219, v223), max(v219, v223), min(v221, v225), max(v221, v225), min(v226, v230), max(v226, v230), min(v228, v232), max(v228, v232), min(v227, v231), max(v227, v231), min(v229, v233), max(v229, v233)
 								} else {
 									v234, v235, v236, v237, v238, v239, v240, v241, v242, v243, v244, v245, v246, v247, v248, v249, v250, v251, v252, v253, v254, v255, v256, v257, v258, v259, v260, v261, v262, v263, v264, v265 = v202, v206, v204, v208, v203, v207, v205, v209, v210, v214, v212, v216, v211, v215, v213, v217, v218, v222, v220, v224, v219, v223, v221, v225, v226, v230, v228, v232, v227, v231, v229, v233
@@ -21299,668 +21315,668 @@ func gearsc_turn_int64_1_cpu(c *stub.Call) stub.Fault {
 					} else {
 						for v333 := int64(0); v333 < 128; v333++ {
 							v334 := (v333 & 15) + ((v333 >> 4) * 512)
-							v335 := uint32(v3 + 7)
-							v336 := (v7 + (v334 & 127)) + ((v334 >> 7) << (v335 & 63))
-							v337 := int64(1) << (v335 & 63)
-							v338 := v336 ^ (v8 & ((v334 >> 11) * -1))
-							v339 := uint64(v338) < uint64(arg1)
-							var v340 int64
+							v335 := v334 >> 7
+							v336 := uint32(v3 + 7)
+							v337 := int64(1) << (v336 & 63)
+							v338 := (v7 + (v335 << (v336 & 63))) ^ (v8 & (((v335 * 128) >> 11) * -1))
+							v339 := (v334 & 127) + v338
+							v340 := uint64(v339) < uint64(arg1)
+							var v341 int64
 							{
-								if v339 {
-									v341 := *(*int64)(unsafe.Add(p0, v338*8))
-									v340 = v341
+								if v340 {
+									v342 := *(*int64)(unsafe.Add(p0, v339*8))
+									v341 = v342
 								} else {
-									v340 = int64(9223372036854775807)
+									v341 = int64(9223372036854775807)
 								}
 							}
-							v342 := uint64(v338+16) < uint64(arg1)
-							var v343 int64
+							v343 := uint64(v339+16) < uint64(arg1)
+							var v344 int64
 							{
-								if v342 {
-									v344 := *(*int64)(unsafe.Add(p0, (v338*8)+128))
-									v343 = v344
+								if v343 {
+									v345 := *(*int64)(unsafe.Add(p0, (v339*8)+128))
+									v344 = v345
 								} else {
-									v343 = int64(9223372036854775807)
+									v344 = int64(9223372036854775807)
 								}
 							}
-							v345 := uint64(v338+32) < uint64(arg1)
-							var v346 int64
+							v346 := uint64(v339+32) < uint64(arg1)
+							var v347 int64
 							{
-								if v345 {
-									v347 := *(*int64)(unsafe.Add(p0, (v338*8)+256))
-									v346 = v347
+								if v346 {
+									v348 := *(*int64)(unsafe.Add(p0, (v339*8)+256))
+									v347 = v348
 								} else {
-									v346 = int64(9223372036854775807)
+									v347 = int64(9223372036854775807)
 								}
 							}
-							v348 := uint64(v338+48) < uint64(arg1)
-							var v349 int64
+							v349 := uint64(v339+48) < uint64(arg1)
+							var v350 int64
 							{
-								if v348 {
-									v350 := *(*int64)(unsafe.Add(p0, (v338*8)+384))
-									v349 = v350
+								if v349 {
+									v351 := *(*int64)(unsafe.Add(p0, (v339*8)+384))
+									v350 = v351
 								} else {
-									v349 = int64(9223372036854775807)
+									v350 = int64(9223372036854775807)
 								}
 							}
-							v351 := uint64(v338+64) < uint64(arg1)
-							var v352 int64
+							v352 := uint64(v339+64) < uint64(arg1)
+							var v353 int64
 							{
-								if v351 {
-									v353 := *(*int64)(unsafe.Add(p0, (v338*8)+512))
-									v352 = v353
+								if v352 {
+									v354 := *(*int64)(unsafe.Add(p0, (v339*8)+512))
+									v353 = v354
 								} else {
-									v352 = int64(9223372036854775807)
+									v353 = int64(9223372036854775807)
 								}
 							}
-							v354 := uint64(v338+80) < uint64(arg1)
-							var v355 int64
+							v355 := uint64(v339+80) < uint64(arg1)
+							var v356 int64
 							{
-								if v354 {
-									v356 := *(*int64)(unsafe.Add(p0, (v338*8)+640))
-									v355 = v356
+								if v355 {
+									v357 := *(*int64)(unsafe.Add(p0, (v339*8)+640))
+									v356 = v357
 								} else {
-									v355 = int64(9223372036854775807)
+									v356 = int64(9223372036854775807)
 								}
 							}
-							v357 := uint64(v338+96) < uint64(arg1)
-							var v358 int64
+							v358 := uint64(v339+96) < uint64(arg1)
+							var v359 int64
 							{
-								if v357 {
-									v359 := *(*int64)(unsafe.Add(p0, (v338*8)+768))
-									v358 = v359
+								if v358 {
+									v360 := *(*int64)(unsafe.Add(p0, (v339*8)+768))
+									v359 = v360
 								} else {
-									v358 = int64(9223372036854775807)
+									v359 = int64(9223372036854775807)
 								}
 							}
-							v360 := uint64(v338+112) < uint64(arg1)
-							var v361 int64
+							v361 := uint64(v339+112) < uint64(arg1)
+							var v362 int64
 							{
-								if v360 {
-									v362 := *(*int64)(unsafe.Add(p0, (v338*8)+896))
-									v361 = v362
+								if v361 {
+									v363 := *(*int64)(unsafe.Add(p0, (v339*8)+896))
+									v362 = v363
 								} else {
-									v361 = int64(9223372036854775807)
+									v362 = int64(9223372036854775807)
 								}
 							}
-							v363 := v337 + v338
-							v364 := uint64(v363) < uint64(arg1)
-							var v365 int64
+							v364 := v337 + v339
+							v365 := uint64(v364) < uint64(arg1)
+							var v366 int64
 							{
-								if v364 {
-									v366 := *(*int64)(unsafe.Add(p0, v363*8))
-									v365 = v366
+								if v365 {
+									v367 := *(*int64)(unsafe.Add(p0, v364*8))
+									v366 = v367
 								} else {
-									v365 = int64(9223372036854775807)
+									v366 = int64(9223372036854775807)
 								}
 							}
-							v367 := uint64(v363+16) < uint64(arg1)
-							var v368 int64
+							v368 := uint64(v364+16) < uint64(arg1)
+							var v369 int64
 							{
-								if v367 {
-									v369 := *(*int64)(unsafe.Add(p0, (v363*8)+128))
-									v368 = v369
+								if v368 {
+									v370 := *(*int64)(unsafe.Add(p0, (v364*8)+128))
+									v369 = v370
 								} else {
-									v368 = int64(9223372036854775807)
+									v369 = int64(9223372036854775807)
 								}
 							}
-							v370 := uint64(v363+32) < uint64(arg1)
-							var v371 int64
+							v371 := uint64(v364+32) < uint64(arg1)
+							var v372 int64
 							{
-								if v370 {
-									v372 := *(*int64)(unsafe.Add(p0, (v363*8)+256))
-									v371 = v372
+								if v371 {
+									v373 := *(*int64)(unsafe.Add(p0, (v364*8)+256))
+									v372 = v373
 								} else {
-									v371 = int64(9223372036854775807)
+									v372 = int64(9223372036854775807)
 								}
 							}
-							v373 := uint64(v363+48) < uint64(arg1)
-							var v374 int64
+							v374 := uint64(v364+48) < uint64(arg1)
+							var v375 int64
 							{
-								if v373 {
-									v375 := *(*int64)(unsafe.Add(p0, (v363*8)+384))
-									v374 = v375
+								if v374 {
+									v376 := *(*int64)(unsafe.Add(p0, (v364*8)+384))
+									v375 = v376
 								} else {
-									v374 = int64(9223372036854775807)
+									v375 = int64(9223372036854775807)
 								}
 							}
-							v376 := uint64(v363+64) < uint64(arg1)
-							var v377 int64
+							v377 := uint64(v364+64) < uint64(arg1)
+							var v378 int64
 							{
-								if v376 {
-									v378 := *(*int64)(unsafe.Add(p0, (v363*8)+512))
-									v377 = v378
+								if v377 {
+									v379 := *(*int64)(unsafe.Add(p0, (v364*8)+512))
+									v378 = v379
 								} else {
-									v377 = int64(9223372036854775807)
+									v378 = int64(9223372036854775807)
 								}
 							}
-							v379 := uint64(v363+80) < uint64(arg1)
-							var v380 int64
+							v380 := uint64(v364+80) < uint64(arg1)
+							var v381 int64
 							{
-								if v379 {
-									v381 := *(*int64)(unsafe.Add(p0, (v363*8)+640))
-									v380 = v381
+								if v380 {
+									v382 := *(*int64)(unsafe.Add(p0, (v364*8)+640))
+									v381 = v382
 								} else {
-									v380 = int64(9223372036854775807)
+									v381 = int64(9223372036854775807)
 								}
 							}
-							v382 := uint64(v363+96) < uint64(arg1)
-							var v383 int64
+							v383 := uint64(v364+96) < uint64(arg1)
+							var v384 int64
 							{
-								if v382 {
-									v384 := *(*int64)(unsafe.Add(p0, (v363*8)+768))
-									v383 = v384
+								if v383 {
+									v385 := *(*int64)(unsafe.Add(p0, (v364*8)+768))
+									v384 = v385
 								} else {
-									v383 = int64(9223372036854775807)
+									v384 = int64(9223372036854775807)
 								}
 							}
-							v385 := uint64(v363+112) < uint64(arg1)
-							var v386 int64
+							v386 := uint64(v364+112) < uint64(arg1)
+							var v387 int64
 							{
-								if v385 {
-									v387 := *(*int64)(unsafe.Add(p0, (v363*8)+896))
-									v386 = v387
+								if v386 {
+									v388 := *(*int64)(unsafe.Add(p0, (v364*8)+896))
+									v387 = v388
 								} else {
-									v386 = int64(9223372036854775807)
+									v387 = int64(9223372036854775807)
 								}
 							}
-							v388 := ((int64(1) << (uint32(v3+8) & 63)) - v337) + v363
-							v389 := uint64(v388) < uint64(arg1)
-							var v390 int64
+							v389 := ((int64(1) << (uint32(v3+8) & 63)) - v337) + v364
+							v390 := uint64(v389) < uint64(arg1)
+							var v391 int64
 							{
-								if v389 {
-									v391 := *(*int64)(unsafe.Add(p0, v388*8))
-									v390 = v391
+								if v390 {
+									v392 := *(*int64)(unsafe.Add(p0, v389*8))
+									v391 = v392
 								} else {
-									v390 = int64(9223372036854775807)
+									v391 = int64(9223372036854775807)
 								}
 							}
-							v392 := uint64(v388+16) < uint64(arg1)
-							var v393 int64
+							v393 := uint64(v389+16) < uint64(arg1)
+							var v394 int64
 							{
-								if v392 {
-									v394 := *(*int64)(unsafe.Add(p0, (v388*8)+128))
-									v393 = v394
+								if v393 {
+									v395 := *(*int64)(unsafe.Add(p0, (v389*8)+128))
+									v394 = v395
 								} else {
-									v393 = int64(9223372036854775807)
+									v394 = int64(9223372036854775807)
 								}
 							}
-							v395 := uint64(v388+32) < uint64(arg1)
-							var v396 int64
+							v396 := uint64(v389+32) < uint64(arg1)
+							var v397 int64
 							{
-								if v395 {
-									v397 := *(*int64)(unsafe.Add(p0, (v388*8)+256))
-									v396 = v397
+								if v396 {
+									v398 := *(*int64)(unsafe.Add(p0, (v389*8)+256))
+									v397 = v398
 								} else {
-									v396 = int64(9223372036854775807)
+									v397 = int64(9223372036854775807)
 								}
 							}
-							v398 := uint64(v388+48) < uint64(arg1)
-							var v399 int64
+							v399 := uint64(v389+48) < uint64(arg1)
+							var v400 int64
 							{
-								if v398 {
-									v400 := *(*int64)(unsafe.Add(p0, (v388*8)+384))
-									v399 = v400
+								if v399 {
+									v401 := *(*int64)(unsafe.Add(p0, (v389*8)+384))
+									v400 = v401
 								} else {
-									v399 = int64(9223372036854775807)
+									v400 = int64(9223372036854775807)
 								}
 							}
-							v401 := uint64(v388+64) < uint64(arg1)
-							var v402 int64
+							v402 := uint64(v389+64) < uint64(arg1)
+							var v403 int64
 							{
-								if v401 {
-									v403 := *(*int64)(unsafe.Add(p0, (v388*8)+512))
-									v402 = v403
+								if v402 {
+									v404 := *(*int64)(unsafe.Add(p0, (v389*8)+512))
+									v403 = v404
 								} else {
-									v402 = int64(9223372036854775807)
+									v403 = int64(9223372036854775807)
 								}
 							}
-							v404 := uint64(v388+80) < uint64(arg1)
-							var v405 int64
+							v405 := uint64(v389+80) < uint64(arg1)
+							var v406 int64
 							{
-								if v404 {
-									v406 := *(*int64)(unsafe.Add(p0, (v388*8)+640))
-									v405 = v406
+								if v405 {
+									v407 := *(*int64)(unsafe.Add(p0, (v389*8)+640))
+									v406 = v407
 								} else {
-									v405 = int64(9223372036854775807)
+									v406 = int64(9223372036854775807)
 								}
 							}
-							v407 := uint64(v388+96) < uint64(arg1)
-							var v408 int64
+							v408 := uint64(v389+96) < uint64(arg1)
+							var v409 int64
 							{
-								if v407 {
-									v409 := *(*int64)(unsafe.Add(p0, (v388*8)+768))
-									v408 = v409
+								if v408 {
+									v410 := *(*int64)(unsafe.Add(p0, (v389*8)+768))
+									v409 = v410
 								} else {
-									v408 = int64(9223372036854775807)
+									v409 = int64(9223372036854775807)
 								}
 							}
-							v410 := uint64(v388+112) < uint64(arg1)
-							var v411 int64
+							v411 := uint64(v389+112) < uint64(arg1)
+							var v412 int64
 							{
-								if v410 {
-									v412 := *(*int64)(unsafe.Add(p0, (v388*8)+896))
-									v411 = v412
+								if v411 {
+									v413 := *(*int64)(unsafe.Add(p0, (v389*8)+896))
+									v412 = v413
 								} else {
-									v411 = int64(9223372036854775807)
+									v412 = int64(9223372036854775807)
 								}
 							}
-							v413 := v337 + v388
-							v414 := uint64(v413) < uint64(arg1)
-							var v415 int64
+							v414 := v337 + v389
+							v415 := uint64(v414) < uint64(arg1)
+							var v416 int64
 							{
-								if v414 {
-									v416 := *(*int64)(unsafe.Add(p0, v413*8))
-									v415 = v416
+								if v415 {
+									v417 := *(*int64)(unsafe.Add(p0, v414*8))
+									v416 = v417
 								} else {
-									v415 = int64(9223372036854775807)
+									v416 = int64(9223372036854775807)
 								}
 							}
-							v417 := uint64(v413+16) < uint64(arg1)
-							var v418 int64
+							v418 := uint64(v414+16) < uint64(arg1)
+							var v419 int64
 							{
-								if v417 {
-									v419 := *(*int64)(unsafe.Add(p0, (v413*8)+128))
-									v418 = v419
+								if v418 {
+									v420 := *(*int64)(unsafe.Add(p0, (v414*8)+128))
+									v419 = v420
 								} else {
-									v418 = int64(9223372036854775807)
+									v419 = int64(9223372036854775807)
 								}
 							}
-							v420 := uint64(v413+32) < uint64(arg1)
-							var v421 int64
+							v421 := uint64(v414+32) < uint64(arg1)
+							var v422 int64
 							{
-								if v420 {
-									v422 := *(*int64)(unsafe.Add(p0, (v413*8)+256))
-									v421 = v422
+								if v421 {
+									v423 := *(*int64)(unsafe.Add(p0, (v414*8)+256))
+									v422 = v423
 								} else {
-									v421 = int64(9223372036854775807)
+									v422 = int64(9223372036854775807)
 								}
 							}
-							v423 := uint64(v413+48) < uint64(arg1)
-							var v424 int64
+							v424 := uint64(v414+48) < uint64(arg1)
+							var v425 int64
 							{
-								if v423 {
-									v425 := *(*int64)(unsafe.Add(p0, (v413*8)+384))
-									v424 = v425
+								if v424 {
+									v426 := *(*int64)(unsafe.Add(p0, (v414*8)+384))
+									v425 = v426
 								} else {
-									v424 = int64(9223372036854775807)
+									v425 = int64(9223372036854775807)
 								}
 							}
-							v426 := uint64(v413+64) < uint64(arg1)
-							var v427 int64
+							v427 := uint64(v414+64) < uint64(arg1)
+							var v428 int64
 							{
-								if v426 {
-									v428 := *(*int64)(unsafe.Add(p0, (v413*8)+512))
-									v427 = v428
+								if v427 {
+									v429 := *(*int64)(unsafe.Add(p0, (v414*8)+512))
+									v428 = v429
 								} else {
-									v427 = int64(9223372036854775807)
+									v428 = int64(9223372036854775807)
 								}
 							}
-							v429 := uint64(v413+80) < uint64(arg1)
-							var v430 int64
+							v430 := uint64(v414+80) < uint64(arg1)
+							var v431 int64
 							{
-								if v429 {
-									v431 := *(*int64)(unsafe.Add(p0, (v413*8)+640))
-									v430 = v431
+								if v430 {
+									v432 := *(*int64)(unsafe.Add(p0, (v414*8)+640))
+									v431 = v432
 								} else {
-									v430 = int64(9223372036854775807)
+									v431 = int64(9223372036854775807)
 								}
 							}
-							v432 := uint64(v413+96) < uint64(arg1)
-							var v433 int64
+							v433 := uint64(v414+96) < uint64(arg1)
+							var v434 int64
 							{
-								if v432 {
-									v434 := *(*int64)(unsafe.Add(p0, (v413*8)+768))
-									v433 = v434
+								if v433 {
+									v435 := *(*int64)(unsafe.Add(p0, (v414*8)+768))
+									v434 = v435
 								} else {
-									v433 = int64(9223372036854775807)
+									v434 = int64(9223372036854775807)
 								}
 							}
-							v435 := uint64(v413+112) < uint64(arg1)
-							var v436 int64
+							v436 := uint64(v414+112) < uint64(arg1)
+							var v437 int64
 							{
-								if v435 {
-									v437 := *(*int64)(unsafe.Add(p0, (v413*8)+896))
-									v436 = v437
+								if v436 {
+									v438 := *(*int64)(unsafe.Add(p0, (v414*8)+896))
+									v437 = v438
 								} else {
-									v436 = int64(9223372036854775807)
+									v437 = int64(9223372036854775807)
 								}
 							}
-							v438 := min(v340, v352)
-							v439 := max(v340, v352)
-							v440 := min(v343, v355)
-							v441 := max(v343, v355)
-							v442 := min(v346, v358)
-							v443 := max(v346, v358)
-							v444 := min(v349, v361)
-							v445 := max(v349, v361)
-							v446 := min(v365, v377)
-							v447 := max(v365, v377)
-							v448 := min(v368, v380)
-							v449 := max(v368, v380)
-							v450 := min(v371, v383)
-							v451 := max(v371, v383)
-							v452 := min(v374, v386)
-							v453 := max(v374, v386)
-							v454 := min(v390, v402)
-							v455 := max(v390, v402)
-							v456 := min(v393, v405)
-							v457 := max(v393, v405)
-							v458 := min(v396, v408)
-							v459 := max(v396, v408)
-							v460 := min(v399, v411)
-							v461 := max(v399, v411)
-							v462 := min(v415, v427)
-							v463 := max(v415, v427)
-							v464 := min(v418, v430)
-							v465 := max(v418, v430)
-							v466 := min(v421, v433)
-							v467 := max(v421, v433)
-							v468 := min(v424, v436)
-							v469 := max(v424, v436)
-							v470 := v334 * 8
-							*(*int64)(unsafe.Add(p1, v470)) = min(v438, v442)
-							*(*int64)(unsafe.Add(p1, v470+128)) = min(v440, v444)
-							*(*int64)(unsafe.Add(p1, v470+256)) = max(v438, v442)
-							*(*int64)(unsafe.Add(p1, v470+384)) = max(v440, v444)
-							*(*int64)(unsafe.Add(p1, v470+512)) = min(v439, v443)
-							*(*int64)(unsafe.Add(p1, v470+640)) = min(v441, v445)
-							*(*int64)(unsafe.Add(p1, v470+768)) = max(v439, v443)
-							*(*int64)(unsafe.Add(p1, v470+896)) = max(v441, v445)
-							*(*int64)(unsafe.Add(p1, v470+1024)) = min(v446, v450)
-							*(*int64)(unsafe.Add(p1, v470+1152)) = min(v448, v452)
-							*(*int64)(unsafe.Add(p1, v470+1280)) = max(v446, v450)
-							*(*int64)(unsafe.Add(p1, v470+1408)) = max(v448, v452)
-							*(*int64)(unsafe.Add(p1, v470+1536)) = min(v447, v451)
-							*(*int64)(unsafe.Add(p1, v470+1664)) = min(v449, v453)
-							*(*int64)(unsafe.Add(p1, v470+1792)) = max(v447, v451)
-							*(*int64)(unsafe.Add(p1, v470+1920)) = max(v449, v453)
-							*(*int64)(unsafe.Add(p1, v470+2048)) = min(v454, v458)
-							*(*int64)(unsafe.Add(p1, v470+2176)) = min(v456, v460)
-							*(*int64)(unsafe.Add(p1, v470+2304)) = max(v454, v458)
-							*(*int64)(unsafe.Add(p1, v470+2432)) = max(v456, v460)
-							*(*int64)(unsafe.Add(p1, v470+2560)) = min(v455, v459)
-							*(*int64)(unsafe.Add(p1, v470+2688)) = min(v457, v461)
-							*(*int64)(unsafe.Add(p1, v470+2816)) = max(v455, v459)
-							*(*int64)(unsafe.Add(p1, v470+2944)) = max(v457, v461)
-							*(*int64)(unsafe.Add(p1, v470+3072)) = min(v462, v466)
-							*(*int64)(unsafe.Add(p1, v470+3200)) = min(v464, v468)
-							*(*int64)(unsafe.Add(p1, v470+3328)) = max(v462, v466)
-							*(*int64)(unsafe.Add(p1, v470+3456)) = max(v464, v468)
-							*(*int64)(unsafe.Add(p1, v470+3584)) = min(v463, v467)
-							*(*int64)(unsafe.Add(p1, v470+3712)) = min(v465, v469)
-							*(*int64)(unsafe.Add(p1, v470+3840)) = max(v463, v467)
-							*(*int64)(unsafe.Add(p1, v470+3968)) = max(v465, v469)
+							v439 := min(v341, v353)
+							v440 := max(v341, v353)
+							v441 := min(v344, v356)
+							v442 := max(v344, v356)
+							v443 := min(v347, v359)
+							v444 := max(v347, v359)
+							v445 := min(v350, v362)
+							v446 := max(v350, v362)
+							v447 := min(v366, v378)
+							v448 := max(v366, v378)
+							v449 := min(v369, v381)
+							v450 := max(v369, v381)
+							v451 := min(v372, v384)
+							v452 := max(v372, v384)
+							v453 := min(v375, v387)
+							v454 := max(v375, v387)
+							v455 := min(v391, v403)
+							v456 := max(v391, v403)
+							v457 := min(v394, v406)
+							v458 := max(v394, v406)
+							v459 := min(v397, v409)
+							v460 := max(v397, v409)
+							v461 := min(v400, v412)
+							v462 := max(v400, v412)
+							v463 := min(v416, v428)
+							v464 := max(v416, v428)
+							v465 := min(v419, v431)
+							v466 := max(v419, v431)
+							v467 := min(v422, v434)
+							v468 := max(v422, v434)
+							v469 := min(v425, v437)
+							v470 := max(v425, v437)
+							v471 := v334 * 8
+							*(*int64)(unsafe.Add(p1, v471)) = min(v439, v443)
+							*(*int64)(unsafe.Add(p1, v471+128)) = min(v441, v445)
+							*(*int64)(unsafe.Add(p1, v471+256)) = max(v439, v443)
+							*(*int64)(unsafe.Add(p1, v471+384)) = max(v441, v445)
+							*(*int64)(unsafe.Add(p1, v471+512)) = min(v440, v444)
+							*(*int64)(unsafe.Add(p1, v471+640)) = min(v442, v446)
+							*(*int64)(unsafe.Add(p1, v471+768)) = max(v440, v444)
+							*(*int64)(unsafe.Add(p1, v471+896)) = max(v442, v446)
+							*(*int64)(unsafe.Add(p1, v471+1024)) = min(v447, v451)
+							*(*int64)(unsafe.Add(p1, v471+1152)) = min(v449, v453)
+							*(*int64)(unsafe.Add(p1, v471+1280)) = max(v447, v451)
+							*(*int64)(unsafe.Add(p1, v471+1408)) = max(v449, v453)
+							*(*int64)(unsafe.Add(p1, v471+1536)) = min(v448, v452)
+							*(*int64)(unsafe.Add(p1, v471+1664)) = min(v450, v454)
+							*(*int64)(unsafe.Add(p1, v471+1792)) = max(v448, v452)
+							*(*int64)(unsafe.Add(p1, v471+1920)) = max(v450, v454)
+							*(*int64)(unsafe.Add(p1, v471+2048)) = min(v455, v459)
+							*(*int64)(unsafe.Add(p1, v471+2176)) = min(v457, v461)
+							*(*int64)(unsafe.Add(p1, v471+2304)) = max(v455, v459)
+							*(*int64)(unsafe.Add(p1, v471+2432)) = max(v457, v461)
+							*(*int64)(unsafe.Add(p1, v471+2560)) = min(v456, v460)
+							*(*int64)(unsafe.Add(p1, v471+2688)) = min(v458, v462)
+							*(*int64)(unsafe.Add(p1, v471+2816)) = max(v456, v460)
+							*(*int64)(unsafe.Add(p1, v471+2944)) = max(v458, v462)
+							*(*int64)(unsafe.Add(p1, v471+3072)) = min(v463, v467)
+							*(*int64)(unsafe.Add(p1, v471+3200)) = min(v465, v469)
+							*(*int64)(unsafe.Add(p1, v471+3328)) = max(v463, v467)
+							*(*int64)(unsafe.Add(p1, v471+3456)) = max(v465, v469)
+							*(*int64)(unsafe.Add(p1, v471+3584)) = min(v464, v468)
+							*(*int64)(unsafe.Add(p1, v471+3712)) = min(v466, v470)
+							*(*int64)(unsafe.Add(p1, v471+3840)) = max(v464, v468)
+							*(*int64)(unsafe.Add(p1, v471+3968)) = max(v466, v470)
 						}
 					}
 				}
-				for v471 := int64(0); v471 < 128; v471++ {
-					v472 := v471 * 256
-					v473 := *(*int64)(unsafe.Add(p1, v472))
-					v474 := *(*int64)(unsafe.Add(p1, v472+8))
-					v475 := *(*int64)(unsafe.Add(p1, v472+16))
-					v476 := *(*int64)(unsafe.Add(p1, v472+24))
-					v477 := *(*int64)(unsafe.Add(p1, v472+32))
-					v478 := *(*int64)(unsafe.Add(p1, v472+40))
-					v479 := *(*int64)(unsafe.Add(p1, v472+48))
-					v480 := *(*int64)(unsafe.Add(p1, v472+56))
-					v481 := *(*int64)(unsafe.Add(p1, v472+64))
-					v482 := *(*int64)(unsafe.Add(p1, v472+72))
-					v483 := *(*int64)(unsafe.Add(p1, v472+80))
-					v484 := *(*int64)(unsafe.Add(p1, v472+88))
-					v485 := *(*int64)(unsafe.Add(p1, v472+96))
-					v486 := *(*int64)(unsafe.Add(p1, v472+104))
-					v487 := *(*int64)(unsafe.Add(p1, v472+112))
-					v488 := *(*int64)(unsafe.Add(p1, v472+120))
-					v489 := *(*int64)(unsafe.Add(p1, v472+128))
-					v490 := *(*int64)(unsafe.Add(p1, v472+136))
-					v491 := *(*int64)(unsafe.Add(p1, v472+144))
-					v492 := *(*int64)(unsafe.Add(p1, v472+152))
-					v493 := *(*int64)(unsafe.Add(p1, v472+160))
-					v494 := *(*int64)(unsafe.Add(p1, v472+168))
-					v495 := *(*int64)(unsafe.Add(p1, v472+176))
-					v496 := *(*int64)(unsafe.Add(p1, v472+184))
-					v497 := *(*int64)(unsafe.Add(p1, v472+192))
-					v498 := *(*int64)(unsafe.Add(p1, v472+200))
-					v499 := *(*int64)(unsafe.Add(p1, v472+208))
-					v500 := *(*int64)(unsafe.Add(p1, v472+216))
-					v501 := *(*int64)(unsafe.Add(p1, v472+224))
-					v502 := *(*int64)(unsafe.Add(p1, v472+232))
-					v503 := *(*int64)(unsafe.Add(p1, v472+240))
-					v504 := *(*int64)(unsafe.Add(p1, v472+248))
-					v505 := min(v473, v489)
-					v506 := max(v473, v489)
-					v507 := min(v474, v490)
-					v508 := max(v474, v490)
-					v509 := min(v475, v491)
-					v510 := max(v475, v491)
-					v511 := min(v476, v492)
-					v512 := max(v476, v492)
-					v513 := min(v477, v493)
-					v514 := max(v477, v493)
-					v515 := min(v478, v494)
-					v516 := max(v478, v494)
-					v517 := min(v479, v495)
-					v518 := max(v479, v495)
-					v519 := min(v480, v496)
-					v520 := max(v480, v496)
-					v521 := min(v481, v497)
-					v522 := max(v481, v497)
-					v523 := min(v482, v498)
-					v524 := max(v482, v498)
-					v525 := min(v483, v499)
-					v526 := max(v483, v499)
-					v527 := min(v484, v500)
-					v528 := max(v484, v500)
-					v529 := min(v485, v501)
-					v530 := max(v485, v501)
-					v531 := min(v486, v502)
-					v532 := max(v486, v502)
-					v533 := min(v487, v503)
-					v534 := max(v487, v503)
-					v535 := min(v488, v504)
-					v536 := max(v488, v504)
-					v537 := min(v505, v521)
-					v538 := max(v505, v521)
-					v539 := min(v507, v523)
-					v540 := max(v507, v523)
-					v541 := min(v509, v525)
-					v542 := max(v509, v525)
-					v543 := min(v511, v527)
-					v544 := max(v511, v527)
-					v545 := min(v513, v529)
-					v546 := max(v513, v529)
-					v547 := min(v515, v531)
-					v548 := max(v515, v531)
-					v549 := min(v517, v533)
-					v550 := max(v517, v533)
-					v551 := min(v519, v535)
-					v552 := max(v519, v535)
-					v553 := min(v506, v522)
-					v554 := max(v506, v522)
-					v555 := min(v508, v524)
-					v556 := max(v508, v524)
-					v557 := min(v510, v526)
-					v558 := max(v510, v526)
-					v559 := min(v512, v528)
-					v560 := max(v512, v528)
-					v561 := min(v514, v530)
-					v562 := max(v514, v530)
-					v563 := min(v516, v532)
-					v564 := max(v516, v532)
-					v565 := min(v518, v534)
-					v566 := max(v518, v534)
-					v567 := min(v520, v536)
-					v568 := max(v520, v536)
-					v569 := min(v537, v545)
-					v570 := max(v537, v545)
-					v571 := min(v539, v547)
-					v572 := max(v539, v547)
-					v573 := min(v541, v549)
-					v574 := max(v541, v549)
-					v575 := min(v543, v551)
-					v576 := max(v543, v551)
-					v577 := min(v538, v546)
-					v578 := max(v538, v546)
-					v579 := min(v540, v548)
-					v580 := max(v540, v548)
-					v581 := min(v542, v550)
-					v582 := max(v542, v550)
-					v583 := min(v544, v552)
-					v584 := max(v544, v552)
-					v585 := min(v553, v561)
-					v586 := max(v553, v561)
-					v587 := min(v555, v563)
-					v588 := max(v555, v563)
-					v589 := min(v557, v565)
-					v590 := max(v557, v565)
-					v591 := min(v559, v567)
-					v592 := max(v559, v567)
-					v593 := min(v554, v562)
-					v594 := max(v554, v562)
-					v595 := min(v556, v564)
-					v596 := max(v556, v564)
-					v597 := min(v558, v566)
-					v598 := max(v558, v566)
-					v599 := min(v560, v568)
-					v600 := max(v560, v568)
-					v601 := min(v569, v573)
-					v602 := max(v569, v573)
-					v603 := min(v571, v575)
-					v604 := max(v571, v575)
-					v605 := min(v570, v574)
-					v606 := max(v570, v574)
-					v607 := min(v572, v576)
-					v608 := max(v572, v576)
-					v609 := min(v577, v581)
-					v610 := max(v577, v581)
-					v611 := min(v579, v583)
-					v612 := max(v579, v583)
-					v613 := min(v578, v582)
-					v614 := max(v578, v582)
-					v615 := min(v580, v584)
-					v616 := max(v580, v584)
-					v617 := min(v585, v589)
-					v618 := max(v585, v589)
-					v619 := min(v587, v591)
-					v620 := max(v587, v591)
-					v621 := min(v586, v590)
-					v622 := max(v586, v590)
-					v623 := min(v588, v592)
-					v624 := max(v588, v592)
-					v625 := min(v593, v597)
-					v626 := max(v593, v597)
-					v627 := min(v595, v599)
-					v628 := max(v595, v599)
-					v629 := min(v594, v598)
-					v630 := max(v594, v598)
-					v631 := min(v596, v600)
-					v632 := max(v596, v600)
-					*(*int64)(unsafe.Add(p1, v472)) = min(v601, v603)
-					*(*int64)(unsafe.Add(p1, v472+8)) = max(v601, v603)
-					*(*int64)(unsafe.Add(p1, v472+16)) = min(v602, v604)
-					*(*int64)(unsafe.Add(p1, v472+24)) = max(v602, v604)
-					*(*int64)(unsafe.Add(p1, v472+32)) = min(v605, v607)
-					*(*int64)(unsafe.Add(p1, v472+40)) = max(v605, v607)
-					*(*int64)(unsafe.Add(p1, v472+48)) = min(v606, v608)
-					*(*int64)(unsafe.Add(p1, v472+56)) = max(v606, v608)
-					*(*int64)(unsafe.Add(p1, v472+64)) = min(v609, v611)
-					*(*int64)(unsafe.Add(p1, v472+72)) = max(v609, v611)
-					*(*int64)(unsafe.Add(p1, v472+80)) = min(v610, v612)
-					*(*int64)(unsafe.Add(p1, v472+88)) = max(v610, v612)
-					*(*int64)(unsafe.Add(p1, v472+96)) = min(v613, v615)
-					*(*int64)(unsafe.Add(p1, v472+104)) = max(v613, v615)
-					*(*int64)(unsafe.Add(p1, v472+112)) = min(v614, v616)
-					*(*int64)(unsafe.Add(p1, v472+120)) = max(v614, v616)
-					*(*int64)(unsafe.Add(p1, v472+128)) = min(v617, v619)
-					*(*int64)(unsafe.Add(p1, v472+136)) = max(v617, v619)
-					*(*int64)(unsafe.Add(p1, v472+144)) = min(v618, v620)
-					*(*int64)(unsafe.Add(p1, v472+152)) = max(v618, v620)
-					*(*int64)(unsafe.Add(p1, v472+160)) = min(v621, v623)
-					*(*int64)(unsafe.Add(p1, v472+168)) = max(v621, v623)
-					*(*int64)(unsafe.Add(p1, v472+176)) = min(v622, v624)
-					*(*int64)(unsafe.Add(p1, v472+184)) = max(v622, v624)
-					*(*int64)(unsafe.Add(p1, v472+192)) = min(v625, v627)
-					*(*int64)(unsafe.Add(p1, v472+200)) = max(v625, v627)
-					*(*int64)(unsafe.Add(p1, v472+208)) = min(v626, v628)
-					*(*int64)(unsafe.Add(p1, v472+216)) = max(v626, v628)
-					*(*int64)(unsafe.Add(p1, v472+224)) = min(v629, v631)
-					*(*int64)(unsafe.Add(p1, v472+232)) = max(v629, v631)
-					*(*int64)(unsafe.Add(p1, v472+240)) = min(v630, v632)
-					*(*int64)(unsafe.Add(p1, v472+248)) = max(v630, v632)
+				for v472 := int64(0); v472 < 128; v472++ {
+					v473 := v472 * 256
+					v474 := *(*int64)(unsafe.Add(p1, v473))
+					v475 := *(*int64)(unsafe.Add(p1, v473+8))
+					v476 := *(*int64)(unsafe.Add(p1, v473+16))
+					v477 := *(*int64)(unsafe.Add(p1, v473+24))
+					v478 := *(*int64)(unsafe.Add(p1, v473+32))
+					v479 := *(*int64)(unsafe.Add(p1, v473+40))
+					v480 := *(*int64)(unsafe.Add(p1, v473+48))
+					v481 := *(*int64)(unsafe.Add(p1, v473+56))
+					v482 := *(*int64)(unsafe.Add(p1, v473+64))
+					v483 := *(*int64)(unsafe.Add(p1, v473+72))
+					v484 := *(*int64)(unsafe.Add(p1, v473+80))
+					v485 := *(*int64)(unsafe.Add(p1, v473+88))
+					v486 := *(*int64)(unsafe.Add(p1, v473+96))
+					v487 := *(*int64)(unsafe.Add(p1, v473+104))
+					v488 := *(*int64)(unsafe.Add(p1, v473+112))
+					v489 := *(*int64)(unsafe.Add(p1, v473+120))
+					v490 := *(*int64)(unsafe.Add(p1, v473+128))
+					v491 := *(*int64)(unsafe.Add(p1, v473+136))
+					v492 := *(*int64)(unsafe.Add(p1, v473+144))
+					v493 := *(*int64)(unsafe.Add(p1, v473+152))
+					v494 := *(*int64)(unsafe.Add(p1, v473+160))
+					v495 := *(*int64)(unsafe.Add(p1, v473+168))
+					v496 := *(*int64)(unsafe.Add(p1, v473+176))
+					v497 := *(*int64)(unsafe.Add(p1, v473+184))
+					v498 := *(*int64)(unsafe.Add(p1, v473+192))
+					v499 := *(*int64)(unsafe.Add(p1, v473+200))
+					v500 := *(*int64)(unsafe.Add(p1, v473+208))
+					v501 := *(*int64)(unsafe.Add(p1, v473+216))
+					v502 := *(*int64)(unsafe.Add(p1, v473+224))
+					v503 := *(*int64)(unsafe.Add(p1, v473+232))
+					v504 := *(*int64)(unsafe.Add(p1, v473+240))
+					v505 := *(*int64)(unsafe.Add(p1, v473+248))
+					v506 := min(v474, v490)
+					v507 := max(v474, v490)
+					v508 := min(v475, v491)
+					v509 := max(v475, v491)
+					v510 := min(v476, v492)
+					v511 := max(v476, v492)
+					v512 := min(v477, v493)
+					v513 := max(v477, v493)
+					v514 := min(v478, v494)
+					v515 := max(v478, v494)
+					v516 := min(v479, v495)
+					v517 := max(v479, v495)
+					v518 := min(v480, v496)
+					v519 := max(v480, v496)
+					v520 := min(v481, v497)
+					v521 := max(v481, v497)
+					v522 := min(v482, v498)
+					v523 := max(v482, v498)
+					v524 := min(v483, v499)
+					v525 := max(v483, v499)
+					v526 := min(v484, v500)
+					v527 := max(v484, v500)
+					v528 := min(v485, v501)
+					v529 := max(v485, v501)
+					v530 := min(v486, v502)
+					v531 := max(v486, v502)
+					v532 := min(v487, v503)
+					v533 := max(v487, v503)
+					v534 := min(v488, v504)
+					v535 := max(v488, v504)
+					v536 := min(v489, v505)
+					v537 := max(v489, v505)
+					v538 := min(v506, v522)
+					v539 := max(v506, v522)
+					v540 := min(v508, v524)
+					v541 := max(v508, v524)
+					v542 := min(v510, v526)
+					v543 := max(v510, v526)
+					v544 := min(v512, v528)
+					v545 := max(v512, v528)
+					v546 := min(v514, v530)
+					v547 := max(v514, v530)
+					v548 := min(v516, v532)
+					v549 := max(v516, v532)
+					v550 := min(v518, v534)
+					v551 := max(v518, v534)
+					v552 := min(v520, v536)
+					v553 := max(v520, v536)
+					v554 := min(v507, v523)
+					v555 := max(v507, v523)
+					v556 := min(v509, v525)
+					v557 := max(v509, v525)
+					v558 := min(v511, v527)
+					v559 := max(v511, v527)
+					v560 := min(v513, v529)
+					v561 := max(v513, v529)
+					v562 := min(v515, v531)
+					v563 := max(v515, v531)
+					v564 := min(v517, v533)
+					v565 := max(v517, v533)
+					v566 := min(v519, v535)
+					v567 := max(v519, v535)
+					v568 := min(v521, v537)
+					v569 := max(v521, v537)
+					v570 := min(v538, v546)
+					v571 := max(v538, v546)
+					v572 := min(v540, v548)
+					v573 := max(v540, v548)
+					v574 := min(v542, v550)
+					v575 := max(v542, v550)
+					v576 := min(v544, v552)
+					v577 := max(v544, v552)
+					v578 := min(v539, v547)
+					v579 := max(v539, v547)
+					v580 := min(v541, v549)
+					v581 := max(v541, v549)
+					v582 := min(v543, v551)
+					v583 := max(v543, v551)
+					v584 := min(v545, v553)
+					v585 := max(v545, v553)
+					v586 := min(v554, v562)
+					v587 := max(v554, v562)
+					v588 := min(v556, v564)
+					v589 := max(v556, v564)
+					v590 := min(v558, v566)
+					v591 := max(v558, v566)
+					v592 := min(v560, v568)
+					v593 := max(v560, v568)
+					v594 := min(v555, v563)
+					v595 := max(v555, v563)
+					v596 := min(v557, v565)
+					v597 := max(v557, v565)
+					v598 := min(v559, v567)
+					v599 := max(v559, v567)
+					v600 := min(v561, v569)
+					v601 := max(v561, v569)
+					v602 := min(v570, v574)
+					v603 := max(v570, v574)
+					v604 := min(v572, v576)
+					v605 := max(v572, v576)
+					v606 := min(v571, v575)
+					v607 := max(v571, v575)
+					v608 := min(v573, v577)
+					v609 := max(v573, v577)
+					v610 := min(v578, v582)
+					v611 := max(v578, v582)
+					v612 := min(v580, v584)
+					v613 := max(v580, v584)
+					v614 := min(v579, v583)
+					v615 := max(v579, v583)
+					v616 := min(v581, v585)
+					v617 := max(v581, v585)
+					v618 := min(v586, v590)
+					v619 := max(v586, v590)
+					v620 := min(v588, v592)
+					v621 := max(v588, v592)
+					v622 := min(v587, v591)
+					v623 := max(v587, v591)
+					v624 := min(v589, v593)
+					v625 := max(v589, v593)
+					v626 := min(v594, v598)
+					v627 := max(v594, v598)
+					v628 := min(v596, v600)
+					v629 := max(v596, v600)
+					v630 := min(v595, v599)
+					v631 := max(v595, v599)
+					v632 := min(v597, v601)
+					v633 := max(v597, v601)
+					*(*int64)(unsafe.Add(p1, v473)) = min(v602, v604)
+					*(*int64)(unsafe.Add(p1, v473+8)) = max(v602, v604)
+					*(*int64)(unsafe.Add(p1, v473+16)) = min(v603, v605)
+					*(*int64)(unsafe.Add(p1, v473+24)) = max(v603, v605)
+					*(*int64)(unsafe.Add(p1, v473+32)) = min(v606, v608)
+					*(*int64)(unsafe.Add(p1, v473+40)) = max(v606, v608)
+					*(*int64)(unsafe.Add(p1, v473+48)) = min(v607, v609)
+					*(*int64)(unsafe.Add(p1, v473+56)) = max(v607, v609)
+					*(*int64)(unsafe.Add(p1, v473+64)) = min(v610, v612)
+					*(*int64)(unsafe.Add(p1, v473+72)) = max(v610, v612)
+					*(*int64)(unsafe.Add(p1, v473+80)) = min(v611, v613)
+					*(*int64)(unsafe.Add(p1, v473+88)) = max(v611, v613)
+					*(*int64)(unsafe.Add(p1, v473+96)) = min(v614, v616)
+					*(*int64)(unsafe.Add(p1, v473+104)) = max(v614, v616)
+					*(*int64)(unsafe.Add(p1, v473+112)) = min(v615, v617)
+					*(*int64)(unsafe.Add(p1, v473+120)) = max(v615, v617)
+					*(*int64)(unsafe.Add(p1, v473+128)) = min(v618, v620)
+					*(*int64)(unsafe.Add(p1, v473+136)) = max(v618, v620)
+					*(*int64)(unsafe.Add(p1, v473+144)) = min(v619, v621)
+					*(*int64)(unsafe.Add(p1, v473+152)) = max(v619, v621)
+					*(*int64)(unsafe.Add(p1, v473+160)) = min(v622, v624)
+					*(*int64)(unsafe.Add(p1, v473+168)) = max(v622, v624)
+					*(*int64)(unsafe.Add(p1, v473+176)) = min(v623, v625)
+					*(*int64)(unsafe.Add(p1, v473+184)) = max(v623, v625)
+					*(*int64)(unsafe.Add(p1, v473+192)) = min(v626, v628)
+					*(*int64)(unsafe.Add(p1, v473+200)) = max(v626, v628)
+					*(*int64)(unsafe.Add(p1, v473+208)) = min(v627, v629)
+					*(*int64)(unsafe.Add(p1, v473+216)) = max(v627, v629)
+					*(*int64)(unsafe.Add(p1, v473+224)) = min(v630, v632)
+					*(*int64)(unsafe.Add(p1, v473+232)) = max(v630, v632)
+					*(*int64)(unsafe.Add(p1, v473+240)) = min(v631, v633)
+					*(*int64)(unsafe.Add(p1, v473+248)) = max(v631, v633)
 				}
-				v633 := v1 < 12
+				v634 := v1 < 12
 				{
-					if v633 {
-						for v634 := int64(0); v634 < 128; v634++ {
-							v635 := v634 * 8
-							v636 := *(*int64)(unsafe.Add(p1, v635))
-							v637 := *(*int64)(unsafe.Add(p1, v635+1024))
-							v638 := *(*int64)(unsafe.Add(p1, v635+2048))
-							v639 := *(*int64)(unsafe.Add(p1, v635+3072))
-							v640 := *(*int64)(unsafe.Add(p1, v635+4096))
-							v641 := *(*int64)(unsafe.Add(p1, v635+5120))
-							v642 := *(*int64)(unsafe.Add(p1, v635+6144))
-							v643 := *(*int64)(unsafe.Add(p1, v635+7168))
-							v644 := *(*int64)(unsafe.Add(p1, v635+8192))
-							v645 := *(*int64)(unsafe.Add(p1, v635+9216))
-							v646 := *(*int64)(unsafe.Add(p1, v635+10240))
-							v647 := *(*int64)(unsafe.Add(p1, v635+11264))
-							v648 := *(*int64)(unsafe.Add(p1, v635+12288))
-							v649 := *(*int64)(unsafe.Add(p1, v635+13312))
-							v650 := *(*int64)(unsafe.Add(p1, v635+14336))
-							v651 := *(*int64)(unsafe.Add(p1, v635+15360))
-							v652 := (0 - v634) * 8
-							v653 := *(*int64)(unsafe.Add(p1, v652+17400))
-							v654 := *(*int64)(unsafe.Add(p1, v652+18424))
-							v655 := *(*int64)(unsafe.Add(p1, v652+19448))
-							v656 := *(*int64)(unsafe.Add(p1, v652+20472))
-							v657 := *(*int64)(unsafe.Add(p1, v652+21496))
-							v658 := *(*int64)(unsafe.Add(p1, v652+22520))
-							v659 := *(*int64)(unsafe.Add(p1, v652+23544))
-							v660 := *(*int64)(unsafe.Add(p1, v652+24568))
-							v661 := *(*int64)(unsafe.Add(p1, v652+25592))
-							v662 := *(*int64)(unsafe.Add(p1, v652+26616))
-							v663 := *(*int64)(unsafe.Add(p1, v652+27640))
-							v664 := *(*int64)(unsafe.Add(p1, v652+28664))
-							v665 := *(*int64)(unsafe.Add(p1, v652+29688))
-							v666 := *(*int64)(unsafe.Add(p1, v652+30712))
-							v667 := *(*int64)(unsafe.Add(p1, v652+31736))
-							v668 := *(*int64)(unsafe.Add(p1, v652+32760))
-							v669 := min(v636, v668)
-							v670 := max(v636, v668)
-							v671 := min(v637, v667)
-							v672 := max(v637, v667)
-							v673 := min(v638, v666)
-							v674 := max(v638, v666)
-							v675 := min(v639, v665)
-							v676 := max(v639, v665)
-							v677 := min(v640, v664)
-							v678 := max(v640, v664)
-							v679 := min(v641, v663)
-							v680 := max(v641, v663)
-							v681 := min(v642, v662)
-							v682 := max(v642, v662)
-							v683 := min(v643, v661)
-							v684 := max(v643, v661)
-							v685 := min(v644, v660)
-							v686 := max(v644, v660)
-							v687 := min(v645, v659)
-							v688 := max(v645, v659)
-							v689 := min(v646, v658)
-							v690 := max(v646, v658)
-							v691 := min(v647, v657)
-							v692 := max(v647, v657)
-							v693 := min(v648, v656)
-							v694 := max(v648, v656)
-							v695 := min(v649, v655)
-							v696 := max(v649, v655)
-							v697 := min(v650, v654)
-							v698 := max(v650, v654)
-							v699 := min(v651, v653)
-							v700 := max(v651, v653)
-							v701 := !(10 < v1)
-							var v702 int64
+					if v634 {
+						for v635 := int64(0); v635 < 128; v635++ {
+							v636 := v635 * 8
+							v637 := *(*int64)(unsafe.Add(p1, v636))
+							v638 := *(*int64)(unsafe.Add(p1, v636+1024))
+							v639 := *(*int64)(unsafe.Add(p1, v636+2048))
+							v640 := *(*int64)(unsafe.Add(p1, v636+3072))
+							v641 := *(*int64)(unsafe.Add(p1, v636+4096))
+							v642 := *(*int64)(unsafe.Add(p1, v636+5120))
+							v643 := *(*int64)(unsafe.Add(p1, v636+6144))
+							v644 := *(*int64)(unsafe.Add(p1, v636+7168))
+							v645 := *(*int64)(unsafe.Add(p1, v636+8192))
+							v646 := *(*int64)(unsafe.Add(p1, v636+9216))
+							v647 := *(*int64)(unsafe.Add(p1, v636+10240))
+							v648 := *(*int64)(unsafe.Add(p1, v636+11264))
+							v649 := *(*int64)(unsafe.Add(p1, v636+12288))
+							v650 := *(*int64)(unsafe.Add(p1, v636+13312))
+							v651 := *(*int64)(unsafe.Add(p1, v636+14336))
+							v652 := *(*int64)(unsafe.Add(p1, v636+15360))
+							v653 := (0 - v635) * 8
+							v654 := *(*int64)(unsafe.Add(p1, v653+17400))
+							v655 := *(*int64)(unsafe.Add(p1, v653+18424))
+							v656 := *(*int64)(unsafe.Add(p1, v653+19448))
+							v657 := *(*int64)(unsafe.Add(p1, v653+20472))
+							v658 := *(*int64)(unsafe.Add(p1, v653+21496))
+							v659 := *(*int64)(unsafe.Add(p1, v653+22520))
+							v660 := *(*int64)(unsafe.Add(p1, v653+23544))
+							v661 := *(*int64)(unsafe.Add(p1, v653+24568))
+							v662 := *(*int64)(unsafe.Add(p1, v653+25592))
+							v663 := *(*int64)(unsafe.Add(p1, v653+26616))
+							v664 := *(*int64)(unsafe.Add(p1, v653+27640))
+							v665 := *(*int64)(unsafe.Add(p1, v653+28664))
+							v666 := *(*int64)(unsafe.Add(p1, v653+29688))
+							v667 := *(*int64)(unsafe.Add(p1, v653+30712))
+							v668 := *(*int64)(unsafe.Add(p1, v653+31736))
+							v669 := *(*int64)(unsafe.Add(p1, v653+32760))
+							v670 := min(v637, v669)
+							v671 := max(v637, v669)
+							v672 := min(v638, v668)
+							v673 := max(v638, v668)
+							v674 := min(v639, v667)
+							v675 := max(v639, v667)
+							v676 := min(v640, v666)
+							v677 := max(v640, v666)
+							v678 := min(v641, v665)
+							v679 := max(v641, v665)
+							v680 := min(v642, v664)
+							v681 := max(v642, v664)
+							v682 := min(v643, v663)
+							v683 := max(v643, v663)
+							v684 := min(v644, v662)
+							v685 := max(v644, v662)
+							v686 := min(v645, v661)
+							v687 := max(v645, v661)
+							v688 := min(v646, v660)
+							v689 := max(v646, v660)
+							v690 := min(v647, v659)
+							v691 := max(v647, v659)
+							v692 := min(v648, v658)
+							v693 := max(v648, v658)
+							v694 := min(v649, v657)
+							v695 := max(v649, v657)
+							v696 := min(v650, v656)
+							v697 := max(v650, v656)
+							v698 := min(v651, v655)
+							v699 := max(v651, v655)
+							v700 := min(v652, v654)
+							v701 := max(v652, v654)
+							v702 := !(10 < v1)
 							var v703 int64
 							var v704 int64
 							var v705 int64
@@ -21992,15 +22008,15 @@ func gearsc_turn_int64_1_cpu(c *stub.Call) stub.Fault {
 							var v731 int64
 							var v732 int64
 							var v733 int64
+							var v734 int64
 							{
-								if v701 {
-									v702, v703, v704, v705, v706, v707, v708, v709, v710, v711, v712, v713, v714, v715, v716, v717, v718, v719, v720, v721, v722, v723, v724, v725, v726, v727, v728, v729, v730, v731, v732, v733 = min(v669, v685), max(v669, v685), min(v671, v687), max(v671, v687), min(v673, v689), max(v673, v689), min(v675, v691), max(v675, v691), min(v677, v693), max(v677, v693), min(v679, v695), max(v679, v695), min(v681, v697), max(v681, v697), min(v683, v699), max(v683, v699), min(v684, v700), max(v684, v700), min(v682, v698), max(v682, v698), min(v680, v696), max(v680, v696), min(v678, v694), max(v678, v694), min(v676, v692), max(v676, v692), min(v674, v690), max(v674, v690), min(v672, v688), max(v672, v688), min(v670, v686), max(v670, v686)
+								if v702 {
+									v703, v704, v705, v706, v707, v708, v709, v710, v711, v712, v713, v714, v715, v716, v717, v718, v719, v720, v721, v722, v723, v724, v725, v726, v727, v728, v729, v730, v731, v732, v733, v734 = min(v670, v686), max(v670, v686), min(v672, v688), max(v672, v688), min(v674, v690), max(v674, v690), min(v676, v692), max(v676, v692), min(v678, v694), max(v678, v694), min(v680, v696), max(v680, v696), min(v682, v698), max(v682, v698), min(v684, v700), max(v684, v700), min(v685, v701), max(v685, v701), min(v683, v699), max(v683, v699), min(v681, v697), max(v681, v697), min(v679, v695), max(v679, v695), min(v677, v693), max(v677, v693), min(v675, v691), max(v675, v691), min(v673, v689), max(v673, v689), min(v671, v687), max(v671, v687)
 								} else {
-									v702, v703, v704, v705, v706, v707, v708, v709, v710, v711, v712, v713, v714, v715, v716, v717, v718, v719, v720, v721, v722, v723, v724, v725, v726, v727, v728, v729, v730, v731, v732, v733 = v669, v685, v671, v687, v673, v689, v675, v691, v677, v693, v679, v695, v681, v697, v683, v699, v700, v684, v698, v682, v696, v680, v694, v678, v692, v676, v690, v674, v688, v672, v686, v670
+									v703, v704, v705, v706, v707, v708, v709, v710, v711, v712, v713, v714, v715, v716, v717, v718, v719, v720, v721, v722, v723, v724, v725, v726, v727, v728, v729, v730, v731, v732, v733, v734 = v670, v686, v672, v688, v674, v690, v676, v692, v678, v694, v680, v696, v682, v698, v684, v700, v701, v685, v699, v683, v697, v681, v695, v679, v693, v677, v691, v675, v689, v673, v687, v671
 								}
 							}
-							v734 := !(9 < v1)
-							var v735 int64
+							v735 := !(9 < v1)
 							var v736 int64
 							var v737 int64
 							var v738 int64
@@ -22032,15 +22048,15 @@ func gearsc_turn_int64_1_cpu(c *stub.Call) stub.Fault {
 							var v764 int64
 							var v765 int64
 							var v766 int64
+							var v767 int64
 							{
-								if v734 {
-									v735, v736, v737, v738, v739, v740, v741, v742, v743, v744, v745, v746, v747, v748, v749, v750, v751, v752, v753, v754, v755, v756, v757, v758, v759, v760, v761, v762, v763, v764, v765, v766 = min(v702, v710), max(v702, v710), min(v704, v712), max(v704, v712), min(v706, v714), max(v706, v714), min(v708, v716), max(v708, v716), min(v703, v711), max(v703, v711), min(v705, v713), max(v705, v713), min(v707, v715), max(v707, v715), min(v709, v717), max(v709, v717), min(v718, v726), max(v718, v726), min(v720, v728), max(v720, v728), min(v722, v730), max(v722, v730), min(v724, v732), max(v724, v732), min(v719, v727), max(v719, v727), min(v721, v729), max(v721, v729), min(v723, v731), max(v723, v731), min(v725, v733), max(v725, v733)
+								if v735 {
+									v736, v737, v738, v739, v740, v741, v742, v743, v744, v745, v746, v747, v748, v749, v750, v751, v752, v753, v754, v755, v756, v757, v758, v759, v760, v761, v762, v763, v764, v765, v766, v767 = min(v703, v711), max(v703, v711), min(v705, v713), max(v705, v713), min(v707, v715), max(v707, v715), min(v709, v717), max(v709, v717), min(v704, v712), max(v704, v712), min(v706, v714), max(v706, v714), min(v708, v716), max(v708, v716), min(v710, v718), max(v710, v718), min(v719, v727), max(v719, v727), min(v721, v729), max(v721, v729), min(v723, v731), max(v723, v731), min(v725, v733), max(v725, v733), min(v720, v728), max(v720, v728), min(v722, v730), max(v722, v730), min(v724, v732), max(v724, v732), min(v726, v734), max(v726, v734)
 								} else {
-									v735, v736, v737, v738, v739, v740, v741, v742, v743, v744, v745, v746, v747, v748, v749, v750, v751, v752, v753, v754, v755, v756, v757, v758, v759, v760, v761, v762, v763, v764, v765, v766 = v702, v710, v704, v712, v706, v714, v708, v716, v703, v711, v705, v713, v707, v715, v709, v717, v718, v726, v720, v728, v722, v730, v724, v732, v719, v727, v721, v729, v723, v731, v725, v733
+									v736, v737, v738, v739, v740, v741, v742, v743, v744, v745, v746, v747, v748, v749, v750, v751, v752, v753, v754, v755, v756, v757, v758, v759, v760, v761, v762, v763, v764, v765, v766, v767 = v703, v711, v705, v713, v707, v715, v709, v717, v704, v712, v706, v714, v708, v716, v710, v718, v719, v727, v721, v729, v723, v731, v725, v733, v720, v728, v722, v730, v724, v732, v726, v734
 								}
 							}
-							v767 := !(8 < v1)
-							var v768 int64
+							v768 := !(8 < v1)
 							var v769 int64
 							var v770 int64
 							var v771 int64
@@ -22072,15 +22088,15 @@ func gearsc_turn_int64_1_cpu(c *stub.Call) stub.Fault {
 							var v797 int64
 							var v798 int64
 							var v799 int64
+							var v800 int64
 							{
-								if v767 {
-									v768, v769, v770, v771, v772, v773, v774, v775, v776, v777, v778, v779, v780, v781, v782, v783, v784, v785, v786, v787, v788, v789, v790, v791, v792, v793, v794, v795, v796, v797, v798, v799 = min(v735, v739), max(v735, v739), min(v737, v741), max(v737, v741), min(v736, v740), max(v736, v740), min(v738, v742), max(v738, v742), min(v743, v747), max(v743, v747), min(v745, v749), max(v745, v749), min(v744, v748), max(v744, v748), min(v746, v750), max(v746, v750), min(v751, v755), max(v751, v755), min(v753, v757), max(v753, v757), min(v752, v756), max(v752, v756), min(v754, v758), max(v754, v758), min(v759, v763), max(v759, v763), min(v761, v765), max(v761, v765), min(v760, v764), max(v760, v764), min(v762, v766), max(v762, v766)
+								if v768 {
+									v769, v770, v771, v772, v773, v774, v775, v776, v777, v778, v779, v780, v781, v782, v783, v784, v785, v786, v787, v788, v789, v790, v791, v792, v793, v794, v795, v796, v797, v798, v799, v800 = min(v736, v740), max(v736, v740), min(v738, v742), max(v738, v742), min(v737, v741), max(v737, v741), min(v739, v743), max(v739, v743), min(v744, v748), max(v744, v748), min(v746, v750), max(v746, v750), min(v745, v749), max(v745, v749), min(v747, v751), max(v747, v751), min(v752, v756), max(v752, v756), min(v754, v758), max(v754, v758), min(v753, v757), max(v753, v757), min(v755, v759), max(v755, v759), min(v760, v764), max(v760, v764), min(v762, v766), max(v762, v766), min(v761, v765), max(v761, v765), min(v763, v767), max(v763, v767)
 								} else {
-									v768, v769, v770, v771, v772, v773, v774, v775, v776, v777, v778, v779, v780, v781, v782, v783, v784, v785, v786, v787, v788, v789, v790, v791, v792, v793, v794, v795, v796, v797, v798, v799 = v735, v739, v737, v741, v736, v740, v738, v742, v743, v747, v745, v749, v744, v748, v746, v750, v751, v755, v753, v757, v752, v756, v754, v758, v759, v763, v761, v765, v760, v764, v762, v766
+									v769, v770, v771, v772, v773, v774, v775, v776, v777, v778, v779, v780, v781, v782, v783, v784, v785, v786, v787, v788, v789, v790, v791, v792, v793, v794, v795, v796, v797, v798, v799, v800 = v736, v740, v738, v742, v737, v741, v739, v743, v744, v748, v746, v750, v745, v749, v747, v751, v752, v756, v754, v758, v753, v757, v755, v759, v760, v764, v762, v766, v761, v765, v763, v767
 								}
 							}
-							v800 := !v9
-							var v801 int64
+							v801 := !v9
 							var v802 int64
 							var v803 int64
 							var v804 int64
@@ -22112,287 +22128,289 @@ func gearsc_turn_int64_1_cpu(c *stub.Call) stub.Fault {
 							var v830 int64
 							var v831 int64
 							var v832 int64
+							var v833 int64
 							{
-								if v800 {
-									v801, v802, v803, v804, v805, v806, v807, v808, v809, v810, v811, v812, v813, v814, v815, v816, v817, v818, v819, v820, v821, v822, v823, v824, v825, v826, v827, v828, v829, v830, v831, v832 = min(v768, v770), max(v768, v770), min(v769, v771), max(v769, v771), min(v772, v774), max(v772, v774), min(v773, v775), max(v773, v775), min(v776, v778), max(v776, v778), min(v777, v779), max(v777, v779), min(v780, v782), max(v780, v782), min(v781, v783), max(v781, v783), min(v784, v786), max(v784, v786), min(v785, v787), max(v785, v787), min(v788, v790), max(v788, v790), min(v789, v791), max(v789, v791), min(v792, v794), max(v792, v794), min(v793, v795), max(v793, v795), min(v796, v798), max(v796, v798), min(v797, v799), max(v797, v799)
+								if v801 {
+									v802, v803, v804, v805, v806, v807, v808, v809, v810, v811, v812, v813, v814, v815, v816, v817, v818, v819, v820, v821, v822, v823, v824, v825, v826, v827, v828, v829, v830, v831, v832, v833 = min(v769, v771), max(v769, v771), min(v770, v772), max(v770, v772), min(v773, v775), max(v773, v775), min(v774, v776), max(v774, v776), min(v777, v779), max(v777, v779), min(v778, v780), max(v778, v780), min(v781, v783), max(v781, v783), min(v782, v784), max(v782, v784), min(v785, v787), max(v785, v787), min(v786, v788), max(v786, v788), min(v789, v791), max(v789, v791), min(v790, v792), max(v790, v792), min(v793, v795), max(v793, v795), min(v794, v796), max(v794, v796), min(v797, v799), max(v797, v799), min(v798, v800), max(v798, v800)
 								} else {
-									v801, v802, v803, v804, v805, v806, v807, v808, v809, v810, v811, v812, v813, v814, v815, v816, v817, v818, v819, v820, v821, v822, v823, v824, v825, v826, v827, v828, v829, v830, v831, v832 = v768, v770, v769, v771, v772, v774, v773, v775, v776, v778, v777, v779, v780, v782, v781, v783, v784, v786, v785, v787, v788, v790, v789, v791, v792, v794, v793, v795, v796, v798, v797, v799
+									v802, v803, v804, v805, v806, v807, v808, v809, v810, v811, v812, v813, v814, v815, v816, v817, v818, v819, v820, v821, v822, v823, v824, v825, v826, v827, v828, v829, v830, v831, v832, v833 = v769, v771, v770, v772, v773, v775, v774, v776, v777, v779, v778, v780, v781, v783, v782, v784, v785, v787, v786, v788, v789, v791, v790, v792, v793, v795, v794, v796, v797, v799, v798, v800
 								}
 							}
-							*(*int64)(unsafe.Add(p1, v635)) = v801
-							*(*int64)(unsafe.Add(p1, v635+1024)) = v802
-							*(*int64)(unsafe.Add(p1, v635+2048)) = v803
-							*(*int64)(unsafe.Add(p1, v635+3072)) = v804
-							*(*int64)(unsafe.Add(p1, v635+4096)) = v805
-							*(*int64)(unsafe.Add(p1, v635+5120)) = v806
-							*(*int64)(unsafe.Add(p1, v635+6144)) = v807
-							*(*int64)(unsafe.Add(p1, v635+7168)) = v808
-							*(*int64)(unsafe.Add(p1, v635+8192)) = v809
-							*(*int64)(unsafe.Add(p1, v635+9216)) = v810
-							*(*int64)(unsafe.Add(p1, v635+10240)) = v811
-							*(*int64)(unsafe.Add(p1, v635+11264)) = v812
-							*(*int64)(unsafe.Add(p1, v635+12288)) = v813
-							*(*int64)(unsafe.Add(p1, v635+13312)) = v814
-							*(*int64)(unsafe.Add(p1, v635+14336)) = v815
-							*(*int64)(unsafe.Add(p1, v635+15360)) = v816
-							*(*int64)(unsafe.Add(p1, v652+17400)) = v817
-							*(*int64)(unsafe.Add(p1, v652+18424)) = v818
-							*(*int64)(unsafe.Add(p1, v652+19448)) = v819
-							*(*int64)(unsafe.Add(p1, v652+20472)) = v820
-							*(*int64)(unsafe.Add(p1, v652+21496)) = v821
-							*(*int64)(unsafe.Add(p1, v652+22520)) = v822
-							*(*int64)(unsafe.Add(p1, v652+23544)) = v823
-							*(*int64)(unsafe.Add(p1, v652+24568)) = v824
-							*(*int64)(unsafe.Add(p1, v652+25592)) = v825
-							*(*int64)(unsafe.Add(p1, v652+26616)) = v826
-							*(*int64)(unsafe.Add(p1, v652+27640)) = v827
-							*(*int64)(unsafe.Add(p1, v652+28664)) = v828
-							*(*int64)(unsafe.Add(p1, v652+29688)) = v829
-							*(*int64)(unsafe.Add(p1, v652+30712)) = v830
-							*(*int64)(unsafe.Add(p1, v652+31736)) = v831
-							*(*int64)(unsafe.Add(p1, v652+32760)) = v832
+							*(*int64)(unsafe.Add(p1, v636)) = v802
+							*(*int64)(unsafe.Add(p1, v636+1024)) = v803
+							*(*int64)(unsafe.Add(p1, v636+2048)) = v804
+							*(*int64)(unsafe.Add(p1, v636+3072)) = v805
+							*(*int64)(unsafe.Add(p1, v636+4096)) = v806
+							*(*int64)(unsafe.Add(p1, v636+5120)) = v807
+							*(*int64)(unsafe.Add(p1, v636+6144)) = v808
+							*(*int64)(unsafe.Add(p1, v636+7168)) = v809
+							*(*int64)(unsafe.Add(p1, v636+8192)) = v810
+							*(*int64)(unsafe.Add(p1, v636+9216)) = v811
+							*(*int64)(unsafe.Add(p1, v636+10240)) = v812
+							*(*int64)(unsafe.Add(p1, v636+11264)) = v813
+							*(*int64)(unsafe.Add(p1, v636+12288)) = v814
+							*(*int64)(unsafe.Add(p1, v636+13312)) = v815
+							*(*int64)(unsafe.Add(p1, v636+14336)) = v816
+							*(*int64)(unsafe.Add(p1, v636+15360)) = v817
+							*(*int64)(unsafe.Add(p1, v653+17400)) = v818
+							*(*int64)(unsafe.Add(p1, v653+18424)) = v819
+							*(*int64)(unsafe.Add(p1, v653+19448)) = v820
+							*(*int64)(unsafe.Add(p1, v653+20472)) = v821
+							*(*int64)(unsafe.Add(p1, v653+21496)) = v822
+							*(*int64)(unsafe.Add(p1, v653+22520)) = v823
+							*(*int64)(unsafe.Add(p1, v653+23544)) = v824
+							*(*int64)(unsafe.Add(p1, v653+24568)) = v825
+							*(*int64)(unsafe.Add(p1, v653+25592)) = v826
+							*(*int64)(unsafe.Add(p1, v653+26616)) = v827
+							*(*int64)(unsafe.Add(p1, v653+27640)) = v828
+							*(*int64)(unsafe.Add(p1, v653+28664)) = v829
+							*(*int64)(unsafe.Add(p1, v653+29688)) = v830
+							*(*int64)(unsafe.Add(p1, v653+30712)) = v831
+							*(*int64)(unsafe.Add(p1, v653+31736)) = v832
+							*(*int64)(unsafe.Add(p1, v653+32760)) = v833
 						}
 					}
 				}
-				for v833 := int64(0); v833 < 128; v833++ {
-					v834 := (v833 & 15) + ((v833 >> 4) * 512)
-					v835 := v834 * 8
-					v836 := *(*int64)(unsafe.Add(p1, v835))
-					v837 := *(*int64)(unsafe.Add(p1, v835+128))
-					v838 := *(*int64)(unsafe.Add(p1, v835+256))
-					v839 := *(*int64)(unsafe.Add(p1, v835+384))
-					v840 := *(*int64)(unsafe.Add(p1, v835+512))
-					v841 := *(*int64)(unsafe.Add(p1, v835+640))
-					v842 := *(*int64)(unsafe.Add(p1, v835+768))
-					v843 := *(*int64)(unsafe.Add(p1, v835+896))
-					v844 := *(*int64)(unsafe.Add(p1, v835+1024))
-					v845 := *(*int64)(unsafe.Add(p1, v835+1152))
-					v846 := *(*int64)(unsafe.Add(p1, v835+1280))
-					v847 := *(*int64)(unsafe.Add(p1, v835+1408))
-					v848 := *(*int64)(unsafe.Add(p1, v835+1536))
-					v849 := *(*int64)(unsafe.Add(p1, v835+1664))
-					v850 := *(*int64)(unsafe.Add(p1, v835+1792))
-					v851 := *(*int64)(unsafe.Add(p1, v835+1920))
-					v852 := *(*int64)(unsafe.Add(p1, v835+2048))
-					v853 := *(*int64)(unsafe.Add(p1, v835+2176))
-					v854 := *(*int64)(unsafe.Add(p1, v835+2304))
-					v855 := *(*int64)(unsafe.Add(p1, v835+2432))
-					v856 := *(*int64)(unsafe.Add(p1, v835+2560))
-					v857 := *(*int64)(unsafe.Add(p1, v835+2688))
-					v858 := *(*int64)(unsafe.Add(p1, v835+2816))
-					v859 := *(*int64)(unsafe.Add(p1, v835+2944))
-					v860 := *(*int64)(unsafe.Add(p1, v835+3072))
-					v861 := *(*int64)(unsafe.Add(p1, v835+3200))
-					v862 := *(*int64)(unsafe.Add(p1, v835+3328))
-					v863 := *(*int64)(unsafe.Add(p1, v835+3456))
-					v864 := *(*int64)(unsafe.Add(p1, v835+3584))
-					v865 := *(*int64)(unsafe.Add(p1, v835+3712))
-					v866 := *(*int64)(unsafe.Add(p1, v835+3840))
-					v867 := *(*int64)(unsafe.Add(p1, v835+3968))
-					v868 := (v7 + (v834 & ((int64(1) << (v6 & 63)) + -1))) + ((v834 >> (v6 & 63)) << (uint32(v1+v3) & 63))
-					v869 := v3 + 7
+				for v834 := int64(0); v834 < 128; v834++ {
+					v835 := (v834 & 15) + ((v834 >> 4) * 512)
+					v836 := v835 * 8
+					v837 := *(*int64)(unsafe.Add(p1, v836))
+					v838 := *(*int64)(unsafe.Add(p1, v836+128))
+					v839 := *(*int64)(unsafe.Add(p1, v836+256))
+					v840 := *(*int64)(unsafe.Add(p1, v836+384))
+					v841 := *(*int64)(unsafe.Add(p1, v836+512))
+					v842 := *(*int64)(unsafe.Add(p1, v836+640))
+					v843 := *(*int64)(unsafe.Add(p1, v836+768))
+					v844 := *(*int64)(unsafe.Add(p1, v836+896))
+					v845 := *(*int64)(unsafe.Add(p1, v836+1024))
+					v846 := *(*int64)(unsafe.Add(p1, v836+1152))
+					v847 := *(*int64)(unsafe.Add(p1, v836+1280))
+					v848 := *(*int64)(unsafe.Add(p1, v836+1408))
+					v849 := *(*int64)(unsafe.Add(p1, v836+1536))
+					v850 := *(*int64)(unsafe.Add(p1, v836+1664))
+					v851 := *(*int64)(unsafe.Add(p1, v836+1792))
+					v852 := *(*int64)(unsafe.Add(p1, v836+1920))
+					v853 := *(*int64)(unsafe.Add(p1, v836+2048))
+					v854 := *(*int64)(unsafe.Add(p1, v836+2176))
+					v855 := *(*int64)(unsafe.Add(p1, v836+2304))
+					v856 := *(*int64)(unsafe.Add(p1, v836+2432))
+					v857 := *(*int64)(unsafe.Add(p1, v836+2560))
+					v858 := *(*int64)(unsafe.Add(p1, v836+2688))
+					v859 := *(*int64)(unsafe.Add(p1, v836+2816))
+					v860 := *(*int64)(unsafe.Add(p1, v836+2944))
+					v861 := *(*int64)(unsafe.Add(p1, v836+3072))
+					v862 := *(*int64)(unsafe.Add(p1, v836+3200))
+					v863 := *(*int64)(unsafe.Add(p1, v836+3328))
+					v864 := *(*int64)(unsafe.Add(p1, v836+3456))
+					v865 := *(*int64)(unsafe.Add(p1, v836+3584))
+					v866 := *(*int64)(unsafe.Add(p1, v836+3712))
+					v867 := *(*int64)(unsafe.Add(p1, v836+3840))
+					v868 := *(*int64)(unsafe.Add(p1, v836+3968))
+					v869 := (v835 >> 7) * 128
+					v870 := (v7 + (v869 & ((int64(1) << (v6 & 63)) + -1))) + ((v869 >> (v6 & 63)) << (uint32(v1+v3) & 63))
+					v871 := v3 + 7
 					if v9 {
-						v869 = int64(7)
+						v871 = int64(7)
 					}
-					v870 := int64(1) << (uint32(v869) & 63)
-					v871 := v3 + 8
+					v872 := int64(1) << (uint32(v871) & 63)
+					v873 := v3 + 8
 					if 8 < v1 {
-						v871 = int64(8)
+						v873 = int64(8)
 					}
-					v872 := v868 ^ (v8 & ((v834 >> 11) * -1))
-					v873 := uint64(v872) < uint64(arg1)
-					{
-						if v873 {
-							*(*int64)(unsafe.Add(p0, v872*8)) = v836
-						}
-					}
-					v874 := uint64(v872+16) < uint64(arg1)
-					{
-						if v874 {
-							*(*int64)(unsafe.Add(p0, (v872*8)+128)) = v837
-						}
-					}
-					v875 := uint64(v872+32) < uint64(arg1)
+					v874 := (v835 & 127) + (v870 ^ (v8 & ((v869 >> 11) * -1)))
+					v875 := uint64(v874) < uint64(arg1)
 					{
 						if v875 {
-							*(*int64)(unsafe.Add(p0, (v872*8)+256)) = v838
+							*(*int64)(unsafe.Add(p0, v874*8)) = v837
 						}
 					}
-					v876 := uint64(v872+48) < uint64(arg1)
+					v876 := uint64(v874+16) < uint64(arg1)
 					{
 						if v876 {
-							*(*int64)(unsafe.Add(p0, (v872*8)+384)) = v839
+							*(*int64)(unsafe.Add(p0, (v874*8)+128)) = v838
 						}
 					}
-					v877 := uint64(v872+64) < uint64(arg1)
+					v877 := uint64(v874+32) < uint64(arg1)
 					{
 						if v877 {
-							*(*int64)(unsafe.Add(p0, (v872*8)+512)) = v840
+							*(*int64)(unsafe.Add(p0, (v874*8)+256)) = v839
 						}
 					}
-					v878 := uint64(v872+80) < uint64(arg1)
+					v878 := uint64(v874+48) < uint64(arg1)
 					{
 						if v878 {
-							*(*int64)(unsafe.Add(p0, (v872*8)+640)) = v841
+							*(*int64)(unsafe.Add(p0, (v874*8)+384)) = v840
 						}
 					}
-					v879 := uint64(v872+96) < uint64(arg1)
+					v879 := uint64(v874+64) < uint64(arg1)
 					{
 						if v879 {
-							*(*int64)(unsafe.Add(p0, (v872*8)+768)) = v842
+							*(*int64)(unsafe.Add(p0, (v874*8)+512)) = v841
 						}
 					}
-					v880 := uint64(v872+112) < uint64(arg1)
+					v880 := uint64(v874+80) < uint64(arg1)
 					{
 						if v880 {
-							*(*int64)(unsafe.Add(p0, (v872*8)+896)) = v843
+							*(*int64)(unsafe.Add(p0, (v874*8)+640)) = v842
 						}
 					}
-					v881 := v870 + v872
-					v882 := uint64(v881) < uint64(arg1)
+					v881 := uint64(v874+96) < uint64(arg1)
+					{
+						if v881 {
+							*(*int64)(unsafe.Add(p0, (v874*8)+768)) = v843
+						}
+					}
+					v882 := uint64(v874+112) < uint64(arg1)
 					{
 						if v882 {
-							*(*int64)(unsafe.Add(p0, v881*8)) = v844
+							*(*int64)(unsafe.Add(p0, (v874*8)+896)) = v844
 						}
 					}
-					v883 := uint64(v881+16) < uint64(arg1)
-					{
-						if v883 {
-							*(*int64)(unsafe.Add(p0, (v881*8)+128)) = v845
-						}
-					}
-					v884 := uint64(v881+32) < uint64(arg1)
+					v883 := v872 + v874
+					v884 := uint64(v883) < uint64(arg1)
 					{
 						if v884 {
-							*(*int64)(unsafe.Add(p0, (v881*8)+256)) = v846
+							*(*int64)(unsafe.Add(p0, v883*8)) = v845
 						}
 					}
-					v885 := uint64(v881+48) < uint64(arg1)
+					v885 := uint64(v883+16) < uint64(arg1)
 					{
 						if v885 {
-							*(*int64)(unsafe.Add(p0, (v881*8)+384)) = v847
+							*(*int64)(unsafe.Add(p0, (v883*8)+128)) = v846
 						}
 					}
-					v886 := uint64(v881+64) < uint64(arg1)
+					v886 := uint64(v883+32) < uint64(arg1)
 					{
 						if v886 {
-							*(*int64)(unsafe.Add(p0, (v881*8)+512)) = v848
+							*(*int64)(unsafe.Add(p0, (v883*8)+256)) = v847
 						}
 					}
-					v887 := uint64(v881+80) < uint64(arg1)
+					v887 := uint64(v883+48) < uint64(arg1)
 					{
 						if v887 {
-							*(*int64)(unsafe.Add(p0, (v881*8)+640)) = v849
+							*(*int64)(unsafe.Add(p0, (v883*8)+384)) = v848
 						}
 					}
-					v888 := uint64(v881+96) < uint64(arg1)
+					v888 := uint64(v883+64) < uint64(arg1)
 					{
 						if v888 {
-							*(*int64)(unsafe.Add(p0, (v881*8)+768)) = v850
+							*(*int64)(unsafe.Add(p0, (v883*8)+512)) = v849
 						}
 					}
-					v889 := uint64(v881+112) < uint64(arg1)
+					v889 := uint64(v883+80) < uint64(arg1)
 					{
 						if v889 {
-							*(*int64)(unsafe.Add(p0, (v881*8)+896)) = v851
+							*(*int64)(unsafe.Add(p0, (v883*8)+640)) = v850
 						}
 					}
-					v890 := ((int64(1) << (uint32(v871) & 63)) - v870) + v881
-					v891 := uint64(v890) < uint64(arg1)
+					v890 := uint64(v883+96) < uint64(arg1)
+					{
+						if v890 {
+							*(*int64)(unsafe.Add(p0, (v883*8)+768)) = v851
+						}
+					}
+					v891 := uint64(v883+112) < uint64(arg1)
 					{
 						if v891 {
-							*(*int64)(unsafe.Add(p0, v890*8)) = v852
+							*(*int64)(unsafe.Add(p0, (v883*8)+896)) = v852
 						}
 					}
-					v892 := uint64(v890+16) < uint64(arg1)
-					{
-						if v892 {
-							*(*int64)(unsafe.Add(p0, (v890*8)+128)) = v853
-						}
-					}
-					v893 := uint64(v890+32) < uint64(arg1)
+					v892 := ((int64(1) << (uint32(v873) & 63)) - v872) + v883
+					v893 := uint64(v892) < uint64(arg1)
 					{
 						if v893 {
-							*(*int64)(unsafe.Add(p0, (v890*8)+256)) = v854
+							*(*int64)(unsafe.Add(p0, v892*8)) = v853
 						}
 					}
-					v894 := uint64(v890+48) < uint64(arg1)
+					v894 := uint64(v892+16) < uint64(arg1)
 					{
 						if v894 {
-							*(*int64)(unsafe.Add(p0, (v890*8)+384)) = v855
+							*(*int64)(unsafe.Add(p0, (v892*8)+128)) = v854
 						}
 					}
-					v895 := uint64(v890+64) < uint64(arg1)
+					v895 := uint64(v892+32) < uint64(arg1)
 					{
 						if v895 {
-							*(*int64)(unsafe.Add(p0, (v890*8)+512)) = v856
+							*(*int64)(unsafe.Add(p0, (v892*8)+256)) = v855
 						}
 					}
-					v896 := uint64(v890+80) < uint64(arg1)
+					v896 := uint64(v892+48) < uint64(arg1)
 					{
 						if v896 {
-							*(*int64)(unsafe.Add(p0, (v890*8)+640)) = v857
+							*(*int64)(unsafe.Add(p0, (v892*8)+384)) = v856
 						}
 					}
-					v897 := uint64(v890+96) < uint64(arg1)
+					v897 := uint64(v892+64) < uint64(arg1)
 					{
 						if v897 {
-							*(*int64)(unsafe.Add(p0, (v890*8)+768)) = v858
+							*(*int64)(unsafe.Add(p0, (v892*8)+512)) = v857
 						}
 					}
-					v898 := uint64(v890+112) < uint64(arg1)
+					v898 := uint64(v892+80) < uint64(arg1)
 					{
 						if v898 {
-							*(*int64)(unsafe.Add(p0, (v890*8)+896)) = v859
+							*(*int64)(unsafe.Add(p0, (v892*8)+640)) = v858
 						}
 					}
-					v899 := v870 + v890
-					v900 := uint64(v899) < uint64(arg1)
+					v899 := uint64(v892+96) < uint64(arg1)
+					{
+						if v899 {
+							*(*int64)(unsafe.Add(p0, (v892*8)+768)) = v859
+						}
+					}
+					v900 := uint64(v892+112) < uint64(arg1)
 					{
 						if v900 {
-							*(*int64)(unsafe.Add(p0, v899*8)) = v860
+							*(*int64)(unsafe.Add(p0, (v892*8)+896)) = v860
 						}
 					}
-					v901 := uint64(v899+16) < uint64(arg1)
-					{
-						if v901 {
-							*(*int64)(unsafe.Add(p0, (v899*8)+128)) = v861
-						}
-					}
-					v902 := uint64(v899+32) < uint64(arg1)
+					v901 := v872 + v892
+					v902 := uint64(v901) < uint64(arg1)
 					{
 						if v902 {
-							*(*int64)(unsafe.Add(p0, (v899*8)+256)) = v862
+							*(*int64)(unsafe.Add(p0, v901*8)) = v861
 						}
 					}
-					v903 := uint64(v899+48) < uint64(arg1)
+					v903 := uint64(v901+16) < uint64(arg1)
 					{
 						if v903 {
-							*(*int64)(unsafe.Add(p0, (v899*8)+384)) = v863
+							*(*int64)(unsafe.Add(p0, (v901*8)+128)) = v862
 						}
 					}
-					v904 := uint64(v899+64) < uint64(arg1)
+					v904 := uint64(v901+32) < uint64(arg1)
 					{
 						if v904 {
-							*(*int64)(unsafe.Add(p0, (v899*8)+512)) = v864
+							*(*int64)(unsafe.Add(p0, (v901*8)+256)) = v863
 						}
 					}
-					v905 := uint64(v899+80) < uint64(arg1)
+					v905 := uint64(v901+48) < uint64(arg1)
 					{
 						if v905 {
-							*(*int64)(unsafe.Add(p0, (v899*8)+640)) = v865
+							*(*int64)(unsafe.Add(p0, (v901*8)+384)) = v864
 						}
 					}
-					v906 := uint64(v899+96) < uint64(arg1)
+					v906 := uint64(v901+64) < uint64(arg1)
 					{
 						if v906 {
-							*(*int64)(unsafe.Add(p0, (v899*8)+768)) = v866
+							*(*int64)(unsafe.Add(p0, (v901*8)+512)) = v865
 						}
 					}
-					v907 := uint64(v899+112) < uint64(arg1)
+					v907 := uint64(v901+80) < uint64(arg1)
 					{
 						if v907 {
-							*(*int64)(unsafe.Add(p0, (v899*8)+896)) = v867
+							*(*int64)(unsafe.Add(p0, (v901*8)+640)) = v866
+						}
+					}
+					v908 := uint64(v901+96) < uint64(arg1)
+					{
+						if v908 {
+							*(*int64)(unsafe.Add(p0, (v901*8)+768)) = v867
+						}
+					}
+					v909 := uint64(v901+112) < uint64(arg1)
+					{
+						if v909 {
+							*(*int64)(unsafe.Add(p0, (v901*8)+896)) = v868
 						}
 					}
 				}

@@ -37,7 +37,7 @@ func (p *place[K]) stride(bit int) int {
 // walk gives the array index of the first key of thread t in a window. To get
 // from key i-1 to key i, add the jump for the lowest set bit of i.
 func (p *place[K]) walk(t, window int) (at int, jumps [handBits + 1]int) {
-	first := firstKey(t, window)
+	first, along := p.split(firstKey(t, window))
 	at = p.base + first&(1<<p.low-1) + first>>p.low<<(p.low+p.gap)
 	below := 0
 	for bit := range handBits {
@@ -50,7 +50,7 @@ func (p *place[K]) walk(t, window int) (at int, jumps [handBits + 1]int) {
 	} else {
 		at ^= p.mirror & -(first >> (p.bits - 1))
 	}
-	return at, jumps
+	return at + along, jumps
 }
 
 func (p *place[K]) load(h *hand[K], t, window int) {

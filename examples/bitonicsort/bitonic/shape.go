@@ -15,23 +15,21 @@ type shape struct {
 	// runBits is the least number of them that are the lowest of the array index, so
 	// that memory is visited in runs of 1<<runBits keys.
 	runBits int
-	// padded spreads shared memory over a GPU's banks. It would put a CPU's vectors
-	// astride cache lines.
-	padded bool
+	gpu     bool
 }
 
 // shapeOf gives tiles of 32 KiB. That fits in a core's first-level cache, in the
 // shared memory of every card, and four times on a recent one, so that some blocks
 // compute while others wait for memory. A CPU needs long runs for its prefetcher.
 func shapeOf[K integer](form int) shape {
-	s := shape{bits: 12, runBits: middle, padded: form == gpuForm}
+	s := shape{bits: 12, runBits: middle, gpu: form == gpuForm}
 	switch {
 	case form == shortForm:
 		s.bits = 10
 	case narrow[K]():
 		s.bits = 13
 	}
-	if form != gpuForm {
+	if !s.gpu {
 		s.runBits = s.top()
 	}
 	return s
@@ -55,10 +53,20 @@ func firstKey(t, window int) int {
 	return t&(1<<window-1) | t>>window<<(window+handBits)
 }
 
-// bounded returns the low bits of a pass as they are, but shows the compiler that
-// neighbouring threads have neighbouring keys, which a CPU then moves as one vector.
+// split parts a tile index into the start of its run and the way along that. No
+// run-time shift then touches the latter, so the compiler sees that neighbouring
+// threads have neighbouring keys, and a CPU moves them as one vector.
+func (s shape) split(i int) (start, along int) {
+	if s.gpu {
+		return i, 0
+	}
+	return i >> s.runBits << s.runBits, i & (1<<s.runBits - 1)
+}
+
+// bounded returns the low bits of a pass as they are, but shows the compiler which
+// steps they always include.
 func (s shape) bounded(low int) int {
-	if s.padded {
+	if s.gpu {
 		return low
 	}
 	return max(low&15, s.runBits)

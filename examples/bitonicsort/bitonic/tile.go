@@ -11,9 +11,10 @@ type tile[K integer] struct {
 
 func newTile[K integer](shared *cells[K], form int) tile[K] { return tile[K]{shapeOf[K](form), shared} }
 
-// cell pads an index with a word after every 32, which spreads each window over all banks.
+// cell pads an index with a word after every 32, which spreads each window over all of a
+// GPU's banks. That would put a CPU's vectors astride cache lines.
 func (s tile[K]) cell(i int) int {
-	if !s.padded {
+	if !s.gpu {
 		return i
 	}
 	return i + i>>5
