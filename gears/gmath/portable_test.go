@@ -38,6 +38,9 @@ func fingerprint[T gmath.Float]() uint64 {
 }
 
 func TestNoProductCanBeFused(t *testing.T) {
+	if build.Default.GOROOT == "" {
+		t.Skip("needs the standard library's source, which -trimpath hides")
+	}
 	pkg, err := build.ImportDir(".", 0)
 	if err != nil {
 		t.Fatal(err)

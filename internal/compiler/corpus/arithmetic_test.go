@@ -80,5 +80,13 @@ func TestComplexProductsStayInTheirWidth(t *testing.T) {
 		x, y := in[i.X][0], in[i.X][1]
 		out[i.X][2] = complex(product(real(x), imag(x), real(y), imag(y)))
 	}, complexesGear)
-	agree(t, complexes[complex128], complexesGear)
+	// Go's own product and quotient fuse on arm64.
+	agree(t, func(i gears.Index, in [][2]complex128, out [][4]complex128, n int) {
+		complexes(i, in, out, n)
+		x, y := in[i.X][0], in[i.X][1]
+		out[i.X][2] = complex(product(real(x), imag(x), real(y), imag(y)))
+		if x != y {
+			out[i.X][3] = gmath.ComplexDiv(x, y)
+		}
+	}, complexesGear)
 }
