@@ -9,35 +9,18 @@ import (
 	"github.com/gogears/gogears/cudaworker"
 	"github.com/gogears/gogears/gears"
 	"github.com/gogears/gogears/gears/gmath/internal/kernels"
+	"github.com/gogears/gogears/internal/compiler/difftest"
 	"github.com/gogears/gogears/internal/gputest"
 )
 
-func openDevice(t *testing.T, device gears.Device) *gears.Runtime {
-	t.Helper()
-	var options []gears.Option
-	if device == gears.GPU {
-		options = append(options, cudaworker.Required())
-	}
-	rt, err := gears.New(options...)
-	if err != nil && device == gears.CPU {
-		t.Fatal(err)
-	}
-	gputest.Need(t, err)
-	t.Cleanup(func() { rt.Close() })
-	return rt
-}
-
 func TestKernelsGiveTheSameBits(t *testing.T) {
-	for name, device := range map[string]gears.Device{"cpu": gears.CPU, "gpu": gears.GPU} {
-		t.Run(name, func(t *testing.T) {
-			rt := openDevice(t, device)
-			testKernel[float32](t, rt, device)
-			testKernel[float64](t, rt, device)
-		})
-	}
+	difftest.EachDevice(t, func(t *testing.T, s *gears.Scope, device gears.Device) {
+		testKernel[float32](t, s, device)
+		testKernel[float64](t, s, device)
+	})
 }
 
-func testKernel[T float32 | float64](t *testing.T, rt *gears.Runtime, device gears.Device) {
+func testKernel[T float32 | float64](t *testing.T, s *gears.Scope, device gears.Device) {
 	t.Helper()
 	r := rand.New(rand.NewPCG(11, 12))
 	for number, f := range functions[T]() {
@@ -51,8 +34,8 @@ func testKernel[T float32 | float64](t *testing.T, rt *gears.Runtime, device gea
 			x, y := f.arguments(r)
 			xs, ys = append(xs, x), append(ys, y)
 		}
-		out := gears.NewArray[T](rt, len(xs))
-		rt.Go(kernels.Evaluate(number, gears.FromSlice(rt, slices.Clone(xs)), gears.FromSlice(rt, slices.Clone(ys)), out).On(device))
+		out := gears.NewArray[T](s, len(xs))
+		s.Go(kernels.Evaluate(number, gears.FromSlice(s, slices.Clone(xs)), gears.FromSlice(s, slices.Clone(ys)), out).On(device))
 		results, err := out.Take(t.Context())
 		if err != nil {
 			t.Fatal(err)
@@ -71,7 +54,9 @@ func testKernel[T float32 | float64](t *testing.T, rt *gears.Runtime, device gea
 // its float64 form. A GPU does that in seconds.
 func TestEveryFloat32(t *testing.T) {
 	const chunk = 1 << 26
-	rt := openDevice(t, gears.GPU)
+	rt, err := gears.New(cudaworker.Required())
+	gputest.Need(t, err)
+	defer rt.Close()
 	x32, y32 := gears.NewArray[float32](rt, chunk), gears.NewArray[float32](rt, chunk)
 	x64, y64 := gears.NewArray[float64](rt, chunk), gears.NewArray[float64](rt, chunk)
 	for number, f := range functions[float32]() {

@@ -16,6 +16,7 @@ import (
 	"github.com/gogears/gogears/examples/bitonicsort/bitonic"
 	"github.com/gogears/gogears/examples/internal/clitest"
 	"github.com/gogears/gogears/gears"
+	"github.com/gogears/gogears/internal/compiler/difftest"
 )
 
 // A keyType converts between keys and their bits.
@@ -67,7 +68,7 @@ func (kt keyType[T]) patterns(keys []T) []uint64 {
 	return bits
 }
 
-func (kt keyType[T]) check(rt *gears.Runtime, keys []T) error {
+func (kt keyType[T]) check(rt gears.Owner, keys []T) error {
 	want := kt.patterns(keys)
 	a := gears.FromSlice(rt, keys)
 	bitonic.Sort(rt, a)
@@ -117,6 +118,27 @@ func TestLengths(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestEveryKindOfCPUCode(t *testing.T) {
+	difftest.EachCPU(t, func(t *testing.T, s *gears.Scope) {
+		for _, n := range []int{1, 17, 1000, 1024, 1025, 8192, 8207, 1 << 16, 150001} {
+			for _, atEnd := range []bool{false, true} {
+				sortFenced(t, s, integers[int32]().draw(n, 2, 1), atEnd)
+				sortFenced(t, s, integers[int64]().draw(n, 2, 1), atEnd)
+			}
+		}
+	})
+}
+
+func sortFenced[K int32 | int64](t *testing.T, s *gears.Scope, keys []K, atEnd bool) {
+	t.Helper()
+	a := difftest.Fenced(t, s, keys, atEnd)
+	bitonic.Sort(s, a)
+	slices.Sort(keys)
+	if got, err := a.Take(t.Context()); err != nil || !slices.Equal(got, keys) {
+		t.Errorf("%d keys of %T are not sorted: %v", len(keys), keys[0], err)
+	}
 }
 
 func TestInsideAGear(t *testing.T) {

@@ -13,6 +13,7 @@ import (
 	"github.com/gogears/gogears/cudaworker"
 	"github.com/gogears/gogears/examples/internal/clitest"
 	"github.com/gogears/gogears/gears"
+	"github.com/gogears/gogears/internal/compiler/difftest"
 	"github.com/gogears/gogears/internal/gputest"
 )
 
@@ -71,6 +72,22 @@ func TestOneWrongBinIsNoticed(t *testing.T) {
 	if e := worstError(image, applyDirectly(t, image, 256, 0.12501), 256, 0.125); e < 100*tolerance {
 		t.Errorf("zeroing the bins on the cutoff as well changes pixels by only %g", e)
 	}
+}
+
+func TestEveryKindOfCPUCodeGivesTheSameBits(t *testing.T) {
+	first := map[[2]int][]float32{}
+	difftest.EachCPU(t, func(t *testing.T, s *gears.Scope) {
+		for _, size := range [][2]int{{2, 2}, {64, 8}, {1024, 4}, {4, 1024}, {2048, 2}, {2, 2048}, {4096, 2}, {2, 4096}, {8192, 2}, {2, 8192}, {MaxSide, 2}, {2, MaxSide}} {
+			image := randomImage(size[0]*size[1], 3)
+			out := difftest.Fenced(t, s, image, true)
+			must(0, must(New(s, size[0], size[1], 0.3, gears.CPU)).Apply(difftest.Fenced(t, s, image, true), out))
+			got := must(out.Take(t.Context()))
+			if first[size] == nil {
+				first[size] = slices.Clone(got)
+			}
+			difftest.Equal(t, got, first[size])
+		}
+	})
 }
 
 func TestGPUGivesTheBitsOfTheCPU(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/gogears/gogears/cudaworker"
 	"github.com/gogears/gogears/gears"
+	"github.com/gogears/gogears/gears/stub"
 	"github.com/gogears/gogears/internal/gputest"
 	"github.com/gogears/gogears/internal/simcuda"
 )
@@ -20,17 +21,21 @@ var (
 )
 
 // EachCPU runs test with no GPU, once for each kind of CPU code that this machine can run.
+// The choice holds for the whole process, so the test must not be parallel.
 func EachCPU(t *testing.T, test func(*testing.T, *gears.Scope)) {
 	t.Helper()
 	rt, err := cpuRuntime()
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Run("portable", func(t *testing.T) {
-		scope := rt.NewScope(t.Context())
-		defer scope.Close()
-		test(t, scope)
-	})
+	for _, level := range stub.Levels() {
+		t.Run(level.String(), func(t *testing.T) {
+			defer stub.SetLevel(stub.SetLevel(level))
+			scope := rt.NewScope(t.Context())
+			defer scope.Close()
+			test(t, scope)
+		})
+	}
 }
 
 // EachDevice runs test as [EachCPU] does, and then on the GPU. Without one, the

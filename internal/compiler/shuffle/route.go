@@ -13,7 +13,7 @@ func route[V any](sources []V, wanted []Table, shuffle func(a, b V, t Table) V) 
 		}
 		p := planFor(f.tables)
 		if p.halves != nil {
-			own = append(own, route(own, p.halves, shuffle)...)
+			own = slices.Concat(own, route(own, p.halves, shuffle))
 		}
 		for i, s := range p.steps {
 			if results[f.members[i]] = own[s.a]; !s.table.keepsFirst() {
