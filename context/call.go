@@ -100,15 +100,24 @@ func (c *Context) declared(m *Meta) (mode Mode) {
 
 // A lineage is the identity of a gear that creates data, which outlives its
 // Context.
-type lineage struct{ parent *lineage }
+type lineage struct {
+	parent *lineage
+	top    ref // its ancestor that was spawned from outside
+}
 
-// identity may be called by the chunks of an iterator, or by siblings, at once.
-func (c *Context) identity() *lineage {
-	if c.lineage.Load() == nil {
-		l := new(lineage)
-		if c.parent != nil {
-			l.parent = c.parent.identity()
-		}
+// identity may be called by the chunks of an iterator, or by siblings, at once,
+// unless the caller says that it is alone.
+func (c *Context) identity(alone bool) *lineage {
+	if l := c.lineage.Load(); l != nil {
+		return l
+	}
+	l := &lineage{top: c.root().ref()}
+	if c.parent != nil {
+		l.parent = c.parent.identity(false)
+	}
+	if alone {
+		c.lineage.Publish(l)
+	} else {
 		c.lineage.CompareAndSwap(nil, l)
 	}
 	return c.lineage.Load()

@@ -61,6 +61,7 @@ func (s *Scope) close() error {
 // shut cancels s and all inside it, refuses what is new, and returns the scopes
 // directly inside.
 func (s *Scope) shut() (inner []*Scope) {
+	s.ending.Store(true)
 	s.cancel(ErrClosed)
 	s.mu.Lock()
 	s.closed.Store(true)

@@ -285,10 +285,10 @@ func (m *Meta) useOnHost(mode Mode, region Region) error {
 // revive records that m has been written afresh.
 func (m *Meta) revive() {
 	if m.blank.Load() {
-		m.blank.Store(false)
+		m.blank.Publish(false)
 	}
 	if m.failure.Load() != nil {
-		m.failure.Store(nil)
+		m.failure.Publish(nil)
 	}
 }
 

@@ -2,8 +2,9 @@ package context
 
 import (
 	"fmt"
-	"sync/atomic"
 	"unsafe"
+
+	"github.com/gogears/gogears/internal/release"
 )
 
 // role is what a Context stands for.
@@ -46,12 +47,12 @@ type Context struct {
 	gotos    uint8 // how many continuations led to this one, up to manyGotos
 	// pending counts the children that have not ended, or the continuation
 	// once that has been let go.
-	pending      atomic.Int32
+	pending      release.Int32
 	continuation *Context
 
 	// doomedBy is the scope, if that was flooded when the gear was linked.
 	doomedBy *Scope
-	lineage  atomic.Pointer[lineage]
+	lineage  release.Pointer[lineage]
 	refusal  error
 	name     string
 	accesses []Access
@@ -88,7 +89,7 @@ func (c *Context) clear() {
 		c.accesses, c.edges, c.accessAt = c.firstAccesses[:0], c.firstEdges[:0], nil
 	}
 	if c.lineage.Load() != nil {
-		c.lineage.Store(nil)
+		c.lineage.Publish(nil)
 	}
 	if c.refusal != nil {
 		c.refusal = nil

@@ -151,7 +151,7 @@ func (g *Graph) pass(id uint64) {
 	out.linked, g.express.open = id, false
 	g.counters.expressed.Add(int64(n))
 	out.advance(n, g.express.lent)
-	g.intake.taken.Store(id)
+	g.intake.taken.Publish(id)
 }
 
 // revoke takes the running gear of an open run into the graph. The caller holds
@@ -169,7 +169,7 @@ func (g *Graph) revoke() {
 	g.recent.add(c)
 	for _, a := range c.accesses {
 		// All that came before it has ended.
-		if o := &a.Meta.order; a.Mode.Writes() {
+		if o := a.Meta.outerOrder(); a.Mode.Writes() {
 			o.writer, o.readers = c.ref(), o.readers[:0]
 		} else {
 			o.addReader(c)

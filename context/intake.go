@@ -2,7 +2,8 @@ package context
 
 import (
 	"sync"
-	"sync/atomic"
+
+	"github.com/gogears/gogears/internal/release"
 )
 
 // The intake is a queue of outside spawns that have not been linked. A plain
@@ -48,10 +49,10 @@ type intake struct {
 	at     cursor
 	closed bool
 	// spawned is the id of the last spawn. Storing it publishes the record.
-	spawned atomic.Uint64
+	spawned release.Uint64
 	_       cacheLine
 	// taken follows outlet.linked, for those who do not hold Graph.linking.
-	taken atomic.Uint64
+	taken release.Uint64
 	_     cacheLine
 }
 
@@ -91,7 +92,7 @@ func (s *Scope) Go(gear Gear) Task {
 		in.mu.Unlock()
 		return Task{}
 	}
-	s.spawned.Add(1)
+	s.spawned.Publish(s.spawned.Load() + 1)
 	if !code.plain() || len(args) > plainArgs {
 		in.mu.Unlock()
 		return s.goNow(Gear{code, args})
@@ -113,7 +114,8 @@ func (s *Scope) Go(gear Gear) Task {
 		in.tail, at = seg.next, cursor{}
 	}
 	in.at = at
-	id := in.spawned.Add(1)
+	id := in.spawned.Load() + 1
+	in.spawned.Publish(id)
 	in.mu.Unlock()
 	g.cpus.Notify()
 	return Task{graph: g, id: id}
@@ -153,7 +155,7 @@ func (g *Graph) lockLinked(r *Runner) {
 // endLinking starts the batch and gives up g.linking. What became ready is
 // with r.
 func (g *Graph) endLinking(r *Runner) {
-	g.intake.taken.Store(g.outlet.linked)
+	g.intake.taken.Publish(g.outlet.linked)
 	g.linker.finish(r)
 	g.linking.Unlock()
 	r.drain()
@@ -208,6 +210,11 @@ func (g *Graph) Backlog() int {
 	taken := g.intake.taken.Load()
 	return int(g.intake.spawned.Load() - taken)
 }
+
+// Spawning reports whether a spawn waits to be linked, or soon may. A spawner's
+// only fence is the taking of the lock. So if this misses a spawn, that spawn's
+// [CPUs.Notify] sees all that the caller did before.
+func (g *Graph) Spawning() bool { return g.intake.mu.held.Load() || g.Backlog() > 0 }
 
 // Link links a batch from the intake, unless somebody else is linking.
 func (r *Runner) Link() bool {

@@ -3,8 +3,9 @@ package context
 import (
 	"runtime"
 	"sync"
-	"sync/atomic"
 	"time"
+
+	"github.com/gogears/gogears/internal/release"
 )
 
 // A latch is a lock for sections that are short and never block. With hundreds
@@ -14,13 +15,13 @@ import (
 // Only the first in the queue polls, so a crowd burns no more than one core, and
 // a newcomer may pass it.
 type latch struct {
-	held  atomic.Bool
+	held  release.Bool
 	queue sync.Mutex
 }
 
 func (l *latch) TryLock() bool { return !l.held.Load() && l.held.CompareAndSwap(false, true) }
 
-func (l *latch) Unlock() { l.held.Store(false) }
+func (l *latch) Unlock() { l.held.Publish(false) }
 
 func (l *latch) Lock() {
 	if !l.held.CompareAndSwap(false, true) {

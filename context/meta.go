@@ -5,27 +5,46 @@ import (
 	"reflect"
 	"sync/atomic"
 	"unsafe"
+
+	"github.com/gogears/gogears/internal/release"
 )
 
 // Meta is the record of one data gear. It is embedded in the user's typed
 // handle and must not be copied.
+//
+// Recursive programs make one for each gear, so it is kept small. What every
+// access reads comes last, beside a single value's own bytes.
 type Meta struct {
+	elem    reflect.Type
+	len     int
+	creator *lineage // the gear that created it, if one did
+	ledger  atomic.Pointer[ledger]
+
 	scope     *Scope
-	failure   atomic.Pointer[Failure]   // nil while the value is good
+	failure   release.Pointer[Failure]  // nil while the value is good
 	residence atomic.Pointer[residence] // nil while only the host is involved
 	// host is the value in host memory. It is nil until first needed if the
 	// array was made with a residence that has no host copy.
 	host unsafe.Pointer
 	// blank is set while the value is all zeros and nobody has written it, so
 	// that any memory can have it without a transfer.
-	blank atomic.Bool
+	blank release.Bool
 	array bool
-	len   int
+}
 
-	order   order    // guarded by Graph.linking
-	creator *lineage // the gear that created it, if one did
-	elem    reflect.Type
-	name    string
+// A ledger is the part of a Meta that many never need. Being apart, it also lets
+// the linker and the gears work on different cache lines.
+type ledger struct {
+	order  order // guarded by Graph.linking
+	opened bool  // the order has been set up
+	name   string
+}
+
+func (m *Meta) needLedger() *ledger {
+	if m.ledger.Load() == nil {
+		m.ledger.CompareAndSwap(nil, new(ledger))
+	}
+	return m.ledger.Load()
 }
 
 // An Origin is where a data gear is created: in a scope, and perhaps inside a
@@ -72,7 +91,7 @@ func (m *Meta) InitZeros(o Origin, elem reflect.Type, n int) {
 		m.refuse(fmt.Errorf("%w: %d elements of %d bytes pass the limit of 1 TiB", ErrExtent, n, size))
 		return
 	}
-	m.blank.Store(true)
+	m.blank.Publish(true)
 	// An array that only ever lives on a device should cost no host memory.
 	if m.scope.graph.device != nil && m.Bytes() > eagerHostBytes {
 		m.residence.Store(newResidence(m.scope, nil))
@@ -96,18 +115,31 @@ const (
 
 // MarkEmpty makes a new, all-zero data gear wait for its first writer.
 func (m *Meta) MarkEmpty() {
-	m.blank.Store(true)
-	// A gear's own data may be written by its children; see outerOrder.
-	m.order.unwritten = m.failure.CompareAndSwap(nil, unwritten) && m.creator == nil
+	m.blank.Publish(true)
+	if m.failure.Load() == nil {
+		m.failure.Publish(unwritten)
+	}
 }
 
-// outerOrder is m's order among outside spawns. If a gear created m empty and
-// left it so, it now waits for a first writer like any other. The caller holds
-// Graph.linking.
+// outerOrder is m's order among outside spawns. The caller holds Graph.linking.
 func (m *Meta) outerOrder() *order {
-	o := &m.order
+	if l := m.ledger.Load(); l != nil && l.opened && m.creator == nil {
+		return &l.order
+	}
+	return m.openOrder()
+}
+
+// openOrder counts the creator's ancestor as m's first writer. If that created m
+// empty and left it so, m now waits for a writer like any other.
+func (m *Meta) openOrder() *order {
+	l := m.needLedger()
+	o := &l.order
+	if !l.opened && m.creator != nil {
+		o.writer = m.creator.top
+	}
+	l.opened = true
 	// In this order: a writer clears the failure before it ends.
-	if m.creator != nil && !o.writer.unfinished() && m.failure.Load() == unwritten {
+	if !o.writer.unfinished() && m.failure.Load() == unwritten {
 		o.unwritten = true
 	}
 	return o
@@ -124,13 +156,13 @@ func (m *Meta) allocateHost() error {
 func (m *Meta) refuse(cause error) {
 	m.host = nil
 	f := &Failure{err: cause, final: true}
-	m.failure.Store(f)
+	m.failure.Publish(f)
 }
 
 // fail takes the value away, unless the data gear has already ended.
 func (m *Meta) fail(f *Failure) {
 	if old := m.failure.Load(); old == nil || !old.final {
-		m.failure.Store(f)
+		m.failure.Publish(f)
 	}
 }
 
@@ -159,7 +191,7 @@ func (m *Meta) end() {
 	if f := m.failure.Load(); f != nil && f.final {
 		return
 	}
-	m.failure.Store(released)
+	m.failure.Publish(released)
 	if r := m.residence.Load(); r != nil {
 		r.free()
 	}
@@ -173,10 +205,15 @@ func (m *Meta) end() {
 func (m *Meta) Scope() *Scope { return m.scope }
 
 // Name is the name that the user gave, if any.
-func (m *Meta) Name() string { return m.name }
+func (m *Meta) Name() string {
+	if l := m.ledger.Load(); l != nil {
+		return l.name
+	}
+	return ""
+}
 
 // SetName names the data gear in errors and logs.
-func (m *Meta) SetName(name string) { m.name = name }
+func (m *Meta) SetName(name string) { m.needLedger().name = name }
 
 // Len is the number of elements: 1 for a single value.
 func (m *Meta) Len() int { return m.len }
@@ -196,8 +233,8 @@ func (m *Meta) String() string {
 	switch {
 	case m.elem == nil:
 		return "a data gear that no constructor made"
-	case m.name != "":
-		return fmt.Sprintf("data gear %q (%v)", m.name, m.Type())
+	case m.Name() != "":
+		return fmt.Sprintf("data gear %q (%v)", m.Name(), m.Type())
 	case m.array:
 		return fmt.Sprintf("data gear (%v of %d)", m.Type(), m.len)
 	}

@@ -121,7 +121,8 @@ func (n *nest) link(o *offspring) error {
 
 // conclude starts what a gear left behind, or drops it if the gear failed.
 func (r *Runner) conclude(c *Context, o *offspring, f *Failure) {
-	if f == nil {
+	free := o.independent()
+	if f == nil && !free {
 		if err := r.nest.link(o); err != nil {
 			f = c.failure(err, nil)
 		}
@@ -139,24 +140,57 @@ func (r *Runner) conclude(c *Context, o *offspring, f *Failure) {
 		r.End(c)
 		return
 	}
-	// c itself counts as one more child until the others are on their way.
-	holder := c.holder()
-	holder.continuation = o.continuation
-	holder.pending.Store(int32(len(o.children)) + 1)
-	o.reset()
-	r.nest.linker.finish(r)
-	if c != holder {
-		r.End(c)
-		return
+	// No child can end before this returns, as they go no further than r.
+	holder, waits := c.holder(), len(o.children)
+	if c != holder || waits == 0 {
+		waits++ // for c itself
 	}
-	r.End(r.childEnded(c))
+	holder.continuation = o.continuation
+	holder.pending.Publish(int32(waits))
+	if free {
+		for _, child := range slices.Backward(o.children) {
+			r.ready(child)
+		}
+	} else {
+		r.nest.linker.finish(r)
+	}
+	switch {
+	case c != holder:
+		r.end(c)
+	case len(o.children) == 0:
+		r.childEnded(c)
+	}
+	if o.reset(); len(r.chores) > 0 {
+		r.drain()
+	}
 }
 
-// adopt makes the running gear the creator of m. To the outside, the gear's
-// ancestor is m's last writer.
+// independent reports whether the children are few and plainly need no edges, as
+// is usual in recursion.
+func (o *offspring) independent() bool {
+	const few = 4
+	if len(o.children) > few || len(o.orders) > 0 {
+		return false
+	}
+	for i, c := range o.children {
+		for _, a := range c.accesses {
+			if !a.Mode.Writes() && a.Meta.failure.Load() == unwritten {
+				return false
+			}
+			for _, earlier := range o.children[:i] {
+				if mode := earlier.declared(a.Meta); mode != 0 && (mode | a.Mode).Writes() {
+					return false
+				}
+			}
+		}
+	}
+	return true
+}
+
+// adopt makes the running gear the creator of m.
 func (call *Call) adopt(m *Meta) {
 	c := call.running()
-	m.creator, m.order.writer = c.holder().identity(), c.root().ref()
+	m.creator = c.holder().identity(c.Loop() == nil)
 	call.runner.left.created = append(call.runner.left.created, m)
 }
 

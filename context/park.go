@@ -107,8 +107,9 @@ func (p *parking) withdraw(c *Context) (reads int) {
 		if why.from.c != nil || why.data == nil {
 			continue
 		}
-		if _, waits := why.data.order.early[c]; waits {
-			delete(why.data.order.early, c)
+		early := why.data.outerOrder().early
+		if _, waits := early[c]; waits {
+			delete(early, c)
 			reads++
 		}
 	}

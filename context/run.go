@@ -26,7 +26,7 @@ func (r *Runner) Admit(c *Context) bool {
 func (c *Context) Cancelled() bool { return c.scope.cancelled() }
 
 // Started counts a gear whose kernel or iterator has been started.
-func (r *Runner) Started() { r.started.Add(1) }
+func (r *Runner) Started() { r.started.Publish(r.started.Load() + 1) }
 
 // obstacle returns what keeps c from running, and whether that is c's own
 // fault.
@@ -41,7 +41,7 @@ func (c *Context) obstacle() (f *Failure, own bool) {
 		switch f := a.Meta.failure.Load(); {
 		case f == nil:
 		case f == unwritten && a.Mode.Writes():
-			a.Meta.failure.Store(nil)
+			a.Meta.failure.Publish(nil)
 		case f == unwritten || f.final:
 			return c.failure(a.Meta.explain(f), nil), true
 		case a.Mode.needsValue():
@@ -90,7 +90,7 @@ func (r *Runner) Run(c *Context) {
 		r.End(c)
 		return
 	}
-	r.started.Add(1)
+	r.Started()
 	r.lo, r.hi = Index{}, Index{1, 1, 1}
 	r.finish(c, r.callBody(c))
 }
@@ -113,8 +113,16 @@ func (r *Runner) callBody(c *Context) *Failure {
 func (r *Runner) hangUp() {
 	r.call.gear = nil
 	if len(r.left.children) > 0 || r.left.continuation != nil {
-		r.call = &Call{runner: r}
+		r.newCall()
 	}
+}
+
+func (r *Runner) newCall() {
+	if len(r.calls) == 0 {
+		r.calls = make([]Call, 256)
+	}
+	r.call, r.calls = &r.calls[0], r.calls[1:]
+	r.call.runner = r
 }
 
 // finish takes over from a body that has ended.

@@ -3,6 +3,8 @@ package context
 import (
 	"sync/atomic"
 	"unsafe"
+
+	"github.com/gogears/gogears/internal/release"
 )
 
 // A Runner is one goroutine's means of starting and ending Contexts. It
@@ -19,6 +21,7 @@ type Runner struct {
 
 	// About the body that is running:
 	call    *Call
+	calls   []Call // unused ones
 	lo, hi  Index
 	left    offspring
 	aborted *Failure
@@ -33,7 +36,7 @@ type Runner struct {
 	expressGears [2]*Context
 	expressing   bool
 
-	started atomic.Int64
+	started release.Int64
 	_       cacheLine
 }
 
@@ -118,7 +121,8 @@ func (r *Runner) end(c *Context) {
 
 // childEnded returns the parent if that was all that it waited for.
 func (r *Runner) childEnded(parent *Context) *Context {
-	if parent.pending.Add(-1) > 0 {
+	// At 1, the other children have ended.
+	if parent.pending.Load() > 1 && parent.pending.Add(-1) > 0 {
 		return nil
 	}
 	next := parent.continuation
@@ -126,7 +130,7 @@ func (r *Runner) childEnded(parent *Context) *Context {
 		return parent
 	}
 	parent.continuation = nil
-	parent.pending.Store(1)
+	parent.pending.Publish(1)
 	r.ready(next)
 	return nil
 }

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+
+	"github.com/gogears/gogears/internal/release"
 )
 
 // A Scope owns some gears and data gears. Its gears use only data of its own or
@@ -19,6 +21,7 @@ type Scope struct {
 	cancel stdcontext.CancelCauseFunc
 	detach func() bool // stops following the parent's cancellation
 	mortal bool        // something other than Close can cancel it
+	ending atomic.Bool // Close is about to cancel it
 	closed atomic.Bool
 	// flooded is set when it has been cancelled and back-pressure has had to let go.
 	flooded atomic.Bool
@@ -26,8 +29,8 @@ type Scope struct {
 	cancelledWith atomic.Pointer[Failure]
 
 	_       cacheLine
-	spawned atomic.Int64 // gears spawned from outside; added to under the intake's lock
-	limit   int64        // spawned may reach this before settled is looked at again
+	spawned release.Int64 // gears spawned from outside; added to under the intake's lock
+	limit   int64         // spawned may reach this before settled is looked at again
 	_       cacheLine
 
 	// settled counts those gears that have ended or are parked. It lags
@@ -71,6 +74,7 @@ func (s *Scope) NewScope(ctx stdcontext.Context) *Scope {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.closed.Load() {
+		inner.ending.Store(true)
 		inner.cancel(ErrClosed)
 		inner.closed.Store(true)
 		return inner
@@ -99,7 +103,7 @@ func (s *Scope) encloses(inner *Scope) bool {
 // s.ctx only a moment later.
 func (s *Scope) cancelled() bool {
 	for ; s != nil; s = s.parent {
-		if s.ctx.Err() != nil {
+		if (s.mortal || s.ending.Load()) && s.ctx.Err() != nil {
 			return true
 		}
 	}

@@ -25,7 +25,7 @@ func (s *Scope) verdict(w *waiter, visit *Context) (parked bool, stuck error) {
 	}
 	// The missing writer may be among the records of another scope.
 	g.linkRecords(&w.runner, g.intake.spawned.Load())
-	g.intake.taken.Store(g.outlet.linked)
+	g.intake.taken.Publish(g.outlet.linked)
 	g.linker.finish(&w.runner)
 	if !s.isParked(visit) || !s.wakeWithin(0) {
 		w.signal()
@@ -46,7 +46,7 @@ func (s *Scope) deadlock(w *waiter, visit *Context) error {
 	if visit == nil {
 		waiting = slices.DeleteFunc(inSpawnOrder(s.parked), func(c *Context) bool { return c.role != gearRole })
 	}
-	d := diagnose(waiting, func(m *Meta) *order { return &m.order })
+	d := diagnose(waiting, (*Meta).outerOrder)
 	neighbour := false
 	for involved := range d.scopes {
 		if involved.watching && involved.cancelled() {

@@ -71,9 +71,10 @@ func (m *Meta) visit(ctx stdcontext.Context, mode Mode, mayPark bool, use func()
 	c.visitor = w
 	c.pending.Store(visitWaiting)
 	c.hold(m, mode)
+	o := m.outerOrder()
 	if mode.Writes() {
-		w.displaced.writer = m.order.writer
-		w.displaced.readers = append(w.displaced.readers[:0], m.order.readers...)
+		w.displaced.writer = o.writer
+		w.displaced.readers = append(w.displaced.readers[:0], o.readers...)
 	}
 	g.link(c, nil)
 	parked := c.blockers > 0
@@ -83,7 +84,7 @@ func (m *Meta) visit(ctx stdcontext.Context, mode Mode, mayPark bool, use func()
 	if mayPark || !parked {
 		err = s.awaitTurn(ctx, c, parked)
 	}
-	if err != nil && g.abandon(c, w, &m.order) {
+	if err != nil && g.abandon(c, w, o) {
 		return err
 	}
 	w.runner.Flush()

@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"math/bits"
 	"sync"
 	"sync/atomic"
 
@@ -8,69 +9,87 @@ import (
 )
 
 // A deque holds ready Contexts. Its owner works at the newest end, which keeps
-// its cache warm and recursion shallow; thieves take the oldest half. Every
-// operation moves a batch under one lock, which is cheaper than a lock-free
-// deque's fence for each element.
+// its cache warm and recursion shallow; thieves take the oldest half.
+//
+// The owner takes no lock. It and a thief each move their own end first and then
+// look at the other's, so when both want a Context at least one notices. The lock
+// keeps thieves apart, and settles such a clash.
 type deque struct {
-	// filled lets others look without taking the lock's cache line from the
-	// owner. It changes only when the deque becomes empty or stops being so.
-	filled atomic.Bool
-	_      cacheLine
-
 	mu     sync.Mutex
-	items  []*context.Context // from oldest on
-	oldest int
+	oldest atomic.Int64 // changed under mu
+	_      cacheLine
+	end    atomic.Int64       // one past the newest
+	ring   []*context.Context // replaced under mu; its length is a power of two
 }
 
 type cacheLine [64]byte
 
+func (d *deque) filled() bool { return d.oldest.Load() < d.end.Load() }
+
+func (d *deque) slot(i int64) **context.Context { return &d.ring[i&int64(len(d.ring)-1)] }
+
 func (d *deque) push(batch []*context.Context) {
+	end := d.end.Load()
+	// A thief may still be reading the slots just before oldest.
+	if need := int(end-d.oldest.Load()) + len(batch) + maxSteal; need > len(d.ring) {
+		d.grow(need)
+	}
+	for _, c := range batch {
+		*d.slot(end) = c
+		end++
+	}
+	d.end.Store(end)
+}
+
+func (d *deque) grow(need int) {
 	d.mu.Lock()
-	if d.oldest > len(d.items)/2 {
-		d.items = d.items[:copy(d.items, d.items[d.oldest:])]
-		d.oldest = 0
+	defer d.mu.Unlock()
+	ring := make([]*context.Context, 1<<bits.Len(uint(need)))
+	for i := d.oldest.Load(); i < d.end.Load(); i++ {
+		ring[i&int64(len(ring)-1)] = *d.slot(i)
 	}
-	d.items = append(d.items, batch...)
-	if !d.filled.Load() {
-		d.filled.Store(true)
-	}
-	d.mu.Unlock()
+	d.ring = ring
 }
 
 // popNewest returns nil if the deque is empty.
-func (d *deque) popNewest() (c *context.Context) {
-	if !d.filled.Load() {
+func (d *deque) popNewest() *context.Context {
+	if !d.filled() {
 		return nil
 	}
-	d.mu.Lock()
-	if last := len(d.items) - 1; last >= d.oldest {
-		c, d.items = d.items[last], d.items[:last]
-		d.noteEmpty()
+	last := d.end.Add(-1)
+	if d.oldest.Load() > last && !d.keep(last) {
+		return nil
 	}
-	d.mu.Unlock()
-	return c
+	return *d.slot(last)
+}
+
+// keep reports whether the thief that the owner has clashed with gave way.
+func (d *deque) keep(last int64) bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.oldest.Load() > last {
+		d.end.Store(last + 1)
+		return false
+	}
+	return true
 }
 
 // takeOldest appends up to half of the Contexts, but at least one and at most
-// limit, to into: the oldest last.
+// limit, to into: the oldest last. The limit is at most maxSteal.
 func (d *deque) takeOldest(into []*context.Context, limit int) []*context.Context {
-	if !d.filled.Load() {
+	if !d.filled() {
 		return into
 	}
 	d.mu.Lock()
-	n := min((len(d.items)-d.oldest+1)/2, limit)
-	for i := d.oldest + n - 1; i >= d.oldest; i-- {
-		into = append(into, d.items[i])
+	from := d.oldest.Load()
+	to := from
+	for agreed := false; !agreed; agreed = to == from || to <= d.end.Load() {
+		to = from + min(max(d.end.Load()-from+1, 0)/2, int64(limit))
+		d.oldest.Store(to)
 	}
-	d.oldest += n
-	d.noteEmpty()
+	for i := to - 1; i >= from; i-- {
+		into = append(into, *d.slot(i))
+	}
 	d.mu.Unlock()
 	return into
-}
-
-func (d *deque) noteEmpty() {
-	if d.oldest == len(d.items) {
-		d.items, d.oldest = d.items[:0], 0
-		d.filled.Store(false)
-	}
 }

@@ -59,7 +59,7 @@ func (w *cpu) iterate(c *context.Context) {
 	r.Leave(c)
 }
 
-func (w *cpu) othersWait() bool { return w.pool.inbox.filled.Load() || w.pool.graph.Backlog() > 0 }
+func (w *cpu) othersWait() bool { return w.pool.inbox.filled() || w.pool.graph.Backlog() > 0 }
 
 // invite brings the invitations that have been sent up to n, as far as there
 // are workers and points for them.

@@ -24,7 +24,8 @@ import (
 type Pool struct {
 	graph   *context.Graph
 	workers []*cpu
-	inbox   deque // from goroutines that are not CPU workers
+	inbox   deque      // from goroutines that are not CPU workers
+	posting sync.Mutex // makes one of those the inbox's owner
 	running sync.WaitGroup
 
 	_ cacheLine
@@ -59,7 +60,9 @@ func (p *Pool) Size() int { return len(p.workers) }
 // Submit implements [context.CPUs].
 func (p *Pool) Submit(ready []*context.Context) {
 	slices.Reverse(ready)
+	p.posting.Lock()
 	p.inbox.push(ready)
+	p.posting.Unlock()
 	p.want(len(ready))
 }
 
@@ -114,8 +117,8 @@ func (p *Pool) sleep(w *cpu) bool {
 }
 
 func (p *Pool) hasWork() bool {
-	return p.inbox.filled.Load() || p.graph.Backlog() > 0 ||
-		slices.ContainsFunc(p.workers, func(w *cpu) bool { return w.deque.filled.Load() })
+	return p.inbox.filled() || p.graph.Spawning() ||
+		slices.ContainsFunc(p.workers, func(w *cpu) bool { return w.deque.filled() })
 }
 
 // Close ends the workers, once the Graph's root scope has been closed.

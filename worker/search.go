@@ -24,7 +24,7 @@ func (w *cpu) refill() bool {
 	r.Settle()
 	// A batch is worth taking at once; a few records are left to grow.
 	switch backlog := p.graph.Backlog(); {
-	case w.pace.leased && backlog >= 2*maxStride && !p.inbox.filled.Load():
+	case w.pace.leased && backlog >= 2*maxStride && !p.inbox.filled():
 		w.takeIntake()
 		return true
 	case w.takeInbox():
@@ -99,7 +99,7 @@ func (w *cpu) search() bool {
 	return true
 }
 
-func (p *Pool) onlyIntake() bool { return !p.inbox.filled.Load() && p.graph.Backlog() > 0 }
+func (p *Pool) onlyIntake() bool { return !p.inbox.filled() && p.graph.Backlog() > 0 }
 
 // lagBehind lets a spawner of tiny gears get a batch or two ahead. Close behind,
 // the worker would pull each cache line away while it is still being written.
@@ -108,7 +108,7 @@ func (w *cpu) lagBehind(t time.Duration) time.Duration {
 	for last, limit := g.Backlog(), t+leaseTerm/5; t < limit; {
 		t = spinUntil(t + 2*pause)
 		backlog := g.Backlog()
-		if backlog <= last || backlog >= 2*context.BatchSize || w.pool.inbox.filled.Load() {
+		if backlog <= last || backlog >= 2*context.BatchSize || w.pool.inbox.filled() {
 			break
 		}
 		last = backlog

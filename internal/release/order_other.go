@@ -1,0 +1,5 @@
+//go:build !amd64 || race || purego
+
+package release
+
+const storesInOrder = false
