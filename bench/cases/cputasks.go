@@ -49,20 +49,32 @@ func gearTasks(s *trialScope, _ int, input []byte) (harness.Trial, error) {
 	}, nil
 }
 
+// A cellGraph is a graph with its cells in data gears.
+type cellGraph struct {
+	tasks  []task
+	values []cell
+}
+
+// spawnUpdates has each closure hold the graph and a number, as the peers' closures do.
 func spawnUpdates(s *gears.Scope, tasks []task, values []cell) {
+	g := &cellGraph{tasks, values}
 	var room [4]gears.Arg
 	for id := range tasks {
-		t := &tasks[id]
 		s.Go(gears.Func("update", func(c *gears.Context) error {
-			out := values[t.out].Write(c)
-			value := *out
-			for _, in := range t.in[:t.ins] {
-				value = mix(value, values[in].Read(c))
-			}
-			*out = t.finish(value, id)
+			g.update(c, id)
 			return nil
-		}, t.accesses(room[:0], values)...))
+		}, tasks[id].accesses(room[:0], values)...))
 	}
+}
+
+func (g *cellGraph) update(c *gears.Context, id int) {
+	t := &g.tasks[id]
+	out := g.values[t.out].Write(c)
+	value := *out
+	for _, in := range t.in[:t.ins] {
+		value = mix(value, g.values[in].Read(c))
+	}
+	*out = t.finish(value, id)
 }
 
 func (t *task) accesses(args []gears.Arg, values []cell) []gears.Arg {
