@@ -47,6 +47,38 @@ func (call *Call) Args() []Arg { return call.running().Args() }
 
 // Read returns the host copy of m, for reading.
 func (call *Call) Read(m *Meta) unsafe.Pointer {
+	if call.plainly(m, InOut) {
+		return m.host
+	}
+	return call.read(m)
+}
+
+// Write returns the host copy of m, which becomes the only one.
+func (call *Call) Write(m *Meta) unsafe.Pointer {
+	if call.plainly(m, Out) {
+		if m.blank.Load() {
+			m.blank.Publish(false)
+		}
+		return m.host
+	}
+	return call.write(m)
+}
+
+// plainly reports whether the gear has few accesses, has declared m in one of
+// the modes, and the value is good and has never left the host.
+func (call *Call) plainly(m *Meta, modes Mode) bool {
+	if call.gear == nil || len(call.gear.accesses) > fewAccesses {
+		return false
+	}
+	for _, a := range call.gear.accesses {
+		if a.Meta == m {
+			return a.Mode&modes != 0 && m.failure.Load() == nil && m.residence.Load() == nil
+		}
+	}
+	return false
+}
+
+func (call *Call) read(m *Meta) unsafe.Pointer {
 	if call.running().modeOf(m) == 0 {
 		call.abort(fmt.Errorf("%w: it reads %v; add its In() to the gear's arguments", ErrUndeclared, m))
 	}
@@ -56,8 +88,7 @@ func (call *Call) Read(m *Meta) unsafe.Pointer {
 	return m.host
 }
 
-// Write returns the host copy of m, which becomes the only one.
-func (call *Call) Write(m *Meta) unsafe.Pointer {
+func (call *Call) write(m *Meta) unsafe.Pointer {
 	mode := call.running().modeOf(m)
 	if !mode.Writes() {
 		call.abort(fmt.Errorf("%w: it writes %v; pass its Out() or InOut() to the gear", ErrUndeclared, m))

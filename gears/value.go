@@ -37,6 +37,25 @@ func (d *Value[T]) Named(name string) *Value[T] {
 	return d
 }
 
+// In declares that a gear reads the value.
+func (d *Value[T]) In() Arg { return d.arg(meta.In) }
+
+// Out declares that a gear overwrites the value. The old one may have failed, and
+// what the gear finds in its place is unspecified.
+func (d *Value[T]) Out() Arg { return d.arg(meta.Out) }
+
+// InOut declares that a gear reads and writes the value.
+func (d *Value[T]) InOut() Arg { return d.arg(meta.InOut) }
+
+// arg does not touch d. The compiler's own test for nil would load from it, and take
+// the cache line from the worker that is writing the value.
+func (d *Value[T]) arg(mode meta.Mode) Arg {
+	if d == nil {
+		panic("gears: a nil *Value is given to a gear")
+	}
+	return Arg{Meta: &d.meta, Mode: mode}
+}
+
 // Read returns the value to a body.
 func (d *Value[T]) Read(c *Context) T { return *(*T)(c.call().Read(&d.meta)) }
 
