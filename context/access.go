@@ -14,6 +14,8 @@ const (
 	// counted reads the value on the host to size the iterator, wherever the
 	// gear itself runs.
 	counted
+	// wholly marks a read from outside of every element.
+	wholly
 
 	// InOut updates the value.
 	InOut = In | Out

@@ -102,6 +102,7 @@ func (call *Call) write(m *Meta) unsafe.Pointer {
 // bring makes the transfer, if one is needed, at the moment that the body asks
 // for the data. So a gear that only hands data on to GPU children moves none.
 func (call *Call) bring(m *Meta, mode Mode) {
+	m.noteReader(call.gear, mode)
 	if err := m.useOnHost(mode, m.whole()); err != nil {
 		call.abort(err)
 	}

@@ -91,7 +91,7 @@ func (ch *Chain) count(c *Context) {
 	}
 	ch.candidates = append(ch.candidates, candidate{c: c, edges: 1})
 	// A goroutine that waits for a member's result should not wait for more.
-	ch.closed = len(ch.candidates) == maxCandidates || c.role == visitRole && c.accesses[0].Mode == In
+	ch.closed = len(ch.candidates) == maxCandidates || c.role == visitRole && !c.accesses[0].Mode.Writes()
 }
 
 // earliestFree returns a candidate that awaits nothing outside the chain.
@@ -114,31 +114,54 @@ func (ch *Chain) fits(c *Context) bool {
 	return !slices.ContainsFunc(ch.Gears, func(member *Context) bool { return !Fusable(member, c) }) && c.size() == nil
 }
 
-// Needs has a bit for each member whose output member i takes as an input.
-func (ch *Chain) Needs(i int) (members uint32) {
+// needs has a bit for each member whose output member i takes as an input.
+func (ch *Chain) needs(i int) (members uint32) {
 	for _, a := range ch.Gears[i].accesses {
-		for writer := i - 1; writer >= 0 && a.Mode.needsValue(); writer-- {
-			if ch.Gears[writer].declared(a.Meta).Writes() {
-				members |= 1 << writer
-				break
-			}
+		if writer := ch.lastWriter(a.Meta, i); writer >= 0 && a.Mode.needsValue() {
+			members |= 1 << writer
 		}
 	}
 	return members
 }
 
-// Data yields each data gear that the members' kernels use, once, with the mode
-// of the first to use it and whether any writes it.
-func (ch *Chain) Data(yield func(first Access, written bool) bool) {
+// data yields the first access to each data gear that the members' kernels use.
+func (ch *Chain) data(yield func(Access) bool) {
 	for i, c := range ch.Gears {
 		for _, a := range c.accesses {
 			uses := func(member *Context) bool { return member.declared(a.Meta)&InOut != 0 }
-			writes := func(member *Context) bool { return member.declared(a.Meta).Writes() }
-			if a.OnDevice() && !slices.ContainsFunc(ch.Gears[:i], uses) && !yield(a, slices.ContainsFunc(ch.Gears[i:], writes)) {
+			if a.OnDevice() && !slices.ContainsFunc(ch.Gears[:i], uses) && !yield(a) {
 				return
 			}
 		}
 	}
+}
+
+// lastWriter returns the last of the first n members that writes m, or -1.
+func (ch *Chain) lastWriter(m *Meta, n int) int {
+	for n--; n >= 0 && !ch.Gears[n].declared(m).Writes(); {
+		n--
+	}
+	return n
+}
+
+// runAhead leaves a member nothing to do in its turn but to end.
+func (c *Context) runAhead() {
+	loop := &c.detail.loop
+	loop.ahead = true
+	loop.Claimed.Store(int64(loop.Points))
+}
+
+// RanAhead is for a gear that has just been admitted. It reports whether its work
+// was done with a chain, and if so how that failed, or else makes its outputs good:
+// an earlier member may have failed them since.
+func (c *Context) RanAhead() (ran bool, f *Failure) {
+	loop := &c.detail.loop
+	for _, a := range c.accesses {
+		if loop.ahead && loop.failure == nil && a.Mode.Writes() {
+			a.Meta.revive()
+		}
+	}
+	return loop.ahead, loop.failure
 }
 
 // awaited reports whether a goroutine waits for something in s.

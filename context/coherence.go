@@ -19,6 +19,10 @@ type Memory interface {
 	Zero(address uint64, bytes int) error
 	Upload(address uint64, src []byte) error
 	Download(dst []byte, address uint64) error
+	// Lock readies host memory for fast transfers until Unlock, and reports
+	// whether it did.
+	Lock(host []byte) bool
+	Unlock(host []byte)
 	// Err is not nil once the device, and all that it held, is lost.
 	Err() error
 }
@@ -61,7 +65,9 @@ type residence struct {
 	bytes    int                // of each replica that has an address
 	meta     weak.Pointer[Meta] // set with bytes
 	claim    *claim
-	listed   bool // in scope.residences, with a cleanup set
+	locking  locking
+	reader   string // the gear whose body last had the value brought to the host
+	listed   bool   // in scope.residences, with a cleanup set
 	cleanup  runtime.Cleanup
 	freed    bool
 }
@@ -110,6 +116,7 @@ func (r *residence) free() {
 	r.listed = false
 	r.cleanup.Stop()
 	g := r.scope.graph
+	r.locking.end()
 	for p := range r.replicas {
 		if address := r.replicas[p].address; address != 0 {
 			g.memories[p].Free(address, r.bytes)
@@ -196,6 +203,7 @@ func (r *residence) upload(m *Meta, p Place, gap Region) error {
 	if err := r.fetch(m, hostPlace, gap); err != nil {
 		return err
 	}
+	r.locking.note(m, p, gap)
 	g, start := r.scope.graph, time.Now()
 	err := g.memories[p].Upload(r.replicas[p].address+uint64(gap.Lo), m.hostBytes(gap))
 	if err == nil {
@@ -213,6 +221,7 @@ func (r *residence) download(m *Meta, gap Region) (Region, error) {
 		if !found {
 			continue
 		}
+		r.locking.note(m, Place(p), part)
 		if err = g.memories[p].Download(m.hostBytes(part), r.replicas[p].address+uint64(part.Lo)); err == nil {
 			g.counters.downloads.add(g, "download", m, part, start)
 			return part, nil

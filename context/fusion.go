@@ -6,9 +6,8 @@ package context
 // changes: each member stores its results, and ends in its own turn.
 type fusion struct {
 	next  *Context // the member after this one
-	needs uint32   // see [Chain.Needs]
+	needs uint32   // see [Chain.needs]
 	tile  int      // points; set in the first member
-	ahead bool     // it is a follower, and so has run before its admission
 }
 
 const (
@@ -25,7 +24,7 @@ const (
 // the caller goes on to Fuse, and then EndFusion.
 func (r *Runner) BeginFusion(c *Context) (bytes int) {
 	loop := &c.detail.loop
-	if loop.Points < minFused || loop.fusion.ahead || !r.chain.Begin(c) {
+	if loop.Points < minFused || loop.ahead || !r.chain.Begin(c) {
 		return 0
 	}
 	for _, a := range c.accesses {
@@ -63,13 +62,12 @@ func (r *Runner) EndFusion() {
 		return
 	}
 	for i, c := range ch.Gears[1:] {
-		loop := &c.detail.loop
-		loop.Claimed.Store(int64(loop.Points))
-		loop.fusion = fusion{needs: ch.Needs(i + 1), ahead: true}
+		c.runAhead()
+		c.detail.loop.fusion.needs = ch.needs(i + 1)
 		ch.Gears[i].detail.loop.fusion.next = c
 	}
 	pointBytes := 1
-	for a := range ch.Data {
+	for a := range ch.data {
 		pointBytes += a.Meta.elementBytes()
 	}
 	ch.Gears[0].detail.loop.fusion.tile = max(tileBytes/pointBytes/minTile, 1) * minTile
@@ -105,15 +103,5 @@ func (r *Runner) runFused(first *Context, lo, hi int) {
 			}
 		}
 		lo += count
-	}
-}
-
-// succeeded records that a gear which ran ahead of its turn has written its
-// outputs. An earlier member may have failed them since.
-func (c *Context) succeeded() {
-	for _, a := range c.accesses {
-		if a.Mode.Writes() {
-			a.Meta.revive()
-		}
 	}
 }

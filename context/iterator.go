@@ -75,6 +75,7 @@ type Loop struct {
 
 	extent Index
 	fusion fusion
+	ahead  bool // it has run with a [Chain], before its turn
 
 	mu       sync.Mutex
 	failure  *Failure // that of the lowest chunk, as in a sequential run
@@ -175,8 +176,8 @@ func (r *Runner) Leave(c *Context) {
 	if loop.Members.Add(-1) > 0 {
 		return
 	}
-	if loop.fusion.ahead && loop.failure == nil {
-		c.succeeded()
+	if loop.ahead {
+		c.RanAhead()
 	}
 	slices.SortFunc(loop.broods, func(a, b brood) int { return a.at.compare(b.at) })
 	var all offspring

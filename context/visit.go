@@ -146,7 +146,11 @@ func (m *Meta) Wait(ctx stdcontext.Context) error {
 
 // Read has use read the region in host memory.
 func (m *Meta) Read(ctx stdcontext.Context, region Region, use func(host unsafe.Pointer)) error {
-	return m.visit(ctx, In, true, func() error { return m.lend(In, region, use) })
+	mode := In
+	if m.scope != nil && region == m.whole() {
+		mode |= wholly
+	}
+	return m.visit(ctx, mode, true, func() error { return m.lend(In, region, use) })
 }
 
 // Write has fill overwrite the region in host memory.
@@ -168,7 +172,7 @@ func (m *Meta) Take(ctx stdcontext.Context, use func(host unsafe.Pointer)) error
 			return err
 		}
 	}
-	return m.visit(ctx, InOut, true, func() error {
+	return m.visit(ctx, InOut|wholly, true, func() error {
 		err := m.lend(In, m.whole(), use)
 		if err == nil {
 			m.end()

@@ -17,10 +17,11 @@ const ordinal = 0
 
 // device is one GPU as a worker. Its parts:
 //
-//   - memory.go and staging.go are its [context.Memory], for any goroutine;
+//   - memory.go and transfer.go are its [context.Memory], for any goroutine;
 //   - loop.go is the one thread that launches kernels, in flights (flight.go)
 //     on a few streams (stream.go, convoy.go);
-//   - prepare.go does what would hold that thread up: transfers and compiling.
+//   - prepare.go does what would hold that thread up: transfers and compiling;
+//   - streaming.go runs element-wise kernels while their data is on the bus.
 type device struct {
 	driver     cuda.Driver
 	context    cuda.Context
@@ -30,6 +31,7 @@ type device struct {
 
 	memory  memory
 	staging staging
+	locked  locked
 	modules modules
 	loop    loop
 
@@ -42,6 +44,7 @@ type device struct {
 
 func open(settings cuda.Settings) (worker.Device, error) {
 	d := new(device)
+	d.loop.streamer.leastBytes = cmp.Or(settings.StreamBytes, streamBytes)
 	if err := d.open(settings); err != nil {
 		return nil, fmt.Errorf("%w: %w", context.ErrNoGPU, err)
 	}

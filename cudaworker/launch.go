@@ -59,14 +59,7 @@ func (l *loop) launchSlices(f *flight, s *stream, fn *function, g *geometry) err
 		return err
 	}
 	args := f.gear.Args()
-	words := l.launcher.words[:0]
-	for i := range args {
-		if m := args[i].Meta; m != nil {
-			words = append(words, m.Address(l.place))
-		} else {
-			words = append(words, args[i].Word)
-		}
-	}
+	words := appendArgs(l.launcher.words[:0], f.gear, l.place)
 	launch := &l.launcher.launch
 	launch.Function, launch.Stream = fn.handle, s.handle
 	launch.Block, launch.Shared = sides(g.block), uint32(f.kernel.SharedBytes)
@@ -82,21 +75,41 @@ func (l *loop) launchSlices(f *flight, s *stream, fn *function, g *geometry) err
 	return nil
 }
 
+func appendArgs(words []uint64, c *context.Context, p context.Place) []uint64 {
+	for _, arg := range c.Args() {
+		if arg.Meta != nil {
+			arg.Word = arg.Meta.Address(p)
+		}
+		words = append(words, arg.Word)
+	}
+	return words
+}
+
+// appendRange adds the indices that some blocks cover, if the extent starts at origin.
+func (g *geometry) appendRange(words []uint64, origin, first, size [3]int) []uint64 {
+	for axis := range first {
+		words = append(words, uint64(origin[axis]+first[axis]*g.tile[axis]))
+	}
+	for axis := range first {
+		words = append(words, uint64(origin[axis]+min((first[axis]+size[axis])*g.tile[axis], g.extent[axis])))
+	}
+	return words
+}
+
+// appendWords adds where a generated kernel reports a failure, and learns of others.
+func (fs *faults) appendWords(words []uint64, f *flight) []uint64 {
+	var producers [worker.Producers]uint64
+	for i, p := range f.producers {
+		producers[i] = fs.word(p)
+	}
+	return append(append(words, fs.word(f), fs.record(f)), producers[:]...)
+}
+
 // appendHidden adds the parameters that follow the gear's own.
 func (l *loop) appendHidden(words []uint64, f *flight, fn *function, g *geometry, first, size [3]int) []uint64 {
-	switch faults := &l.launcher.faults; {
+	switch {
 	case f.kernel.Generated != nil:
-		for axis := range first {
-			words = append(words, uint64(first[axis]*g.tile[axis]))
-		}
-		for axis := range first {
-			words = append(words, uint64(min((first[axis]+size[axis])*g.tile[axis], g.extent[axis])))
-		}
-		var producers [worker.Producers]uint64
-		for i, p := range f.producers {
-			producers[i] = faults.word(p)
-		}
-		words = append(append(words, faults.word(f), faults.record(f)), producers[:]...)
+		words = l.launcher.faults.appendWords(g.appendRange(words, [3]int{}, first, size), f)
 	case fn.entry.Sliced:
 		for _, n := range [...]int{first[0], first[1], first[2], g.grid[0], g.grid[1], g.grid[2]} {
 			words = append(words, uint64(n))

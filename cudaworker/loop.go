@@ -35,6 +35,7 @@ type loop struct {
 	flights   flights
 	streams   [context.Streams]stream
 	launcher  launcher
+	streamer  streamer
 }
 
 const (
@@ -111,6 +112,8 @@ func (l *loop) readMail() {
 	for _, j := range l.taken {
 		if j.prepared {
 			l.preparing.running--
+		} else if j.streamed {
+			l.streamed()
 		}
 		l.ready.push(j)
 	}

@@ -4,7 +4,6 @@ import (
 	"errors"
 
 	"github.com/gogears/gogears/context"
-	"github.com/gogears/gogears/worker"
 )
 
 // preparing is the jobs that lack data or compiled code. Each is seen to on a
@@ -27,7 +26,10 @@ const (
 // attempt launches an admitted gear if it can be, and otherwise makes it wait.
 func (l *loop) attempt(j job) error {
 	c := j.gear
-	k, _ := c.Kernel().(*worker.Kernel)
+	k := kernelOf(c)
+	if l.endStreamed(c) {
+		return nil
+	}
 	if err := l.Err(); err != nil {
 		return err
 	}
@@ -42,6 +44,10 @@ func (l *loop) attempt(j job) error {
 	if idle {
 		l.runner.Started()
 		l.skip(c)
+		return nil
+	}
+
+	if l.stream(j) {
 		return nil
 	}
 
@@ -137,9 +143,8 @@ func (d *device) prepare(j job) {
 		return
 	}
 	if j.function == nil {
-		k, _ := j.gear.Kernel().(*worker.Kernel)
 		j.err = d.use(func() (err error) {
-			j.function, err = d.load(k, j.key.sliced)
+			j.function, err = d.load(kernelOf(j.gear), j.key.sliced)
 			return err
 		})
 		if j.err != nil {

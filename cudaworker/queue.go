@@ -4,8 +4,9 @@ import "github.com/gogears/gogears/context"
 
 // A job is a submitted gear that has not been launched.
 type job struct {
-	gear *context.Context
-	rank uint64
+	gear     *context.Context
+	rank     uint64
+	streamed bool // or at least that was tried
 
 	// What prepare found:
 	prepared bool

@@ -141,7 +141,7 @@ func (l *loop) order(s *stream, needs *positions) {
 }
 
 func (l *loop) destroy() error {
-	errs := []error{l.launcher.faults.destroy(l.device)}
+	errs := []error{l.launcher.faults.destroy(l.device), l.streamer.faults.destroy(l.device)}
 	for i := range l.streams {
 		s := &l.streams[i]
 		for _, m := range s.marks {

@@ -115,7 +115,7 @@ func (a *Array[T]) CopyTo(ctx context.Context, dst []T, offset int) error {
 	if err != nil {
 		return err
 	}
-	return a.meta.Read(ctx, region, func(host unsafe.Pointer) { copy(dst, a.at(host)[offset:]) })
+	return a.meta.Read(ctx, region, func(host unsafe.Pointer) { meta.Copy(dst, a.at(host)[offset:]) })
 }
 
 // CopyFrom replaces the len(src) elements from offset on, once the gears spawned
@@ -126,7 +126,7 @@ func (a *Array[T]) CopyFrom(ctx context.Context, src []T, offset int) error {
 	if err != nil {
 		return err
 	}
-	return a.store(ctx, region, func(host unsafe.Pointer) { copy(a.at(host)[offset:], src) }, func() func(unsafe.Pointer) {
+	return a.store(ctx, region, func(host unsafe.Pointer) { meta.Copy(a.at(host)[offset:], src) }, func() func(unsafe.Pointer) {
 		kept := slices.Clone(src)
 		return func(host unsafe.Pointer) { copy(a.at(host)[offset:], kept) }
 	})

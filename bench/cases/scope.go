@@ -33,8 +33,7 @@ var needsGPU = sync.OnceValue(func() error {
 // A trialScope owns the gears of one trial of our side.
 type trialScope struct {
 	*gears.Scope
-	// roundTrip is the size of the one upload and the one download that a run may make.
-	// At zero it may move nothing.
+	// roundTrip is the bytes that a run moves each way.
 	roundTrip int64
 }
 
@@ -78,14 +77,9 @@ func (open setup) on(shared func() (*gears.Runtime, error)) harness.Opener {
 func (s *trialScope) wait() error { return s.Wait(context.Background()) }
 
 func (s *trialScope) checkTransfers(before, after gears.Stats) error {
-	type traffic struct{ Uploads, UploadBytes, Downloads, DownloadBytes int64 }
-	got := traffic{
-		after.Uploads - before.Uploads, after.UploadBytes - before.UploadBytes,
-		after.Downloads - before.Downloads, after.DownloadBytes - before.DownloadBytes,
-	}
-	count := min(s.roundTrip, 1)
-	if want := (traffic{count, s.roundTrip, count, s.roundTrip}); got != want {
-		return fmt.Errorf("a run moved %+v, want %+v", got, want)
+	up, down := after.UploadBytes-before.UploadBytes, after.DownloadBytes-before.DownloadBytes
+	if up != s.roundTrip || down != s.roundTrip {
+		return fmt.Errorf("a run moved %d bytes up and %d down, want %d each way", up, down, s.roundTrip)
 	}
 	return nil
 }
@@ -137,4 +131,46 @@ func (work keyWork) inSlice(s *trialScope, size int, input []byte) (harness.Tria
 func (work keyWork) host(s *trialScope, size int, input []byte) (harness.Trial, error) {
 	s.roundTrip = int64(len(input))
 	return work.inSlice(s, size, input)
+}
+
+// reused times the work on an array that lives on, from its host memory back to there,
+// where a gear reads it.
+func (work keyWork) reused(s *trialScope, size int, input []byte) (harness.Trial, error) {
+	s.roundTrip = int64(len(input))
+	keys := gears.NewArray[int32](s, size)
+	return settledIn(s, harness.Trial{
+		Reset: func() error { return keys.CopyFrom(context.Background(), harness.Values[int32](input), 0) },
+		Start: func() error {
+			work(s, keys)
+			s.Go(gears.Func("read", func(c *gears.Context) error { keys.Read(c); return nil }, keys.In()))
+			return nil
+		},
+		Result: resultOf(keys),
+	})
+}
+
+// copied is reused from and to an ordinary slice, which costs a copy each way.
+func (work keyWork) copied(s *trialScope, size int, input []byte) (harness.Trial, error) {
+	s.roundTrip = int64(len(input))
+	keys, result := gears.NewArray[int32](s, size), make([]int32, size)
+	return settledIn(s, harness.Trial{
+		Start: func() error {
+			err := keys.CopyFrom(context.Background(), harness.Values[int32](input), 0)
+			work(s, keys)
+			return errors.Join(err, keys.CopyTo(context.Background(), result, 0))
+		},
+		Result: func() ([]byte, error) { return harness.Bytes(result), nil },
+	})
+}
+
+// settledIn runs a trial until the runtime has seen that its data is reused, as the
+// peers page-lock theirs beforehand.
+func settledIn(s *trialScope, trial harness.Trial) (_ harness.Trial, err error) {
+	for range 2 {
+		if trial.Reset != nil {
+			err = errors.Join(err, trial.Reset())
+		}
+		err = errors.Join(err, trial.Start(), s.wait())
+	}
+	return trial, err
 }

@@ -33,11 +33,16 @@ func twiceCases() []harness.Case {
 		Sizes: []int{1 << 27}, Sweep: arraySweep,
 		Problem: twiceProblem, Ours: onGPU(twiceWork.host),
 		Peers: []harness.Peer{
-			{Name: "cuda-pageable", Target: 2.5, Program: cuda},
+			{Name: "cuda-pageable", Target: 4, Program: cuda},
 			{Name: "cuda-pinned", Program: cuda},
 		},
 	})
-	return append(withBackToBack(resident), host)
+	overlapped := harness.Peer{Name: "cuda-pinned-overlapped", Target: 0.85, Modes: []string{"8-slabs", "32-slabs", "128-slabs"}, Program: cuda}
+	reused := host
+	reused.Name, reused.Ours, reused.Peers = host.Name+"/reused", onGPU(twiceWork.reused), []harness.Peer{overlapped}
+	copied := listed(host, "copied")
+	copied.Ours, copied.Peers = onGPU(twiceWork.copied), copied.Peers[:1]
+	return append(withBackToBack(resident), host, reused, copied)
 }
 
 func twiceProblem(n, calls int) harness.Problem {

@@ -26,6 +26,38 @@ struct Twice {
   size_t n;
 };
 
+// Overlapped is the limit of the bus: slabs of page-locked memory go up, are doubled and come
+// down on several streams, so that both directions are busy at once.
+struct Overlapped : RoundTrip<Twice> {
+  Overlapped(const Job& job, size_t slabs) : RoundTrip(job, Memory::pinned), slab(blocks(job.size, 1024 * slabs) * size_t(1024)) {
+    for (cudaStream_t& stream : streams) check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+    slab = std::max(slab, size_t(1) << 16);
+  }
+
+  ~Overlapped() override {
+    for (cudaStream_t stream : streams) cudaStreamDestroy(stream);
+  }
+
+  void start() override {
+    int* values = reinterpret_cast<int*>(host);
+    for (size_t at = 0; at < keys.size(); at += slab) {
+      cudaStream_t stream = streams[at / slab % std::size(streams)];
+      size_t n = std::min(slab, keys.size() - at);
+      check(cudaMemcpyAsync(keys + at, values + at, n * sizeof(int), cudaMemcpyHostToDevice, stream));
+      twice<<<blocks(n, 4 * block), block, 0, stream>>>(keys + at, n);
+      check(cudaMemcpyAsync(values + at, keys + at, n * sizeof(int), cudaMemcpyDeviceToHost, stream));
+    }
+  }
+
+  void wait() override {
+    check(cudaGetLastError());
+    check(cudaDeviceSynchronize());
+  }
+
+  size_t slab;
+  cudaStream_t streams[4];
+};
+
 __device__ float4 load4(const float* p) { return *reinterpret_cast<const float4*>(p); }
 __device__ void store4(float* p, float4 v) { *reinterpret_cast<float4*>(p) = v; }
 
@@ -166,6 +198,9 @@ int main() {
       {"twice-resident/cuda", entry<Resident<Twice>>()},
       {"twice-host/cuda-pageable", entry<RoundTrip<Twice>>(Memory::pageable)},
       {"twice-host/cuda-pinned", entry<RoundTrip<Twice>>(Memory::pinned)},
+      {"twice-host/cuda-pinned-overlapped/8-slabs", entry<Overlapped>(size_t(8))},
+      {"twice-host/cuda-pinned-overlapped/32-slabs", entry<Overlapped>(size_t(32))},
+      {"twice-host/cuda-pinned-overlapped/128-slabs", entry<Overlapped>(size_t(128))},
       {"saxpy/cuda", entry<Saxpy>()},
       {"blackscholes/cuda", entry<BlackScholes<false>>()},
       {"blackscholes/cuda-fast-math", entry<BlackScholes<true>>()},

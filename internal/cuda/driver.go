@@ -86,7 +86,10 @@ type Driver interface {
 	// AllocHost returns page-locked memory, which kernels can also address.
 	AllocHost(bytes uint64) (unsafe.Pointer, error)
 	FreeHost(unsafe.Pointer) error
-	// Upload and Download queue a copy from or to memory given by AllocHost.
+	// LockHost page-locks the caller's memory in place, until UnlockHost.
+	LockHost(p unsafe.Pointer, bytes uint64) error
+	UnlockHost(unsafe.Pointer) error
+	// Upload and Download queue a copy from or to page-locked memory.
 	Upload(dst Pointer, src unsafe.Pointer, bytes uint64, s Stream) error
 	Download(dst unsafe.Pointer, src Pointer, bytes uint64, s Stream) error
 
@@ -110,4 +113,6 @@ type Driver interface {
 type Settings struct {
 	// Load finds the driver.
 	Load func() (Driver, error)
+	// StreamBytes lets a test have smaller data streamed, in smaller slabs.
+	StreamBytes int
 }

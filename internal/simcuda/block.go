@@ -19,13 +19,14 @@ const (
 
 // A block is one allocation, on the device or page-locked.
 type block struct {
-	address uint64
-	data    []byte
-	host    bool
-	freeing bool // Free has been called, though its stream may not have got there
-	freed   bool
-	writers int // downloads into it that are queued
-	uses    []use
+	address  uint64
+	data     []byte
+	host     bool
+	borrowed bool // the memory is the caller's, locked in place
+	freeing  bool // Free has been called, though its stream may not have got there
+	freed    bool
+	writers  int // downloads into it that are queued
+	uses     []use
 }
 
 // A use is an operation's access to bytes lo to hi of a block.
@@ -78,8 +79,9 @@ func (a *addressSpace) remove(b *block) {
 	if i, found := a.search(b.address); found {
 		a.blocks = slices.Delete(a.blocks, i, i+1)
 	}
-	b.freed = true
-	b.poison()
+	if b.freed = true; !b.borrowed {
+		b.poison()
+	}
 }
 
 func (b *block) poison() {

@@ -2,6 +2,7 @@ package simcuda
 
 import (
 	"hash/crc32"
+	"slices"
 	"unsafe"
 
 	"github.com/gogears/gogears/internal/cuda"
@@ -109,18 +110,40 @@ func (d *Device) AllocHost(bytes uint64) (p unsafe.Pointer, err error) {
 }
 
 // FreeHost must come after the host has seen every use end.
-func (d *Device) FreeHost(p unsafe.Pointer) error {
-	return d.call("FreeHost", frees, func() error {
+func (d *Device) FreeHost(p unsafe.Pointer) error { return d.freeHost("FreeHost", p, false) }
+
+func (d *Device) freeHost(method string, p unsafe.Pointer, borrowed bool) error {
+	return d.call(method, frees, func() error {
 		b, err := d.startFree(uint64(uintptr(p)), true)
 		if err != nil {
 			return err
 		}
-		d.touch(&operation{name: "FreeHost", clock: d.hostClock, number: 1}, b.whole(), true)
+		if b.borrowed != borrowed {
+			return d.violate(cuda.InvalidValue, "%s is given the other kind of page-locked memory", method)
+		}
+		d.touch(&operation{name: method, clock: d.hostClock, number: 1}, b.whole(), true)
 		d.memory.hostBytes -= uint64(len(b.data))
 		d.memory.remove(b)
 		return nil
 	})
 }
+
+// LockHost refuses memory that overlaps what is page-locked already.
+func (d *Device) LockHost(p unsafe.Pointer, bytes uint64) error {
+	return d.call("LockHost", 0, func() error {
+		b := &block{address: uint64(uintptr(p)), data: unsafe.Slice((*byte)(p), bytes), host: true, borrowed: true}
+		at, _ := d.memory.search(b.address)
+		if d.memory.holding(b.address) != nil || at < len(d.memory.blocks) && d.memory.blocks[at].address < b.address+bytes {
+			return d.violate(cuda.InvalidValue, "%#x is page-locked twice", b.address)
+		}
+		d.memory.blocks = slices.Insert(d.memory.blocks, at, b)
+		d.memory.hostBytes += bytes
+		return nil
+	})
+}
+
+// UnlockHost must come after the host has seen every use end.
+func (d *Device) UnlockHost(p unsafe.Pointer) error { return d.freeHost("UnlockHost", p, true) }
 
 // copyCall checks both ends of a copy, and queues what prepare returns.
 func (d *Device) copyCall(method string, device cuda.Pointer, host unsafe.Pointer, bytes uint64, s cuda.Stream,

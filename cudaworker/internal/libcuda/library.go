@@ -52,6 +52,8 @@ const (
 	cuMemFreeAsync
 	cuMemsetD8Async
 	cuMemHostAlloc
+	cuMemHostRegister
+	cuMemHostUnregister
 	cuMemFreeHost
 	cuMemcpyHtoDAsync
 	cuMemcpyDtoHAsync
@@ -102,6 +104,8 @@ var names = [symbols]string{
 	cuMemFreeAsync:            "cuMemFreeAsync",
 	cuMemsetD8Async:           "cuMemsetD8Async",
 	cuMemHostAlloc:            "cuMemHostAlloc",
+	cuMemHostRegister:         "cuMemHostRegister_v2",
+	cuMemHostUnregister:       "cuMemHostUnregister",
 	cuMemFreeHost:             "cuMemFreeHost",
 	cuMemcpyHtoDAsync:         "cuMemcpyHtoDAsync_v2",
 	cuMemcpyDtoHAsync:         "cuMemcpyDtoHAsync_v2",

@@ -64,7 +64,14 @@ func (d *driver) AllocHost(bytes uint64) (unsafe.Pointer, error) {
 
 func (d *driver) FreeHost(p unsafe.Pointer) error { return d.call(cuMemFreeHost, uintptr(p)) }
 
-// Upload and Download pin nothing: their host memory is the driver's, not Go's.
+// LockHost leaves it to the caller to pin memory that is Go's.
+func (d *driver) LockHost(p unsafe.Pointer, bytes uint64) error {
+	return d.call(cuMemHostRegister, uintptr(p), uintptr(bytes), hostPortable)
+}
+
+func (d *driver) UnlockHost(p unsafe.Pointer) error { return d.call(cuMemHostUnregister, uintptr(p)) }
+
+// Upload and Download pin nothing: their host memory is the driver's, or locked.
 func (d *driver) Upload(dst cuda.Pointer, src unsafe.Pointer, bytes uint64, s cuda.Stream) error {
 	return d.call(cuMemcpyHtoDAsync, uintptr(dst), uintptr(src), uintptr(bytes), uintptr(s))
 }

@@ -1,0 +1,86 @@
+package cudaworker
+
+import (
+	"sync"
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/gogears/gogears/internal/cuda"
+)
+
+// A transfer is one copy between host and device.
+type transfer struct {
+	crew
+	stream  cuda.Stream
+	upload  bool
+	direct  bool // the host's memory is page-locked, and so needs no staging
+	host    []byte
+	address cuda.Pointer
+	chunk   int
+	claimed atomic.Int64 // bytes that have a lane
+}
+
+var transfers = sync.Pool{New: func() any { return new(transfer) }}
+
+// Upload implements [context.Memory].
+func (d *device) Upload(address uint64, src []byte) error { return d.move(true, src, address) }
+
+// Download implements [context.Memory].
+func (d *device) Download(dst []byte, address uint64) error { return d.move(false, dst, address) }
+
+func (d *device) move(upload bool, host []byte, address uint64) error {
+	t, _ := transfers.Get().(*transfer)
+	defer transfers.Put(t)
+	t.upload, t.host, t.address = upload, host, cuda.Pointer(address)
+	t.claimed.Store(0)
+	lanes := &d.staging.wide
+	switch s := &d.staging; {
+	case len(host) <= quickBytes:
+		lanes, t.stream = &s.narrow, s.quick
+	case upload:
+		t.stream = s.up
+	default:
+		t.stream = s.down
+	}
+	var most int
+	if t.direct = len(host) > quickBytes && d.locked.covers(host); t.direct {
+		t.chunk, most = directChunk, 1
+	} else {
+		t.chunk, most = lanes.share(len(host))
+	}
+	err := t.run(d, lanes, t, most)
+	t.host = nil
+	return err
+}
+
+func (t *transfer) load(b *buffer) (last cuda.Stream, more bool, err error) {
+	at := int(t.claimed.Add(int64(t.chunk))) - t.chunk
+	if at >= len(t.host) {
+		return 0, false, nil
+	}
+	part, room := t.host[at:min(at+t.chunk, len(t.host))], b.bytes
+	if t.direct {
+		room = nil
+	}
+	if t.upload {
+		return t.stream, true, t.device.queueUpload(t.address+cuda.Pointer(at), part, room, t.stream)
+	}
+	return t.stream, true, t.device.queueDownload(b, part, t.address+cuda.Pointer(at), room, t.stream)
+}
+
+// queueUpload sends part by way of room, or directly if that is nil.
+func (d *device) queueUpload(to cuda.Pointer, part, room []byte, s cuda.Stream) error {
+	if room != nil {
+		part = room[:copy(room, part)]
+	}
+	return d.driver.Upload(to, unsafe.Pointer(&part[0]), uint64(len(part)), s)
+}
+
+// queueDownload fetches part by way of room, which is in b, or directly if that is nil.
+func (d *device) queueDownload(b *buffer, part []byte, from cuda.Pointer, room []byte, s cuda.Stream) error {
+	if room != nil {
+		b.parcels = append(b.parcels, parcel{part, room})
+		part = room[:len(part)]
+	}
+	return d.driver.Download(unsafe.Pointer(&part[0]), from, uint64(len(part)), s)
+}

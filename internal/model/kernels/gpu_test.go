@@ -1,0 +1,60 @@
+package kernels
+
+import (
+	"errors"
+	"fmt"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/gogears/gogears/cudaworker"
+	"github.com/gogears/gogears/gears"
+	"github.com/gogears/gogears/internal/cuda"
+	"github.com/gogears/gogears/internal/gputest"
+	"github.com/gogears/gogears/internal/simcuda"
+)
+
+// small has arrays of a few kilobytes streamed, or none.
+func small(t *rapid.T) cudaworker.Option {
+	bytes := rapid.SampledFrom([]int{64, 256, 0}).Draw(t, "stream bytes")
+	return func(s *cuda.Settings) { s.StreamBytes = bytes }
+}
+
+func audit(sim *simcuda.Device) error {
+	if live := sim.Live(); live != (simcuda.Resources{}) {
+		return errors.Join(sim.Check(), fmt.Errorf("left on the device: %+v", live))
+	}
+	return sim.Check()
+}
+
+var simulatedShapes = [][2]int{{1, 1}, {7, 3}, {300, 1}, {33, 9}, {16, 40}, {1100, 1}}
+
+func TestSimulatedGPU(t *testing.T) {
+	var total gears.Stats
+	rapid.Check(t, func(t *rapid.T) {
+		p := programs(simulatedShapes, gears.Anywhere).Draw(t, "program")
+		sim := simcuda.New(simcuda.Config{Seed: rapid.Uint64().Draw(t, "delays")})
+		rt := start(t, gears.WithCPUs(rapid.IntRange(1, 4).Draw(t, "workers")), cudaworker.Required(sim.Option(), small(t)))
+		func() {
+			defer finish(t, rt, &total)
+			must(t, p.check(rt, newSequential(p)))
+		}()
+		must(t, audit(sim))
+	})
+	t.Logf("%d gears, of which %d were fused, made %d launches", total.Gears, total.Fused, total.Launches)
+}
+
+func TestRealGPU(t *testing.T) {
+	// This runtime keeps the driver's context alive, which is slow to make.
+	keeper, err := gears.New(cudaworker.Required())
+	gputest.Need(t, err)
+	var total gears.Stats
+	defer finish(t, keeper, &total)
+	rapid.Check(t, func(t *rapid.T) {
+		p := programs(append([][2]int{{3001, 3}, {512, 80}}, simulatedShapes...), gears.Anywhere).Draw(t, "program")
+		rt := start(t, gears.WithCPUs(4), cudaworker.Required(small(t)))
+		defer finish(t, rt, &total)
+		must(t, p.check(rt, newSequential(p)))
+	})
+	t.Logf("%d gears, of which %d were fused, made %d launches", total.Gears, total.Fused, total.Launches)
+}
