@@ -134,7 +134,7 @@ func (c *Context) declared(m *Meta) (mode Mode) {
 // Context.
 type lineage struct {
 	parent *lineage
-	top    ref // its ancestor that was spawned from outside
+	top    uint64 // the id of its ancestor that was spawned from outside
 }
 
 // identity may be called by the chunks of an iterator, or by siblings, at once,
@@ -143,7 +143,7 @@ func (c *Context) identity(alone bool) *lineage {
 	if l := c.lineage.Load(); l != nil {
 		return l
 	}
-	l := &lineage{top: c.root().ref()}
+	l := &lineage{top: c.root().id}
 	if c.parent != nil {
 		l.parent = c.parent.identity(false)
 	}

@@ -69,6 +69,7 @@ type cacheLine [64]byte
 // NewGraph returns a Graph whose root scope is cancelled with ctx.
 func NewGraph(ctx stdcontext.Context, log zerolog.Logger) *Graph {
 	g := &Graph{log: log, memories: []Memory{nil}}
+	g.recent.ring = make([]ref, BatchSize)
 	g.intake.tail = new(segment)
 	g.outlet.head = g.intake.tail
 	g.root = newScope(ctx, g, nil)

@@ -54,6 +54,14 @@ type Origin struct {
 	Call  *Call
 }
 
+// Go spawns a gear there.
+func (o Origin) Go(g Gear) Task {
+	if o.Call != nil {
+		return o.Call.Go(g)
+	}
+	return o.Scope.Go(g)
+}
+
 func (m *Meta) init(o Origin, elem reflect.Type, n int) {
 	m.scope, m.elem, m.len = o.Scope, elem, n
 	if o.Call != nil {
@@ -135,7 +143,7 @@ func (m *Meta) openOrder() *order {
 	l := m.needLedger()
 	o := &l.order
 	if !l.opened && m.creator != nil {
-		o.writer = m.creator.top
+		o.writer = m.scope.graph.recent.find(m.creator.top)
 	}
 	l.opened = true
 	// In this order: a writer clears the failure before it ends.

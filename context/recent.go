@@ -5,17 +5,32 @@ import "maps"
 // recent finds the Context of a Task. Most end before their slot in the ring
 // comes round again; the others move to a map.
 type recent struct {
-	ring    [window]ref
+	ring    []ref // short until it has to grow, as every collection scans it
 	old     map[uint64]*Context
 	sweepAt int
 }
 
+func (t *recent) slot(id uint64) *ref { return &t.ring[id&uint64(len(t.ring)-1)] }
+
 func (t *recent) add(c *Context) {
-	slot := &t.ring[c.id%uint64(len(t.ring))]
+	for t.slot(c.id).unfinished() && len(t.ring) < window {
+		t.grow()
+	}
+	slot := t.slot(c.id)
 	if slot.unfinished() {
 		t.keep(*slot)
 	}
 	*slot = c.ref()
+}
+
+func (t *recent) grow() {
+	short := t.ring
+	t.ring = make([]ref, 2*len(short))
+	for _, r := range short {
+		if r.c != nil {
+			*t.slot(r.id) = r
+		}
+	}
 }
 
 func (t *recent) keep(r ref) {
@@ -30,7 +45,7 @@ func (t *recent) keep(r ref) {
 }
 
 func (t *recent) find(id uint64) ref {
-	if r := t.ring[id%uint64(len(t.ring))]; r.id == id {
+	if r := *t.slot(id); r.id == id {
 		return r
 	}
 	return ref{t.old[id], id}

@@ -23,6 +23,10 @@ type Owner interface {
 	origin() meta.Origin
 }
 
+// Go is the Go method of whichever kind of Owner o is. As a method of the
+// interface it would move every gear to the heap.
+func Go(o Owner, g Gear) Task { return o.origin().Go(meta.Gear(g)) }
+
 func (s *Scope) inner() *meta.Scope  { return (*meta.Scope)(s) }
 func (s *Scope) origin() meta.Origin { return meta.Origin{Scope: s.inner()} }
 

@@ -23,7 +23,7 @@ func fibCases() []harness.Case {
 			answer := gears.NewValue(s, uint64(0))
 			return harness.Trial{
 				Reset:  func() error { return answer.Set(context.Background(), 0) },
-				Start:  func() error { s.Go(fibGear(uint64(n), answer)); return nil },
+				Start:  func() error { fibGears(s, uint64(n), answer); return nil },
 				Result: func() ([]byte, error) { return cellBytes([]cell{answer}) },
 			}, nil
 		}),
@@ -41,21 +41,21 @@ func fibCases() []harness.Case {
 	}}
 }
 
-func fibGear(n uint64, out cell) gears.Gear {
-	return gears.Func("fibonacci", func(c *gears.Context) error {
+func fibGears(o gears.Owner, n uint64, out cell) {
+	gears.Go(o, gears.Func("fibonacci", func(c *gears.Context) error {
 		if n < 2 {
 			*out.Write(c) = n
 			return nil
 		}
 		a, b := gears.EmptyValue[uint64](c), gears.EmptyValue[uint64](c)
-		c.Go(fibGear(n-1, a))
-		c.Go(fibGear(n-2, b))
+		fibGears(c, n-1, a)
+		fibGears(c, n-2, b)
 		c.Goto(gears.Func("add", func(c *gears.Context) error {
 			*out.Write(c) = a.Read(c) + b.Read(c)
 			return nil
 		}, a.In(), b.In(), out.Out()))
 		return nil
-	}, out.Out())
+	}, out.Out()))
 }
 
 func fibGoroutines(n uint64) uint64 {
