@@ -21,6 +21,7 @@ func (s *Scope) Close() (err error) {
 
 // MayClose returns an error if the caller is a gear's body.
 func (g *Graph) MayClose() error {
+	interruptRecorder()
 	if g.insideGear() {
 		return fmt.Errorf("%w: Close waits for running gears; cancel the scope's context instead", ErrWaitInGear)
 	}

@@ -59,6 +59,7 @@ type Context struct {
 	accessAt map[*Meta]int
 	edges    []edge // the nodes that stand in its predecessors' lists
 	detail   *detail
+	step     *step    // its edges, if it is replayed
 	top      *Context // the ancestor spawned from outside; nil if that is this one
 	causes   []cause
 	visitor  *waiter
@@ -91,8 +92,8 @@ func (c *Context) clear() {
 	if c.lineage.Load() != nil {
 		c.lineage.Publish(nil)
 	}
-	if c.refusal != nil {
-		c.refusal = nil
+	if c.refusal != nil || c.step != nil {
+		c.refusal, c.step = nil, nil
 	}
 	if c.detailed {
 		c.detailed = false

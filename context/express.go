@@ -71,15 +71,14 @@ func (r *Runner) beginExpress(limit int) (records []record, accesses []Access, i
 		return nil, nil, 0
 	}
 	defer g.linking.Unlock()
-	n := min(limit, int(g.intake.spawned.Load()-out.linked), BatchSize-out.at.record)
+	n := min(limit, int(g.intake.spawned.Load()-out.linked))
 	if n == 0 || e.lent != nil || g.obtained != g.retired.Load() {
 		return nil, nil, 0
 	}
-	records, accesses, id = out.head.records[out.at.record:][:n], out.head.accesses[:], out.linked+1
-	// A segment can end early, with its accesses full. No record follows then.
-	for records[len(records)-1].scope == nil {
-		records = records[:len(records)-1]
+	if records, accesses = out.pending(n); len(records) == 0 {
+		return nil, nil, 0
 	}
+	id = out.linked + 1
 	for i, c := range r.expressGears {
 		if c == nil {
 			// No ref may name it, since its id will change outside the lock.
@@ -169,10 +168,6 @@ func (g *Graph) revoke() {
 	g.recent.add(c)
 	for _, a := range c.accesses {
 		// All that came before it has ended.
-		if o := a.Meta.outerOrder(); a.Mode.Writes() {
-			o.writer, o.readers = c.ref(), o.readers[:0]
-		} else {
-			o.addReader(c)
-		}
+		a.Meta.outerOrder().note(c, a.Mode)
 	}
 }

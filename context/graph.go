@@ -167,7 +167,7 @@ func (g *Graph) link(c *Context, after []Task) {
 			break
 		}
 	}
-	if c.role == gearRole && c.scope.flooded.Load() {
+	if c.role == gearRole && c.scope.flooded.Load() && c.step == nil {
 		c.doom()
 	}
 	l.begin(c)
@@ -175,11 +175,15 @@ func (g *Graph) link(c *Context, after []Task) {
 		if t.graph == g && t.parent == 0 {
 			l.after(c, g.recent.find(t.id), Access{})
 		} else if t.graph != nil {
-			c.refuse(fmt.Errorf("%w: After names a task of another runtime, or one spawned inside a gear", ErrInvalid))
+			c.refuse(fmt.Errorf("%w: After names a task of another runtime, or one spawned inside a gear or a recording", ErrInvalid))
 		}
 	}
-	for _, a := range c.accesses {
-		l.access(c, a, a.Meta.outerOrder())
+	if c.step != nil {
+		l.follow(c, &g.recent)
+	} else {
+		for _, a := range c.accesses {
+			l.access(c, a, a.Meta.outerOrder())
+		}
 	}
 	if c.role == promiseRole {
 		c.blockers++

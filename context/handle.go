@@ -92,6 +92,7 @@ type Promise struct {
 
 // Promise takes the place of m's first writer.
 func (m *Meta) Promise() *Promise {
+	interruptRecorder()
 	p := &Promise{meta: m}
 	s := m.scope
 	if s == nil {

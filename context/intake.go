@@ -22,6 +22,8 @@ const (
 	window = 1 << 14
 )
 
+// A record with no body stands for a leg of a [Tape], and takes an id for each of
+// the leg's own records.
 type record struct {
 	name     string
 	body     Body
@@ -32,6 +34,7 @@ type record struct {
 type segment struct {
 	records  [BatchSize]record
 	accesses [4*BatchSize + plainArgs]Access
+	legs     *[BatchSize]leg // by record
 	next     *segment
 }
 
@@ -60,6 +63,7 @@ type intake struct {
 type outlet struct {
 	head   *segment
 	at     cursor
+	inLeg  int    // how far it has got in the leg at the cursor
 	kept   cursor // the linked records from here on are not cleared yet
 	linked uint64 // the id of the last spawn linked
 }
@@ -83,6 +87,7 @@ func newSegment(used cursor) *segment {
 // Go spawns a gear from outside.
 func (s *Scope) Go(gear Gear) Task {
 	g, code, args := s.graph, gear.orNoCode(), gear.args
+	interruptRecorder()
 	in := &g.intake
 	in.mu.Lock()
 	if s.spawned.Load() >= s.limit {
@@ -167,21 +172,63 @@ func (g *Graph) linkRecords(r *Runner, last uint64) {
 	out := &g.outlet
 	g.linker.firstID = out.linked + 1
 	for out.linked < last {
-		rec := &out.head.records[out.at.record]
-		c := g.obtain(r, rec.scope, gearRole)
-		c.name, c.body = rec.name, rec.body
-		for _, a := range out.head.accesses[rec.from:rec.to] {
-			c.hold(a.Meta, a.Mode)
+		if l := out.leg(); l != nil {
+			g.linkStep(r, l, l.from+out.inLeg)
+		} else {
+			rec := &out.head.records[out.at.record]
+			c := g.obtain(r, rec.scope, gearRole)
+			c.fillFrom(rec, out.head.accesses[:])
+			g.link(c, nil)
 		}
-		g.link(c, nil)
 		out.advance(1, g.express.lent)
 	}
 	out.forget(g.express.lent)
 }
 
-// advance moves past n records of the head segment.
+func (c *Context) fillFrom(rec *record, accesses []Access) {
+	c.name, c.body = rec.name, rec.body
+	for _, a := range accesses[rec.from:rec.to] {
+		c.hold(a.Meta, a.Mode)
+	}
+}
+
+// leg returns the leg that the next record stands for, or nil.
+func (out *outlet) leg() *leg {
+	if out.head.records[out.at.record].body != nil {
+		return nil
+	}
+	return &out.head.legs[out.at.record]
+}
+
+// pending returns up to n of the next records, as far as they lie together and
+// are plain gears; and their accesses. So many have been spawned.
+func (out *outlet) pending(n int) ([]record, []Access) {
+	if l := out.leg(); l != nil {
+		if !l.plain {
+			return nil, nil
+		}
+		records := l.tape.records[l.from+out.inLeg : l.to]
+		return records[:min(n, len(records))], l.tape.accesses
+	}
+	// After the last record of a segment that ends early, none has a body.
+	records := out.head.records[out.at.record:min(out.at.record+n, BatchSize)]
+	for i := range records {
+		if records[i].body == nil {
+			return records[:i], out.head.accesses[:]
+		}
+	}
+	return records, out.head.accesses[:]
+}
+
+// advance moves past n records, of the head segment or of the leg there.
 func (out *outlet) advance(n int, lent *segment) {
 	seg := out.head
+	if l := out.leg(); l != nil {
+		if out.inLeg += n; out.inLeg < l.to-l.from {
+			return
+		}
+		*l, out.inLeg, n = leg{}, 0, 1
+	}
 	out.at.record += n
 	out.at.access = int(seg.records[out.at.record-1].to)
 	if !out.at.atEnd() {

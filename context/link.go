@@ -49,6 +49,15 @@ func (o *order) addReader(c *Context) {
 	o.readers = append(o.readers, c.ref())
 }
 
+// note records an access that needs no edges from what o remembers.
+func (o *order) note(c *Context, mode Mode) {
+	if mode.Writes() {
+		o.writer, o.readers = c.ref(), o.readers[:0]
+	} else {
+		o.addReader(c)
+	}
+}
+
 // A linker turns the accesses of a batch of Contexts, in spawn order, into
 // edges. No member of the batch starts before finish, so edges inside it need
 // no atomic operations.

@@ -197,6 +197,10 @@ func (m *Meta) Release() {
 		return
 	}
 	g := m.scope.graph
+	if r := recording(); r != nil {
+		r.Release(m)
+		return
+	}
 	w := g.newWaiter()
 	c := g.beginDirect(&w.runner, m.scope, releaseRole)
 	c.hold(m, Out)

@@ -173,6 +173,7 @@ func (s *Scope) holdSpawner() {
 
 // mayWait says why the caller may not wait in s.
 func (s *Scope) mayWait(ctx stdcontext.Context) error {
+	interruptRecorder()
 	switch {
 	case s.graph.insideGear():
 		return fmt.Errorf("%w: declare the data gear as an argument, or continue with Goto", ErrWaitInGear)

@@ -1,10 +1,98 @@
 package gears
 
-// A Recording is a stretch of gears that is spawned many times.
-type Recording[P comparable] struct{ stretch func(Owner, P) }
+import (
+	"bytes"
+	"slices"
+	"sync"
+	"unsafe"
 
-// Record makes a recording.
-func Record[P comparable](stretch func(Owner, P)) *Recording[P] { return &Recording[P]{stretch} }
+	meta "github.com/gogears/gogears/context"
+)
 
-// Replay spawns the stretch.
-func (r *Recording[P]) Replay(o Owner, p P) { r.stretch(o, p) }
+// A Recording is a stretch of gears to be run many times. P is whatever may change
+// from one run to the next: parameters, data gears, or a struct of them. Any
+// goroutine may replay it, on any runtime.
+type Recording[P comparable] struct {
+	stretch func(Owner, P)
+
+	mu    sync.Mutex
+	plan  *meta.Plan
+	takes []take[P] // the latest first
+}
+
+// A take is the stretch's gears for one P.
+type take[P comparable] struct {
+	with P
+	tape *meta.Tape
+}
+
+// keptTakes is enough for a ring of buffers.
+const keptTakes = 8
+
+// Record makes a recording of the gears that stretch spawns. What it spawns must
+// depend on its P alone, since it is not called again for a P that it has just had.
+func Record[P comparable](stretch func(o Owner, with P)) *Recording[P] {
+	return &Recording[P]{stretch: stretch}
+}
+
+// Replay has the effect of calling the stretch with o and with, at less cost.
+// Dependencies among its gears are inferred once, and on a GPU they are launched as
+// CUDA graphs. For one of the last eight Ps in the same scope, its gears are not even
+// built again, unless it creates or releases data gears, or waits.
+func (r *Recording[P]) Replay(o Owner, with P) {
+	var s *meta.Scope
+	switch o := o.(type) {
+	case *Scope:
+		s = o.inner()
+	case *Runtime:
+		s = o.inner()
+	default: // it is part of a gear's children, or of a longer stretch
+		r.stretch(o, with)
+		return
+	}
+	tape, plan := r.find(s, &with)
+	if tape != nil {
+		tape.Spawn()
+		return
+	}
+	r.record(s, plan, with)
+}
+
+func (r *Recording[P]) find(s *meta.Scope, with *P) (*meta.Tape, *meta.Plan) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for i := range r.takes {
+		if found := &r.takes[i]; found.tape.Scope() == s && identical(&found.with, with) {
+			latest := *found
+			copy(r.takes[1:], r.takes[:i])
+			r.takes[0] = latest
+			return r.takes[0].tape, nil
+		}
+	}
+	return nil, r.plan
+}
+
+func (r *Recording[P]) record(s *meta.Scope, known *meta.Plan, with P) {
+	tape, plan := s.Record(known, func(o *meta.Recorder) { r.stretch((*recorder)(o), with) })
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.plan = plan
+	r.takes = slices.DeleteFunc(r.takes, func(t take[P]) bool { return t.tape.Spent() })
+	if tape != nil {
+		r.takes = slices.Insert(r.takes[:min(len(r.takes), keptTakes-1)], 0, take[P]{with, tape})
+	}
+}
+
+// identical is stricter than ==, for which 0 and -0 are the same.
+func identical[P comparable](a, b *P) bool {
+	size := unsafe.Sizeof(*a)
+	return bytes.Equal(unsafe.Slice((*byte)(unsafe.Pointer(a)), size), unsafe.Slice((*byte)(unsafe.Pointer(b)), size))
+}
+
+// recorder is the Owner that a stretch is given.
+type recorder meta.Recorder
+
+func (r *recorder) inner() *meta.Recorder { return (*meta.Recorder)(r) }
+func (r *recorder) origin() meta.Origin   { return r.inner().Origin() }
+func (r *recorder) Go(g Gear) Task        { return r.inner().Go(meta.Gear(g)) }
+func (r *recorder) Release(d Data)        { r.inner().Release(d.record()) }

@@ -43,12 +43,48 @@ func (p *Prediction) Check(rt *gears.Runtime) error {
 	}
 }
 
-func (r *runner) checkSteps() error {
-	for i, s := range r.program.Steps {
+func (r *runner) checkSteps() (err error) {
+	for from := 0; from < len(r.program.Steps) && err == nil; {
+		to := r.program.stretchFrom(from)
+		if scope := r.scopes[r.program.Steps[from].Scope]; to > from {
+			gears.Record(func(o gears.Owner, _ struct{}) { err = r.checkRange(o, from, to) }).Replay(scope, struct{}{})
+		} else {
+			to++
+			err = r.checkRange(scope, from, to)
+		}
+		from = to
+	}
+	return err
+}
+
+// stretchFrom returns the end of the steps that are recorded together from a step
+// on. They spawn in one scope, and no later gear comes After one of theirs.
+func (p *Program) stretchFrom(from int) (to int) {
+	var inside []int
+	for to = from; to < min(from+p.Stretch, len(p.Steps)); to++ {
+		s := p.Steps[to]
+		if s.Action == Spawn && s.Scope == p.Steps[from].Scope {
+			inside = append(inside, s.Gear.ID)
+		} else if inside == nil || !slices.Contains([]Action{Create, Release, Read, Write}, s.Action) {
+			break
+		}
+	}
+	for _, s := range p.Steps[to:] {
+		if s.Action == Spawn && slices.ContainsFunc(s.Gear.After, func(id int) bool { return slices.Contains(inside, id) }) {
+			return from
+		}
+	}
+	return to
+}
+
+// checkRange takes some steps, and spawns their gears with o.
+func (r *runner) checkRange(o gears.Owner, from, to int) error {
+	for i := from; i < to; i++ {
+		s := r.program.Steps[i]
 		if r.steps[i].omit {
 			continue
 		}
-		if err := r.steps[i].check(r.step(context.Background(), s, i)); err != nil {
+		if err := r.steps[i].check(r.step(context.Background(), o, s, i)); err != nil {
 			return fmt.Errorf("step %d, %s: %w", i, r.program.describe(s, " "), err)
 		}
 	}

@@ -23,6 +23,8 @@ type Program struct {
 	Scopes []Scope // 0 is the runtime
 	Gears  int
 	Steps  []Step
+	// Stretch is the most steps that go into one recording; 0 for none.
+	Stretch int
 }
 
 // A Datum is a data gear of ints.
@@ -182,6 +184,7 @@ func (g *Gear) modes() map[int]Mode {
 // GoString is the form in which a failing program is reported.
 func (p *Program) GoString() string {
 	var b strings.Builder
+	fmt.Fprintf(&b, "in stretches of %d:", p.Stretch)
 	for i, s := range p.Steps {
 		fmt.Fprintf(&b, "\n%3d: %s", i, p.describe(s, "\n       "))
 	}

@@ -37,12 +37,12 @@ func (r *runner) create(o gears.Owner, d int) {
 	r.data[d] = newHandle(o, r.program.Data[d], d, fmt.Sprint("d", d))
 }
 
-func (r *runner) step(ctx context.Context, s Step, salt int) (values []int, err error) {
+func (r *runner) step(ctx context.Context, o gears.Owner, s Step, salt int) (values []int, err error) {
 	switch scope := r.scopes[s.Scope]; s.Action {
 	case Create:
 		r.create(r.scopes[r.program.Data[s.Datum].Scope], s.Datum)
 	case Spawn:
-		r.tasks[s.Gear.ID] = scope.Go(r.build(s.Gear))
+		r.tasks[s.Gear.ID] = o.Go(r.build(s.Gear))
 	case Open:
 		inner, cancel := context.WithCancel(ctx)
 		r.scopes[s.Scope], r.cancels[s.Scope] = r.scopes[r.program.Scopes[s.Scope].Parent].NewScope(inner), cancel

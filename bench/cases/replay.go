@@ -1,0 +1,54 @@
+package cases
+
+import (
+	"github.com/gogears/gogears/bench/internal/harness"
+	"github.com/gogears/gogears/gears"
+)
+
+func cpuReplayCases() (cases []harness.Case) {
+	for _, c := range cpuTaskCases() {
+		c.Name, c.Work, c.Ours = "cpu/replay/"+c.Name[len("cpu/tasks/"):], "replay", onCPU(replayedTasks)
+		c.Peers = []harness.Peer{{Name: "taskflow", Target: 2, Program: taskflow}}
+		cases = append(cases, c)
+	}
+	return cases
+}
+
+func replayedTasks(s *trialScope, _ int, input []byte) (harness.Trial, error) {
+	g := &cellGraph{tasks: harness.Values[task](input)}
+	g.values = cellGears(s, g.tasks)
+	recording := gears.Record(func(o gears.Owner, g *cellGraph) {
+		for id := range g.tasks {
+			o.Go(gears.Func("update", func(c *gears.Context) error {
+				g.update(c, id)
+				return nil
+			}, g.tasks[id].accesses(nil, g.values)...))
+		}
+	})
+	return harness.Trial{
+		Reset:  func() error { return numberCells(g.values) },
+		Start:  func() error { recording.Replay(s.Scope, g); return nil },
+		Result: func() ([]byte, error) { return cellBytes(g.values) },
+	}, nil
+}
+
+func gpuReplayCases() []harness.Case {
+	single := gpuCase(harness.Case{
+		Name: "gpu/replay", Work: "gpu-replay", Unit: "task",
+		Sizes: []int{1 << 14}, Sweep: []int{10, 100, 1009},
+		Problem: shape(chain).problem, Ours: onGPU(replayedForeignTasks),
+		Peers: []harness.Peer{{Name: "cuda-graph", Target: 0.9, Program: cudaGraph}},
+	})
+	return []harness.Case{single}
+}
+
+func replayedForeignTasks(s *trialScope, _ int, input []byte) (harness.Trial, error) {
+	g := &cellGraph{tasks: harness.Values[task](input)}
+	g.values = cellGears(s, g.tasks)
+	recording := gears.Record(func(o gears.Owner, g *cellGraph) { g.spawnForeign(o) })
+	return settledIn(s, harness.Trial{
+		Reset:  func() error { g.numberOnGPU(s); return nil },
+		Start:  func() error { recording.Replay(s.Scope, g); return nil },
+		Result: func() ([]byte, error) { return cellBytes(g.values) },
+	})
+}
