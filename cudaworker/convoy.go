@@ -3,6 +3,7 @@ package cudaworker
 import (
 	"slices"
 
+	"github.com/gogears/gogears/context"
 	"github.com/gogears/gogears/internal/cuda"
 )
 
@@ -11,23 +12,27 @@ import (
 // the GPU runs a graph's kernels with smaller gaps too. So while gears keep
 // coming, a stream gathers launches into a convoy and sends them as one graph.
 //
+// A replay's convoys end at the same gears each time, so that their graphs can be
+// launched again as they are (graphs.go).
+//
 // A gathered launch counts as made, so nothing could be done about a refusal.
 // Only a launch like one that the driver has accepted is gathered.
-const convoyLength = 16
-
 type convoy struct {
-	launches [convoyLength]cuda.Launch
+	launches [longConvoy]cuda.Launch
 	count    int
-	first    uint64  // the number of the first launch's flight
-	chains   []chain // in the order of their last use
+	first    uint64 // the number of the first launch's flight
+	recorded bool   // the stream's last gear is replayed
+	due      bool   // the convoy ends with that gear
 }
 
-// A chain is reused only when its last launches have run, since changing it
-// before then makes the driver wait.
-type chain struct {
-	graph *cuda.Chain
-	last  uint64
-}
+// The GPU pauses between two graphs, but waits for all of one to be gathered. So
+// convoys grow with the work that it has in hand.
+const (
+	shortConvoy = 16
+	longConvoy  = 128
+	// leastGraph launches are faster as a graph than one by one.
+	leastGraph = 3
+)
 
 // launchShape is what the driver may refuse a function's launch for.
 type launchShape struct {
@@ -35,22 +40,33 @@ type launchShape struct {
 	shared      uint32
 }
 
+// acceptedShapes are the last few that a function was launched with on its own.
+type acceptedShapes [8]launchShape
+
+// board is called for each gear that takes off on the convoy's stream.
+func (c *convoy) board(gear *context.Context) {
+	number, last, recorded := gear.Replayed()
+	count := number + 1
+	c.recorded = recorded
+	c.due = c.due || recorded && (last || count == shortConvoy || count == 3*shortConvoy || count%longConvoy == 0)
+}
+
 // send launches for the flights of s from the number first on, of which the last
 // may be yet to depart.
 func (l *loop) send(s *stream, first uint64, fn *function, launch *cuda.Launch) error {
-	shape := launchShape{launch.Grid, launch.Block, launch.Shared}
-	// An idle stream's first kernel should not wait for company.
-	if shape != fn.accepted || first == s.landed+1 {
+	c, shape := &s.convoy, launchShape{launch.Grid, launch.Block, launch.Shared}
+	// An idle stream's first kernel should not wait for company, unless that is sure to come.
+	if known := slices.Contains(fn.accepted[:], shape); !known || first == s.landed+1 && !c.recorded {
 		if l.disband(s); l.Err() != nil {
 			return l.Err()
 		}
-		if err := l.driver.Launch(launch); err != nil {
-			return err
+		err := l.driver.Launch(launch)
+		if err == nil && !known {
+			copy(fn.accepted[1:], fn.accepted[:])
+			fn.accepted[0] = shape
 		}
-		fn.accepted = shape
-		return nil
+		return err
 	}
-	c := &s.convoy
 	if c.count == 0 {
 		c.first = first
 	}
@@ -58,37 +74,35 @@ func (l *loop) send(s *stream, first uint64, fn *function, launch *cuda.Launch) 
 	buffer := place.Params[:0]
 	*place = *launch
 	place.Params = append(buffer, launch.Params...) //nolint:gocritic // the place's own buffer
-	if c.count++; c.count == convoyLength {
-		if err := l.classify(l.sendChain(s)); err != nil {
-			l.graph.Log().Debug().Err(err).Msg("kernels are launched one by one")
-			l.disband(s)
-		}
-		c.count = 0
+	c.count++
+	if c.due || c.count == longConvoy || !c.recorded && c.count >= shortConvoy && c.first-s.finished < 2*longConvoy {
+		l.dispatch(s, first, true)
 	}
 	return nil
 }
 
-func (l *loop) sendChain(s *stream) error {
-	c := &s.convoy
-	if len(c.chains) == 0 || c.chains[0].last > s.finished {
-		graph, err := l.driver.CreateChain(c.launches[:])
-		if err != nil {
-			return err
-		}
-		c.chains = slices.Insert(c.chains, 0, chain{graph: graph})
+// disband sends what has been gathered, before the convoy is complete.
+func (l *loop) disband(s *stream) {
+	if c := &s.convoy; c.count > 0 {
+		l.dispatch(s, s.launched+1, c.recorded || c.count >= shortConvoy)
 	}
-	used := chain{c.chains[0].graph, s.launched + 1}
-	c.chains = append(slices.Delete(c.chains, 0, 1), used)
-	return l.driver.LaunchChain(used.graph, c.launches[:], s.handle)
 }
 
-// disband sends what has been gathered one by one.
-func (l *loop) disband(s *stream) {
+// dispatch empties the convoy, none of whose flights has a number past last.
+func (l *loop) dispatch(s *stream, last uint64, asGraph bool) {
 	c := &s.convoy
-	for i := 0; i < c.count && l.Err() == nil; i++ {
-		_ = l.lose(l.driver.Launch(&c.launches[i]))
+	launches := c.launches[:c.count]
+	c.count, c.due = 0, false
+	for asGraph && len(launches) >= leastGraph && l.Err() == nil {
+		sent, err := l.launchGraph(s, launches, last, c.recorded)
+		if l.classify(err) != nil {
+			l.graph.Log().Debug().Err(err).Msg("kernels are launched one by one")
+		}
+		launches, asGraph = launches[sent:], sent > 0
 	}
-	c.count = 0
+	for i := 0; i < len(launches) && l.Err() == nil; i++ {
+		_ = l.lose(l.driver.Launch(&launches[i]))
+	}
 }
 
 // sent is the number of the last flight that the driver has all of.

@@ -110,6 +110,7 @@ func (l *loop) takeOff(c *context.Context, small bool) (*flight, *stream) {
 	s := l.pick(&f.needs, small)
 	l.order(s, &f.needs)
 	s.small, s.fed = small, true
+	s.convoy.board(c)
 	return f, s
 }
 

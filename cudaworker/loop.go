@@ -36,6 +36,7 @@ type loop struct {
 	streams   [context.Streams]stream
 	launcher  launcher
 	streamer  streamer
+	graphs    graphs
 }
 
 const (

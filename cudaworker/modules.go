@@ -29,7 +29,7 @@ type function struct {
 	handle   cuda.Function
 	limits   cuda.FunctionLimits
 	entry    *ptx.Entry
-	accepted launchShape // of its last launch that was not in a convoy
+	accepted acceptedShapes
 }
 
 // defaultShared is the shared memory that a function may use without asking.

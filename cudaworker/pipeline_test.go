@@ -33,8 +33,8 @@ func TestAChainIsLaunchedAheadButNotWithoutBound(t *testing.T) {
 	launches := r.Stats().Launches
 	resume()
 	r.want(a, []int32{2001})
-	if events := sim.Calls("RecordEvent"); launches > 600 || events > 200 || sim.Calls("LaunchChain") < 50 {
-		t.Fatalf("%d launches ahead, %d events and %d graphs", launches, events, sim.Calls("LaunchChain"))
+	if events := sim.Calls("RecordEvent"); launches > 600 || events > 200 || sim.Calls("Launch") > 1000 {
+		t.Fatalf("%d launches ahead, %d events and %d launches outside graphs", launches, events, sim.Calls("Launch"))
 	}
 }
 

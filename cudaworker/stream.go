@@ -141,14 +141,11 @@ func (l *loop) order(s *stream, needs *positions) {
 }
 
 func (l *loop) destroy() error {
-	errs := []error{l.launcher.faults.destroy(l.device), l.streamer.faults.destroy(l.device)}
+	errs := []error{l.forgetChains(), l.launcher.faults.destroy(l.device), l.streamer.faults.destroy(l.device)}
 	for i := range l.streams {
 		s := &l.streams[i]
 		for _, m := range s.marks {
 			s.events = append(s.events, m.event)
-		}
-		for _, c := range s.convoy.chains {
-			errs = append(errs, l.driver.DestroyChain(c.graph))
 		}
 		for _, event := range s.events {
 			errs = append(errs, l.driver.DestroyEvent(event))

@@ -36,14 +36,7 @@ func gearTasks(s *trialScope, _ int, input []byte) (harness.Trial, error) {
 	tasks := harness.Values[task](input)
 	values := cellGears(s, tasks)
 	return harness.Trial{
-		Reset: func() error {
-			for i, value := range values {
-				if err := value.Set(context.Background(), uint64(i)); err != nil {
-					return err
-				}
-			}
-			return nil
-		},
+		Reset:  func() error { return numberCells(values) },
 		Start:  func() error { spawnUpdates(s.Scope, tasks, values); return nil },
 		Result: func() ([]byte, error) { return cellBytes(values) },
 	}, nil
@@ -91,6 +84,16 @@ func cellGears(o gears.Owner, tasks []task) []cell {
 		values[i] = gears.NewValue(o, uint64(0))
 	}
 	return values
+}
+
+// numberCells starts each cell at its own number.
+func numberCells(values []cell) error {
+	for i, value := range values {
+		if err := value.Set(context.Background(), uint64(i)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func cellBytes(values []cell) ([]byte, error) {

@@ -34,23 +34,26 @@ var (
 
 // foreignTasks launches one thread of foreign PTX for each task, on resident cells.
 func foreignTasks(s *trialScope, _ int, input []byte) (harness.Trial, error) {
-	tasks := harness.Values[task](input)
-	values := cellGears(s, tasks)
+	g := newCellGraph(s, input)
 	return harness.Trial{
-		Reset: func() error {
-			for i, value := range values {
-				s.Go(setKernel.With(value.Out(), gears.Scalar(uint64(i))))
-			}
-			return nil
-		},
+		Reset: func() error { g.numberOnGPU(s); return nil },
 		Start: func() error {
 			var room [5]gears.Arg
-			for id := range tasks {
-				t := &tasks[id]
-				s.Go(updateKernels[t.ins].With(append(t.accesses(room[:0], values), gears.Scalar(uint64(id)))...))
+			for id := range g.tasks {
+				s.Go(updateKernels[g.tasks[id].ins].With(g.foreignArgs(room[:0], id)...))
 			}
 			return nil
 		},
-		Result: func() ([]byte, error) { return cellBytes(values) },
+		Result: func() ([]byte, error) { return cellBytes(g.values) },
 	}, nil
+}
+
+func (g *cellGraph) numberOnGPU(s *trialScope) {
+	for i, value := range g.values {
+		s.Go(setKernel.With(value.Out(), gears.Scalar(uint64(i))))
+	}
+}
+
+func (g *cellGraph) foreignArgs(room []gears.Arg, id int) []gears.Arg {
+	return append(g.tasks[id].accesses(room, g.values), gears.Scalar(uint64(id)))
 }

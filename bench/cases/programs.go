@@ -50,6 +50,9 @@ var (
 		Files: []string{"cufft.cu", "device.cuh", "serve.h"}, Flags: []string{"-lcufft"},
 		Header: "cufft.h", Install: installCUDA,
 	}
+	cudaGraph = &harness.Program{
+		Files: []string{"cudagraph.cu", "device.cuh", "tasks.h", "serve.h"}, Header: "cuda_runtime.h", Install: installCUDA,
+	}
 	cudastf = &harness.Program{
 		Files:   []string{"cudastf.cu", "device.cuh", "tasks.h", "serve.h"},
 		Flags:   []string{"--extended-lambda", "--expt-relaxed-constexpr", "-lcuda"},

@@ -14,9 +14,13 @@ func cpuReplayCases() (cases []harness.Case) {
 	return cases
 }
 
+func newCellGraph(o gears.Owner, input []byte) *cellGraph {
+	tasks := harness.Values[task](input)
+	return &cellGraph{tasks, cellGears(o, tasks)}
+}
+
 func replayedTasks(s *trialScope, _ int, input []byte) (harness.Trial, error) {
-	g := &cellGraph{tasks: harness.Values[task](input)}
-	g.values = cellGears(s, g.tasks)
+	g := newCellGraph(s, input)
 	recording := gears.Record(func(o gears.Owner, g *cellGraph) {
 		for id := range g.tasks {
 			o.Go(gears.Func("update", func(c *gears.Context) error {
@@ -43,9 +47,12 @@ func gpuReplayCases() []harness.Case {
 }
 
 func replayedForeignTasks(s *trialScope, _ int, input []byte) (harness.Trial, error) {
-	g := &cellGraph{tasks: harness.Values[task](input)}
-	g.values = cellGears(s, g.tasks)
-	recording := gears.Record(func(o gears.Owner, g *cellGraph) { g.spawnForeign(o) })
+	g := newCellGraph(s, input)
+	recording := gears.Record(func(o gears.Owner, g *cellGraph) {
+		for id, t := range g.tasks {
+			o.Go(updateKernels[t.ins].With(g.foreignArgs(nil, id)...))
+		}
+	})
 	return settledIn(s, harness.Trial{
 		Reset:  func() error { g.numberOnGPU(s); return nil },
 		Start:  func() error { recording.Replay(s.Scope, g); return nil },

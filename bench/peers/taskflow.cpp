@@ -31,12 +31,16 @@ struct BuildAndRun : CpuGraph {
   }
 
   void start() override {
+    build();
+    executor.run(flow);
+  }
+
+  void build() {
     for (size_t id = 0; id < tasks.size(); id++) {
       const Task& task = tasks[id];
       recent[id] = flow.emplace([this, id] { update(id); });
       for (int i = 0; i < task.afters; i++) recent[task.after[i]].precede(recent[id]);
     }
-    executor.run(flow);
   }
 
   void wait() override { executor.wait_for_all(); }
@@ -44,6 +48,14 @@ struct BuildAndRun : CpuGraph {
   tf::Taskflow flow;
   tf::Executor executor;
   Recent<tf::Task> recent;
+};
+
+// RunAgain builds its graph before the clock starts.
+struct RunAgain : BuildAndRun {
+  explicit RunAgain(const Job& job) : BuildAndRun(job) { build(); }
+
+  void reset() override { CpuGraph::reset(); }
+  void start() override { executor.run(flow); }
 };
 
 struct DependentAsync : CpuGraph {
@@ -95,6 +107,7 @@ struct TaskGroups : Fib {
 int main() {
   return serve({
       {"fib/taskflow", entry<TaskGroups>()},
+      {"replay/taskflow", entry<RunAgain>()},
       {"tasks/taskflow/graph", entry<BuildAndRun>()},
       {"tasks/taskflow/async", entry<DependentAsync>()},
   });

@@ -101,11 +101,12 @@ type Driver interface {
 	AllowShared(f Function, bytes int) error // dynamic shared memory past 48 KB
 	Launch(*Launch) error
 
-	// CreateChain makes a graph that can run as many launches, one after another.
+	// CreateChain makes a graph of the launches, one after another.
 	CreateChain([]Launch) (*Chain, error)
-	// LaunchChain queues the launches, or none of them. They need not be those
-	// that the chain was made with.
-	LaunchChain(*Chain, []Launch, Stream) error
+	// UpdateChain replaces its launches with as many others.
+	UpdateChain(*Chain, []Launch) error
+	// LaunchChain queues its launches, or none of them.
+	LaunchChain(*Chain, Stream) error
 	DestroyChain(*Chain) error
 }
 

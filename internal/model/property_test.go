@@ -105,7 +105,7 @@ func TestScarceMemory(t *testing.T) {
 // The methods that a running worker calls.
 var failable = []string{
 	simcuda.AnyMethod, "Launch", "Upload", "Download", "Alloc", "Free", "Zero", "AllocHost", "SyncStream", "SyncEvent", "QueryEvent",
-	"RecordEvent", "WaitEvent", "CreateEvent", "LoadModule", "Function", "FunctionLimits", "PopContext", "CreateChain", "LaunchChain",
+	"RecordEvent", "WaitEvent", "CreateEvent", "LoadModule", "Function", "FunctionLimits", "PopContext", "CreateChain", "UpdateChain", "LaunchChain",
 }
 
 func TestDriverFailures(t *testing.T) {

@@ -41,7 +41,7 @@ type Device struct {
 	lastHandle uintptr
 	streams    map[cuda.Stream]*stream
 	events     map[cuda.Event]*event
-	chains     map[*cuda.Chain]struct{}
+	chains     map[*cuda.Chain][]cuda.Launch
 	pools      map[cuda.Pool]bool
 	modules    map[cuda.Module]*module
 	functions  map[cuda.Function]*function
@@ -68,7 +68,7 @@ func New(config Config) *Device {
 		random:    rand.New(rand.NewPCG(config.Seed, 0)),
 		current:   map[int]int{},
 		streams:   map[cuda.Stream]*stream{},
-		chains:    map[*cuda.Chain]struct{}{},
+		chains:    map[*cuda.Chain][]cuda.Launch{},
 		events:    map[cuda.Event]*event{},
 		pools:     map[cuda.Pool]bool{},
 		modules:   map[cuda.Module]*module{},

@@ -43,7 +43,7 @@ func (d *driver) CreateChain(launches []cuda.Launch) (*cuda.Chain, error) {
 	return chain, nil
 }
 
-func (d *driver) LaunchChain(chain *cuda.Chain, launches []cuda.Launch, s cuda.Stream) error {
+func (d *driver) UpdateChain(chain *cuda.Chain, launches []cuda.Launch) error {
 	f := newFrame()
 	defer f.release()
 	for i, node := range chain.Nodes {
@@ -52,7 +52,11 @@ func (d *driver) LaunchChain(chain *cuda.Chain, launches []cuda.Launch, s cuda.S
 			return cuGraphExecKernelNodeSetParams.check(r)
 		}
 	}
-	return cuGraphLaunch.check(f.run(d, cuGraphLaunch, chain.Executable, uintptr(s)))
+	return nil
+}
+
+func (d *driver) LaunchChain(chain *cuda.Chain, s cuda.Stream) error {
+	return d.call(cuGraphLaunch, chain.Executable, uintptr(s))
 }
 
 func (d *driver) DestroyChain(chain *cuda.Chain) error {
