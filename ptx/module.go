@@ -1,5 +1,7 @@
 // Package ptx holds PTX, NVIDIA's portable GPU code, as a value. It
-// understands a module's entry signatures; the bodies are left to the driver.
+// understands a module's entry signatures, and leaves the bodies to the driver. It
+// also makes new kernels of those that gearsc wrote: one that runs a [Chain] of
+// them, and one that runs many launches at once ([Module.Batched]).
 package ptx
 
 import (

@@ -39,6 +39,8 @@ type Generated struct {
 	Admit   func(extent context.Index, args []context.Arg) error
 	// Footprints are nil for a block kernel.
 	Footprints []context.Footprint
+	// Fragment is nil if the kernel cannot be fused. Its Data match the Footprints.
+	Fragment *ptx.Fragment
 }
 
 // A FaultRecord says where a generated kernel failed, with two values that
@@ -51,7 +53,7 @@ const (
 	HiddenParams = 8 + Producers
 	// MaxGeneratedBlock is the largest block that a generated kernel is given
 	// unless it asks for one.
-	MaxGeneratedBlock = 256
+	MaxGeneratedBlock = ptx.ChainThreads
 )
 
 // CanFail reports whether the kernel may end with an error that leaves the

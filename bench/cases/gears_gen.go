@@ -170,6 +170,21 @@ var gearsc_twice = stub.Kernel{
 	Sources: []stub.Source{
 		{File: "kernels.go", Decl: "twice", Hash: 0x66ba1ac868aebbd6},
 	},
+	Fragment: &stub.Fragment{
+		Instructions: 3, Fails: false, Loops: false, Scalars: []int(nil),
+		Data: []stub.Operand{
+			{Arg: 0, Element: 4, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: true, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<1>;
+	.reg .b32 %r<3>;
+	.reg .b64 %d<1>;
+	mov.b32 %r1, $cell0_0;
+	shl.b32 %r2, %r1, 1;
+	mov.b32 $cell0_0, %r2;
+}
+`,
+	},
 }
 
 func gearsc_twice_cpu(c *stub.Call) stub.Fault {
@@ -222,6 +237,26 @@ var gearsc_saxpy = stub.Kernel{
 	},
 	Sources: []stub.Source{
 		{File: "kernels.go", Decl: "saxpy", Hash: 0x25193cb2eb5d3d12},
+	},
+	Fragment: &stub.Fragment{
+		Instructions: 7, Fails: false, Loops: false, Scalars: []int{0},
+		Data: []stub.Operand{
+			{Arg: 1, Element: 4, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: true, Written: false}}},
+			{Arg: 3, Element: 4, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: true, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<1>;
+	.reg .b32 %r<6>;
+	.reg .b64 %d<2>;
+	ld.param.u64 %d1, [$arg0];
+	cvt.u32.u64 %r1, %d1;
+	mov.b32 %r2, $cell1_0;
+	mul.rn.f32 %r3, %r1, %r2;
+	mov.b32 %r4, $cell3_0;
+	add.rn.f32 %r5, %r3, %r4;
+	mov.b32 $cell3_0, %r5;
+}
+`,
 	},
 }
 
@@ -288,6 +323,113 @@ var gearsc_smooth = stub.Kernel{
 	},
 	Sources: []stub.Source{
 		{File: "kernels.go", Decl: "smooth", Hash: 0x477de05c6cbc5880},
+	},
+	Fragment: &stub.Fragment{
+		Instructions: 44, Fails: true, Loops: false, Scalars: []int{1, 2, 3},
+		Data: []stub.Operand{
+			{Arg: 0, InMemory: true},
+			{Arg: 4, Element: 4, Strides: []int{7}, Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: false, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<7>;
+	.reg .b32 %r<24>;
+	.reg .b64 %d<27>;
+	ld.param.u64 %d1, [$arg0];
+	cvta.to.global.u64 %d2, %d1;
+	ld.param.u64 %d3, [$arg1];
+	ld.param.u64 %d4, [$arg2];
+	ld.param.u64 %d5, [$arg3];
+	cvt.u32.u64 %r1, $x;
+	add.s32 %r2, %r1, -1;
+	max.s32 %r3, %r2, 0;
+	add.s32 %r4, %r1, 1;
+	cvt.u32.u64 %r5, %d3;
+	add.s32 %r6, %r5, -1;
+	min.s32 %r7, %r4, %r6;
+	cvt.u32.u64 %r8, $y;
+	add.s32 %r9, %r8, -1;
+	max.s32 %r10, %r9, 0;
+	add.s32 %r11, %r8, 1;
+	cvt.u32.u64 %r12, %d4;
+	add.s32 %r13, %r12, -1;
+	min.s32 %r14, %r11, %r13;
+	setp.lt.s32 %p1, %r8, %r12;
+	@!%p1 bra L1;
+	cvt.u32.u64 %r15, %d5;
+	mul.wide.s32 %d6, %r8, %r15;
+	shl.b64 %d7, %d6, 2;
+	setp.lt.s32 %p2, %r3, %r5;
+	@!%p2 bra L2;
+	mul.wide.s32 %d9, %r3, 4;
+	add.s64 %d10, %d7, %d9;
+	add.s64 %d11, %d2, %d10;
+	ld.global.f32 %r16, [%d11];
+	setp.lt.u32 %p3, %r7, %r5;
+	@!%p3 bra L3;
+	mul.wide.s32 %d13, %r7, 4;
+	add.s64 %d14, %d7, %d13;
+	add.s64 %d15, %d2, %d14;
+	ld.global.f32 %r17, [%d15];
+	add.rn.f32 %r18, %r16, %r17;
+	setp.lt.s32 %p4, %r10, %r12;
+	@!%p4 bra L4;
+	mul.wide.s32 %d17, %r15, %r10;
+	shl.b64 %d18, %d17, 2;
+	setp.lt.s32 %p5, %r1, %r5;
+	@!%p5 bra L5;
+	mul.wide.s32 %d19, %r1, 4;
+	add.s64 %d20, %d18, %d19;
+	add.s64 %d21, %d2, %d20;
+	ld.global.f32 %r19, [%d21];
+	add.rn.f32 %r20, %r18, %r19;
+	setp.lt.u32 %p6, %r14, %r12;
+	@!%p6 bra L6;
+	mul.wide.s32 %d23, %r15, %r14;
+	shl.b64 %d24, %d23, 2;
+	add.s64 %d25, %d19, %d24;
+	add.s64 %d26, %d2, %d25;
+	ld.global.f32 %r21, [%d26];
+	add.rn.f32 %r22, %r20, %r21;
+	mul.rn.f32 %r23, %r22, 0f3E800000;
+	mov.b32 $cell4_0, %r23;
+	bra done;
+L1:
+	mov.u32 %site, 1;
+	mov.u64 %a, $y;
+	mov.u64 %b, %d4;
+	bra $fail;
+L2:
+	mov.u32 %site, 1;
+	cvt.s64.s32 %d8, %r3;
+	mov.u64 %a, %d8;
+	mov.u64 %b, %d3;
+	bra $fail;
+L3:
+	mov.u32 %site, 2;
+	cvt.s64.s32 %d12, %r7;
+	mov.u64 %a, %d12;
+	mov.u64 %b, %d3;
+	bra $fail;
+L4:
+	mov.u32 %site, 3;
+	cvt.s64.s32 %d16, %r10;
+	mov.u64 %a, %d16;
+	mov.u64 %b, %d4;
+	bra $fail;
+L5:
+	mov.u32 %site, 3;
+	mov.u64 %a, $x;
+	mov.u64 %b, %d3;
+	bra $fail;
+L6:
+	mov.u32 %site, 4;
+	cvt.s64.s32 %d22, %r14;
+	mov.u64 %a, %d22;
+	mov.u64 %b, %d4;
+	bra $fail;
+done:
+}
+`,
 	},
 }
 
@@ -376,6 +518,21 @@ var gearsc_restore_int32 = stub.Kernel{
 	Sources: []stub.Source{
 		{File: "kernels.go", Decl: "restore", Hash: 0x0573709da191f966},
 	},
+	Fragment: &stub.Fragment{
+		Instructions: 2, Fails: false, Loops: false, Scalars: []int(nil),
+		Data: []stub.Operand{
+			{Arg: 0, Element: 4, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: false, Written: true}}},
+			{Arg: 2, Element: 4, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: true, Written: false}}},
+		},
+		Body: `{
+	.reg .pred %p<1>;
+	.reg .b32 %r<2>;
+	.reg .b64 %d<1>;
+	mov.b32 %r1, $cell2_0;
+	mov.b32 $cell0_0, %r1;
+}
+`,
+	},
 }
 
 func gearsc_restore_int32_cpu(c *stub.Call) stub.Fault {
@@ -437,6 +594,21 @@ var gearsc_restore_float32 = stub.Kernel{
 	Sources: []stub.Source{
 		{File: "kernels.go", Decl: "restore", Hash: 0x0573709da191f966},
 	},
+	Fragment: &stub.Fragment{
+		Instructions: 2, Fails: false, Loops: false, Scalars: []int(nil),
+		Data: []stub.Operand{
+			{Arg: 0, Element: 4, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: false, Written: true}}},
+			{Arg: 2, Element: 4, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: true, Written: false}}},
+		},
+		Body: `{
+	.reg .pred %p<1>;
+	.reg .b32 %r<2>;
+	.reg .b64 %d<1>;
+	mov.b32 %r1, $cell2_0;
+	mov.b32 $cell0_0, %r1;
+}
+`,
+	},
 }
 
 func gearsc_restore_float32_cpu(c *stub.Call) stub.Fault {
@@ -495,6 +667,61 @@ var gearsc_mandelbrot = stub.Kernel{
 	Sources: []stub.Source{
 		{File: "kernels.go", Decl: "escape", Hash: 0x2b073ec9cad1550a},
 		{File: "kernels.go", Decl: "mandelbrot", Hash: 0xd01eb5e0d5bd6a75},
+	},
+	Fragment: &stub.Fragment{
+		Instructions: 28, Fails: false, Loops: true, Scalars: []int{4},
+		Data: []stub.Operand{
+			{Arg: 0, Element: 4, Strides: []int{3}, Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: false, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<4>;
+	.reg .b32 %r<26>;
+	.reg .b64 %d<2>;
+	ld.param.u64 %d1, [$arg4];
+	cvt.u32.u64 %r1, %d1;
+	cvt.u32.u64 %r2, $x;
+	cvt.rn.f32.s32 %r3, %r2;
+	mul.rn.f32 %r4, %r1, %r3;
+	sub.rn.f32 %r5, %r4, 0f40100000;
+	cvt.u32.u64 %r6, $y;
+	cvt.rn.f32.s32 %r7, %r6;
+	mul.rn.f32 %r8, %r1, %r7;
+	sub.rn.f32 %r9, %r8, 0f3FC00000;
+	mov.b32 %r11, 0f00000000;
+	mov.b32 %r12, 0f00000000;
+	mov.b32 %r13, 0;
+L2:
+	setp.lt.s32 %p1, %r13, 256;
+	not.pred %p2, %p1;
+	@!%p2 bra L3;
+	mov.b32 %r10, 256;
+	bra L1;
+L3:
+	mul.rn.f32 %r14, %r11, %r11;
+	mul.rn.f32 %r15, %r12, %r12;
+	add.rn.f32 %r16, %r14, %r15;
+	setp.lt.f32 %p3, 0f40800000, %r16;
+	@!%p3 bra L4;
+	mov.b32 %r10, %r13;
+	bra L1;
+L4:
+	sub.rn.f32 %r17, %r14, %r15;
+	add.rn.f32 %r18, %r5, %r17;
+	add.rn.f32 %r19, %r11, %r11;
+	mul.rn.f32 %r20, %r12, %r19;
+	add.rn.f32 %r21, %r9, %r20;
+	add.s32 %r22, %r13, 1;
+	mov.b32 %r23, %r18;
+	mov.b32 %r24, %r21;
+	mov.b32 %r25, %r22;
+	mov.b32 %r11, %r23;
+	mov.b32 %r12, %r24;
+	mov.b32 %r13, %r25;
+	bra L2;
+L1:
+	mov.b32 $cell0_0, %r10;
+}
+`,
 	},
 }
 
@@ -572,6 +799,23 @@ var gearsc_times = stub.Kernel{
 	Sources: []stub.Source{
 		{File: "steps.go", Decl: "times", Hash: 0x205eda55b5d5dd89},
 	},
+	Fragment: &stub.Fragment{
+		Instructions: 5, Fails: false, Loops: false, Scalars: []int{0},
+		Data: []stub.Operand{
+			{Arg: 1, Element: 4, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: true, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<1>;
+	.reg .b32 %r<4>;
+	.reg .b64 %d<2>;
+	ld.param.u64 %d1, [$arg0];
+	cvt.u32.u64 %r1, %d1;
+	mov.b32 %r2, $cell1_0;
+	mul.rn.f32 %r3, %r1, %r2;
+	mov.b32 $cell1_0, %r3;
+}
+`,
+	},
 }
 
 func gearsc_times_cpu(c *stub.Call) stub.Fault {
@@ -624,6 +868,23 @@ var gearsc_plus = stub.Kernel{
 	},
 	Sources: []stub.Source{
 		{File: "steps.go", Decl: "plus", Hash: 0xa979730ff50c7eec},
+	},
+	Fragment: &stub.Fragment{
+		Instructions: 5, Fails: false, Loops: false, Scalars: []int{0},
+		Data: []stub.Operand{
+			{Arg: 1, Element: 4, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: true, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<1>;
+	.reg .b32 %r<4>;
+	.reg .b64 %d<2>;
+	ld.param.u64 %d1, [$arg0];
+	cvt.u32.u64 %r1, %d1;
+	mov.b32 %r2, $cell1_0;
+	add.rn.f32 %r3, %r1, %r2;
+	mov.b32 $cell1_0, %r3;
+}
+`,
 	},
 }
 

@@ -109,6 +109,26 @@ var gearsc_Saxpy = stub.Kernel{
 	Sources: []stub.Source{
 		{File: "kernels.go", Decl: "Saxpy", Hash: 0x3df06be9b10a5204},
 	},
+	Fragment: &stub.Fragment{
+		Instructions: 7, Fails: false, Loops: false, Scalars: []int{0},
+		Data: []stub.Operand{
+			{Arg: 1, Element: 4, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: true, Written: false}}},
+			{Arg: 3, Element: 4, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: true, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<1>;
+	.reg .b32 %r<6>;
+	.reg .b64 %d<2>;
+	ld.param.u64 %d1, [$arg0];
+	cvt.u32.u64 %r1, %d1;
+	mov.b32 %r2, $cell1_0;
+	mul.rn.f32 %r3, %r1, %r2;
+	mov.b32 %r4, $cell3_0;
+	add.rn.f32 %r5, %r3, %r4;
+	mov.b32 $cell3_0, %r5;
+}
+`,
+	},
 }
 
 func gearsc_Saxpy_cpu(c *stub.Call) stub.Fault {
@@ -173,6 +193,24 @@ var gearsc_Add_int32 = stub.Kernel{
 	},
 	Sources: []stub.Source{
 		{File: "kernels.go", Decl: "Add", Hash: 0x12b645de85dc1054},
+	},
+	Fragment: &stub.Fragment{
+		Instructions: 4, Fails: false, Loops: false, Scalars: []int(nil),
+		Data: []stub.Operand{
+			{Arg: 0, Element: 4, Strides: []int{3}, Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: true, Written: false}}},
+			{Arg: 4, Element: 4, Strides: []int{7}, Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: true, Written: false}}},
+			{Arg: 8, Element: 4, Strides: []int{11}, Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: false, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<1>;
+	.reg .b32 %r<4>;
+	.reg .b64 %d<1>;
+	mov.b32 %r1, $cell0_0;
+	mov.b32 %r2, $cell4_0;
+	add.s32 %r3, %r1, %r2;
+	mov.b32 $cell8_0, %r3;
+}
+`,
 	},
 }
 
@@ -262,6 +300,24 @@ var gearsc_Add_float64 = stub.Kernel{
 	},
 	Sources: []stub.Source{
 		{File: "kernels.go", Decl: "Add", Hash: 0x12b645de85dc1054},
+	},
+	Fragment: &stub.Fragment{
+		Instructions: 4, Fails: false, Loops: false, Scalars: []int(nil),
+		Data: []stub.Operand{
+			{Arg: 0, Element: 8, Strides: []int{3}, Cells: []stub.Cell{{Offset: 0, Size: 8, Signed: false, Needed: true, Written: false}}},
+			{Arg: 4, Element: 8, Strides: []int{7}, Cells: []stub.Cell{{Offset: 0, Size: 8, Signed: false, Needed: true, Written: false}}},
+			{Arg: 8, Element: 8, Strides: []int{11}, Cells: []stub.Cell{{Offset: 0, Size: 8, Signed: false, Needed: false, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<1>;
+	.reg .b32 %r<1>;
+	.reg .b64 %d<4>;
+	mov.b64 %d1, $cell0_0;
+	mov.b64 %d2, $cell4_0;
+	add.rn.f64 %d3, %d1, %d2;
+	mov.b64 $cell8_0, %d3;
+}
+`,
 	},
 }
 

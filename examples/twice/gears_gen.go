@@ -50,6 +50,21 @@ var gearsc_twice = stub.Kernel{
 	Sources: []stub.Source{
 		{File: "main.go", Decl: "twice", Hash: 0x66ba1ac868aebbd6},
 	},
+	Fragment: &stub.Fragment{
+		Instructions: 3, Fails: false, Loops: false, Scalars: []int(nil),
+		Data: []stub.Operand{
+			{Arg: 0, Element: 4, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: true, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<1>;
+	.reg .b32 %r<3>;
+	.reg .b64 %d<1>;
+	mov.b32 %r1, $cell0_0;
+	shl.b32 %r2, %r1, 1;
+	mov.b32 $cell0_0, %r2;
+}
+`,
+	},
 }
 
 func gearsc_twice_cpu(c *stub.Call) stub.Fault {

@@ -27,6 +27,15 @@ type Call = context.Call
 // Fault says where a kernel failed. Site 0 is success.
 type Fault = worker.FaultRecord
 
+// The parts of a kernel's fragment.
+//
+//nolint:revive // one comment serves the group
+type (
+	Fragment = ptx.Fragment
+	Operand  = ptx.Operand
+	Cell     = ptx.Cell
+)
+
 // Kernel is one instance of a kernel function, compiled.
 type Kernel struct {
 	Name  string
@@ -41,6 +50,7 @@ type Kernel struct {
 	Limits   []Limit
 	Sites    []Site
 	Sources  []Source
+	Fragment *Fragment // nil if a GPU cannot fuse it
 
 	vector atomic.Pointer[VectorBody]
 
@@ -79,7 +89,7 @@ func Unlisted(name string, args []gears.Arg, instance ...any) gears.Gear {
 func (k *Kernel) load() {
 	gpu := &worker.Kernel{
 		Name: k.Name, SharedBytes: k.SharedBytes, Coarsening: k.PerThread, IndexIsBlock: k.Threads > 0,
-		Generated: &worker.Generated{Prepare: k.prepare, Admit: k.admit},
+		Generated: &worker.Generated{Prepare: k.prepare, Admit: k.admit, Fragment: k.Fragment},
 	}
 	if k.Threads > 0 {
 		gpu.Threads = [3]int{k.Threads, 1, 1}

@@ -119,6 +119,7 @@ func (g *generator) instance(in *instance) {
 	g.list("Limits", "Limit", g.limits(in))
 	g.list("Sites", "Site", g.sites(in))
 	g.list("Sources", "Source", g.sources(in.Reached, g.Package.pkg.PkgPath))
+	g.fragment(in)
 	g.line("}\n\n%s", code)
 }
 

@@ -36,6 +36,7 @@ type instance struct {
 	accesses  map[*ir.Buffer]analysis.Access
 	sites     ir.Sites
 	ptx       string
+	fusion    fusion
 }
 
 func (in *instance) compile(program *source.Program, k *source.Kernel) (err error) {
@@ -61,7 +62,8 @@ func (in *instance) compile(program *source.Program, k *source.Kernel) (err erro
 		}
 	}
 	in.ptx = ptxgen.Module(in.gpu, ptxgen.Options{PerThread: in.perThread, Resident: k.Resident, Accesses: in.accesses, Sites: &in.sites})
-	return nil
+	in.fusion, err = in.prepareFusion()
+	return err
 }
 
 func checkMemory(k *ir.Kernel) error {

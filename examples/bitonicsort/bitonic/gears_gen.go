@@ -22438,6 +22438,22 @@ var gearsc_encodeUint32 = stub.Kernel{
 	Sources: []stub.Source{
 		{File: "order.go", Decl: "encodeUint32", Hash: 0x6430e08c1e5ddc71},
 	},
+	Fragment: &stub.Fragment{
+		Instructions: 4, Fails: false, Loops: false, Scalars: []int(nil),
+		Data: []stub.Operand{
+			{Arg: 0, Element: 4, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: true, Written: false}}},
+			{Arg: 2, Element: 4, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: false, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<1>;
+	.reg .b32 %r<3>;
+	.reg .b64 %d<1>;
+	mov.b32 %r1, $cell0_0;
+	xor.b32 %r2, %r1, -2147483648;
+	mov.b32 $cell2_0, %r2;
+}
+`,
+	},
 }
 
 func gearsc_encodeUint32_cpu(c *stub.Call) stub.Fault {
@@ -22498,6 +22514,22 @@ var gearsc_decodeUint32 = stub.Kernel{
 	},
 	Sources: []stub.Source{
 		{File: "order.go", Decl: "decodeUint32", Hash: 0x492884a9742a045d},
+	},
+	Fragment: &stub.Fragment{
+		Instructions: 4, Fails: false, Loops: false, Scalars: []int(nil),
+		Data: []stub.Operand{
+			{Arg: 0, Element: 4, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: true, Written: false}}},
+			{Arg: 2, Element: 4, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: false, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<1>;
+	.reg .b32 %r<3>;
+	.reg .b64 %d<1>;
+	mov.b32 %r1, $cell0_0;
+	xor.b32 %r2, %r1, -2147483648;
+	mov.b32 $cell2_0, %r2;
+}
+`,
 	},
 }
 
@@ -22566,6 +22598,25 @@ var gearsc_encodeFloat32 = stub.Kernel{
 		{File: "order.go", Decl: "import \"math\"", Hash: 0x0000000000000001},
 		{File: "order.go", Decl: "positiveNaNs32", Hash: 0x320f9291d3560497},
 		{File: "order.go", Decl: "twos", Hash: 0x07bd16ab8a4185fb},
+	},
+	Fragment: &stub.Fragment{
+		Instructions: 8, Fails: false, Loops: false, Scalars: []int(nil),
+		Data: []stub.Operand{
+			{Arg: 0, Element: 4, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: true, Written: false}}},
+			{Arg: 2, Element: 4, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: false, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<2>;
+	.reg .b32 %r<5>;
+	.reg .b64 %d<1>;
+	mov.b32 %r1, $cell0_0;
+	setp.lt.s32 %p1, %r1, 0;
+	xor.b32 %r2, %r1, 2147483647;
+	selp.b32 %r3, %r2, %r1, %p1;
+	add.s32 %r4, %r3, 8388607;
+	mov.b32 $cell2_0, %r4;
+}
+`,
 	},
 }
 
@@ -22640,6 +22691,25 @@ var gearsc_decodeFloat32 = stub.Kernel{
 		{File: "order.go", Decl: "positiveNaNs32", Hash: 0x320f9291d3560497},
 		{File: "order.go", Decl: "twos", Hash: 0x07bd16ab8a4185fb},
 	},
+	Fragment: &stub.Fragment{
+		Instructions: 8, Fails: false, Loops: false, Scalars: []int(nil),
+		Data: []stub.Operand{
+			{Arg: 0, Element: 4, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: true, Written: false}}},
+			{Arg: 2, Element: 4, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: false, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<2>;
+	.reg .b32 %r<5>;
+	.reg .b64 %d<1>;
+	mov.b32 %r1, $cell0_0;
+	add.s32 %r2, %r1, -8388607;
+	setp.lt.s32 %p1, %r2, 0;
+	xor.b32 %r3, %r2, 2147483647;
+	selp.b32 %r4, %r3, %r2, %p1;
+	mov.b32 $cell2_0, %r4;
+}
+`,
+	},
 }
 
 func gearsc_decodeFloat32_cpu(c *stub.Call) stub.Fault {
@@ -22713,6 +22783,25 @@ var gearsc_encodeFloat64 = stub.Kernel{
 		{File: "order.go", Decl: "positiveNaNs32", Hash: 0x320f9291d3560497},
 		{File: "order.go", Decl: "twos", Hash: 0x07bd16ab8a4185fb},
 	},
+	Fragment: &stub.Fragment{
+		Instructions: 8, Fails: false, Loops: false, Scalars: []int(nil),
+		Data: []stub.Operand{
+			{Arg: 0, Element: 8, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 8, Signed: false, Needed: true, Written: false}}},
+			{Arg: 2, Element: 8, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 8, Signed: false, Needed: false, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<2>;
+	.reg .b32 %r<1>;
+	.reg .b64 %d<5>;
+	mov.b64 %d1, $cell0_0;
+	setp.lt.s64 %p1, %d1, 0;
+	xor.b64 %d2, %d1, 9223372036854775807;
+	selp.b64 %d3, %d2, %d1, %p1;
+	add.s64 %d4, %d3, 4503599627370495;
+	mov.b64 $cell2_0, %d4;
+}
+`,
+	},
 }
 
 func gearsc_encodeFloat64_cpu(c *stub.Call) stub.Fault {
@@ -22785,6 +22874,25 @@ var gearsc_decodeFloat64 = stub.Kernel{
 		{File: "order.go", Decl: "import \"math\"", Hash: 0x0000000000000001},
 		{File: "order.go", Decl: "positiveNaNs32", Hash: 0x320f9291d3560497},
 		{File: "order.go", Decl: "twos", Hash: 0x07bd16ab8a4185fb},
+	},
+	Fragment: &stub.Fragment{
+		Instructions: 8, Fails: false, Loops: false, Scalars: []int(nil),
+		Data: []stub.Operand{
+			{Arg: 0, Element: 8, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 8, Signed: false, Needed: true, Written: false}}},
+			{Arg: 2, Element: 8, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 8, Signed: false, Needed: false, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<2>;
+	.reg .b32 %r<1>;
+	.reg .b64 %d<5>;
+	mov.b64 %d1, $cell0_0;
+	add.s64 %d2, %d1, 0xFFF0000000000001;
+	setp.lt.s64 %p1, %d2, 0;
+	xor.b64 %d3, %d2, 9223372036854775807;
+	selp.b64 %d4, %d3, %d2, %p1;
+	mov.b64 $cell2_0, %d4;
+}
+`,
 	},
 }
 

@@ -236,6 +236,293 @@ var gearsc_fillRoots = stub.Kernel{
 		{File: "butterfly.go", Decl: "radixBits", Hash: 0x3a6aab974278d576},
 		{File: "tile.go", Decl: "minTileBits", Hash: 0x0117e8eb2ccbe56f},
 	},
+	Fragment: &stub.Fragment{
+		Instructions: 276, Fails: false, Loops: false, Scalars: []int(nil),
+		Data: []stub.Operand{
+			{Arg: 0, Element: 8, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: false, Written: true}, {Offset: 4, Size: 4, Signed: false, Needed: false, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<84>;
+	.reg .b32 %r<28>;
+	.reg .b64 %d<158>;
+	shr.s64 %d1, $x, 10;
+	cvt.u32.u64 %r1, $x;
+	and.b32 %r2, %r1, 1023;
+	setp.lt.s64 %p1, 0, %d1;
+	cvt.u32.u64 %r3, %d1;
+	clz.b32 %r4, %r3;
+	sub.s32 %r5, 0, %r4;
+	add.s32 %r6, %r5, 32;
+	cvt.s64.s32 %d2, %r2;
+	shl.b64 %d3, %d2, %r6;
+	shl.b64 %d4, %d1, 1;
+	add.s64 %d5, %d3, %d4;
+	shl.b64 %d6, 1, %r6;
+	sub.s64 %d7, %d5, %d6;
+	selp.b64 %d8, %d7, %d2, %p1;
+	cvt.u32.u64 %r7, %d8;
+	brev.b32 %r8, %r7;
+	cvt.rn.f64.u32 %d9, %r8;
+	mul.rn.f64 %d10, %d9, 0dBE0921FB54442D18;
+	abs.f64 %d11, %d10;
+	setp.lt.f64 %p2, 0d41D0000000000000, %d11;
+	setp.lt.f64 %p3, %d11, 0d7FF0000000000000;
+	and.pred %p4, %p2, %p3;
+	@!%p4 bra L2;
+	and.b64 %d13, %d11, 4503599627370495;
+	add.s64 %d14, %d13, 4503599627370496;
+	shr.u64 %d15, %d11, 52;
+	cvt.u32.u64 %r10, %d15;
+	add.s32 %r11, %r10, -1013;
+	shr.u32 %r12, %r11, 6;
+	and.b32 %r13, %r11, 63;
+	setp.eq.u32 %p5, %r12, 1;
+	setp.eq.u32 %p6, %r12, 2;
+	setp.eq.u32 %p7, %r12, 3;
+	setp.eq.u32 %p8, %r12, 4;
+	setp.eq.u32 %p9, %r12, 5;
+	setp.eq.u32 %p10, %r12, 6;
+	setp.eq.u32 %p11, %r12, 7;
+	setp.eq.u32 %p12, %r12, 8;
+	setp.eq.u32 %p13, %r12, 9;
+	setp.eq.u32 %p14, %r12, 10;
+	setp.eq.u32 %p15, %r12, 11;
+	setp.eq.u32 %p16, %r12, 12;
+	setp.eq.u32 %p17, %r12, 13;
+	setp.eq.u32 %p18, %r12, 14;
+	setp.eq.u32 %p19, %r12, 15;
+	setp.eq.u32 %p20, %r12, 16;
+	setp.eq.u32 %p21, %r12, 17;
+	setp.eq.u32 %p22, %r12, 18;
+	setp.eq.u32 %p23, %r12, 19;
+	selp.b64 %d16, 6197850593633725355, 0, %p23;
+	selp.b64 %d17, 7780917995555872008, %d16, %p22;
+	selp.b64 %d18, 4397547296490951402, %d17, %p21;
+	selp.b64 %d19, 8441921394348257659, %d18, %p20;
+	selp.b64 %d20, 5712322887342352941, %d19, %p19;
+	selp.b64 %d21, 7869616827067468215, %d20, %p18;
+	selp.b64 %d22, 0xEF2F118B5A0A6D1F, %d21, %p17;
+	selp.b64 %d23, 2303758334597371919, %d22, %p16;
+	selp.b64 %d24, 0x9C845F8BBDF9283B, %d23, %p15;
+	selp.b64 %d25, 4148332274289687028, %d24, %p14;
+	selp.b64 %d26, 0xE99C7026B45F7E41, %d25, %p13;
+	selp.b64 %d27, 0xE88235F52EBB4484, %d26, %p12;
+	selp.b64 %d28, 0xFE1DEB1CB129A73E, %d27, %p11;
+	selp.b64 %d29, 452944820249399836, %d28, %p10;
+	selp.b64 %d30, 0xB7246E3A424DD2E0, %d29, %p9;
+	selp.b64 %d31, 0xFE5163ABDEBBC561, %d30, %p8;
+	selp.b64 %d32, 0xDB6295993C439041, %d31, %p7;
+	selp.b64 %d33, 0xFC2757D1F534DDC0, %d32, %p6;
+	selp.b64 %d34, 0xA2F9836E4E441529, %d33, %p5;
+	add.s32 %r14, %r12, 1;
+	setp.eq.u32 %p24, %r14, 1;
+	setp.eq.u32 %p25, %r14, 2;
+	setp.eq.u32 %p26, %r14, 3;
+	setp.eq.u32 %p27, %r14, 4;
+	setp.eq.u32 %p28, %r14, 5;
+	setp.eq.u32 %p29, %r14, 6;
+	setp.eq.u32 %p30, %r14, 7;
+	setp.eq.u32 %p31, %r14, 8;
+	setp.eq.u32 %p32, %r14, 9;
+	setp.eq.u32 %p33, %r14, 10;
+	setp.eq.u32 %p34, %r14, 11;
+	setp.eq.u32 %p35, %r14, 12;
+	setp.eq.u32 %p36, %r14, 13;
+	setp.eq.u32 %p37, %r14, 14;
+	setp.eq.u32 %p38, %r14, 15;
+	setp.eq.u32 %p39, %r14, 16;
+	setp.eq.u32 %p40, %r14, 17;
+	setp.eq.u32 %p41, %r14, 18;
+	setp.eq.u32 %p42, %r14, 19;
+	selp.b64 %d35, 6197850593633725355, 0, %p42;
+	selp.b64 %d36, 7780917995555872008, %d35, %p41;
+	selp.b64 %d37, 4397547296490951402, %d36, %p40;
+	selp.b64 %d38, 8441921394348257659, %d37, %p39;
+	selp.b64 %d39, 5712322887342352941, %d38, %p38;
+	selp.b64 %d40, 7869616827067468215, %d39, %p37;
+	selp.b64 %d41, 0xEF2F118B5A0A6D1F, %d40, %p36;
+	selp.b64 %d42, 2303758334597371919, %d41, %p35;
+	selp.b64 %d43, 0x9C845F8BBDF9283B, %d42, %p34;
+	selp.b64 %d44, 4148332274289687028, %d43, %p33;
+	selp.b64 %d45, 0xE99C7026B45F7E41, %d44, %p32;
+	selp.b64 %d46, 0xE88235F52EBB4484, %d45, %p31;
+	selp.b64 %d47, 0xFE1DEB1CB129A73E, %d46, %p30;
+	selp.b64 %d48, 452944820249399836, %d47, %p29;
+	selp.b64 %d49, 0xB7246E3A424DD2E0, %d48, %p28;
+	selp.b64 %d50, 0xFE5163ABDEBBC561, %d49, %p27;
+	selp.b64 %d51, 0xDB6295993C439041, %d50, %p26;
+	selp.b64 %d52, 0xFC2757D1F534DDC0, %d51, %p25;
+	selp.b64 %d53, 0xA2F9836E4E441529, %d52, %p24;
+	add.s32 %r15, %r12, 2;
+	setp.eq.u32 %p43, %r15, 2;
+	setp.eq.u32 %p44, %r15, 3;
+	setp.eq.u32 %p45, %r15, 4;
+	setp.eq.u32 %p46, %r15, 5;
+	setp.eq.u32 %p47, %r15, 6;
+	setp.eq.u32 %p48, %r15, 7;
+	setp.eq.u32 %p49, %r15, 8;
+	setp.eq.u32 %p50, %r15, 9;
+	setp.eq.u32 %p51, %r15, 10;
+	setp.eq.u32 %p52, %r15, 11;
+	setp.eq.u32 %p53, %r15, 12;
+	setp.eq.u32 %p54, %r15, 13;
+	setp.eq.u32 %p55, %r15, 14;
+	setp.eq.u32 %p56, %r15, 15;
+	setp.eq.u32 %p57, %r15, 16;
+	setp.eq.u32 %p58, %r15, 17;
+	setp.eq.u32 %p59, %r15, 18;
+	setp.eq.u32 %p60, %r15, 19;
+	selp.b64 %d54, 6197850593633725355, 0, %p60;
+	selp.b64 %d55, 7780917995555872008, %d54, %p59;
+	selp.b64 %d56, 4397547296490951402, %d55, %p58;
+	selp.b64 %d57, 8441921394348257659, %d56, %p57;
+	selp.b64 %d58, 5712322887342352941, %d57, %p56;
+	selp.b64 %d59, 7869616827067468215, %d58, %p55;
+	selp.b64 %d60, 0xEF2F118B5A0A6D1F, %d59, %p54;
+	selp.b64 %d61, 2303758334597371919, %d60, %p53;
+	selp.b64 %d62, 0x9C845F8BBDF9283B, %d61, %p52;
+	selp.b64 %d63, 4148332274289687028, %d62, %p51;
+	selp.b64 %d64, 0xE99C7026B45F7E41, %d63, %p50;
+	selp.b64 %d65, 0xE88235F52EBB4484, %d64, %p49;
+	selp.b64 %d66, 0xFE1DEB1CB129A73E, %d65, %p48;
+	selp.b64 %d67, 452944820249399836, %d66, %p47;
+	selp.b64 %d68, 0xB7246E3A424DD2E0, %d67, %p46;
+	selp.b64 %d69, 0xFE5163ABDEBBC561, %d68, %p45;
+	selp.b64 %d70, 0xDB6295993C439041, %d69, %p44;
+	selp.b64 %d71, 0xFC2757D1F534DDC0, %d70, %p43;
+	add.s32 %r16, %r12, 3;
+	setp.eq.u32 %p61, %r16, 3;
+	setp.eq.u32 %p62, %r16, 4;
+	setp.eq.u32 %p63, %r16, 5;
+	setp.eq.u32 %p64, %r16, 6;
+	setp.eq.u32 %p65, %r16, 7;
+	setp.eq.u32 %p66, %r16, 8;
+	setp.eq.u32 %p67, %r16, 9;
+	setp.eq.u32 %p68, %r16, 10;
+	setp.eq.u32 %p69, %r16, 11;
+	setp.eq.u32 %p70, %r16, 12;
+	setp.eq.u32 %p71, %r16, 13;
+	setp.eq.u32 %p72, %r16, 14;
+	setp.eq.u32 %p73, %r16, 15;
+	setp.eq.u32 %p74, %r16, 16;
+	setp.eq.u32 %p75, %r16, 17;
+	setp.eq.u32 %p76, %r16, 18;
+	setp.eq.u32 %p77, %r16, 19;
+	selp.b64 %d72, 6197850593633725355, 0, %p77;
+	selp.b64 %d73, 7780917995555872008, %d72, %p76;
+	selp.b64 %d74, 4397547296490951402, %d73, %p75;
+	selp.b64 %d75, 8441921394348257659, %d74, %p74;
+	selp.b64 %d76, 5712322887342352941, %d75, %p73;
+	selp.b64 %d77, 7869616827067468215, %d76, %p72;
+	selp.b64 %d78, 0xEF2F118B5A0A6D1F, %d77, %p71;
+	selp.b64 %d79, 2303758334597371919, %d78, %p70;
+	selp.b64 %d80, 0x9C845F8BBDF9283B, %d79, %p69;
+	selp.b64 %d81, 4148332274289687028, %d80, %p68;
+	selp.b64 %d82, 0xE99C7026B45F7E41, %d81, %p67;
+	selp.b64 %d83, 0xE88235F52EBB4484, %d82, %p66;
+	selp.b64 %d84, 0xFE1DEB1CB129A73E, %d83, %p65;
+	selp.b64 %d85, 452944820249399836, %d84, %p64;
+	selp.b64 %d86, 0xB7246E3A424DD2E0, %d85, %p63;
+	selp.b64 %d87, 0xFE5163ABDEBBC561, %d86, %p62;
+	selp.b64 %d88, 0xDB6295993C439041, %d87, %p61;
+	shl.b64 %d89, %d34, %r13;
+	sub.s32 %r17, 0, %r13;
+	add.s32 %r18, %r17, 64;
+	shr.u64 %d90, %d53, %r18;
+	or.b64 %d91, %d89, %d90;
+	shl.b64 %d92, %d53, %r13;
+	shr.u64 %d93, %d71, %r18;
+	or.b64 %d94, %d92, %d93;
+	shl.b64 %d95, %d71, %r13;
+	shr.u64 %d96, %d88, %r18;
+	or.b64 %d97, %d95, %d96;
+	mul.hi.u64 %d98, %d14, %d97;
+	mul.hi.u64 %d99, %d14, %d94;
+	mul.lo.s64 %d100, %d14, %d94;
+	add.s64 %d101, %d98, %d100;
+	setp.lt.u64 %p78, %d101, %d100;
+	setp.lt.u64 %p79, %d101, %d101;
+	or.pred %p80, %p78, %p79;
+	selp.b32 %r19, 1, 0, %p80;
+	mul.lo.s64 %d102, %d14, %d91;
+	cvt.s64.s32 %d103, %r19;
+	add.s64 %d104, %d103, %d102;
+	add.s64 %d105, %d99, %d104;
+	shl.b64 %d106, %d105, 2;
+	shr.s64 %d107, %d106, 22;
+	cvt.rn.f64.s64 %d108, %d107;
+	mul.rn.f64 %d109, %d108, 0d3D50000000000000;
+	cvt.u32.u64 %r20, %d105;
+	and.b32 %r21, %r20, 1048575;
+	mul.wide.s32 %d110, %r21, 4194304;
+	shr.u64 %d111, %d101, 42;
+	add.s64 %d112, %d110, %d111;
+	cvt.rn.f64.u64 %d113, %d112;
+	mul.rn.f64 %d114, %d113, 0d3AB0000000000000;
+	add.rn.f64 %d115, %d109, %d114;
+	sub.rn.f64 %d116, %d109, %d115;
+	add.rn.f64 %d117, %d114, %d116;
+	and.b64 %d118, %d101, 4398046511103;
+	cvt.rn.f64.u64 %d119, %d118;
+	fma.rn.f64 %d120, %d119, 0d3810000000000000, %d117;
+	mul.rn.f64 %d121, %d115, 0d3FF921FB54442D18;
+	neg.f64 %d122, %d121;
+	fma.rn.f64 %d123, %d115, 0d3FF921FB54442D18, %d122;
+	fma.rn.f64 %d124, %d120, 0d3FF921FB54442D18, %d123;
+	fma.rn.f64 %d125, %d115, 0d3C91A62633145C07, %d124;
+	add.rn.f64 %d126, %d121, %d125;
+	add.s64 %d127, %d105, 2305843009213693952;
+	shr.u64 %d128, %d127, 62;
+	cvt.u32.u64 %r22, %d128;
+	mov.b64 %d12, %d126;
+	mov.b32 %r9, %r22;
+	bra L1;
+L2:
+	fma.rn.f64 %d129, %d11, 0d3FE45F306DC9C883, 0d4338000000000000;
+	sub.rn.f64 %d130, %d129, 0d4338000000000000;
+	cvt.u32.u64 %r23, %d129;
+	fma.rn.f64 %d131, %d130, 0dBFF921FB54442D18, %d11;
+	fma.rn.f64 %d132, %d130, 0dBC91A62633145C07, %d131;
+	fma.rn.f64 %d133, %d130, 0d391F1976B7ED8FBC, %d132;
+	mov.b64 %d12, %d133;
+	mov.b32 %r9, %r23;
+L1:
+	mul.rn.f64 %d134, %d12, %d12;
+	fma.rn.f64 %d135, 0d3DE5D8288E4035D8, %d134, 0dBE5AE5E2D25509B8;
+	fma.rn.f64 %d136, %d135, %d134, 0d3EC71DE352E32E60;
+	fma.rn.f64 %d137, %d136, %d134, 0dBF2A01A019BBBA28;
+	fma.rn.f64 %d138, %d137, %d134, 0d3F8111111110F5BA;
+	fma.rn.f64 %d139, %d138, %d134, 0dBFC5555555555547;
+	mul.rn.f64 %d140, %d134, %d139;
+	fma.rn.f64 %d141, %d140, %d12, %d12;
+	fma.rn.f64 %d142, 0dBDA8F919503767CD, %d134, 0d3E21EE9B23B47A7C;
+	fma.rn.f64 %d143, %d142, %d134, 0dBE927E4F7B22243B;
+	fma.rn.f64 %d144, %d143, %d134, 0d3EFA01A019C32F99;
+	fma.rn.f64 %d145, %d144, %d134, 0dBF56C16C16C14C24;
+	fma.rn.f64 %d146, %d145, %d134, 0d3FA5555555555549;
+	fma.rn.f64 %d147, %d146, %d134, 0dBFE0000000000000;
+	fma.rn.f64 %d148, %d134, %d147, 0d3FF0000000000000;
+	and.b32 %r24, %r9, 1;
+	setp.eq.s32 %p81, %r24, 0;
+	neg.f64 %d149, %d141;
+	selp.f64 %d150, %d141, %d148, %p81;
+	selp.f64 %d151, %d148, %d149, %p81;
+	and.b32 %r25, %r9, 2;
+	setp.eq.s32 %p82, %r25, 0;
+	neg.f64 %d152, %d150;
+	neg.f64 %d153, %d151;
+	selp.f64 %d154, %d150, %d152, %p82;
+	selp.f64 %d155, %d151, %d153, %p82;
+	setp.lt.s64 %p83, %d10, 0;
+	neg.f64 %d156, %d154;
+	selp.f64 %d157, %d156, %d154, %p83;
+	cvt.rn.f32.f64 %r26, %d155;
+	cvt.rn.f32.f64 %r27, %d157;
+	mov.b32 $cell0_0, %r26;
+	mov.b32 $cell0_4, %r27;
+}
+`,
+	},
 }
 
 func gearsc_fillRoots_cpu(c *stub.Call) stub.Fault {
@@ -19025,6 +19312,86 @@ var gearsc_mirror = stub.Kernel{
 		{File: "picture.go", Decl: "mirror", Hash: 0x598ccd6bc743557f},
 		{File: "picture.go", Decl: "reflected", Hash: 0x9278dbd1acce7055},
 	},
+	Fragment: &stub.Fragment{
+		Instructions: 34, Fails: true, Loops: false, Scalars: []int{1, 2, 3, 5, 6, 8},
+		Data: []stub.Operand{
+			{Arg: 0, InMemory: true},
+			{Arg: 4, Element: 4, Strides: []int{7}, Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: false, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<7>;
+	.reg .b32 %r<20>;
+	.reg .b64 %d<28>;
+	ld.param.u64 %d1, [$arg0];
+	cvta.to.global.u64 %d2, %d1;
+	ld.param.u64 %d3, [$arg1];
+	ld.param.u64 %d4, [$arg2];
+	ld.param.u64 %d5, [$arg3];
+	ld.param.u64 %d6, [$arg5];
+	ld.param.u64 %d7, [$arg6];
+	ld.param.u64 %d8, [$arg8];
+	cvt.u32.u64 %r1, %d8;
+	cvt.u32.u64 %r2, $x;
+	mul.wide.s32 %d9, %r2, 2;
+	add.s64 %d10, %d3, %d6;
+	setp.lt.s64 %p1, %d9, %d10;
+	cvt.u32.u64 %r3, %d6;
+	sub.s32 %r4, %r3, %r2;
+	add.s32 %r5, %r4, -1;
+	cvt.u32.u64 %r6, %d3;
+	mul.wide.s32 %d11, %r6, 2;
+	sub.s64 %d12, %d11, $x;
+	add.s64 %d13, %d12, -1;
+	setp.lt.s64 %p2, $x, %d13;
+	selp.b64 %d14, $x, %d13, %p2;
+	cvt.u32.u64 %r7, %d14;
+	selp.b32 %r8, %r7, %r5, %p1;
+	cvt.u32.u64 %r9, $y;
+	mul.wide.s32 %d15, %r9, 2;
+	add.s64 %d16, %d4, %d7;
+	setp.lt.s64 %p3, %d15, %d16;
+	cvt.u32.u64 %r10, %d7;
+	sub.s32 %r11, %r10, %r9;
+	add.s32 %r12, %r11, -1;
+	cvt.u32.u64 %r13, %d4;
+	mul.wide.s32 %d17, %r13, 2;
+	sub.s64 %d18, %d17, $y;
+	add.s64 %d19, %d18, -1;
+	setp.lt.s64 %p4, $y, %d19;
+	selp.b64 %d20, $y, %d19, %p4;
+	cvt.u32.u64 %r14, %d20;
+	selp.b32 %r15, %r14, %r12, %p3;
+	setp.lt.u32 %p5, %r15, %r13;
+	@!%p5 bra L1;
+	cvt.u32.u64 %r16, %d5;
+	mul.wide.s32 %d22, %r16, %r15;
+	shl.b64 %d23, %d22, 1;
+	setp.lt.u32 %p6, %r8, %r6;
+	@!%p6 bra L2;
+	mul.wide.s32 %d25, %r8, 2;
+	add.s64 %d26, %d23, %d25;
+	add.s64 %d27, %d2, %d26;
+	ld.global.u16 %r17, [%d27];
+	cvt.rn.f32.u32 %r18, %r17;
+	sub.rn.f32 %r19, %r18, %r1;
+	mov.b32 $cell4_0, %r19;
+	bra done;
+L1:
+	mov.u32 %site, 1;
+	cvt.s64.s32 %d21, %r15;
+	mov.u64 %a, %d21;
+	mov.u64 %b, %d4;
+	bra $fail;
+L2:
+	mov.u32 %site, 1;
+	cvt.s64.s32 %d24, %r8;
+	mov.u64 %a, %d24;
+	mov.u64 %b, %d3;
+	bra $fail;
+done:
+}
+`,
+	},
 }
 
 func gearsc_mirror_cpu(c *stub.Call) stub.Fault {
@@ -19105,6 +19472,85 @@ var gearsc_findPeak = stub.Kernel{
 		{File: "picture.go", Decl: "import \"math\"", Hash: 0x0000000000000001},
 		{File: "picture.go", Decl: "strip", Hash: 0x175d35bd943c3ee8},
 	},
+	Fragment: &stub.Fragment{
+		Instructions: 26, Fails: true, Loops: true, Scalars: []int{1, 2, 3, 5, 6},
+		Data: []stub.Operand{
+			{Arg: 0, InMemory: true},
+			{Arg: 4, InMemory: true},
+		},
+		Body: `{
+	.reg .pred %p<7>;
+	.reg .b32 %r<13>;
+	.reg .b64 %d<21>;
+	ld.param.u64 %d1, [$arg0];
+	cvta.to.global.u64 %d2, %d1;
+	ld.param.u64 %d3, [$arg1];
+	ld.param.u64 %d4, [$arg2];
+	ld.param.u64 %d5, [$arg3];
+	ld.param.u64 %d6, [$arg4];
+	cvta.to.global.u64 %d7, %d6;
+	ld.param.u64 %d8, [$arg5];
+	ld.param.u64 %d9, [$arg6];
+	cvt.u32.u64 %r1, $y;
+	mul.wide.s32 %d10, %r1, 32;
+	mov.b32 %r3, 0;
+	mov.b64 %d11, %d10;
+L2:
+	add.s64 %d12, %d10, 32;
+	setp.lt.s64 %p1, %d9, %d12;
+	selp.b64 %d13, %d9, %d12, %p1;
+	setp.lt.s64 %p2, %d11, %d13;
+	not.pred %p3, %p2;
+	@!%p3 bra L3;
+	mov.b32 %r2, %r3;
+	bra L1;
+L3:
+	setp.lt.s64 %p4, %d11, %d4;
+	@!%p4 bra L4;
+	mul.lo.s64 %d14, %d5, %d11;
+	shl.b64 %d15, %d14, 2;
+	cvt.u32.u64 %r4, $x;
+	cvt.u32.u64 %r5, %d3;
+	setp.lt.s32 %p5, %r4, %r5;
+	@!%p5 bra L5;
+	mul.wide.s32 %d16, %r4, 4;
+	add.s64 %d17, %d15, %d16;
+	add.s64 %d18, %d2, %d17;
+	ld.global.f32 %r6, [%d18];
+	abs.f32 %r7, %r6;
+	max.u32 %r8, %r3, %r7;
+	cvt.u32.u64 %r9, %d11;
+	add.s32 %r10, %r9, 1;
+	mov.b32 %r11, %r8;
+	cvt.s64.s32 %d19, %r10;
+	mov.b64 %d20, %d19;
+	mov.b32 %r3, %r11;
+	mov.b64 %d11, %d20;
+	bra L2;
+L1:
+	setp.lt.s64 %p6, 0, %d8;
+	@!%p6 bra L6;
+	atom.global.max.u32 %r12, [%d7], %r2;
+	bra done;
+L4:
+	mov.u32 %site, 1;
+	mov.u64 %a, %d11;
+	mov.u64 %b, %d4;
+	bra $fail;
+L5:
+	mov.u32 %site, 1;
+	mov.u64 %a, $x;
+	mov.u64 %b, %d3;
+	bra $fail;
+L6:
+	mov.u32 %site, 2;
+	mov.u64 %a, 0;
+	mov.u64 %b, %d8;
+	bra $fail;
+done:
+}
+`,
+	},
 }
 
 func gearsc_findPeak_cpu(c *stub.Call) stub.Fault {
@@ -19183,6 +19629,51 @@ var gearsc_quantise = stub.Kernel{
 		{File: "picture.go", Decl: "import \"github.com/gogears/gogears/gears/gmath\"", Hash: 0x0000000000000001},
 		{File: "picture.go", Decl: "import \"math\"", Hash: 0x0000000000000001},
 		{File: "picture.go", Decl: "quantise", Hash: 0x1b9967c8b147860b},
+	},
+	Fragment: &stub.Fragment{
+		Instructions: 18, Fails: true, Loops: false, Scalars: []int{5, 10},
+		Data: []stub.Operand{
+			{Arg: 0, Element: 4, Strides: []int{3}, Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: true, Written: false}}},
+			{Arg: 4, InMemory: true},
+			{Arg: 6, Element: 1, Strides: []int{9}, Cells: []stub.Cell{{Offset: 0, Size: 1, Signed: false, Needed: false, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<3>;
+	.reg .b32 %r<12>;
+	.reg .b64 %d<5>;
+	ld.param.u64 %d1, [$arg4];
+	cvta.to.global.u64 %d2, %d1;
+	ld.param.u64 %d3, [$arg5];
+	ld.param.u64 %d4, [$arg10];
+	cvt.u32.u64 %r1, %d4;
+	setp.lt.s64 %p1, 0, %d3;
+	@!%p1 bra L1;
+	ld.global.u32 %r2, [%d2];
+	setp.lt.f32 %p2, %r1, %r2;
+	@!%p2 bra L3;
+	mov.b32 %r4, $cell0_0;
+	abs.f32 %r5, %r4;
+	div.rn.f32 %r6, %r5, %r2;
+	mul.rn.f32 %r7, %r6, 0f437F0000;
+	cvt.rni.f32.f32 %r8, %r7;
+	mov.b32 %r3, %r8;
+	bra L2;
+L3:
+	mov.b32 %r3, 0f00000000;
+L2:
+	cvt.rzi.u32.f32 %r9, %r3;
+	min.u32 %r10, %r9, 255;
+	max.u32 %r11, %r10, 0;
+	mov.b32 $cell6_0, %r11;
+	bra done;
+L1:
+	mov.u32 %site, 1;
+	mov.u64 %a, 0;
+	mov.u64 %b, %d3;
+	bra $fail;
+done:
+}
+`,
 	},
 }
 

@@ -848,6 +848,118 @@ var gearsc_integers_int8 = stub.Kernel{
 		{File: "arithmetic.go", Decl: "integer", Hash: 0x75ec2d522e42a0ef},
 		{File: "arithmetic.go", Decl: "integers", Hash: 0x202d9a4b1f488ba3},
 	},
+	Fragment: &stub.Fragment{
+		Instructions: 69, Fails: false, Loops: false, Scalars: []int{4},
+		Data: []stub.Operand{
+			{Arg: 0, Element: 2, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 1, Signed: true, Needed: true, Written: false}, {Offset: 1, Size: 1, Signed: true, Needed: true, Written: false}}},
+			{Arg: 2, Element: 20, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 1, Signed: true, Needed: false, Written: true}, {Offset: 1, Size: 1, Signed: true, Needed: false, Written: true}, {Offset: 2, Size: 1, Signed: true, Needed: false, Written: true}, {Offset: 3, Size: 1, Signed: true, Needed: false, Written: true}, {Offset: 4, Size: 1, Signed: true, Needed: false, Written: true}, {Offset: 5, Size: 1, Signed: true, Needed: false, Written: true}, {Offset: 6, Size: 1, Signed: true, Needed: false, Written: true}, {Offset: 7, Size: 1, Signed: true, Needed: false, Written: true}, {Offset: 8, Size: 1, Signed: true, Needed: false, Written: true}, {Offset: 9, Size: 1, Signed: true, Needed: false, Written: true}, {Offset: 10, Size: 1, Signed: true, Needed: false, Written: true}, {Offset: 11, Size: 1, Signed: true, Needed: false, Written: true}, {Offset: 12, Size: 1, Signed: true, Needed: false, Written: true}, {Offset: 13, Size: 1, Signed: true, Needed: false, Written: true}, {Offset: 14, Size: 1, Signed: true, Needed: false, Written: true}, {Offset: 15, Size: 1, Signed: true, Needed: false, Written: true}, {Offset: 16, Size: 1, Signed: true, Needed: false, Written: true}, {Offset: 17, Size: 1, Signed: true, Needed: false, Written: true}, {Offset: 18, Size: 1, Signed: true, Needed: false, Written: true}, {Offset: 19, Size: 1, Signed: true, Needed: false, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<9>;
+	.reg .b32 %r<63>;
+	.reg .b64 %d<4>;
+	ld.param.u64 %d1, [$arg4];
+	mov.b32 %r1, $cell0_0;
+	mov.b32 %r2, $cell0_1;
+	add.s32 %r3, %r1, %r2;
+	cvt.s32.s8 %r4, %r3;
+	sub.s32 %r5, %r1, %r2;
+	cvt.s32.s8 %r6, %r5;
+	mul.lo.s32 %r7, %r1, %r2;
+	cvt.s32.s8 %r8, %r7;
+	and.b32 %r9, %r1, %r2;
+	or.b32 %r10, %r1, %r2;
+	xor.b32 %r11, %r1, %r2;
+	xor.b32 %r12, %r2, -1;
+	and.b32 %r13, %r1, %r12;
+	mul.lo.s32 %r14, %r1, -1;
+	cvt.s32.s8 %r15, %r14;
+	xor.b32 %r16, %r1, -1;
+	min.s32 %r17, %r1, %r2;
+	cvt.u32.u64 %r18, %d1;
+	cvt.s32.s8 %r19, %r18;
+	min.s32 %r20, %r17, %r19;
+	max.s32 %r21, %r1, %r2;
+	cvt.s64.s32 %d2, %r2;
+	setp.lt.u64 %p1, %d2, 64;
+	selp.b64 %d3, %d2, 64, %p1;
+	cvt.u32.u64 %r22, %d3;
+	shl.b32 %r23, %r1, %r22;
+	cvt.s32.s8 %r24, %r23;
+	shr.s32 %r25, %r1, %r22;
+	shr.s32 %r26, %r1, 3;
+	div.s32 %r27, %r1, 4;
+	cvt.s32.s8 %r28, %r27;
+	rem.s32 %r29, %r1, 7;
+	cvt.s32.s8 %r30, %r29;
+	setp.lt.s32 %p2, %r1, %r2;
+	selp.b32 %r31, 1, 0, %p2;
+	selp.b32 %r32, 0, 1, %p2;
+	shl.b32 %r33, %r32, 1;
+	cvt.s32.s8 %r34, %r33;
+	add.s32 %r35, %r31, %r34;
+	cvt.s32.s8 %r36, %r35;
+	setp.eq.s32 %p3, %r1, %r2;
+	selp.b32 %r37, 1, 0, %p3;
+	shl.b32 %r38, %r37, 2;
+	cvt.s32.s8 %r39, %r38;
+	add.s32 %r40, %r36, %r39;
+	cvt.s32.s8 %r41, %r40;
+	setp.lt.s32 %p4, %r2, %r1;
+	selp.b32 %r42, 1, 0, %p4;
+	shl.b32 %r43, %r42, 3;
+	cvt.s32.s8 %r44, %r43;
+	add.s32 %r45, %r41, %r44;
+	cvt.s32.s8 %r46, %r45;
+	cvt.rn.f32.s32 %r47, %r1;
+	mul.rn.f32 %r48, %r47, 0f3E800000;
+	cvt.rzi.s32.f32 %r49, %r48;
+	min.s32 %r50, %r49, 127;
+	max.s32 %r51, %r50, -128;
+	div.s32 %r52, %r51, 2;
+	cvt.s32.s8 %r53, %r52;
+	setp.eq.s32 %p5, %r2, 0;
+	not.pred %p6, %p5;
+	@!%p6 bra L2;
+	div.s32 %r56, %r1, %r2;
+	neg.s32 %r57, %r1;
+	setp.eq.s32 %p7, %r2, -1;
+	selp.s32 %r58, %r57, %r56, %p7;
+	cvt.s32.s8 %r59, %r58;
+	rem.s32 %r60, %r1, %r2;
+	setp.eq.s32 %p8, %r2, -1;
+	selp.s32 %r61, 0, %r60, %p8;
+	cvt.s32.s8 %r62, %r61;
+	mov.b32 %r54, %r59;
+	mov.b32 %r55, %r62;
+	bra L1;
+L2:
+	mov.b32 %r54, 0;
+	mov.b32 %r55, 0;
+L1:
+	mov.b32 $cell2_0, %r4;
+	mov.b32 $cell2_1, %r6;
+	mov.b32 $cell2_2, %r8;
+	mov.b32 $cell2_3, %r9;
+	mov.b32 $cell2_4, %r10;
+	mov.b32 $cell2_5, %r11;
+	mov.b32 $cell2_6, %r13;
+	mov.b32 $cell2_7, %r15;
+	mov.b32 $cell2_8, %r16;
+	mov.b32 $cell2_9, %r20;
+	mov.b32 $cell2_10, %r21;
+	mov.b32 $cell2_11, %r24;
+	mov.b32 $cell2_12, %r25;
+	mov.b32 $cell2_13, %r26;
+	mov.b32 $cell2_14, %r28;
+	mov.b32 $cell2_15, %r30;
+	mov.b32 $cell2_16, %r46;
+	mov.b32 $cell2_17, %r53;
+	mov.b32 $cell2_18, %r54;
+	mov.b32 $cell2_19, %r55;
+}
+`,
+	},
 }
 
 func gearsc_integers_int8_cpu(c *stub.Call) stub.Fault {
@@ -964,6 +1076,118 @@ var gearsc_integers_int16 = stub.Kernel{
 		{File: "arithmetic.go", Decl: "import \"github.com/gogears/gogears/gears/gmath\"", Hash: 0x0000000000000001},
 		{File: "arithmetic.go", Decl: "integer", Hash: 0x75ec2d522e42a0ef},
 		{File: "arithmetic.go", Decl: "integers", Hash: 0x202d9a4b1f488ba3},
+	},
+	Fragment: &stub.Fragment{
+		Instructions: 69, Fails: false, Loops: false, Scalars: []int{4},
+		Data: []stub.Operand{
+			{Arg: 0, Element: 4, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 2, Signed: true, Needed: true, Written: false}, {Offset: 2, Size: 2, Signed: true, Needed: true, Written: false}}},
+			{Arg: 2, Element: 40, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 2, Signed: true, Needed: false, Written: true}, {Offset: 2, Size: 2, Signed: true, Needed: false, Written: true}, {Offset: 4, Size: 2, Signed: true, Needed: false, Written: true}, {Offset: 6, Size: 2, Signed: true, Needed: false, Written: true}, {Offset: 8, Size: 2, Signed: true, Needed: false, Written: true}, {Offset: 10, Size: 2, Signed: true, Needed: false, Written: true}, {Offset: 12, Size: 2, Signed: true, Needed: false, Written: true}, {Offset: 14, Size: 2, Signed: true, Needed: false, Written: true}, {Offset: 16, Size: 2, Signed: true, Needed: false, Written: true}, {Offset: 18, Size: 2, Signed: true, Needed: false, Written: true}, {Offset: 20, Size: 2, Signed: true, Needed: false, Written: true}, {Offset: 22, Size: 2, Signed: true, Needed: false, Written: true}, {Offset: 24, Size: 2, Signed: true, Needed: false, Written: true}, {Offset: 26, Size: 2, Signed: true, Needed: false, Written: true}, {Offset: 28, Size: 2, Signed: true, Needed: false, Written: true}, {Offset: 30, Size: 2, Signed: true, Needed: false, Written: true}, {Offset: 32, Size: 2, Signed: true, Needed: false, Written: true}, {Offset: 34, Size: 2, Signed: true, Needed: false, Written: true}, {Offset: 36, Size: 2, Signed: true, Needed: false, Written: true}, {Offset: 38, Size: 2, Signed: true, Needed: false, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<9>;
+	.reg .b32 %r<63>;
+	.reg .b64 %d<4>;
+	ld.param.u64 %d1, [$arg4];
+	mov.b32 %r1, $cell0_0;
+	mov.b32 %r2, $cell0_2;
+	add.s32 %r3, %r1, %r2;
+	cvt.s32.s16 %r4, %r3;
+	sub.s32 %r5, %r1, %r2;
+	cvt.s32.s16 %r6, %r5;
+	mul.lo.s32 %r7, %r1, %r2;
+	cvt.s32.s16 %r8, %r7;
+	and.b32 %r9, %r1, %r2;
+	or.b32 %r10, %r1, %r2;
+	xor.b32 %r11, %r1, %r2;
+	xor.b32 %r12, %r2, -1;
+	and.b32 %r13, %r1, %r12;
+	mul.lo.s32 %r14, %r1, -1;
+	cvt.s32.s16 %r15, %r14;
+	xor.b32 %r16, %r1, -1;
+	min.s32 %r17, %r1, %r2;
+	cvt.u32.u64 %r18, %d1;
+	cvt.s32.s16 %r19, %r18;
+	min.s32 %r20, %r17, %r19;
+	max.s32 %r21, %r1, %r2;
+	cvt.s64.s32 %d2, %r2;
+	setp.lt.u64 %p1, %d2, 64;
+	selp.b64 %d3, %d2, 64, %p1;
+	cvt.u32.u64 %r22, %d3;
+	shl.b32 %r23, %r1, %r22;
+	cvt.s32.s16 %r24, %r23;
+	shr.s32 %r25, %r1, %r22;
+	shr.s32 %r26, %r1, 3;
+	div.s32 %r27, %r1, 4;
+	cvt.s32.s16 %r28, %r27;
+	rem.s32 %r29, %r1, 7;
+	cvt.s32.s16 %r30, %r29;
+	setp.lt.s32 %p2, %r1, %r2;
+	selp.b32 %r31, 1, 0, %p2;
+	selp.b32 %r32, 0, 1, %p2;
+	shl.b32 %r33, %r32, 1;
+	cvt.s32.s16 %r34, %r33;
+	add.s32 %r35, %r31, %r34;
+	cvt.s32.s16 %r36, %r35;
+	setp.eq.s32 %p3, %r1, %r2;
+	selp.b32 %r37, 1, 0, %p3;
+	shl.b32 %r38, %r37, 2;
+	cvt.s32.s16 %r39, %r38;
+	add.s32 %r40, %r36, %r39;
+	cvt.s32.s16 %r41, %r40;
+	setp.lt.s32 %p4, %r2, %r1;
+	selp.b32 %r42, 1, 0, %p4;
+	shl.b32 %r43, %r42, 3;
+	cvt.s32.s16 %r44, %r43;
+	add.s32 %r45, %r41, %r44;
+	cvt.s32.s16 %r46, %r45;
+	cvt.rn.f32.s32 %r47, %r1;
+	mul.rn.f32 %r48, %r47, 0f3E800000;
+	cvt.rzi.s32.f32 %r49, %r48;
+	min.s32 %r50, %r49, 32767;
+	max.s32 %r51, %r50, -32768;
+	div.s32 %r52, %r51, 2;
+	cvt.s32.s16 %r53, %r52;
+	setp.eq.s32 %p5, %r2, 0;
+	not.pred %p6, %p5;
+	@!%p6 bra L2;
+	div.s32 %r56, %r1, %r2;
+	neg.s32 %r57, %r1;
+	setp.eq.s32 %p7, %r2, -1;
+	selp.s32 %r58, %r57, %r56, %p7;
+	cvt.s32.s16 %r59, %r58;
+	rem.s32 %r60, %r1, %r2;
+	setp.eq.s32 %p8, %r2, -1;
+	selp.s32 %r61, 0, %r60, %p8;
+	cvt.s32.s16 %r62, %r61;
+	mov.b32 %r54, %r59;
+	mov.b32 %r55, %r62;
+	bra L1;
+L2:
+	mov.b32 %r54, 0;
+	mov.b32 %r55, 0;
+L1:
+	mov.b32 $cell2_0, %r4;
+	mov.b32 $cell2_2, %r6;
+	mov.b32 $cell2_4, %r8;
+	mov.b32 $cell2_6, %r9;
+	mov.b32 $cell2_8, %r10;
+	mov.b32 $cell2_10, %r11;
+	mov.b32 $cell2_12, %r13;
+	mov.b32 $cell2_14, %r15;
+	mov.b32 $cell2_16, %r16;
+	mov.b32 $cell2_18, %r20;
+	mov.b32 $cell2_20, %r21;
+	mov.b32 $cell2_22, %r24;
+	mov.b32 $cell2_24, %r25;
+	mov.b32 $cell2_26, %r26;
+	mov.b32 $cell2_28, %r28;
+	mov.b32 $cell2_30, %r30;
+	mov.b32 $cell2_32, %r46;
+	mov.b32 $cell2_34, %r53;
+	mov.b32 $cell2_36, %r54;
+	mov.b32 $cell2_38, %r55;
+}
+`,
 	},
 }
 
@@ -1082,6 +1306,103 @@ var gearsc_integers_int32 = stub.Kernel{
 		{File: "arithmetic.go", Decl: "integer", Hash: 0x75ec2d522e42a0ef},
 		{File: "arithmetic.go", Decl: "integers", Hash: 0x202d9a4b1f488ba3},
 	},
+	Fragment: &stub.Fragment{
+		Instructions: 70, Fails: false, Loops: false, Scalars: []int{4},
+		Data: []stub.Operand{
+			{Arg: 0, Element: 8, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: true, Written: false}, {Offset: 4, Size: 4, Signed: false, Needed: true, Written: false}}},
+			{Arg: 2, InMemory: true},
+		},
+		Body: `{
+	.reg .pred %p<9>;
+	.reg .b32 %r<44>;
+	.reg .b64 %d<8>;
+	ld.param.u64 %d1, [$arg2];
+	cvta.to.global.u64 %d2, %d1;
+	ld.param.u64 %d3, [$arg4];
+	mov.b32 %r1, $cell0_0;
+	mov.b32 %r2, $cell0_4;
+	add.s32 %r3, %r1, %r2;
+	sub.s32 %r4, %r1, %r2;
+	mul.lo.s32 %r5, %r1, %r2;
+	and.b32 %r6, %r1, %r2;
+	or.b32 %r7, %r1, %r2;
+	xor.b32 %r8, %r1, %r2;
+	xor.b32 %r9, %r2, -1;
+	and.b32 %r10, %r1, %r9;
+	mul.lo.s32 %r11, %r1, -1;
+	xor.b32 %r12, %r1, -1;
+	min.s32 %r13, %r1, %r2;
+	cvt.u32.u64 %r14, %d3;
+	min.s32 %r15, %r13, %r14;
+	max.s32 %r16, %r1, %r2;
+	cvt.s64.s32 %d4, %r2;
+	setp.lt.u64 %p1, %d4, 64;
+	selp.b64 %d5, %d4, 64, %p1;
+	cvt.u32.u64 %r17, %d5;
+	shl.b32 %r18, %r1, %r17;
+	shr.s32 %r19, %r1, %r17;
+	shr.s32 %r20, %r1, 3;
+	div.s32 %r21, %r1, 4;
+	rem.s32 %r22, %r1, 7;
+	setp.lt.s32 %p2, %r1, %r2;
+	selp.b32 %r23, 1, 0, %p2;
+	selp.b32 %r24, 0, 1, %p2;
+	shl.b32 %r25, %r24, 1;
+	add.s32 %r26, %r23, %r25;
+	setp.eq.s32 %p3, %r1, %r2;
+	selp.b32 %r27, 1, 0, %p3;
+	shl.b32 %r28, %r27, 2;
+	add.s32 %r29, %r26, %r28;
+	setp.lt.s32 %p4, %r2, %r1;
+	selp.b32 %r30, 1, 0, %p4;
+	shl.b32 %r31, %r30, 3;
+	add.s32 %r32, %r29, %r31;
+	cvt.rn.f32.s32 %r33, %r1;
+	mul.rn.f32 %r34, %r33, 0f3E800000;
+	cvt.rzi.s32.f32 %r35, %r34;
+	div.s32 %r36, %r35, 2;
+	setp.eq.s32 %p5, %r2, 0;
+	not.pred %p6, %p5;
+	@!%p6 bra L2;
+	div.s32 %r39, %r1, %r2;
+	neg.s32 %r40, %r1;
+	setp.eq.s32 %p7, %r2, -1;
+	selp.s32 %r41, %r40, %r39, %p7;
+	rem.s32 %r42, %r1, %r2;
+	setp.eq.s32 %p8, %r2, -1;
+	selp.s32 %r43, 0, %r42, %p8;
+	mov.b32 %r37, %r41;
+	mov.b32 %r38, %r43;
+	bra L1;
+L2:
+	mov.b32 %r37, 0;
+	mov.b32 %r38, 0;
+L1:
+	mul.lo.s64 %d6, $x, 80;
+	add.s64 %d7, %d2, %d6;
+	st.global.s32 [%d7], %r3;
+	st.global.s32 [%d7+4], %r4;
+	st.global.s32 [%d7+8], %r5;
+	st.global.s32 [%d7+12], %r6;
+	st.global.s32 [%d7+16], %r7;
+	st.global.s32 [%d7+20], %r8;
+	st.global.s32 [%d7+24], %r10;
+	st.global.s32 [%d7+28], %r11;
+	st.global.s32 [%d7+32], %r12;
+	st.global.s32 [%d7+36], %r15;
+	st.global.s32 [%d7+40], %r16;
+	st.global.s32 [%d7+44], %r18;
+	st.global.s32 [%d7+48], %r19;
+	st.global.s32 [%d7+52], %r20;
+	st.global.s32 [%d7+56], %r21;
+	st.global.s32 [%d7+60], %r22;
+	st.global.s32 [%d7+64], %r32;
+	st.global.s32 [%d7+68], %r36;
+	st.global.s32 [%d7+72], %r37;
+	st.global.s32 [%d7+76], %r38;
+}
+`,
+	},
 }
 
 func gearsc_integers_int32_cpu(c *stub.Call) stub.Fault {
@@ -1199,6 +1520,107 @@ var gearsc_integers_int64 = stub.Kernel{
 		{File: "arithmetic.go", Decl: "integer", Hash: 0x75ec2d522e42a0ef},
 		{File: "arithmetic.go", Decl: "integers", Hash: 0x202d9a4b1f488ba3},
 	},
+	Fragment: &stub.Fragment{
+		Instructions: 69, Fails: false, Loops: false, Scalars: []int{4},
+		Data: []stub.Operand{
+			{Arg: 0, Element: 16, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 8, Signed: false, Needed: true, Written: false}, {Offset: 8, Size: 8, Signed: false, Needed: true, Written: false}}},
+			{Arg: 2, InMemory: true},
+		},
+		Body: `{
+	.reg .pred %p<13>;
+	.reg .b32 %r<14>;
+	.reg .b64 %d<38>;
+	ld.param.u64 %d1, [$arg2];
+	cvta.to.global.u64 %d2, %d1;
+	ld.param.u64 %d3, [$arg4];
+	mov.b64 %d4, $cell0_0;
+	mov.b64 %d5, $cell0_8;
+	add.s64 %d6, %d4, %d5;
+	sub.s64 %d7, %d4, %d5;
+	mul.lo.s64 %d8, %d4, %d5;
+	and.b64 %d9, %d4, %d5;
+	or.b64 %d10, %d4, %d5;
+	xor.b64 %d11, %d4, %d5;
+	xor.b64 %d12, %d5, -1;
+	and.b64 %d13, %d4, %d12;
+	mul.lo.s64 %d14, %d4, -1;
+	xor.b64 %d15, %d4, -1;
+	setp.lt.s64 %p1, %d4, %d5;
+	selp.b64 %d16, %d4, %d5, %p1;
+	setp.lt.s64 %p2, %d3, %d16;
+	selp.b64 %d17, %d3, %d16, %p2;
+	setp.lt.s64 %p3, %d4, %d5;
+	selp.b64 %d18, %d5, %d4, %p3;
+	setp.lt.u64 %p4, %d5, 64;
+	selp.b64 %d19, %d5, 64, %p4;
+	cvt.u32.u64 %r1, %d19;
+	shl.b64 %d20, %d4, %r1;
+	shr.s64 %d21, %d4, %r1;
+	shr.s64 %d22, %d4, 3;
+	div.s64 %d23, %d4, 4;
+	rem.s64 %d24, %d4, 7;
+	setp.lt.s64 %p5, %d4, %d5;
+	selp.b32 %r2, 1, 0, %p5;
+	selp.b32 %r3, 0, 1, %p5;
+	shl.b32 %r4, %r3, 1;
+	add.s32 %r5, %r2, %r4;
+	setp.eq.s64 %p6, %d4, %d5;
+	selp.b32 %r6, 1, 0, %p6;
+	shl.b32 %r7, %r6, 2;
+	add.s32 %r8, %r5, %r7;
+	setp.lt.s64 %p7, %d5, %d4;
+	selp.b32 %r9, 1, 0, %p7;
+	shl.b32 %r10, %r9, 3;
+	add.s32 %r11, %r8, %r10;
+	cvt.rn.f32.s64 %r12, %d4;
+	mul.rn.f32 %r13, %r12, 0f3E800000;
+	cvt.rzi.s64.f32 %d25, %r13;
+	setp.nan.f32 %p8, %r13, %r13;
+	selp.s64 %d26, 0, %d25, %p8;
+	div.s64 %d27, %d26, 2;
+	setp.eq.s64 %p9, %d5, 0;
+	not.pred %p10, %p9;
+	@!%p10 bra L2;
+	div.s64 %d30, %d4, %d5;
+	neg.s64 %d31, %d4;
+	setp.eq.s64 %p11, %d5, -1;
+	selp.s64 %d32, %d31, %d30, %p11;
+	rem.s64 %d33, %d4, %d5;
+	setp.eq.s64 %p12, %d5, -1;
+	selp.s64 %d34, 0, %d33, %p12;
+	mov.b64 %d28, %d32;
+	mov.b64 %d29, %d34;
+	bra L1;
+L2:
+	mov.b64 %d28, 0;
+	mov.b64 %d29, 0;
+L1:
+	mul.lo.s64 %d35, $x, 160;
+	add.s64 %d36, %d2, %d35;
+	st.global.s64 [%d36], %d6;
+	st.global.s64 [%d36+8], %d7;
+	st.global.s64 [%d36+16], %d8;
+	st.global.s64 [%d36+24], %d9;
+	st.global.s64 [%d36+32], %d10;
+	st.global.s64 [%d36+40], %d11;
+	st.global.s64 [%d36+48], %d13;
+	st.global.s64 [%d36+56], %d14;
+	st.global.s64 [%d36+64], %d15;
+	st.global.s64 [%d36+72], %d17;
+	st.global.s64 [%d36+80], %d18;
+	st.global.s64 [%d36+88], %d20;
+	st.global.s64 [%d36+96], %d21;
+	st.global.s64 [%d36+104], %d22;
+	st.global.s64 [%d36+112], %d23;
+	st.global.s64 [%d36+120], %d24;
+	cvt.s64.s32 %d37, %r11;
+	st.global.s64 [%d36+128], %d37;
+	st.global.s64 [%d36+136], %d27;
+	st.global.s64 [%d36+144], %d28;
+	st.global.s64 [%d36+152], %d29;
+}
+`,
+	},
 }
 
 func gearsc_integers_int64_cpu(c *stub.Call) stub.Fault {
@@ -1314,6 +1736,107 @@ var gearsc_integers_uint8 = stub.Kernel{
 		{File: "arithmetic.go", Decl: "import \"github.com/gogears/gogears/gears/gmath\"", Hash: 0x0000000000000001},
 		{File: "arithmetic.go", Decl: "integer", Hash: 0x75ec2d522e42a0ef},
 		{File: "arithmetic.go", Decl: "integers", Hash: 0x202d9a4b1f488ba3},
+	},
+	Fragment: &stub.Fragment{
+		Instructions: 67, Fails: false, Loops: false, Scalars: []int{4},
+		Data: []stub.Operand{
+			{Arg: 0, Element: 2, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 1, Signed: false, Needed: true, Written: false}, {Offset: 1, Size: 1, Signed: false, Needed: true, Written: false}}},
+			{Arg: 2, Element: 20, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 1, Signed: false, Needed: false, Written: true}, {Offset: 1, Size: 1, Signed: false, Needed: false, Written: true}, {Offset: 2, Size: 1, Signed: false, Needed: false, Written: true}, {Offset: 3, Size: 1, Signed: false, Needed: false, Written: true}, {Offset: 4, Size: 1, Signed: false, Needed: false, Written: true}, {Offset: 5, Size: 1, Signed: false, Needed: false, Written: true}, {Offset: 6, Size: 1, Signed: false, Needed: false, Written: true}, {Offset: 7, Size: 1, Signed: false, Needed: false, Written: true}, {Offset: 8, Size: 1, Signed: false, Needed: false, Written: true}, {Offset: 9, Size: 1, Signed: false, Needed: false, Written: true}, {Offset: 10, Size: 1, Signed: false, Needed: false, Written: true}, {Offset: 11, Size: 1, Signed: false, Needed: false, Written: true}, {Offset: 12, Size: 1, Signed: false, Needed: false, Written: true}, {Offset: 13, Size: 1, Signed: false, Needed: false, Written: true}, {Offset: 14, Size: 1, Signed: false, Needed: false, Written: true}, {Offset: 15, Size: 1, Signed: false, Needed: false, Written: true}, {Offset: 16, Size: 1, Signed: false, Needed: false, Written: true}, {Offset: 17, Size: 1, Signed: false, Needed: false, Written: true}, {Offset: 18, Size: 1, Signed: false, Needed: false, Written: true}, {Offset: 19, Size: 1, Signed: false, Needed: false, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<6>;
+	.reg .b32 %r<57>;
+	.reg .b64 %d<2>;
+	ld.param.u64 %d1, [$arg4];
+	mov.b32 %r1, $cell0_0;
+	mov.b32 %r2, $cell0_1;
+	add.s32 %r3, %r1, %r2;
+	cvt.u32.u8 %r4, %r3;
+	sub.s32 %r5, %r1, %r2;
+	cvt.u32.u8 %r6, %r5;
+	mul.lo.s32 %r7, %r1, %r2;
+	cvt.u32.u8 %r8, %r7;
+	and.b32 %r9, %r1, %r2;
+	or.b32 %r10, %r1, %r2;
+	xor.b32 %r11, %r1, %r2;
+	xor.b32 %r12, %r2, 255;
+	and.b32 %r13, %r1, %r12;
+	mul.lo.s32 %r14, %r1, 255;
+	cvt.u32.u8 %r15, %r14;
+	xor.b32 %r16, %r1, 255;
+	min.u32 %r17, %r1, %r2;
+	cvt.u32.u64 %r18, %d1;
+	cvt.u32.u8 %r19, %r18;
+	min.u32 %r20, %r17, %r19;
+	max.u32 %r21, %r1, %r2;
+	shl.b32 %r22, %r1, %r2;
+	cvt.u32.u8 %r23, %r22;
+	shr.u32 %r24, %r1, %r2;
+	shr.u32 %r25, %r1, 3;
+	shr.u32 %r26, %r1, 2;
+	rem.u32 %r27, %r1, 7;
+	cvt.u32.u8 %r28, %r27;
+	setp.lt.u32 %p1, %r1, %r2;
+	selp.b32 %r29, 1, 0, %p1;
+	selp.b32 %r30, 0, 1, %p1;
+	shl.b32 %r31, %r30, 1;
+	cvt.u32.u8 %r32, %r31;
+	add.s32 %r33, %r29, %r32;
+	cvt.u32.u8 %r34, %r33;
+	setp.eq.u32 %p2, %r1, %r2;
+	selp.b32 %r35, 1, 0, %p2;
+	shl.b32 %r36, %r35, 2;
+	cvt.u32.u8 %r37, %r36;
+	add.s32 %r38, %r34, %r37;
+	cvt.u32.u8 %r39, %r38;
+	setp.lt.u32 %p3, %r2, %r1;
+	selp.b32 %r40, 1, 0, %p3;
+	shl.b32 %r41, %r40, 3;
+	cvt.u32.u8 %r42, %r41;
+	add.s32 %r43, %r39, %r42;
+	cvt.u32.u8 %r44, %r43;
+	cvt.rn.f32.u32 %r45, %r1;
+	mul.rn.f32 %r46, %r45, 0f3E800000;
+	cvt.rzi.u32.f32 %r47, %r46;
+	min.u32 %r48, %r47, 255;
+	max.u32 %r49, %r48, 0;
+	shr.u32 %r50, %r49, 1;
+	setp.eq.u32 %p4, %r2, 0;
+	not.pred %p5, %p4;
+	@!%p5 bra L2;
+	div.u32 %r53, %r1, %r2;
+	cvt.u32.u8 %r54, %r53;
+	rem.u32 %r55, %r1, %r2;
+	cvt.u32.u8 %r56, %r55;
+	mov.b32 %r51, %r54;
+	mov.b32 %r52, %r56;
+	bra L1;
+L2:
+	mov.b32 %r51, 0;
+	mov.b32 %r52, 0;
+L1:
+	mov.b32 $cell2_0, %r4;
+	mov.b32 $cell2_1, %r6;
+	mov.b32 $cell2_2, %r8;
+	mov.b32 $cell2_3, %r9;
+	mov.b32 $cell2_4, %r10;
+	mov.b32 $cell2_5, %r11;
+	mov.b32 $cell2_6, %r13;
+	mov.b32 $cell2_7, %r15;
+	mov.b32 $cell2_8, %r16;
+	mov.b32 $cell2_9, %r20;
+	mov.b32 $cell2_10, %r21;
+	mov.b32 $cell2_11, %r23;
+	mov.b32 $cell2_12, %r24;
+	mov.b32 $cell2_13, %r25;
+	mov.b32 $cell2_14, %r26;
+	mov.b32 $cell2_15, %r28;
+	mov.b32 $cell2_16, %r44;
+	mov.b32 $cell2_17, %r50;
+	mov.b32 $cell2_18, %r51;
+	mov.b32 $cell2_19, %r52;
+}
+`,
 	},
 }
 
@@ -1432,6 +1955,107 @@ var gearsc_integers_uint16 = stub.Kernel{
 		{File: "arithmetic.go", Decl: "integer", Hash: 0x75ec2d522e42a0ef},
 		{File: "arithmetic.go", Decl: "integers", Hash: 0x202d9a4b1f488ba3},
 	},
+	Fragment: &stub.Fragment{
+		Instructions: 67, Fails: false, Loops: false, Scalars: []int{4},
+		Data: []stub.Operand{
+			{Arg: 0, Element: 4, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 2, Signed: false, Needed: true, Written: false}, {Offset: 2, Size: 2, Signed: false, Needed: true, Written: false}}},
+			{Arg: 2, Element: 40, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 2, Signed: false, Needed: false, Written: true}, {Offset: 2, Size: 2, Signed: false, Needed: false, Written: true}, {Offset: 4, Size: 2, Signed: false, Needed: false, Written: true}, {Offset: 6, Size: 2, Signed: false, Needed: false, Written: true}, {Offset: 8, Size: 2, Signed: false, Needed: false, Written: true}, {Offset: 10, Size: 2, Signed: false, Needed: false, Written: true}, {Offset: 12, Size: 2, Signed: false, Needed: false, Written: true}, {Offset: 14, Size: 2, Signed: false, Needed: false, Written: true}, {Offset: 16, Size: 2, Signed: false, Needed: false, Written: true}, {Offset: 18, Size: 2, Signed: false, Needed: false, Written: true}, {Offset: 20, Size: 2, Signed: false, Needed: false, Written: true}, {Offset: 22, Size: 2, Signed: false, Needed: false, Written: true}, {Offset: 24, Size: 2, Signed: false, Needed: false, Written: true}, {Offset: 26, Size: 2, Signed: false, Needed: false, Written: true}, {Offset: 28, Size: 2, Signed: false, Needed: false, Written: true}, {Offset: 30, Size: 2, Signed: false, Needed: false, Written: true}, {Offset: 32, Size: 2, Signed: false, Needed: false, Written: true}, {Offset: 34, Size: 2, Signed: false, Needed: false, Written: true}, {Offset: 36, Size: 2, Signed: false, Needed: false, Written: true}, {Offset: 38, Size: 2, Signed: false, Needed: false, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<6>;
+	.reg .b32 %r<57>;
+	.reg .b64 %d<2>;
+	ld.param.u64 %d1, [$arg4];
+	mov.b32 %r1, $cell0_0;
+	mov.b32 %r2, $cell0_2;
+	add.s32 %r3, %r1, %r2;
+	cvt.u32.u16 %r4, %r3;
+	sub.s32 %r5, %r1, %r2;
+	cvt.u32.u16 %r6, %r5;
+	mul.lo.s32 %r7, %r1, %r2;
+	cvt.u32.u16 %r8, %r7;
+	and.b32 %r9, %r1, %r2;
+	or.b32 %r10, %r1, %r2;
+	xor.b32 %r11, %r1, %r2;
+	xor.b32 %r12, %r2, 65535;
+	and.b32 %r13, %r1, %r12;
+	mul.lo.s32 %r14, %r1, 65535;
+	cvt.u32.u16 %r15, %r14;
+	xor.b32 %r16, %r1, 65535;
+	min.u32 %r17, %r1, %r2;
+	cvt.u32.u64 %r18, %d1;
+	cvt.u32.u16 %r19, %r18;
+	min.u32 %r20, %r17, %r19;
+	max.u32 %r21, %r1, %r2;
+	shl.b32 %r22, %r1, %r2;
+	cvt.u32.u16 %r23, %r22;
+	shr.u32 %r24, %r1, %r2;
+	shr.u32 %r25, %r1, 3;
+	shr.u32 %r26, %r1, 2;
+	rem.u32 %r27, %r1, 7;
+	cvt.u32.u16 %r28, %r27;
+	setp.lt.u32 %p1, %r1, %r2;
+	selp.b32 %r29, 1, 0, %p1;
+	selp.b32 %r30, 0, 1, %p1;
+	shl.b32 %r31, %r30, 1;
+	cvt.u32.u16 %r32, %r31;
+	add.s32 %r33, %r29, %r32;
+	cvt.u32.u16 %r34, %r33;
+	setp.eq.u32 %p2, %r1, %r2;
+	selp.b32 %r35, 1, 0, %p2;
+	shl.b32 %r36, %r35, 2;
+	cvt.u32.u16 %r37, %r36;
+	add.s32 %r38, %r34, %r37;
+	cvt.u32.u16 %r39, %r38;
+	setp.lt.u32 %p3, %r2, %r1;
+	selp.b32 %r40, 1, 0, %p3;
+	shl.b32 %r41, %r40, 3;
+	cvt.u32.u16 %r42, %r41;
+	add.s32 %r43, %r39, %r42;
+	cvt.u32.u16 %r44, %r43;
+	cvt.rn.f32.u32 %r45, %r1;
+	mul.rn.f32 %r46, %r45, 0f3E800000;
+	cvt.rzi.u32.f32 %r47, %r46;
+	min.u32 %r48, %r47, 65535;
+	max.u32 %r49, %r48, 0;
+	shr.u32 %r50, %r49, 1;
+	setp.eq.u32 %p4, %r2, 0;
+	not.pred %p5, %p4;
+	@!%p5 bra L2;
+	div.u32 %r53, %r1, %r2;
+	cvt.u32.u16 %r54, %r53;
+	rem.u32 %r55, %r1, %r2;
+	cvt.u32.u16 %r56, %r55;
+	mov.b32 %r51, %r54;
+	mov.b32 %r52, %r56;
+	bra L1;
+L2:
+	mov.b32 %r51, 0;
+	mov.b32 %r52, 0;
+L1:
+	mov.b32 $cell2_0, %r4;
+	mov.b32 $cell2_2, %r6;
+	mov.b32 $cell2_4, %r8;
+	mov.b32 $cell2_6, %r9;
+	mov.b32 $cell2_8, %r10;
+	mov.b32 $cell2_10, %r11;
+	mov.b32 $cell2_12, %r13;
+	mov.b32 $cell2_14, %r15;
+	mov.b32 $cell2_16, %r16;
+	mov.b32 $cell2_18, %r20;
+	mov.b32 $cell2_20, %r21;
+	mov.b32 $cell2_22, %r23;
+	mov.b32 $cell2_24, %r24;
+	mov.b32 $cell2_26, %r25;
+	mov.b32 $cell2_28, %r26;
+	mov.b32 $cell2_30, %r28;
+	mov.b32 $cell2_32, %r44;
+	mov.b32 $cell2_34, %r50;
+	mov.b32 $cell2_36, %r51;
+	mov.b32 $cell2_38, %r52;
+}
+`,
+	},
 }
 
 func gearsc_integers_uint16_cpu(c *stub.Call) stub.Fault {
@@ -1549,6 +2173,94 @@ var gearsc_integers_uint32 = stub.Kernel{
 		{File: "arithmetic.go", Decl: "integer", Hash: 0x75ec2d522e42a0ef},
 		{File: "arithmetic.go", Decl: "integers", Hash: 0x202d9a4b1f488ba3},
 	},
+	Fragment: &stub.Fragment{
+		Instructions: 67, Fails: false, Loops: false, Scalars: []int{4},
+		Data: []stub.Operand{
+			{Arg: 0, Element: 8, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: true, Written: false}, {Offset: 4, Size: 4, Signed: false, Needed: true, Written: false}}},
+			{Arg: 2, InMemory: true},
+		},
+		Body: `{
+	.reg .pred %p<6>;
+	.reg .b32 %r<40>;
+	.reg .b64 %d<6>;
+	ld.param.u64 %d1, [$arg2];
+	cvta.to.global.u64 %d2, %d1;
+	ld.param.u64 %d3, [$arg4];
+	mov.b32 %r1, $cell0_0;
+	mov.b32 %r2, $cell0_4;
+	add.s32 %r3, %r1, %r2;
+	sub.s32 %r4, %r1, %r2;
+	mul.lo.s32 %r5, %r1, %r2;
+	and.b32 %r6, %r1, %r2;
+	or.b32 %r7, %r1, %r2;
+	xor.b32 %r8, %r1, %r2;
+	xor.b32 %r9, %r2, -1;
+	and.b32 %r10, %r1, %r9;
+	mul.lo.s32 %r11, %r1, -1;
+	xor.b32 %r12, %r1, -1;
+	min.u32 %r13, %r1, %r2;
+	cvt.u32.u64 %r14, %d3;
+	min.u32 %r15, %r13, %r14;
+	max.u32 %r16, %r1, %r2;
+	shl.b32 %r17, %r1, %r2;
+	shr.u32 %r18, %r1, %r2;
+	shr.u32 %r19, %r1, 3;
+	shr.u32 %r20, %r1, 2;
+	rem.u32 %r21, %r1, 7;
+	setp.lt.u32 %p1, %r1, %r2;
+	selp.b32 %r22, 1, 0, %p1;
+	selp.b32 %r23, 0, 1, %p1;
+	shl.b32 %r24, %r23, 1;
+	add.s32 %r25, %r22, %r24;
+	setp.eq.u32 %p2, %r1, %r2;
+	selp.b32 %r26, 1, 0, %p2;
+	shl.b32 %r27, %r26, 2;
+	add.s32 %r28, %r25, %r27;
+	setp.lt.u32 %p3, %r2, %r1;
+	selp.b32 %r29, 1, 0, %p3;
+	shl.b32 %r30, %r29, 3;
+	add.s32 %r31, %r28, %r30;
+	cvt.rn.f32.u32 %r32, %r1;
+	mul.rn.f32 %r33, %r32, 0f3E800000;
+	cvt.rzi.u32.f32 %r34, %r33;
+	shr.u32 %r35, %r34, 1;
+	setp.eq.u32 %p4, %r2, 0;
+	not.pred %p5, %p4;
+	@!%p5 bra L2;
+	div.u32 %r38, %r1, %r2;
+	rem.u32 %r39, %r1, %r2;
+	mov.b32 %r36, %r38;
+	mov.b32 %r37, %r39;
+	bra L1;
+L2:
+	mov.b32 %r36, 0;
+	mov.b32 %r37, 0;
+L1:
+	mul.lo.s64 %d4, $x, 80;
+	add.s64 %d5, %d2, %d4;
+	st.global.u32 [%d5], %r3;
+	st.global.u32 [%d5+4], %r4;
+	st.global.u32 [%d5+8], %r5;
+	st.global.u32 [%d5+12], %r6;
+	st.global.u32 [%d5+16], %r7;
+	st.global.u32 [%d5+20], %r8;
+	st.global.u32 [%d5+24], %r10;
+	st.global.u32 [%d5+28], %r11;
+	st.global.u32 [%d5+32], %r12;
+	st.global.u32 [%d5+36], %r15;
+	st.global.u32 [%d5+40], %r16;
+	st.global.u32 [%d5+44], %r17;
+	st.global.u32 [%d5+48], %r18;
+	st.global.u32 [%d5+52], %r19;
+	st.global.u32 [%d5+56], %r20;
+	st.global.u32 [%d5+60], %r21;
+	st.global.u32 [%d5+64], %r31;
+	st.global.u32 [%d5+68], %r35;
+	st.global.u32 [%d5+72], %r36;
+	st.global.u32 [%d5+76], %r37;
+}
+`,
+	},
 }
 
 func gearsc_integers_uint32_cpu(c *stub.Call) stub.Fault {
@@ -1664,6 +2376,102 @@ var gearsc_integers_uint64 = stub.Kernel{
 		{File: "arithmetic.go", Decl: "import \"github.com/gogears/gogears/gears/gmath\"", Hash: 0x0000000000000001},
 		{File: "arithmetic.go", Decl: "integer", Hash: 0x75ec2d522e42a0ef},
 		{File: "arithmetic.go", Decl: "integers", Hash: 0x202d9a4b1f488ba3},
+	},
+	Fragment: &stub.Fragment{
+		Instructions: 71, Fails: false, Loops: false, Scalars: []int{4},
+		Data: []stub.Operand{
+			{Arg: 0, Element: 16, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 8, Signed: false, Needed: true, Written: false}, {Offset: 8, Size: 8, Signed: false, Needed: true, Written: false}}},
+			{Arg: 2, InMemory: true},
+		},
+		Body: `{
+	.reg .pred %p<11>;
+	.reg .b32 %r<14>;
+	.reg .b64 %d<35>;
+	ld.param.u64 %d1, [$arg2];
+	cvta.to.global.u64 %d2, %d1;
+	ld.param.u64 %d3, [$arg4];
+	mov.b64 %d4, $cell0_0;
+	mov.b64 %d5, $cell0_8;
+	add.s64 %d6, %d4, %d5;
+	sub.s64 %d7, %d4, %d5;
+	mul.lo.s64 %d8, %d4, %d5;
+	and.b64 %d9, %d4, %d5;
+	or.b64 %d10, %d4, %d5;
+	xor.b64 %d11, %d4, %d5;
+	xor.b64 %d12, %d5, -1;
+	and.b64 %d13, %d4, %d12;
+	mul.lo.s64 %d14, %d4, -1;
+	xor.b64 %d15, %d4, -1;
+	setp.lt.u64 %p1, %d4, %d5;
+	selp.b64 %d16, %d4, %d5, %p1;
+	setp.lt.u64 %p2, %d16, %d3;
+	selp.b64 %d17, %d16, %d3, %p2;
+	setp.lt.u64 %p3, %d4, %d5;
+	selp.b64 %d18, %d5, %d4, %p3;
+	setp.lt.u64 %p4, %d5, 64;
+	selp.b64 %d19, %d5, 64, %p4;
+	cvt.u32.u64 %r1, %d19;
+	shl.b64 %d20, %d4, %r1;
+	shr.u64 %d21, %d4, %r1;
+	shr.u64 %d22, %d4, 3;
+	shr.u64 %d23, %d4, 2;
+	rem.u64 %d24, %d4, 7;
+	setp.lt.u64 %p5, %d4, %d5;
+	selp.b32 %r2, 1, 0, %p5;
+	selp.b32 %r3, 0, 1, %p5;
+	shl.b32 %r4, %r3, 1;
+	add.s32 %r5, %r2, %r4;
+	setp.eq.u64 %p6, %d4, %d5;
+	selp.b32 %r6, 1, 0, %p6;
+	shl.b32 %r7, %r6, 2;
+	add.s32 %r8, %r5, %r7;
+	setp.lt.u64 %p7, %d5, %d4;
+	selp.b32 %r9, 1, 0, %p7;
+	shl.b32 %r10, %r9, 3;
+	add.s32 %r11, %r8, %r10;
+	cvt.rn.f32.u64 %r12, %d4;
+	mul.rn.f32 %r13, %r12, 0f3E800000;
+	cvt.rzi.u64.f32 %d25, %r13;
+	setp.nan.f32 %p8, %r13, %r13;
+	selp.u64 %d26, 0, %d25, %p8;
+	shr.u64 %d27, %d26, 1;
+	setp.eq.u64 %p9, %d5, 0;
+	not.pred %p10, %p9;
+	@!%p10 bra L2;
+	div.u64 %d30, %d4, %d5;
+	rem.u64 %d31, %d4, %d5;
+	mov.b64 %d28, %d30;
+	mov.b64 %d29, %d31;
+	bra L1;
+L2:
+	mov.b64 %d28, 0;
+	mov.b64 %d29, 0;
+L1:
+	mul.lo.s64 %d32, $x, 160;
+	add.s64 %d33, %d2, %d32;
+	st.global.u64 [%d33], %d6;
+	st.global.u64 [%d33+8], %d7;
+	st.global.u64 [%d33+16], %d8;
+	st.global.u64 [%d33+24], %d9;
+	st.global.u64 [%d33+32], %d10;
+	st.global.u64 [%d33+40], %d11;
+	st.global.u64 [%d33+48], %d13;
+	st.global.u64 [%d33+56], %d14;
+	st.global.u64 [%d33+64], %d15;
+	st.global.u64 [%d33+72], %d17;
+	st.global.u64 [%d33+80], %d18;
+	st.global.u64 [%d33+88], %d20;
+	st.global.u64 [%d33+96], %d21;
+	st.global.u64 [%d33+104], %d22;
+	st.global.u64 [%d33+112], %d23;
+	st.global.u64 [%d33+120], %d24;
+	cvt.s64.s32 %d34, %r11;
+	st.global.u64 [%d33+128], %d34;
+	st.global.u64 [%d33+136], %d27;
+	st.global.u64 [%d33+144], %d28;
+	st.global.u64 [%d33+152], %d29;
+}
+`,
 	},
 }
 
@@ -1784,6 +2592,96 @@ var gearsc_floats_float32 = stub.Kernel{
 		{File: "arithmetic.go", Decl: "import \"github.com/gogears/gogears/gears/gmath\"", Hash: 0x0000000000000001},
 		{File: "arithmetic.go", Decl: "integer", Hash: 0x75ec2d522e42a0ef},
 	},
+	Fragment: &stub.Fragment{
+		Instructions: 70, Fails: false, Loops: false, Scalars: []int(nil),
+		Data: []stub.Operand{
+			{Arg: 0, Element: 12, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: true, Written: false}, {Offset: 4, Size: 4, Signed: false, Needed: true, Written: false}, {Offset: 8, Size: 4, Signed: false, Needed: true, Written: false}}},
+			{Arg: 2, InMemory: true},
+		},
+		Body: `{
+	.reg .pred %p<17>;
+	.reg .b32 %r<38>;
+	.reg .b64 %d<5>;
+	ld.param.u64 %d1, [$arg2];
+	cvta.to.global.u64 %d2, %d1;
+	mov.b32 %r1, $cell0_0;
+	mov.b32 %r2, $cell0_4;
+	mov.b32 %r3, $cell0_8;
+	mul.lo.s64 %d3, $x, 80;
+	add.rn.f32 %r4, %r1, %r2;
+	sub.rn.f32 %r5, %r1, %r2;
+	mul.rn.f32 %r6, %r1, %r2;
+	add.rn.f32 %r7, %r3, %r6;
+	div.rn.f32 %r8, %r1, %r2;
+	neg.f32 %r9, %r1;
+	min.f32 %r10, %r1, %r2;
+	setp.nan.f32 %p1, %r1, %r2;
+	selp.f32 %r11, 0f7FC00000, %r10, %p1;
+	max.f32 %r12, %r1, %r2;
+	setp.nan.f32 %p2, %r1, %r2;
+	selp.f32 %r13, 0f7FC00000, %r12, %p2;
+	mul.rn.f32 %r14, %r1, 0f3E000000;
+	div.rn.f32 %r15, %r1, 0f40400000;
+	add.rn.f32 %r16, %r1, 0f00000000;
+	fma.rn.f32 %r17, %r1, %r2, %r3;
+	sqrt.rn.f32 %r18, %r1;
+	abs.f32 %r19, %r1;
+	cvt.rmi.f32.f32 %r20, %r1;
+	cvt.rpi.f32.f32 %r21, %r1;
+	cvt.rzi.f32.f32 %r22, %r1;
+	cvt.rni.f32.f32 %r23, %r1;
+	setp.lt.f32 %p3, %r1, %r2;
+	selp.f32 %r24, 0f3F800000, 0f00000000, %p3;
+	setp.le.f32 %p4, %r2, %r1;
+	selp.f32 %r25, 0f3F800000, 0f00000000, %p4;
+	mul.rn.f32 %r26, %r25, 0f40000000;
+	add.rn.f32 %r27, %r24, %r26;
+	setp.eq.f32 %p5, %r1, %r2;
+	selp.f32 %r28, 0f00000000, 0f3F800000, %p5;
+	mul.rn.f32 %r29, %r28, 0f40800000;
+	add.rn.f32 %r30, %r27, %r29;
+	setp.le.f32 %p6, %r1, %r2;
+	selp.f32 %r31, 0f00000000, 0f3F800000, %p6;
+	mul.rn.f32 %r32, %r31, 0f41000000;
+	add.rn.f32 %r33, %r30, %r32;
+	setp.eq.f32 %p7, %r2, %r2;
+	not.pred %p8, %p7;
+	setp.eq.f32 %p9, %r3, %r3;
+	and.pred %p10, %p8, %p9;
+	setp.lt.f32 %p11, %r2, %r3;
+	or.pred %p12, %p10, %p11;
+	not.pred %p13, %p9;
+	and.pred %p14, %p7, %p13;
+	setp.lt.f32 %p15, %r3, %r2;
+	or.pred %p16, %p14, %p15;
+	selp.b32 %r34, 1, 0, %p16;
+	selp.b32 %r35, -1, %r34, %p12;
+	cvt.rn.f32.s32 %r36, %r35;
+	add.rn.f32 %r37, %r1, %r36;
+	add.s64 %d4, %d2, %d3;
+	st.global.f32 [%d4], %r4;
+	st.global.f32 [%d4+4], %r5;
+	st.global.f32 [%d4+8], %r7;
+	st.global.f32 [%d4+12], %r8;
+	st.global.f32 [%d4+16], %r9;
+	st.global.f32 [%d4+20], %r11;
+	st.global.f32 [%d4+24], %r13;
+	st.global.f32 [%d4+28], %r14;
+	st.global.f32 [%d4+32], %r15;
+	st.global.f32 [%d4+36], %r16;
+	st.global.f32 [%d4+40], %r9;
+	st.global.f32 [%d4+44], %r17;
+	st.global.f32 [%d4+48], %r18;
+	st.global.f32 [%d4+52], %r19;
+	st.global.f32 [%d4+56], %r20;
+	st.global.f32 [%d4+60], %r21;
+	st.global.f32 [%d4+64], %r22;
+	st.global.f32 [%d4+68], %r23;
+	st.global.f32 [%d4+72], %r33;
+	st.global.f32 [%d4+76], %r37;
+}
+`,
+	},
 }
 
 func gearsc_floats_float32_cpu(c *stub.Call) stub.Fault {
@@ -1899,6 +2797,98 @@ var gearsc_floats_float64 = stub.Kernel{
 		{File: "arithmetic.go", Decl: "import \"github.com/gogears/gogears/gears/gmath\"", Hash: 0x0000000000000001},
 		{File: "arithmetic.go", Decl: "integer", Hash: 0x75ec2d522e42a0ef},
 	},
+	Fragment: &stub.Fragment{
+		Instructions: 72, Fails: false, Loops: false, Scalars: []int(nil),
+		Data: []stub.Operand{
+			{Arg: 0, Element: 24, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 8, Signed: false, Needed: true, Written: false}, {Offset: 8, Size: 8, Signed: false, Needed: true, Written: false}, {Offset: 16, Size: 8, Signed: false, Needed: true, Written: false}}},
+			{Arg: 2, InMemory: true},
+		},
+		Body: `{
+	.reg .pred %p<17>;
+	.reg .b32 %r<4>;
+	.reg .b64 %d<41>;
+	ld.param.u64 %d1, [$arg2];
+	cvta.to.global.u64 %d2, %d1;
+	mov.b64 %d3, $cell0_0;
+	mov.b64 %d4, $cell0_8;
+	mov.b64 %d5, $cell0_16;
+	mul.lo.s64 %d6, $x, 160;
+	add.rn.f64 %d7, %d3, %d4;
+	sub.rn.f64 %d8, %d3, %d4;
+	mul.rn.f64 %d9, %d3, %d4;
+	add.rn.f64 %d10, %d5, %d9;
+	div.rn.f64 %d11, %d3, %d4;
+	neg.f64 %d12, %d3;
+	min.f64 %d13, %d3, %d4;
+	setp.nan.f64 %p1, %d3, %d4;
+	selp.f64 %d14, 0d7FF8000000000001, %d13, %p1;
+	max.f64 %d15, %d3, %d4;
+	setp.nan.f64 %p2, %d3, %d4;
+	selp.f64 %d16, 0d7FF8000000000001, %d15, %p2;
+	mul.rn.f64 %d17, %d3, 0d3FC0000000000000;
+	div.rn.f64 %d18, %d3, 0d4008000000000000;
+	add.rn.f64 %d19, %d3, 0d0000000000000000;
+	fma.rn.f64 %d20, %d3, %d4, %d5;
+	sqrt.rn.f64 %d21, %d3;
+	abs.f64 %d22, %d3;
+	cvt.rmi.f64.f64 %d23, %d3;
+	cvt.rpi.f64.f64 %d24, %d3;
+	cvt.rzi.f64.f64 %d25, %d3;
+	cvt.rni.f64.f64 %d26, %d3;
+	setp.lt.f64 %p3, %d3, %d4;
+	selp.f64 %d27, 0d3FF0000000000000, 0d0000000000000000, %p3;
+	setp.le.f64 %p4, %d4, %d3;
+	selp.f64 %d28, 0d3FF0000000000000, 0d0000000000000000, %p4;
+	mul.rn.f64 %d29, %d28, 0d4000000000000000;
+	add.rn.f64 %d30, %d27, %d29;
+	setp.eq.f64 %p5, %d3, %d4;
+	selp.f64 %d31, 0d0000000000000000, 0d3FF0000000000000, %p5;
+	mul.rn.f64 %d32, %d31, 0d4010000000000000;
+	add.rn.f64 %d33, %d30, %d32;
+	setp.le.f64 %p6, %d3, %d4;
+	selp.f64 %d34, 0d0000000000000000, 0d3FF0000000000000, %p6;
+	mul.rn.f64 %d35, %d34, 0d4020000000000000;
+	add.rn.f64 %d36, %d33, %d35;
+	cvt.rn.f32.f64 %r1, %d3;
+	cvt.f64.f32 %d37, %r1;
+	setp.eq.f64 %p7, %d4, %d4;
+	not.pred %p8, %p7;
+	setp.eq.f64 %p9, %d5, %d5;
+	and.pred %p10, %p8, %p9;
+	setp.lt.f64 %p11, %d4, %d5;
+	or.pred %p12, %p10, %p11;
+	not.pred %p13, %p9;
+	and.pred %p14, %p7, %p13;
+	setp.lt.f64 %p15, %d5, %d4;
+	or.pred %p16, %p14, %p15;
+	selp.b32 %r2, 1, 0, %p16;
+	selp.b32 %r3, -1, %r2, %p12;
+	cvt.rn.f64.s32 %d38, %r3;
+	add.rn.f64 %d39, %d37, %d38;
+	add.s64 %d40, %d2, %d6;
+	st.global.f64 [%d40], %d7;
+	st.global.f64 [%d40+8], %d8;
+	st.global.f64 [%d40+16], %d10;
+	st.global.f64 [%d40+24], %d11;
+	st.global.f64 [%d40+32], %d12;
+	st.global.f64 [%d40+40], %d14;
+	st.global.f64 [%d40+48], %d16;
+	st.global.f64 [%d40+56], %d17;
+	st.global.f64 [%d40+64], %d18;
+	st.global.f64 [%d40+72], %d19;
+	st.global.f64 [%d40+80], %d12;
+	st.global.f64 [%d40+88], %d20;
+	st.global.f64 [%d40+96], %d21;
+	st.global.f64 [%d40+104], %d22;
+	st.global.f64 [%d40+112], %d23;
+	st.global.f64 [%d40+120], %d24;
+	st.global.f64 [%d40+128], %d25;
+	st.global.f64 [%d40+136], %d26;
+	st.global.f64 [%d40+144], %d36;
+	st.global.f64 [%d40+152], %d39;
+}
+`,
+	},
 }
 
 func gearsc_floats_float64_cpu(c *stub.Call) stub.Fault {
@@ -2012,6 +3002,37 @@ var gearsc_convert_int8 = stub.Kernel{
 		{File: "arithmetic.go", Decl: "converted", Hash: 0x3718e3b67c4e5ef7},
 		{File: "arithmetic.go", Decl: "integer", Hash: 0x75ec2d522e42a0ef},
 	},
+	Fragment: &stub.Fragment{
+		Instructions: 20, Fails: false, Loops: false, Scalars: []int(nil),
+		Data: []stub.Operand{
+			{Arg: 0, Element: 1, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 1, Signed: true, Needed: true, Written: false}}},
+			{Arg: 2, Element: 48, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 1, Signed: true, Needed: true, Written: true}, {Offset: 1, Size: 1, Signed: false, Needed: true, Written: true}, {Offset: 2, Size: 2, Signed: true, Needed: true, Written: true}, {Offset: 4, Size: 2, Signed: false, Needed: true, Written: true}, {Offset: 8, Size: 4, Signed: false, Needed: true, Written: true}, {Offset: 12, Size: 4, Signed: false, Needed: true, Written: true}, {Offset: 16, Size: 8, Signed: false, Needed: true, Written: true}, {Offset: 24, Size: 8, Signed: false, Needed: true, Written: true}, {Offset: 32, Size: 4, Signed: false, Needed: true, Written: true}, {Offset: 40, Size: 8, Signed: false, Needed: true, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<1>;
+	.reg .b32 %r<6>;
+	.reg .b64 %d<4>;
+	mov.b32 %r1, $cell0_0;
+	cvt.u32.u8 %r2, %r1;
+	cvt.s32.s16 %r3, %r1;
+	cvt.u32.u16 %r4, %r1;
+	cvt.rn.f32.s32 %r5, %r1;
+	cvt.rn.f64.s32 %d1, %r1;
+	mov.b32 $cell2_0, %r1;
+	mov.b32 $cell2_1, %r2;
+	mov.b32 $cell2_2, %r3;
+	mov.b32 $cell2_4, %r4;
+	mov.b32 $cell2_8, %r1;
+	mov.b32 $cell2_12, %r1;
+	cvt.s64.s32 %d2, %r1;
+	mov.b64 $cell2_16, %d2;
+	cvt.s64.s32 %d3, %r1;
+	mov.b64 $cell2_24, %d3;
+	mov.b32 $cell2_32, %r5;
+	mov.b64 $cell2_40, %d1;
+}
+`,
+	},
 }
 
 func gearsc_convert_int8_cpu(c *stub.Call) stub.Fault {
@@ -2083,6 +3104,38 @@ var gearsc_convert_uint32 = stub.Kernel{
 		{File: "arithmetic.go", Decl: "convert", Hash: 0x7c0f90f78d339ede},
 		{File: "arithmetic.go", Decl: "converted", Hash: 0x3718e3b67c4e5ef7},
 		{File: "arithmetic.go", Decl: "integer", Hash: 0x75ec2d522e42a0ef},
+	},
+	Fragment: &stub.Fragment{
+		Instructions: 20, Fails: false, Loops: false, Scalars: []int(nil),
+		Data: []stub.Operand{
+			{Arg: 0, Element: 4, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: true, Written: false}}},
+			{Arg: 2, Element: 48, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 1, Signed: true, Needed: true, Written: true}, {Offset: 1, Size: 1, Signed: false, Needed: true, Written: true}, {Offset: 2, Size: 2, Signed: true, Needed: true, Written: true}, {Offset: 4, Size: 2, Signed: false, Needed: true, Written: true}, {Offset: 8, Size: 4, Signed: false, Needed: true, Written: true}, {Offset: 12, Size: 4, Signed: false, Needed: true, Written: true}, {Offset: 16, Size: 8, Signed: false, Needed: true, Written: true}, {Offset: 24, Size: 8, Signed: false, Needed: true, Written: true}, {Offset: 32, Size: 4, Signed: false, Needed: true, Written: true}, {Offset: 40, Size: 8, Signed: false, Needed: true, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<1>;
+	.reg .b32 %r<7>;
+	.reg .b64 %d<4>;
+	mov.b32 %r1, $cell0_0;
+	cvt.s32.s8 %r2, %r1;
+	cvt.u32.u8 %r3, %r1;
+	cvt.s32.s16 %r4, %r1;
+	cvt.u32.u16 %r5, %r1;
+	cvt.u64.u32 %d1, %r1;
+	cvt.u64.u32 %d2, %r1;
+	cvt.rn.f32.u32 %r6, %r1;
+	cvt.rn.f64.u32 %d3, %r1;
+	mov.b32 $cell2_0, %r2;
+	mov.b32 $cell2_1, %r3;
+	mov.b32 $cell2_2, %r4;
+	mov.b32 $cell2_4, %r5;
+	mov.b32 $cell2_8, %r1;
+	mov.b32 $cell2_12, %r1;
+	mov.b64 $cell2_16, %d1;
+	mov.b64 $cell2_24, %d2;
+	mov.b32 $cell2_32, %r6;
+	mov.b64 $cell2_40, %d3;
+}
+`,
 	},
 }
 
@@ -2156,6 +3209,37 @@ var gearsc_convert_int64 = stub.Kernel{
 		{File: "arithmetic.go", Decl: "converted", Hash: 0x3718e3b67c4e5ef7},
 		{File: "arithmetic.go", Decl: "integer", Hash: 0x75ec2d522e42a0ef},
 	},
+	Fragment: &stub.Fragment{
+		Instructions: 20, Fails: false, Loops: false, Scalars: []int(nil),
+		Data: []stub.Operand{
+			{Arg: 0, Element: 8, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 8, Signed: false, Needed: true, Written: false}}},
+			{Arg: 2, Element: 48, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 1, Signed: true, Needed: true, Written: true}, {Offset: 1, Size: 1, Signed: false, Needed: true, Written: true}, {Offset: 2, Size: 2, Signed: true, Needed: true, Written: true}, {Offset: 4, Size: 2, Signed: false, Needed: true, Written: true}, {Offset: 8, Size: 4, Signed: false, Needed: true, Written: true}, {Offset: 12, Size: 4, Signed: false, Needed: true, Written: true}, {Offset: 16, Size: 8, Signed: false, Needed: true, Written: true}, {Offset: 24, Size: 8, Signed: false, Needed: true, Written: true}, {Offset: 32, Size: 4, Signed: false, Needed: true, Written: true}, {Offset: 40, Size: 8, Signed: false, Needed: true, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<1>;
+	.reg .b32 %r<7>;
+	.reg .b64 %d<3>;
+	mov.b64 %d1, $cell0_0;
+	cvt.u32.u64 %r1, %d1;
+	cvt.s32.s8 %r2, %r1;
+	cvt.u32.u8 %r3, %r1;
+	cvt.s32.s16 %r4, %r1;
+	cvt.u32.u16 %r5, %r1;
+	cvt.rn.f32.s64 %r6, %d1;
+	cvt.rn.f64.s64 %d2, %d1;
+	mov.b32 $cell2_0, %r2;
+	mov.b32 $cell2_1, %r3;
+	mov.b32 $cell2_2, %r4;
+	mov.b32 $cell2_4, %r5;
+	mov.b32 $cell2_8, %r1;
+	mov.b32 $cell2_12, %r1;
+	mov.b64 $cell2_16, %d1;
+	mov.b64 $cell2_24, %d1;
+	mov.b32 $cell2_32, %r6;
+	mov.b64 $cell2_40, %d2;
+}
+`,
+	},
 }
 
 func gearsc_convert_int64_cpu(c *stub.Call) stub.Fault {
@@ -2227,6 +3311,37 @@ var gearsc_convert_uint64 = stub.Kernel{
 		{File: "arithmetic.go", Decl: "convert", Hash: 0x7c0f90f78d339ede},
 		{File: "arithmetic.go", Decl: "converted", Hash: 0x3718e3b67c4e5ef7},
 		{File: "arithmetic.go", Decl: "integer", Hash: 0x75ec2d522e42a0ef},
+	},
+	Fragment: &stub.Fragment{
+		Instructions: 20, Fails: false, Loops: false, Scalars: []int(nil),
+		Data: []stub.Operand{
+			{Arg: 0, Element: 8, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 8, Signed: false, Needed: true, Written: false}}},
+			{Arg: 2, Element: 48, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 1, Signed: true, Needed: true, Written: true}, {Offset: 1, Size: 1, Signed: false, Needed: true, Written: true}, {Offset: 2, Size: 2, Signed: true, Needed: true, Written: true}, {Offset: 4, Size: 2, Signed: false, Needed: true, Written: true}, {Offset: 8, Size: 4, Signed: false, Needed: true, Written: true}, {Offset: 12, Size: 4, Signed: false, Needed: true, Written: true}, {Offset: 16, Size: 8, Signed: false, Needed: true, Written: true}, {Offset: 24, Size: 8, Signed: false, Needed: true, Written: true}, {Offset: 32, Size: 4, Signed: false, Needed: true, Written: true}, {Offset: 40, Size: 8, Signed: false, Needed: true, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<1>;
+	.reg .b32 %r<7>;
+	.reg .b64 %d<3>;
+	mov.b64 %d1, $cell0_0;
+	cvt.u32.u64 %r1, %d1;
+	cvt.s32.s8 %r2, %r1;
+	cvt.u32.u8 %r3, %r1;
+	cvt.s32.s16 %r4, %r1;
+	cvt.u32.u16 %r5, %r1;
+	cvt.rn.f32.u64 %r6, %d1;
+	cvt.rn.f64.u64 %d2, %d1;
+	mov.b32 $cell2_0, %r2;
+	mov.b32 $cell2_1, %r3;
+	mov.b32 $cell2_2, %r4;
+	mov.b32 $cell2_4, %r5;
+	mov.b32 $cell2_8, %r1;
+	mov.b32 $cell2_12, %r1;
+	mov.b64 $cell2_16, %d1;
+	mov.b64 $cell2_24, %d1;
+	mov.b32 $cell2_32, %r6;
+	mov.b64 $cell2_40, %d2;
+}
+`,
 	},
 }
 
@@ -2300,6 +3415,51 @@ var gearsc_convert_float32 = stub.Kernel{
 		{File: "arithmetic.go", Decl: "converted", Hash: 0x3718e3b67c4e5ef7},
 		{File: "arithmetic.go", Decl: "integer", Hash: 0x75ec2d522e42a0ef},
 	},
+	Fragment: &stub.Fragment{
+		Instructions: 20, Fails: false, Loops: false, Scalars: []int(nil),
+		Data: []stub.Operand{
+			{Arg: 0, Element: 4, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: true, Written: false}}},
+			{Arg: 2, Element: 48, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 1, Signed: true, Needed: true, Written: true}, {Offset: 1, Size: 1, Signed: false, Needed: true, Written: true}, {Offset: 2, Size: 2, Signed: true, Needed: true, Written: true}, {Offset: 4, Size: 2, Signed: false, Needed: true, Written: true}, {Offset: 8, Size: 4, Signed: false, Needed: true, Written: true}, {Offset: 12, Size: 4, Signed: false, Needed: true, Written: true}, {Offset: 16, Size: 8, Signed: false, Needed: true, Written: true}, {Offset: 24, Size: 8, Signed: false, Needed: true, Written: true}, {Offset: 32, Size: 4, Signed: false, Needed: true, Written: true}, {Offset: 40, Size: 8, Signed: false, Needed: true, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<3>;
+	.reg .b32 %r<16>;
+	.reg .b64 %d<6>;
+	mov.b32 %r1, $cell0_0;
+	cvt.rzi.s32.f32 %r2, %r1;
+	min.s32 %r3, %r2, 127;
+	max.s32 %r4, %r3, -128;
+	cvt.rzi.u32.f32 %r5, %r1;
+	min.u32 %r6, %r5, 255;
+	max.u32 %r7, %r6, 0;
+	cvt.rzi.s32.f32 %r8, %r1;
+	min.s32 %r9, %r8, 32767;
+	max.s32 %r10, %r9, -32768;
+	cvt.rzi.u32.f32 %r11, %r1;
+	min.u32 %r12, %r11, 65535;
+	max.u32 %r13, %r12, 0;
+	cvt.rzi.s32.f32 %r14, %r1;
+	cvt.rzi.u32.f32 %r15, %r1;
+	cvt.rzi.s64.f32 %d1, %r1;
+	setp.nan.f32 %p1, %r1, %r1;
+	selp.s64 %d2, 0, %d1, %p1;
+	cvt.rzi.u64.f32 %d3, %r1;
+	setp.nan.f32 %p2, %r1, %r1;
+	selp.u64 %d4, 0, %d3, %p2;
+	cvt.f64.f32 %d5, %r1;
+	mov.b32 $cell2_0, %r4;
+	mov.b32 $cell2_1, %r7;
+	mov.b32 $cell2_2, %r10;
+	mov.b32 $cell2_4, %r13;
+	mov.b32 $cell2_8, %r14;
+	mov.b32 $cell2_12, %r15;
+	mov.b64 $cell2_16, %d2;
+	mov.b64 $cell2_24, %d4;
+	mov.b32 $cell2_32, %r1;
+	mov.b64 $cell2_40, %d5;
+}
+`,
+	},
 }
 
 func gearsc_convert_float32_cpu(c *stub.Call) stub.Fault {
@@ -2372,6 +3532,63 @@ var gearsc_convert_float64 = stub.Kernel{
 		{File: "arithmetic.go", Decl: "converted", Hash: 0x3718e3b67c4e5ef7},
 		{File: "arithmetic.go", Decl: "integer", Hash: 0x75ec2d522e42a0ef},
 	},
+	Fragment: &stub.Fragment{
+		Instructions: 20, Fails: false, Loops: false, Scalars: []int(nil),
+		Data: []stub.Operand{
+			{Arg: 0, Element: 8, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 8, Signed: false, Needed: true, Written: false}}},
+			{Arg: 2, Element: 48, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 1, Signed: true, Needed: true, Written: true}, {Offset: 1, Size: 1, Signed: false, Needed: true, Written: true}, {Offset: 2, Size: 2, Signed: true, Needed: true, Written: true}, {Offset: 4, Size: 2, Signed: false, Needed: true, Written: true}, {Offset: 8, Size: 4, Signed: false, Needed: true, Written: true}, {Offset: 12, Size: 4, Signed: false, Needed: true, Written: true}, {Offset: 16, Size: 8, Signed: false, Needed: true, Written: true}, {Offset: 24, Size: 8, Signed: false, Needed: true, Written: true}, {Offset: 32, Size: 4, Signed: false, Needed: true, Written: true}, {Offset: 40, Size: 8, Signed: false, Needed: true, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<9>;
+	.reg .b32 %r<22>;
+	.reg .b64 %d<6>;
+	mov.b64 %d1, $cell0_0;
+	cvt.rzi.s32.f64 %r1, %d1;
+	min.s32 %r2, %r1, 127;
+	max.s32 %r3, %r2, -128;
+	setp.nan.f64 %p1, %d1, %d1;
+	selp.s32 %r4, 0, %r3, %p1;
+	cvt.rzi.u32.f64 %r5, %d1;
+	min.u32 %r6, %r5, 255;
+	max.u32 %r7, %r6, 0;
+	setp.nan.f64 %p2, %d1, %d1;
+	selp.u32 %r8, 0, %r7, %p2;
+	cvt.rzi.s32.f64 %r9, %d1;
+	min.s32 %r10, %r9, 32767;
+	max.s32 %r11, %r10, -32768;
+	setp.nan.f64 %p3, %d1, %d1;
+	selp.s32 %r12, 0, %r11, %p3;
+	cvt.rzi.u32.f64 %r13, %d1;
+	min.u32 %r14, %r13, 65535;
+	max.u32 %r15, %r14, 0;
+	setp.nan.f64 %p4, %d1, %d1;
+	selp.u32 %r16, 0, %r15, %p4;
+	cvt.rzi.s32.f64 %r17, %d1;
+	setp.nan.f64 %p5, %d1, %d1;
+	selp.s32 %r18, 0, %r17, %p5;
+	cvt.rzi.u32.f64 %r19, %d1;
+	setp.nan.f64 %p6, %d1, %d1;
+	selp.u32 %r20, 0, %r19, %p6;
+	cvt.rzi.s64.f64 %d2, %d1;
+	setp.nan.f64 %p7, %d1, %d1;
+	selp.s64 %d3, 0, %d2, %p7;
+	cvt.rzi.u64.f64 %d4, %d1;
+	setp.nan.f64 %p8, %d1, %d1;
+	selp.u64 %d5, 0, %d4, %p8;
+	cvt.rn.f32.f64 %r21, %d1;
+	mov.b32 $cell2_0, %r4;
+	mov.b32 $cell2_1, %r8;
+	mov.b32 $cell2_2, %r12;
+	mov.b32 $cell2_4, %r16;
+	mov.b32 $cell2_8, %r18;
+	mov.b32 $cell2_12, %r20;
+	mov.b64 $cell2_16, %d3;
+	mov.b64 $cell2_24, %d5;
+	mov.b32 $cell2_32, %r21;
+	mov.b64 $cell2_40, %d1;
+}
+`,
+	},
 }
 
 func gearsc_convert_float64_cpu(c *stub.Call) stub.Fault {
@@ -2443,6 +3660,178 @@ var gearsc_bitFunctions = stub.Kernel{
 		{File: "arithmetic.go", Decl: "bitFunctions", Hash: 0xdbc0541799397b42},
 		{File: "arithmetic.go", Decl: "import \"math/bits\"", Hash: 0x0000000000000001},
 		{File: "arithmetic.go", Decl: "import \"math\"", Hash: 0x0000000000000001},
+	},
+	Fragment: &stub.Fragment{
+		Instructions: 146, Fails: false, Loops: false, Scalars: []int(nil),
+		Data: []stub.Operand{
+			{Arg: 0, Element: 16, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 8, Signed: false, Needed: true, Written: false}, {Offset: 8, Size: 8, Signed: false, Needed: true, Written: false}}},
+			{Arg: 2, InMemory: true},
+		},
+		Body: `{
+	.reg .pred %p<7>;
+	.reg .b32 %r<64>;
+	.reg .b64 %d<67>;
+	ld.param.u64 %d1, [$arg2];
+	cvta.to.global.u64 %d2, %d1;
+	mov.b64 %d3, $cell0_0;
+	mov.b64 %d4, $cell0_8;
+	popc.b64 %r1, %d3;
+	cvt.u32.u64 %r2, %d3;
+	cvt.u32.u8 %r3, %r2;
+	popc.b32 %r4, %r3;
+	clz.b64 %r5, %d3;
+	sub.s32 %r6, 0, %r5;
+	add.s32 %r7, %r6, 64;
+	cvt.u32.u16 %r8, %r2;
+	clz.b32 %r9, %r8;
+	sub.s32 %r10, 0, %r9;
+	add.s32 %r11, %r10, 32;
+	clz.b32 %r12, %r2;
+	clz.b32 %r13, %r3;
+	add.s32 %r14, %r13, -24;
+	brev.b64 %d5, %d3;
+	clz.b64 %r15, %d5;
+	brev.b32 %r16, %r8;
+	clz.b32 %r17, %r16;
+	min.s32 %r18, %r17, 16;
+	brev.b32 %r19, %r3;
+	shr.u32 %r20, %r19, 24;
+	and.b32 %r21, %r2, 255;
+	cvt.s64.s32 %d6, %r21;
+	shl.b64 %d7, %d6, 56;
+	shr.u64 %d8, %d3, 8;
+	cvt.u32.u64 %r22, %d8;
+	and.b32 %r23, %r22, 255;
+	cvt.s64.s32 %d9, %r23;
+	shl.b64 %d10, %d9, 48;
+	add.s64 %d11, %d7, %d10;
+	shr.u64 %d12, %d3, 16;
+	cvt.u32.u64 %r24, %d12;
+	and.b32 %r25, %r24, 255;
+	cvt.s64.s32 %d13, %r25;
+	shl.b64 %d14, %d13, 40;
+	add.s64 %d15, %d11, %d14;
+	shr.u64 %d16, %d3, 24;
+	cvt.u32.u64 %r26, %d16;
+	and.b32 %r27, %r26, 255;
+	cvt.s64.s32 %d17, %r27;
+	shl.b64 %d18, %d17, 32;
+	add.s64 %d19, %d15, %d18;
+	shr.u64 %d20, %d3, 32;
+	cvt.u32.u64 %r28, %d20;
+	and.b32 %r29, %r28, 255;
+	mul.wide.s32 %d21, %r29, 16777216;
+	add.s64 %d22, %d19, %d21;
+	shr.u64 %d23, %d3, 40;
+	cvt.u32.u64 %r30, %d23;
+	and.b32 %r31, %r30, 255;
+	shl.b32 %r32, %r31, 16;
+	cvt.s64.s32 %d24, %r32;
+	add.s64 %d25, %d22, %d24;
+	shr.u64 %d26, %d3, 48;
+	cvt.u32.u64 %r33, %d26;
+	and.b32 %r34, %r33, 255;
+	shl.b32 %r35, %r34, 8;
+	cvt.s64.s32 %d27, %r35;
+	add.s64 %d28, %d25, %d27;
+	shr.u64 %d29, %d3, 56;
+	add.s64 %d30, %d28, %d29;
+	and.b32 %r36, %r8, 255;
+	shl.b32 %r37, %r36, 8;
+	cvt.u32.u16 %r38, %r37;
+	shr.u32 %r39, %r8, 8;
+	add.s32 %r40, %r38, %r39;
+	cvt.u32.u16 %r41, %r40;
+	cvt.u32.u64 %r42, %d4;
+	and.b32 %r43, %r42, 63;
+	shl.b64 %d31, %d3, %r43;
+	sub.s32 %r44, 0, %r43;
+	add.s32 %r45, %r44, 64;
+	shr.u64 %d32, %d3, %r45;
+	or.b64 %d33, %d31, %d32;
+	and.b32 %r46, %r42, 7;
+	shl.b32 %r47, %r3, %r46;
+	cvt.u32.u8 %r48, %r47;
+	sub.s32 %r49, 0, %r46;
+	add.s32 %r50, %r49, 8;
+	shr.u32 %r51, %r3, %r50;
+	or.b32 %r52, %r48, %r51;
+	shl.b32 %r53, %r2, 27;
+	shr.u32 %r54, %r2, 5;
+	add.s32 %r55, %r53, %r54;
+	cvt.u64.u32 %d34, %r55;
+	mul.hi.u64 %d35, %d3, %d4;
+	mul.lo.s64 %d36, %d3, %d4;
+	and.b32 %r56, %r2, 1;
+	add.s64 %d37, %d3, %d4;
+	setp.lt.u64 %p1, %d37, %d3;
+	cvt.s64.s32 %d38, %r56;
+	add.s64 %d39, %d38, %d37;
+	setp.lt.u64 %p2, %d39, %d37;
+	or.pred %p3, %p1, %p2;
+	selp.b32 %r57, 1, 0, %p3;
+	cvt.u32.u64 %r58, %d4;
+	and.b32 %r59, %r58, 1;
+	sub.s64 %d40, %d3, %d4;
+	setp.lt.u64 %p4, %d3, %d4;
+	cvt.s64.s32 %d41, %r59;
+	sub.s64 %d42, %d40, %d41;
+	cvt.s64.s32 %d43, %r59;
+	setp.lt.u64 %p5, %d40, %d43;
+	or.pred %p6, %p4, %p5;
+	selp.b32 %r60, 1, 0, %p6;
+	cvt.u64.u32 %d44, %r2;
+	cvt.u64.u32 %d45, %r58;
+	cvt.u32.u64 %r61, %d44;
+	cvt.u32.u64 %r62, %d45;
+	mul.wide.u32 %d46, %r61, %r62;
+	shr.u64 %d47, %d46, 32;
+	mul.lo.s32 %r63, %r2, %r58;
+	cvt.u64.u32 %d48, %r63;
+	cvt.rn.f64.s64 %d49, %d4;
+	and.b64 %d50, %d49, 0x8000000000000000;
+	add.s64 %d51, %d50, 4613937818241073152;
+	mul.lo.s64 %d52, $x, 192;
+	cvt.s64.s32 %d53, %r1;
+	add.s64 %d54, %d2, %d52;
+	st.global.u64 [%d54], %d53;
+	cvt.s64.s32 %d55, %r4;
+	st.global.u64 [%d54+8], %d55;
+	cvt.s64.s32 %d56, %r7;
+	st.global.u64 [%d54+16], %d56;
+	cvt.s64.s32 %d57, %r11;
+	st.global.u64 [%d54+24], %d57;
+	cvt.s64.s32 %d58, %r12;
+	st.global.u64 [%d54+32], %d58;
+	cvt.s64.s32 %d59, %r14;
+	st.global.u64 [%d54+40], %d59;
+	cvt.s64.s32 %d60, %r15;
+	st.global.u64 [%d54+48], %d60;
+	cvt.s64.s32 %d61, %r18;
+	st.global.u64 [%d54+56], %d61;
+	st.global.u64 [%d54+64], %d5;
+	cvt.s64.s32 %d62, %r20;
+	st.global.u64 [%d54+72], %d62;
+	st.global.u64 [%d54+80], %d30;
+	cvt.s64.s32 %d63, %r41;
+	st.global.u64 [%d54+88], %d63;
+	st.global.u64 [%d54+96], %d33;
+	cvt.s64.s32 %d64, %r52;
+	st.global.u64 [%d54+104], %d64;
+	st.global.u64 [%d54+112], %d34;
+	st.global.u64 [%d54+120], %d35;
+	st.global.u64 [%d54+128], %d36;
+	st.global.u64 [%d54+136], %d39;
+	cvt.s64.s32 %d65, %r57;
+	st.global.u64 [%d54+144], %d65;
+	st.global.u64 [%d54+152], %d42;
+	cvt.s64.s32 %d66, %r60;
+	st.global.u64 [%d54+160], %d66;
+	st.global.u64 [%d54+168], %d47;
+	st.global.u64 [%d54+176], %d48;
+	st.global.u64 [%d54+184], %d51;
+}
+`,
 	},
 }
 
@@ -2564,6 +3953,173 @@ var gearsc_complexes_complex64 = stub.Kernel{
 	},
 	Sources: []stub.Source{
 		{File: "arithmetic.go", Decl: "complexes", Hash: 0xd39ecaf7dce6ea31},
+	},
+	Fragment: &stub.Fragment{
+		Instructions: 140, Fails: false, Loops: false, Scalars: []int(nil),
+		Data: []stub.Operand{
+			{Arg: 0, Element: 16, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: true, Written: false}, {Offset: 4, Size: 4, Signed: false, Needed: true, Written: false}, {Offset: 8, Size: 4, Signed: false, Needed: true, Written: false}, {Offset: 12, Size: 4, Signed: false, Needed: true, Written: false}}},
+			{Arg: 2, Element: 32, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: false, Written: true}, {Offset: 4, Size: 4, Signed: false, Needed: false, Written: true}, {Offset: 8, Size: 4, Signed: false, Needed: false, Written: true}, {Offset: 12, Size: 4, Signed: false, Needed: false, Written: true}, {Offset: 16, Size: 4, Signed: false, Needed: false, Written: true}, {Offset: 20, Size: 4, Signed: false, Needed: false, Written: true}, {Offset: 24, Size: 4, Signed: false, Needed: false, Written: true}, {Offset: 28, Size: 4, Signed: false, Needed: false, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<28>;
+	.reg .b32 %r<18>;
+	.reg .b64 %d<62>;
+	mov.b32 %r1, $cell0_0;
+	mov.b32 %r2, $cell0_4;
+	mov.b32 %r3, $cell0_8;
+	mov.b32 %r4, $cell0_12;
+	add.rn.f32 %r5, %r1, %r3;
+	add.rn.f32 %r6, %r2, %r4;
+	neg.f32 %r7, %r1;
+	neg.f32 %r8, %r2;
+	sub.rn.f32 %r9, %r8, 0f40000000;
+	mul.rn.f32 %r10, %r1, %r3;
+	mul.rn.f32 %r11, %r2, %r4;
+	sub.rn.f32 %r12, %r10, %r11;
+	mul.rn.f32 %r13, %r1, %r4;
+	mul.rn.f32 %r14, %r2, %r3;
+	add.rn.f32 %r15, %r13, %r14;
+	mov.b32 $cell2_0, %r5;
+	mov.b32 $cell2_4, %r6;
+	mov.b32 $cell2_8, %r7;
+	mov.b32 $cell2_12, %r9;
+	mov.b32 $cell2_16, %r12;
+	mov.b32 $cell2_20, %r15;
+	mov.b32 $cell2_24, 0f00000000;
+	mov.b32 $cell2_28, 0f00000000;
+	setp.eq.f32 %p1, %r1, %r3;
+	setp.eq.f32 %p2, %r2, %r4;
+	and.pred %p3, %p1, %p2;
+	not.pred %p4, %p3;
+	@!%p4 bra L2;
+	cvt.f64.f32 %d1, %r1;
+	cvt.f64.f32 %d2, %r2;
+	cvt.f64.f32 %d3, %r3;
+	cvt.f64.f32 %d4, %r4;
+	abs.f64 %d5, %d3;
+	abs.f64 %d6, %d4;
+	setp.le.f64 %p5, %d6, %d5;
+	@!%p5 bra L4;
+	div.rn.f64 %d9, %d4, %d3;
+	mul.rn.f64 %d10, %d4, %d9;
+	add.rn.f64 %d11, %d3, %d10;
+	mul.rn.f64 %d12, %d2, %d9;
+	add.rn.f64 %d13, %d1, %d12;
+	div.rn.f64 %d14, %d13, %d11;
+	mul.rn.f64 %d15, %d1, %d9;
+	sub.rn.f64 %d16, %d2, %d15;
+	div.rn.f64 %d17, %d16, %d11;
+	mov.b64 %d7, %d14;
+	mov.b64 %d8, %d17;
+	bra L3;
+L4:
+	div.rn.f64 %d18, %d3, %d4;
+	mul.rn.f64 %d19, %d3, %d18;
+	add.rn.f64 %d20, %d4, %d19;
+	mul.rn.f64 %d21, %d1, %d18;
+	add.rn.f64 %d22, %d2, %d21;
+	div.rn.f64 %d23, %d22, %d20;
+	mul.rn.f64 %d24, %d2, %d18;
+	sub.rn.f64 %d25, %d24, %d1;
+	div.rn.f64 %d26, %d25, %d20;
+	mov.b64 %d7, %d23;
+	mov.b64 %d8, %d26;
+L3:
+	setp.eq.f64 %p6, %d7, %d7;
+	not.pred %p7, %p6;
+	setp.eq.f64 %p8, %d8, %d8;
+	not.pred %p9, %p8;
+	and.pred %p10, %p7, %p9;
+	@!%p10 bra L6;
+	setp.eq.f64 %p11, %d3, 0d0000000000000000;
+	setp.eq.f64 %p12, %d4, 0d0000000000000000;
+	and.pred %p13, %p11, %p12;
+	@!%p13 bra L8;
+	and.b64 %d31, %d3, 0x8000000000000000;
+	add.s64 %d32, %d31, 9218868437227405312;
+	mul.rn.f64 %d33, %d1, %d32;
+	mul.rn.f64 %d34, %d2, %d32;
+	mov.b64 %d29, %d33;
+	mov.b64 %d30, %d34;
+	bra L7;
+L8:
+	abs.f64 %d35, %d1;
+	setp.eq.f64 %p14, %d35, 0d7FF0000000000000;
+	abs.f64 %d36, %d2;
+	setp.eq.f64 %p15, %d36, 0d7FF0000000000000;
+	or.pred %p16, %p14, %p15;
+	setp.lt.f64 %p17, %d5, 0d7FF0000000000000;
+	and.pred %p18, %p16, %p17;
+	setp.lt.f64 %p19, %d6, 0d7FF0000000000000;
+	and.pred %p20, %p18, %p19;
+	@!%p20 bra L10;
+	and.b64 %d42, %d1, 0x8000000000000000;
+	add.s64 %d43, %d42, 4607182418800017408;
+	selp.f64 %d44, %d43, %d42, %p14;
+	and.b64 %d45, %d2, 0x8000000000000000;
+	add.s64 %d46, %d45, 4607182418800017408;
+	selp.f64 %d47, %d46, %d45, %p15;
+	mov.b64 %d37, 0d7FF0000000000000;
+	mov.b64 %d38, %d44;
+	mov.b64 %d39, %d47;
+	mov.b64 %d40, %d3;
+	mov.b64 %d41, %d4;
+	bra L9;
+L10:
+	setp.eq.f64 %p21, %d5, 0d7FF0000000000000;
+	setp.eq.f64 %p22, %d6, 0d7FF0000000000000;
+	or.pred %p23, %p21, %p22;
+	setp.lt.f64 %p24, %d35, 0d7FF0000000000000;
+	and.pred %p25, %p23, %p24;
+	setp.lt.f64 %p26, %d36, 0d7FF0000000000000;
+	and.pred %p27, %p25, %p26;
+	@!%p27 bra L11;
+	and.b64 %d48, %d3, 0x8000000000000000;
+	add.s64 %d49, %d48, 4607182418800017408;
+	selp.f64 %d50, %d49, %d48, %p21;
+	and.b64 %d51, %d4, 0x8000000000000000;
+	add.s64 %d52, %d51, 4607182418800017408;
+	selp.f64 %d53, %d52, %d51, %p22;
+	mov.b64 %d37, 0d0000000000000000;
+	mov.b64 %d38, %d1;
+	mov.b64 %d39, %d2;
+	mov.b64 %d40, %d50;
+	mov.b64 %d41, %d53;
+	bra L9;
+L11:
+	mov.b64 %d37, 0d7FF8000000000000;
+	mov.b64 %d38, %d1;
+	mov.b64 %d39, %d2;
+	mov.b64 %d40, %d3;
+	mov.b64 %d41, %d4;
+L9:
+	mul.rn.f64 %d54, %d38, %d40;
+	mul.rn.f64 %d55, %d39, %d41;
+	add.rn.f64 %d56, %d54, %d55;
+	mul.rn.f64 %d57, %d39, %d40;
+	mul.rn.f64 %d58, %d38, %d41;
+	sub.rn.f64 %d59, %d57, %d58;
+	mul.rn.f64 %d60, %d37, %d56;
+	mul.rn.f64 %d61, %d37, %d59;
+	mov.b64 %d29, %d60;
+	mov.b64 %d30, %d61;
+L7:
+	mov.b64 %d27, %d29;
+	mov.b64 %d28, %d30;
+	bra L5;
+L6:
+	mov.b64 %d27, %d7;
+	mov.b64 %d28, %d8;
+L5:
+	cvt.rn.f32.f64 %r16, %d27;
+	cvt.rn.f32.f64 %r17, %d28;
+	mov.b32 $cell2_24, %r16;
+	mov.b32 $cell2_28, %r17;
+	bra L1;
+L2:
+L1:
+}
+`,
 	},
 }
 
@@ -2734,6 +4290,167 @@ var gearsc_complexes_complex128 = stub.Kernel{
 	Sources: []stub.Source{
 		{File: "arithmetic.go", Decl: "complexes", Hash: 0xd39ecaf7dce6ea31},
 	},
+	Fragment: &stub.Fragment{
+		Instructions: 134, Fails: false, Loops: false, Scalars: []int(nil),
+		Data: []stub.Operand{
+			{Arg: 0, Element: 32, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 8, Signed: false, Needed: true, Written: false}, {Offset: 8, Size: 8, Signed: false, Needed: true, Written: false}, {Offset: 16, Size: 8, Signed: false, Needed: true, Written: false}, {Offset: 24, Size: 8, Signed: false, Needed: true, Written: false}}},
+			{Arg: 2, Element: 64, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 8, Signed: false, Needed: false, Written: true}, {Offset: 8, Size: 8, Signed: false, Needed: false, Written: true}, {Offset: 16, Size: 8, Signed: false, Needed: false, Written: true}, {Offset: 24, Size: 8, Signed: false, Needed: false, Written: true}, {Offset: 32, Size: 8, Signed: false, Needed: false, Written: true}, {Offset: 40, Size: 8, Signed: false, Needed: false, Written: true}, {Offset: 48, Size: 8, Signed: false, Needed: false, Written: true}, {Offset: 56, Size: 8, Signed: false, Needed: false, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<28>;
+	.reg .b32 %r<1>;
+	.reg .b64 %d<73>;
+	mov.b64 %d1, $cell0_0;
+	mov.b64 %d2, $cell0_8;
+	mov.b64 %d3, $cell0_16;
+	mov.b64 %d4, $cell0_24;
+	add.rn.f64 %d5, %d1, %d3;
+	add.rn.f64 %d6, %d2, %d4;
+	neg.f64 %d7, %d1;
+	neg.f64 %d8, %d2;
+	sub.rn.f64 %d9, %d8, 0d4000000000000000;
+	mul.rn.f64 %d10, %d1, %d3;
+	mul.rn.f64 %d11, %d2, %d4;
+	sub.rn.f64 %d12, %d10, %d11;
+	mul.rn.f64 %d13, %d1, %d4;
+	mul.rn.f64 %d14, %d2, %d3;
+	add.rn.f64 %d15, %d13, %d14;
+	mov.b64 $cell2_0, %d5;
+	mov.b64 $cell2_8, %d6;
+	mov.b64 $cell2_16, %d7;
+	mov.b64 $cell2_24, %d9;
+	mov.b64 $cell2_32, %d12;
+	mov.b64 $cell2_40, %d15;
+	mov.b64 $cell2_48, 0d0000000000000000;
+	mov.b64 $cell2_56, 0d0000000000000000;
+	setp.eq.f64 %p1, %d1, %d3;
+	setp.eq.f64 %p2, %d2, %d4;
+	and.pred %p3, %p1, %p2;
+	not.pred %p4, %p3;
+	@!%p4 bra L2;
+	abs.f64 %d16, %d3;
+	abs.f64 %d17, %d4;
+	setp.le.f64 %p5, %d17, %d16;
+	@!%p5 bra L4;
+	div.rn.f64 %d20, %d4, %d3;
+	mul.rn.f64 %d21, %d4, %d20;
+	add.rn.f64 %d22, %d3, %d21;
+	mul.rn.f64 %d23, %d2, %d20;
+	add.rn.f64 %d24, %d1, %d23;
+	div.rn.f64 %d25, %d24, %d22;
+	mul.rn.f64 %d26, %d1, %d20;
+	sub.rn.f64 %d27, %d2, %d26;
+	div.rn.f64 %d28, %d27, %d22;
+	mov.b64 %d18, %d25;
+	mov.b64 %d19, %d28;
+	bra L3;
+L4:
+	div.rn.f64 %d29, %d3, %d4;
+	mul.rn.f64 %d30, %d3, %d29;
+	add.rn.f64 %d31, %d4, %d30;
+	mul.rn.f64 %d32, %d1, %d29;
+	add.rn.f64 %d33, %d2, %d32;
+	div.rn.f64 %d34, %d33, %d31;
+	mul.rn.f64 %d35, %d2, %d29;
+	sub.rn.f64 %d36, %d35, %d1;
+	div.rn.f64 %d37, %d36, %d31;
+	mov.b64 %d18, %d34;
+	mov.b64 %d19, %d37;
+L3:
+	setp.eq.f64 %p6, %d18, %d18;
+	not.pred %p7, %p6;
+	setp.eq.f64 %p8, %d19, %d19;
+	not.pred %p9, %p8;
+	and.pred %p10, %p7, %p9;
+	@!%p10 bra L6;
+	setp.eq.f64 %p11, %d3, 0d0000000000000000;
+	setp.eq.f64 %p12, %d4, 0d0000000000000000;
+	and.pred %p13, %p11, %p12;
+	@!%p13 bra L8;
+	and.b64 %d42, %d3, 0x8000000000000000;
+	add.s64 %d43, %d42, 9218868437227405312;
+	mul.rn.f64 %d44, %d1, %d43;
+	mul.rn.f64 %d45, %d2, %d43;
+	mov.b64 %d40, %d44;
+	mov.b64 %d41, %d45;
+	bra L7;
+L8:
+	abs.f64 %d46, %d1;
+	setp.eq.f64 %p14, %d46, 0d7FF0000000000000;
+	abs.f64 %d47, %d2;
+	setp.eq.f64 %p15, %d47, 0d7FF0000000000000;
+	or.pred %p16, %p14, %p15;
+	setp.lt.f64 %p17, %d16, 0d7FF0000000000000;
+	and.pred %p18, %p16, %p17;
+	setp.lt.f64 %p19, %d17, 0d7FF0000000000000;
+	and.pred %p20, %p18, %p19;
+	@!%p20 bra L10;
+	and.b64 %d53, %d1, 0x8000000000000000;
+	add.s64 %d54, %d53, 4607182418800017408;
+	selp.f64 %d55, %d54, %d53, %p14;
+	and.b64 %d56, %d2, 0x8000000000000000;
+	add.s64 %d57, %d56, 4607182418800017408;
+	selp.f64 %d58, %d57, %d56, %p15;
+	mov.b64 %d48, 0d7FF0000000000000;
+	mov.b64 %d49, %d55;
+	mov.b64 %d50, %d58;
+	mov.b64 %d51, %d3;
+	mov.b64 %d52, %d4;
+	bra L9;
+L10:
+	setp.eq.f64 %p21, %d16, 0d7FF0000000000000;
+	setp.eq.f64 %p22, %d17, 0d7FF0000000000000;
+	or.pred %p23, %p21, %p22;
+	setp.lt.f64 %p24, %d46, 0d7FF0000000000000;
+	and.pred %p25, %p23, %p24;
+	setp.lt.f64 %p26, %d47, 0d7FF0000000000000;
+	and.pred %p27, %p25, %p26;
+	@!%p27 bra L11;
+	and.b64 %d59, %d3, 0x8000000000000000;
+	add.s64 %d60, %d59, 4607182418800017408;
+	selp.f64 %d61, %d60, %d59, %p21;
+	and.b64 %d62, %d4, 0x8000000000000000;
+	add.s64 %d63, %d62, 4607182418800017408;
+	selp.f64 %d64, %d63, %d62, %p22;
+	mov.b64 %d48, 0d0000000000000000;
+	mov.b64 %d49, %d1;
+	mov.b64 %d50, %d2;
+	mov.b64 %d51, %d61;
+	mov.b64 %d52, %d64;
+	bra L9;
+L11:
+	mov.b64 %d48, 0d7FF8000000000000;
+	mov.b64 %d49, %d1;
+	mov.b64 %d50, %d2;
+	mov.b64 %d51, %d3;
+	mov.b64 %d52, %d4;
+L9:
+	mul.rn.f64 %d65, %d49, %d51;
+	mul.rn.f64 %d66, %d50, %d52;
+	add.rn.f64 %d67, %d65, %d66;
+	mul.rn.f64 %d68, %d50, %d51;
+	mul.rn.f64 %d69, %d49, %d52;
+	sub.rn.f64 %d70, %d68, %d69;
+	mul.rn.f64 %d71, %d48, %d67;
+	mul.rn.f64 %d72, %d48, %d70;
+	mov.b64 %d40, %d71;
+	mov.b64 %d41, %d72;
+L7:
+	mov.b64 %d38, %d40;
+	mov.b64 %d39, %d41;
+	bra L5;
+L6:
+	mov.b64 %d38, %d18;
+	mov.b64 %d39, %d19;
+L5:
+	mov.b64 $cell2_48, %d38;
+	mov.b64 $cell2_56, %d39;
+	bra L1;
+L2:
+L1:
+}
+`,
+	},
 }
 
 func gearsc_complexes_complex128_cpu(c *stub.Call) stub.Fault {
@@ -2900,6 +4617,52 @@ var gearsc_standardMath = stub.Kernel{
 		{File: "arithmetic.go", Decl: "import \"math\"", Hash: 0x0000000000000001},
 		{File: "arithmetic.go", Decl: "standardMath", Hash: 0x22b5dc5665814eeb},
 	},
+	Fragment: &stub.Fragment{
+		Instructions: 36, Fails: false, Loops: false, Scalars: []int(nil),
+		Data: []stub.Operand{
+			{Arg: 0, Element: 8, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 8, Signed: false, Needed: true, Written: false}}},
+			{Arg: 2, Element: 8, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 8, Signed: false, Needed: false, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<3>;
+	.reg .b32 %r<5>;
+	.reg .b64 %d<27>;
+	mov.b64 %d1, $cell0_0;
+	setp.lt.f64 %p1, %d1, 0dC087C00000000000;
+	selp.f64 %d2, 0dC087C00000000000, %d1, %p1;
+	setp.lt.f64 %p2, 0d4087C00000000000, %d2;
+	selp.f64 %d3, 0d4087C00000000000, %d2, %p2;
+	fma.rn.f64 %d4, %d3, 0d3FF71547652B82FE, 0d4338000000000000;
+	sub.rn.f64 %d5, %d4, 0d4338000000000000;
+	cvt.u32.u64 %r1, %d4;
+	fma.rn.f64 %d6, %d5, 0dBFE62E42FEFA39EF, %d3;
+	fma.rn.f64 %d7, %d5, 0dBC7ABC9E3B39803F, 0d0000000000000000;
+	add.rn.f64 %d8, %d6, %d7;
+	fma.rn.f64 %d9, 0d3E5AE7B2C95A0752, %d8, 0d3E928A2D1492D686;
+	fma.rn.f64 %d10, %d9, %d8, 0d3EC71DE7E3328DBD;
+	fma.rn.f64 %d11, %d10, %d8, 0d3EFA019A66950513;
+	fma.rn.f64 %d12, %d11, %d8, 0d3F2A01A01798B76C;
+	fma.rn.f64 %d13, %d12, %d8, 0d3F56C16C17F3D7F2;
+	fma.rn.f64 %d14, %d13, %d8, 0d3F81111111118217;
+	fma.rn.f64 %d15, %d14, %d8, 0d3FA55555555520EA;
+	fma.rn.f64 %d16, %d15, %d8, 0d3FC555555555553D;
+	fma.rn.f64 %d17, %d16, %d8, 0d3FE0000000000005;
+	fma.rn.f64 %d18, %d17, %d8, 0d3FF0000000000000;
+	fma.rn.f64 %d19, %d18, %d8, 0d3FF0000000000000;
+	shr.s32 %r2, %r1, 1;
+	cvt.s64.s32 %d20, %r2;
+	shl.b64 %d21, %d20, 52;
+	add.s64 %d22, %d21, 4607182418800017408;
+	mul.rn.f64 %d23, %d19, %d22;
+	sub.s32 %r3, %r1, %r2;
+	add.s32 %r4, %r3, 1023;
+	cvt.s64.s32 %d24, %r4;
+	shl.b64 %d25, %d24, 52;
+	mul.rn.f64 %d26, %d23, %d25;
+	mov.b64 $cell2_0, %d26;
+}
+`,
+	},
 }
 
 func gearsc_standardMath_cpu(c *stub.Call) stub.Fault {
@@ -2986,6 +4749,296 @@ var gearsc_narrowMath = stub.Kernel{
 	Sources: []stub.Source{
 		{File: "arithmetic.go", Decl: "import \"github.com/gogears/gogears/gears/gmath\"", Hash: 0x0000000000000001},
 		{File: "arithmetic.go", Decl: "narrowMath", Hash: 0xa6593ef2ccdc749b},
+	},
+	Fragment: &stub.Fragment{
+		Instructions: 283, Fails: false, Loops: false, Scalars: []int(nil),
+		Data: []stub.Operand{
+			{Arg: 0, Element: 4, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: true, Written: false}}},
+			{Arg: 2, Element: 8, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: false, Written: true}, {Offset: 4, Size: 4, Signed: false, Needed: false, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<87>;
+	.reg .b32 %r<67>;
+	.reg .b64 %d<118>;
+	mov.b32 %r1, $cell0_0;
+	abs.f32 %r2, %r1;
+	setp.lt.f32 %p1, 0f47800000, %r2;
+	setp.lt.f32 %p2, %r2, 0f7F800000;
+	and.pred %p3, %p1, %p2;
+	@!%p3 bra L2;
+	cvt.f64.f32 %d1, %r2;
+	and.b64 %d2, %d1, 4503599627370495;
+	add.s64 %d3, %d2, 4503599627370496;
+	shr.u64 %d4, %d1, 52;
+	cvt.u32.u64 %r5, %d4;
+	add.s32 %r6, %r5, -1013;
+	shr.u32 %r7, %r6, 6;
+	and.b32 %r8, %r6, 63;
+	setp.eq.u32 %p4, %r7, 1;
+	setp.eq.u32 %p5, %r7, 2;
+	setp.eq.u32 %p6, %r7, 3;
+	setp.eq.u32 %p7, %r7, 4;
+	setp.eq.u32 %p8, %r7, 5;
+	setp.eq.u32 %p9, %r7, 6;
+	setp.eq.u32 %p10, %r7, 7;
+	setp.eq.u32 %p11, %r7, 8;
+	setp.eq.u32 %p12, %r7, 9;
+	setp.eq.u32 %p13, %r7, 10;
+	setp.eq.u32 %p14, %r7, 11;
+	setp.eq.u32 %p15, %r7, 12;
+	setp.eq.u32 %p16, %r7, 13;
+	setp.eq.u32 %p17, %r7, 14;
+	setp.eq.u32 %p18, %r7, 15;
+	setp.eq.u32 %p19, %r7, 16;
+	setp.eq.u32 %p20, %r7, 17;
+	setp.eq.u32 %p21, %r7, 18;
+	setp.eq.u32 %p22, %r7, 19;
+	selp.b64 %d5, 6197850593633725355, 0, %p22;
+	selp.b64 %d6, 7780917995555872008, %d5, %p21;
+	selp.b64 %d7, 4397547296490951402, %d6, %p20;
+	selp.b64 %d8, 8441921394348257659, %d7, %p19;
+	selp.b64 %d9, 5712322887342352941, %d8, %p18;
+	selp.b64 %d10, 7869616827067468215, %d9, %p17;
+	selp.b64 %d11, 0xEF2F118B5A0A6D1F, %d10, %p16;
+	selp.b64 %d12, 2303758334597371919, %d11, %p15;
+	selp.b64 %d13, 0x9C845F8BBDF9283B, %d12, %p14;
+	selp.b64 %d14, 4148332274289687028, %d13, %p13;
+	selp.b64 %d15, 0xE99C7026B45F7E41, %d14, %p12;
+	selp.b64 %d16, 0xE88235F52EBB4484, %d15, %p11;
+	selp.b64 %d17, 0xFE1DEB1CB129A73E, %d16, %p10;
+	selp.b64 %d18, 452944820249399836, %d17, %p9;
+	selp.b64 %d19, 0xB7246E3A424DD2E0, %d18, %p8;
+	selp.b64 %d20, 0xFE5163ABDEBBC561, %d19, %p7;
+	selp.b64 %d21, 0xDB6295993C439041, %d20, %p6;
+	selp.b64 %d22, 0xFC2757D1F534DDC0, %d21, %p5;
+	selp.b64 %d23, 0xA2F9836E4E441529, %d22, %p4;
+	add.s32 %r9, %r7, 1;
+	setp.eq.u32 %p23, %r9, 1;
+	setp.eq.u32 %p24, %r9, 2;
+	setp.eq.u32 %p25, %r9, 3;
+	setp.eq.u32 %p26, %r9, 4;
+	setp.eq.u32 %p27, %r9, 5;
+	setp.eq.u32 %p28, %r9, 6;
+	setp.eq.u32 %p29, %r9, 7;
+	setp.eq.u32 %p30, %r9, 8;
+	setp.eq.u32 %p31, %r9, 9;
+	setp.eq.u32 %p32, %r9, 10;
+	setp.eq.u32 %p33, %r9, 11;
+	setp.eq.u32 %p34, %r9, 12;
+	setp.eq.u32 %p35, %r9, 13;
+	setp.eq.u32 %p36, %r9, 14;
+	setp.eq.u32 %p37, %r9, 15;
+	setp.eq.u32 %p38, %r9, 16;
+	setp.eq.u32 %p39, %r9, 17;
+	setp.eq.u32 %p40, %r9, 18;
+	setp.eq.u32 %p41, %r9, 19;
+	selp.b64 %d24, 6197850593633725355, 0, %p41;
+	selp.b64 %d25, 7780917995555872008, %d24, %p40;
+	selp.b64 %d26, 4397547296490951402, %d25, %p39;
+	selp.b64 %d27, 8441921394348257659, %d26, %p38;
+	selp.b64 %d28, 5712322887342352941, %d27, %p37;
+	selp.b64 %d29, 7869616827067468215, %d28, %p36;
+	selp.b64 %d30, 0xEF2F118B5A0A6D1F, %d29, %p35;
+	selp.b64 %d31, 2303758334597371919, %d30, %p34;
+	selp.b64 %d32, 0x9C845F8BBDF9283B, %d31, %p33;
+	selp.b64 %d33, 4148332274289687028, %d32, %p32;
+	selp.b64 %d34, 0xE99C7026B45F7E41, %d33, %p31;
+	selp.b64 %d35, 0xE88235F52EBB4484, %d34, %p30;
+	selp.b64 %d36, 0xFE1DEB1CB129A73E, %d35, %p29;
+	selp.b64 %d37, 452944820249399836, %d36, %p28;
+	selp.b64 %d38, 0xB7246E3A424DD2E0, %d37, %p27;
+	selp.b64 %d39, 0xFE5163ABDEBBC561, %d38, %p26;
+	selp.b64 %d40, 0xDB6295993C439041, %d39, %p25;
+	selp.b64 %d41, 0xFC2757D1F534DDC0, %d40, %p24;
+	selp.b64 %d42, 0xA2F9836E4E441529, %d41, %p23;
+	add.s32 %r10, %r7, 2;
+	setp.eq.u32 %p42, %r10, 2;
+	setp.eq.u32 %p43, %r10, 3;
+	setp.eq.u32 %p44, %r10, 4;
+	setp.eq.u32 %p45, %r10, 5;
+	setp.eq.u32 %p46, %r10, 6;
+	setp.eq.u32 %p47, %r10, 7;
+	setp.eq.u32 %p48, %r10, 8;
+	setp.eq.u32 %p49, %r10, 9;
+	setp.eq.u32 %p50, %r10, 10;
+	setp.eq.u32 %p51, %r10, 11;
+	setp.eq.u32 %p52, %r10, 12;
+	setp.eq.u32 %p53, %r10, 13;
+	setp.eq.u32 %p54, %r10, 14;
+	setp.eq.u32 %p55, %r10, 15;
+	setp.eq.u32 %p56, %r10, 16;
+	setp.eq.u32 %p57, %r10, 17;
+	setp.eq.u32 %p58, %r10, 18;
+	setp.eq.u32 %p59, %r10, 19;
+	selp.b64 %d43, 6197850593633725355, 0, %p59;
+	selp.b64 %d44, 7780917995555872008, %d43, %p58;
+	selp.b64 %d45, 4397547296490951402, %d44, %p57;
+	selp.b64 %d46, 8441921394348257659, %d45, %p56;
+	selp.b64 %d47, 5712322887342352941, %d46, %p55;
+	selp.b64 %d48, 7869616827067468215, %d47, %p54;
+	selp.b64 %d49, 0xEF2F118B5A0A6D1F, %d48, %p53;
+	selp.b64 %d50, 2303758334597371919, %d49, %p52;
+	selp.b64 %d51, 0x9C845F8BBDF9283B, %d50, %p51;
+	selp.b64 %d52, 4148332274289687028, %d51, %p50;
+	selp.b64 %d53, 0xE99C7026B45F7E41, %d52, %p49;
+	selp.b64 %d54, 0xE88235F52EBB4484, %d53, %p48;
+	selp.b64 %d55, 0xFE1DEB1CB129A73E, %d54, %p47;
+	selp.b64 %d56, 452944820249399836, %d55, %p46;
+	selp.b64 %d57, 0xB7246E3A424DD2E0, %d56, %p45;
+	selp.b64 %d58, 0xFE5163ABDEBBC561, %d57, %p44;
+	selp.b64 %d59, 0xDB6295993C439041, %d58, %p43;
+	selp.b64 %d60, 0xFC2757D1F534DDC0, %d59, %p42;
+	add.s32 %r11, %r7, 3;
+	setp.eq.u32 %p60, %r11, 3;
+	setp.eq.u32 %p61, %r11, 4;
+	setp.eq.u32 %p62, %r11, 5;
+	setp.eq.u32 %p63, %r11, 6;
+	setp.eq.u32 %p64, %r11, 7;
+	setp.eq.u32 %p65, %r11, 8;
+	setp.eq.u32 %p66, %r11, 9;
+	setp.eq.u32 %p67, %r11, 10;
+	setp.eq.u32 %p68, %r11, 11;
+	setp.eq.u32 %p69, %r11, 12;
+	setp.eq.u32 %p70, %r11, 13;
+	setp.eq.u32 %p71, %r11, 14;
+	setp.eq.u32 %p72, %r11, 15;
+	setp.eq.u32 %p73, %r11, 16;
+	setp.eq.u32 %p74, %r11, 17;
+	setp.eq.u32 %p75, %r11, 18;
+	setp.eq.u32 %p76, %r11, 19;
+	selp.b64 %d61, 6197850593633725355, 0, %p76;
+	selp.b64 %d62, 7780917995555872008, %d61, %p75;
+	selp.b64 %d63, 4397547296490951402, %d62, %p74;
+	selp.b64 %d64, 8441921394348257659, %d63, %p73;
+	selp.b64 %d65, 5712322887342352941, %d64, %p72;
+	selp.b64 %d66, 7869616827067468215, %d65, %p71;
+	selp.b64 %d67, 0xEF2F118B5A0A6D1F, %d66, %p70;
+	selp.b64 %d68, 2303758334597371919, %d67, %p69;
+	selp.b64 %d69, 0x9C845F8BBDF9283B, %d68, %p68;
+	selp.b64 %d70, 4148332274289687028, %d69, %p67;
+	selp.b64 %d71, 0xE99C7026B45F7E41, %d70, %p66;
+	selp.b64 %d72, 0xE88235F52EBB4484, %d71, %p65;
+	selp.b64 %d73, 0xFE1DEB1CB129A73E, %d72, %p64;
+	selp.b64 %d74, 452944820249399836, %d73, %p63;
+	selp.b64 %d75, 0xB7246E3A424DD2E0, %d74, %p62;
+	selp.b64 %d76, 0xFE5163ABDEBBC561, %d75, %p61;
+	selp.b64 %d77, 0xDB6295993C439041, %d76, %p60;
+	shl.b64 %d78, %d23, %r8;
+	sub.s32 %r12, 0, %r8;
+	add.s32 %r13, %r12, 64;
+	shr.u64 %d79, %d42, %r13;
+	or.b64 %d80, %d78, %d79;
+	shl.b64 %d81, %d42, %r8;
+	shr.u64 %d82, %d60, %r13;
+	or.b64 %d83, %d81, %d82;
+	shl.b64 %d84, %d60, %r8;
+	shr.u64 %d85, %d77, %r13;
+	or.b64 %d86, %d84, %d85;
+	mul.hi.u64 %d87, %d3, %d86;
+	mul.hi.u64 %d88, %d3, %d83;
+	mul.lo.s64 %d89, %d3, %d83;
+	add.s64 %d90, %d87, %d89;
+	setp.lt.u64 %p77, %d90, %d89;
+	setp.lt.u64 %p78, %d90, %d90;
+	or.pred %p79, %p77, %p78;
+	selp.b32 %r14, 1, 0, %p79;
+	mul.lo.s64 %d91, %d3, %d80;
+	cvt.s64.s32 %d92, %r14;
+	add.s64 %d93, %d92, %d91;
+	add.s64 %d94, %d88, %d93;
+	shl.b64 %d95, %d94, 2;
+	shr.s64 %d96, %d95, 22;
+	cvt.rn.f64.s64 %d97, %d96;
+	mul.rn.f64 %d98, %d97, 0d3D50000000000000;
+	cvt.u32.u64 %r15, %d94;
+	and.b32 %r16, %r15, 1048575;
+	mul.wide.s32 %d99, %r16, 4194304;
+	shr.u64 %d100, %d90, 42;
+	add.s64 %d101, %d99, %d100;
+	cvt.rn.f64.u64 %d102, %d101;
+	mul.rn.f64 %d103, %d102, 0d3AB0000000000000;
+	add.rn.f64 %d104, %d98, %d103;
+	sub.rn.f64 %d105, %d98, %d104;
+	add.rn.f64 %d106, %d103, %d105;
+	and.b64 %d107, %d90, 4398046511103;
+	cvt.rn.f64.u64 %d108, %d107;
+	fma.rn.f64 %d109, %d108, 0d3810000000000000, %d106;
+	mul.rn.f64 %d110, %d104, 0d3FF921FB54442D18;
+	neg.f64 %d111, %d110;
+	fma.rn.f64 %d112, %d104, 0d3FF921FB54442D18, %d111;
+	fma.rn.f64 %d113, %d109, 0d3FF921FB54442D18, %d112;
+	fma.rn.f64 %d114, %d104, 0d3C91A62633145C07, %d113;
+	add.rn.f64 %d115, %d110, %d114;
+	add.s64 %d116, %d94, 2305843009213693952;
+	shr.u64 %d117, %d116, 62;
+	cvt.u32.u64 %r17, %d117;
+	cvt.rn.f32.f64 %r18, %d115;
+	mov.b32 %r3, %r18;
+	mov.b32 %r4, %r17;
+	bra L1;
+L2:
+	fma.rn.f32 %r19, %r2, 0f3F22F983, 0f4B400000;
+	sub.rn.f32 %r20, %r19, 0f4B400000;
+	add.s32 %r21, %r19, -1262485504;
+	fma.rn.f32 %r22, %r20, 0fBFC90FDB, %r2;
+	fma.rn.f32 %r23, %r20, 0f333BBD2E, %r22;
+	fma.rn.f32 %r24, %r20, 0f26F72CED, %r23;
+	mov.b32 %r3, %r24;
+	mov.b32 %r4, %r21;
+L1:
+	mul.rn.f32 %r25, %r3, %r3;
+	fma.rn.f32 %r26, 0fB94C91A8, %r25, 0f3C08836A;
+	fma.rn.f32 %r27, %r26, %r25, 0fBE2AAAA2;
+	mul.rn.f32 %r28, %r25, %r27;
+	fma.rn.f32 %r29, %r28, %r3, %r3;
+	fma.rn.f32 %r30, 0f37CCF18E, %r25, 0fBAB6060F;
+	fma.rn.f32 %r31, %r30, %r25, 0f3D2AAAA5;
+	fma.rn.f32 %r32, %r31, %r25, 0fBF000000;
+	fma.rn.f32 %r33, %r25, %r32, 0f3F800000;
+	and.b32 %r34, %r4, 1;
+	setp.eq.s32 %p80, %r34, 0;
+	selp.f32 %r35, %r29, %r33, %p80;
+	and.b32 %r36, %r4, 2;
+	setp.eq.s32 %p81, %r36, 0;
+	neg.f32 %r37, %r35;
+	selp.f32 %r38, %r35, %r37, %p81;
+	setp.lt.s32 %p82, %r1, 0;
+	neg.f32 %r39, %r38;
+	selp.f32 %r40, %r39, %r38, %p82;
+	setp.lt.f32 %p83, %r1, 0f00800000;
+	mul.rn.f32 %r41, %r1, 0f5A800000;
+	selp.f32 %r42, %r41, %r1, %p83;
+	selp.b32 %r43, -54, 0, %p83;
+	add.s32 %r44, %r42, -1060439283;
+	shr.s32 %r45, %r44, 23;
+	shl.b32 %r46, %r45, 23;
+	sub.s32 %r47, %r42, %r46;
+	add.s32 %r48, %r43, %r45;
+	sub.rn.f32 %r49, %r47, 0f3F800000;
+	cvt.rn.f32.s32 %r50, %r48;
+	fma.rn.f32 %r51, %r50, 0fB102E308, 0f00000000;
+	fma.rn.f32 %r52, 0fBD9933AC, %r49, 0f3E036002;
+	fma.rn.f32 %r53, %r52, %r49, 0fBE07D359;
+	fma.rn.f32 %r54, %r53, %r49, 0f3E115BC2;
+	fma.rn.f32 %r55, %r54, %r49, 0fBE2A111A;
+	fma.rn.f32 %r56, %r55, %r49, 0f3E4CD00F;
+	fma.rn.f32 %r57, %r56, %r49, 0fBE80021A;
+	fma.rn.f32 %r58, %r57, %r49, 0f3EAAAAAC;
+	fma.rn.f32 %r59, %r58, %r49, 0fBEFFFFFC;
+	mul.rn.f32 %r60, %r49, %r59;
+	fma.rn.f32 %r61, %r60, %r49, %r51;
+	add.rn.f32 %r62, %r49, %r61;
+	fma.rn.f32 %r63, %r50, 0f3F317218, %r62;
+	setp.lt.f32 %p84, %r1, 0f7F800000;
+	selp.f32 %r64, %r63, %r1, %p84;
+	setp.lt.f32 %p85, %r1, 0f00000000;
+	selp.f32 %r65, 0f7FC00000, %r64, %p85;
+	setp.eq.f32 %p86, %r1, 0f00000000;
+	selp.f32 %r66, 0fFF800000, %r65, %p86;
+	mov.b32 $cell2_0, %r40;
+	mov.b32 $cell2_4, %r66;
+}
+`,
 	},
 }
 
@@ -3434,6 +5487,155 @@ var gearsc_loops = stub.Kernel{
 	},
 	Sources: []stub.Source{
 		{File: "control.go", Decl: "loops", Hash: 0x920b41dfc5e89320},
+	},
+	Fragment: &stub.Fragment{
+		Instructions: 80, Fails: false, Loops: true, Scalars: []int{4},
+		Data: []stub.Operand{
+			{Arg: 0, Element: 8, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 8, Signed: false, Needed: true, Written: false}}},
+			{Arg: 2, Element: 48, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 8, Signed: false, Needed: false, Written: true}, {Offset: 8, Size: 8, Signed: false, Needed: false, Written: true}, {Offset: 16, Size: 8, Signed: false, Needed: false, Written: true}, {Offset: 24, Size: 8, Signed: false, Needed: false, Written: true}, {Offset: 32, Size: 8, Signed: false, Needed: false, Written: true}, {Offset: 40, Size: 8, Signed: false, Needed: false, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<21>;
+	.reg .b32 %r<28>;
+	.reg .b64 %d<39>;
+	ld.param.u64 %d1, [$arg4];
+	mov.b64 %d2, $cell0_0;
+	cvt.u32.u64 %r1, %d2;
+	and.b32 %r2, %r1, 63;
+	mov.b64 %d5, 0;
+	mov.b32 %r3, 0;
+	mov.b64 %d6, 0;
+L2:
+	setp.lt.s32 %p1, %r3, %r2;
+	not.pred %p2, %p1;
+	@!%p2 bra L3;
+	mov.b64 %d3, %d5;
+	mov.b64 %d4, %d6;
+	bra L1;
+L3:
+	mov.b64 %d10, %d6;
+	mov.b32 %r4, %r2;
+L6:
+	setp.lt.s32 %p3, 0, %r4;
+	not.pred %p4, %p3;
+	@!%p4 bra L7;
+	mov.b64 %d9, %d10;
+	bra L5;
+L7:
+	setp.eq.s32 %p5, %r3, %r4;
+	@!%p5 bra L8;
+	mov.b64 %d7, %d10;
+	mov.b64 %d8, %d5;
+	bra L4;
+L8:
+	add.s32 %r5, %r3, %r4;
+	cvt.s64.s32 %d11, %r5;
+	setp.eq.s64 %p6, %d1, %d11;
+	@!%p6 bra L9;
+	mov.b64 %d3, %d5;
+	mov.b64 %d4, %d10;
+	bra L1;
+L9:
+	and.b32 %r6, %r4, 1;
+	setp.eq.s32 %p7, %r6, 0;
+	mul.lo.s32 %r7, %r3, %r4;
+	cvt.s64.s32 %d12, %r7;
+	add.s64 %d13, %d10, %d12;
+	selp.b64 %d14, %d10, %d13, %p7;
+	shr.s32 %r8, %r4, 1;
+	mov.b64 %d15, %d14;
+	mov.b32 %r9, %r8;
+	mov.b64 %d10, %d15;
+	mov.b32 %r4, %r9;
+	bra L6;
+L5:
+	add.s64 %d16, %d5, 1;
+	mov.b64 %d7, %d9;
+	mov.b64 %d8, %d16;
+L4:
+	add.s32 %r10, %r3, 1;
+	mov.b64 %d17, %d8;
+	mov.b32 %r11, %r10;
+	mov.b64 %d18, %d7;
+	mov.b64 %d5, %d17;
+	mov.b32 %r3, %r11;
+	mov.b64 %d6, %d18;
+	bra L2;
+L1:
+	mov.b64 %d20, 0;
+	mov.b32 %r12, 250;
+	mov.b64 %d21, 1;
+L11:
+	cvt.u32.u8 %r13, %r2;
+	setp.eq.u32 %p8, %r12, %r13;
+	@!%p8 bra L12;
+	mov.b64 %d19, %d20;
+	bra L10;
+L12:
+	add.s64 %d22, %d20, %d21;
+	add.s32 %r14, %r12, 1;
+	cvt.u32.u8 %r15, %r14;
+	mov.b64 %d23, %d21;
+	mov.b32 %r16, %r15;
+	mov.b64 %d24, %d22;
+	mov.b64 %d20, %d23;
+	mov.b32 %r12, %r16;
+	mov.b64 %d21, %d24;
+	bra L11;
+L10:
+	cvt.s64.s32 %d28, %r2;
+	mov.b64 %d26, 0;
+	mov.b64 %d27, %d28;
+L14:
+	setp.lt.s64 %p9, 1, %d27;
+	not.pred %p10, %p9;
+	@!%p10 bra L15;
+	mov.b64 %d25, %d26;
+	bra L13;
+L15:
+	add.s64 %d29, %d26, 1;
+	cvt.u32.u64 %r17, %d27;
+	and.b32 %r18, %r17, 1;
+	setp.eq.s32 %p11, %r18, 0;
+	shr.s64 %d30, %d27, 1;
+	mul.lo.s64 %d31, %d27, 3;
+	add.s64 %d32, %d31, 1;
+	selp.b64 %d33, %d30, %d32, %p11;
+	mov.b64 %d34, %d29;
+	mov.b64 %d35, %d33;
+	mov.b64 %d26, %d34;
+	mov.b64 %d27, %d35;
+	bra L14;
+L13:
+	mov.b64 %d36, $cell0_0;
+	setp.eq.s64 %p12, %d36, 0;
+	setp.eq.s64 %p13, %d36, 1;
+	setp.eq.s64 %p14, %d36, 2;
+	setp.eq.s64 %p15, %d36, 3;
+	selp.b32 %r19, 3, 4, %p15;
+	selp.b32 %r20, 2, %r19, %p14;
+	selp.b32 %r21, 1, %r20, %p13;
+	selp.b32 %r22, 0, %r21, %p12;
+	cvt.u32.u64 %r23, %d36;
+	and.b32 %r24, %r23, 7;
+	setp.eq.s32 %p16, %r24, 1;
+	setp.eq.s32 %p17, %r24, 2;
+	or.pred %p18, %p16, %p17;
+	setp.eq.s32 %p19, %r24, 3;
+	setp.lt.s64 %p20, 0, %d1;
+	selp.b32 %r25, 0, 7, %p20;
+	selp.b32 %r26, %r25, 9, %p19;
+	selp.b32 %r27, 10, %r26, %p18;
+	mov.b64 $cell2_0, %d4;
+	mov.b64 $cell2_8, %d3;
+	mov.b64 $cell2_16, %d19;
+	mov.b64 $cell2_24, %d25;
+	cvt.s64.s32 %d37, %r22;
+	mov.b64 $cell2_32, %d37;
+	cvt.s64.s32 %d38, %r27;
+	mov.b64 $cell2_40, %d38;
+}
+`,
 	},
 }
 
@@ -3960,6 +6162,97 @@ var gearsc_slicing = stub.Kernel{
 		{File: "control.go", Decl: "slicing", Hash: 0x5279a84a6d229012},
 		{File: "control.go", Decl: "sum", Hash: 0x03b9c3c5ffe58ea5},
 	},
+	Fragment: &stub.Fragment{
+		Instructions: 37, Fails: true, Loops: true, Scalars: []int{1, 4},
+		Data: []stub.Operand{
+			{Arg: 0, InMemory: true},
+			{Arg: 2, Element: 4, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: false, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<13>;
+	.reg .b32 %r<12>;
+	.reg .b64 %d<15>;
+	ld.param.u64 %d1, [$arg0];
+	cvta.to.global.u64 %d2, %d1;
+	ld.param.u64 %d3, [$arg1];
+	ld.param.u64 %d4, [$arg4];
+	setp.lt.s64 %p1, %d3, $x;
+	not.pred %p2, %p1;
+	@!%p2 bra L1;
+	shl.b64 %d5, $x, 2;
+	sub.s64 %d6, %d3, $x;
+	add.s64 %d7, %d4, 1;
+	setp.lt.u64 %p3, %d6, %d7;
+	not.pred %p4, %p3;
+	@!%p4 bra L2;
+	setp.lt.u64 %p5, %d7, %d4;
+	not.pred %p6, %p5;
+	@!%p6 bra L3;
+	setp.lt.u64 %p7, %d7, 3;
+	not.pred %p8, %p7;
+	@!%p8 bra L4;
+	mov.b32 %r2, 0;
+	mov.b64 %d8, 0;
+L6:
+	setp.lt.s64 %p9, %d8, %d4;
+	not.pred %p10, %p9;
+	@!%p10 bra L7;
+	mov.b32 %r1, %r2;
+	bra L5;
+L7:
+	shl.b64 %d9, %d8, 2;
+	add.s64 %d10, %d5, %d9;
+	add.s64 %d11, %d2, %d10;
+	ld.global.s32 %r3, [%d11];
+	add.s32 %r4, %r2, %r3;
+	add.s64 %d12, %d8, 1;
+	mov.b32 %r5, %r4;
+	mov.b64 %d13, %d12;
+	mov.b32 %r2, %r5;
+	mov.b64 %d8, %d13;
+	bra L6;
+L5:
+	add.s64 %d14, %d2, %d5;
+	ld.global.s32 %r6, [%d14+8];
+	add.s32 %r7, %r1, %r6;
+	setp.lt.s64 %p11, %d4, 1;
+	not.pred %p12, %p11;
+	@!%p12 bra L8;
+	ld.global.s32 %r8, [%d14];
+	add.s32 %r9, %r7, %r8;
+	cvt.u32.u64 %r10, %d7;
+	add.s32 %r11, %r9, %r10;
+	mov.b32 $cell2_0, %r11;
+	bra done;
+L1:
+	mov.u32 %site, 1;
+	mov.u64 %a, $x;
+	mov.u64 %b, %d3;
+	bra $fail;
+L2:
+	mov.u32 %site, 2;
+	mov.u64 %a, %d7;
+	mov.u64 %b, %d6;
+	bra $fail;
+L3:
+	mov.u32 %site, 3;
+	mov.u64 %a, %d4;
+	mov.u64 %b, %d7;
+	bra $fail;
+L4:
+	mov.u32 %site, 4;
+	mov.u64 %a, 3;
+	mov.u64 %b, %d7;
+	bra $fail;
+L8:
+	mov.u32 %site, 6;
+	mov.u64 %a, %d4;
+	mov.u64 %b, 1;
+	bra $fail;
+done:
+}
+`,
+	},
 }
 
 func gearsc_slicing_cpu(c *stub.Call) stub.Fault {
@@ -4052,6 +6345,149 @@ var gearsc_failing = stub.Kernel{
 	},
 	Sources: []stub.Source{
 		{File: "control.go", Decl: "failing", Hash: 0xd9754eb8c2ba6e92},
+	},
+	Fragment: &stub.Fragment{
+		Instructions: 69, Fails: true, Loops: false, Scalars: []int{1, 3, 4},
+		Data: []stub.Operand{
+			{Arg: 0, InMemory: true},
+			{Arg: 2, Element: 4, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: true, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<22>;
+	.reg .b32 %r<14>;
+	.reg .b64 %d<20>;
+	ld.param.u64 %d1, [$arg0];
+	cvta.to.global.u64 %d2, %d1;
+	ld.param.u64 %d3, [$arg1];
+	ld.param.u64 %d4, [$arg3];
+	ld.param.u64 %d5, [$arg4];
+	setp.eq.s64 %p1, $x, 5;
+	not.pred %p2, %p1;
+	@!%p2 bra L2;
+	bra L1;
+L2:
+	sub.s64 %d6, %d3, %d4;
+	setp.eq.s64 %p3, %d5, 0;
+	@!%p3 bra L4;
+	add.s64 %d7, %d3, %d6;
+	setp.lt.u64 %p4, %d7, %d3;
+	@!%p4 bra L5;
+	shl.b64 %d8, %d7, 2;
+	add.s64 %d9, %d2, %d8;
+	ld.global.s32 %r1, [%d9];
+	mov.b32 $cell2_0, %r1;
+	bra L3;
+L4:
+	setp.eq.s64 %p5, %d5, 1;
+	@!%p5 bra L6;
+	add.s64 %d10, %d6, -1;
+	setp.lt.u64 %p6, %d10, %d3;
+	@!%p6 bra L7;
+	shl.b64 %d11, %d6, 2;
+	add.s64 %d12, %d2, %d11;
+	ld.global.s32 %r2, [%d12+-4];
+	mov.b32 $cell2_0, %r2;
+	bra L3;
+L6:
+	setp.eq.s64 %p7, %d5, 2;
+	@!%p7 bra L8;
+	cvt.u32.u64 %r3, %d6;
+	mov.b32 %r4, $cell2_0;
+	setp.eq.s32 %p8, %r3, 0;
+	not.pred %p9, %p8;
+	@!%p9 bra L9;
+	div.s32 %r5, %r4, %r3;
+	neg.s32 %r6, %r4;
+	setp.eq.s32 %p10, %r3, -1;
+	selp.s32 %r7, %r6, %r5, %p10;
+	mov.b32 $cell2_0, %r7;
+	bra L3;
+L8:
+	setp.eq.s64 %p11, %d5, 3;
+	@!%p11 bra L10;
+	add.s64 %d13, %d6, -3;
+	mov.b32 %r8, $cell2_0;
+	setp.lt.s64 %p12, %d13, 0;
+	not.pred %p13, %p12;
+	@!%p13 bra L11;
+	setp.lt.s64 %p14, %d13, 64;
+	selp.b64 %d14, %d13, 64, %p14;
+	cvt.u32.u64 %r9, %d14;
+	shl.b32 %r10, %r8, %r9;
+	mov.b32 $cell2_0, %r10;
+	bra L3;
+L10:
+	setp.eq.s64 %p15, %d5, 4;
+	@!%p15 bra L12;
+	cvt.u32.u64 %r11, $x;
+	shl.b32 %r12, %r11, 2;
+	add.s64 %d15, %d6, 2;
+	setp.lt.u64 %p16, %d3, %d15;
+	not.pred %p17, %p16;
+	@!%p17 bra L13;
+	setp.lt.s64 %p18, %d15, $x;
+	not.pred %p19, %p18;
+	@!%p19 bra L14;
+	sub.s64 %d16, %d6, $x;
+	add.s64 %d17, %d16, 2;
+	setp.lt.s64 %p20, 0, %d17;
+	@!%p20 bra L15;
+	cvt.s64.s32 %d18, %r12;
+	add.s64 %d19, %d2, %d18;
+	ld.global.s32 %r13, [%d19];
+	mov.b32 $cell2_0, %r13;
+	bra L3;
+L12:
+	setp.eq.s64 %p21, %d5, 5;
+	@!%p21 bra L16;
+	bra L17;
+L16:
+L3:
+L1:
+	bra done;
+L5:
+	mov.u32 %site, 2;
+	mov.u64 %a, %d7;
+	mov.u64 %b, %d3;
+	bra $fail;
+L7:
+	mov.u32 %site, 4;
+	mov.u64 %a, %d10;
+	mov.u64 %b, %d3;
+	bra $fail;
+L9:
+	mov.u32 %site, 6;
+	mov.u64 %a, 0;
+	mov.u64 %b, 0;
+	bra $fail;
+L11:
+	mov.u32 %site, 8;
+	mov.u64 %a, %d13;
+	mov.u64 %b, 0;
+	bra $fail;
+L13:
+	mov.u32 %site, 10;
+	mov.u64 %a, %d15;
+	mov.u64 %b, %d3;
+	bra $fail;
+L14:
+	mov.u32 %site, 11;
+	mov.u64 %a, $x;
+	mov.u64 %b, %d15;
+	bra $fail;
+L15:
+	mov.u32 %site, 12;
+	mov.u64 %a, 0;
+	mov.u64 %b, %d17;
+	bra $fail;
+L17:
+	mov.u32 %site, 13;
+	mov.u64 %a, 0;
+	mov.u64 %b, 0;
+	bra $fail;
+done:
+}
+`,
 	},
 }
 
@@ -4185,6 +6621,86 @@ var gearsc_strided_uint8 = stub.Kernel{
 		{File: "lanes.go", Decl: "element", Hash: 0xc99d3546e68b6b03},
 		{File: "lanes.go", Decl: "strided", Hash: 0x9705a09d786b8f60},
 	},
+	Fragment: &stub.Fragment{
+		Instructions: 25, Fails: true, Loops: false, Scalars: []int{1, 3, 4},
+		Data: []stub.Operand{
+			{Arg: 0, InMemory: true},
+			{Arg: 2, InMemory: true},
+		},
+		Body: `{
+	.reg .pred %p<6>;
+	.reg .b32 %r<11>;
+	.reg .b64 %d<20>;
+	ld.param.u64 %d1, [$arg0];
+	cvta.to.global.u64 %d2, %d1;
+	ld.param.u64 %d3, [$arg1];
+	ld.param.u64 %d4, [$arg2];
+	cvta.to.global.u64 %d5, %d4;
+	ld.param.u64 %d6, [$arg3];
+	ld.param.u64 %d7, [$arg4];
+	shl.b64 %d8, $x, 1;
+	add.s64 %d9, %d8, 1;
+	setp.lt.s64 %p1, %d9, %d6;
+	@!%p1 bra L1;
+	mul.lo.s64 %d10, $x, 3;
+	add.s64 %d11, %d7, %d10;
+	setp.lt.u64 %p2, %d11, %d3;
+	@!%p2 bra L2;
+	add.s64 %d12, %d2, %d11;
+	ld.global.u8 %r1, [%d12];
+	setp.lt.s64 %p3, %d8, %d3;
+	@!%p3 bra L3;
+	add.s64 %d13, %d2, %d8;
+	ld.global.u8 %r2, [%d13];
+	sub.s32 %r3, %r1, %r2;
+	cvt.u32.u8 %r4, %r3;
+	sub.s64 %d14, %d3, $x;
+	add.s64 %d15, %d14, -1;
+	setp.lt.u64 %p4, %d15, %d3;
+	@!%p4 bra L4;
+	add.s64 %d16, %d2, %d14;
+	ld.global.u8 %r5, [%d16+-1];
+	add.s32 %r6, %r4, %r5;
+	cvt.u32.u8 %r7, %r6;
+	mul.lo.s64 %d17, $x, %d7;
+	setp.lt.u64 %p5, %d17, %d3;
+	@!%p5 bra L5;
+	add.s64 %d18, %d2, %d17;
+	ld.global.u8 %r8, [%d18];
+	sub.s32 %r9, %r7, %r8;
+	cvt.u32.u8 %r10, %r9;
+	add.s64 %d19, %d5, %d8;
+	st.global.u8 [%d19+1], %r10;
+	bra done;
+L1:
+	mov.u32 %site, 1;
+	mov.u64 %a, %d9;
+	mov.u64 %b, %d6;
+	bra $fail;
+L2:
+	mov.u32 %site, 2;
+	mov.u64 %a, %d11;
+	mov.u64 %b, %d3;
+	bra $fail;
+L3:
+	mov.u32 %site, 3;
+	mov.u64 %a, %d8;
+	mov.u64 %b, %d3;
+	bra $fail;
+L4:
+	mov.u32 %site, 4;
+	mov.u64 %a, %d15;
+	mov.u64 %b, %d3;
+	bra $fail;
+L5:
+	mov.u32 %site, 5;
+	mov.u64 %a, %d17;
+	mov.u64 %b, %d3;
+	bra $fail;
+done:
+}
+`,
+	},
 }
 
 func gearsc_strided_uint8_cpu(c *stub.Call) stub.Fault {
@@ -4277,6 +6793,90 @@ var gearsc_strided_int16 = stub.Kernel{
 	Sources: []stub.Source{
 		{File: "lanes.go", Decl: "element", Hash: 0xc99d3546e68b6b03},
 		{File: "lanes.go", Decl: "strided", Hash: 0x9705a09d786b8f60},
+	},
+	Fragment: &stub.Fragment{
+		Instructions: 29, Fails: true, Loops: false, Scalars: []int{1, 3, 4},
+		Data: []stub.Operand{
+			{Arg: 0, InMemory: true},
+			{Arg: 2, InMemory: true},
+		},
+		Body: `{
+	.reg .pred %p<6>;
+	.reg .b32 %r<11>;
+	.reg .b64 %d<24>;
+	ld.param.u64 %d1, [$arg0];
+	cvta.to.global.u64 %d2, %d1;
+	ld.param.u64 %d3, [$arg1];
+	ld.param.u64 %d4, [$arg2];
+	cvta.to.global.u64 %d5, %d4;
+	ld.param.u64 %d6, [$arg3];
+	ld.param.u64 %d7, [$arg4];
+	shl.b64 %d8, $x, 1;
+	add.s64 %d9, %d8, 1;
+	setp.lt.s64 %p1, %d9, %d6;
+	@!%p1 bra L1;
+	shl.b64 %d10, $x, 2;
+	mul.lo.s64 %d11, $x, 3;
+	add.s64 %d12, %d7, %d11;
+	setp.lt.u64 %p2, %d12, %d3;
+	@!%p2 bra L2;
+	shl.b64 %d13, %d12, 1;
+	add.s64 %d14, %d2, %d13;
+	ld.global.s16 %r1, [%d14];
+	setp.lt.s64 %p3, %d8, %d3;
+	@!%p3 bra L3;
+	add.s64 %d15, %d2, %d10;
+	ld.global.s16 %r2, [%d15];
+	sub.s32 %r3, %r1, %r2;
+	cvt.s32.s16 %r4, %r3;
+	sub.s64 %d16, %d3, $x;
+	add.s64 %d17, %d16, -1;
+	setp.lt.u64 %p4, %d17, %d3;
+	@!%p4 bra L4;
+	shl.b64 %d18, %d16, 1;
+	add.s64 %d19, %d2, %d18;
+	ld.global.s16 %r5, [%d19+-2];
+	add.s32 %r6, %r4, %r5;
+	cvt.s32.s16 %r7, %r6;
+	mul.lo.s64 %d20, $x, %d7;
+	setp.lt.u64 %p5, %d20, %d3;
+	@!%p5 bra L5;
+	shl.b64 %d21, %d20, 1;
+	add.s64 %d22, %d2, %d21;
+	ld.global.s16 %r8, [%d22];
+	sub.s32 %r9, %r7, %r8;
+	cvt.s32.s16 %r10, %r9;
+	add.s64 %d23, %d5, %d10;
+	st.global.s16 [%d23+2], %r10;
+	bra done;
+L1:
+	mov.u32 %site, 1;
+	mov.u64 %a, %d9;
+	mov.u64 %b, %d6;
+	bra $fail;
+L2:
+	mov.u32 %site, 2;
+	mov.u64 %a, %d12;
+	mov.u64 %b, %d3;
+	bra $fail;
+L3:
+	mov.u32 %site, 3;
+	mov.u64 %a, %d8;
+	mov.u64 %b, %d3;
+	bra $fail;
+L4:
+	mov.u32 %site, 4;
+	mov.u64 %a, %d17;
+	mov.u64 %b, %d3;
+	bra $fail;
+L5:
+	mov.u32 %site, 5;
+	mov.u64 %a, %d20;
+	mov.u64 %b, %d3;
+	bra $fail;
+done:
+}
+`,
 	},
 }
 
@@ -4371,6 +6971,87 @@ var gearsc_strided_float32 = stub.Kernel{
 		{File: "lanes.go", Decl: "element", Hash: 0xc99d3546e68b6b03},
 		{File: "lanes.go", Decl: "strided", Hash: 0x9705a09d786b8f60},
 	},
+	Fragment: &stub.Fragment{
+		Instructions: 29, Fails: true, Loops: false, Scalars: []int{1, 3, 4},
+		Data: []stub.Operand{
+			{Arg: 0, InMemory: true},
+			{Arg: 2, InMemory: true},
+		},
+		Body: `{
+	.reg .pred %p<6>;
+	.reg .b32 %r<8>;
+	.reg .b64 %d<24>;
+	ld.param.u64 %d1, [$arg0];
+	cvta.to.global.u64 %d2, %d1;
+	ld.param.u64 %d3, [$arg1];
+	ld.param.u64 %d4, [$arg2];
+	cvta.to.global.u64 %d5, %d4;
+	ld.param.u64 %d6, [$arg3];
+	ld.param.u64 %d7, [$arg4];
+	shl.b64 %d8, $x, 1;
+	add.s64 %d9, %d8, 1;
+	setp.lt.s64 %p1, %d9, %d6;
+	@!%p1 bra L1;
+	shl.b64 %d10, $x, 3;
+	mul.lo.s64 %d11, $x, 3;
+	add.s64 %d12, %d7, %d11;
+	setp.lt.u64 %p2, %d12, %d3;
+	@!%p2 bra L2;
+	shl.b64 %d13, %d12, 2;
+	add.s64 %d14, %d2, %d13;
+	ld.global.f32 %r1, [%d14];
+	setp.lt.s64 %p3, %d8, %d3;
+	@!%p3 bra L3;
+	add.s64 %d15, %d2, %d10;
+	ld.global.f32 %r2, [%d15];
+	sub.rn.f32 %r3, %r1, %r2;
+	sub.s64 %d16, %d3, $x;
+	add.s64 %d17, %d16, -1;
+	setp.lt.u64 %p4, %d17, %d3;
+	@!%p4 bra L4;
+	shl.b64 %d18, %d16, 2;
+	add.s64 %d19, %d2, %d18;
+	ld.global.f32 %r4, [%d19+-4];
+	add.rn.f32 %r5, %r3, %r4;
+	mul.lo.s64 %d20, $x, %d7;
+	setp.lt.u64 %p5, %d20, %d3;
+	@!%p5 bra L5;
+	shl.b64 %d21, %d20, 2;
+	add.s64 %d22, %d2, %d21;
+	ld.global.f32 %r6, [%d22];
+	sub.rn.f32 %r7, %r5, %r6;
+	add.s64 %d23, %d5, %d10;
+	st.global.f32 [%d23+4], %r7;
+	bra done;
+L1:
+	mov.u32 %site, 1;
+	mov.u64 %a, %d9;
+	mov.u64 %b, %d6;
+	bra $fail;
+L2:
+	mov.u32 %site, 2;
+	mov.u64 %a, %d12;
+	mov.u64 %b, %d3;
+	bra $fail;
+L3:
+	mov.u32 %site, 3;
+	mov.u64 %a, %d8;
+	mov.u64 %b, %d3;
+	bra $fail;
+L4:
+	mov.u32 %site, 4;
+	mov.u64 %a, %d17;
+	mov.u64 %b, %d3;
+	bra $fail;
+L5:
+	mov.u32 %site, 5;
+	mov.u64 %a, %d20;
+	mov.u64 %b, %d3;
+	bra $fail;
+done:
+}
+`,
+	},
 }
 
 func gearsc_strided_float32_cpu(c *stub.Call) stub.Fault {
@@ -4464,6 +7145,87 @@ var gearsc_strided_int64 = stub.Kernel{
 		{File: "lanes.go", Decl: "element", Hash: 0xc99d3546e68b6b03},
 		{File: "lanes.go", Decl: "strided", Hash: 0x9705a09d786b8f60},
 	},
+	Fragment: &stub.Fragment{
+		Instructions: 29, Fails: true, Loops: false, Scalars: []int{1, 3, 4},
+		Data: []stub.Operand{
+			{Arg: 0, InMemory: true},
+			{Arg: 2, InMemory: true},
+		},
+		Body: `{
+	.reg .pred %p<6>;
+	.reg .b32 %r<1>;
+	.reg .b64 %d<31>;
+	ld.param.u64 %d1, [$arg0];
+	cvta.to.global.u64 %d2, %d1;
+	ld.param.u64 %d3, [$arg1];
+	ld.param.u64 %d4, [$arg2];
+	cvta.to.global.u64 %d5, %d4;
+	ld.param.u64 %d6, [$arg3];
+	ld.param.u64 %d7, [$arg4];
+	shl.b64 %d8, $x, 1;
+	add.s64 %d9, %d8, 1;
+	setp.lt.s64 %p1, %d9, %d6;
+	@!%p1 bra L1;
+	shl.b64 %d10, $x, 4;
+	mul.lo.s64 %d11, $x, 3;
+	add.s64 %d12, %d7, %d11;
+	setp.lt.u64 %p2, %d12, %d3;
+	@!%p2 bra L2;
+	shl.b64 %d13, %d12, 3;
+	add.s64 %d15, %d2, %d13;
+	ld.global.s64 %d14, [%d15];
+	setp.lt.s64 %p3, %d8, %d3;
+	@!%p3 bra L3;
+	add.s64 %d17, %d2, %d10;
+	ld.global.s64 %d16, [%d17];
+	sub.s64 %d18, %d14, %d16;
+	sub.s64 %d19, %d3, $x;
+	add.s64 %d20, %d19, -1;
+	setp.lt.u64 %p4, %d20, %d3;
+	@!%p4 bra L4;
+	shl.b64 %d21, %d19, 3;
+	add.s64 %d23, %d2, %d21;
+	ld.global.s64 %d22, [%d23+-8];
+	add.s64 %d24, %d18, %d22;
+	mul.lo.s64 %d25, $x, %d7;
+	setp.lt.u64 %p5, %d25, %d3;
+	@!%p5 bra L5;
+	shl.b64 %d26, %d25, 3;
+	add.s64 %d28, %d2, %d26;
+	ld.global.s64 %d27, [%d28];
+	sub.s64 %d29, %d24, %d27;
+	add.s64 %d30, %d5, %d10;
+	st.global.s64 [%d30+8], %d29;
+	bra done;
+L1:
+	mov.u32 %site, 1;
+	mov.u64 %a, %d9;
+	mov.u64 %b, %d6;
+	bra $fail;
+L2:
+	mov.u32 %site, 2;
+	mov.u64 %a, %d12;
+	mov.u64 %b, %d3;
+	bra $fail;
+L3:
+	mov.u32 %site, 3;
+	mov.u64 %a, %d8;
+	mov.u64 %b, %d3;
+	bra $fail;
+L4:
+	mov.u32 %site, 4;
+	mov.u64 %a, %d20;
+	mov.u64 %b, %d3;
+	bra $fail;
+L5:
+	mov.u32 %site, 5;
+	mov.u64 %a, %d25;
+	mov.u64 %b, %d3;
+	bra $fail;
+done:
+}
+`,
+	},
 }
 
 func gearsc_strided_int64_cpu(c *stub.Call) stub.Fault {
@@ -4552,6 +7314,77 @@ var gearsc_shuffled_uint8 = stub.Kernel{
 		{File: "lanes.go", Decl: "element", Hash: 0xc99d3546e68b6b03},
 		{File: "lanes.go", Decl: "shuffled", Hash: 0x61419f2a11828214},
 	},
+	Fragment: &stub.Fragment{
+		Instructions: 24, Fails: true, Loops: false, Scalars: []int{1, 3, 4},
+		Data: []stub.Operand{
+			{Arg: 0, InMemory: true},
+			{Arg: 2, InMemory: true},
+		},
+		Body: `{
+	.reg .pred %p<9>;
+	.reg .b32 %r<3>;
+	.reg .b64 %d<17>;
+	ld.param.u64 %d1, [$arg0];
+	cvta.to.global.u64 %d2, %d1;
+	ld.param.u64 %d3, [$arg1];
+	ld.param.u64 %d4, [$arg2];
+	cvta.to.global.u64 %d5, %d4;
+	ld.param.u64 %d6, [$arg3];
+	ld.param.u64 %d7, [$arg4];
+	add.s64 %d8, %d3, -1;
+	setp.lt.s64 %p1, $x, %d3;
+	@!%p1 bra L1;
+	add.s64 %d9, %d2, $x;
+	ld.global.u8 %r1, [%d9];
+	setp.lt.u32 %p2, 0, %r1;
+	setp.lt.u32 %p3, %r1, 100;
+	and.pred %p4, %p2, %p3;
+	@!%p4 bra L3;
+	cvt.s64.s32 %d11, %r1;
+	rem.s64 %d12, %d11, %d3;
+	mov.b64 %d10, %d12;
+	bra L2;
+L3:
+	mov.b64 %d10, %d8;
+L2:
+	mul.lo.s64 %d13, $x, %d7;
+	setp.eq.s64 %p5, %d6, 0;
+	not.pred %p6, %p5;
+	@!%p6 bra L4;
+	rem.s64 %d14, %d13, %d6;
+	setp.lt.u64 %p7, %d14, %d6;
+	@!%p7 bra L5;
+	setp.lt.u64 %p8, %d10, %d3;
+	@!%p8 bra L6;
+	add.s64 %d15, %d2, %d10;
+	ld.global.u8 %r2, [%d15];
+	add.s64 %d16, %d5, %d14;
+	st.global.u8 [%d16], %r2;
+	bra done;
+L1:
+	mov.u32 %site, 3;
+	mov.u64 %a, $x;
+	mov.u64 %b, %d3;
+	bra $fail;
+L4:
+	mov.u32 %site, 4;
+	mov.u64 %a, 0;
+	mov.u64 %b, 0;
+	bra $fail;
+L5:
+	mov.u32 %site, 1;
+	mov.u64 %a, %d14;
+	mov.u64 %b, %d6;
+	bra $fail;
+L6:
+	mov.u32 %site, 2;
+	mov.u64 %a, %d10;
+	mov.u64 %b, %d3;
+	bra $fail;
+done:
+}
+`,
+	},
 }
 
 func gearsc_shuffled_uint8_cpu(c *stub.Call) stub.Fault {
@@ -4626,6 +7459,80 @@ var gearsc_shuffled_int16 = stub.Kernel{
 	Sources: []stub.Source{
 		{File: "lanes.go", Decl: "element", Hash: 0xc99d3546e68b6b03},
 		{File: "lanes.go", Decl: "shuffled", Hash: 0x61419f2a11828214},
+	},
+	Fragment: &stub.Fragment{
+		Instructions: 27, Fails: true, Loops: false, Scalars: []int{1, 3, 4},
+		Data: []stub.Operand{
+			{Arg: 0, InMemory: true},
+			{Arg: 2, InMemory: true},
+		},
+		Body: `{
+	.reg .pred %p<9>;
+	.reg .b32 %r<3>;
+	.reg .b64 %d<20>;
+	ld.param.u64 %d1, [$arg0];
+	cvta.to.global.u64 %d2, %d1;
+	ld.param.u64 %d3, [$arg1];
+	ld.param.u64 %d4, [$arg2];
+	cvta.to.global.u64 %d5, %d4;
+	ld.param.u64 %d6, [$arg3];
+	ld.param.u64 %d7, [$arg4];
+	add.s64 %d8, %d3, -1;
+	setp.lt.s64 %p1, $x, %d3;
+	@!%p1 bra L1;
+	shl.b64 %d9, $x, 1;
+	add.s64 %d10, %d2, %d9;
+	ld.global.s16 %r1, [%d10];
+	setp.lt.s32 %p2, 0, %r1;
+	setp.lt.s32 %p3, %r1, 100;
+	and.pred %p4, %p2, %p3;
+	@!%p4 bra L3;
+	cvt.s64.s32 %d12, %r1;
+	rem.s64 %d13, %d12, %d3;
+	mov.b64 %d11, %d13;
+	bra L2;
+L3:
+	mov.b64 %d11, %d8;
+L2:
+	mul.lo.s64 %d14, $x, %d7;
+	setp.eq.s64 %p5, %d6, 0;
+	not.pred %p6, %p5;
+	@!%p6 bra L4;
+	rem.s64 %d15, %d14, %d6;
+	setp.lt.u64 %p7, %d15, %d6;
+	@!%p7 bra L5;
+	shl.b64 %d16, %d15, 1;
+	setp.lt.u64 %p8, %d11, %d3;
+	@!%p8 bra L6;
+	shl.b64 %d17, %d11, 1;
+	add.s64 %d18, %d2, %d17;
+	ld.global.s16 %r2, [%d18];
+	add.s64 %d19, %d5, %d16;
+	st.global.s16 [%d19], %r2;
+	bra done;
+L1:
+	mov.u32 %site, 3;
+	mov.u64 %a, $x;
+	mov.u64 %b, %d3;
+	bra $fail;
+L4:
+	mov.u32 %site, 4;
+	mov.u64 %a, 0;
+	mov.u64 %b, 0;
+	bra $fail;
+L5:
+	mov.u32 %site, 1;
+	mov.u64 %a, %d15;
+	mov.u64 %b, %d6;
+	bra $fail;
+L6:
+	mov.u32 %site, 2;
+	mov.u64 %a, %d11;
+	mov.u64 %b, %d3;
+	bra $fail;
+done:
+}
+`,
 	},
 }
 
@@ -4702,6 +7609,82 @@ var gearsc_shuffled_float32 = stub.Kernel{
 		{File: "lanes.go", Decl: "element", Hash: 0xc99d3546e68b6b03},
 		{File: "lanes.go", Decl: "shuffled", Hash: 0x61419f2a11828214},
 	},
+	Fragment: &stub.Fragment{
+		Instructions: 27, Fails: true, Loops: false, Scalars: []int{1, 3, 4},
+		Data: []stub.Operand{
+			{Arg: 0, InMemory: true},
+			{Arg: 2, InMemory: true},
+		},
+		Body: `{
+	.reg .pred %p<10>;
+	.reg .b32 %r<3>;
+	.reg .b64 %d<21>;
+	ld.param.u64 %d1, [$arg0];
+	cvta.to.global.u64 %d2, %d1;
+	ld.param.u64 %d3, [$arg1];
+	ld.param.u64 %d4, [$arg2];
+	cvta.to.global.u64 %d5, %d4;
+	ld.param.u64 %d6, [$arg3];
+	ld.param.u64 %d7, [$arg4];
+	add.s64 %d8, %d3, -1;
+	setp.lt.s64 %p1, $x, %d3;
+	@!%p1 bra L1;
+	shl.b64 %d9, $x, 2;
+	add.s64 %d10, %d2, %d9;
+	ld.global.f32 %r1, [%d10];
+	setp.lt.f32 %p2, 0f00000000, %r1;
+	setp.lt.f32 %p3, %r1, 0f42C80000;
+	and.pred %p4, %p2, %p3;
+	@!%p4 bra L3;
+	cvt.rzi.s64.f32 %d12, %r1;
+	setp.nan.f32 %p5, %r1, %r1;
+	selp.s64 %d13, 0, %d12, %p5;
+	rem.s64 %d14, %d13, %d3;
+	mov.b64 %d11, %d14;
+	bra L2;
+L3:
+	mov.b64 %d11, %d8;
+L2:
+	mul.lo.s64 %d15, $x, %d7;
+	setp.eq.s64 %p6, %d6, 0;
+	not.pred %p7, %p6;
+	@!%p7 bra L4;
+	rem.s64 %d16, %d15, %d6;
+	setp.lt.u64 %p8, %d16, %d6;
+	@!%p8 bra L5;
+	shl.b64 %d17, %d16, 2;
+	setp.lt.u64 %p9, %d11, %d3;
+	@!%p9 bra L6;
+	shl.b64 %d18, %d11, 2;
+	add.s64 %d19, %d2, %d18;
+	ld.global.f32 %r2, [%d19];
+	add.s64 %d20, %d5, %d17;
+	st.global.f32 [%d20], %r2;
+	bra done;
+L1:
+	mov.u32 %site, 3;
+	mov.u64 %a, $x;
+	mov.u64 %b, %d3;
+	bra $fail;
+L4:
+	mov.u32 %site, 4;
+	mov.u64 %a, 0;
+	mov.u64 %b, 0;
+	bra $fail;
+L5:
+	mov.u32 %site, 1;
+	mov.u64 %a, %d16;
+	mov.u64 %b, %d6;
+	bra $fail;
+L6:
+	mov.u32 %site, 2;
+	mov.u64 %a, %d11;
+	mov.u64 %b, %d3;
+	bra $fail;
+done:
+}
+`,
+	},
 }
 
 func gearsc_shuffled_float32_cpu(c *stub.Call) stub.Fault {
@@ -4777,6 +7760,79 @@ var gearsc_shuffled_int64 = stub.Kernel{
 		{File: "lanes.go", Decl: "element", Hash: 0xc99d3546e68b6b03},
 		{File: "lanes.go", Decl: "shuffled", Hash: 0x61419f2a11828214},
 	},
+	Fragment: &stub.Fragment{
+		Instructions: 26, Fails: true, Loops: false, Scalars: []int{1, 3, 4},
+		Data: []stub.Operand{
+			{Arg: 0, InMemory: true},
+			{Arg: 2, InMemory: true},
+		},
+		Body: `{
+	.reg .pred %p<9>;
+	.reg .b32 %r<1>;
+	.reg .b64 %d<21>;
+	ld.param.u64 %d1, [$arg0];
+	cvta.to.global.u64 %d2, %d1;
+	ld.param.u64 %d3, [$arg1];
+	ld.param.u64 %d4, [$arg2];
+	cvta.to.global.u64 %d5, %d4;
+	ld.param.u64 %d6, [$arg3];
+	ld.param.u64 %d7, [$arg4];
+	add.s64 %d8, %d3, -1;
+	setp.lt.s64 %p1, $x, %d3;
+	@!%p1 bra L1;
+	shl.b64 %d9, $x, 3;
+	add.s64 %d11, %d2, %d9;
+	ld.global.s64 %d10, [%d11];
+	setp.lt.s64 %p2, 0, %d10;
+	setp.lt.s64 %p3, %d10, 100;
+	and.pred %p4, %p2, %p3;
+	@!%p4 bra L3;
+	rem.s64 %d13, %d10, %d3;
+	mov.b64 %d12, %d13;
+	bra L2;
+L3:
+	mov.b64 %d12, %d8;
+L2:
+	mul.lo.s64 %d14, $x, %d7;
+	setp.eq.s64 %p5, %d6, 0;
+	not.pred %p6, %p5;
+	@!%p6 bra L4;
+	rem.s64 %d15, %d14, %d6;
+	setp.lt.u64 %p7, %d15, %d6;
+	@!%p7 bra L5;
+	shl.b64 %d16, %d15, 3;
+	setp.lt.u64 %p8, %d12, %d3;
+	@!%p8 bra L6;
+	shl.b64 %d17, %d12, 3;
+	add.s64 %d19, %d2, %d17;
+	ld.global.s64 %d18, [%d19];
+	add.s64 %d20, %d5, %d16;
+	st.global.s64 [%d20], %d18;
+	bra done;
+L1:
+	mov.u32 %site, 3;
+	mov.u64 %a, $x;
+	mov.u64 %b, %d3;
+	bra $fail;
+L4:
+	mov.u32 %site, 4;
+	mov.u64 %a, 0;
+	mov.u64 %b, 0;
+	bra $fail;
+L5:
+	mov.u32 %site, 1;
+	mov.u64 %a, %d15;
+	mov.u64 %b, %d6;
+	bra $fail;
+L6:
+	mov.u32 %site, 2;
+	mov.u64 %a, %d12;
+	mov.u64 %b, %d3;
+	bra $fail;
+done:
+}
+`,
+	},
 }
 
 func gearsc_shuffled_int64_cpu(c *stub.Call) stub.Fault {
@@ -4846,6 +7902,40 @@ var gearsc_guarded_uint8 = stub.Kernel{
 		{File: "lanes.go", Decl: "element", Hash: 0xc99d3546e68b6b03},
 		{File: "lanes.go", Decl: "guarded", Hash: 0x4ea15efa6a0b1acb},
 	},
+	Fragment: &stub.Fragment{
+		Instructions: 19, Fails: false, Loops: false, Scalars: []int{1, 3, 4},
+		Data: []stub.Operand{
+			{Arg: 0, InMemory: true},
+			{Arg: 2, InMemory: true},
+		},
+		Body: `{
+	.reg .pred %p<8>;
+	.reg .b32 %r<2>;
+	.reg .b64 %d<12>;
+	ld.param.u64 %d1, [$arg0];
+	cvta.to.global.u64 %d2, %d1;
+	ld.param.u64 %d3, [$arg1];
+	ld.param.u64 %d4, [$arg2];
+	cvta.to.global.u64 %d5, %d4;
+	ld.param.u64 %d6, [$arg3];
+	ld.param.u64 %d7, [$arg4];
+	sub.s64 %d8, $x, %d7;
+	setp.lt.u64 %p1, %d8, %d3;
+	mov.b32 %r1, 1;
+	add.s64 %d9, %d2, %d8;
+	@%p1 ld.global.u8 %r1, [%d9];
+	add.s64 %d10, $x, %d7;
+	setp.lt.s64 %p2, %d10, 0;
+	not.pred %p3, %p2;
+	setp.lt.s64 %p4, %d10, %d6;
+	and.pred %p5, %p3, %p4;
+	setp.lt.u32 %p6, 0, %r1;
+	and.pred %p7, %p5, %p6;
+	add.s64 %d11, %d5, %d10;
+	@%p7 st.global.u8 [%d11], %r1;
+}
+`,
+	},
 }
 
 func gearsc_guarded_uint8_cpu(c *stub.Call) stub.Fault {
@@ -4902,6 +7992,42 @@ var gearsc_guarded_int16 = stub.Kernel{
 	Sources: []stub.Source{
 		{File: "lanes.go", Decl: "element", Hash: 0xc99d3546e68b6b03},
 		{File: "lanes.go", Decl: "guarded", Hash: 0x4ea15efa6a0b1acb},
+	},
+	Fragment: &stub.Fragment{
+		Instructions: 21, Fails: false, Loops: false, Scalars: []int{1, 3, 4},
+		Data: []stub.Operand{
+			{Arg: 0, InMemory: true},
+			{Arg: 2, InMemory: true},
+		},
+		Body: `{
+	.reg .pred %p<8>;
+	.reg .b32 %r<2>;
+	.reg .b64 %d<14>;
+	ld.param.u64 %d1, [$arg0];
+	cvta.to.global.u64 %d2, %d1;
+	ld.param.u64 %d3, [$arg1];
+	ld.param.u64 %d4, [$arg2];
+	cvta.to.global.u64 %d5, %d4;
+	ld.param.u64 %d6, [$arg3];
+	ld.param.u64 %d7, [$arg4];
+	sub.s64 %d8, $x, %d7;
+	setp.lt.u64 %p1, %d8, %d3;
+	mov.b32 %r1, 1;
+	shl.b64 %d9, %d8, 1;
+	add.s64 %d10, %d2, %d9;
+	@%p1 ld.global.s16 %r1, [%d10];
+	add.s64 %d11, $x, %d7;
+	setp.lt.s64 %p2, %d11, 0;
+	not.pred %p3, %p2;
+	setp.lt.s64 %p4, %d11, %d6;
+	and.pred %p5, %p3, %p4;
+	setp.lt.s32 %p6, 0, %r1;
+	and.pred %p7, %p5, %p6;
+	shl.b64 %d12, %d11, 1;
+	add.s64 %d13, %d5, %d12;
+	@%p7 st.global.s16 [%d13], %r1;
+}
+`,
 	},
 }
 
@@ -4960,6 +8086,42 @@ var gearsc_guarded_float32 = stub.Kernel{
 		{File: "lanes.go", Decl: "element", Hash: 0xc99d3546e68b6b03},
 		{File: "lanes.go", Decl: "guarded", Hash: 0x4ea15efa6a0b1acb},
 	},
+	Fragment: &stub.Fragment{
+		Instructions: 21, Fails: false, Loops: false, Scalars: []int{1, 3, 4},
+		Data: []stub.Operand{
+			{Arg: 0, InMemory: true},
+			{Arg: 2, InMemory: true},
+		},
+		Body: `{
+	.reg .pred %p<8>;
+	.reg .b32 %r<2>;
+	.reg .b64 %d<14>;
+	ld.param.u64 %d1, [$arg0];
+	cvta.to.global.u64 %d2, %d1;
+	ld.param.u64 %d3, [$arg1];
+	ld.param.u64 %d4, [$arg2];
+	cvta.to.global.u64 %d5, %d4;
+	ld.param.u64 %d6, [$arg3];
+	ld.param.u64 %d7, [$arg4];
+	sub.s64 %d8, $x, %d7;
+	setp.lt.u64 %p1, %d8, %d3;
+	mov.b32 %r1, 0f3F800000;
+	shl.b64 %d9, %d8, 2;
+	add.s64 %d10, %d2, %d9;
+	@%p1 ld.global.f32 %r1, [%d10];
+	add.s64 %d11, $x, %d7;
+	setp.lt.s64 %p2, %d11, 0;
+	not.pred %p3, %p2;
+	setp.lt.s64 %p4, %d11, %d6;
+	and.pred %p5, %p3, %p4;
+	setp.lt.f32 %p6, 0f00000000, %r1;
+	and.pred %p7, %p5, %p6;
+	shl.b64 %d12, %d11, 2;
+	add.s64 %d13, %d5, %d12;
+	@%p7 st.global.f32 [%d13], %r1;
+}
+`,
+	},
 }
 
 func gearsc_guarded_float32_cpu(c *stub.Call) stub.Fault {
@@ -5016,6 +8178,42 @@ var gearsc_guarded_int64 = stub.Kernel{
 	Sources: []stub.Source{
 		{File: "lanes.go", Decl: "element", Hash: 0xc99d3546e68b6b03},
 		{File: "lanes.go", Decl: "guarded", Hash: 0x4ea15efa6a0b1acb},
+	},
+	Fragment: &stub.Fragment{
+		Instructions: 21, Fails: false, Loops: false, Scalars: []int{1, 3, 4},
+		Data: []stub.Operand{
+			{Arg: 0, InMemory: true},
+			{Arg: 2, InMemory: true},
+		},
+		Body: `{
+	.reg .pred %p<8>;
+	.reg .b32 %r<1>;
+	.reg .b64 %d<15>;
+	ld.param.u64 %d1, [$arg0];
+	cvta.to.global.u64 %d2, %d1;
+	ld.param.u64 %d3, [$arg1];
+	ld.param.u64 %d4, [$arg2];
+	cvta.to.global.u64 %d5, %d4;
+	ld.param.u64 %d6, [$arg3];
+	ld.param.u64 %d7, [$arg4];
+	sub.s64 %d8, $x, %d7;
+	setp.lt.u64 %p1, %d8, %d3;
+	mov.b64 %d9, 1;
+	shl.b64 %d10, %d8, 3;
+	add.s64 %d11, %d2, %d10;
+	@%p1 ld.global.s64 %d9, [%d11];
+	add.s64 %d12, $x, %d7;
+	setp.lt.s64 %p2, %d12, 0;
+	not.pred %p3, %p2;
+	setp.lt.s64 %p4, %d12, %d6;
+	and.pred %p5, %p3, %p4;
+	setp.lt.s64 %p6, 0, %d9;
+	and.pred %p7, %p5, %p6;
+	shl.b64 %d13, %d12, 3;
+	add.s64 %d14, %d5, %d13;
+	@%p7 st.global.s64 [%d14], %d9;
+}
+`,
 	},
 }
 
@@ -5078,6 +8276,64 @@ var gearsc_lookUp = stub.Kernel{
 	},
 	Sources: []stub.Source{
 		{File: "lanes.go", Decl: "lookUp", Hash: 0xb23e6db316c17bd6},
+	},
+	Fragment: &stub.Fragment{
+		Instructions: 20, Fails: true, Loops: false, Scalars: []int{1},
+		Data: []stub.Operand{
+			{Arg: 0, InMemory: true},
+			{Arg: 2, Element: 4, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: true, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<8>;
+	.reg .b32 %r<6>;
+	.reg .b64 %d<9>;
+	ld.param.u64 %d1, [$arg0];
+	cvta.to.global.u64 %d2, %d1;
+	ld.param.u64 %d3, [$arg1];
+	setp.lt.s64 %p1, $x, %d3;
+	@!%p1 bra L1;
+	shl.b64 %d4, $x, 2;
+	add.s64 %d5, %d2, %d4;
+	ld.global.s32 %r1, [%d5];
+	setp.eq.s32 %p2, %r1, 1;
+	not.pred %p3, %p2;
+	@!%p3 bra L3;
+	cvt.s64.s32 %d6, %r1;
+	setp.lt.u64 %p4, %d6, %d3;
+	@!%p4 bra L4;
+	mul.wide.s32 %d7, %r1, 4;
+	add.s64 %d8, %d2, %d7;
+	ld.global.s32 %r2, [%d8];
+	setp.eq.s32 %p5, %r1, 0;
+	not.pred %p6, %p5;
+	@!%p6 bra L5;
+	div.s32 %r3, %r2, %r1;
+	neg.s32 %r4, %r2;
+	setp.eq.s32 %p7, %r1, -1;
+	selp.s32 %r5, %r4, %r3, %p7;
+	mov.b32 $cell2_0, %r5;
+	bra L2;
+L3:
+L2:
+	bra done;
+L1:
+	mov.u32 %site, 1;
+	mov.u64 %a, $x;
+	mov.u64 %b, %d3;
+	bra $fail;
+L4:
+	mov.u32 %site, 3;
+	mov.u64 %a, %d6;
+	mov.u64 %b, %d3;
+	bra $fail;
+L5:
+	mov.u32 %site, 4;
+	mov.u64 %a, 0;
+	mov.u64 %b, 0;
+	bra $fail;
+done:
+}
+`,
 	},
 }
 
@@ -5151,6 +8407,50 @@ var gearsc_pixels = stub.Kernel{
 		{File: "lanes.go", Decl: "pixels", Hash: 0xc679400aa3f2ca09},
 		{File: "lanes.go", Decl: "rgba", Hash: 0x39c649012e279868},
 	},
+	Fragment: &stub.Fragment{
+		Instructions: 23, Fails: false, Loops: false, Scalars: []int{4},
+		Data: []stub.Operand{
+			{Arg: 0, Element: 3, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 1, Signed: false, Needed: true, Written: false}, {Offset: 1, Size: 1, Signed: false, Needed: true, Written: false}, {Offset: 2, Size: 1, Signed: false, Needed: true, Written: false}}},
+			{Arg: 2, Element: 8, Strides: []int(nil), Cells: []stub.Cell{{Offset: 6, Size: 2, Signed: false, Needed: true, Written: true}, {Offset: 0, Size: 2, Signed: false, Needed: true, Written: true}, {Offset: 2, Size: 2, Signed: false, Needed: true, Written: true}, {Offset: 4, Size: 2, Signed: false, Needed: true, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<2>;
+	.reg .b32 %r<23>;
+	.reg .b64 %d<5>;
+	ld.param.u64 %d1, [$arg4];
+	mov.b32 %r1, $cell0_0;
+	mov.b32 %r2, $cell0_1;
+	mov.b32 %r3, $cell0_2;
+	cvt.u32.u16 %r4, %r1;
+	mul.lo.s32 %r5, %r4, 77;
+	cvt.u32.u16 %r6, %r5;
+	cvt.u32.u16 %r7, %r2;
+	mul.lo.s32 %r8, %r7, 150;
+	cvt.u32.u16 %r9, %r8;
+	add.s32 %r10, %r6, %r9;
+	cvt.u32.u16 %r11, %r10;
+	cvt.u32.u16 %r12, %r3;
+	mul.lo.s32 %r13, %r12, 29;
+	cvt.u32.u16 %r14, %r13;
+	add.s32 %r15, %r11, %r14;
+	cvt.u32.u16 %r16, %r15;
+	cvt.s64.s32 %d2, %r2;
+	add.s64 %d3, %d1, %d2;
+	setp.lt.s64 %p1, %d3, 255;
+	selp.b64 %d4, %d3, 255, %p1;
+	cvt.u32.u64 %r17, %d4;
+	cvt.u32.u16 %r18, %r17;
+	cvt.s32.s8 %r19, %r3;
+	shr.s32 %r20, %r19, 1;
+	cvt.u32.u16 %r21, %r20;
+	mov.b32 %r22, $cell2_6;
+	mov.b32 $cell2_0, %r16;
+	mov.b32 $cell2_2, %r18;
+	mov.b32 $cell2_4, %r21;
+	mov.b32 $cell2_6, %r22;
+}
+`,
+	},
 }
 
 func gearsc_pixels_cpu(c *stub.Call) stub.Fault {
@@ -5220,6 +8520,533 @@ var gearsc_crowded = stub.Kernel{
 	},
 	Sources: []stub.Source{
 		{File: "lanes.go", Decl: "crowded", Hash: 0x230509d071f0e0d2},
+	},
+	Fragment: &stub.Fragment{
+		Instructions: 330, Fails: false, Loops: true, Scalars: []int{4},
+		Data: []stub.Operand{
+			{Arg: 0, Element: 8, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: true, Written: false}, {Offset: 4, Size: 4, Signed: false, Needed: true, Written: false}}},
+			{Arg: 2, Element: 8, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 8, Signed: false, Needed: true, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<4>;
+	.reg .b32 %r<223>;
+	.reg .b64 %d<195>;
+	ld.param.u64 %d1, [$arg4];
+	mov.b32 %r1, $cell0_0;
+	mov.b32 %r2, $cell0_4;
+	mul.lo.s32 %r3, %r2, 3;
+	mul.lo.s32 %r4, %r1, 5;
+	mul.lo.s32 %r5, %r2, 7;
+	mul.lo.s32 %r6, %r1, 9;
+	mul.lo.s32 %r7, %r2, 11;
+	mul.lo.s32 %r8, %r1, 13;
+	mul.lo.s32 %r9, %r2, 15;
+	mul.lo.s32 %r10, %r1, 17;
+	mul.lo.s32 %r11, %r2, 19;
+	mul.lo.s32 %r12, %r1, 21;
+	mul.lo.s32 %r13, %r2, 23;
+	mul.lo.s32 %r14, %r1, 25;
+	mul.lo.s32 %r15, %r2, 27;
+	mul.lo.s32 %r16, %r1, 29;
+	mul.lo.s32 %r17, %r2, 31;
+	mul.lo.s32 %r18, %r1, 33;
+	mul.lo.s32 %r19, %r2, 35;
+	mul.lo.s32 %r20, %r1, 37;
+	mul.lo.s32 %r21, %r2, 39;
+	mul.lo.s32 %r22, %r1, 41;
+	mul.lo.s32 %r23, %r2, 43;
+	mul.lo.s32 %r24, %r1, 45;
+	mul.lo.s32 %r25, %r2, 47;
+	mul.lo.s32 %r26, %r1, 49;
+	mul.lo.s32 %r27, %r2, 51;
+	mul.lo.s32 %r28, %r1, 53;
+	mul.lo.s32 %r29, %r2, 55;
+	mul.lo.s32 %r30, %r1, 57;
+	mul.lo.s32 %r31, %r2, 59;
+	mul.lo.s32 %r32, %r1, 61;
+	mul.lo.s32 %r33, %r2, 63;
+	mul.lo.s32 %r34, %r1, 65;
+	mul.lo.s32 %r35, %r2, 67;
+	mul.lo.s32 %r36, %r1, 69;
+	mul.lo.s32 %r37, %r2, 71;
+	and.b32 %r38, %r1, 7;
+	mov.b32 %r75, %r1;
+	mov.b32 %r76, %r3;
+	mov.b32 %r77, %r4;
+	mov.b32 %r78, %r5;
+	mov.b32 %r79, %r6;
+	mov.b32 %r80, %r7;
+	mov.b32 %r81, %r8;
+	mov.b32 %r82, %r9;
+	mov.b32 %r83, %r10;
+	mov.b32 %r84, %r11;
+	mov.b32 %r85, %r12;
+	mov.b32 %r86, %r13;
+	mov.b32 %r87, %r14;
+	mov.b32 %r88, %r15;
+	mov.b32 %r89, %r16;
+	mov.b32 %r90, %r17;
+	mov.b32 %r91, %r18;
+	mov.b32 %r92, %r19;
+	mov.b32 %r93, %r20;
+	mov.b32 %r94, %r21;
+	mov.b32 %r95, %r22;
+	mov.b32 %r96, %r23;
+	mov.b32 %r97, %r24;
+	mov.b32 %r98, %r25;
+	mov.b32 %r99, %r26;
+	mov.b32 %r100, %r27;
+	mov.b32 %r101, %r28;
+	mov.b32 %r102, %r29;
+	mov.b32 %r103, %r30;
+	mov.b32 %r104, %r31;
+	mov.b32 %r105, %r32;
+	mov.b32 %r106, %r33;
+	mov.b32 %r107, %r34;
+	mov.b32 %r108, %r35;
+	mov.b32 %r109, %r36;
+	mov.b32 %r110, %r37;
+	mov.b64 %d8, 0;
+	mov.b64 %d9, 0;
+	mov.b64 %d10, 0;
+	mov.b64 %d11, 0;
+	mov.b64 %d12, 0;
+	mov.b64 %d13, 0;
+	mov.b32 %r111, 0;
+L2:
+	setp.lt.u32 %p1, %r111, %r38;
+	not.pred %p2, %p1;
+	@!%p2 bra L3;
+	mov.b32 %r39, %r75;
+	mov.b32 %r40, %r76;
+	mov.b32 %r41, %r77;
+	mov.b32 %r42, %r78;
+	mov.b32 %r43, %r79;
+	mov.b32 %r44, %r80;
+	mov.b32 %r45, %r81;
+	mov.b32 %r46, %r82;
+	mov.b32 %r47, %r83;
+	mov.b32 %r48, %r84;
+	mov.b32 %r49, %r85;
+	mov.b32 %r50, %r86;
+	mov.b32 %r51, %r87;
+	mov.b32 %r52, %r88;
+	mov.b32 %r53, %r89;
+	mov.b32 %r54, %r90;
+	mov.b32 %r55, %r91;
+	mov.b32 %r56, %r92;
+	mov.b32 %r57, %r93;
+	mov.b32 %r58, %r94;
+	mov.b32 %r59, %r95;
+	mov.b32 %r60, %r96;
+	mov.b32 %r61, %r97;
+	mov.b32 %r62, %r98;
+	mov.b32 %r63, %r99;
+	mov.b32 %r64, %r100;
+	mov.b32 %r65, %r101;
+	mov.b32 %r66, %r102;
+	mov.b32 %r67, %r103;
+	mov.b32 %r68, %r104;
+	mov.b32 %r69, %r105;
+	mov.b32 %r70, %r106;
+	mov.b32 %r71, %r107;
+	mov.b32 %r72, %r108;
+	mov.b32 %r73, %r109;
+	mov.b32 %r74, %r110;
+	mov.b64 %d2, %d8;
+	mov.b64 %d3, %d9;
+	mov.b64 %d4, %d10;
+	mov.b64 %d5, %d11;
+	mov.b64 %d6, %d12;
+	mov.b64 %d7, %d13;
+	bra L1;
+L3:
+	shr.u32 %r112, %r82, 3;
+	add.s32 %r113, %r75, %r112;
+	shr.u32 %r114, %r83, 3;
+	add.s32 %r115, %r76, %r114;
+	shr.u32 %r116, %r84, 3;
+	add.s32 %r117, %r77, %r116;
+	shr.u32 %r118, %r85, 3;
+	add.s32 %r119, %r78, %r118;
+	shr.u32 %r120, %r86, 3;
+	add.s32 %r121, %r79, %r120;
+	shr.u32 %r122, %r87, 3;
+	add.s32 %r123, %r80, %r122;
+	shr.u32 %r124, %r88, 3;
+	add.s32 %r125, %r81, %r124;
+	shr.u32 %r126, %r89, 3;
+	add.s32 %r127, %r82, %r126;
+	shr.u32 %r128, %r90, 3;
+	add.s32 %r129, %r83, %r128;
+	shr.u32 %r130, %r91, 3;
+	add.s32 %r131, %r84, %r130;
+	shr.u32 %r132, %r92, 3;
+	add.s32 %r133, %r85, %r132;
+	shr.u32 %r134, %r93, 3;
+	add.s32 %r135, %r86, %r134;
+	shr.u32 %r136, %r94, 3;
+	add.s32 %r137, %r87, %r136;
+	shr.u32 %r138, %r95, 3;
+	add.s32 %r139, %r88, %r138;
+	shr.u32 %r140, %r96, 3;
+	add.s32 %r141, %r89, %r140;
+	shr.u32 %r142, %r97, 3;
+	add.s32 %r143, %r90, %r142;
+	shr.u32 %r144, %r98, 3;
+	add.s32 %r145, %r91, %r144;
+	shr.u32 %r146, %r99, 3;
+	add.s32 %r147, %r92, %r146;
+	shr.u32 %r148, %r100, 3;
+	add.s32 %r149, %r93, %r148;
+	shr.u32 %r150, %r101, 3;
+	add.s32 %r151, %r94, %r150;
+	shr.u32 %r152, %r102, 3;
+	add.s32 %r153, %r95, %r152;
+	shr.u32 %r154, %r103, 3;
+	add.s32 %r155, %r96, %r154;
+	shr.u32 %r156, %r104, 3;
+	add.s32 %r157, %r97, %r156;
+	shr.u32 %r158, %r105, 3;
+	add.s32 %r159, %r98, %r158;
+	shr.u32 %r160, %r106, 3;
+	add.s32 %r161, %r99, %r160;
+	shr.u32 %r162, %r107, 3;
+	add.s32 %r163, %r100, %r162;
+	shr.u32 %r164, %r108, 3;
+	add.s32 %r165, %r101, %r164;
+	shr.u32 %r166, %r109, 3;
+	add.s32 %r167, %r102, %r166;
+	shr.u32 %r168, %r110, 3;
+	add.s32 %r169, %r103, %r168;
+	shr.u32 %r170, %r113, 3;
+	add.s32 %r171, %r104, %r170;
+	shr.u32 %r172, %r115, 3;
+	add.s32 %r173, %r105, %r172;
+	shr.u32 %r174, %r117, 3;
+	add.s32 %r175, %r106, %r174;
+	shr.u32 %r176, %r119, 3;
+	add.s32 %r177, %r107, %r176;
+	shr.u32 %r178, %r121, 3;
+	add.s32 %r179, %r108, %r178;
+	shr.u32 %r180, %r123, 3;
+	add.s32 %r181, %r109, %r180;
+	shr.u32 %r182, %r125, 3;
+	add.s32 %r183, %r110, %r182;
+	and.b32 %r184, %r123, 3;
+	setp.eq.u32 %p3, %r184, 0;
+	@!%p3 bra L5;
+	mov.b64 %d14, %d8;
+	mov.b64 %d15, %d9;
+	mov.b64 %d16, %d10;
+	mov.b64 %d17, %d11;
+	mov.b64 %d18, %d12;
+	mov.b64 %d19, %d13;
+	bra L4;
+L5:
+	shl.b64 %d20, %d8, 9;
+	cvt.u64.u32 %d21, %r113;
+	xor.b64 %d22, %d20, %d21;
+	add.s64 %d23, %d22, %d1;
+	shl.b64 %d24, %d9, 9;
+	cvt.u64.u32 %d25, %r125;
+	xor.b64 %d26, %d24, %d25;
+	add.s64 %d27, %d1, %d26;
+	shl.b64 %d28, %d10, 9;
+	cvt.u64.u32 %d29, %r137;
+	xor.b64 %d30, %d28, %d29;
+	add.s64 %d31, %d1, %d30;
+	shl.b64 %d32, %d11, 9;
+	cvt.u64.u32 %d33, %r149;
+	xor.b64 %d34, %d32, %d33;
+	add.s64 %d35, %d1, %d34;
+	shl.b64 %d36, %d12, 9;
+	cvt.u64.u32 %d37, %r161;
+	xor.b64 %d38, %d36, %d37;
+	add.s64 %d39, %d1, %d38;
+	shl.b64 %d40, %d13, 9;
+	cvt.u64.u32 %d41, %r173;
+	xor.b64 %d42, %d40, %d41;
+	add.s64 %d43, %d1, %d42;
+	mov.b64 %d14, %d23;
+	mov.b64 %d15, %d27;
+	mov.b64 %d16, %d31;
+	mov.b64 %d17, %d35;
+	mov.b64 %d18, %d39;
+	mov.b64 %d19, %d43;
+L4:
+	add.s32 %r185, %r111, 1;
+	mov.b32 %r186, %r113;
+	mov.b32 %r187, %r115;
+	mov.b32 %r188, %r117;
+	mov.b32 %r189, %r119;
+	mov.b32 %r190, %r121;
+	mov.b32 %r191, %r123;
+	mov.b32 %r192, %r125;
+	mov.b32 %r193, %r127;
+	mov.b32 %r194, %r129;
+	mov.b32 %r195, %r131;
+	mov.b32 %r196, %r133;
+	mov.b32 %r197, %r135;
+	mov.b32 %r198, %r137;
+	mov.b32 %r199, %r139;
+	mov.b32 %r200, %r141;
+	mov.b32 %r201, %r143;
+	mov.b32 %r202, %r145;
+	mov.b32 %r203, %r147;
+	mov.b32 %r204, %r149;
+	mov.b32 %r205, %r151;
+	mov.b32 %r206, %r153;
+	mov.b32 %r207, %r155;
+	mov.b32 %r208, %r157;
+	mov.b32 %r209, %r159;
+	mov.b32 %r210, %r161;
+	mov.b32 %r211, %r163;
+	mov.b32 %r212, %r165;
+	mov.b32 %r213, %r167;
+	mov.b32 %r214, %r169;
+	mov.b32 %r215, %r171;
+	mov.b32 %r216, %r173;
+	mov.b32 %r217, %r175;
+	mov.b32 %r218, %r177;
+	mov.b32 %r219, %r179;
+	mov.b32 %r220, %r181;
+	mov.b32 %r221, %r183;
+	mov.b64 %d44, %d14;
+	mov.b64 %d45, %d15;
+	mov.b64 %d46, %d16;
+	mov.b64 %d47, %d17;
+	mov.b64 %d48, %d18;
+	mov.b64 %d49, %d19;
+	mov.b32 %r222, %r185;
+	mov.b32 %r75, %r186;
+	mov.b32 %r76, %r187;
+	mov.b32 %r77, %r188;
+	mov.b32 %r78, %r189;
+	mov.b32 %r79, %r190;
+	mov.b32 %r80, %r191;
+	mov.b32 %r81, %r192;
+	mov.b32 %r82, %r193;
+	mov.b32 %r83, %r194;
+	mov.b32 %r84, %r195;
+	mov.b32 %r85, %r196;
+	mov.b32 %r86, %r197;
+	mov.b32 %r87, %r198;
+	mov.b32 %r88, %r199;
+	mov.b32 %r89, %r200;
+	mov.b32 %r90, %r201;
+	mov.b32 %r91, %r202;
+	mov.b32 %r92, %r203;
+	mov.b32 %r93, %r204;
+	mov.b32 %r94, %r205;
+	mov.b32 %r95, %r206;
+	mov.b32 %r96, %r207;
+	mov.b32 %r97, %r208;
+	mov.b32 %r98, %r209;
+	mov.b32 %r99, %r210;
+	mov.b32 %r100, %r211;
+	mov.b32 %r101, %r212;
+	mov.b32 %r102, %r213;
+	mov.b32 %r103, %r214;
+	mov.b32 %r104, %r215;
+	mov.b32 %r105, %r216;
+	mov.b32 %r106, %r217;
+	mov.b32 %r107, %r218;
+	mov.b32 %r108, %r219;
+	mov.b32 %r109, %r220;
+	mov.b32 %r110, %r221;
+	mov.b64 %d8, %d44;
+	mov.b64 %d9, %d45;
+	mov.b64 %d10, %d46;
+	mov.b64 %d11, %d47;
+	mov.b64 %d12, %d48;
+	mov.b64 %d13, %d49;
+	mov.b32 %r111, %r222;
+	bra L2;
+L1:
+	mov.b64 %d50, $cell2_0;
+	mul.lo.s64 %d51, %d50, 3;
+	cvt.u64.u32 %d52, %r39;
+	add.s64 %d53, %d51, %d52;
+	add.s64 %d54, %d2, %d53;
+	mov.b64 $cell2_0, %d54;
+	mul.lo.s64 %d55, %d54, 3;
+	cvt.u64.u32 %d56, %r40;
+	add.s64 %d57, %d55, %d56;
+	add.s64 %d58, %d3, %d57;
+	mov.b64 $cell2_0, %d58;
+	mul.lo.s64 %d59, %d58, 3;
+	cvt.u64.u32 %d60, %r41;
+	add.s64 %d61, %d59, %d60;
+	add.s64 %d62, %d4, %d61;
+	mov.b64 $cell2_0, %d62;
+	mul.lo.s64 %d63, %d62, 3;
+	cvt.u64.u32 %d64, %r42;
+	add.s64 %d65, %d63, %d64;
+	add.s64 %d66, %d5, %d65;
+	mov.b64 $cell2_0, %d66;
+	mul.lo.s64 %d67, %d66, 3;
+	cvt.u64.u32 %d68, %r43;
+	add.s64 %d69, %d67, %d68;
+	add.s64 %d70, %d6, %d69;
+	mov.b64 $cell2_0, %d70;
+	mul.lo.s64 %d71, %d70, 3;
+	cvt.u64.u32 %d72, %r44;
+	add.s64 %d73, %d71, %d72;
+	add.s64 %d74, %d7, %d73;
+	mov.b64 $cell2_0, %d74;
+	mul.lo.s64 %d75, %d74, 3;
+	cvt.u64.u32 %d76, %r45;
+	add.s64 %d77, %d75, %d76;
+	add.s64 %d78, %d2, %d77;
+	mov.b64 $cell2_0, %d78;
+	mul.lo.s64 %d79, %d78, 3;
+	cvt.u64.u32 %d80, %r46;
+	add.s64 %d81, %d79, %d80;
+	add.s64 %d82, %d3, %d81;
+	mov.b64 $cell2_0, %d82;
+	mul.lo.s64 %d83, %d82, 3;
+	cvt.u64.u32 %d84, %r47;
+	add.s64 %d85, %d83, %d84;
+	add.s64 %d86, %d4, %d85;
+	mov.b64 $cell2_0, %d86;
+	mul.lo.s64 %d87, %d86, 3;
+	cvt.u64.u32 %d88, %r48;
+	add.s64 %d89, %d87, %d88;
+	add.s64 %d90, %d5, %d89;
+	mov.b64 $cell2_0, %d90;
+	mul.lo.s64 %d91, %d90, 3;
+	cvt.u64.u32 %d92, %r49;
+	add.s64 %d93, %d91, %d92;
+	add.s64 %d94, %d6, %d93;
+	mov.b64 $cell2_0, %d94;
+	mul.lo.s64 %d95, %d94, 3;
+	cvt.u64.u32 %d96, %r50;
+	add.s64 %d97, %d95, %d96;
+	add.s64 %d98, %d7, %d97;
+	mov.b64 $cell2_0, %d98;
+	mul.lo.s64 %d99, %d98, 3;
+	cvt.u64.u32 %d100, %r51;
+	add.s64 %d101, %d99, %d100;
+	add.s64 %d102, %d2, %d101;
+	mov.b64 $cell2_0, %d102;
+	mul.lo.s64 %d103, %d102, 3;
+	cvt.u64.u32 %d104, %r52;
+	add.s64 %d105, %d103, %d104;
+	add.s64 %d106, %d3, %d105;
+	mov.b64 $cell2_0, %d106;
+	mul.lo.s64 %d107, %d106, 3;
+	cvt.u64.u32 %d108, %r53;
+	add.s64 %d109, %d107, %d108;
+	add.s64 %d110, %d4, %d109;
+	mov.b64 $cell2_0, %d110;
+	mul.lo.s64 %d111, %d110, 3;
+	cvt.u64.u32 %d112, %r54;
+	add.s64 %d113, %d111, %d112;
+	add.s64 %d114, %d5, %d113;
+	mov.b64 $cell2_0, %d114;
+	mul.lo.s64 %d115, %d114, 3;
+	cvt.u64.u32 %d116, %r55;
+	add.s64 %d117, %d115, %d116;
+	add.s64 %d118, %d6, %d117;
+	mov.b64 $cell2_0, %d118;
+	mul.lo.s64 %d119, %d118, 3;
+	cvt.u64.u32 %d120, %r56;
+	add.s64 %d121, %d119, %d120;
+	add.s64 %d122, %d7, %d121;
+	mov.b64 $cell2_0, %d122;
+	mul.lo.s64 %d123, %d122, 3;
+	cvt.u64.u32 %d124, %r57;
+	add.s64 %d125, %d123, %d124;
+	add.s64 %d126, %d2, %d125;
+	mov.b64 $cell2_0, %d126;
+	mul.lo.s64 %d127, %d126, 3;
+	cvt.u64.u32 %d128, %r58;
+	add.s64 %d129, %d127, %d128;
+	add.s64 %d130, %d3, %d129;
+	mov.b64 $cell2_0, %d130;
+	mul.lo.s64 %d131, %d130, 3;
+	cvt.u64.u32 %d132, %r59;
+	add.s64 %d133, %d131, %d132;
+	add.s64 %d134, %d4, %d133;
+	mov.b64 $cell2_0, %d134;
+	mul.lo.s64 %d135, %d134, 3;
+	cvt.u64.u32 %d136, %r60;
+	add.s64 %d137, %d135, %d136;
+	add.s64 %d138, %d5, %d137;
+	mov.b64 $cell2_0, %d138;
+	mul.lo.s64 %d139, %d138, 3;
+	cvt.u64.u32 %d140, %r61;
+	add.s64 %d141, %d139, %d140;
+	add.s64 %d142, %d6, %d141;
+	mov.b64 $cell2_0, %d142;
+	mul.lo.s64 %d143, %d142, 3;
+	cvt.u64.u32 %d144, %r62;
+	add.s64 %d145, %d143, %d144;
+	add.s64 %d146, %d7, %d145;
+	mov.b64 $cell2_0, %d146;
+	mul.lo.s64 %d147, %d146, 3;
+	cvt.u64.u32 %d148, %r63;
+	add.s64 %d149, %d147, %d148;
+	add.s64 %d150, %d2, %d149;
+	mov.b64 $cell2_0, %d150;
+	mul.lo.s64 %d151, %d150, 3;
+	cvt.u64.u32 %d152, %r64;
+	add.s64 %d153, %d151, %d152;
+	add.s64 %d154, %d3, %d153;
+	mov.b64 $cell2_0, %d154;
+	mul.lo.s64 %d155, %d154, 3;
+	cvt.u64.u32 %d156, %r65;
+	add.s64 %d157, %d155, %d156;
+	add.s64 %d158, %d4, %d157;
+	mov.b64 $cell2_0, %d158;
+	mul.lo.s64 %d159, %d158, 3;
+	cvt.u64.u32 %d160, %r66;
+	add.s64 %d161, %d159, %d160;
+	add.s64 %d162, %d5, %d161;
+	mov.b64 $cell2_0, %d162;
+	mul.lo.s64 %d163, %d162, 3;
+	cvt.u64.u32 %d164, %r67;
+	add.s64 %d165, %d163, %d164;
+	add.s64 %d166, %d6, %d165;
+	mov.b64 $cell2_0, %d166;
+	mul.lo.s64 %d167, %d166, 3;
+	cvt.u64.u32 %d168, %r68;
+	add.s64 %d169, %d167, %d168;
+	add.s64 %d170, %d7, %d169;
+	mov.b64 $cell2_0, %d170;
+	mul.lo.s64 %d171, %d170, 3;
+	cvt.u64.u32 %d172, %r69;
+	add.s64 %d173, %d171, %d172;
+	add.s64 %d174, %d2, %d173;
+	mov.b64 $cell2_0, %d174;
+	mul.lo.s64 %d175, %d174, 3;
+	cvt.u64.u32 %d176, %r70;
+	add.s64 %d177, %d175, %d176;
+	add.s64 %d178, %d3, %d177;
+	mov.b64 $cell2_0, %d178;
+	mul.lo.s64 %d179, %d178, 3;
+	cvt.u64.u32 %d180, %r71;
+	add.s64 %d181, %d179, %d180;
+	add.s64 %d182, %d4, %d181;
+	mov.b64 $cell2_0, %d182;
+	mul.lo.s64 %d183, %d182, 3;
+	cvt.u64.u32 %d184, %r72;
+	add.s64 %d185, %d183, %d184;
+	add.s64 %d186, %d5, %d185;
+	mov.b64 $cell2_0, %d186;
+	mul.lo.s64 %d187, %d186, 3;
+	cvt.u64.u32 %d188, %r73;
+	add.s64 %d189, %d187, %d188;
+	add.s64 %d190, %d6, %d189;
+	mov.b64 $cell2_0, %d190;
+	mul.lo.s64 %d191, %d190, 3;
+	cvt.u64.u32 %d192, %r74;
+	add.s64 %d193, %d191, %d192;
+	add.s64 %d194, %d7, %d193;
+	mov.b64 $cell2_0, %d194;
+}
+`,
 	},
 }
 
@@ -6455,6 +10282,39 @@ var gearsc_spin = stub.Kernel{
 	Sources: []stub.Source{
 		{File: "lanes.go", Decl: "spin", Hash: 0xa303bd42cd5781d5},
 	},
+	Fragment: &stub.Fragment{
+		Instructions: 12, Fails: false, Loops: true, Scalars: []int{2},
+		Data: []stub.Operand{
+			{Arg: 0, Element: 4, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: true, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<3>;
+	.reg .b32 %r<7>;
+	.reg .b64 %d<5>;
+	ld.param.u64 %d1, [$arg2];
+	mov.b32 %r1, $cell0_0;
+	mov.b32 %r3, %r1;
+	mov.b64 %d2, 0;
+L2:
+	setp.lt.s64 %p1, %d2, %d1;
+	not.pred %p2, %p1;
+	@!%p2 bra L3;
+	mov.b32 %r2, %r3;
+	bra L1;
+L3:
+	mul.lo.s32 %r4, %r3, 1664525;
+	add.s32 %r5, %r4, 1013904223;
+	add.s64 %d3, %d2, 1;
+	mov.b32 %r6, %r5;
+	mov.b64 %d4, %d3;
+	mov.b32 %r3, %r6;
+	mov.b64 %d2, %d4;
+	bra L2;
+L1:
+	mov.b32 $cell0_0, %r2;
+}
+`,
+	},
 }
 
 func gearsc_spin_cpu(c *stub.Call) stub.Fault {
@@ -6523,6 +10383,38 @@ var gearsc_scale_uint8 = stub.Kernel{
 	Sources: []stub.Source{
 		{File: "memory.go", Decl: "scale", Hash: 0x81aa4d90ebdf0d1e},
 	},
+	Fragment: &stub.Fragment{
+		Instructions: 6, Fails: true, Loops: false, Scalars: []int{1, 4},
+		Data: []stub.Operand{
+			{Arg: 0, InMemory: true},
+			{Arg: 2, Element: 1, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 1, Signed: false, Needed: false, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<2>;
+	.reg .b32 %r<4>;
+	.reg .b64 %d<7>;
+	ld.param.u64 %d1, [$arg0];
+	cvta.to.global.u64 %d2, %d1;
+	ld.param.u64 %d3, [$arg1];
+	ld.param.u64 %d4, [$arg4];
+	add.s64 %d5, $x, %d4;
+	setp.lt.u64 %p1, %d5, %d3;
+	@!%p1 bra L1;
+	add.s64 %d6, %d2, %d5;
+	ld.global.u8 %r1, [%d6];
+	mul.lo.s32 %r2, %r1, 3;
+	cvt.u32.u8 %r3, %r2;
+	mov.b32 $cell2_0, %r3;
+	bra done;
+L1:
+	mov.u32 %site, 2;
+	mov.u64 %a, %d5;
+	mov.u64 %b, %d3;
+	bra $fail;
+done:
+}
+`,
+	},
 }
 
 func gearsc_scale_uint8_cpu(c *stub.Call) stub.Fault {
@@ -6585,6 +10477,38 @@ var gearsc_scale_float32 = stub.Kernel{
 	},
 	Sources: []stub.Source{
 		{File: "memory.go", Decl: "scale", Hash: 0x81aa4d90ebdf0d1e},
+	},
+	Fragment: &stub.Fragment{
+		Instructions: 7, Fails: true, Loops: false, Scalars: []int{1, 4},
+		Data: []stub.Operand{
+			{Arg: 0, InMemory: true},
+			{Arg: 2, Element: 4, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: false, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<2>;
+	.reg .b32 %r<3>;
+	.reg .b64 %d<8>;
+	ld.param.u64 %d1, [$arg0];
+	cvta.to.global.u64 %d2, %d1;
+	ld.param.u64 %d3, [$arg1];
+	ld.param.u64 %d4, [$arg4];
+	add.s64 %d5, $x, %d4;
+	setp.lt.u64 %p1, %d5, %d3;
+	@!%p1 bra L1;
+	shl.b64 %d6, %d5, 2;
+	add.s64 %d7, %d2, %d6;
+	ld.global.f32 %r1, [%d7];
+	mul.rn.f32 %r2, %r1, 0f40400000;
+	mov.b32 $cell2_0, %r2;
+	bra done;
+L1:
+	mov.u32 %site, 2;
+	mov.u64 %a, %d5;
+	mov.u64 %b, %d3;
+	bra $fail;
+done:
+}
+`,
 	},
 }
 
@@ -6649,6 +10573,38 @@ var gearsc_scale_float64 = stub.Kernel{
 	Sources: []stub.Source{
 		{File: "memory.go", Decl: "scale", Hash: 0x81aa4d90ebdf0d1e},
 	},
+	Fragment: &stub.Fragment{
+		Instructions: 7, Fails: true, Loops: false, Scalars: []int{1, 4},
+		Data: []stub.Operand{
+			{Arg: 0, InMemory: true},
+			{Arg: 2, Element: 8, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 8, Signed: false, Needed: false, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<2>;
+	.reg .b32 %r<1>;
+	.reg .b64 %d<10>;
+	ld.param.u64 %d1, [$arg0];
+	cvta.to.global.u64 %d2, %d1;
+	ld.param.u64 %d3, [$arg1];
+	ld.param.u64 %d4, [$arg4];
+	add.s64 %d5, $x, %d4;
+	setp.lt.u64 %p1, %d5, %d3;
+	@!%p1 bra L1;
+	shl.b64 %d6, %d5, 3;
+	add.s64 %d8, %d2, %d6;
+	ld.global.f64 %d7, [%d8];
+	mul.rn.f64 %d9, %d7, 0d4008000000000000;
+	mov.b64 $cell2_0, %d9;
+	bra done;
+L1:
+	mov.u32 %site, 2;
+	mov.u64 %a, %d5;
+	mov.u64 %b, %d3;
+	bra $fail;
+done:
+}
+`,
+	},
 }
 
 func gearsc_scale_float64_cpu(c *stub.Call) stub.Fault {
@@ -6711,6 +10667,30 @@ var gearsc_ordered = stub.Kernel{
 	},
 	Sources: []stub.Source{
 		{File: "memory.go", Decl: "ordered", Hash: 0xe7b8d0cef035e475},
+	},
+	Fragment: &stub.Fragment{
+		Instructions: 11, Fails: false, Loops: false, Scalars: []int(nil),
+		Data: []stub.Operand{
+			{Arg: 0, Element: 4, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: true, Written: true}}},
+			{Arg: 2, Element: 4, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: true, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<1>;
+	.reg .b32 %r<9>;
+	.reg .b64 %d<1>;
+	mov.b32 %r1, $cell0_0;
+	add.s32 %r2, %r1, 1;
+	mov.b32 $cell0_0, %r2;
+	mov.b32 %r3, $cell2_0;
+	add.s32 %r4, %r1, %r3;
+	add.s32 %r5, %r4, 1;
+	mov.b32 $cell2_0, %r5;
+	shr.s32 %r6, %r5, 1;
+	mov.b32 %r7, $cell0_0;
+	xor.b32 %r8, %r6, %r7;
+	mov.b32 $cell0_0, %r8;
+}
+`,
 	},
 }
 
@@ -6777,6 +10757,124 @@ var gearsc_stencil = stub.Kernel{
 	},
 	Sources: []stub.Source{
 		{File: "memory.go", Decl: "stencil", Hash: 0x684a9258a4b5e0b9},
+	},
+	Fragment: &stub.Fragment{
+		Instructions: 54, Fails: true, Loops: false, Scalars: []int{1, 2, 3},
+		Data: []stub.Operand{
+			{Arg: 0, InMemory: true},
+			{Arg: 4, Element: 4, Strides: []int{7}, Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: false, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<14>;
+	.reg .b32 %r<22>;
+	.reg .b64 %d<28>;
+	ld.param.u64 %d1, [$arg0];
+	cvta.to.global.u64 %d2, %d1;
+	ld.param.u64 %d3, [$arg1];
+	ld.param.u64 %d4, [$arg2];
+	ld.param.u64 %d5, [$arg3];
+	cvt.u32.u64 %r1, $x;
+	setp.eq.s32 %p1, %r1, 0;
+	cvt.u32.u64 %r2, $y;
+	setp.eq.s32 %p2, %r2, 0;
+	or.pred %p3, %p1, %p2;
+	cvt.u32.u64 %r3, %d3;
+	add.s32 %r4, %r3, -1;
+	setp.eq.s32 %p4, %r1, %r4;
+	or.pred %p5, %p3, %p4;
+	cvt.u32.u64 %r5, %d4;
+	add.s32 %r6, %r5, -1;
+	setp.eq.s32 %p6, %r2, %r6;
+	or.pred %p7, %p5, %p6;
+	@!%p7 bra L2;
+	setp.lt.s32 %p8, %r2, %r5;
+	@!%p8 bra L3;
+	cvt.u32.u64 %r7, %d5;
+	mul.wide.s32 %d6, %r2, %r7;
+	shl.b64 %d7, %d6, 2;
+	setp.lt.s32 %p9, %r1, %r3;
+	@!%p9 bra L4;
+	mul.wide.s32 %d8, %r1, 4;
+	add.s64 %d9, %d7, %d8;
+	add.s64 %d10, %d2, %d9;
+	ld.global.f32 %r8, [%d10];
+	mov.b32 $cell4_0, %r8;
+	bra L1;
+L2:
+	add.s32 %r9, %r1, -1;
+	setp.lt.s32 %p10, %r2, %r5;
+	@!%p10 bra L5;
+	add.s32 %r10, %r2, 1;
+	setp.lt.s32 %p11, %r10, %r5;
+	@!%p11 bra L6;
+	cvt.u32.u64 %r11, %d5;
+	mul.wide.s32 %d12, %r2, %r11;
+	shl.b64 %d13, %d12, 2;
+	setp.lt.s32 %p12, %r9, %r3;
+	@!%p12 bra L7;
+	add.s32 %r12, %r1, 1;
+	setp.lt.s32 %p13, %r12, %r3;
+	@!%p13 bra L8;
+	mul.wide.s32 %d16, %r1, 4;
+	add.s64 %d17, %d13, %d16;
+	add.s64 %d18, %d2, %d17;
+	ld.global.f32 %r13, [%d18+-4];
+	ld.global.f32 %r14, [%d18+4];
+	add.rn.f32 %r15, %r13, %r14;
+	mul.lo.s32 %r16, %r11, -1;
+	cvt.s64.s32 %d19, %r16;
+	add.s64 %d20, %d12, %d19;
+	shl.b64 %d21, %d20, 2;
+	add.s64 %d22, %d16, %d21;
+	add.s64 %d23, %d2, %d22;
+	ld.global.f32 %r17, [%d23];
+	add.rn.f32 %r18, %r15, %r17;
+	add.s64 %d24, %d5, %d12;
+	shl.b64 %d25, %d24, 2;
+	add.s64 %d26, %d16, %d25;
+	add.s64 %d27, %d2, %d26;
+	ld.global.f32 %r19, [%d27];
+	add.rn.f32 %r20, %r18, %r19;
+	mul.rn.f32 %r21, %r20, 0f3E800000;
+	mov.b32 $cell4_0, %r21;
+L1:
+	bra done;
+L3:
+	mov.u32 %site, 1;
+	mov.u64 %a, $y;
+	mov.u64 %b, %d4;
+	bra $fail;
+L4:
+	mov.u32 %site, 1;
+	mov.u64 %a, $x;
+	mov.u64 %b, %d3;
+	bra $fail;
+L5:
+	mov.u32 %site, 3;
+	mov.u64 %a, $y;
+	mov.u64 %b, %d4;
+	bra $fail;
+L6:
+	mov.u32 %site, 4;
+	cvt.s64.s32 %d11, %r10;
+	mov.u64 %a, %d11;
+	mov.u64 %b, %d4;
+	bra $fail;
+L7:
+	mov.u32 %site, 3;
+	cvt.s64.s32 %d14, %r9;
+	mov.u64 %a, %d14;
+	mov.u64 %b, %d3;
+	bra $fail;
+L8:
+	mov.u32 %site, 5;
+	cvt.s64.s32 %d15, %r12;
+	mov.u64 %a, %d15;
+	mov.u64 %b, %d3;
+	bra $fail;
+done:
+}
+`,
 	},
 }
 
@@ -6885,6 +10983,78 @@ var gearsc_clamped = stub.Kernel{
 	Sources: []stub.Source{
 		{File: "memory.go", Decl: "clamped", Hash: 0x63783de3ed797c18},
 	},
+	Fragment: &stub.Fragment{
+		Instructions: 27, Fails: true, Loops: false, Scalars: []int{1, 2, 3},
+		Data: []stub.Operand{
+			{Arg: 0, InMemory: true},
+			{Arg: 4, Element: 4, Strides: []int{7}, Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: false, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<4>;
+	.reg .b32 %r<18>;
+	.reg .b64 %d<19>;
+	ld.param.u64 %d1, [$arg0];
+	cvta.to.global.u64 %d2, %d1;
+	ld.param.u64 %d3, [$arg1];
+	ld.param.u64 %d4, [$arg2];
+	ld.param.u64 %d5, [$arg3];
+	cvt.u32.u64 %r1, $y;
+	add.s32 %r2, %r1, -1;
+	max.s32 %r3, %r2, 0;
+	cvt.u32.u64 %r4, %d4;
+	setp.lt.s32 %p1, %r3, %r4;
+	@!%p1 bra L1;
+	cvt.u32.u64 %r5, %d5;
+	mul.wide.s32 %d7, %r5, %r3;
+	shl.b64 %d8, %d7, 2;
+	cvt.u32.u64 %r6, $x;
+	mul.wide.s32 %d9, %r6, 4;
+	add.s32 %r7, %r6, -1;
+	max.s32 %r8, %r7, 0;
+	cvt.u32.u64 %r9, %d3;
+	setp.lt.s32 %p2, %r8, %r9;
+	@!%p2 bra L2;
+	mul.wide.s32 %d11, %r8, 4;
+	add.s64 %d12, %d8, %d11;
+	add.s64 %d13, %d2, %d12;
+	ld.global.f32 %r10, [%d13];
+	add.s32 %r11, %r6, 1;
+	add.s32 %r12, %r9, -1;
+	min.s32 %r13, %r11, %r12;
+	mul.wide.s32 %d14, %r13, 4;
+	add.s64 %d15, %d8, %d14;
+	add.s64 %d16, %d2, %d15;
+	ld.global.f32 %r14, [%d16];
+	sub.rn.f32 %r15, %r10, %r14;
+	setp.lt.s32 %p3, %r6, %r9;
+	@!%p3 bra L3;
+	add.s64 %d17, %d8, %d9;
+	add.s64 %d18, %d2, %d17;
+	ld.global.f32 %r16, [%d18];
+	add.rn.f32 %r17, %r15, %r16;
+	mov.b32 $cell4_0, %r17;
+	bra done;
+L1:
+	mov.u32 %site, 1;
+	cvt.s64.s32 %d6, %r3;
+	mov.u64 %a, %d6;
+	mov.u64 %b, %d4;
+	bra $fail;
+L2:
+	mov.u32 %site, 4;
+	cvt.s64.s32 %d10, %r8;
+	mov.u64 %a, %d10;
+	mov.u64 %b, %d3;
+	bra $fail;
+L3:
+	mov.u32 %site, 5;
+	mov.u64 %a, $x;
+	mov.u64 %b, %d3;
+	bra $fail;
+done:
+}
+`,
+	},
 }
 
 func gearsc_clamped_cpu(c *stub.Call) stub.Fault {
@@ -6965,6 +11135,89 @@ var gearsc_volume = stub.Kernel{
 		{File: "memory.go", Decl: "field", Hash: 0x7632b0f538ad89bf},
 		{File: "memory.go", Decl: "settings", Hash: 0x3633769e9e993c40},
 		{File: "memory.go", Decl: "volume", Hash: 0xc4d5c025ff647752},
+	},
+	Fragment: &stub.Fragment{
+		Instructions: 31, Fails: true, Loops: false, Scalars: []int{1, 2, 3, 4, 5, 7, 8},
+		Data: []stub.Operand{
+			{Arg: 0, InMemory: true},
+			{Arg: 6, InMemory: true},
+			{Arg: 9, Element: 4, Strides: []int{13, 14}, Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: false, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<5>;
+	.reg .b32 %r<23>;
+	.reg .b64 %d<23>;
+	ld.param.u64 %d1, [$arg0];
+	cvta.to.global.u64 %d2, %d1;
+	ld.param.u64 %d3, [$arg1];
+	ld.param.u64 %d4, [$arg2];
+	ld.param.u64 %d5, [$arg3];
+	ld.param.u64 %d6, [$arg4];
+	ld.param.u64 %d7, [$arg5];
+	ld.param.u64 %d8, [$arg6];
+	cvta.to.global.u64 %d9, %d8;
+	ld.param.u64 %d10, [$arg7];
+	ld.param.u64 %d11, [$arg8];
+	cvt.u32.u64 %r1, %d10;
+	cvt.u32.u8 %r2, %r1;
+	setp.eq.u32 %p1, %r2, 0;
+	shr.s64 %d12, %d10, 16;
+	cvt.u32.u64 %r3, %d12;
+	cvt.s32.s16 %r4, %r3;
+	cvt.u32.u64 %r5, %d11;
+	cvt.u32.u64 %r6, %d5;
+	cvt.u32.u64 %r7, $z;
+	sub.s32 %r8, %r6, %r7;
+	add.s32 %r9, %r8, -1;
+	setp.lt.u32 %p2, %r9, %r6;
+	@!%p2 bra L1;
+	cvt.s64.s32 %d14, %r9;
+	mul.lo.s64 %d15, %d7, %d14;
+	shl.b64 %d16, %d15, 2;
+	cvt.u32.u64 %r10, $y;
+	cvt.u32.u64 %r11, %d4;
+	setp.lt.s32 %p3, %r10, %r11;
+	@!%p3 bra L2;
+	cvt.u32.u64 %r12, %d6;
+	mul.wide.s32 %d17, %r10, %r12;
+	shl.b64 %d18, %d17, 2;
+	add.s64 %d19, %d16, %d18;
+	cvt.u32.u64 %r13, $x;
+	cvt.u32.u64 %r14, %d3;
+	setp.lt.s32 %p4, %r13, %r14;
+	@!%p4 bra L3;
+	mul.wide.s32 %d20, %r13, 4;
+	add.s64 %d21, %d19, %d20;
+	add.s64 %d22, %d2, %d21;
+	ld.global.s32 %r15, [%d22];
+	ld.global.s32 %r16, [%d9];
+	add.s32 %r17, %r15, %r16;
+	add.s32 %r18, %r17, %r4;
+	cvt.rzi.s32.f32 %r19, %r5;
+	add.s32 %r20, %r18, %r19;
+	shl.b32 %r21, %r20, 1;
+	selp.b32 %r22, %r20, %r21, %p1;
+	mov.b32 $cell9_0, %r22;
+	bra done;
+L1:
+	mov.u32 %site, 1;
+	cvt.s64.s32 %d13, %r9;
+	mov.u64 %a, %d13;
+	mov.u64 %b, %d5;
+	bra $fail;
+L2:
+	mov.u32 %site, 2;
+	mov.u64 %a, $y;
+	mov.u64 %b, %d4;
+	bra $fail;
+L3:
+	mov.u32 %site, 2;
+	mov.u64 %a, $x;
+	mov.u64 %b, %d3;
+	bra $fail;
+done:
+}
+`,
 	},
 }
 
@@ -7058,6 +11311,73 @@ var gearsc_atomics = stub.Kernel{
 	Sources: []stub.Source{
 		{File: "memory.go", Decl: "atomics", Hash: 0xc11e77bab7641caa},
 		{File: "memory.go", Decl: "totals", Hash: 0x97ca13a943fcd54f},
+	},
+	Fragment: &stub.Fragment{
+		Instructions: 24, Fails: true, Loops: false, Scalars: []int{3},
+		Data: []stub.Operand{
+			{Arg: 0, Element: 4, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: true, Written: false}}},
+			{Arg: 2, InMemory: true},
+		},
+		Body: `{
+	.reg .pred %p<6>;
+	.reg .b32 %r<16>;
+	.reg .b64 %d<14>;
+	ld.param.u64 %d1, [$arg2];
+	cvta.to.global.u64 %d2, %d1;
+	ld.param.u64 %d3, [$arg3];
+	mov.b32 %r1, $cell0_0;
+	setp.lt.s64 %p1, 0, %d3;
+	@!%p1 bra L1;
+	cvt.s64.s32 %d4, %r1;
+	atom.global.add.u64 %d5, [%d2], %d4;
+	atom.global.min.s64 %d6, [%d2+8], %d4;
+	atom.global.max.u32 %r2, [%d2+16], %r1;
+	atom.global.xor.b32 %r3, [%d2+20], %r1;
+	and.b32 %r4, %r1, 3855;
+	atom.global.or.b32 %r5, [%d2+24], %r4;
+	or.b32 %r6, %r1, 3855;
+	atom.global.and.b32 %r7, [%d2+28], %r6;
+	mov.b32 %r8, 0f00000001;
+	abs.f32 %r9, %r8;
+	setp.lt.f32 %p2, %r9, 0f0D800000;
+	@%p2 bra L3;
+	atom.global.add.f32 %r10, [%d2+32], %r8;
+	bra L4;
+L3:
+	ld.volatile.global.b32 %r10, [%d2+32];
+L2:
+	mov.b32 %r11, %r10;
+	add.rn.f32 %r12, %r11, %r8;
+	setp.eq.b32 %p3, %r12, %r11;
+	@%p3 bra L4;
+	atom.global.cas.b32 %r10, [%d2+32], %r11, %r12;
+	setp.ne.b32 %p4, %r10, %r11;
+	@%p4 bra L2;
+L4:
+	mov.b64 %d7, 0d3FE0000000000000;
+	atom.global.add.f64 %d8, [%d2+40], %d7;
+	mov.b64 %d9, 7;
+	mov.b64 %d10, 0;
+	atom.global.cas.b64 %d11, [%d2+48], %d10, %d9;
+	setp.eq.u64 %p5, %d11, 0;
+	@!%p5 bra L6;
+	mov.b64 %d12, 1;
+	atom.global.add.u64 %d13, [%d2+56], %d12;
+	bra L5;
+L6:
+L5:
+	mov.b32 %r13, 2;
+	atom.global.exch.b32 %r14, [%d2+64], %r13;
+	atom.global.add.u32 %r15, [%d2+68], %r14;
+	bra done;
+L1:
+	mov.u32 %site, 2;
+	mov.u64 %a, 0;
+	mov.u64 %b, %d3;
+	bra $fail;
+done:
+}
+`,
 	},
 }
 
@@ -7469,6 +11789,37 @@ var gearsc_wrapping = stub.Kernel{
 	Sources: []stub.Source{
 		{File: "memory.go", Decl: "wrapping", Hash: 0xeaadef6d03d03659},
 	},
+	Fragment: &stub.Fragment{
+		Instructions: 5, Fails: true, Loops: false, Scalars: []int{1},
+		Data: []stub.Operand{
+			{Arg: 0, InMemory: true},
+		},
+		Body: `{
+	.reg .pred %p<2>;
+	.reg .b32 %r<4>;
+	.reg .b64 %d<7>;
+	ld.param.u64 %d1, [$arg0];
+	cvta.to.global.u64 %d2, %d1;
+	ld.param.u64 %d3, [$arg1];
+	rem.s64 %d4, $x, 5;
+	setp.lt.s64 %p1, %d4, %d3;
+	@!%p1 bra L1;
+	cvt.u32.u64 %r1, %d4;
+	shl.b32 %r2, %r1, 2;
+	mov.b32 %r3, 1;
+	cvt.s64.s32 %d5, %r2;
+	add.s64 %d6, %d2, %d5;
+	st.global.s32 [%d6], %r3;
+	bra done;
+L1:
+	mov.u32 %site, 1;
+	mov.u64 %a, %d4;
+	mov.u64 %b, %d3;
+	bra $fail;
+done:
+}
+`,
+	},
 }
 
 func gearsc_wrapping_cpu(c *stub.Call) stub.Fault {
@@ -7514,6 +11865,21 @@ var gearsc_shifted_1 = stub.Kernel{
 	},
 	Sources: []stub.Source{
 		{File: "memory.go", Decl: "shifted", Hash: 0x0584260a3154012f},
+	},
+	Fragment: &stub.Fragment{
+		Instructions: 3, Fails: false, Loops: false, Scalars: []int(nil),
+		Data: []stub.Operand{
+			{Arg: 0, Element: 8, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 8, Signed: false, Needed: true, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<1>;
+	.reg .b32 %r<1>;
+	.reg .b64 %d<3>;
+	mov.b64 %d1, $cell0_0;
+	shl.b64 %d2, %d1, 1;
+	mov.b64 $cell0_0, %d2;
+}
+`,
 	},
 }
 
@@ -7565,6 +11931,21 @@ var gearsc_shifted_5 = stub.Kernel{
 	},
 	Sources: []stub.Source{
 		{File: "memory.go", Decl: "shifted", Hash: 0x0584260a3154012f},
+	},
+	Fragment: &stub.Fragment{
+		Instructions: 3, Fails: false, Loops: false, Scalars: []int(nil),
+		Data: []stub.Operand{
+			{Arg: 0, Element: 8, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 8, Signed: false, Needed: true, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<1>;
+	.reg .b32 %r<1>;
+	.reg .b64 %d<3>;
+	mov.b64 %d1, $cell0_0;
+	shl.b64 %d2, %d1, 5;
+	mov.b64 $cell0_0, %d2;
+}
+`,
 	},
 }
 
@@ -7618,6 +11999,42 @@ var gearsc_neighbour = stub.Kernel{
 	},
 	Sources: []stub.Source{
 		{File: "memory.go", Decl: "neighbour", Hash: 0xd33ebab2f5f3716c},
+	},
+	Fragment: &stub.Fragment{
+		Instructions: 8, Fails: true, Loops: false, Scalars: []int{1},
+		Data: []stub.Operand{
+			{Arg: 0, InMemory: true},
+		},
+		Body: `{
+	.reg .pred %p<3>;
+	.reg .b32 %r<2>;
+	.reg .b64 %d<7>;
+	ld.param.u64 %d1, [$arg0];
+	cvta.to.global.u64 %d2, %d1;
+	ld.param.u64 %d3, [$arg1];
+	setp.lt.s64 %p1, $x, %d3;
+	@!%p1 bra L1;
+	add.s64 %d4, $x, 8;
+	setp.lt.s64 %p2, %d4, %d3;
+	@!%p2 bra L2;
+	shl.b64 %d5, $x, 2;
+	add.s64 %d6, %d2, %d5;
+	ld.global.s32 %r1, [%d6+32];
+	st.global.s32 [%d6], %r1;
+	bra done;
+L1:
+	mov.u32 %site, 1;
+	mov.u64 %a, $x;
+	mov.u64 %b, %d3;
+	bra $fail;
+L2:
+	mov.u32 %site, 2;
+	mov.u64 %a, %d4;
+	mov.u64 %b, %d3;
+	bra $fail;
+done:
+}
+`,
 	},
 }
 
@@ -7678,6 +12095,23 @@ var gearsc_number = stub.Kernel{
 	Sources: []stub.Source{
 		{File: "memory.go", Decl: "number", Hash: 0xd49a866710909edf},
 	},
+	Fragment: &stub.Fragment{
+		Instructions: 4, Fails: false, Loops: false, Scalars: []int(nil),
+		Data: []stub.Operand{
+			{Arg: 0, Element: 1, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 1, Signed: false, Needed: false, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<1>;
+	.reg .b32 %r<3>;
+	.reg .b64 %d<3>;
+	shr.s64 %d1, $x, 29;
+	xor.b64 %d2, $x, %d1;
+	cvt.u32.u64 %r1, %d2;
+	cvt.u32.u8 %r2, %r1;
+	mov.b32 $cell0_0, %r2;
+}
+`,
+	},
 }
 
 func gearsc_number_cpu(c *stub.Call) stub.Fault {
@@ -7723,6 +12157,49 @@ var gearsc_mismatches = stub.Kernel{
 	},
 	Sources: []stub.Source{
 		{File: "memory.go", Decl: "mismatches", Hash: 0x52ed732692254e19},
+	},
+	Fragment: &stub.Fragment{
+		Instructions: 15, Fails: true, Loops: false, Scalars: []int{1},
+		Data: []stub.Operand{
+			{Arg: 0, InMemory: true},
+			{Arg: 2, InMemory: true},
+		},
+		Body: `{
+	.reg .pred %p<4>;
+	.reg .b32 %r<4>;
+	.reg .b64 %d<13>;
+	ld.param.u64 %d1, [$arg0];
+	cvta.to.global.u64 %d2, %d1;
+	ld.param.u64 %d3, [$arg1];
+	ld.param.u64 %d4, [$arg2];
+	cvta.to.global.u64 %d5, %d4;
+	sub.s64 %d6, %d3, $x;
+	add.s64 %d7, %d6, -1;
+	setp.lt.u64 %p1, %d7, %d3;
+	@!%p1 bra L1;
+	add.s64 %d8, %d2, %d6;
+	ld.global.u8 %r1, [%d8+-1];
+	shr.s64 %d9, %d7, 29;
+	xor.b64 %d10, %d7, %d9;
+	cvt.u32.u64 %r2, %d10;
+	cvt.u32.u8 %r3, %r2;
+	setp.eq.u32 %p2, %r1, %r3;
+	not.pred %p3, %p2;
+	@!%p3 bra L3;
+	mov.b64 %d11, 1;
+	atom.global.add.u64 %d12, [%d5], %d11;
+	bra L2;
+L3:
+L2:
+	bra done;
+L1:
+	mov.u32 %site, 1;
+	mov.u64 %a, %d7;
+	mov.u64 %b, %d3;
+	bra $fail;
+done:
+}
+`,
 	},
 }
 

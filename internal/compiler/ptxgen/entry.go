@@ -11,6 +11,7 @@ import (
 	"github.com/gogears/gogears/internal/compiler/analysis"
 	"github.com/gogears/gogears/internal/compiler/ir"
 	"github.com/gogears/gogears/internal/compiler/source"
+	"github.com/gogears/gogears/ptx"
 	"github.com/gogears/gogears/worker"
 )
 
@@ -21,9 +22,6 @@ type Options struct {
 	Accesses  map[*ir.Buffer]analysis.Access
 	Sites     *ir.Sites
 }
-
-// skipped is the site of a kernel that stopped because a producer had failed.
-const skipped = 0xFFFFFFFF
 
 type writer struct {
 	Options
@@ -43,21 +41,34 @@ type writer struct {
 	inPhase bool
 	watched map[*ir.Value]bool // loops that end if the kernel fails
 	trips   register
+
+	// In a fragment:
+	cells map[*ir.Buffer]bool // the buffers whose element is in registers
+	outer string              // what starts the names that the composer supplies
 }
 
-// Module returns the text of a module with one entry, named as the kernel is.
-func Module(k *ir.Kernel, options Options) string {
-	w := &writer{
+func newWriter(k *ir.Kernel, options Options) *writer {
+	return &writer{
 		Options: options, kernel: k, text: new(strings.Builder),
 		regs: map[*ir.Value]register{}, targets: map[*ir.Value]string{}, bases: map[*ir.Buffer]register{},
 		slots: map[*ir.Buffer]map[int64]register{}, derived: map[derivation]register{},
 	}
+}
+
+func fails(v *ir.Value) bool { return v.Op == ir.Check || v.Op == ir.Fail }
+
+// Module returns the text of a module with one entry, named as the kernel is.
+func Module(k *ir.Kernel, options Options) string {
+	w := newWriter(k, options)
 	w.shared, _ = SharedLayout(k)
 	outside := w.loadIndex()
 	w.watchProducers()
 	w.branch(outside, "done")
-	globals := w.loadArguments()
-	if k.Blocks && ir.Contains(k.Body, func(v *ir.Value) bool { return v.Op == ir.Check || v.Op == ir.Fail }) {
+	for i := range k.Args {
+		w.loadArgument(i)
+	}
+	globals := w.declareBuffers("")
+	if k.Blocks && ir.Contains(k.Body, fails) {
 		w.watched, w.trips = analysis.FromMemory(k), w.compute(word, "mov.u32", 0)
 	}
 	w.list(k.Body, nil)
@@ -65,9 +76,14 @@ func Module(k *ir.Kernel, options Options) string {
 	w.op("ret")
 	w.text.WriteString(w.cold.String())
 	w.failurePath()
-	return fmt.Sprintf("%s\n.version 7.0\n.target sm_75\n.address_size 64\n\n%s%s{\n"+
-		"\t.reg .pred %%p<%d>;\n\t.reg .b32 %%r<%d>, %%site;\n\t.reg .b64 %%d<%d>, %%a, %%b;\n%s}\n",
-		source.Header, globals, w.signature(), w.counts[predicate]+1, w.counts[word]+1, w.counts[double]+1, w.text)
+	return fmt.Sprintf("%s\n.version 7.0\n.target sm_75\n.address_size 64\n\n%s%s{\n%s%s}\n",
+		source.Header, globals, w.signature(), w.registers(", %site", ", %a, %b"), w.text)
+}
+
+// registers declares those that have been used, and more words and doubles.
+func (w *writer) registers(words, doubles string) string {
+	return fmt.Sprintf("\t.reg .pred %%p<%d>;\n\t.reg .b32 %%r<%d>%s;\n\t.reg .b64 %%d<%d>%s;\n",
+		w.counts[predicate]+1, w.counts[word]+1, words, w.counts[double]+1, doubles)
 }
 
 // SharedLayout places the shared buffers, and returns their total size.
@@ -121,7 +137,7 @@ func (w *writer) watchProducers() {
 		w.op("or.b32", failed, failed, state)
 	}
 	zero := w.kernel.Const(ir.I64, 0)
-	w.branch(w.compute(predicate, "setp.ne.u32", failed, 0), w.failure(skipped, zero, zero))
+	w.branch(w.compute(predicate, "setp.ne.u32", failed, 0), w.failure(ptx.Skipped, zero, zero))
 	w.label("start")
 }
 
@@ -155,20 +171,21 @@ func (w *writer) loadIndex() (outside register) {
 	return outside
 }
 
-// loadArguments also declares the buffers, and returns those of module scope.
-func (w *writer) loadArguments() (globals string) {
-	for i, arg := range w.kernel.Args {
-		if r := w.param(fmt.Sprint("arg", i)); arg.Scalar != nil {
-			w.regs[arg.Scalar] = r
-		} else {
-			w.bases[arg.Buffer] = w.compute(double, "cvta.to.global.u64", r)
-		}
+func (w *writer) loadArgument(i int) {
+	if arg, r := w.kernel.Args[i], w.param(fmt.Sprint(w.outer, "arg", i)); arg.Scalar != nil {
+		w.regs[arg.Scalar] = r
+	} else {
+		w.bases[arg.Buffer] = w.compute(double, "cvta.to.global.u64", r)
 	}
+}
+
+// declareBuffers returns the declarations that have module scope.
+func (w *writer) declareBuffers(prefix string) (globals string) {
 	if len(w.shared) > 0 {
 		globals = ".extern .shared .align 16 .b8 block_memory[];\n"
 	}
 	for i, b := range w.kernel.Buffers() {
-		name := fmt.Sprint("buffer", i)
+		name := fmt.Sprint(prefix, "buffer", i)
 		switch b.Space {
 		case ir.Shared:
 			w.bases[b] = w.compute(word, "mov.u32", fmt.Sprint("block_memory+", w.shared[b]))
@@ -192,7 +209,7 @@ func (w *writer) failure(site int, a, b *ir.Value) string {
 		w.op("mov.u32", "%site", site)
 		w.op("mov.u64", "%a", w.as(double, a))
 		w.op("mov.u64", "%b", w.as(double, b))
-		w.op("bra", "fail")
+		w.op("bra", w.outer+"fail")
 	})
 	w.text = hot
 	return label

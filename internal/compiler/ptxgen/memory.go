@@ -31,6 +31,8 @@ func commas[T any](list []T) string {
 
 func (w *writer) access(v *ir.Value) {
 	switch {
+	case w.cells[v.Buffer]:
+		w.accessCell(v)
 	case v.Buffer.Space == ir.Register:
 		w.accessRegister(v)
 	case v.Op == ir.Zero:
@@ -100,7 +102,11 @@ func (w *writer) transfer(guard string, v *ir.Value, registers []register) {
 }
 
 // readOnly reports whether nothing writes b during the kernel, under any name.
+// A fragment cannot know.
 func (w *writer) readOnly(b *ir.Buffer) bool {
+	if w.cells != nil {
+		return false
+	}
 	for other, access := range w.Accesses {
 		if access.Writes && (other == b || access.OwnIndex && w.Accesses[b].OwnIndex && other.Elem == b.Elem) {
 			return false

@@ -21,7 +21,7 @@ func (w *writer) predicate(block *ir.Value) (done bool) {
 	if slices.ContainsFunc(plain, touchesMemory) {
 		guarded, plain, negate = plain, guarded, "!"
 	}
-	if !short(guarded, block) || !short(plain, block) || slices.ContainsFunc(plain, touchesMemory) {
+	if !w.short(guarded, block) || !w.short(plain, block) || slices.ContainsFunc(plain, touchesMemory) {
 		return false
 	}
 	w.list(plain, block)
@@ -49,11 +49,11 @@ func (w *writer) predicate(block *ir.Value) (done bool) {
 
 func touchesMemory(v *ir.Value) bool { return v.Op.Accesses() }
 
-func short(arm []*ir.Value, block *ir.Value) bool {
+func (w *writer) short(arm []*ir.Value, block *ir.Value) bool {
 	last := len(arm) - 1
 	return last <= maxPredicated && arm[last].Target == block && !slices.ContainsFunc(arm[:last], func(v *ir.Value) bool {
 		if v.Op == ir.Load || v.Op == ir.Store {
-			return v.Buffer.Space == ir.Register
+			return v.Buffer.Space == ir.Register || w.cells[v.Buffer]
 		}
 		return !v.Op.Pure() || v.Op == ir.Div || v.Op == ir.Rem || v.Op == ir.Sqrt
 	})

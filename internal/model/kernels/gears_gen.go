@@ -276,6 +276,26 @@ var gearsc_scale = stub.Kernel{
 	Sources: []stub.Source{
 		{File: "kernels.go", Decl: "scale", Hash: 0x4bed654bd88c1395},
 	},
+	Fragment: &stub.Fragment{
+		Instructions: 7, Fails: false, Loops: false, Scalars: []int{0},
+		Data: []stub.Operand{
+			{Arg: 1, Element: 4, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: true, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<1>;
+	.reg .b32 %r<7>;
+	.reg .b64 %d<2>;
+	ld.param.u64 %d1, [$arg0];
+	cvt.u32.u64 %r1, %d1;
+	mov.b32 %r2, $cell1_0;
+	shl.b32 %r3, %r1, 1;
+	add.s32 %r4, %r3, 1;
+	mul.lo.s32 %r5, %r2, %r4;
+	add.s32 %r6, %r5, 1;
+	mov.b32 $cell1_0, %r6;
+}
+`,
+	},
 }
 
 func gearsc_scale_cpu(c *stub.Call) stub.Fault {
@@ -328,6 +348,23 @@ var gearsc_fill = stub.Kernel{
 	},
 	Sources: []stub.Source{
 		{File: "kernels.go", Decl: "fill", Hash: 0xa53c5a38881d27af},
+	},
+	Fragment: &stub.Fragment{
+		Instructions: 4, Fails: false, Loops: false, Scalars: []int{0},
+		Data: []stub.Operand{
+			{Arg: 1, Element: 4, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: false, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<1>;
+	.reg .b32 %r<4>;
+	.reg .b64 %d<2>;
+	ld.param.u64 %d1, [$arg0];
+	cvt.u32.u64 %r1, %d1;
+	cvt.u32.u64 %r2, $x;
+	add.s32 %r3, %r1, %r2;
+	mov.b32 $cell1_0, %r3;
+}
+`,
 	},
 }
 
@@ -383,6 +420,25 @@ var gearsc_add = stub.Kernel{
 	},
 	Sources: []stub.Source{
 		{File: "kernels.go", Decl: "add", Hash: 0x3e8d8a2d437d4738},
+	},
+	Fragment: &stub.Fragment{
+		Instructions: 5, Fails: false, Loops: false, Scalars: []int(nil),
+		Data: []stub.Operand{
+			{Arg: 0, Element: 4, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: true, Written: false}}},
+			{Arg: 2, Element: 4, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: true, Written: false}}},
+			{Arg: 4, Element: 4, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: false, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<1>;
+	.reg .b32 %r<5>;
+	.reg .b64 %d<1>;
+	mov.b32 %r1, $cell0_0;
+	mul.lo.s32 %r2, %r1, 3;
+	mov.b32 %r3, $cell2_0;
+	add.s32 %r4, %r2, %r3;
+	mov.b32 $cell4_0, %r4;
+}
+`,
 	},
 }
 
@@ -450,6 +506,28 @@ var gearsc_keepOdd = stub.Kernel{
 	Sources: []stub.Source{
 		{File: "kernels.go", Decl: "keepOdd", Hash: 0xfc5926ada79a1d71},
 	},
+	Fragment: &stub.Fragment{
+		Instructions: 9, Fails: false, Loops: false, Scalars: []int(nil),
+		Data: []stub.Operand{
+			{Arg: 0, Element: 4, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: true, Written: false}}},
+			{Arg: 2, Element: 4, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: true, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<2>;
+	.reg .b32 %r<4>;
+	.reg .b64 %d<1>;
+	mov.b32 %r1, $cell0_0;
+	and.b32 %r2, %r1, 1;
+	setp.eq.u32 %p1, %r2, 1;
+	@!%p1 bra L2;
+	xor.b32 %r3, %r1, 240;
+	mov.b32 $cell2_0, %r3;
+	bra L1;
+L2:
+L1:
+}
+`,
+	},
 }
 
 func gearsc_keepOdd_cpu(c *stub.Call) stub.Fault {
@@ -514,6 +592,45 @@ var gearsc_rotate = stub.Kernel{
 	Sources: []stub.Source{
 		{File: "kernels.go", Decl: "rotate", Hash: 0xcef3b3e503b6b0cc},
 	},
+	Fragment: &stub.Fragment{
+		Instructions: 10, Fails: true, Loops: false, Scalars: []int{1},
+		Data: []stub.Operand{
+			{Arg: 0, InMemory: true},
+			{Arg: 2, Element: 4, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: false, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<4>;
+	.reg .b32 %r<2>;
+	.reg .b64 %d<8>;
+	ld.param.u64 %d1, [$arg0];
+	cvta.to.global.u64 %d2, %d1;
+	ld.param.u64 %d3, [$arg1];
+	add.s64 %d4, $x, 1;
+	setp.eq.s64 %p1, %d3, 0;
+	not.pred %p2, %p1;
+	@!%p2 bra L1;
+	rem.s64 %d5, %d4, %d3;
+	setp.lt.s64 %p3, %d5, %d3;
+	@!%p3 bra L2;
+	shl.b64 %d6, %d5, 2;
+	add.s64 %d7, %d2, %d6;
+	ld.global.u32 %r1, [%d7];
+	mov.b32 $cell2_0, %r1;
+	bra done;
+L1:
+	mov.u32 %site, 3;
+	mov.u64 %a, 0;
+	mov.u64 %b, 0;
+	bra $fail;
+L2:
+	mov.u32 %site, 1;
+	mov.u64 %a, %d5;
+	mov.u64 %b, %d3;
+	bra $fail;
+done:
+}
+`,
+	},
 }
 
 func gearsc_rotate_cpu(c *stub.Call) stub.Fault {
@@ -576,6 +693,34 @@ var gearsc_trip = stub.Kernel{
 	Sources: []stub.Source{
 		{File: "kernels.go", Decl: "trip", Hash: 0xd86919f62033f957},
 	},
+	Fragment: &stub.Fragment{
+		Instructions: 6, Fails: true, Loops: false, Scalars: []int{0},
+		Data: []stub.Operand{
+			{Arg: 1, Element: 4, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: true, Written: false}}},
+			{Arg: 3, Element: 4, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: false, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<2>;
+	.reg .b32 %r<3>;
+	.reg .b64 %d<2>;
+	ld.param.u64 %d1, [$arg0];
+	setp.eq.s64 %p1, $x, %d1;
+	@!%p1 bra L1;
+	bra L2;
+L1:
+	mov.b32 %r1, $cell1_0;
+	add.s32 %r2, %r1, 7;
+	mov.b32 $cell3_0, %r2;
+	bra done;
+L2:
+	mov.u32 %site, 1;
+	mov.u64 %a, 0;
+	mov.u64 %b, 0;
+	bra $fail;
+done:
+}
+`,
+	},
 }
 
 func gearsc_trip_cpu(c *stub.Call) stub.Fault {
@@ -634,6 +779,37 @@ var gearsc_divide = stub.Kernel{
 	},
 	Sources: []stub.Source{
 		{File: "kernels.go", Decl: "divide", Hash: 0x0f7a3b9900c0910c},
+	},
+	Fragment: &stub.Fragment{
+		Instructions: 10, Fails: true, Loops: false, Scalars: []int{0},
+		Data: []stub.Operand{
+			{Arg: 1, Element: 4, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: true, Written: false}}},
+			{Arg: 3, Element: 4, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: true, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<3>;
+	.reg .b32 %r<7>;
+	.reg .b64 %d<2>;
+	ld.param.u64 %d1, [$arg0];
+	cvt.u32.u64 %r1, %d1;
+	mov.b32 %r2, $cell1_0;
+	sub.s32 %r3, %r2, %r1;
+	setp.eq.u32 %p1, %r3, 0;
+	not.pred %p2, %p1;
+	@!%p2 bra L1;
+	div.u32 %r4, 1073741824, %r3;
+	mov.b32 %r5, $cell3_0;
+	add.s32 %r6, %r4, %r5;
+	mov.b32 $cell3_0, %r6;
+	bra done;
+L1:
+	mov.u32 %site, 1;
+	mov.u64 %a, 0;
+	mov.u64 %b, 0;
+	bra $fail;
+done:
+}
+`,
 	},
 }
 
@@ -703,6 +879,23 @@ var gearsc_narrow = stub.Kernel{
 	Sources: []stub.Source{
 		{File: "kernels.go", Decl: "narrow", Hash: 0xed2993246eb3616f},
 	},
+	Fragment: &stub.Fragment{
+		Instructions: 4, Fails: false, Loops: false, Scalars: []int(nil),
+		Data: []stub.Operand{
+			{Arg: 0, Element: 4, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: true, Written: false}}},
+			{Arg: 2, Element: 1, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 1, Signed: false, Needed: false, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<1>;
+	.reg .b32 %r<4>;
+	.reg .b64 %d<1>;
+	mov.b32 %r1, $cell0_0;
+	shr.u32 %r2, %r1, 3;
+	cvt.u32.u8 %r3, %r2;
+	mov.b32 $cell2_0, %r3;
+}
+`,
+	},
 }
 
 func gearsc_narrow_cpu(c *stub.Call) stub.Fault {
@@ -763,6 +956,24 @@ var gearsc_widen = stub.Kernel{
 	Sources: []stub.Source{
 		{File: "kernels.go", Decl: "widen", Hash: 0x568d18ac610baa25},
 	},
+	Fragment: &stub.Fragment{
+		Instructions: 6, Fails: false, Loops: false, Scalars: []int(nil),
+		Data: []stub.Operand{
+			{Arg: 0, Element: 1, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 1, Signed: false, Needed: true, Written: false}}},
+			{Arg: 2, Element: 4, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: true, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<1>;
+	.reg .b32 %r<5>;
+	.reg .b64 %d<1>;
+	mov.b32 %r1, $cell0_0;
+	shl.b32 %r2, %r1, 5;
+	mov.b32 %r3, $cell2_0;
+	xor.b32 %r4, %r2, %r3;
+	mov.b32 $cell2_0, %r4;
+}
+`,
+	},
 }
 
 func gearsc_widen_cpu(c *stub.Call) stub.Fault {
@@ -820,6 +1031,23 @@ var gearsc_tally = stub.Kernel{
 	Sources: []stub.Source{
 		{File: "kernels.go", Decl: "tally", Hash: 0xcf0eb7c592c96be0},
 	},
+	Fragment: &stub.Fragment{
+		Instructions: 2, Fails: false, Loops: false, Scalars: []int(nil),
+		Data: []stub.Operand{
+			{Arg: 0, Element: 4, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: true, Written: false}}},
+			{Arg: 2, InMemory: true},
+		},
+		Body: `{
+	.reg .pred %p<1>;
+	.reg .b32 %r<3>;
+	.reg .b64 %d<3>;
+	ld.param.u64 %d1, [$arg2];
+	cvta.to.global.u64 %d2, %d1;
+	mov.b32 %r1, $cell0_0;
+	atom.global.add.u32 %r2, [%d2], %r1;
+}
+`,
+	},
 }
 
 func gearsc_tally_cpu(c *stub.Call) stub.Fault {
@@ -871,6 +1099,25 @@ var gearsc_bias = stub.Kernel{
 	},
 	Sources: []stub.Source{
 		{File: "kernels.go", Decl: "bias", Hash: 0x58fdf9f88b8378db},
+	},
+	Fragment: &stub.Fragment{
+		Instructions: 4, Fails: false, Loops: false, Scalars: []int(nil),
+		Data: []stub.Operand{
+			{Arg: 0, InMemory: true},
+			{Arg: 1, Element: 4, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: true, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<1>;
+	.reg .b32 %r<4>;
+	.reg .b64 %d<3>;
+	ld.param.u64 %d1, [$arg0];
+	cvta.to.global.u64 %d2, %d1;
+	ld.global.u32 %r1, [%d2];
+	mov.b32 %r2, $cell1_0;
+	add.s32 %r3, %r1, %r2;
+	mov.b32 $cell1_0, %r3;
+}
+`,
 	},
 }
 
@@ -925,6 +1172,26 @@ var gearsc_blend = stub.Kernel{
 	},
 	Sources: []stub.Source{
 		{File: "kernels.go", Decl: "blend", Hash: 0xdf44824267de1d03},
+	},
+	Fragment: &stub.Fragment{
+		Instructions: 7, Fails: false, Loops: false, Scalars: []int(nil),
+		Data: []stub.Operand{
+			{Arg: 0, Element: 4, Strides: []int{3}, Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: true, Written: false}}},
+			{Arg: 4, Element: 4, Strides: []int{7}, Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: true, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<1>;
+	.reg .b32 %r<7>;
+	.reg .b64 %d<1>;
+	mov.b32 %r1, $cell4_0;
+	mul.lo.s32 %r2, %r1, 5;
+	mov.b32 %r3, $cell0_0;
+	add.s32 %r4, %r2, %r3;
+	cvt.u32.u64 %r5, $y;
+	add.s32 %r6, %r4, %r5;
+	mov.b32 $cell4_0, %r6;
+}
+`,
 	},
 }
 
@@ -1001,6 +1268,68 @@ var gearsc_blur = stub.Kernel{
 	},
 	Sources: []stub.Source{
 		{File: "kernels.go", Decl: "blur", Hash: 0xf0cde6637cfa51a8},
+	},
+	Fragment: &stub.Fragment{
+		Instructions: 19, Fails: true, Loops: false, Scalars: []int{1, 2, 3},
+		Data: []stub.Operand{
+			{Arg: 0, InMemory: true},
+			{Arg: 4, Element: 4, Strides: []int{7}, Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: false, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<4>;
+	.reg .b32 %r<11>;
+	.reg .b64 %d<16>;
+	ld.param.u64 %d1, [$arg0];
+	cvta.to.global.u64 %d2, %d1;
+	ld.param.u64 %d3, [$arg1];
+	ld.param.u64 %d4, [$arg2];
+	ld.param.u64 %d5, [$arg3];
+	cvt.u32.u64 %r1, $y;
+	add.s32 %r2, %r1, -1;
+	max.s32 %r3, %r2, 0;
+	cvt.u32.u64 %r4, %d4;
+	setp.lt.s32 %p1, %r3, %r4;
+	@!%p1 bra L1;
+	cvt.u32.u64 %r5, %d5;
+	mul.wide.s32 %d7, %r5, %r3;
+	shl.b64 %d8, %d7, 2;
+	cvt.u32.u64 %r6, $x;
+	cvt.u32.u64 %r7, %d3;
+	setp.lt.s32 %p2, %r6, %r7;
+	@!%p2 bra L2;
+	mul.wide.s32 %d9, %r6, 4;
+	add.s64 %d10, %d8, %d9;
+	add.s64 %d11, %d2, %d10;
+	ld.global.u32 %r8, [%d11];
+	setp.lt.s32 %p3, %r1, %r4;
+	@!%p3 bra L3;
+	mul.wide.s32 %d12, %r1, %r5;
+	shl.b64 %d13, %d12, 2;
+	add.s64 %d14, %d9, %d13;
+	add.s64 %d15, %d2, %d14;
+	ld.global.u32 %r9, [%d15];
+	add.s32 %r10, %r8, %r9;
+	mov.b32 $cell4_0, %r10;
+	bra done;
+L1:
+	mov.u32 %site, 1;
+	cvt.s64.s32 %d6, %r3;
+	mov.u64 %a, %d6;
+	mov.u64 %b, %d4;
+	bra $fail;
+L2:
+	mov.u32 %site, 1;
+	mov.u64 %a, $x;
+	mov.u64 %b, %d3;
+	bra $fail;
+L3:
+	mov.u32 %site, 2;
+	mov.u64 %a, $y;
+	mov.u64 %b, %d4;
+	bra $fail;
+done:
+}
+`,
 	},
 }
 

@@ -4879,6 +4879,26 @@ var gearsc_enumerate = stub.Kernel{
 		{File: "kernels.go", Decl: "enumerate", Hash: 0x83ec8281a0bb3c67},
 		{File: "kernels.go", Decl: "import \"math\"", Hash: 0x0000000000000001},
 	},
+	Fragment: &stub.Fragment{
+		Instructions: 7, Fails: false, Loops: false, Scalars: []int{0},
+		Data: []stub.Operand{
+			{Arg: 1, Element: 4, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: false, Written: true}}},
+			{Arg: 3, Element: 8, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 8, Signed: false, Needed: false, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<1>;
+	.reg .b32 %r<4>;
+	.reg .b64 %d<3>;
+	ld.param.u64 %d1, [$arg0];
+	cvt.u32.u64 %r1, %d1;
+	cvt.u32.u64 %r2, $x;
+	add.s32 %r3, %r1, %r2;
+	cvt.f64.f32 %d2, %r3;
+	mov.b32 $cell1_0, %r3;
+	mov.b64 $cell3_0, %d2;
+}
+`,
+	},
 }
 
 func gearsc_enumerate_cpu(c *stub.Call) stub.Fault {
@@ -4941,6 +4961,107 @@ var gearsc_compare = stub.Kernel{
 		{File: "kernels.go", Decl: "compare", Hash: 0x6a8588e5e0caf2de},
 		{File: "kernels.go", Decl: "import \"github.com/gogears/gogears/gears/gmath\"", Hash: 0x0000000000000001},
 		{File: "kernels.go", Decl: "import \"math\"", Hash: 0x0000000000000001},
+	},
+	Fragment: &stub.Fragment{
+		Instructions: 86, Fails: true, Loops: false, Scalars: []int{5},
+		Data: []stub.Operand{
+			{Arg: 0, Element: 4, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: true, Written: false}}},
+			{Arg: 2, Element: 8, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 8, Signed: false, Needed: true, Written: false}}},
+			{Arg: 4, InMemory: true},
+		},
+		Body: `{
+	.reg .pred %p<20>;
+	.reg .b32 %r<18>;
+	.reg .b64 %d<40>;
+	ld.param.u64 %d1, [$arg4];
+	cvta.to.global.u64 %d2, %d1;
+	ld.param.u64 %d3, [$arg5];
+	mov.b32 %r1, $cell0_0;
+	cvt.f64.f32 %d4, %r1;
+	mov.b64 %d5, $cell2_0;
+	cvt.rn.f32.f64 %r2, %d5;
+	setp.eq.f32 %p1, %r1, %r2;
+	setp.eq.f64 %p2, %d4, %d4;
+	not.pred %p3, %p2;
+	setp.eq.f64 %p4, %d5, %d5;
+	not.pred %p5, %p4;
+	and.pred %p6, %p3, %p5;
+	or.pred %p7, %p1, %p6;
+	@!%p7 bra L2;
+	bra L1;
+L2:
+	min.f64 %d6, %d4, 0d47F0000000000000;
+	setp.nan.f64 %p8, %d4, 0d47F0000000000000;
+	selp.f64 %d7, 0d7FF8000000000001, %d6, %p8;
+	max.f64 %d8, %d7, 0dC7F0000000000000;
+	setp.nan.f64 %p9, %d7, 0dC7F0000000000000;
+	selp.f64 %d9, 0d7FF8000000000001, %d8, %p9;
+	abs.f64 %d10, %d5;
+	max.f64 %d11, %d10, 0d3810000000000000;
+	setp.nan.f64 %p10, %d10, 0d3810000000000000;
+	selp.f64 %d12, 0d7FF8000000000001, %d11, %p10;
+	abs.f64 %d13, %d12;
+	setp.lt.f64 %p11, %d13, 0d0010000000000000;
+	mul.rn.f64 %d14, %d13, 0d4350000000000000;
+	selp.f64 %d15, %d14, %d13, %p11;
+	selp.b32 %r3, -54, 0, %p11;
+	add.s64 %d16, %d15, 0xC020000000000000;
+	shr.s64 %d17, %d16, 52;
+	cvt.u32.u64 %r4, %d17;
+	add.s32 %r5, %r3, %r4;
+	setp.lt.f64 %p12, 0d0000000000000000, %d13;
+	setp.lt.f64 %p13, %d13, 0d7FF0000000000000;
+	and.pred %p14, %p12, %p13;
+	selp.b32 %r6, %r5, 0, %p14;
+	setp.lt.s64 %p15, 0, %d3;
+	@!%p15 bra L3;
+	sub.rn.f64 %d18, %d9, %d5;
+	sub.s32 %r7, 0, %r6;
+	abs.f64 %d19, %d18;
+	setp.lt.f64 %p16, %d19, 0d0010000000000000;
+	mul.rn.f64 %d20, %d19, 0d4350000000000000;
+	selp.f64 %d21, %d20, %d19, %p16;
+	selp.b32 %r8, -54, 0, %p16;
+	add.s64 %d22, %d21, 0xC020000000000000;
+	shr.s64 %d23, %d22, 52;
+	shl.b64 %d24, %d23, 52;
+	sub.s64 %d25, %d21, %d24;
+	cvt.u32.u64 %r9, %d23;
+	add.s32 %r10, %r8, %r9;
+	setp.lt.f64 %p17, 0d0000000000000000, %d19;
+	setp.lt.f64 %p18, %d19, 0d7FF0000000000000;
+	and.pred %p19, %p17, %p18;
+	selp.f64 %d26, %d25, %d18, %p19;
+	selp.b32 %r11, %r10, 0, %p19;
+	and.b64 %d27, %d26, 9223372036854775807;
+	and.b64 %d28, %d18, 0x8000000000000000;
+	add.s64 %d29, %d27, %d28;
+	add.s32 %r12, %r7, %r11;
+	add.s32 %r13, %r12, 24;
+	max.s32 %r14, %r13, -2000;
+	min.s32 %r15, %r14, 2000;
+	shr.s32 %r16, %r15, 1;
+	cvt.s64.s32 %d30, %r16;
+	shl.b64 %d31, %d30, 52;
+	add.s64 %d32, %d31, 4607182418800017408;
+	mul.rn.f64 %d33, %d29, %d32;
+	sub.s32 %r17, %r15, %r16;
+	cvt.s64.s32 %d34, %r17;
+	shl.b64 %d35, %d34, 52;
+	add.s64 %d36, %d35, 4607182418800017408;
+	mul.rn.f64 %d37, %d33, %d36;
+	abs.f64 %d38, %d37;
+	atom.global.max.u64 %d39, [%d2], %d38;
+L1:
+	bra done;
+L3:
+	mov.u32 %site, 1;
+	mov.u64 %a, 0;
+	mov.u64 %b, %d3;
+	bra $fail;
+done:
+}
+`,
 	},
 }
 
