@@ -40,6 +40,7 @@ const Streams = 4
 type Fences struct {
 	Writer  uint64
 	Readers [Streams]uint64
+	Slot    int // in a table of the worker's, if that says so too
 }
 
 // replica is a data gear's value in one memory.

@@ -18,11 +18,12 @@ import (
 // A gathered launch counts as made, so nothing could be done about a refusal.
 // Only a launch like one that the driver has accepted is gathered.
 type convoy struct {
-	launches [longConvoy]cuda.Launch
-	count    int
-	first    uint64 // the number of the first launch's flight
-	recorded bool   // the stream's last gear is replayed
-	due      bool   // the convoy ends with that gear
+	launches  [longConvoy]cuda.Launch
+	count     int
+	first     uint64 // the number of the first launch's flight
+	lastFirst uint64 // the same for the last call of send
+	recorded  bool   // the stream's last gear is replayed
+	due       bool   // the convoy ends with that gear
 }
 
 // The GPU pauses between two graphs, but waits for all of one to be gathered. So
@@ -56,7 +57,9 @@ func (c *convoy) board(gear *context.Context) {
 func (l *loop) send(s *stream, first uint64, fn *function, launch *cuda.Launch) error {
 	c, shape := &s.convoy, launchShape{launch.Grid, launch.Block, launch.Shared}
 	// An idle stream's first kernel should not wait for company, unless that is sure to come.
-	if known := slices.Contains(fn.accepted[:], shape); !known || first == s.landed+1 && !c.recorded {
+	idle := first == s.landed+1 && first != c.lastFirst && !c.recorded
+	c.lastFirst = first
+	if known := slices.Contains(fn.accepted[:], shape); !known || idle {
 		if l.disband(s); l.Err() != nil {
 			return l.Err()
 		}
@@ -76,7 +79,7 @@ func (l *loop) send(s *stream, first uint64, fn *function, launch *cuda.Launch) 
 	place.Params = append(buffer, launch.Params...) //nolint:gocritic // the place's own buffer
 	c.count++
 	if c.due || c.count == longConvoy || !c.recorded && c.count >= shortConvoy && c.first-s.finished < 2*longConvoy {
-		l.dispatch(s, first, true)
+		l.dispatch(s, max(first, s.launched), true)
 	}
 	return nil
 }
@@ -110,5 +113,5 @@ func (s *stream) sent() uint64 {
 	if s.convoy.count > 0 {
 		return s.convoy.first - 1
 	}
-	return s.launched
+	return s.launched - uint64(len(s.window.members))
 }

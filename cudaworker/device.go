@@ -20,6 +20,8 @@ const ordinal = 0
 //   - memory.go and transfer.go are its [context.Memory], for any goroutine;
 //   - loop.go is the one thread that launches kernels, in flights (flight.go)
 //     on a few streams (stream.go, convoy.go);
+//   - window.go gathers Go kernels, which batch.go and fuse.go join into kernels
+//     that compose.go compiles;
 //   - prepare.go does what would hold that thread up: transfers and compiling;
 //   - streaming.go runs element-wise kernels while their data is on the bus.
 type device struct {
@@ -37,6 +39,7 @@ type device struct {
 
 	lost     atomic.Pointer[error]
 	launches atomic.Int64
+	fused    atomic.Int64
 	// streams has all that were created. There are eight, as more would share
 	// the driver's hardware queues and wait for each other.
 	streams []cuda.Stream
@@ -66,7 +69,7 @@ func (d *device) open(settings cuda.Settings) (err error) {
 	if d.context, err = d.driver.RetainContext(ordinal); err != nil {
 		return err
 	}
-	d.loop.init(d)
+	d.loop.init(d, settings)
 	if err := d.bound(d.create); err != nil {
 		_ = d.destroy() // the first error is the cause
 		return err
@@ -104,6 +107,7 @@ func (d *device) Name() string { return d.properties.Name }
 // Count implements [worker.Device].
 func (d *device) Count(stats *context.Stats) {
 	stats.Launches += d.launches.Load()
+	stats.Fused += d.fused.Load()
 	stats.DeviceBytes += d.memory.used.Load()
 }
 

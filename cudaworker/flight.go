@@ -20,6 +20,7 @@ type flight struct {
 	ticket uint64
 	needs  positions
 	slot   int // among the fault records
+	step   int // in its fusion, while that is being sent
 
 	// uncertain says that it may yet fail: by itself, or through its producers.
 	uncertain bool
@@ -98,8 +99,8 @@ func (l *loop) holdBack(j job, k *worker.Kernel, idle bool) bool {
 	return true
 }
 
-// takeOff gives c a flight, on a stream that waits for what c must follow.
-func (l *loop) takeOff(c *context.Context, small bool) (*flight, *stream) {
+// board gives c a flight.
+func (l *loop) board(c *context.Context) *flight {
 	f := l.flights.take()
 	*f = flight{gear: c, slot: f.slot, users: 1, producers: f.producers[:0]}
 	for _, a := range c.Accesses() {
@@ -107,11 +108,22 @@ func (l *loop) takeOff(c *context.Context, small bool) (*flight, *stream) {
 			l.addNeeds(&f.needs, a)
 		}
 	}
+	return f
+}
+
+// takeOff finds a stream for a flight that is not gathered.
+func (l *loop) takeOff(f *flight, small bool) *stream {
 	s := l.pick(&f.needs, small)
+	l.flush(s)
+	l.assign(f, s, small)
+	return s
+}
+
+// assign makes s wait for what f must follow.
+func (l *loop) assign(f *flight, s *stream, small bool) {
 	l.order(s, &f.needs)
 	s.small, s.fed = small, true
-	s.convoy.board(c)
-	return f, s
+	s.convoy.board(f.gear)
 }
 
 func (l *loop) addNeeds(needs *positions, a context.Access) {
@@ -131,6 +143,13 @@ func (l *loop) addNeeds(needs *positions, a context.Access) {
 
 // depart puts the flight on its stream's books and releases its successors.
 func (l *loop) depart(f *flight, s *stream) {
+	if l.book(f, s); f.gear.Awaited() {
+		l.markAll(s)
+	}
+	l.runner.Launched(f.gear)
+}
+
+func (l *loop) book(f *flight, s *stream) {
 	s.launched++
 	s.flights = append(s.flights, f)
 	f.ticket = s.lastTicket()
@@ -141,14 +160,13 @@ func (l *loop) depart(f *flight, s *stream) {
 			a.Meta.Fences(l.place).Readers[s.number] = s.launched
 		}
 	}
-	if f.gear.Awaited() {
-		l.markAll(s)
-	}
-	l.runner.Launched(f.gear)
 }
 
 // skip sends off a gear that launches nothing.
-func (l *loop) skip(c *context.Context) { l.depart(l.takeOff(c, true)) }
+func (l *loop) skip(c *context.Context) {
+	f := l.board(c)
+	l.depart(f, l.takeOff(f, true))
+}
 
 // land ends the gears that have run or, on a lost device, all that are in
 // flight. It reports whether there were any.
@@ -177,7 +195,7 @@ func (l *loop) landStream(s *stream, lost error) bool {
 	n := 0
 	for _, f := range s.flights {
 		ran := s.landed < s.finished
-		if !ran && lost == nil || !l.cleared(f) {
+		if !ran && lost == nil || !l.reached(&f.needs) {
 			break
 		}
 		if ran {
@@ -192,9 +210,9 @@ func (l *loop) landStream(s *stream, lost error) bool {
 	return n > 0
 }
 
-// cleared reports whether all that f follows has landed.
-func (l *loop) cleared(f *flight) bool {
-	for i, need := range f.needs {
+// reached reports whether the flights have landed.
+func (l *loop) reached(flights *positions) bool {
+	for i, need := range flights {
 		if need > l.streams[i].landed {
 			return false
 		}

@@ -73,6 +73,9 @@ func ceilDiv(a, b int) int { return (a + b - 1) / b }
 func (g *geometry) threadsInBlock() int { return g.block[0] * g.block[1] * g.block[2] }
 func (g *geometry) blocks() int         { return g.grid[0] * g.grid[1] * g.grid[2] }
 
+// tiny reports whether the kernel is one block of two warps at most.
+func (g *geometry) tiny() bool { return g.blocks() == 1 && g.threadsInBlock() <= 64 }
+
 // sliced reports whether the grid takes more than one launch.
 func (g *geometry) sliced() bool {
 	return g.grid[0] > maxGrid[0] || g.grid[1] > maxGrid[1] || g.grid[2] > maxGrid[2]

@@ -28,33 +28,44 @@ func (l *loop) launch(c *context.Context, k *worker.Kernel, fn *function, g *geo
 			return err
 		}
 	}
-	const warp = 32
-	f, s := l.takeOff(c, g.blocks() == 1 && g.threadsInBlock() <= 2*warp)
+	f, m := l.board(c), member{function: fn, geometry: *g}
 	f.kernel = k
 	if k.Generated != nil {
 		f.producers = l.producers(f.producers, c, context.In)
 		for _, p := range f.producers {
 			p.users++
 		}
-		f.uncertain = k.CanFail() || len(f.producers) > 0
+		m.fuses = k.Generated.Fuses(c.Extent(), c.Args())
+		f.uncertain = k.CanFail() && (!m.fuses || k.Generated.Fragment.Fails) || len(f.producers) > 0
 	}
 	l.runner.Started()
-	if err := l.launchSlices(f, s, fn, g); err != nil {
+	if m.flight = f; m.gains() {
+		l.written(c)
+		l.gather(&m)
+		return nil
+	}
+	s := l.takeOff(f, g.tiny())
+	if err := l.launchSlices(f, s, s.launched+1, fn, g); err != nil {
 		// Its successors have not been released, and will find the outputs failed.
 		c.Fail(c.Failure(l.classify(err)), true, nil)
 		f.reported = true
 	} else {
-		for _, a := range c.Accesses() {
-			if a.Mode.Writes() {
-				a.Meta.Written(l.place)
-			}
-		}
+		l.written(c)
 	}
 	l.depart(f, s)
 	return nil
 }
 
-func (l *loop) launchSlices(f *flight, s *stream, fn *function, g *geometry) error {
+func (l *loop) written(c *context.Context) {
+	for _, a := range c.Accesses() {
+		if a.Mode.Writes() {
+			a.Meta.Written(l.place)
+		}
+	}
+}
+
+// launchSlices sends f as a part of the flights from the number lowest on.
+func (l *loop) launchSlices(f *flight, s *stream, lowest uint64, fn *function, g *geometry) error {
 	if err := l.Err(); err != nil {
 		return err
 	}
@@ -66,7 +77,7 @@ func (l *loop) launchSlices(f *flight, s *stream, fn *function, g *geometry) err
 	for first, size := range g.slices {
 		words = l.appendHidden(words[:len(args)], f, fn, g, first, size)
 		launch.Grid, launch.Params = sides(size), pack(launch.Params, fn.entry, words)
-		if err := l.send(s, s.launched+1, fn, launch); err != nil {
+		if err := l.send(s, lowest, fn, launch); err != nil {
 			return err
 		}
 		l.launches.Add(1)

@@ -1,12 +1,14 @@
 package cudaworker
 
 import (
+	"cmp"
 	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/gogears/gogears/context"
+	"github.com/gogears/gogears/internal/cuda"
 )
 
 // loop is the one thread that launches a device's kernels. It never waits for
@@ -37,6 +39,11 @@ type loop struct {
 	launcher  launcher
 	streamer  streamer
 	graphs    graphs
+
+	linger       time.Duration
+	gathering    *stream // where the last gear was gathered
+	planner      planner
+	compositions compositions
 }
 
 const (
@@ -51,8 +58,10 @@ const (
 	trimAfter = 2 * time.Second
 )
 
-func (l *loop) init(d *device) {
+func (l *loop) init(d *device, settings cuda.Settings) {
 	l.device, l.wake, l.stopped = d, make(chan struct{}, 1), make(chan struct{})
+	l.linger = cmp.Or(settings.Linger, linger)
+	l.compositions.init(settings)
 	l.crowded = runtime.GOMAXPROCS(0) <= 2
 	for i := range l.streams {
 		l.streams[i].number = i

@@ -29,6 +29,7 @@ type function struct {
 	handle   cuda.Function
 	limits   cuda.FunctionLimits
 	entry    *ptx.Entry
+	serial   int // tells it from all others that the loop has seen
 	accepted acceptedShapes
 }
 
@@ -38,13 +39,12 @@ const defaultShared = 48 << 10
 // load returns the kernel's entry, or its variant for a grid that takes several
 // launches. The context is current.
 func (d *device) load(k *worker.Kernel, sliced bool) (f *function, err error) {
-	source := k.Module
-	f = &function{entry: k.Entry}
+	source, entry := k.Module, k.Entry
 	if sliced {
 		if source, err = source.Sliced(k.Entry.Name); err != nil {
 			return nil, fmt.Errorf("%w: the grid passes 65,535 blocks in y or z, and cannot be split: %w", context.ErrExtent, err)
 		}
-		if f.entry, err = source.Entry(k.Entry.Name); err != nil {
+		if entry, err = source.Entry(k.Entry.Name); err != nil {
 			return nil, err
 		}
 	}
@@ -52,7 +52,12 @@ func (d *device) load(k *worker.Kernel, sliced bool) (f *function, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if f.handle, err = d.driver.Function(module, k.Entry.Name); err != nil {
+	return d.function(module, entry)
+}
+
+func (d *device) function(module cuda.Module, entry *ptx.Entry) (f *function, err error) {
+	f = &function{entry: entry}
+	if f.handle, err = d.driver.Function(module, entry.Name); err != nil {
 		return nil, err
 	}
 	if f.limits, err = d.driver.FunctionLimits(f.handle); err != nil {
@@ -99,6 +104,7 @@ func (m *modules) unload(driver cuda.Driver) error {
 // functions is the loop's own index of loaded entries.
 type functions struct {
 	loaded map[functionKey]*function
+	added  int
 	shared map[cuda.Function]int // the dynamic shared memory that each has been allowed
 }
 
@@ -112,7 +118,10 @@ func (fs *functions) add(key functionKey, f *function) {
 	if len(fs.loaded) >= 1<<12 || fs.loaded == nil {
 		fs.loaded = map[functionKey]*function{}
 	}
-	fs.loaded[key] = f
+	if fs.loaded[key] == nil {
+		fs.added++
+		fs.loaded[key], f.serial = f, fs.added
+	}
 }
 
 // allowShared makes sure that f can be launched with k's shared memory.

@@ -85,7 +85,10 @@ func (l *loop) staged(j *job) bool {
 	for _, a := range j.gear.Accesses() {
 		if !a.Staged(l.place) {
 			missing++
-			bytes += a.Meta.Bytes()
+			// Room alone is found quickly, and in time to fuse with the producer.
+			if a.Mode != context.Out|context.Proved {
+				bytes += a.Meta.Bytes()
+			}
 		}
 	}
 	// With nothing to overlap, more is not worth a goroutine's wake-up either.

@@ -20,6 +20,7 @@ type stream struct {
 	landed   uint64 // ended
 	marks    []mark // not yet seen to pass
 	events   []cuda.Event
+	window   window
 	convoy   convoy
 	fed      bool // it has had a flight in this turn of the loop
 	small    bool // the last flight is a small kernel, or none
@@ -53,6 +54,9 @@ func (s *stream) marked() uint64 {
 func (l *loop) markStreams(caughtUp bool) {
 	for i := range l.streams {
 		s := &l.streams[i]
+		if (caughtUp || !s.fed) && l.due(&s.window) {
+			l.markAll(s)
+		}
 		starving := len(s.marks) == 0 && (caughtUp || !s.fed)
 		if s.fed = false; caughtUp || starving {
 			l.disband(s)
@@ -65,8 +69,10 @@ func (l *loop) markStreams(caughtUp bool) {
 
 // markAll marks every flight of s, sending those that are being gathered.
 func (l *loop) markAll(s *stream) {
-	l.disband(s)
-	l.mark(s)
+	l.flush(s)
+	if l.disband(s); s.marked() < s.launched {
+		l.mark(s)
+	}
 }
 
 // mark marks the flights of s that have been sent.
@@ -141,7 +147,7 @@ func (l *loop) order(s *stream, needs *positions) {
 }
 
 func (l *loop) destroy() error {
-	errs := []error{l.forgetChains(), l.launcher.faults.destroy(l.device), l.streamer.faults.destroy(l.device)}
+	errs := []error{l.forgetChains(), l.compositions.unload(l.driver), l.launcher.faults.destroy(l.device), l.streamer.faults.destroy(l.device)}
 	for i := range l.streams {
 		s := &l.streams[i]
 		for _, m := range s.marks {

@@ -60,7 +60,9 @@ func (o *Operand) Lanes() int { return min(widest/alignment(o.Element), 4) }
 // alignment is that of every multiple of size.
 func alignment(size int) int { return min(size&-size, widest) }
 
-func cellRegister(d, lane int, c Cell) string { return fmt.Sprintf("%%cell%d_%d_%d_", d, lane, c.Offset) }
+func cellRegister(d, lane int, c Cell) string {
+	return fmt.Sprintf("%%cell%d_%d_%d_", d, lane, c.Offset)
+}
 
 // load declares the datum's cells, and fills those that are needed.
 func (c *composer) load(d, lanes int) {

@@ -43,6 +43,28 @@ type Generated struct {
 	Fragment *ptx.Fragment
 }
 
+// Fuses reports whether a gear meets what its fragment assumes. Each index has its
+// own element wherever the kernel uses that, and one that is held and stored is no
+// other index's. The gear can then fail only if the fragment can.
+func (g *Generated) Fuses(extent context.Index, args []context.Arg) bool {
+	if g.Fragment == nil {
+		return false
+	}
+	sides := [...]int{extent.X, extent.Y, extent.Z}
+	for i := range g.Footprints {
+		f := &g.Footprints[i]
+		for d := 0; f.OwnIndex && d < f.Rank; d++ {
+			if uint64(sides[d]) > args[f.Arg+1+d].Word {
+				return false
+			}
+		}
+		if f.Writes && g.Fragment.Data[i].Held() && !f.Private(extent) {
+			return false
+		}
+	}
+	return true
+}
+
 // A FaultRecord says where a generated kernel failed, with two values that
 // depend on the site. Site 0 is success.
 type FaultRecord struct{ Site, A, B uint64 }

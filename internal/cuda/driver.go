@@ -2,7 +2,10 @@
 // that the real binding and the simulated device can stand in for each other.
 package cuda
 
-import "unsafe"
+import (
+	"time"
+	"unsafe"
+)
 
 // Handles that the driver gives out.
 //
@@ -116,4 +119,9 @@ type Settings struct {
 	Load func() (Driver, error)
 	// StreamBytes lets a test have smaller data streamed, in smaller slabs.
 	StreamBytes int
+	// For tests too: Eager has gears fused and batched at first sight, Linger is
+	// how long they wait for more, and MaxComposed how many such kernels are kept.
+	Eager       bool
+	Linger      time.Duration
+	MaxComposed int
 }

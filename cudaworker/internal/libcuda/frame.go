@@ -19,7 +19,7 @@ type frame struct {
 	out     uint64     // a result, or a size passed by address
 	options [5]uintptr // a launch's "extra" list
 	node    kernelNode
-	params  [512]byte
+	params  [4096]byte
 
 	self   runtime.Pinner
 	pinner runtime.Pinner // for other memory, until release

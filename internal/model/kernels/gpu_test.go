@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
@@ -14,10 +15,15 @@ import (
 	"github.com/gogears/gogears/internal/simcuda"
 )
 
-// small has arrays of a few kilobytes streamed, or none.
+// small has arrays of a few kilobytes streamed, or none. Gears are fused and
+// batched at first sight, with room for few kernels or many.
 func small(t *rapid.T) cudaworker.Option {
 	bytes := rapid.SampledFrom([]int{64, 256, 0}).Draw(t, "stream bytes")
-	return func(s *cuda.Settings) { s.StreamBytes = bytes }
+	linger := rapid.SampledFrom([]time.Duration{0, 5 * time.Millisecond}).Draw(t, "linger")
+	composed := rapid.SampledFrom([]int{0, 2}).Draw(t, "composed kernels")
+	return func(s *cuda.Settings) {
+		s.StreamBytes, s.Eager, s.Linger, s.MaxComposed = bytes, true, linger, composed
+	}
 }
 
 func audit(sim *simcuda.Device) error {

@@ -1,0 +1,146 @@
+package cudaworker
+
+import "time"
+
+// A window is the last flights of a stream, whose Go kernels have not been sent.
+// They count as launched, so their successors arrive and join them. When it is
+// flushed, batch.go and fuse.go cover it with as few launches as they can. No mark
+// falls inside a window, so they are free to reorder it.
+//
+// As in a convoy, nothing could be done about a refusal. Only a kernel that the
+// driver has launched before is gathered.
+type window struct {
+	members  []member
+	first    uint64 // the number of the first one's flight
+	demanded bool   // something waited for a member when it was gathered
+
+	// It was last seen to grow at since, when it had seen members.
+	seen  int
+	since time.Time
+}
+
+type member struct {
+	*flight
+	function *function
+	geometry geometry
+	fuses    bool
+}
+
+const (
+	// windowLength is a multiple of maxSteps, so that a long chain is cut evenly.
+	windowLength = 4 * maxSteps
+	// linger is how long a window waits for one more gear.
+	linger      = 50 * time.Microsecond
+	smallBlocks = 128
+)
+
+// gains reports whether the gear could share a launch.
+func (m *member) gains() bool {
+	return m.kernel.Generated != nil && m.function.accepted[0] != (launchShape{}) && (m.small() || m.fuses && !m.geometry.sliced())
+}
+
+// small reports whether its launch takes about as long as its work.
+func (m *member) small() bool { return m.geometry.blocks() <= smallBlocks }
+
+// company returns the stream on which m may share a launch, or nil.
+func (l *loop) company(m *member) *stream {
+	f := m.flight
+	for i := range l.streams {
+		if s := &l.streams[i]; len(s.window.members) > 0 && f.needs[i] >= s.window.first {
+			return s
+		}
+	}
+	s := l.gathering
+	if s == nil {
+		return nil
+	}
+	for i, need := range f.needs {
+		if i != s.number && need > max(s.behind[i], l.streams[i].finished) {
+			return nil
+		}
+	}
+	if s.small && m.geometry.tiny() {
+		return s
+	}
+	if n := len(s.window.members); n > 0 {
+		last := &s.window.members[n-1]
+		if m.small() && last.function == m.function || m.fuses && last.fuses && alike(last.gear, f.gear) {
+			return s
+		}
+	}
+	return nil
+}
+
+// gather sends off a flight by way of a window.
+func (l *loop) gather(m *member) {
+	f, s := m.flight, l.company(m)
+	if s == nil {
+		s = l.pick(&f.needs, m.geometry.tiny())
+	}
+	w := &s.window
+	if w.demanded && !m.small() {
+		l.flush(s) // what is waited for should not wait for a long kernel too
+	}
+	l.assign(f, s, m.geometry.tiny())
+	if len(w.members) == 0 {
+		w.first = s.launched + 1
+	}
+	w.members, w.demanded = append(w.members, *m), w.demanded || f.gear.Demanded()
+	l.gathering = s
+	l.book(f, s)
+	// A replay's convoys end with its windows, which are then the same each time.
+	s.convoy.due = false
+	if _, last, _ := f.gear.Replayed(); len(w.members) == windowLength {
+		l.markAll(s)
+	} else if last {
+		l.flush(s)
+		l.disband(s)
+	}
+	l.runner.Launched(f.gear)
+}
+
+// due reports whether a window that has stopped growing should be flushed.
+func (l *loop) due(w *window) bool {
+	switch {
+	case len(w.members) == 0:
+		return false
+	case l.Err() != nil || w.members[len(w.members)-1].gear.Last(l.flights.airborne):
+		return true
+	}
+	for i := range w.members {
+		if m := &w.members[i]; len(m.held) > 0 || m.gear.Demanded() {
+			return true
+		}
+	}
+	if w.seen != len(w.members) {
+		w.seen, w.since = len(w.members), time.Now()
+	}
+	return time.Since(w.since) >= l.linger
+}
+
+// flush sends a stream's window. On a lost device its gears may have ended already.
+func (l *loop) flush(s *stream) {
+	w := &s.window
+	if len(w.members) == 0 {
+		return
+	}
+	awaited := false
+	if l.Err() == nil {
+		l.sendBatches(s, l.planner.batch(w.members, l.place))
+		l.planner.clear()
+		for i := range w.members {
+			awaited = awaited || w.members[i].gear.Awaited()
+		}
+	}
+	*w = window{members: w.members[:0]}
+	if awaited {
+		l.markAll(s)
+	}
+}
+
+// sendAlone launches members as if they had not been gathered.
+func (l *loop) sendAlone(s *stream, members ...*member) {
+	for _, m := range members {
+		_ = l.lose(l.launchSlices(m.flight, s, s.window.first, m.function, &m.geometry))
+	}
+}
