@@ -11,7 +11,7 @@ import (
 // All lists the cases in the order in which they run.
 func All() []harness.Case {
 	return slices.Concat(cpuTaskCases(), cpuReplayCases(), fibCases(), metgCases(), memoryCases(), serviceCases(), cpuKernelCases(),
-		gpuTaskCases(), gpuReplayCases(), twiceCases(), saxpyCases(), blackScholesCases(), stencil2DCases(), gpuSortCases(), fftCases(),
+		gpuTaskCases(), gpuKernelCases(), gpuReplayCases(), twiceCases(), saxpyCases(), blackScholesCases(), stencil2DCases(), gpuSortCases(), fftCases(),
 		gearscCases())
 }
 

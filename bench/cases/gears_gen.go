@@ -146,12 +146,118 @@ func gearscBind_plus(gearscArgs *[3]gears.Arg, k float32, a *gears.Array[float32
 
 var _ func(i gears.Index, k float32, a []float32) = plus // if this does not build, run go generate
 
+// update0Gear returns a gear that runs update0 for each index of its iterator.
+func update0Gear(id uint64, out *gears.Value[uint64]) gears.Gear {
+	return gearscBind_update0(new([2]gears.Arg), id, out)
+}
+
+//go:noinline
+func gearscBind_update0(gearscArgs *[2]gears.Arg, id uint64, out *gears.Value[uint64]) gears.Gear {
+	*gearscArgs = [2]gears.Arg{
+		stub.Word(&id, 0),
+		out.InOut(),
+	}
+	return gearsc_update0.Gear(gearscArgs[:])
+}
+
+var _ func(_ gears.Index, id uint64, out *uint64) = update0 // if this does not build, run go generate
+
+// update2Gear returns a gear that runs update2 for each index of its iterator.
+func update2Gear(id uint64, out *gears.Value[uint64], a *gears.Value[uint64], b *gears.Value[uint64]) gears.Gear {
+	return gearscBind_update2(new([4]gears.Arg), id, out, a, b)
+}
+
+//go:noinline
+func gearscBind_update2(gearscArgs *[4]gears.Arg, id uint64, out *gears.Value[uint64], a *gears.Value[uint64], b *gears.Value[uint64]) gears.Gear {
+	*gearscArgs = [4]gears.Arg{
+		stub.Word(&id, 0),
+		out.InOut(),
+		a.InOut(),
+		b.InOut(),
+	}
+	return gearsc_update2.Gear(gearscArgs[:])
+}
+
+var _ func(_ gears.Index, id uint64, out *uint64, a *uint64, b *uint64) = update2 // if this does not build, run go generate
+
+// update3Gear returns a gear that runs update3 for each index of its iterator.
+func update3Gear(id uint64, out *gears.Value[uint64], a *gears.Value[uint64], b *gears.Value[uint64], c *gears.Value[uint64]) gears.Gear {
+	return gearscBind_update3(new([5]gears.Arg), id, out, a, b, c)
+}
+
+//go:noinline
+func gearscBind_update3(gearscArgs *[5]gears.Arg, id uint64, out *gears.Value[uint64], a *gears.Value[uint64], b *gears.Value[uint64], c *gears.Value[uint64]) gears.Gear {
+	*gearscArgs = [5]gears.Arg{
+		stub.Word(&id, 0),
+		out.InOut(),
+		a.InOut(),
+		b.InOut(),
+		c.InOut(),
+	}
+	return gearsc_update3.Gear(gearscArgs[:])
+}
+
+var _ func(_ gears.Index, id uint64, out *uint64, a *uint64, b *uint64, c *uint64) = update3 // if this does not build, run go generate
+
+// block0Gear returns a gear that runs block0 for each index of its iterator.
+func block0Gear(id uint64, out *gears.Value[uint64]) gears.Gear {
+	return gearscBind_block0(new([2]gears.Arg), id, out)
+}
+
+//go:noinline
+func gearscBind_block0(gearscArgs *[2]gears.Arg, id uint64, out *gears.Value[uint64]) gears.Gear {
+	*gearscArgs = [2]gears.Arg{
+		stub.Word(&id, 0),
+		out.InOut(),
+	}
+	return gearsc_block0.Gear(gearscArgs[:])
+}
+
+var _ func(_ gears.Block, id uint64, out *uint64) = block0 // if this does not build, run go generate
+
+// block2Gear returns a gear that runs block2 for each index of its iterator.
+func block2Gear(id uint64, out *gears.Value[uint64], a *gears.Value[uint64], b *gears.Value[uint64]) gears.Gear {
+	return gearscBind_block2(new([4]gears.Arg), id, out, a, b)
+}
+
+//go:noinline
+func gearscBind_block2(gearscArgs *[4]gears.Arg, id uint64, out *gears.Value[uint64], a *gears.Value[uint64], b *gears.Value[uint64]) gears.Gear {
+	*gearscArgs = [4]gears.Arg{
+		stub.Word(&id, 0),
+		out.InOut(),
+		a.InOut(),
+		b.InOut(),
+	}
+	return gearsc_block2.Gear(gearscArgs[:])
+}
+
+var _ func(_ gears.Block, id uint64, out *uint64, a *uint64, b *uint64) = block2 // if this does not build, run go generate
+
+// block3Gear returns a gear that runs block3 for each index of its iterator.
+func block3Gear(id uint64, out *gears.Value[uint64], a *gears.Value[uint64], b *gears.Value[uint64], c *gears.Value[uint64]) gears.Gear {
+	return gearscBind_block3(new([5]gears.Arg), id, out, a, b, c)
+}
+
+//go:noinline
+func gearscBind_block3(gearscArgs *[5]gears.Arg, id uint64, out *gears.Value[uint64], a *gears.Value[uint64], b *gears.Value[uint64], c *gears.Value[uint64]) gears.Gear {
+	*gearscArgs = [5]gears.Arg{
+		stub.Word(&id, 0),
+		out.InOut(),
+		a.InOut(),
+		b.InOut(),
+		c.InOut(),
+	}
+	return gearsc_block3.Gear(gearscArgs[:])
+}
+
+var _ func(_ gears.Block, id uint64, out *uint64, a *uint64, b *uint64, c *uint64) = block3 // if this does not build, run go generate
+
 // This does not build with another version of the runtime, or where int has 32 bits.
 const _ = 1 / stub.Version1
 
 // The source is here so that a kernel can refuse to run once it has been edited.
 //
-//go:embed gears_ptx/*.ptx "kernels.go" "steps.go"
+//go:embed gears_ptx/*.ptx "graph.go" "kernels.go" "steps.go" "updates.go"
 var gearscFiles embed.FS
 
 var gearsc_twice = stub.Kernel{
@@ -918,6 +1024,358 @@ func gearsc_plus_cpu(c *stub.Call) stub.Fault {
 				}
 			}
 		L1:
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_update0 = stub.Kernel{
+	Name: "update0", Files: &gearscFiles, PTX: "gears_ptx/update0.ptx", Body: gearsc_update0_cpu,
+	PerThread: 1,
+	Accesses: []stub.Access{
+		{Name: "out", Arg: 1, Rank: 0, Writes: true, OwnIndex: false, Overwrites: false},
+	},
+	Limits: []stub.Limit{
+		{Place: stub.Place{File: "updates.go", Decl: "update0", Line: 0}, Dimension: 0, Max: 1},
+		{Place: stub.Place{File: "updates.go", Decl: "update0", Line: 0}, Dimension: 1, Max: 1},
+		{Place: stub.Place{File: "updates.go", Decl: "update0", Line: 0}, Dimension: 2, Max: 1},
+	},
+	Sources: []stub.Source{
+		{File: "graph.go", Decl: "mix", Hash: 0x4fb89ac022a0695d},
+		{File: "updates.go", Decl: "update0", Hash: 0xc2bfa25b8ae8901b},
+	},
+	Fragment: &stub.Fragment{
+		Instructions: 5, Fails: false, Loops: false, Scalars: []int{0},
+		Data: []stub.Operand{
+			{Arg: 1, InMemory: true},
+		},
+		Body: `{
+	.reg .pred %p<1>;
+	.reg .b32 %r<1>;
+	.reg .b64 %d<7>;
+	ld.param.u64 %d1, [$arg0];
+	ld.param.u64 %d2, [$arg1];
+	cvta.to.global.u64 %d3, %d2;
+	ld.global.u64 %d4, [%d3];
+	mul.lo.s64 %d5, %d4, 0x9E3779B97F4A7C15;
+	add.s64 %d6, %d1, %d5;
+	st.global.u64 [%d3], %d6;
+}
+`,
+	},
+}
+
+func gearsc_update0_cpu(c *stub.Call) stub.Fault {
+	arg0 := int64(c.Args()[0].Word)
+	p0 := stub.Pointer(c, 1) // out
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			v1 := uint64(arg0)
+			{
+				v2 := int64(lo.X)
+				for {
+					v3 := *(*uint64)(unsafe.Add(p0, 0))
+					*(*uint64)(unsafe.Add(p0, 0)) = v1 + (v3 * 11400714819323198485)
+					v4 := v2 + 1
+					if v4 < int64(hi.X) {
+						v2 = v4
+					} else {
+						goto L1
+					}
+				}
+			}
+		L1:
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_update2 = stub.Kernel{
+	Name: "update2", Files: &gearscFiles, PTX: "gears_ptx/update2.ptx", Body: gearsc_update2_cpu,
+	PerThread: 1,
+	Accesses: []stub.Access{
+		{Name: "out", Arg: 1, Rank: 0, Writes: true, OwnIndex: false, Overwrites: false},
+		{Name: "a", Arg: 2, Rank: 0, Writes: false, OwnIndex: false, Overwrites: false},
+		{Name: "b", Arg: 3, Rank: 0, Writes: false, OwnIndex: false, Overwrites: false},
+	},
+	Limits: []stub.Limit{
+		{Place: stub.Place{File: "updates.go", Decl: "update2", Line: 0}, Dimension: 0, Max: 1},
+		{Place: stub.Place{File: "updates.go", Decl: "update2", Line: 0}, Dimension: 1, Max: 1},
+		{Place: stub.Place{File: "updates.go", Decl: "update2", Line: 0}, Dimension: 2, Max: 1},
+	},
+	Sources: []stub.Source{
+		{File: "graph.go", Decl: "mix", Hash: 0x4fb89ac022a0695d},
+		{File: "updates.go", Decl: "update2", Hash: 0x099971ecdfcc3f04},
+	},
+	Fragment: &stub.Fragment{
+		Instructions: 11, Fails: false, Loops: false, Scalars: []int{0},
+		Data: []stub.Operand{
+			{Arg: 1, InMemory: true},
+			{Arg: 2, InMemory: true},
+			{Arg: 3, InMemory: true},
+		},
+		Body: `{
+	.reg .pred %p<1>;
+	.reg .b32 %r<1>;
+	.reg .b64 %d<17>;
+	ld.param.u64 %d1, [$arg0];
+	ld.param.u64 %d2, [$arg1];
+	cvta.to.global.u64 %d3, %d2;
+	ld.param.u64 %d4, [$arg2];
+	cvta.to.global.u64 %d5, %d4;
+	ld.param.u64 %d6, [$arg3];
+	cvta.to.global.u64 %d7, %d6;
+	ld.global.u64 %d8, [%d3];
+	ld.global.u64 %d9, [%d5];
+	mul.lo.s64 %d10, %d8, 0x9E3779B97F4A7C15;
+	add.s64 %d11, %d9, %d10;
+	ld.global.u64 %d12, [%d7];
+	mul.lo.s64 %d13, %d11, 0x9E3779B97F4A7C15;
+	add.s64 %d14, %d12, %d13;
+	mul.lo.s64 %d15, %d14, 0x9E3779B97F4A7C15;
+	add.s64 %d16, %d1, %d15;
+	st.global.u64 [%d3], %d16;
+}
+`,
+	},
+}
+
+func gearsc_update2_cpu(c *stub.Call) stub.Fault {
+	arg0 := int64(c.Args()[0].Word)
+	p0 := stub.Pointer(c, 1) // out
+	p1 := stub.Pointer(c, 2) // a
+	p2 := stub.Pointer(c, 3) // b
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			v1 := uint64(arg0)
+			{
+				v2 := int64(lo.X)
+				for {
+					v3 := *(*uint64)(unsafe.Add(p0, 0))
+					v4 := *(*uint64)(unsafe.Add(p1, 0))
+					v5 := *(*uint64)(unsafe.Add(p2, 0))
+					v6 := (v4 + (v3 * 11400714819323198485)) * 11400714819323198485
+					*(*uint64)(unsafe.Add(p0, 0)) = v1 + ((v5 + v6) * 11400714819323198485)
+					v7 := v2 + 1
+					if v7 < int64(hi.X) {
+						v2 = v7
+					} else {
+						goto L1
+					}
+				}
+			}
+		L1:
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_update3 = stub.Kernel{
+	Name: "update3", Files: &gearscFiles, PTX: "gears_ptx/update3.ptx", Body: gearsc_update3_cpu,
+	PerThread: 1,
+	Accesses: []stub.Access{
+		{Name: "out", Arg: 1, Rank: 0, Writes: true, OwnIndex: false, Overwrites: false},
+		{Name: "a", Arg: 2, Rank: 0, Writes: false, OwnIndex: false, Overwrites: false},
+		{Name: "b", Arg: 3, Rank: 0, Writes: false, OwnIndex: false, Overwrites: false},
+		{Name: "c", Arg: 4, Rank: 0, Writes: false, OwnIndex: false, Overwrites: false},
+	},
+	Limits: []stub.Limit{
+		{Place: stub.Place{File: "updates.go", Decl: "update3", Line: 1}, Dimension: 0, Max: 1},
+		{Place: stub.Place{File: "updates.go", Decl: "update3", Line: 1}, Dimension: 1, Max: 1},
+		{Place: stub.Place{File: "updates.go", Decl: "update3", Line: 1}, Dimension: 2, Max: 1},
+	},
+	Sources: []stub.Source{
+		{File: "graph.go", Decl: "mix", Hash: 0x4fb89ac022a0695d},
+		{File: "updates.go", Decl: "update3", Hash: 0xe6eebe9a780f6332},
+	},
+	Fragment: &stub.Fragment{
+		Instructions: 14, Fails: false, Loops: false, Scalars: []int{0},
+		Data: []stub.Operand{
+			{Arg: 1, InMemory: true},
+			{Arg: 2, InMemory: true},
+			{Arg: 3, InMemory: true},
+			{Arg: 4, InMemory: true},
+		},
+		Body: `{
+	.reg .pred %p<1>;
+	.reg .b32 %r<1>;
+	.reg .b64 %d<22>;
+	ld.param.u64 %d1, [$arg0];
+	ld.param.u64 %d2, [$arg1];
+	cvta.to.global.u64 %d3, %d2;
+	ld.param.u64 %d4, [$arg2];
+	cvta.to.global.u64 %d5, %d4;
+	ld.param.u64 %d6, [$arg3];
+	cvta.to.global.u64 %d7, %d6;
+	ld.param.u64 %d8, [$arg4];
+	cvta.to.global.u64 %d9, %d8;
+	ld.global.u64 %d10, [%d3];
+	ld.global.u64 %d11, [%d5];
+	mul.lo.s64 %d12, %d10, 0x9E3779B97F4A7C15;
+	add.s64 %d13, %d11, %d12;
+	ld.global.u64 %d14, [%d7];
+	mul.lo.s64 %d15, %d13, 0x9E3779B97F4A7C15;
+	add.s64 %d16, %d14, %d15;
+	ld.global.u64 %d17, [%d9];
+	mul.lo.s64 %d18, %d16, 0x9E3779B97F4A7C15;
+	add.s64 %d19, %d17, %d18;
+	mul.lo.s64 %d20, %d19, 0x9E3779B97F4A7C15;
+	add.s64 %d21, %d1, %d20;
+	st.global.u64 [%d3], %d21;
+}
+`,
+	},
+}
+
+func gearsc_update3_cpu(c *stub.Call) stub.Fault {
+	arg0 := int64(c.Args()[0].Word)
+	p0 := stub.Pointer(c, 1) // out
+	p1 := stub.Pointer(c, 2) // a
+	p2 := stub.Pointer(c, 3) // b
+	p3 := stub.Pointer(c, 4) // c
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			v1 := uint64(arg0)
+			{
+				v2 := int64(lo.X)
+				for {
+					v3 := *(*uint64)(unsafe.Add(p0, 0))
+					v4 := *(*uint64)(unsafe.Add(p1, 0))
+					v5 := *(*uint64)(unsafe.Add(p2, 0))
+					v6 := (v4 + (v3 * 11400714819323198485)) * 11400714819323198485
+					v7 := *(*uint64)(unsafe.Add(p3, 0))
+					v8 := (v7 + ((v5 + v6) * 11400714819323198485)) * 11400714819323198485
+					*(*uint64)(unsafe.Add(p0, 0)) = v1 + v8
+					v9 := v2 + 1
+					if v9 < int64(hi.X) {
+						v2 = v9
+					} else {
+						goto L1
+					}
+				}
+			}
+		L1:
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_block0 = stub.Kernel{
+	Name: "block0", Files: &gearscFiles, PTX: "gears_ptx/block0.ptx", Body: gearsc_block0_cpu,
+	Threads: 1, SharedBytes: 0,
+	Accesses: []stub.Access{
+		{Name: "out", Arg: 1, Rank: 0, Writes: true, OwnIndex: false, Overwrites: false},
+	},
+	Limits: []stub.Limit{
+		{Place: stub.Place{File: "updates.go", Decl: "update0", Line: 0}, Dimension: 0, Max: 1},
+		{Place: stub.Place{File: "updates.go", Decl: "update0", Line: 0}, Dimension: 1, Max: 1},
+		{Place: stub.Place{File: "updates.go", Decl: "update0", Line: 0}, Dimension: 2, Max: 1},
+	},
+	Sources: []stub.Source{
+		{File: "graph.go", Decl: "mix", Hash: 0x4fb89ac022a0695d},
+		{File: "updates.go", Decl: "block0", Hash: 0xc7f59e14c771c2de},
+		{File: "updates.go", Decl: "update0", Hash: 0xc2bfa25b8ae8901b},
+	},
+}
+
+func gearsc_block0_cpu(c *stub.Call) stub.Fault {
+	arg0 := int64(c.Args()[0].Word)
+	p0 := stub.Pointer(c, 1) // out
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			for x := int64(lo.X); x < int64(hi.X); x++ {
+				v1 := *(*uint64)(unsafe.Add(p0, 0))
+				*(*uint64)(unsafe.Add(p0, 0)) = uint64(arg0) + (v1 * 11400714819323198485)
+			}
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_block2 = stub.Kernel{
+	Name: "block2", Files: &gearscFiles, PTX: "gears_ptx/block2.ptx", Body: gearsc_block2_cpu,
+	Threads: 1, SharedBytes: 0,
+	Accesses: []stub.Access{
+		{Name: "out", Arg: 1, Rank: 0, Writes: true, OwnIndex: false, Overwrites: false},
+		{Name: "a", Arg: 2, Rank: 0, Writes: false, OwnIndex: false, Overwrites: false},
+		{Name: "b", Arg: 3, Rank: 0, Writes: false, OwnIndex: false, Overwrites: false},
+	},
+	Limits: []stub.Limit{
+		{Place: stub.Place{File: "updates.go", Decl: "update2", Line: 0}, Dimension: 0, Max: 1},
+		{Place: stub.Place{File: "updates.go", Decl: "update2", Line: 0}, Dimension: 1, Max: 1},
+		{Place: stub.Place{File: "updates.go", Decl: "update2", Line: 0}, Dimension: 2, Max: 1},
+	},
+	Sources: []stub.Source{
+		{File: "graph.go", Decl: "mix", Hash: 0x4fb89ac022a0695d},
+		{File: "updates.go", Decl: "block2", Hash: 0xc5c9b0babd4eddb8},
+		{File: "updates.go", Decl: "update2", Hash: 0x099971ecdfcc3f04},
+	},
+}
+
+func gearsc_block2_cpu(c *stub.Call) stub.Fault {
+	arg0 := int64(c.Args()[0].Word)
+	p0 := stub.Pointer(c, 1) // out
+	p1 := stub.Pointer(c, 2) // a
+	p2 := stub.Pointer(c, 3) // b
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			for x := int64(lo.X); x < int64(hi.X); x++ {
+				v1 := *(*uint64)(unsafe.Add(p0, 0))
+				v2 := *(*uint64)(unsafe.Add(p1, 0))
+				v3 := *(*uint64)(unsafe.Add(p2, 0))
+				v4 := (v2 + (v1 * 11400714819323198485)) * 11400714819323198485
+				v5 := uint64(arg0) + ((v3 + v4) * 11400714819323198485)
+				*(*uint64)(unsafe.Add(p0, 0)) = v5
+			}
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_block3 = stub.Kernel{
+	Name: "block3", Files: &gearscFiles, PTX: "gears_ptx/block3.ptx", Body: gearsc_block3_cpu,
+	Threads: 1, SharedBytes: 0,
+	Accesses: []stub.Access{
+		{Name: "out", Arg: 1, Rank: 0, Writes: true, OwnIndex: false, Overwrites: false},
+		{Name: "a", Arg: 2, Rank: 0, Writes: false, OwnIndex: false, Overwrites: false},
+		{Name: "b", Arg: 3, Rank: 0, Writes: false, OwnIndex: false, Overwrites: false},
+		{Name: "c", Arg: 4, Rank: 0, Writes: false, OwnIndex: false, Overwrites: false},
+	},
+	Limits: []stub.Limit{
+		{Place: stub.Place{File: "updates.go", Decl: "update3", Line: 1}, Dimension: 0, Max: 1},
+		{Place: stub.Place{File: "updates.go", Decl: "update3", Line: 1}, Dimension: 1, Max: 1},
+		{Place: stub.Place{File: "updates.go", Decl: "update3", Line: 1}, Dimension: 2, Max: 1},
+	},
+	Sources: []stub.Source{
+		{File: "graph.go", Decl: "mix", Hash: 0x4fb89ac022a0695d},
+		{File: "updates.go", Decl: "block3", Hash: 0x4278eeab4405e9a3},
+		{File: "updates.go", Decl: "update3", Hash: 0xe6eebe9a780f6332},
+	},
+}
+
+func gearsc_block3_cpu(c *stub.Call) stub.Fault {
+	arg0 := int64(c.Args()[0].Word)
+	p0 := stub.Pointer(c, 1) // out
+	p1 := stub.Pointer(c, 2) // a
+	p2 := stub.Pointer(c, 3) // b
+	p3 := stub.Pointer(c, 4) // c
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			for x := int64(lo.X); x < int64(hi.X); x++ {
+				v1 := *(*uint64)(unsafe.Add(p0, 0))
+				v2 := *(*uint64)(unsafe.Add(p1, 0))
+				v3 := *(*uint64)(unsafe.Add(p2, 0))
+				v4 := (v2 + (v1 * 11400714819323198485)) * 11400714819323198485
+				v5 := *(*uint64)(unsafe.Add(p3, 0))
+				v6 := (v5 + ((v3 + v4) * 11400714819323198485)) * 11400714819323198485
+				*(*uint64)(unsafe.Add(p0, 0)) = uint64(arg0) + v6
+			}
 		}
 	}
 	return stub.Fault{}

@@ -11,6 +11,7 @@ import (
 
 func TestKernelsAreCurrent(t *testing.T) {
 	stubtest.Current(t, "github.com/gogears/gogears/bench/cases", []stub.Source{
+		{File: "graph.go", Decl: "mix", Hash: 0x4fb89ac022a0695d},
 		{File: "kernels.go", Decl: "escape", Hash: 0x2b073ec9cad1550a},
 		{File: "kernels.go", Decl: "mandelbrot", Hash: 0xd01eb5e0d5bd6a75},
 		{File: "kernels.go", Decl: "restore", Hash: 0x0573709da191f966},
@@ -19,6 +20,12 @@ func TestKernelsAreCurrent(t *testing.T) {
 		{File: "kernels.go", Decl: "twice", Hash: 0x66ba1ac868aebbd6},
 		{File: "steps.go", Decl: "plus", Hash: 0xa979730ff50c7eec},
 		{File: "steps.go", Decl: "times", Hash: 0x205eda55b5d5dd89},
+		{File: "updates.go", Decl: "block0", Hash: 0xc7f59e14c771c2de},
+		{File: "updates.go", Decl: "block2", Hash: 0xc5c9b0babd4eddb8},
+		{File: "updates.go", Decl: "block3", Hash: 0x4278eeab4405e9a3},
+		{File: "updates.go", Decl: "update0", Hash: 0xc2bfa25b8ae8901b},
+		{File: "updates.go", Decl: "update2", Hash: 0x099971ecdfcc3f04},
+		{File: "updates.go", Decl: "update3", Hash: 0xe6eebe9a780f6332},
 	}...)
 	stubtest.Recompile(t)
 }

@@ -37,7 +37,7 @@ var (
 		Install: "install Debian's g++ and libfftw3-dev",
 	}
 	cuda = &harness.Program{
-		Files: []string{"cuda.cu", "device.cuh", "serve.h"}, Header: "cuda_runtime.h", Install: installCUDA,
+		Files: []string{"cuda.cu", "device.cuh", "steps.cuh", "serve.h"}, Header: "cuda_runtime.h", Install: installCUDA,
 	}
 	cudaBitonic = &harness.Program{
 		Files:  []string{"bitonic.cu", "bitonic_tiled.cuh", "device.cuh", "serve.h"},
@@ -54,7 +54,7 @@ var (
 		Files: []string{"cudagraph.cu", "device.cuh", "tasks.h", "serve.h"}, Header: "cuda_runtime.h", Install: installCUDA,
 	}
 	cudastf = &harness.Program{
-		Files:   []string{"cudastf.cu", "device.cuh", "tasks.h", "serve.h"},
+		Files:   []string{"cudastf.cu", "device.cuh", "steps.cuh", "tasks.h", "serve.h"},
 		Flags:   []string{"--extended-lambda", "--expt-relaxed-constexpr", "-lcuda"},
 		Header:  "cuda/experimental/stf.cuh",
 		Install: installCUDA + ", then " + installConda + "cccl=3.2.0 and add its include/cccl to CPATH",

@@ -69,6 +69,7 @@ func (open setup) on(shared func() (*gears.Runtime, error)) harness.Opener {
 			}
 			return result()
 		}
+		trial.Launches = func() int64 { return rt.Stats().Launches - before.Launches }
 		trial.Wait, trial.Close = s.wait, s.Close
 		return trial, err
 	}

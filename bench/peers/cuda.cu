@@ -1,5 +1,6 @@
 // CUDA C for the element-wise and stencil cases, with 16-byte accesses throughout.
 #include "device.cuh"
+#include "steps.cuh"
 
 constexpr int block = 256;
 
@@ -80,6 +81,27 @@ struct Saxpy : GpuTrial {
   Bytes result() override { return y.download(); }
 
   DeviceArray<float> x, original, y;
+};
+
+// The eight steps of cases/cpufused.go, fused by hand.
+__device__ float eight_steps(float x) {
+#pragma unroll
+  for (int s = 0; s < 4; s++) x = x * step_factor(s) + step_term(s);
+  return x;
+}
+
+__global__ void fused(float* a, size_t n) {
+  map4(a, n, [](float x) { return eight_steps(x); });
+}
+
+struct Fused : GpuTrial {
+  explicit Fused(const Job& job) : original(job.input<float>()), a(job.size) {}
+
+  void reset() override { a.copy_from(original); }
+  void start() override { fused<<<blocks(a.size(), 4 * block), block>>>(a, a.size()); }
+  Bytes result() override { return a.download(); }
+
+  DeviceArray<float> original, a;
 };
 
 __device__ float mean(float left, float right, float up, float down) { return 0.25f * (left + right + up + down); }
@@ -201,6 +223,7 @@ int main() {
       {"twice-host/cuda-pinned-overlapped/8-slabs", entry<Overlapped>(size_t(8))},
       {"twice-host/cuda-pinned-overlapped/32-slabs", entry<Overlapped>(size_t(32))},
       {"twice-host/cuda-pinned-overlapped/128-slabs", entry<Overlapped>(size_t(128))},
+      {"gpu-fused/cuda", entry<Fused>()},
       {"saxpy/cuda", entry<Saxpy>()},
       {"blackscholes/cuda", entry<BlackScholes<false>>()},
       {"blackscholes/cuda-fast-math", entry<BlackScholes<true>>()},

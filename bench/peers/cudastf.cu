@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "device.cuh"
+#include "steps.cuh"
 #include "tasks.h"
 
 namespace stf = cuda::experimental::stf;
@@ -56,4 +57,65 @@ struct StreamTasks : Trial {
   std::vector<stf::logical_data<stf::slice<uint64_t>>> cells;
 };
 
-int main() { return serve({{"gpu-tasks/cudastf", entry<StreamTasks>()}}); }
+struct Times {
+  __device__ float operator()(float x) const { return x * k; }
+  float k;
+};
+
+struct Plus {
+  __device__ float operator()(float x) const { return x + k; }
+  float k;
+};
+
+template <class F> __global__ void wide_step(float* a, size_t n, F f) { map4(a, n, f); }
+
+// Steps gives each step as a function of one index, as our side does. If wide, each is
+// instead a kernel written by hand, with 16-byte accesses.
+struct Steps : Trial {
+  Steps(const Job& job, bool wide) : wide(wide), original(job.input<float>()), memory(job.size) {
+    a = context.logical_data(stf::make_slice(memory + 0, memory.size()), stf::data_place::current_device());
+  }
+
+  ~Steps() override { context.finalize(); }
+
+  void reset() override { memory.copy_from(original); }
+
+  void start() override {
+    for (int s = 0; s < 4; s++) {
+      spawn(Times{step_factor(s)});
+      spawn(Plus{step_term(s)});
+    }
+  }
+
+  template <class F> void spawn(F f) {
+    if (wide) {
+      context.task(a.rw())->*[f](cudaStream_t stream, auto a) {
+        wide_step<<<blocks(a.size(), 4 * 256), 256, 0, stream>>>(a.data_handle(), a.size(), f);
+      };
+    } else {
+      context.parallel_for(a.shape(), a.rw())->*[f] __device__(size_t i, stf::slice<float> a) { a(i) = f(a(i)); };
+    }
+  }
+
+  void wait() override {
+    check(cudaStreamSynchronize(context.fence()));
+    check(cudaGetLastError());
+  }
+
+  Bytes result() override { return memory.download(); }
+
+  bool wide;
+  DeviceArray<float> original, memory;
+  stf::stream_ctx context;
+  stf::logical_data<stf::slice<float>> a;
+};
+
+int main() {
+  return serve({
+      {"gpu-tasks/cudastf", entry<StreamTasks>()},
+      {"gpu-kernels/cudastf", entry<StreamTasks>()},
+      {"gpu-blocks/cudastf", entry<StreamTasks>()},
+      {"gpu-fused/cudastf", entry<Steps>(false)},
+      {"gpu-fused/cudastf-wide", entry<Steps>(true)},
+  });
+}

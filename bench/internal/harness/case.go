@@ -68,8 +68,10 @@ type Trial struct {
 	Reset, Start, Wait func() error
 	// Figure gives the time to report for the last run, in place of the clock's.
 	Figure func() time.Duration
-	Result func() ([]byte, error)
-	Close  func() error
+	// Launches counts the kernel launches of the last run.
+	Launches func() int64
+	Result   func() ([]byte, error)
+	Close    func() error
 }
 
 // ours is the name of our own side.

@@ -16,11 +16,12 @@ const (
 
 // A side is us, or one mode of a peer, at one size of one case.
 type side struct {
-	name    string
-	peer    Peer
-	process *process
-	turns   []float64 // the median nanoseconds of each
-	err     error     // once set, the side does nothing more
+	name     string
+	peer     Peer
+	process  *process
+	launches int64     // in our last run
+	turns    []float64 // the median nanoseconds of each
+	err      error     // once set, the side does nothing more
 }
 
 // compare times all sides of c at one size, and reports each peer's best mode.
@@ -39,7 +40,9 @@ func (r *Runner) compare(c Case, size int, sweep bool, report func(Row)) {
 	}
 	for _, peer := range c.Peers {
 		if theirs := bestTurns(peer, sides); theirs != nil && sides[0].err == nil {
-			report(newRow(c, size, sweep, peer, sides[0].turns, theirs))
+			row := newRow(c, size, sweep, peer, sides[0].turns, theirs)
+			row.Launches = sides[0].launches
+			report(row)
 		}
 	}
 }
@@ -165,7 +168,12 @@ func (s *side) takeTurn() error {
 	return nil
 }
 
-func (s *side) check(problem Problem) error {
+func (s *side) check(problem Problem) (err error) {
+	if s.name == ours {
+		if s.launches, err = s.process.number("launches\n"); err != nil {
+			return err
+		}
+	}
 	result, err := s.process.close()
 	if err != nil {
 		return err

@@ -15,6 +15,7 @@ import (
 //
 //	open ENTRY SIZE CALLS LENGTH, then LENGTH bytes of input: sets up a trial; answers 0
 //	run: resets the trial and times it; answers the nanoseconds
+//	launches: answers how many kernels the last run launched; only our side is asked
 //	close: ends the trial; answers LENGTH, then LENGTH bytes of the last run's result
 //
 // On any failure it says why on standard error and exits.
@@ -49,12 +50,14 @@ func (p *process) open(entry string, size, calls int, input []byte) error {
 	})
 }
 
-func (p *process) run() (nanoseconds int64, err error) {
+func (p *process) run() (nanoseconds int64, err error) { return p.number("run\n") }
+
+func (p *process) number(request string) (answer int64, err error) {
 	err = p.exchange(func() (err error) {
-		nanoseconds, err = p.ask("run\n", nil)
+		answer, err = p.ask(request, nil)
 		return err
 	})
-	return nanoseconds, err
+	return answer, err
 }
 
 func (p *process) close() (result []byte, err error) {

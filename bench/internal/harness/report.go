@@ -18,6 +18,8 @@ type Row struct {
 	PeerNS float64 `json:"peer_ns"`
 	Ratio  float64 `json:"ratio"` // peer over ours: above 1, we are faster
 	Size   int     `json:"size"`
+	// Launches is how many kernels our last run launched.
+	Launches int64 `json:"launches,omitempty"`
 
 	unit            string
 	inBytes         bool
@@ -99,6 +101,9 @@ func (row Row) remarks() string {
 	}
 	if row.Ratio < 1 {
 		remarks = append(remarks, "slower")
+	}
+	if row.Launches > 0 {
+		remarks = append(remarks, fmt.Sprint("launches: ", row.Launches))
 	}
 	if row.unit != "" {
 		remarks = append(remarks, fmt.Sprintf("%.3g against %.3g million %ss/s", 1e3/row.OursNS, 1e3/row.PeerNS, row.unit))

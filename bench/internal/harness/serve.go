@@ -52,6 +52,10 @@ func serveTrial(entries map[string]Opener, requests *bufio.Reader, answers io.Wr
 	for answer := time.Duration(0); err == nil; answer, err = trial.time(calls) {
 		fmt.Fprintln(answers, answer.Nanoseconds())
 		request, err := requests.ReadString('\n')
+		if request == "launches\n" {
+			fmt.Fprintln(answers, trial.launches())
+			request, err = requests.ReadString('\n')
+		}
 		if err != nil {
 			return err
 		}
@@ -89,6 +93,13 @@ func collectIfLittered() {
 	if heap[0].Value.Uint64() > heap[1].Value.Uint64()+1<<20 {
 		runtime.GC()
 	}
+}
+
+func (t Trial) launches() int64 {
+	if t.Launches == nil {
+		return 0
+	}
+	return t.Launches()
 }
 
 func (t Trial) finish(answers io.Writer) error {
