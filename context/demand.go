@@ -27,7 +27,7 @@ func (c *Context) Demanded() bool {
 // A goroutine that waits for the scope spawns no more, though some may be on their way.
 func (c *Context) Last(launched int) bool {
 	s := c.scope
-	return c.parent != nil || s.wakeAt.Load() != math.MaxInt64 && s.spawned.Load()-s.settled.Load() <= int64(launched)
+	return c.parent != nil || s.cancelled() || s.wakeAt.Load() != math.MaxInt64 && s.spawned.Load()-s.settled.Load() <= int64(launched)
 }
 
 // Discarded reports whether what writer leaves in m is released, with nothing but

@@ -2,53 +2,15 @@ package cudaworker_test
 
 import (
 	"errors"
-	"fmt"
-	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
 
+	kernels "github.com/gogears/gogears/cudaworker/internal/testkernels"
 	"github.com/gogears/gogears/gears"
+	"github.com/gogears/gogears/internal/cuda"
 	"github.com/gogears/gogears/internal/simcuda"
-	"github.com/gogears/gogears/worker"
 )
-
-// These tests give the worker a kernel with the calling convention of generated
-// code, which may fail without harming the device.
-
-const sumInputs = worker.Producers + 2
-
-var (
-	errAsked  = errors.New("failed as asked")
-	sumKernel = func() *gears.Kernel {
-		params := make([]string, 2+sumInputs+worker.HiddenParams)
-		for i := range params {
-			params[i] = fmt.Sprint(".param .u64 p", i)
-		}
-		k := gears.PTX("sum.ptx", ".version 7.0\n.target sm_75\n.address_size 64\n.entry sum("+strings.Join(params, ",")+") { ret; }").Kernel("sum")
-		k.Generated = &worker.Generated{Fault: func(worker.FaultRecord) error { return errAsked }}
-		return k
-	}()
-)
-
-// sum stores 1 plus the sum of its inputs, or fails if its second argument says so.
-func sum(k *simcuda.Launch) {
-	const word = 2 + sumInputs + 6
-	failed := simcuda.Param[uint64](k, 1) != 0
-	for after := word + 2; after < word+2+worker.Producers; after++ {
-		failed = failed || simcuda.Param[uint64](k, after) != 0 && simcuda.Read[uint32](k, after, 1)[0] != 0
-	}
-	if failed {
-		simcuda.Write[uint32](k, word, 1)[0] = 1
-		simcuda.Write[worker.FaultRecord](k, word+1, 1)[0].Site = 1
-		return
-	}
-	total := int32(1)
-	for i := range sumInputs {
-		total += simcuda.Read[int32](k, 2+i, 1)[0]
-	}
-	simcuda.Write[int32](k, 0, 1)[0] = total
-}
 
 type sumCell struct {
 	data   array
@@ -74,19 +36,20 @@ func spawnSum(t *rapid.T, r *rig, cells []sumCell) (skipped, failed bool) {
 		r.Go(add(out.data, gears.NewArray[int32](r, 1), 0).Iterate(0))
 		return false, false
 	default:
-		args, total := []gears.Arg{out.data.Out(), gears.Scalar(kind / 9)}, int32(1)
-		for range sumInputs {
+		var inputs [6]array
+		total := int32(1)
+		for i := range inputs {
 			in := cell()
-			args, total, skipped = append(args, in.data.In()), total+in.value, skipped || in.failed
+			inputs[i], total, skipped = in.data, total+in.value, skipped || in.failed
 		}
-		r.Go(sumKernel.With(args...).Iterate(1))
+		r.Go(kernels.SumGear(kind == 9, inputs, out.data).Iterate(1))
 		out.value, out.failed = total, skipped || kind == 9
 		return skipped, !skipped && kind == 9
 	}
 }
 
 func TestAKernelThatFailsLateFailsExactlyItsConsumers(t *testing.T) {
-	r, sim := simulated(t, simcuda.Config{Kernels: map[string]simcuda.Kernel{"sum": sum}})
+	r, sim := simulated(t, simcuda.Config{}, func(s *cuda.Settings) { s.Eager = true })
 	rapid.Check(t, func(t *rapid.T) {
 		cells := make([]sumCell, rapid.IntRange(1, 20).Draw(t, "cells"))
 		for i := range cells {
@@ -102,7 +65,7 @@ func TestAKernelThatFailsLateFailsExactlyItsConsumers(t *testing.T) {
 			}
 		}
 		for i, c := range cells {
-			if got, err := c.data.Get(r.ctx); errors.Is(err, errAsked) != c.failed || !c.failed && (err != nil || got[0] != c.value) {
+			if got, err := c.data.Get(r.ctx); errors.Is(err, gears.ErrPanic) != c.failed || !c.failed && (err != nil || got[0] != c.value) {
 				t.Fatalf("cell %d is %v, %v; want %+v", i, got, err, c)
 			}
 			c.data.Release()
@@ -119,6 +82,6 @@ func TestAKernelThatFailsLateFailsExactlyItsConsumers(t *testing.T) {
 
 func TestAGeneratedKernelNeedsAnIterator(t *testing.T) {
 	r, _ := simulated(t, simcuda.Config{})
-	r.Go(sumKernel.With())
-	r.wantErr(r.Wait(r.ctx), gears.ErrInvalid, `"sum"`, "add Iterate")
+	r.Go(kernels.StepGear(1, gears.NewArray[int32](r, 1)))
+	r.wantErr(r.Wait(r.ctx), gears.ErrInvalid, `"Step"`, "add Iterate")
 }

@@ -24,10 +24,22 @@ type rig struct {
 
 func newRig(tb testing.TB, options ...cudaworker.Option) *rig {
 	tb.Helper()
-	rt, err := gears.New(cudaworker.Required(options...), gears.WithCPUs(4))
 	if len(options) == 0 {
-		gputest.Need(tb, err)
+		return realRig(tb)
 	}
+	rt, err := gears.New(cudaworker.Required(options...), gears.WithCPUs(4))
+	return rigOf(tb, rt, err)
+}
+
+func realRig(tb testing.TB, options ...cudaworker.Option) *rig {
+	tb.Helper()
+	rt, err := gears.New(cudaworker.Required(options...), gears.WithCPUs(4))
+	gputest.Need(tb, err)
+	return rigOf(tb, rt, nil)
+}
+
+func rigOf(tb testing.TB, rt *gears.Runtime, err error) *rig {
+	tb.Helper()
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	r := &rig{tb, rt, ctx}
 	r.must(err)
@@ -42,14 +54,14 @@ func newRig(tb testing.TB, options ...cudaworker.Option) *rig {
 }
 
 // simulated returns a rig whose use of the driver is checked when the test ends.
-func simulated(t *testing.T, config simcuda.Config) (*rig, *simcuda.Device) {
+func simulated(t *testing.T, config simcuda.Config, options ...cudaworker.Option) (*rig, *simcuda.Device) {
 	t.Helper()
 	special := config.Kernels
 	config.Kernels = maps.Clone(twins)
 	maps.Copy(config.Kernels, special)
 	sim := simcuda.New(config)
 	t.Cleanup(func() { checkDriver(t, sim) })
-	return newRig(t, sim.Option()), sim
+	return newRig(t, append(options, sim.Option())...), sim
 }
 
 func checkDriver(t *testing.T, sim *simcuda.Device) {

@@ -62,9 +62,12 @@ func (l *loop) company(m *member) *stream {
 	if s.small && m.geometry.tiny() {
 		return s
 	}
-	if n := len(s.window.members); n > 0 {
-		last := &s.window.members[n-1]
-		if m.small() && last.function == m.function || m.fuses && last.fuses && alike(last.gear, f.gear) {
+	members := s.window.members
+	if last := len(members) - 1; last >= 0 && m.fuses && members[last].fuses && alike(members[last].gear, f.gear) {
+		return s
+	}
+	for i := len(members) - 1; i >= 0 && m.small(); i-- {
+		if members[i].function == m.function {
 			return s
 		}
 	}
@@ -104,7 +107,7 @@ func (l *loop) due(w *window) bool {
 	switch {
 	case len(w.members) == 0:
 		return false
-	case l.Err() != nil || w.members[len(w.members)-1].gear.Last(l.flights.airborne):
+	case l.Err() != nil || l.preparing.scarce || w.members[len(w.members)-1].gear.Last(l.flights.airborne):
 		return true
 	}
 	for i := range w.members {

@@ -52,6 +52,7 @@ type Device struct {
 	paused    int
 
 	calls      map[string]int
+	sources    []string
 	failures   []failure
 	violations []error
 }

@@ -45,10 +45,18 @@ func (d *Device) LoadModule(source string) (handle cuda.Module, err error) {
 			return d.violate(cuda.InvalidPTX, "the PTX is not plain ASCII")
 		}
 		handle = cuda.Module(d.handle())
+		d.sources = append(d.sources, source)
 		d.modules[handle] = &module{m, map[string]cuda.Function{}}
 		return nil
 	})
 	return handle, err
+}
+
+// Sources lists the modules that have been loaded, in order.
+func (d *Device) Sources() []string {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return slices.Clone(d.sources)
 }
 
 // UnloadModule ends the module's functions too.
