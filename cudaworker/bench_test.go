@@ -4,7 +4,10 @@ import (
 	"fmt"
 	"testing"
 
+	kernels "github.com/gogears/gogears/cudaworker/internal/testkernels"
 	"github.com/gogears/gogears/gears"
+	"github.com/gogears/gogears/internal/cuda"
+	"github.com/gogears/gogears/internal/simcuda"
 )
 
 // These are for profiling. The figures in the docs come from the bench module.
@@ -48,5 +51,52 @@ func BenchmarkLaunchAndWait(b *testing.B) {
 	for b.Loop() {
 		r.Go(step)
 		r.must(a.Wait(r.ctx))
+	}
+}
+
+// inert is a driver whose kernels take no time, and do nothing.
+type inert struct{ cuda.Driver }
+
+func (inert) Launch(*cuda.Launch) error                    { return nil }
+func (inert) UpdateChain(*cuda.Chain, []cuda.Launch) error { return nil }
+func (inert) LaunchChain(*cuda.Chain, cuda.Stream) error   { return nil }
+func (inert) RecordEvent(cuda.Event, cuda.Stream) error    { return nil }
+func (inert) WaitEvent(cuda.Stream, cuda.Event) error      { return nil }
+func (inert) QueryEvent(cuda.Event) (bool, error)          { return true, nil }
+
+// BenchmarkHost times the host's part in a tiny Go kernel, and needs no GPU.
+func BenchmarkHost(b *testing.B) {
+	const width = 64
+	for _, graph := range []struct {
+		name  string
+		cells func(id int) (out, left, middle, right int)
+	}{
+		{"chain", func(int) (int, int, int, int) { return 0, 0, 0, 0 }},
+		{"independent", func(id int) (int, int, int, int) { return id % 1024, id % 1024, id % 1024, id % 1024 }},
+		{"stencil", func(id int) (int, int, int, int) {
+			x, other := id%width, (id/width+1)%2*width
+			return width - other + x, other + max(x-1, 0), other + x, other + min(x+1, width-1)
+		}},
+	} {
+		b.Run(graph.name, func(b *testing.B) {
+			r := newRig(b, func(s *cuda.Settings) {
+				s.Load = func() (cuda.Driver, error) { return inert{simcuda.New(simcuda.Config{})}, nil }
+			})
+			var cells [1024]*gears.Value[int32]
+			for i := range cells {
+				cells[i] = gears.NewValue(r, int32(0))
+			}
+			run := func(n int) int64 {
+				return r.launches(func() {
+					for id := range n {
+						out, left, middle, right := graph.cells(id)
+						r.Go(kernels.MixGear(cells[out], cells[left], cells[middle], cells[right]).Iterate(1))
+					}
+				})
+			}
+			run(1 << 15)
+			b.ResetTimer()
+			b.ReportMetric(float64(b.N)/float64(run(b.N)), "gears/launch")
+		})
 	}
 }

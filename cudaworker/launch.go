@@ -119,6 +119,9 @@ func (fs *faults) appendWords(words []uint64, f *flight) []uint64 {
 // appendHidden adds the parameters that follow the gear's own.
 func (l *loop) appendHidden(words []uint64, f *flight, fn *function, g *geometry, first, size [3]int) []uint64 {
 	switch {
+	case f.kernel.Generated != nil && !f.uncertain:
+		// With no failure word, a replayed launch is the same to the last bit.
+		words = append(g.appendRange(words, [3]int{}, first, size), make([]uint64, 2+worker.Producers)...)
 	case f.kernel.Generated != nil:
 		words = l.launcher.faults.appendWords(g.appendRange(words, [3]int{}, first, size), f)
 	case fn.entry.Sliced:

@@ -44,10 +44,10 @@ type updates struct {
 
 // tasks spawns a Go kernel of one index for each task, on resident cells.
 func (u updates) tasks(s *trialScope, _ int, input []byte) (harness.Trial, error) {
-	tasks := harness.Values[task](input)
-	values := cellGears(s, tasks)
+	g := newCellGraph(s, input)
+	tasks, values := g.tasks, g.values
 	return composedIn(s, harness.Trial{
-		Reset: func() error { resetCells(s, values); return nil },
+		Reset: func() error { g.numberOnGPU(s); return nil },
 		Start: func() error {
 			for id := range tasks {
 				switch t := &tasks[id]; t.ins {

@@ -44,6 +44,11 @@ func Sum(i gears.Index, fail bool, in [6][]int32, out []int32) {
 	out[i.X] = 1 + in[0][i.X] + in[1][i.X] + in[2][i.X] + in[3][i.X] + in[4][i.X] + in[5][i.X]
 }
 
+// Mix updates one value from three.
+//
+//gears:kernel
+func Mix(_ gears.Index, out, a, b, c *int32) { *out = 7**out + 5**a + 3**b + *c }
+
 // Weigh takes 40 words of parameters.
 //
 //gears:kernel

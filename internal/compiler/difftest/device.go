@@ -3,10 +3,12 @@ package difftest
 import (
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/gogears/gogears/cudaworker"
 	"github.com/gogears/gogears/gears"
 	"github.com/gogears/gogears/gears/stub"
+	"github.com/gogears/gogears/internal/cuda"
 	"github.com/gogears/gogears/internal/gputest"
 	"github.com/gogears/gogears/internal/simcuda"
 )
@@ -14,11 +16,13 @@ import (
 // The runtimes are shared, which saves each test the start of a GPU.
 var (
 	cpuRuntime = sync.OnceValues(func() (*gears.Runtime, error) { return gears.New() })
-	gpuRuntime = sync.OnceValues(func() (*gears.Runtime, error) { return gears.New(cudaworker.Required()) })
+	gpuRuntime = sync.OnceValues(func() (*gears.Runtime, error) { return gears.New(cudaworker.Required(eager)) })
 
 	simulated        = simcuda.New(simcuda.Config{})
-	simulatedRuntime = sync.OnceValues(func() (*gears.Runtime, error) { return gears.New(cudaworker.Required(simulated.Option())) })
+	simulatedRuntime = sync.OnceValues(func() (*gears.Runtime, error) { return gears.New(cudaworker.Required(simulated.Option(), eager)) })
 )
+
+func eager(s *cuda.Settings) { s.Eager, s.Linger = true, time.Second }
 
 // EachCPU runs test with no GPU, once for each kind of CPU code that this machine can run.
 // The choice holds for the whole process, so the test must not be parallel.

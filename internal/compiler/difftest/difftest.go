@@ -16,7 +16,8 @@ import (
 // Run compares a kernel with its stub, over extent indices or blocks of x, on
 // random input and an output that starts random. If the function panics, the gear
 // must fail. The outcome, which Run reports, is otherwise the same bits. The
-// arrays are [Fenced] at one end and then at the other.
+// arrays are [Fenced] at one end and then at the other. A GPU then runs two gears,
+// which it fuses if it can and otherwise batches.
 func Run[I gears.Index | gears.Block, A, B any](t *testing.T, kernel func(I, []A, []B, int),
 	stub func(*gears.Array[A], *gears.Array[B], int) gears.Gear, extent, inputs, outputs, n int,
 ) (panicked bool) {
@@ -28,16 +29,28 @@ func Run[I gears.Index | gears.Block, A, B any](t *testing.T, kernel func(I, []A
 			kernel(I(gears.Index{X: x}), in, want, n)
 		}
 	})
+	check := func(t *testing.T, out *gears.Array[B]) {
+		t.Helper()
+		got, err := out.Take(t.Context())
+		if cause != nil && !errors.Is(err, gears.ErrPanic) || cause == nil && err != nil {
+			t.Fatalf("n = %d: the gear gave %v, and the function %v", n, err, cause)
+		}
+		if cause == nil {
+			Equal(t, got, want)
+		}
+	}
 	EachDevice(t, func(t *testing.T, s *gears.Scope, device gears.Device) {
 		for _, atEnd := range []bool{false, true} {
-			out := Fenced(t, s, start, atEnd)
-			s.Go(stub(Fenced(t, s, in, atEnd), out, n).Iterate(extent).On(device))
-			got, err := out.Take(t.Context())
-			if cause != nil && !errors.Is(err, gears.ErrPanic) || cause == nil && err != nil {
-				t.Fatalf("n = %d: the gear gave %v, and the function %v", n, err, cause)
+			input, outs := Fenced(t, s, in, atEnd), []*gears.Array[B]{Fenced(t, s, start, atEnd)}
+			if atEnd && device == gears.GPU {
+				outs = append(outs, Fenced(t, s, start, atEnd))
 			}
-			if cause == nil {
-				Equal(t, got, want)
+			for _, out := range outs {
+				s.Go(stub(input, out, n).Iterate(extent).On(device))
+			}
+			_ = s.Wait(t.Context()) // each output has its error
+			for _, out := range outs {
+				check(t, out)
 			}
 		}
 	})
