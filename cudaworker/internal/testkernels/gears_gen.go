@@ -128,6 +128,24 @@ func gearscBind_Sum(gearscArgs *[15]gears.Arg, fail bool, in [6]*gears.Array[int
 
 var _ func(i gears.Index, fail bool, in [6][]int32, out []int32) = Sum // if this does not build, run go generate
 
+// MixGear returns a gear that runs Mix for each index of its iterator.
+func MixGear(out *gears.Value[int32], a *gears.Value[int32], b *gears.Value[int32], c *gears.Value[int32]) gears.Gear {
+	return gearscBind_Mix(new([4]gears.Arg), out, a, b, c)
+}
+
+//go:noinline
+func gearscBind_Mix(gearscArgs *[4]gears.Arg, out *gears.Value[int32], a *gears.Value[int32], b *gears.Value[int32], c *gears.Value[int32]) gears.Gear {
+	*gearscArgs = [4]gears.Arg{
+		out.InOut(),
+		a.InOut(),
+		b.InOut(),
+		c.InOut(),
+	}
+	return gearsc_Mix.Gear(gearscArgs[:])
+}
+
+var _ func(_ gears.Index, out *int32, a *int32, b *int32, c *int32) = Mix // if this does not build, run go generate
+
 // WeighGear returns a gear that runs Weigh for each index of its iterator.
 func WeighGear(weights [40]int64, a *gears.Array[int32]) gears.Gear {
 	return gearscBind_Weigh(new([42]gears.Arg), weights, a)
@@ -839,6 +857,89 @@ func gearsc_Sum_cpu(c *stub.Call) stub.Fault {
 					v10 := v2 + 1
 					if v10 < int64(hi.X) {
 						v2 = v10
+					} else {
+						goto L1
+					}
+				}
+			}
+		L1:
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_Mix = stub.Kernel{
+	Name: "Mix", Files: &gearscFiles, PTX: "gears_ptx/Mix.ptx", Body: gearsc_Mix_cpu,
+	PerThread: 1,
+	Accesses: []stub.Access{
+		{Name: "out", Arg: 0, Rank: 0, Writes: true, OwnIndex: false, Overwrites: false},
+		{Name: "a", Arg: 1, Rank: 0, Writes: false, OwnIndex: false, Overwrites: false},
+		{Name: "b", Arg: 2, Rank: 0, Writes: false, OwnIndex: false, Overwrites: false},
+		{Name: "c", Arg: 3, Rank: 0, Writes: false, OwnIndex: false, Overwrites: false},
+	},
+	Limits: []stub.Limit{
+		{Place: stub.Place{File: "kernels.go", Decl: "Mix", Line: 0}, Dimension: 0, Max: 1},
+		{Place: stub.Place{File: "kernels.go", Decl: "Mix", Line: 0}, Dimension: 1, Max: 1},
+		{Place: stub.Place{File: "kernels.go", Decl: "Mix", Line: 0}, Dimension: 2, Max: 1},
+	},
+	Sources: []stub.Source{
+		{File: "kernels.go", Decl: "Mix", Hash: 0xdc0b2ff4a3c8efa5},
+	},
+	Fragment: &stub.Fragment{
+		Instructions: 11, Fails: false, Loops: false, Scalars: []int(nil),
+		Data: []stub.Operand{
+			{Arg: 0, InMemory: true},
+			{Arg: 1, InMemory: true},
+			{Arg: 2, InMemory: true},
+			{Arg: 3, InMemory: true},
+		},
+		Body: `{
+	.reg .pred %p<1>;
+	.reg .b32 %r<11>;
+	.reg .b64 %d<9>;
+	ld.param.u64 %d1, [$arg0];
+	cvta.to.global.u64 %d2, %d1;
+	ld.param.u64 %d3, [$arg1];
+	cvta.to.global.u64 %d4, %d3;
+	ld.param.u64 %d5, [$arg2];
+	cvta.to.global.u64 %d6, %d5;
+	ld.param.u64 %d7, [$arg3];
+	cvta.to.global.u64 %d8, %d7;
+	ld.global.s32 %r1, [%d2];
+	mul.lo.s32 %r2, %r1, 7;
+	ld.global.s32 %r3, [%d4];
+	mul.lo.s32 %r4, %r3, 5;
+	add.s32 %r5, %r2, %r4;
+	ld.global.s32 %r6, [%d6];
+	mul.lo.s32 %r7, %r6, 3;
+	add.s32 %r8, %r5, %r7;
+	ld.global.s32 %r9, [%d8];
+	add.s32 %r10, %r8, %r9;
+	st.global.s32 [%d2], %r10;
+}
+`,
+	},
+}
+
+func gearsc_Mix_cpu(c *stub.Call) stub.Fault {
+	p0 := stub.Pointer(c, 0) // out
+	p1 := stub.Pointer(c, 1) // a
+	p2 := stub.Pointer(c, 2) // b
+	p3 := stub.Pointer(c, 3) // c
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			{
+				v1 := int64(lo.X)
+				for {
+					v2 := *(*int32)(unsafe.Add(p0, 0))
+					v3 := *(*int32)(unsafe.Add(p1, 0))
+					v4 := *(*int32)(unsafe.Add(p2, 0))
+					v5 := *(*int32)(unsafe.Add(p3, 0))
+					*(*int32)(unsafe.Add(p0, 0)) = (((v2 * 7) + (v3 * 5)) + (v4 * 3)) + v5
+					v6 := v1 + 1
+					if v6 < int64(hi.X) {
+						v1 = v6
 					} else {
 						goto L1
 					}

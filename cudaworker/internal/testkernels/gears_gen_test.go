@@ -17,6 +17,7 @@ func TestKernelsAreCurrent(t *testing.T) {
 		{File: "kernels.go", Decl: "Layer", Hash: 0x6b6d570fc4a436fb},
 		{File: "kernels.go", Decl: "Measure", Hash: 0x4b9abb24518caa23},
 		{File: "kernels.go", Decl: "Mirror", Hash: 0xe8e6f1173f78335a},
+		{File: "kernels.go", Decl: "Mix", Hash: 0xdc0b2ff4a3c8efa5},
 		{File: "kernels.go", Decl: "Move", Hash: 0xdbb6bc4f5796fcb3},
 		{File: "kernels.go", Decl: "Offset", Hash: 0x39881a1110c6ae75},
 		{File: "kernels.go", Decl: "Particle", Hash: 0x8c381e07d223d818},
