@@ -23,7 +23,7 @@ func (call *Call) running() *Context {
 }
 
 // Origin is where data gears created by the body belong.
-func (call *Call) Origin() Origin { return Origin{call.running().scope, call} }
+func (call *Call) Origin() Origin { return Origin{Scope: call.running().scope, Call: call} }
 
 // Context is done when the gear's scope is cancelled or closed.
 func (call *Call) Context() stdcontext.Context { return call.running().scope.ctx }

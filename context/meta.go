@@ -48,14 +48,18 @@ func (m *Meta) needLedger() *ledger {
 }
 
 // An Origin is where a data gear is created: in a scope, and perhaps inside a
-// running gear.
+// running gear or a recorded stretch.
 type Origin struct {
-	Scope *Scope
-	Call  *Call
+	Scope    *Scope
+	Call     *Call
+	Recorder *Recorder
 }
 
 // Go spawns a gear there.
 func (o Origin) Go(g Gear) Task {
+	if o.Recorder != nil {
+		return o.Recorder.Go(g)
+	}
 	if o.Call != nil {
 		return o.Call.Go(g)
 	}
@@ -66,6 +70,8 @@ func (m *Meta) init(o Origin, elem reflect.Type, n int) {
 	m.scope, m.elem, m.len = o.Scope, elem, n
 	if o.Call != nil {
 		o.Call.adopt(m)
+	} else if r := o.Recorder; r != nil && !r.through {
+		r.tape.once = true // each run needs new data gears
 	}
 }
 

@@ -57,8 +57,8 @@ func (tr *trail) end() {
 func newPlan(t *Tape) *Plan {
 	p := &Plan{steps: make([]step, len(t.records)), uses: make([]use, len(t.accesses))}
 	slots := map[*Meta]int32{}
-	trails := map[int32]*trail{}
-	var edges []plannedEdge
+	var trails []trail // by slot
+	edges := make([]plannedEdge, 0, len(t.accesses))
 	for i, rec := range t.records {
 		s, first := &p.steps[i], len(edges)
 		s.uses, s.number, s.last = p.uses[rec.from:rec.to], int32(i), i == len(t.records)-1
@@ -66,20 +66,16 @@ func newPlan(t *Tape) *Plan {
 			slot, known := slots[a.Meta]
 			if !known {
 				slot = int32(len(slots))
-				slots[a.Meta] = slot
-			}
-			if trails[slot] == nil {
-				trails[slot] = new(trail)
+				slots[a.Meta], trails = slot, append(trails, trail{})
 			}
 			s.uses[j] = use{slot: slot, writes: a.Mode.Writes(), ends: t.releases(i)}
 			edges = trails[slot].add(edges, s.number, int32(j), &s.uses[j])
 		}
 		s.edges = edges[first:len(edges):len(edges)]
 		if (i+1)%legLength == 0 || s.last {
-			for _, tr := range trails {
-				tr.end()
+			for _, u := range p.uses[t.records[i-i%legLength].from:rec.to] {
+				trails[u.slot].end()
 			}
-			clear(trails)
 		}
 	}
 	p.slots = len(slots)

@@ -101,13 +101,8 @@ func (r *Recorder) interrupt() {
 	r.spawn()
 }
 
-// Origin is where the stretch's data gears belong. Each run needs new ones.
-func (r *Recorder) Origin() Origin {
-	if !r.through {
-		r.tape.once = true
-	}
-	return Origin{Scope: r.tape.scope}
-}
+// Origin is where the stretch's data gears belong.
+func (r *Recorder) Origin() Origin { return Origin{Scope: r.tape.scope, Recorder: r} }
 
 // Go takes down a gear.
 func (r *Recorder) Go(g Gear) Task {

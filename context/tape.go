@@ -42,6 +42,10 @@ type leg struct {
 }
 
 func (t *Tape) add(rec record, accesses []Access) {
+	// Doubling copies a long tape less often than append would.
+	if len(t.records) == cap(t.records) {
+		t.records, t.accesses = slices.Grow(t.records, len(t.records)), slices.Grow(t.accesses, len(t.accesses))
+	}
 	rec.from = int32(len(t.accesses))
 	for _, a := range accesses {
 		t.accesses = append(t.accesses, a)

@@ -15,7 +15,7 @@ type addition struct {
 
 var additions = gears.Record(func(o gears.Owner, a addition) {
 	for range a.times {
-		o.Go(add(a.to, a.to, a.k))
+		gears.Go(o, add(a.to, a.to, a.k))
 	}
 })
 

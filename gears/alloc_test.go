@@ -28,3 +28,23 @@ func TestRefillingSpawningAndReadingAllocateNothing(t *testing.T) {
 		t.Fatalf("%v allocations a round, and a total of %d", allocations, buffer[0])
 	}
 }
+
+func TestAReplayAllocatesNothing(t *testing.T) {
+	rt, ctx := start(t)
+	v := gears.NewValue(rt, 0)
+	recording := gears.Record(func(o gears.Owner, n int) {
+		gears.Go(o, add(v, n))
+		gears.Go(o, add(v, n).Iterate(1))
+	})
+	round := func() {
+		recording.Replay(rt, 3)
+		must(t, rt.Wait(ctx))
+	}
+	for range 1000 {
+		round()
+	}
+	if allocations := testing.AllocsPerRun(1000, round); allocations > 0 {
+		t.Fatalf("%v allocations a round", allocations)
+	}
+	wantValue(t, ctx, v, 6*2001)
+}

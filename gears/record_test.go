@@ -31,7 +31,7 @@ func TestAReplayIsSpawningAgain(t *testing.T) {
 		recording := gears.Record(func(o gears.Owner, w with) {
 			calls++
 			for i := range length {
-				o.Go(mix(w.cells[i*i%5], w.cells[i/3%5], w.k+i))
+				gears.Go(o, mix(w.cells[i*i%5], w.cells[i/3%5], w.k+i))
 			}
 		})
 		var cells [5]counter
@@ -67,7 +67,7 @@ func TestZerosOfEitherSignAreDifferentParameters(t *testing.T) {
 	rt, ctx := start(t)
 	negative := gears.NewValue(rt, false)
 	recording := gears.Record(func(o gears.Owner, x float64) {
-		o.Go(gears.Func("sign", func(c *gears.Context) error { *negative.Write(c) = math.Signbit(x); return nil }, negative.Out()))
+		gears.Go(o, gears.Func("sign", func(c *gears.Context) error { *negative.Write(c) = math.Signbit(x); return nil }, negative.Out()))
 	})
 	recording.Replay(rt, 0)
 	recording.Replay(rt, math.Copysign(0, -1))
@@ -78,7 +78,7 @@ func TestZerosOfEitherSignAreDifferentParameters(t *testing.T) {
 func TestAStretchThatDoesMoreThanSpawn(t *testing.T) {
 	rt, ctx := start(t)
 	other, _ := start(t)
-	inner := gears.Record(func(o gears.Owner, v counter) { o.Go(mix(v, v, 2)) })
+	inner := gears.Record(func(o gears.Owner, v counter) { gears.Go(o, mix(v, v, 2)) })
 	for name, second := range map[string]func(gears.Owner, counter){
 		"captures the runtime": func(_ gears.Owner, v counter) { rt.Go(mix(v, v, 2)) },
 		"replays":              func(o gears.Owner, v counter) { inner.Replay(o, v) },
@@ -92,20 +92,20 @@ func TestAStretchThatDoesMoreThanSpawn(t *testing.T) {
 			two := gears.NewValue(other, 0)
 			other.Go(add(two, 2))
 			wantValue(t, ctx, two, 2)
-			o.Go(mix(v, v, 2))
+			gears.Go(o, mix(v, v, 2))
 		},
 		"has a temporary": func(o gears.Owner, v counter) {
 			sum := gears.NewValue(o, 2)
-			o.Go(gears.Func("add", func(c *gears.Context) error { *sum.Write(c) += v.Read(c); return nil }, sum.InOut(), v.In()))
-			o.Go(mix(v, sum, 0))
+			gears.Go(o, gears.Func("add", func(c *gears.Context) error { *sum.Write(c) += v.Read(c); return nil }, sum.InOut(), v.In()))
+			gears.Go(o, mix(v, sum, 0))
 			sum.Release()
 		},
 	} {
 		v, want := gears.NewValue(rt, 0), 0
 		recording := gears.Record(func(o gears.Owner, _ struct{}) {
-			first := o.Go(mix(v, v, 1))
+			first := gears.Go(o, mix(v, v, 1))
 			second(o, v)
-			o.Go(mix(v, v, 3).After(first))
+			gears.Go(o, mix(v, v, 3).After(first))
 		})
 		for i := range 9 {
 			if want = (want*32 + 1 + i%3) % 1_000_003; i%3 == 0 {
@@ -123,11 +123,11 @@ func TestAReplayedGearFailsAlone(t *testing.T) {
 		divisor, quotient, copied, runs := gears.NewValue(rt, 1), gears.NewValue(rt, 0), gears.NewValue(rt, 0), gears.NewValue(rt, 0)
 		recording := gears.Record(func(o gears.Owner, _ struct{}) {
 			for range 2000 {
-				o.Go(add(runs, 1))
+				gears.Go(o, add(runs, 1))
 			}
-			o.Go(gears.Func("divide", func(c *gears.Context) error { *quotient.Write(c) = 6 / divisor.Read(c); return nil }, quotient.Out(), divisor.In()))
-			o.Go(assign(copied, quotient))
-			o.Go(add(runs, 1))
+			gears.Go(o, gears.Func("divide", func(c *gears.Context) error { *quotient.Write(c) = 6 / divisor.Read(c); return nil }, quotient.Out(), divisor.In()))
+			gears.Go(o, assign(copied, quotient))
+			gears.Go(o, add(runs, 1))
 		})
 		for i, d := range []int{2, 0, 3} {
 			must(t, divisor.Set(ctx, d))
@@ -149,10 +149,10 @@ func TestABlockedGearOfAReplayHoldsUpNoOther(t *testing.T) {
 	v, meeting := gears.NewValue(rt, 0), make(chan struct{})
 	recording := gears.Record(func(o gears.Owner, _ struct{}) {
 		for range 3000 {
-			o.Go(add(v, 1))
+			gears.Go(o, add(v, 1))
 		}
-		o.Go(gears.Func("receive", func(*gears.Context) error { <-meeting; return nil }))
-		o.Go(gears.Func("send", func(*gears.Context) error { meeting <- struct{}{}; return nil }))
+		gears.Go(o, gears.Func("receive", func(*gears.Context) error { <-meeting; return nil }))
+		gears.Go(o, gears.Func("send", func(*gears.Context) error { meeting <- struct{}{}; return nil }))
 	})
 	for range 5 {
 		recording.Replay(rt, struct{}{})
@@ -168,7 +168,7 @@ func TestAfterInAReplay(t *testing.T) {
 	recording := gears.Record(func(o gears.Owner, _ struct{}) {
 		var last gears.Task
 		for i := range 5000 {
-			last = o.Go(gears.Func("note", func(*gears.Context) error { order = append(order, i); return nil }).After(last))
+			last = gears.Go(o, gears.Func("note", func(*gears.Context) error { order = append(order, i); return nil }).After(last))
 		}
 		leaked = last
 	})
@@ -188,7 +188,7 @@ func TestARecordingServesManyScopesAtOnce(t *testing.T) {
 	one := gears.NewValue(rt, 1)
 	recording := gears.Record(func(o gears.Owner, v counter) {
 		for range 100 {
-			o.Go(gears.Func("add", func(c *gears.Context) error { *v.Write(c) += one.Read(c); return nil }, v.InOut(), one.In()))
+			gears.Go(o, gears.Func("add", func(c *gears.Context) error { *v.Write(c) += one.Read(c); return nil }, v.InOut(), one.In()))
 		}
 	})
 	var clients sync.WaitGroup
@@ -214,7 +214,7 @@ func TestAReplayIsRefusedAsItsGearsWouldBe(t *testing.T) {
 	other, _ := start(t)
 	recording := gears.Record(func(o gears.Owner, v counter) {
 		for range 4 {
-			o.Go(add(v, 1))
+			gears.Go(o, add(v, 1))
 		}
 	})
 	foreign, released := gears.NewValue(other, 0), gears.NewValue(rt, 0)

@@ -12,8 +12,8 @@ var eightSteps = [...]struct{ factor, term float32 }{{2, 3}, {0.5, -7}, {3, 1}, 
 
 func spawnEightSteps(o gears.Owner, a *gears.Array[float32]) {
 	for _, step := range eightSteps {
-		o.Go(timesGear(step.factor, a).Iterate(a.Len()))
-		o.Go(plusGear(step.term, a).Iterate(a.Len()))
+		gears.Go(o, timesGear(step.factor, a).Iterate(a.Len()))
+		gears.Go(o, plusGear(step.term, a).Iterate(a.Len()))
 	}
 }
 

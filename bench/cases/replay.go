@@ -22,11 +22,12 @@ func newCellGraph(o gears.Owner, input []byte) *cellGraph {
 func replayedTasks(s *trialScope, _ int, input []byte) (harness.Trial, error) {
 	g := newCellGraph(s, input)
 	recording := gears.Record(func(o gears.Owner, g *cellGraph) {
+		var room [4]gears.Arg
 		for id := range g.tasks {
-			o.Go(gears.Func("update", func(c *gears.Context) error {
+			gears.Go(o, gears.Func("update", func(c *gears.Context) error {
 				g.update(c, id)
 				return nil
-			}, g.tasks[id].accesses(nil, g.values)...))
+			}, g.tasks[id].accesses(room[:0], g.values)...))
 		}
 	})
 	return harness.Trial{
@@ -50,7 +51,7 @@ func replayedForeignTasks(s *trialScope, _ int, input []byte) (harness.Trial, er
 	g := newCellGraph(s, input)
 	recording := gears.Record(func(o gears.Owner, g *cellGraph) {
 		for id, t := range g.tasks {
-			o.Go(updateKernels[t.ins].With(g.foreignArgs(nil, id)...))
+			gears.Go(o, updateKernels[t.ins].With(g.foreignArgs(nil, id)...))
 		}
 	})
 	return settledIn(s, harness.Trial{

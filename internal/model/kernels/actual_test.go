@@ -22,10 +22,10 @@ func (p program) spawn(o gears.Owner, d *data, c call, after ...gears.Task) {
 	var g gears.Gear
 	switch c.Kernel {
 	case "reverse":
-		o.Go(gears.Func(c.Kernel, func(body *gears.Context) error { slices.Reverse(out.Write(body)); return nil }, out.InOut()))
+		gears.Go(o, gears.Func(c.Kernel, func(body *gears.Context) error { slices.Reverse(out.Write(body)); return nil }, out.InOut()))
 		return
 	case "nested":
-		o.Go(gears.Func(c.Kernel, func(body *gears.Context) error {
+		gears.Go(o, gears.Func(c.Kernel, func(body *gears.Context) error {
 			body.Go(scaleGear(c.K, out).Iterate(p.len()).On(c.Pin))
 			body.Go(scaleGear(c.K+1, out).Iterate(p.len()).On(c.Pin))
 			return nil
@@ -33,8 +33,8 @@ func (p program) spawn(o gears.Owner, d *data, c call, after ...gears.Task) {
 		return
 	case "temporary":
 		zeros := gears.NewArray[uint32](o, p.len())
-		o.Go(scaleGear(c.K, zeros).Iterate(p.len()).On(c.Pin))
-		o.Go(addGear(zeros, out, out).Iterate(p.len()).On(c.Pin))
+		gears.Go(o, scaleGear(c.K, zeros).Iterate(p.len()).On(c.Pin))
+		gears.Go(o, addGear(zeros, out, out).Iterate(p.len()).On(c.Pin))
 		o.Release(zeros)
 		return
 	case "scale":
@@ -68,7 +68,7 @@ func (p program) spawn(o gears.Owner, d *data, c call, after ...gears.Task) {
 	if g = g.Iterate(extent.X, extent.Y).On(c.Pin); after != nil {
 		g = g.After(after...)
 	}
-	o.Go(g)
+	gears.Go(o, g)
 }
 
 // parameters are what a recorded stretch is given.
