@@ -71,8 +71,8 @@ func BenchmarkHost(b *testing.B) {
 		name  string
 		cells func(id int) (out, left, middle, right int)
 	}{
-		{"chain", func(int) (int, int, int, int) { return 0, 0, 0, 0 }},
-		{"independent", func(id int) (int, int, int, int) { return id % 1024, id % 1024, id % 1024, id % 1024 }},
+		{"chain", func(int) (int, int, int, int) { return 0, 1, 1, 1 }},
+		{"independent", func(id int) (int, int, int, int) { return 1 + id%1023, 0, 0, 0 }},
 		{"stencil", func(id int) (int, int, int, int) {
 			x, other := id%width, (id/width+1)%2*width
 			return width - other + x, other + max(x-1, 0), other + x, other + min(x+1, width-1)
