@@ -31,7 +31,7 @@ type Context struct {
 	// blockers counts the parked Contexts and unwritten data gears that this
 	// one awaits directly. Guarded by Graph.linking, as are mark and causes.
 	blockers int32
-	mark     uint64 // the id of the last successor linked, to skip repeated edges
+	mark     uint64 // the last successor linked and its list, to skip repeated edges
 	// onEnd and onLaunch are lists of *edge: the successors to release when this
 	// Context has ended, and those on its own device, for which its launch is
 	// enough. Releasing swaps in closedList.

@@ -129,12 +129,15 @@ func (l *linker) access(c *Context, a Access, o *order) {
 // after adds an edge from p to c, on account of the access a if there is one.
 func (l *linker) after(c *Context, from ref, a Access) {
 	p := from.c
-	if p == nil || p.id != from.id || p.mark == c.id && c.device == nil {
+	if p == nil || p.id != from.id {
 		return
 	}
-	list := &p.onEnd
+	list, mark := &p.onEnd, 2*c.id
 	if c.device != nil && p.device == c.device && a.Meta != nil && a.Mode&counted == 0 {
-		list = &p.onLaunch
+		list, mark = &p.onLaunch, mark+1
+	}
+	if p.mark == mark {
+		return
 	}
 	if p.id >= l.firstID {
 		c.edges = append(c.edges, edge{c, (*edge)(*list)})
@@ -145,7 +148,7 @@ func (l *linker) after(c *Context, from ref, a Access) {
 		}
 		l.shared = true
 	}
-	p.mark = c.id
+	p.mark = mark
 	l.edges++
 	if p.blockers > 0 {
 		c.blockedBy(cause{from, a.Meta})

@@ -261,8 +261,8 @@ func holdsPointers(t reflect.Type) bool {
 	case reflect.Array:
 		return t.Len() > 0 && holdsPointers(t.Elem())
 	case reflect.Struct:
-		for field := range t.Fields() {
-			if holdsPointers(field.Type) {
+		for i := range t.NumField() { //nolint:modernize // an iterator would allocate on every call
+			if holdsPointers(t.Field(i).Type) {
 				return true
 			}
 		}

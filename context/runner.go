@@ -13,6 +13,8 @@ type Runner struct {
 	// Ready receives the Contexts that have become ready for a CPU worker, the
 	// most urgent last. A CPU worker takes them; any other owner calls Flush.
 	Ready []*Context
+	// Own, if set, stands in for Submit on the runner of the device itself.
+	Own func(*Context)
 
 	graph  *Graph
 	nest   nest
@@ -169,8 +171,11 @@ func (r *Runner) drain() {
 				r.end(c)
 				continue
 			}
-			c.scope.active.Add(1)
-			c.device.Submit(c)
+			if c.scope.active.Add(1); r.Own != nil {
+				r.Own(c)
+			} else {
+				c.device.Submit(c)
+			}
 		}
 	}
 }

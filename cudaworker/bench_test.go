@@ -86,17 +86,17 @@ func BenchmarkHost(b *testing.B) {
 			for i := range cells {
 				cells[i] = gears.NewValue(r, int32(0))
 			}
-			run := func(n int) int64 {
-				return r.launches(func() {
-					for id := range n {
-						out, left, middle, right := graph.cells(id)
-						r.Go(kernels.MixGear(cells[out], cells[left], cells[middle], cells[right]).Iterate(1))
-					}
-				})
+			var launches int64
+			for _, n := range []int{1 << 15, b.N} {
+				b.ResetTimer()
+				launches = r.Stats().Launches
+				for id := range n {
+					out, left, middle, right := graph.cells(id)
+					r.Go(kernels.MixGear(cells[out], cells[left], cells[middle], cells[right]).Iterate(1))
+				}
+				r.must(r.Wait(r.ctx))
 			}
-			run(1 << 15)
-			b.ResetTimer()
-			b.ReportMetric(float64(b.N)/float64(run(b.N)), "gears/launch")
+			b.ReportMetric(float64(b.N)/float64(r.Stats().Launches-launches), "gears/launch")
 		})
 	}
 }

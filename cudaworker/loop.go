@@ -70,6 +70,10 @@ func (l *loop) init(d *device, settings cuda.Settings) {
 
 func (l *loop) start(r *context.Runner) {
 	l.runner = r
+	r.Own = func(c *context.Context) {
+		l.unfinished.Add(1)
+		l.ready.push(job{gear: c, rank: c.Rank()})
+	}
 	go l.run()
 }
 

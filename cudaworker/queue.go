@@ -22,26 +22,26 @@ type queue []job
 
 func (q *queue) push(j job) {
 	*q = append(*q, j)
-	heap := *q
-	for at := len(heap) - 1; at > 0 && heap[at].rank < heap[(at-1)/2].rank; at = (at - 1) / 2 {
-		heap[at], heap[(at-1)/2] = heap[(at-1)/2], heap[at]
+	heap, at := *q, len(*q)-1
+	for ; at > 0 && j.rank < heap[(at-1)/2].rank; at = (at - 1) / 2 {
+		heap[at] = heap[(at-1)/2]
 	}
+	heap[at] = j
 }
 
 func (q *queue) pop() job {
-	heap := *q
+	heap, at := *q, 0
 	first, last := heap[0], len(heap)-1
-	heap[0], heap[last] = heap[last], job{}
-	heap = heap[:last]
-	for at, child := 0, 1; child < last; at, child = child, 2*child+1 {
+	for child := 1; child < last; at, child = child, 2*child+1 {
 		if child+1 < last && heap[child+1].rank < heap[child].rank {
 			child++
 		}
-		if heap[at].rank <= heap[child].rank {
+		if heap[last].rank <= heap[child].rank {
 			break
 		}
-		heap[at], heap[child] = heap[child], heap[at]
+		heap[at] = heap[child]
 	}
-	*q = heap
+	heap[at] = heap[last]
+	heap[last], *q = job{}, heap[:last]
 	return first
 }

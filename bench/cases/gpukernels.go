@@ -16,11 +16,11 @@ func gpuKernelCases() (cases []harness.Case) {
 		c := gpuCase(harness.Case{
 			Name: "gpu/kernels/" + graph.name, Work: "gpu-kernels", Unit: "task",
 			Sizes: []int{1 << 14}, Sweep: []int{10, 1009},
-			Problem: graph.problem, Ours: onGPU(updates{update0Gear, update2Gear, update3Gear}.tasks),
+			Problem: graph.problem, Ours: onGPU(tinyKernel(spawnIndex).tasks),
 			Peers: []harness.Peer{{Name: "cudastf", Target: 4, Program: cudastf}},
 		})
 		blocks := listed(c, "unfusable")
-		blocks.Work, blocks.Ours = "gpu-blocks", onGPU(updates{block0Gear, block2Gear, block3Gear}.tasks)
+		blocks.Work, blocks.Ours = "gpu-blocks", onGPU(tinyKernel(spawnBlock).tasks)
 		cases = append(cases, c, blocks)
 	}
 	return append(cases, gpuCase(harness.Case{
@@ -35,33 +35,42 @@ func gpuKernelCases() (cases []harness.Case) {
 	}))
 }
 
-// updates are the stubs for tasks with no, two and three inputs.
-type updates struct {
-	none  func(uint64, cell) gears.Gear
-	two   func(uint64, cell, cell, cell) gears.Gear
-	three func(uint64, cell, cell, cell, cell) gears.Gear
+// A tinyKernel spawns a Go kernel of one index or block for a task.
+type tinyKernel func(s *gears.Scope, id uint64, t *task, v []cell)
+
+func spawnIndex(s *gears.Scope, id uint64, t *task, v []cell) {
+	switch t.ins {
+	case 0:
+		s.Go(update0Gear(id, v[t.out]).Iterate(1))
+	case 2:
+		s.Go(update2Gear(id, v[t.out], v[t.in[0]], v[t.in[1]]).Iterate(1))
+	default:
+		s.Go(update3Gear(id, v[t.out], v[t.in[0]], v[t.in[1]], v[t.in[2]]).Iterate(1))
+	}
 }
 
-// tasks spawns a Go kernel of one index for each task, on resident cells.
-func (u updates) tasks(s *trialScope, _ int, input []byte) (harness.Trial, error) {
+func spawnBlock(s *gears.Scope, id uint64, t *task, v []cell) {
+	switch t.ins {
+	case 0:
+		s.Go(block0Gear(id, v[t.out]).Iterate(1))
+	case 2:
+		s.Go(block2Gear(id, v[t.out], v[t.in[0]], v[t.in[1]]).Iterate(1))
+	default:
+		s.Go(block3Gear(id, v[t.out], v[t.in[0]], v[t.in[1]], v[t.in[2]]).Iterate(1))
+	}
+}
+
+func (spawn tinyKernel) tasks(s *trialScope, _ int, input []byte) (harness.Trial, error) {
 	g := newCellGraph(s, input)
-	tasks, values := g.tasks, g.values
 	return composedIn(s, harness.Trial{
 		Reset: func() error { g.numberOnGPU(s); return nil },
 		Start: func() error {
-			for id := range tasks {
-				switch t := &tasks[id]; t.ins {
-				case 0:
-					s.Go(u.none(uint64(id), values[t.out]).Iterate(1))
-				case 2:
-					s.Go(u.two(uint64(id), values[t.out], values[t.in[0]], values[t.in[1]]).Iterate(1))
-				default:
-					s.Go(u.three(uint64(id), values[t.out], values[t.in[0]], values[t.in[1]], values[t.in[2]]).Iterate(1))
-				}
+			for id := range g.tasks {
+				spawn(s.Scope, uint64(id), &g.tasks[id], g.values)
 			}
 			return nil
 		},
-		Result: func() ([]byte, error) { return cellBytes(values) },
+		Result: func() ([]byte, error) { return cellBytes(g.values) },
 	})
 }
 
