@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/gogears/gogears/context"
 	"github.com/gogears/gogears/gears"
 )
 
@@ -50,6 +51,9 @@ func capLevel(name string) error {
 // SetLevel makes the whole process use the best of its Levels that is at most
 // l, from the next chunk on. It is for tests and benchmarks.
 func SetLevel(l Level) (previous Level) { return Level(level.Swap(uint32(min(l, bestLevel())))) }
+
+// Corner is a corner of a chunk.
+type Corner = context.Index
 
 // A VectorBody is a CPU body for the levels above Portable.
 type VectorBody func(*Call, Level) Fault

@@ -30,6 +30,7 @@ func (p *Package) Explain() string {
 			fmt.Fprintf(&text, "%s: a GPU thread covers %d of x\n", in.title, in.perThread)
 		}
 		fmt.Fprintf(&text, "\tfuses on a GPU: %s\n", in.explainFusion())
+		text.WriteString(p.explainVectors(in))
 		for _, b := range in.gpu.Buffers() {
 			fmt.Fprintf(&text, "\t%s: %s; %s\n", b.Name, in.describe(b), widths(in.gpu, b))
 		}

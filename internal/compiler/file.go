@@ -17,6 +17,7 @@ type file struct {
 	strings.Builder
 	pkg     *types.Package
 	imports map[string]string // names, by path
+	build   string            // a build constraint, with the blank lines around it
 	hidden  map[string]bool   // names that a stub's type parameters take
 }
 
@@ -62,5 +63,5 @@ func (f *file) bytes() ([]byte, error) {
 		}
 		groups[group] += fmt.Sprintf("%s %q\n", name, importPath)
 	}
-	return format.Source(fmt.Appendf(nil, "%s\npackage %s\n\nimport (\n%s\n%s)\n\n%s", source.Header, f.pkg.Name(), groups[0], groups[1], f))
+	return format.Source(fmt.Appendf(nil, "%s%s\npackage %s\n\nimport (\n%s\n%s)\n\n%s", source.Header, f.build, f.pkg.Name(), groups[0], groups[1], f))
 }

@@ -53,6 +53,9 @@ func (p *Package) generate() (err error) {
 	if p.Files[goFile], err = g.bytes(); err != nil {
 		return err
 	}
+	if err := g.vectorFiles(); err != nil {
+		return err
+	}
 	p.Files[testFile], err = g.test(reached)
 	return err
 }

@@ -37,6 +37,7 @@ type instance struct {
 	sites     ir.Sites
 	ptx       string
 	fusion    fusion
+	vectors   vectors
 }
 
 func (in *instance) compile(program *source.Program, k *source.Kernel) (err error) {
@@ -62,8 +63,10 @@ func (in *instance) compile(program *source.Program, k *source.Kernel) (err erro
 		}
 	}
 	in.ptx = ptxgen.Module(in.gpu, ptxgen.Options{PerThread: in.perThread, Resident: k.Resident, Accesses: in.accesses, Sites: &in.sites})
-	in.fusion, err = in.prepareFusion()
-	return err
+	if in.fusion, err = in.prepareFusion(); err != nil {
+		return err
+	}
+	return in.vectorise()
 }
 
 func checkMemory(k *ir.Kernel) error {

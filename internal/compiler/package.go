@@ -19,9 +19,11 @@ import (
 
 // The generated files of a package.
 const (
-	goFile   = "gears_gen.go"
-	testFile = "gears_gen_test.go"
-	ptxDir   = "gears_ptx"
+	goFile       = "gears_gen.go"
+	testFile     = "gears_gen_test.go"
+	ptxDir       = "gears_ptx"
+	vectorFile   = "gears_gen_amd64.go"
+	assemblyFile = "gears_gen_amd64.s"
 )
 
 // Package is the compiled kernels of one package.
@@ -131,7 +133,9 @@ func (p *Package) Stale() ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	names = append(names, filepath.Join(p.Dir, goFile), filepath.Join(p.Dir, testFile))
+	for _, name := range []string{goFile, testFile, vectorFile, assemblyFile} {
+		names = append(names, filepath.Join(p.Dir, name))
+	}
 	for name := range p.Files {
 		names = append(names, filepath.Join(p.Dir, name))
 	}

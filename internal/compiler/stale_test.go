@@ -101,8 +101,8 @@ func TestGeneratingRepairsAndCleansUp(t *testing.T) {
 	m.write(goFile, m.read(goFile)+"<<<<<<< a merge gone wrong")
 	m.write("main.go", strings.ReplaceAll(userProgram, "scale", "renamed"))
 	m.write(ptxDir+"/mine.ptx", "// written by hand")
-	if names := stale(); len(names) != 4 {
-		t.Errorf("want both Go files and both modules to be stale, got %v", names)
+	if names := stale(); len(names) != 6 {
+		t.Errorf("want the three Go files, the assembly and both modules to be stale, got %v", names)
 	}
 	m.generate()
 	left, _ := os.ReadDir(filepath.Join(m.dir, ptxDir))

@@ -126,7 +126,7 @@ func (b *Builder) intern(op Op, t Type, args ...*Value) *Value {
 	case op == Select:
 		known = b.knownIf(args[1], args[0], true).Join(b.knownIf(args[2], args[0], false))
 	case args[0].Type.Integer():
-		known = infer(op, t, b.Known(args[0]), b.Known(args[len(args)-1]))
+		known = Infer(op, t, b.Known(args[0]), b.Known(args[len(args)-1]))
 	}
 	v := b.emit(Value{Op: op, Type: t, Args: slices.Clone(args), Known: known})
 	b.remember(k, v)

@@ -130,8 +130,8 @@ func wrapped(t Type, s span, ones uint64) Known {
 	return Known{s.lo, s.hi, uint64(t.Wrap(int64(ones)))}.tighten()
 }
 
-// infer describes the integer result of an operation on integers.
-func infer(op Op, t Type, x, y Known) Known {
+// Infer describes the integer result of an operation on integers.
+func Infer(op Op, t Type, x, y Known) Known {
 	anything := span{overflow: true}
 	switch op {
 	case Add:

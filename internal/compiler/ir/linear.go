@@ -145,7 +145,7 @@ func (b *Builder) linearValue(op Op, x, y *Value, l Linear) *Value {
 	if v := b.values[key]; v != nil && v.linear.Const == l.Const && slices.Equal(v.linear.Terms, l.Terms) {
 		return v
 	}
-	known := infer(op, t, b.Known(x), b.Known(y)).Meet(wrapped(t, b.spanOf(l), ^uint64(0)))
+	known := Infer(op, t, b.Known(x), b.Known(y)).Meet(wrapped(t, b.spanOf(l), ^uint64(0)))
 	v := b.emit(Value{Op: op, Type: t, Args: []*Value{x, y}, Known: known, linear: &l})
 	b.remember(key, v)
 	return v

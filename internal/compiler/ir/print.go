@@ -89,7 +89,7 @@ func (p *printer) name(v *Value) string {
 	case v.Op == Param:
 		return fmt.Sprint("arg", v.Imm)
 	case v.Op == Index:
-		return "index." + [...]string{"x", "y", "z", "end", "lane", "lanes"}[v.Imm]
+		return "index." + [...]string{"x", "y", "z", "end", "lane", "lanes", "endy", "endz"}[v.Imm]
 	}
 	if p.numbers[v] == 0 {
 		p.numbers[v] = len(p.numbers) + 1
