@@ -26,7 +26,7 @@ func (call *Call) running() *Context {
 func (call *Call) Origin() Origin { return Origin{Scope: call.running().scope, Call: call} }
 
 // Context is done when the gear's scope is cancelled or closed.
-func (call *Call) Context() stdcontext.Context { return call.running().scope.ctx }
+func (call *Call) Context() stdcontext.Context { return call.running().scope.context() }
 
 // Chunk is the box of indices that this call covers.
 func (call *Call) Chunk() (lo, hi Index) {

@@ -48,26 +48,21 @@ func (s *Scope) close() error {
 	for _, r := range residences {
 		r.free()
 	}
-	if s.parent != nil {
-		if s.detach != nil {
-			s.detach()
-		}
-		s.parent.mu.Lock()
-		delete(s.parent.inner, s)
-		s.parent.mu.Unlock()
+	s.listing.remove()
+	if err := s.takeFailures(s.untold); err != nil {
+		errs = append(errs, err)
 	}
-	return errors.Join(append(errs, s.takeFailures(s.untold))...)
+	return errors.Join(errs...)
 }
 
 // shut cancels s and all inside it, refuses what is new, and returns the scopes
 // directly inside.
 func (s *Scope) shut() (inner []*Scope) {
-	s.ending.Store(true)
-	s.cancel(ErrClosed)
+	s.end()
 	s.mu.Lock()
 	s.closed.Store(true)
-	inner = slices.AppendSeq(inner, maps.Keys(s.inner))
 	s.mu.Unlock()
+	inner = s.inner.list()
 	s.wake()
 	for _, scope := range inner {
 		scope.shut()
@@ -79,7 +74,7 @@ func (s *Scope) shut() (inner []*Scope) {
 func (s *Scope) still() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.settled.Load() == s.spawned.Load() && s.visits == 0 && len(s.inner) == 0 && !s.everParked.Load()
+	return s.settled.Load() == s.spawned.Load() && s.visits == 0 && !s.everParked.Load()
 }
 
 func (s *Scope) deactivate() {
@@ -92,11 +87,12 @@ func (s *Scope) deactivate() {
 // any more. Gears that wait for another scope's stay in the graph, to be skipped
 // when their turn comes.
 func (s *Scope) awaitStill() {
-	if s.still() {
+	if s.still() && len(s.inner.list()) == 0 {
 		return
 	}
 	w := s.graph.newWaiter()
 	defer w.done()
+	s.publish()
 	s.withdrawParked(w)
 	s.listen(w)
 	defer s.ignore(w)

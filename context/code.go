@@ -49,9 +49,10 @@ type Rare struct {
 
 // A Task names one spawn. The zero Task names none.
 type Task struct {
-	graph  *Graph
-	parent uint64 // the id of the gear that spawned it; 0 from outside
-	id     uint64
+	graph   *Graph
+	private *Scope // the scope, if that was private
+	parent  uint64 // the id of the gear that spawned it; 0 from outside
+	id      uint64
 }
 
 // plain reports whether a name, a body and accesses are the whole gear.

@@ -44,6 +44,7 @@ type Context struct {
 
 	role     role
 	detailed bool
+	private  bool  // it had its turn from its scope's queue
 	gotos    uint8 // how many continuations led to this one, up to manyGotos
 	// pending counts the children that have not ended, or the continuation
 	// once that has been let go.
@@ -104,7 +105,7 @@ func (c *Context) clear() {
 
 // reset readies a new or cleared Context for another spawn.
 func (c *Context) reset(id uint64, s *Scope, as role) {
-	c.id, c.scope, c.role, c.gotos = id, s, as, 0
+	c.id, c.scope, c.role, c.gotos, c.private = id, s, as, 0, false
 	c.onEnd = nil
 	if c.doomedBy != nil {
 		c.doomedBy = nil
@@ -121,8 +122,8 @@ func (c *Context) Name() string { return c.name }
 // Accesses are the data gears that the gear holds, each once.
 func (c *Context) Accesses() []Access { return c.accesses }
 
-// Nested reports whether a gear spawned this one.
-func (c *Context) Nested() bool { return c.parent != nil }
+// Streamed reports whether the gear came through the intake.
+func (c *Context) Streamed() bool { return c.parent == nil && c.id > lastPrivateID }
 
 const manyGotos = 16
 

@@ -19,6 +19,6 @@
 // Edges order gears. Which memory holds a value is a separate matter, kept in
 // coherence.go.
 //
-// Locks are taken in this order: Graph.linking, Graph.intake.mu, a residence's
-// mu, Scope.mu.
+// Locks are taken in this order: Graph.linking, Graph.intake.mu or a private
+// scope's, a residence's mu, Scope.mu.
 package context

@@ -13,8 +13,8 @@ func (g *Graph) Residents(p Place, c *Context) iter.Seq[func() error] {
 	return func(yield func(func() error) bool) {
 		for scopes := []*Scope{g.root}; len(scopes) > 0; scopes = scopes[1:] {
 			s := scopes[0]
+			scopes = append(scopes, s.inner.list()...)
 			s.mu.Lock()
-			scopes = slices.AppendSeq(scopes, maps.Keys(s.inner))
 			residences := slices.Collect(maps.Keys(s.residences))
 			s.mu.Unlock()
 			for _, r := range residences {

@@ -72,7 +72,7 @@ func (r *Runner) beginExpress(limit int) (records []record, accesses []Access, i
 	}
 	defer g.linking.Unlock()
 	n := min(limit, int(g.intake.spawned.Load()-out.linked))
-	if n == 0 || e.lent != nil || g.obtained != g.retired.Load() {
+	if n == 0 || !g.empty() {
 		return nil, nil, 0
 	}
 	if records, accesses = out.pending(n); len(records) == 0 {
@@ -95,13 +95,26 @@ func (r *Runner) beginExpress(limit int) (records []record, accesses []Access, i
 	return records, accesses, id
 }
 
+// empty reports whether all that has left the intake has ended. The caller holds
+// g.linking.
+func (g *Graph) empty() bool {
+	w := g.wave.Load()
+	return g.express.lent == nil && g.obtained == g.retired.Load() && (w == nil || !w.open.Load())
+}
+
 // board fills c from a record, and reports whether nothing is in its way. It
 // borrows the segment's accesses, in which a data gear may stand twice.
 func (c *Context) board(id uint64, rec *record, accesses []Access) bool {
 	c.id, c.scope, c.name, c.body = id, rec.scope, rec.name, rec.body
 	c.accesses = accesses[rec.from:rec.to]
+	return c.unhindered()
+}
+
+// unhindered reports whether a plain gear whose turn has come simply runs.
+func (c *Context) unhindered() bool {
 	for i := range c.accesses {
-		if m := c.accesses[i].Meta; m.failure.Load() != nil || m.scope != c.scope && !m.scope.encloses(c.scope) {
+		a := &c.accesses[i]
+		if m := a.Meta; m.failure.Load() != nil || m.scope != c.scope && !m.scope.encloses(c.scope) || m.lent.Load() && a.Mode.Writes() {
 			return false
 		}
 	}
@@ -164,10 +177,17 @@ func (g *Graph) revoke() {
 	c := e.gears[id%2]
 	e.gears[id%2] = nil
 	g.pass(id)
+	g.takeIn(c)
+}
+
+// takeIn makes a gear that has started part of the graph.
+func (g *Graph) takeIn(c *Context) {
 	g.obtained++
 	g.recent.add(c)
 	for _, a := range c.accesses {
-		// All that came before it has ended.
-		a.Meta.outerOrder().note(c, a.Mode)
+		// All that it conflicts with and came before it has ended.
+		o := a.Meta.outerOrder()
+		o.unwritten = o.unwritten && !a.Mode.Writes()
+		o.note(c, a.Mode)
 	}
 }

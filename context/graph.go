@@ -15,7 +15,10 @@ type CPUs interface {
 	// Submit hands over ready Contexts, the most urgent last. It does not
 	// block or keep the slice.
 	Submit([]*Context)
-	// Notify says that the intake has something for [Runner.Link].
+	// SubmitOne hands over one.
+	SubmitOne(*Context)
+	// Notify says that the intake has something for [Runner.Link], or that a
+	// scope is [Scope.Queued].
 	Notify()
 }
 
@@ -44,6 +47,9 @@ type Graph struct {
 	root     *Scope
 	log      zerolog.Logger
 
+	wave     atomic.Pointer[wave] // made when first needed
+	nextWave atomic.Uint64        // the id before which none is to begin
+
 	intake intake
 
 	// linking guards the fields below it, every Meta's order, and parking.
@@ -56,12 +62,15 @@ type Graph struct {
 	obtained uint64 // Contexts spawned from outside that have been linked
 	express  express
 
-	_        cacheLine
-	retired  atomic.Uint64 // those of obtained that have ended; it lags behind
-	returned returned
-	waiters  sync.Pool
-	spinning atomic.Bool // a waiter is polling instead of sleeping
-	counters counters
+	_          cacheLine
+	retired    atomic.Uint64 // those of obtained that have ended; it lags behind
+	returned   returned
+	waiters    sync.Pool
+	spinning   atomic.Bool // a waiter is polling instead of sleeping
+	counters   counters
+	_          cacheLine
+	privateIDs atomic.Uint64
+	_          cacheLine
 }
 
 type cacheLine [64]byte
@@ -71,7 +80,9 @@ func NewGraph(ctx stdcontext.Context, log zerolog.Logger) *Graph {
 	g := &Graph{log: log, memories: []Memory{nil}}
 	g.recent.ring = make([]ref, BatchSize)
 	g.intake.tail = new(segment)
-	g.outlet.head = g.intake.tail
+	g.outlet.head, g.outlet.linked = g.intake.tail, lastPrivateID
+	g.intake.spawned.Store(lastPrivateID)
+	g.intake.taken.Store(lastPrivateID)
 	g.root = newScope(ctx, g, nil)
 	return g
 }
@@ -123,13 +134,17 @@ func (r *returned) put(contexts []*Context) {
 // obtain returns the Context of the next outside spawn. The caller holds
 // g.linking.
 func (g *Graph) obtain(r *Runner, s *Scope, as role) *Context {
+	g.outlet.linked++
+	return g.obtainAs(r, g.outlet.linked, s, as)
+}
+
+func (g *Graph) obtainAs(r *Runner, id uint64, s *Scope, as role) *Context {
 	c := pop(&r.spent)
 	if c == nil {
 		c = g.obtainSpare()
 	}
-	g.outlet.linked++
 	g.obtained++
-	c.reset(g.outlet.linked, s, as)
+	c.reset(id, s, as)
 	return c
 }
 
@@ -158,6 +173,7 @@ func pop(stack *[]*Context) *Context {
 // link gives an outside spawn its edges. The caller holds g.linking.
 func (g *Graph) link(c *Context, after []Task) {
 	l := &g.linker
+	g.makeWay(c, after)
 	if c.role == gearRole {
 		g.recent.add(c)
 	}

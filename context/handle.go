@@ -210,7 +210,7 @@ func (s *Scope) watch() {
 	}
 	s.watching = true
 	s.everParked.Store(true)
-	stdcontext.AfterFunc(s.ctx, func() {
+	stdcontext.AfterFunc(s.context(), func() {
 		w := s.graph.newWaiter()
 		s.withdrawParked(w)
 		w.done()

@@ -88,6 +88,11 @@ func newSegment(used cursor) *segment {
 func (s *Scope) Go(gear Gear) Task {
 	g, code, args := s.graph, gear.orNoCode(), gear.args
 	interruptRecorder()
+	if s.private.open.Load() {
+		if t, ok := s.goPrivately(Gear{code, args}); ok {
+			return t
+		}
+	}
 	in := &g.intake
 	in.mu.Lock()
 	if s.spawned.Load() >= s.limit {
@@ -142,6 +147,7 @@ func (s *Scope) goNow(gear Gear) Task {
 // beginDirect returns a Context that comes after everything in the intake. The
 // caller is left holding g.linking.
 func (g *Graph) beginDirect(r *Runner, s *Scope, as role) *Context {
+	s.publish()
 	g.linking.Lock()
 	g.intake.mu.Lock()
 	last := g.intake.spawned.Add(1) - 1
@@ -171,6 +177,7 @@ func (g *Graph) linkRecords(r *Runner, last uint64) {
 	g.revoke()
 	out := &g.outlet
 	g.linker.firstID = out.linked + 1
+	g.breakWave(r)
 	for out.linked < last {
 		if l := out.leg(); l != nil {
 			g.linkStep(r, l, l.from+out.inLeg)

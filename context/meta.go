@@ -29,6 +29,7 @@ type Meta struct {
 	// blank is set while the value is all zeros and nobody has written it, so
 	// that any memory can have it without a transfer.
 	blank release.Bool
+	lent  atomic.Bool // private scopes may read it
 	array bool
 }
 

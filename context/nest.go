@@ -140,6 +140,9 @@ func (r *Runner) conclude(c *Context, o *offspring, f *Failure) {
 		r.End(c)
 		return
 	}
+	if c.private {
+		c.scope.publish() // free workers watch only a gear's body
+	}
 	// No child can end before this returns, as they go no further than r.
 	holder, waits := c.holder(), len(o.children)
 	if c != holder || waits == 0 {
@@ -236,7 +239,7 @@ func (call *Call) orderAfter(c *Context, t Task) {
 func (call *Call) Go(g Gear) Task {
 	c := call.descendant(g, gearRole)
 	call.runner.left.children = append(call.runner.left.children, c)
-	return Task{c.scope.graph, c.parent.id, c.id}
+	return Task{graph: c.scope.graph, parent: c.parent.id, id: c.id}
 }
 
 // Goto names the continuation.

@@ -126,7 +126,7 @@ func (r *Recorder) Go(g Gear) Task {
 	t.add(rec, c.accesses)
 	c.clear()
 	c.scope = t.scope
-	return Task{t.scope.graph, t.tag, uint64(len(t.records) - 1)}
+	return Task{graph: t.scope.graph, parent: t.tag, id: uint64(len(t.records) - 1)}
 }
 
 // Release takes down the release of a data gear.

@@ -90,7 +90,9 @@ func (r *Runner) Run(c *Context) {
 		r.End(c)
 		return
 	}
-	r.Started()
+	if r.Started(); c.private {
+		r.beginPrivately(c)
+	}
 	r.lo, r.hi = Index{}, Index{1, 1, 1}
 	r.finish(c, r.callBody(c))
 }
@@ -149,6 +151,10 @@ func (r *Runner) Recover(value any) (iterated *Context) {
 	}
 	if r.expressing {
 		r.graph.endExpress(r, false)
+	}
+	if r.rider.wave != nil {
+		r.dismount()
+		r.LeaveWave()
 	}
 	if loop := c.Loop(); loop != nil {
 		loop.gather(r, f)

@@ -37,8 +37,11 @@ type Runner struct {
 
 	expressGears [2]*Context
 	expressing   bool
+	rider        rider
 
 	started release.Int64
+	_       cacheLine
+	serving atomic.Pointer[Scope]
 	_       cacheLine
 }
 
@@ -106,6 +109,9 @@ func (r *Runner) End(c *Context) {
 
 func (r *Runner) end(c *Context) {
 	for c != nil {
+		if c.private && r.endPrivately(c) {
+			return
+		}
 		if c.device != nil {
 			r.releaseList(c, &c.onLaunch)
 			c.scope.deactivate()
@@ -144,6 +150,9 @@ func (r *Runner) retire(c *Context) {
 	}
 	r.retired++
 	c.clear()
+	if c.id <= lastPrivateID {
+		return // it came from another pool, to which refs keep it from going back
+	}
 	r.spent = append(r.spent, c)
 	if len(r.spent) >= 2*BatchSize {
 		r.graph.returned.put(r.spent[BatchSize:])
@@ -201,6 +210,9 @@ func (r *Runner) Settle() {
 	if r.retired > 0 {
 		r.graph.retired.Add(r.retired)
 		r.retired = 0
+	}
+	if r.serving.Load() != nil {
+		r.serving.Store(nil)
 	}
 	if r.ended > 0 {
 		r.scope.settle(r.ended)

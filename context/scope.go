@@ -14,78 +14,69 @@ import (
 
 // A Scope owns some gears and data gears. Its gears use only data of its own or
 // of an enclosing scope, so once they have ended its data can go.
+//
+// Spawners write spawned, and workers settled. The fields that a stream of gears
+// leaves alone keep those two on cache lines of their own.
 type Scope struct {
 	graph  *Graph
 	parent *Scope
-	ctx    stdcontext.Context
-	cancel stdcontext.CancelCauseFunc
-	detach func() bool // stops following the parent's cancellation
-	mortal bool        // something other than Close can cancel it
-	ending atomic.Bool // Close is about to cancel it
+	life
 	closed atomic.Bool
 	// flooded is set when it has been cancelled and back-pressure has had to let go.
 	flooded atomic.Bool
-	// cancelledWith is the Failure that its skipped gears share.
-	cancelledWith atomic.Pointer[Failure]
+	private private
 
-	_       cacheLine
 	spawned release.Int64 // gears spawned from outside; added to under the intake's lock
 	limit   int64         // spawned may reach this before settled is looked at again
-	_       cacheLine
 
-	// settled counts those gears that have ended or are parked. It lags
-	// behind, but only while a worker is busy with this scope.
-	settled atomic.Int64
-	// active counts the Runners that work for the scope and its gears that a device
-	// has. Whatever joins them looks for cancellation afterwards.
-	active atomic.Int32
-	wakeAt atomic.Int64 // waiters want to know when settled gets here
+	listing listing
+	inner   innerScopes
 
 	everParked atomic.Bool // it has had a parked gear or a handle
-
 	// Guarded by Graph.linking.
+	watching     bool // cancellation is yet to withdraw what is parked
 	parked       map[*Context]struct{}
 	parkedGears  int
 	handles      map[*handle]struct{}
 	watchers     map[*waiter]struct{}
-	handlesBelow int  // here and in all inner scopes
-	watching     bool // cancellation is yet to withdraw what is parked
+	handlesBelow int // here and in all inner scopes
 
-	mu         sync.Mutex
-	waiters    []*waiter
-	visits     int // reads and writes from outside that are under way
-	failures   []*Failure
-	unlisted   int // failures left out of that list
-	inner      map[*Scope]struct{}
-	residences map[*residence]struct{}
-	closing    sync.Once
+	// settled counts those gears that have ended or are parked. It lags
+	// behind, but only while a worker is busy with this scope.
+	settled atomic.Int64
+	wakeAt  atomic.Int64 // waiters want to know when settled gets here
+	// active counts the Runners that work for the scope and its gears that a device
+	// has. Whatever joins them looks for cancellation afterwards.
+	active atomic.Int32
+
+	closing     sync.Once
+	mu          sync.Mutex
+	waiters     []*waiter
+	firstWaiter [1]*waiter
+	visits      int // reads and writes from outside that are under way
+	failures    []*Failure
+	unlisted    int // failures left out of that list
+	residences  map[*residence]struct{}
 }
 
 func newScope(ctx stdcontext.Context, g *Graph, parent *Scope) *Scope {
-	s := &Scope{graph: g, parent: parent, limit: window, mortal: ctx.Done() != nil || parent != nil && parent.mortal}
-	s.ctx, s.cancel = stdcontext.WithCancelCause(ctx)
+	s := &Scope{graph: g, parent: parent, limit: window}
+	s.given, s.frail = ctx, ctx.Done() != nil
+	s.mortal = s.frail || parent != nil && parent.mortal
+	s.waiters = s.firstWaiter[:0]
 	s.wakeAt.Store(math.MaxInt64)
 	return s
 }
 
 // NewScope opens a scope inside s.
 func (s *Scope) NewScope(ctx stdcontext.Context) *Scope {
+	s.publish() // which lets it lend its data
 	inner := newScope(ctx, s.graph, s)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.closed.Load() {
-		inner.ending.Store(true)
-		inner.cancel(ErrClosed)
-		inner.closed.Store(true)
-		return inner
+	inner.private.queue = inner.private.firstQueue[:0]
+	inner.private.open.Publish(true)
+	if !s.inner.add(inner) {
+		inner.shut()
 	}
-	if s.mortal {
-		inner.detach = stdcontext.AfterFunc(s.ctx, func() { inner.cancel(stdcontext.Cause(s.ctx)) })
-	}
-	if s.inner == nil {
-		s.inner = map[*Scope]struct{}{}
-	}
-	s.inner[inner] = struct{}{}
 	return inner
 }
 
@@ -97,37 +88,6 @@ func (s *Scope) encloses(inner *Scope) bool {
 		}
 	}
 	return false
-}
-
-// cancelled asks every enclosing scope too, since their cancellation reaches
-// s.ctx only a moment later.
-func (s *Scope) cancelled() bool {
-	for ; s != nil; s = s.parent {
-		if (s.mortal || s.ending.Load()) && s.ctx.Err() != nil {
-			return true
-		}
-	}
-	return false
-}
-
-func (s *Scope) cancellation() *Failure {
-	if s.cancelledWith.Load() == nil {
-		first := s
-		for first.ctx.Err() == nil {
-			first = first.parent
-		}
-		s.cancelledWith.CompareAndSwap(nil, &Failure{err: fmt.Errorf("gear skipped, as its scope has ended: %w", contextErr(first.ctx))})
-	}
-	return s.cancelledWith.Load()
-}
-
-// contextErr matches both the kind of a context's end and its cause.
-func contextErr(ctx stdcontext.Context) error {
-	err, cause := ctx.Err(), stdcontext.Cause(ctx)
-	if errors.Is(cause, err) || errors.Is(cause, ErrClosed) {
-		return cause
-	}
-	return fmt.Errorf("%w: %w", err, cause)
 }
 
 const failuresListed = 16

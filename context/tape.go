@@ -103,6 +103,7 @@ func (t *Tape) spawn() (firstIDs []uint64) {
 // the runtime is closed.
 func (s *Scope) goLeg(l leg, gears int) (last uint64) {
 	g := s.graph
+	s.publish()
 	in := &g.intake
 	in.mu.Lock()
 	if s.spawned.Load() >= s.limit {

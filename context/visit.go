@@ -67,29 +67,42 @@ func (m *Meta) visit(ctx stdcontext.Context, mode Mode, mayPark bool, use func()
 	w := g.newWaiter()
 	defer w.done()
 
-	c := g.beginDirect(&w.runner, s, visitRole)
-	c.visitor = w
-	c.pending.Store(visitWaiting)
-	c.hold(m, mode)
-	o := m.outerOrder()
-	if mode.Writes() {
-		w.displaced.writer = o.writer
-		w.displaced.readers = append(w.displaced.readers[:0], o.readers...)
+	c, parked := s.visitPrivately(w, m, mode), false
+	private := c != nil
+	if !private {
+		c, parked = g.linkVisit(w, m, mode)
 	}
-	g.link(c, nil)
-	parked := c.blockers > 0
-	g.endLinking(&w.runner)
-
 	err := ErrParked
 	if mayPark || !parked {
 		err = s.awaitTurn(ctx, c, parked)
 	}
-	if err != nil && g.abandon(c, w, o) {
+	if err != nil && (private && c.pending.CompareAndSwap(visitWaiting, visitAbandoned) || !private && g.abandon(c, w, m)) {
 		return err
 	}
 	w.runner.Flush()
 	defer w.runner.End(c)
 	return use()
+}
+
+func (c *Context) prepareVisit(w *waiter, m *Meta, mode Mode) {
+	c.visitor = w
+	c.pending.Publish(visitWaiting)
+	c.hold(m, mode)
+}
+
+func (g *Graph) linkVisit(w *waiter, m *Meta, mode Mode) (c *Context, parked bool) {
+	c = g.beginDirect(&w.runner, m.scope, visitRole)
+	c.prepareVisit(w, m, mode)
+	if mode.Writes() {
+		g.makeWay(c, nil)
+		o := m.outerOrder()
+		w.displaced.writer = o.writer
+		w.displaced.readers = append(w.displaced.readers[:0], o.readers...)
+	}
+	g.link(c, nil)
+	parked = c.blockers > 0
+	g.endLinking(&w.runner)
+	return c, parked
 }
 
 func (s *Scope) awaitTurn(ctx stdcontext.Context, c *Context, parked bool) error {
@@ -117,13 +130,13 @@ func (s *Scope) awaitTurn(ctx stdcontext.Context, c *Context, parked bool) error
 }
 
 // abandon turns a visit into one that does nothing, unless its turn has come.
-func (g *Graph) abandon(c *Context, w *waiter, o *order) bool {
+func (g *Graph) abandon(c *Context, w *waiter, m *Meta) bool {
 	g.linking.Lock()
 	defer g.linking.Unlock()
 	if !c.pending.CompareAndSwap(visitWaiting, visitAbandoned) {
 		return false
 	}
-	if o.writer == c.ref() {
+	if o := m.outerOrder(); o.writer == c.ref() {
 		// Readers that come later must not wait for those before, through it.
 		o.writer, o.readers = w.displaced.writer, append(o.readers, w.displaced.readers...)
 	}

@@ -157,7 +157,7 @@ func (s *Scope) holdSpawner() {
 	} else if !g.insideGear() { // a worker must never block
 		s.listen(w)
 		for !s.wakeWithin(window / 2) {
-			if w.sleep(s.ctx) != nil {
+			if w.sleep(s.context()) != nil {
 				break
 			}
 		}

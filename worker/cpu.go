@@ -49,7 +49,7 @@ func (w *cpu) work() {
 			continue
 		}
 		w.pace.steps++
-		w.pace.nested = w.pace.nested || c.Nested()
+		w.pace.nested = w.pace.nested || !c.Streamed()
 		w.pace.endless = w.pace.endless || c.Endless()
 		if c.Loop() == nil {
 			r.Run(c)
@@ -77,7 +77,7 @@ func (w *cpu) next() *context.Context {
 
 func (w *cpu) share(batch []*context.Context) {
 	w.deque.push(batch)
-	if w.pace.leased {
+	if w.pace.leased && w.pace.hoards {
 		w.pool.Notify() // one searcher is enough to see the lease lapse
 	} else {
 		w.pool.want(len(batch))

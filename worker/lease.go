@@ -5,29 +5,28 @@ import (
 	"time"
 )
 
-// A lease keeps a stream of tiny gears on one core. Moving a gear to another
-// core costs several cache misses, more than such a gear takes to run, so one
-// worker alone is faster than many. While it holds the lease, the others leave
-// the intake and its deque alone. It has to renew the lease every few gears, so
-// a long or blocking gear holds up the rest for leaseTerm at most.
+// A lease reserves the intake for one worker, so that the graph empties and small
+// gears can run with no edges. The holder has to renew it every few gears, so a
+// long or blocking gear holds up the rest for leaseTerm at most.
+//
+// Moving a tiny gear to another core costs more than running it. So a holder of
+// such gears also hoards: the others leave its deque alone.
 type lease struct {
-	state     atomic.Int64 // the deadline, with the holder's number in the low bits
-	lastTrial atomic.Int64 // when the last trial began
+	state atomic.Int64 // the deadline, with hoarding and the holder's number in the low bits
 }
 
 const (
 	leaseTerm = 100 * time.Microsecond
-	// tinyGear is the longest average time, overhead included, that earns it.
+	// tinyGear is the longest average time, overhead included, that earns it for good.
 	tinyGear = 500 * time.Nanosecond
-	// The cache misses can make tiny gears look as long as smallGear. So
-	// such gears get the lease on trial now and then, to be timed on one core.
-	smallGear  = 3 * time.Microsecond
-	trialTerm  = 200 * time.Microsecond
-	trialEvery = 3 * time.Millisecond
+	// Gears up to smallGear earn it for a wave. Even where that comes to nothing, they
+	// have been timed on one core, and may turn out tiny without their cache misses.
+	smallGear = 4 * time.Microsecond
 
-	holderMask = MaxCPUs - 1
 	// MaxCPUs is the most workers that a Pool can have.
-	MaxCPUs = 1 << 12
+	MaxCPUs    = 1 << 12
+	holderMask = MaxCPUs - 1
+	hoarding   = MaxCPUs
 )
 
 // holder returns the number of the worker that has the lease, or -1.
@@ -38,34 +37,27 @@ func (l *lease) holder(now time.Duration) int {
 	return -1
 }
 
-// earn reports whether the worker, whose last gears took each on average, has
-// the lease now.
-func (l *lease) earn(worker int, now, each time.Duration) bool {
-	if each > tinyGear {
-		last := l.lastTrial.Load()
-		switch since := now - time.Duration(last); {
-		case each > smallGear:
-			return false
-		case since > trialEvery:
-			l.lastTrial.CompareAndSwap(last, int64(now))
-		case since > trialTerm:
-			return false
-		}
+// hoarder is the holder if that hoards, or else -1.
+func (l *lease) hoarder(now time.Duration) int {
+	if l.state.Load()&hoarding == 0 {
+		return -1
 	}
-	return l.claim(worker, now)
+	return l.holder(now)
 }
 
 // claim takes or renews the lease, unless another worker has it.
-func (l *lease) claim(worker int, now time.Duration) bool {
-	state := l.state.Load()
-	mine := int(state&holderMask) == worker
+func (l *lease) claim(worker int, now time.Duration, hoard bool) bool {
+	state, terms := l.state.Load(), int64(worker)
+	if hoard {
+		terms |= hoarding
+	}
 	switch {
-	case mine && state > int64(now+leaseTerm/2):
+	case state&(hoarding|holderMask) == terms && state > int64(now+leaseTerm/2):
 		return true // writing less often spares the searchers' caches
-	case !mine && state > int64(now):
+	case int(state&holderMask) != worker && state > int64(now):
 		return false
 	}
-	return l.state.CompareAndSwap(state, int64(now+leaseTerm)&^holderMask|int64(worker))
+	return l.state.CompareAndSwap(state, int64(now+leaseTerm)&^(hoarding|holderMask)|terms)
 }
 
 // drop gives the lease up, if the worker has it.

@@ -3,6 +3,8 @@ package worker
 import (
 	"runtime"
 	"time"
+
+	"github.com/gogears/gogears/context"
 )
 
 // pace is a worker's sense of time. Reading the clock costs as much as a tiny
@@ -10,16 +12,19 @@ import (
 // short.
 type pace struct {
 	stride, steps int
-	nested        bool          // a child ran in this stride
+	nested        bool          // a gear that did not come through the intake ran in this stride
 	endless       bool          // since lookedAround, a gear ran that may be one of an endless series
 	leased        bool          // the last stride earned the lease
+	hoards        bool          // and its gears were tiny
+	each          time.Duration // what they took on average
+	slowFor       time.Duration // how long express runs have been slow enough for a wave
 	draining      bool          // the lease is new, and the graph has not been seen empty
 	since         time.Duration // when the stride began, not counting searches
 	lookedAround  time.Duration
 }
 
 const (
-	maxStride = 64
+	minStride, maxStride = 8, 64
 	// fairness is how long a worker keeps to its newest work before it gives the
 	// oldest, and what came from outside, a turn.
 	fairness = 500 * time.Microsecond
@@ -29,7 +34,9 @@ const (
 func (w *cpu) keepPace() {
 	p, t := &w.pace, now()
 	took := t - p.since
-	w.setLeased(p.steps >= maxStride/8 && !p.nested && w.pool.lease.earn(w.number, t, took/time.Duration(p.steps)))
+	p.each = took / time.Duration(p.steps)
+	p.hoards = p.each <= tinyGear
+	w.setLeased(p.steps >= minStride && !p.nested && (p.hoards || w.wantsWave()) && w.pool.lease.claim(w.number, t, p.hoards))
 	if took < leaseTerm/2 {
 		p.stride = min(2*p.stride+1, maxStride-1)
 	} else {
@@ -41,6 +48,11 @@ func (w *cpu) keepPace() {
 		p.lookedAround = t
 		w.lookAround()
 	}
+}
+
+func (w *cpu) wantsWave() bool {
+	g := w.pool.graph
+	return w.pace.each <= smallGear && g.MayWave() && g.Backlog() >= context.BatchSize
 }
 
 func (w *cpu) setLeased(leased bool) {
@@ -71,7 +83,7 @@ func (w *cpu) lookAround() {
 		r.Ready = w.deque.takeOldest(r.Ready, 1)
 	}
 	w.takeInbox()
-	if w.pool.lease.holder(w.pace.since) < 0 && w.pool.graph.Backlog() > 0 {
+	if w.pool.lease.holder(w.pace.since) < 0 && w.pool.graph.Backlog() > 0 && !w.pool.graph.Waving() {
 		w.link()
 	}
 }

@@ -66,6 +66,9 @@ func (p *Pool) Submit(ready []*context.Context) {
 	p.want(len(ready))
 }
 
+// SubmitOne implements [context.CPUs].
+func (p *Pool) SubmitOne(c *context.Context) { p.Submit([]*context.Context{c}) }
+
 // Notify implements [context.CPUs].
 func (p *Pool) Notify() {
 	if v := p.vigil.Load(); v > 0 && v < oneSearching {
@@ -118,7 +121,7 @@ func (p *Pool) sleep(w *cpu) bool {
 
 func (p *Pool) hasWork() bool {
 	return p.inbox.filled() || p.graph.Spawning() ||
-		slices.ContainsFunc(p.workers, func(w *cpu) bool { return w.deque.filled() })
+		slices.ContainsFunc(p.workers, func(w *cpu) bool { return w.deque.filled() || w.runner.Serving().Queued() })
 }
 
 // Close ends the workers, once the Graph's root scope has been closed.

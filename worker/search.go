@@ -13,6 +13,8 @@ const (
 	patience = 50 * time.Microsecond
 	// pause is the time between two looks for work.
 	pause = time.Microsecond
+	// queueLooks is how many looks a private scope's queue may last, while a worker is free.
+	queueLooks = 6
 	// maxSteal bounds how long a thief holds its victim's lock.
 	maxSteal = 128
 )
@@ -22,6 +24,9 @@ const (
 func (w *cpu) refill() bool {
 	p, r := w.pool, w.runner
 	r.Settle()
+	if p.graph.Waving() && (w.takeInbox() || w.ride()) {
+		return true
+	}
 	// A batch is worth taking at once; a few records are left to grow.
 	switch backlog := p.graph.Backlog(); {
 	case w.pace.leased && backlog >= 2*maxStride && !p.inbox.filled():
@@ -38,18 +43,30 @@ func (w *cpu) refill() bool {
 
 // takeIntake is how the holder of the lease gets its work.
 func (w *cpu) takeIntake() {
-	ran := w.runner.Express(maxStride)
-	if ran == 0 && w.pace.draining {
+	p, r, g := &w.pace, w.runner, w.pool.graph
+	if g.Waving() {
+		return
+	}
+	ran := w.express()
+	if w.beginWave() {
+		return
+	}
+	if ran == 0 && p.draining {
 		// What was linked before the lease may be about to end.
 		began := now()
 		t := began
 		for ; ran == 0 && t < began+leaseTerm/3 && !w.steal(w.number); t = spinUntil(t + pause) {
-			ran = w.runner.Express(1)
+			ran = r.Express(1)
 		}
-		w.pace.since += t - began
-		w.pace.draining = len(w.runner.Ready) > 0 && ran == 0
+		p.since += t - began
+		p.draining = len(r.Ready) > 0 && ran == 0
 	}
-	if w.pace.steps += ran; ran == 0 && len(w.runner.Ready) == 0 && !w.link() {
+	switch p.steps += ran; {
+	case ran > 0 || len(r.Ready) > 0:
+	case !p.hoards:
+		g.PostponeWaves()
+		w.setLeased(false)
+	case !w.link():
 		// Others are linking, perhaps on a goroutine that needs this core.
 		w.setLeased(false)
 		runtime.Gosched()
@@ -67,11 +84,18 @@ func (w *cpu) search() bool {
 	p := w.pool
 	began := now()
 	t, giveUp := began, began+patience
+	var watched *context.Scope
 	for looks := 1; ; looks++ {
+		if p.graph.Waving() {
+			break
+		}
 		if w.pace.leased && p.onlyIntake() {
 			if t = w.lagBehind(t); p.onlyIntake() {
 				break
 			}
+		}
+		if looks%queueLooks == 2 {
+			watched = w.watchQueues(watched)
 		}
 		if w.look(t) {
 			break
@@ -97,6 +121,22 @@ func (w *cpu) search() bool {
 		w.takeIntake()
 	}
 	return true
+}
+
+// watchQueues publishes the scope that it was watching, if that is still queued.
+// Otherwise it returns another that is.
+func (w *cpu) watchQueues(watched *context.Scope) *context.Scope {
+	if watched.Queued() {
+		w.runner.Publish(watched)
+		return nil
+	}
+	workers := w.pool.workers
+	for i, first := 0, rand.IntN(len(workers)); i < len(workers); i++ {
+		if s := workers[(first+i)%len(workers)].runner.Serving(); s.Queued() {
+			return s
+		}
+	}
+	return nil
 }
 
 func (p *Pool) onlyIntake() bool { return !p.inbox.filled() && p.graph.Backlog() > 0 }
@@ -135,7 +175,7 @@ func (w *cpu) look(t time.Duration) bool {
 		return true
 	}
 	holder := p.lease.holder(t)
-	if w.steal(holder) {
+	if w.steal(p.lease.hoarder(t)) {
 		return true
 	}
 	// Gears that are linked may all be waiting; ready ones may lie behind them.
