@@ -1,10 +1,14 @@
 package cudaworker_test
 
 import (
+	"slices"
 	"testing"
+
+	"pgregory.net/rapid"
 
 	kernels "github.com/gogears/gogears/cudaworker/internal/testkernels"
 	"github.com/gogears/gogears/gears"
+	"github.com/gogears/gogears/internal/simcuda"
 )
 
 func twinsOf(r *rig, count int, length func(i int) int) (list []twin[int32]) {
@@ -88,4 +92,41 @@ func TestABatchedGearFailsAlone(t *testing.T) {
 			a.check(r)
 		}
 	})
+}
+
+// The model's programs have too few arrays to fill a batch, or to reorder much.
+func TestWindowsOfManySmallArrays(t *testing.T) {
+	test := func(r *rig) {
+		rapid.Check(r.TB, func(t *rapid.T) {
+			lengths := rapid.SliceOfN(rapid.SampledFrom([]int{1, 32, 70}), 1, 3).Draw(t, "lengths")
+			groups := make([][]twin[int32], len(lengths))
+			for i, n := range lengths {
+				groups[i] = twinsOf(r, rapid.IntRange(2, 9).Draw(t, "arrays"), func(int) int { return n })
+			}
+			for k := range rapid.Int32Range(1, 60).Draw(t, "gears") {
+				group := rapid.SampledFrom(groups).Draw(t, "group")
+				i, j := rapid.IntRange(0, len(group)-1).Draw(t, "to"), rapid.IntRange(1, len(group)-1).Draw(t, "from")
+				switch to, from := group[i], group[(i+j)%len(group)]; rapid.IntRange(0, 4).Draw(t, "kind") {
+				case 0:
+					r.step(k, to, to.Len())
+				case 1:
+					r.offset(k, from, to)
+				case 2:
+					r.spawn(kernels.ReverseGear(to.Array), func(b gears.Index) { kernels.Reverse(gears.Block(b), to.want) }, to.Len()/32)
+				default:
+					r.mirror(from, to)
+				}
+			}
+			for _, a := range slices.Concat(groups...) {
+				if got, err := a.Take(r.ctx); err != nil || !slices.Equal(got, a.want) {
+					t.Fatalf("got %v, %v; want %v", got, err, a.want)
+				}
+			}
+		})
+	}
+	t.Run("simulated", func(t *testing.T) {
+		r, _ := simulated(t, simcuda.Config{}, eager)
+		test(r)
+	})
+	t.Run("gpu", func(t *testing.T) { test(realRig(t, eager)) })
 }

@@ -59,7 +59,7 @@ const (
 	launchTime = 1300 * time.Nanosecond // in a convoy
 	earned     = 500 * time.Microsecond
 	// A single call that saves this much is worth waiting for the compiler.
-	worthWaiting = 50 * time.Millisecond
+	worthWaiting = 60 * time.Millisecond
 
 	restPerCompile = 10
 	allowance      = 300 * time.Millisecond
@@ -84,7 +84,7 @@ func (l *loop) composed(key []byte, saves time.Duration, describe func() recipe)
 		if cs.eager {
 			patience = time.Hour
 		} else if saves >= worthWaiting {
-			patience = saves / 2
+			patience = saves
 		}
 		cs.collect(0)
 		c.calls, c.missed = c.calls+1, c.missed+saves

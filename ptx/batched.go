@@ -11,15 +11,13 @@ import (
 // same for a block, in 16 bits each. The entry's parameters follow.
 const rowHeader = 16
 
-// MaxBatchBlocks is the largest grid that a row can describe.
-const MaxBatchBlocks = 1<<16 - 1
-
 func (e *Entry) rowBytes() int { return rowHeader + (e.ParamBytes+7)&^7 }
 
 // BatchRows is how many launches of the entry one batch can stand for.
 func (e *Entry) BatchRows() int { return MaxParamBytes / e.rowBytes() }
 
-// SetRow describes launch i of the entry in the parameters of a batch.
+// SetRow describes launch i of the entry in the parameters of a batch. Its grid
+// has fewer than 65,536 blocks.
 func (e *Entry) SetRow(batch []byte, i int, grid, block [3]int, params []byte) {
 	row := batch[i*e.rowBytes():]
 	for j, n := range [...]int{grid[0], grid[1], grid[2], grid[0] * grid[1] * grid[2], block[0], block[1], block[2], block[0] * block[1] * block[2]} {
