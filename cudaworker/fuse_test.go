@@ -131,10 +131,15 @@ func TestAChainEndsWhereIndicesWouldMeet(t *testing.T) {
 		r.wantLaunches(2, func() { r.step(1, a, n); r.mirror(a, b); r.step(1, b, n) })
 		r.wantLaunches(2, func() { r.mirror(a, b); r.offset(1, b, c); r.step(1, a, n) })
 		r.wantLaunches(2, func() { r.step(1, a, n); r.step(1, a, n-1) })
-		corner := func() {
-			r.spawn(kernels.CornerGear(a.Array), func(i gears.Index) { kernels.Corner(i, a.want) }, n, 3)
+		r.wantLaunches(2, func() {
+			r.spawn(kernels.ScatterGear(a.Array, b.Array), func(i gears.Index) { kernels.Scatter(i, a.want, b.want) }, n)
+			r.mirror(b, c)
+		})
+		// Rows that store nothing must not put back what they loaded.
+		corner := func(w twin[int32]) {
+			r.spawn(kernels.CornerGear(w.Array), func(i gears.Index) { kernels.Corner(i, w.want) }, n, 3)
 		}
-		r.wantLaunches(2, func() { corner(); corner() })
+		r.wantLaunches(1, func() { corner(a); corner(b) })
 		// At one index nothing can meet, but a register would not see a store.
 		x, y := twinOf(r, ramp(1, 1)), twinOf(r, ramp(1, 2))
 		r.wantLaunches(2, func() { r.step(1, x, 1); r.mirror(x, y) })
@@ -240,13 +245,14 @@ func TestAFailureInMidChain(t *testing.T) {
 			divided, halved, mirrored := gears.NewArray[int32](r, n), gears.NewArray[int32](r, n), gears.NewArray[int32](r, n)
 			before := r.Stats()
 			r.step(1, earlier, n)
-			r.Go(kernels.OffsetGear(0, earlier.Array, divided).Iterate(n))
-			r.Go(kernels.DivideGear(gears.FromSlice(r, by), divided).Iterate(n))
+			divisors := gears.FromSlice(r, by)
+			r.Go(kernels.OffsetGear(0, divisors, divided).Iterate(n))
+			r.Go(kernels.DivideGear(divisors, divided).Iterate(n))
 			r.Go(kernels.OffsetGear(0, divided, halved).Iterate(n))
 			r.Go(kernels.HalveGear(halved).Iterate(n))
 			r.offset(5, earlier, apart)
-			// These two are another launch. What the failure left could keep Halve going.
-			r.Go(kernels.MirrorGear(halved, mirrored).Iterate(n))
+			// These two are another launch. The zero that the failure left would keep either Halve going.
+			r.Go(kernels.MirrorGear(divided, mirrored).Iterate(n))
 			r.Go(kernels.HalveGear(mirrored).Iterate(n))
 			err := r.Wait(r.ctx)
 			earlier.check(r)

@@ -53,7 +53,7 @@ func (m *Module) Batched(entry string) (*Module, error) {
 			axis := s.next()
 			edits = append(edits, edit{t.start, axis.end(), "%batch_" + t.text[1:] + "_" + strings.TrimPrefix(axis.text, ".")})
 		} else if i := slices.IndexFunc(e.Params, func(p Param) bool { return p.Name == t.text }); i >= 0 && m.source[t.start-1] == '[' {
-			edits = append(edits, edit{t.start, t.end(), fmt.Sprint("%batch_row+", rowHeader+e.Params[i].Offset)})
+			edits = append(edits, edit{t.start, t.end(), fmt.Sprintf("%%batch_row+%d", rowHeader+e.Params[i].Offset)})
 		}
 	}
 	return Parse(m.name, apply(m.source, edits))

@@ -202,7 +202,7 @@ next#:
 // expand fills the placeholders of a step's text.
 func (c *composer) expand(text string, s, lane int) string {
 	step := &c.Steps[s]
-	names := map[string]string{"x": fmt.Sprint("%x", lane), "y": "%y", "z": "%z", "fail": fmt.Sprint("fail", s), "own": fmt.Sprintf("step%d_", s)}
+	names := map[string]string{"x": fmt.Sprintf("%%x%d", lane), "y": "%y", "z": "%z", "fail": fmt.Sprint("fail", s), "own": fmt.Sprintf("step%d_", s)}
 	for _, arg := range step.Fragment.Scalars {
 		names[fmt.Sprint("arg", arg)] = fmt.Sprintf("step%d_arg%d", s, arg)
 	}

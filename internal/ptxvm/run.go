@@ -120,6 +120,10 @@ func (m *machine) run(t *thread) (flow, error) {
 			if err := m.access(t, in); err != nil {
 				return leave, err
 			}
+			// Now and then others come between a load and what is done with it.
+			if in.flow == load && in.space == globalSpace && m.random.IntN(16) == 0 {
+				return load, nil
+			}
 		}
 	}
 	return branch, nil

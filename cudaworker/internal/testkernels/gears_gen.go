@@ -65,6 +65,24 @@ func gearscBind_Mirror(gearscArgs *[4]gears.Arg, from *gears.Array[int32], to *g
 
 var _ func(i gears.Index, from []int32, to []int32) = Mirror // if this does not build, run go generate
 
+// ScatterGear returns a gear that runs Scatter for each index of its iterator.
+func ScatterGear(from *gears.Array[int32], to *gears.Array[int32]) gears.Gear {
+	return gearscBind_Scatter(new([4]gears.Arg), from, to)
+}
+
+//go:noinline
+func gearscBind_Scatter(gearscArgs *[4]gears.Arg, from *gears.Array[int32], to *gears.Array[int32]) gears.Gear {
+	*gearscArgs = [4]gears.Arg{
+		from.InOut(),
+		stub.Int(from.Len()),
+		to.InOut(),
+		stub.Int(to.Len()),
+	}
+	return gearsc_Scatter.Gear(gearscArgs[:])
+}
+
+var _ func(i gears.Index, from []int32, to []int32) = Scatter // if this does not build, run go generate
+
 // DivideGear returns a gear that runs Divide for each index of its iterator.
 func DivideGear(by *gears.Array[int32], a *gears.Array[int32]) gears.Gear {
 	return gearscBind_Divide(new([4]gears.Arg), by, a)
@@ -539,6 +557,99 @@ func gearsc_Mirror_cpu(c *stub.Call) stub.Fault {
 					v6 := v4 + 1
 					if v6 < int64(hi.X) {
 						v4 = v6
+					} else {
+						goto L1
+					}
+				}
+			}
+		L1:
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_Scatter = stub.Kernel{
+	Name: "Scatter", Files: &gearscFiles, PTX: "gears_ptx/Scatter.ptx", Body: gearsc_Scatter_cpu,
+	PerThread: 4,
+	Accesses: []stub.Access{
+		{Name: "from", Arg: 0, Rank: 1, Writes: false, OwnIndex: true, Overwrites: false},
+		{Name: "to", Arg: 2, Rank: 1, Writes: true, OwnIndex: false, Overwrites: false},
+	},
+	Sites: []stub.Site{
+		{Place: stub.Place{File: "kernels.go", Decl: "Scatter", Line: 0}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "kernels.go", Decl: "Scatter", Line: 0}, Message: "integer divide by zero"},
+		{Place: stub.Place{File: "kernels.go", Decl: "Scatter", Line: 0}, Message: "index out of range [{a}] with length {b}"},
+	},
+	Sources: []stub.Source{
+		{File: "kernels.go", Decl: "Scatter", Hash: 0x74232c37d276d31c},
+	},
+	Fragment: &stub.Fragment{
+		Instructions: 10, Fails: true, Loops: false, Scalars: []int{3},
+		Data: []stub.Operand{
+			{Arg: 0, Element: 4, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: true, Written: false}}},
+			{Arg: 2, InMemory: true},
+		},
+		Body: `{
+	.reg .pred %p<4>;
+	.reg .b32 %r<2>;
+	.reg .b64 %d<8>;
+	ld.param.u64 %d1, [$arg2];
+	cvta.to.global.u64 %d2, %d1;
+	ld.param.u64 %d3, [$arg3];
+	add.s64 %d4, $x, 1;
+	setp.eq.s64 %p1, %d3, 0;
+	not.pred %p2, %p1;
+	@!%p2 bra L1;
+	rem.s64 %d5, %d4, %d3;
+	setp.lt.s64 %p3, %d5, %d3;
+	@!%p3 bra L2;
+	shl.b64 %d6, %d5, 2;
+	mov.b32 %r1, $cell0_0;
+	add.s64 %d7, %d2, %d6;
+	st.global.s32 [%d7], %r1;
+	bra done;
+L1:
+	mov.u32 %site, 2;
+	mov.u64 %a, 0;
+	mov.u64 %b, 0;
+	bra $fail;
+L2:
+	mov.u32 %site, 1;
+	mov.u64 %a, %d5;
+	mov.u64 %b, %d3;
+	bra $fail;
+done:
+}
+`,
+	},
+}
+
+func gearsc_Scatter_cpu(c *stub.Call) stub.Fault {
+	arg1 := int64(c.Args()[1].Word)
+	arg3 := int64(c.Args()[3].Word)
+	p0 := stub.Pointer(c, 0) // from
+	p1 := stub.Pointer(c, 2) // to
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			{
+				v1 := int64(lo.X)
+				for {
+					v2 := v1 + 1
+					if !(!(arg3 == 0)) {
+						return stub.Fault{Site: 2, A: uint64(0), B: uint64(0)}
+					}
+					v3 := v2 % arg3
+					if !(v3 < arg3) {
+						return stub.Fault{Site: 1, A: uint64(v3), B: uint64(arg3)}
+					}
+					if !(v1 < arg1) {
+						return stub.Fault{Site: 3, A: uint64(v1), B: uint64(arg1)}
+					}
+					v4 := *(*int32)(unsafe.Add(p0, v1*4))
+					*(*int32)(unsafe.Add(p1, v3*4)) = v4
+					if v2 < int64(hi.X) {
+						v1 = v2
 					} else {
 						goto L1
 					}

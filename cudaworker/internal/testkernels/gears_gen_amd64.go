@@ -52,6 +52,20 @@ func init() {
 	})
 }
 
+func gearsc_Scatter_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
+func gearsc_Scatter_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
+
+func init() {
+	gearsc_Scatter.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
+		body := gearsc_Scatter_avx2
+		if level == stub.AVX512 {
+			body = gearsc_Scatter_avx512
+		}
+		lo, hi := c.Chunk()
+		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word)
+	})
+}
+
 func gearsc_Divide_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
 func gearsc_Divide_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
 

@@ -22,6 +22,7 @@ func TestKernelsAreCurrent(t *testing.T) {
 		{File: "kernels.go", Decl: "Offset", Hash: 0x39881a1110c6ae75},
 		{File: "kernels.go", Decl: "Particle", Hash: 0x8c381e07d223d818},
 		{File: "kernels.go", Decl: "Reverse", Hash: 0x197dae22133082c1},
+		{File: "kernels.go", Decl: "Scatter", Hash: 0x74232c37d276d31c},
 		{File: "kernels.go", Decl: "Step", Hash: 0xda5b304959ba75bd},
 		{File: "kernels.go", Decl: "Sum", Hash: 0x577e923ab1ba248b},
 		{File: "kernels.go", Decl: "Weigh", Hash: 0x92590c0db52cf083},

@@ -20,6 +20,11 @@ func Offset(i gears.Index, k int32, from, to []int32) { to[i.X] = from[i.X] + k 
 //gears:kernel
 func Mirror(i gears.Index, from, to []int32) { to[i.X] = from[len(from)-1-i.X] }
 
+// Scatter writes at another index than its own.
+//
+//gears:kernel
+func Scatter(i gears.Index, from, to []int32) { to[(i.X+1)%len(to)] = from[i.X] }
+
 // Divide fails at a zero.
 //
 //gears:kernel
