@@ -62,7 +62,7 @@ func (m *Module) Batched(entry string) (*Module, error) {
 // batchPrologue finds the thread's row and its place in that launch, if it has one.
 func batchPrologue(rowBytes int) string {
 	const row = `
-	.reg .b64 %@row;
+	.reg .b64 %@row, %@fields;
 	.reg .b32 %@n, %@count;
 	.reg .pred %@spare;
 	mov.u64 %@row, @rows;
@@ -70,10 +70,11 @@ func batchPrologue(rowBytes int) string {
 	mad.wide.u32 %@row, %@n, SIZE, %@row;`
 	const place = `
 	.reg .b32 %@#_x, %@#_y, %@#_z, %@n#_x, %@n#_y, %@n#_z;
-	ld.param.u16 %@n#_x, [%@row+AT0];
-	ld.param.u16 %@n#_y, [%@row+AT1];
-	ld.param.u16 %@n#_z, [%@row+AT2];
-	ld.param.u16 %@count, [%@row+AT3];
+	add.u64 %@fields, %@row, FIELDS;
+	ld.param.u16 %@n#_x, [%@fields];
+	ld.param.u16 %@n#_y, [%@fields+2];
+	ld.param.u16 %@n#_z, [%@fields+4];
+	ld.param.u16 %@count, [%@fields+6];
 	mov.u32 %@n, %#.x;
 	setp.ge.u32 %@spare, %@n, %@count;
 	@%@spare ret;
@@ -81,10 +82,6 @@ func batchPrologue(rowBytes int) string {
 	div.u32 %@n, %@n, %@n#_x;
 	rem.u32 %@#_y, %@n, %@n#_y;
 	div.u32 %@#_z, %@n, %@n#_y;`
-	text := row
-	for i, register := range []string{"ctaid", "tid"} {
-		at := func(field int) string { return fmt.Sprint(8*i + 2*field) }
-		text += strings.NewReplacer("#", register, "AT0", at(0), "AT1", at(1), "AT2", at(2), "AT3", at(3)).Replace(place)
-	}
+	text := row + strings.NewReplacer("#", "ctaid", "FIELDS", "0").Replace(place) + strings.NewReplacer("#", "tid", "FIELDS", "8").Replace(place)
 	return strings.NewReplacer("%@", "%batch_", "@rows", "batch_rows", "SIZE", fmt.Sprint(rowBytes)).Replace(text)
 }

@@ -71,16 +71,16 @@ func (g *generator) fragment(in *instance) {
 		return
 	}
 	g.line("Fragment: &%s.Fragment{\nInstructions: %d, Fails: %t, Loops: %t, Scalars: %#v,", stub, f.Instructions, f.Fails, f.Loops, f.Scalars)
-	var operands string
+	var operands strings.Builder
 	for _, o := range f.Data {
 		fields := fmt.Sprintf("InMemory: %t", o.InMemory)
 		if o.Held() {
 			cells := strings.ReplaceAll(strings.TrimPrefix(fmt.Sprintf("%#v", o.Cells), "[]ptx.Cell"), "ptx.Cell", "")
 			fields = fmt.Sprintf("Element: %d, Strides: %#v, Cells: []%s.Cell%s", o.Element, o.Strides, stub, cells)
 		}
-		operands += fmt.Sprintf("{Arg: %d, %s},\n", o.Arg, fields)
+		fmt.Fprintf(&operands, "{Arg: %d, %s},\n", o.Arg, fields)
 	}
-	g.list("Data", "Operand", operands)
+	g.list("Data", "Operand", operands.String())
 	if f.Tables != "" {
 		g.line("Tables: %q,", f.Tables)
 	}
