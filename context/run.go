@@ -9,17 +9,24 @@ import (
 // Admit reports whether a ready gear may start. If not, its outputs have been
 // failed, and it only remains to End it.
 func (r *Runner) Admit(c *Context) bool {
-	r.workFor(c.scope)
-	f, own := c.obstacle()
-	if f == nil && c.detailed {
-		if err := c.size(); err != nil {
-			f, own = c.failure(err, nil), true
-		}
-	}
+	f, own := r.Examine(c)
 	if f != nil {
 		c.Fail(f, own, nil)
 	}
 	return f == nil
+}
+
+// Examine is Admit without the failing. It returns what keeps the gear from
+// starting, and whether that is its own fault.
+func (r *Runner) Examine(c *Context) (f *Failure, own bool) {
+	r.workFor(c.scope)
+	f, own = c.obstacle()
+	if f == nil && c.detailed {
+		if err := c.size(); err != nil {
+			return c.failure(err, nil), true
+		}
+	}
+	return f, own
 }
 
 // Cancelled reports whether Admit will skip the gear for its scope's sake.

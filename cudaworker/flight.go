@@ -80,15 +80,20 @@ func (l *loop) producers(into []*flight, c *context.Context, modes context.Mode)
 	return into
 }
 
-// holdBack makes a job wait for a producer that may fail, unless its kernel can
+// mustWait holds a job back for a producer that may fail, unless its kernel can
 // see that for itself. Foreign code must not run on a failed value.
-func (l *loop) holdBack(j job, k *worker.Kernel, idle bool) bool {
-	modes, watches := context.In, 0
-	if idle {
-		modes = context.InOut // it overwrites nothing
-	} else if k.Generated != nil {
-		watches = worker.Producers
+func (l *loop) mustWait(j job, k *worker.Kernel, idle bool) bool {
+	switch {
+	case idle:
+		return l.holdBack(j, context.InOut, 0) // it overwrites nothing
+	case k.Generated != nil:
+		return l.holdBack(j, context.In, worker.Producers)
 	}
+	return l.holdBack(j, context.In, 0)
+}
+
+// holdBack makes a job wait if it has more uncertain producers than it watches.
+func (l *loop) holdBack(j job, modes context.Mode, watches int) bool {
 	var room [2 * worker.Producers]*flight
 	producers := l.producers(room[:0], j.gear, modes)
 	if len(producers) <= watches {

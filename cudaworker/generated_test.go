@@ -85,3 +85,22 @@ func TestAGeneratedKernelNeedsAnIterator(t *testing.T) {
 	r.Go(kernels.StepGear(1, gears.NewArray[int32](r, 1)))
 	r.wantErr(r.Wait(r.ctx), gears.ErrInvalid, `"Step"`, "add Iterate")
 }
+
+func TestAGearIsSkippedBeforeItCanBeRefused(t *testing.T) {
+	onBothEagerly(t, func(r *rig) {
+		for _, c := range []struct {
+			divisor int32
+			blamed  string
+			kind    error
+		}{{1, `"Mirror"`, gears.ErrOverlap}, {0, `"Divide"`, gears.ErrPanic}} {
+			a, before := gears.FromSlice(r, ramp(4, c.divisor)), r.Stats().Failed
+			r.Go(kernels.DivideGear(a, a).Iterate(4))
+			r.Go(kernels.MirrorGear(a, a).Iterate(4))
+			r.wantErr(r.Wait(r.ctx), c.kind, c.blamed)
+			r.wantErr(a.Wait(r.ctx), c.kind, c.blamed)
+			if failed := r.Stats().Failed - before; failed != 1 {
+				r.Errorf("%d gears failed, want 1", failed)
+			}
+		}
+	})
+}

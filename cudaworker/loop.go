@@ -242,12 +242,17 @@ func (l *loop) consider(j job) {
 	if j.function != nil {
 		l.functions.add(j.key, j.function)
 	}
-	if !l.runner.Admit(c) {
-		l.skip(c)
-		return
+	failure, own := l.runner.Examine(c)
+	if failure == nil {
+		err := l.attempt(j)
+		if err == nil {
+			return
+		}
+		failure, own = c.Failure(l.classify(err)), true
 	}
-	if err := l.attempt(j); err != nil {
-		c.Fail(c.Failure(l.classify(err)), true, nil)
+	// In spawn order, a gear whose producer fails is skipped before it can be at fault.
+	if !own || !l.holdBack(j, context.In, 0) {
+		c.Fail(failure, own, nil)
 		l.skip(c)
 	}
 }

@@ -38,7 +38,7 @@ func (l *loop) attempt(j job) error {
 	}
 	extent := c.Extent()
 	idle := extent.X == 0 || extent.Y == 0 || extent.Z == 0
-	if l.holdBack(j, k, idle) {
+	if l.mustWait(j, k, idle) {
 		return nil
 	}
 	if idle {
