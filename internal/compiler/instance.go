@@ -66,7 +66,7 @@ func (in *instance) compile(program *source.Program, k *source.Kernel) (err erro
 	if in.fusion, err = in.prepareFusion(); err != nil {
 		return err
 	}
-	return in.vectorise()
+	return in.vectorise(k)
 }
 
 func checkMemory(k *ir.Kernel) error {

@@ -55,6 +55,7 @@ var refusals = [][2]string{
 	{"§//gears:kernel T=int,bool\nfunc k[T ~int](gears.Index, []T) {}", "bool does not satisfy"},
 	{"§//gears:kernel T=int, int8\nfunc k[T any](gears.Index, []T) {}", "no spaces"},
 	{"§//gears:kernel n=1,1\nfunc k(_ gears.Index, n int) {}", "listed twice"},
+	{"//gears:kernel n=1,2\n§//gears:portable n=3\nfunc k(_ gears.Index, n int) {}", "no instance has these choices"},
 	{"§// gears:kernel\nfunc k(gears.Index) {}", "unknown or misplaced"},
 	{"//gears:kernel\nfunc k(gears.Index) {}\nfunc §kGear() {}", "needs this name"},
 }

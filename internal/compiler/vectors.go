@@ -28,7 +28,11 @@ func vectorName(in *instance, isa x86.ISA) string {
 	return variable(in) + "_" + strings.ToLower(isa.Name)
 }
 
-func (in *instance) vectorise() (err error) {
+func (in *instance) vectorise(k *source.Kernel) (err error) {
+	if k.Portable(in.choices) {
+		in.vectors.declined = fmt.Errorf("%w: //gears:portable says so", vecgen.ErrDeclined)
+		return nil
+	}
 	for i, isa := range instructionSets {
 		in.vectors.code[i], err = vecgen.Function(in.Kernel, isa, vectorName(in, isa), &in.sites)
 		if errors.Is(err, vecgen.ErrDeclined) {

@@ -246,13 +246,13 @@ var gearsc_sortTiles_int32_0 = stub.Kernel{
 		{File: "hand.go", Decl: "largest", Hash: 0xe9858e61e2f8891a},
 		{File: "hand.go", Decl: "narrow", Hash: 0xbc8894dcdc60c032},
 		{File: "kernels.go", Decl: "(tile[K]).steps", Hash: 0xee0e082da7cab180},
-		{File: "kernels.go", Decl: "sortTiles", Hash: 0x879d839edf605e7e},
+		{File: "kernels.go", Decl: "sortTiles", Hash: 0xd24ff5d18cdf6eb4},
 		{File: "place.go", Decl: "(*place[K]).load", Hash: 0x145d3117cc18f77c},
 		{File: "place.go", Decl: "(*place[K]).store", Hash: 0x75a28d10d2f024ee},
 		{File: "place.go", Decl: "(*place[K]).stride", Hash: 0xfadd23c46aa4b40e},
 		{File: "place.go", Decl: "(*place[K]).walk", Hash: 0x4c370130c37c67e9},
 		{File: "place.go", Decl: "import \"math/bits\"", Hash: 0x0000000000000001},
-		{File: "place.go", Decl: "locate", Hash: 0x4905972e50567866},
+		{File: "place.go", Decl: "locate", Hash: 0xe0eb9605ed5db092},
 		{File: "place.go", Decl: "place", Hash: 0x8403af1921c92981},
 		{File: "shape.go", Decl: "(shape).split", Hash: 0x1ff2d5efb7d656fc},
 		{File: "shape.go", Decl: "(shape).threads", Hash: 0x26f1e7ace2fba53c},
@@ -261,7 +261,7 @@ var gearsc_sortTiles_int32_0 = stub.Kernel{
 		{File: "shape.go", Decl: "firstKey", Hash: 0x7768c4607278cf57},
 		{File: "shape.go", Decl: "gpuForm", Hash: 0xcb728f10e017dfe5},
 		{File: "shape.go", Decl: "shape", Hash: 0x8b32f8c5802ece51},
-		{File: "shape.go", Decl: "shapeOf", Hash: 0x629a9dc94d587d71},
+		{File: "shape.go", Decl: "shapeOf", Hash: 0xd26ff9094ca20324},
 		{File: "tile.go", Decl: "(tile[K]).cell", Hash: 0x76392253f5afec2b},
 		{File: "tile.go", Decl: "(tile[K]).get", Hash: 0x2a57a248c1d6decb},
 		{File: "tile.go", Decl: "(tile[K]).put", Hash: 0x77e8a97ad567b2bc},
@@ -1998,13 +1998,13 @@ var gearsc_sortTiles_int64_0 = stub.Kernel{
 		{File: "hand.go", Decl: "largest", Hash: 0xe9858e61e2f8891a},
 		{File: "hand.go", Decl: "narrow", Hash: 0xbc8894dcdc60c032},
 		{File: "kernels.go", Decl: "(tile[K]).steps", Hash: 0xee0e082da7cab180},
-		{File: "kernels.go", Decl: "sortTiles", Hash: 0x879d839edf605e7e},
+		{File: "kernels.go", Decl: "sortTiles", Hash: 0xd24ff5d18cdf6eb4},
 		{File: "place.go", Decl: "(*place[K]).load", Hash: 0x145d3117cc18f77c},
 		{File: "place.go", Decl: "(*place[K]).store", Hash: 0x75a28d10d2f024ee},
 		{File: "place.go", Decl: "(*place[K]).stride", Hash: 0xfadd23c46aa4b40e},
 		{File: "place.go", Decl: "(*place[K]).walk", Hash: 0x4c370130c37c67e9},
 		{File: "place.go", Decl: "import \"math/bits\"", Hash: 0x0000000000000001},
-		{File: "place.go", Decl: "locate", Hash: 0x4905972e50567866},
+		{File: "place.go", Decl: "locate", Hash: 0xe0eb9605ed5db092},
 		{File: "place.go", Decl: "place", Hash: 0x8403af1921c92981},
 		{File: "shape.go", Decl: "(shape).split", Hash: 0x1ff2d5efb7d656fc},
 		{File: "shape.go", Decl: "(shape).threads", Hash: 0x26f1e7ace2fba53c},
@@ -2013,7 +2013,7 @@ var gearsc_sortTiles_int64_0 = stub.Kernel{
 		{File: "shape.go", Decl: "firstKey", Hash: 0x7768c4607278cf57},
 		{File: "shape.go", Decl: "gpuForm", Hash: 0xcb728f10e017dfe5},
 		{File: "shape.go", Decl: "shape", Hash: 0x8b32f8c5802ece51},
-		{File: "shape.go", Decl: "shapeOf", Hash: 0x629a9dc94d587d71},
+		{File: "shape.go", Decl: "shapeOf", Hash: 0xd26ff9094ca20324},
 		{File: "tile.go", Decl: "(tile[K]).cell", Hash: 0x76392253f5afec2b},
 		{File: "tile.go", Decl: "(tile[K]).get", Hash: 0x2a57a248c1d6decb},
 		{File: "tile.go", Decl: "(tile[K]).put", Hash: 0x77e8a97ad567b2bc},
@@ -3725,7 +3725,7 @@ func gearsc_sortTiles_int64_0_cpu(c *stub.Call) stub.Fault {
 
 var gearsc_sortTiles_int32_1 = stub.Kernel{
 	Name: "sortTiles[K=int32,form=1]", Files: &gearscFiles, PTX: "gears_ptx/sortTiles_int32_1.ptx", Body: gearsc_sortTiles_int32_1_cpu,
-	Threads: 256, SharedBytes: 32768,
+	Threads: 128, SharedBytes: 16384,
 	Accesses: []stub.Access{
 		{Name: "keys", Arg: 0, Rank: 1, Writes: true, OwnIndex: false, Overwrites: false},
 	},
@@ -3742,13 +3742,13 @@ var gearsc_sortTiles_int32_1 = stub.Kernel{
 		{File: "hand.go", Decl: "largest", Hash: 0xe9858e61e2f8891a},
 		{File: "hand.go", Decl: "narrow", Hash: 0xbc8894dcdc60c032},
 		{File: "kernels.go", Decl: "(tile[K]).steps", Hash: 0xee0e082da7cab180},
-		{File: "kernels.go", Decl: "sortTiles", Hash: 0x879d839edf605e7e},
+		{File: "kernels.go", Decl: "sortTiles", Hash: 0xd24ff5d18cdf6eb4},
 		{File: "place.go", Decl: "(*place[K]).load", Hash: 0x145d3117cc18f77c},
 		{File: "place.go", Decl: "(*place[K]).store", Hash: 0x75a28d10d2f024ee},
 		{File: "place.go", Decl: "(*place[K]).stride", Hash: 0xfadd23c46aa4b40e},
 		{File: "place.go", Decl: "(*place[K]).walk", Hash: 0x4c370130c37c67e9},
 		{File: "place.go", Decl: "import \"math/bits\"", Hash: 0x0000000000000001},
-		{File: "place.go", Decl: "locate", Hash: 0x4905972e50567866},
+		{File: "place.go", Decl: "locate", Hash: 0xe0eb9605ed5db092},
 		{File: "place.go", Decl: "place", Hash: 0x8403af1921c92981},
 		{File: "shape.go", Decl: "(shape).split", Hash: 0x1ff2d5efb7d656fc},
 		{File: "shape.go", Decl: "(shape).threads", Hash: 0x26f1e7ace2fba53c},
@@ -3757,7 +3757,7 @@ var gearsc_sortTiles_int32_1 = stub.Kernel{
 		{File: "shape.go", Decl: "firstKey", Hash: 0x7768c4607278cf57},
 		{File: "shape.go", Decl: "gpuForm", Hash: 0xcb728f10e017dfe5},
 		{File: "shape.go", Decl: "shape", Hash: 0x8b32f8c5802ece51},
-		{File: "shape.go", Decl: "shapeOf", Hash: 0x629a9dc94d587d71},
+		{File: "shape.go", Decl: "shapeOf", Hash: 0xd26ff9094ca20324},
 		{File: "tile.go", Decl: "(tile[K]).cell", Hash: 0x76392253f5afec2b},
 		{File: "tile.go", Decl: "(tile[K]).get", Hash: 0x2a57a248c1d6decb},
 		{File: "tile.go", Decl: "(tile[K]).put", Hash: 0x77e8a97ad567b2bc},
@@ -3772,16 +3772,16 @@ func gearsc_sortTiles_int32_1_cpu(c *stub.Call) stub.Fault {
 	arg2 := int64(c.Args()[2].Word)
 	arg3 := int64(c.Args()[3].Word)
 	p0 := stub.Pointer(c, 0) // keys
-	var p1Words [4096]uint64 // memory
+	var p1Words [2048]uint64 // memory
 	p1 := unsafe.Pointer(&p1Words)
 	lo, hi := c.Chunk()
 	for z := int64(lo.Z); z < int64(hi.Z); z++ {
 		for y := int64(lo.Y); y < int64(hi.Y); y++ {
 			for x := int64(lo.X); x < int64(hi.X); x++ {
-				v1 := (arg2 + (x * arg3)) * 8192
-				for v2 := int64(0); v2 < 256; v2++ {
+				v1 := ((arg2 + (x * arg3)) * 4096) & 281474976710655
+				for v2 := int64(0); v2 < 128; v2++ {
 					v3 := v1 + v2
-					v4 := uint64(v3) < uint64(arg1)
+					v4 := v3 < arg1
 					var v5 int32
 					{
 						if v4 {
@@ -3791,311 +3791,311 @@ func gearsc_sortTiles_int32_1_cpu(c *stub.Call) stub.Fault {
 							v5 = int32(2147483647)
 						}
 					}
-					v7 := uint64(v3+256) < uint64(arg1)
+					v7 := (v3 + 128) < arg1
 					var v8 int32
 					{
 						if v7 {
-							v9 := *(*int32)(unsafe.Add(p0, (v3*4)+1024))
+							v9 := *(*int32)(unsafe.Add(p0, (v3*4)+512))
 							v8 = v9
 						} else {
 							v8 = int32(2147483647)
 						}
 					}
-					v10 := uint64(v3+512) < uint64(arg1)
+					v10 := (v3 + 256) < arg1
 					var v11 int32
 					{
 						if v10 {
-							v12 := *(*int32)(unsafe.Add(p0, (v3*4)+2048))
+							v12 := *(*int32)(unsafe.Add(p0, (v3*4)+1024))
 							v11 = v12
 						} else {
 							v11 = int32(2147483647)
 						}
 					}
-					v13 := uint64(v3+768) < uint64(arg1)
+					v13 := (v3 + 384) < arg1
 					var v14 int32
 					{
 						if v13 {
-							v15 := *(*int32)(unsafe.Add(p0, (v3*4)+3072))
+							v15 := *(*int32)(unsafe.Add(p0, (v3*4)+1536))
 							v14 = v15
 						} else {
 							v14 = int32(2147483647)
 						}
 					}
-					v16 := uint64(v3+1024) < uint64(arg1)
+					v16 := (v3 + 512) < arg1
 					var v17 int32
 					{
 						if v16 {
-							v18 := *(*int32)(unsafe.Add(p0, (v3*4)+4096))
+							v18 := *(*int32)(unsafe.Add(p0, (v3*4)+2048))
 							v17 = v18
 						} else {
 							v17 = int32(2147483647)
 						}
 					}
-					v19 := uint64(v3+1280) < uint64(arg1)
+					v19 := (v3 + 640) < arg1
 					var v20 int32
 					{
 						if v19 {
-							v21 := *(*int32)(unsafe.Add(p0, (v3*4)+5120))
+							v21 := *(*int32)(unsafe.Add(p0, (v3*4)+2560))
 							v20 = v21
 						} else {
 							v20 = int32(2147483647)
 						}
 					}
-					v22 := uint64(v3+1536) < uint64(arg1)
+					v22 := (v3 + 768) < arg1
 					var v23 int32
 					{
 						if v22 {
-							v24 := *(*int32)(unsafe.Add(p0, (v3*4)+6144))
+							v24 := *(*int32)(unsafe.Add(p0, (v3*4)+3072))
 							v23 = v24
 						} else {
 							v23 = int32(2147483647)
 						}
 					}
-					v25 := uint64(v3+1792) < uint64(arg1)
+					v25 := (v3 + 896) < arg1
 					var v26 int32
 					{
 						if v25 {
-							v27 := *(*int32)(unsafe.Add(p0, (v3*4)+7168))
+							v27 := *(*int32)(unsafe.Add(p0, (v3*4)+3584))
 							v26 = v27
 						} else {
 							v26 = int32(2147483647)
 						}
 					}
-					v28 := uint64(v3+2048) < uint64(arg1)
+					v28 := (v3 + 1024) < arg1
 					var v29 int32
 					{
 						if v28 {
-							v30 := *(*int32)(unsafe.Add(p0, (v3*4)+8192))
+							v30 := *(*int32)(unsafe.Add(p0, (v3*4)+4096))
 							v29 = v30
 						} else {
 							v29 = int32(2147483647)
 						}
 					}
-					v31 := uint64(v3+2304) < uint64(arg1)
+					v31 := (v3 + 1152) < arg1
 					var v32 int32
 					{
 						if v31 {
-							v33 := *(*int32)(unsafe.Add(p0, (v3*4)+9216))
+							v33 := *(*int32)(unsafe.Add(p0, (v3*4)+4608))
 							v32 = v33
 						} else {
 							v32 = int32(2147483647)
 						}
 					}
-					v34 := uint64(v3+2560) < uint64(arg1)
+					v34 := (v3 + 1280) < arg1
 					var v35 int32
 					{
 						if v34 {
-							v36 := *(*int32)(unsafe.Add(p0, (v3*4)+10240))
+							v36 := *(*int32)(unsafe.Add(p0, (v3*4)+5120))
 							v35 = v36
 						} else {
 							v35 = int32(2147483647)
 						}
 					}
-					v37 := uint64(v3+2816) < uint64(arg1)
+					v37 := (v3 + 1408) < arg1
 					var v38 int32
 					{
 						if v37 {
-							v39 := *(*int32)(unsafe.Add(p0, (v3*4)+11264))
+							v39 := *(*int32)(unsafe.Add(p0, (v3*4)+5632))
 							v38 = v39
 						} else {
 							v38 = int32(2147483647)
 						}
 					}
-					v40 := uint64(v3+3072) < uint64(arg1)
+					v40 := (v3 + 1536) < arg1
 					var v41 int32
 					{
 						if v40 {
-							v42 := *(*int32)(unsafe.Add(p0, (v3*4)+12288))
+							v42 := *(*int32)(unsafe.Add(p0, (v3*4)+6144))
 							v41 = v42
 						} else {
 							v41 = int32(2147483647)
 						}
 					}
-					v43 := uint64(v3+3328) < uint64(arg1)
+					v43 := (v3 + 1664) < arg1
 					var v44 int32
 					{
 						if v43 {
-							v45 := *(*int32)(unsafe.Add(p0, (v3*4)+13312))
+							v45 := *(*int32)(unsafe.Add(p0, (v3*4)+6656))
 							v44 = v45
 						} else {
 							v44 = int32(2147483647)
 						}
 					}
-					v46 := uint64(v3+3584) < uint64(arg1)
+					v46 := (v3 + 1792) < arg1
 					var v47 int32
 					{
 						if v46 {
-							v48 := *(*int32)(unsafe.Add(p0, (v3*4)+14336))
+							v48 := *(*int32)(unsafe.Add(p0, (v3*4)+7168))
 							v47 = v48
 						} else {
 							v47 = int32(2147483647)
 						}
 					}
-					v49 := uint64(v3+3840) < uint64(arg1)
+					v49 := (v3 + 1920) < arg1
 					var v50 int32
 					{
 						if v49 {
-							v51 := *(*int32)(unsafe.Add(p0, (v3*4)+15360))
+							v51 := *(*int32)(unsafe.Add(p0, (v3*4)+7680))
 							v50 = v51
 						} else {
 							v50 = int32(2147483647)
 						}
 					}
-					v52 := uint64(v3+4096) < uint64(arg1)
+					v52 := (v3 + 2048) < arg1
 					var v53 int32
 					{
 						if v52 {
-							v54 := *(*int32)(unsafe.Add(p0, (v3*4)+16384))
+							v54 := *(*int32)(unsafe.Add(p0, (v3*4)+8192))
 							v53 = v54
 						} else {
 							v53 = int32(2147483647)
 						}
 					}
-					v55 := uint64(v3+4352) < uint64(arg1)
+					v55 := (v3 + 2176) < arg1
 					var v56 int32
 					{
 						if v55 {
-							v57 := *(*int32)(unsafe.Add(p0, (v3*4)+17408))
+							v57 := *(*int32)(unsafe.Add(p0, (v3*4)+8704))
 							v56 = v57
 						} else {
 							v56 = int32(2147483647)
 						}
 					}
-					v58 := uint64(v3+4608) < uint64(arg1)
+					v58 := (v3 + 2304) < arg1
 					var v59 int32
 					{
 						if v58 {
-							v60 := *(*int32)(unsafe.Add(p0, (v3*4)+18432))
+							v60 := *(*int32)(unsafe.Add(p0, (v3*4)+9216))
 							v59 = v60
 						} else {
 							v59 = int32(2147483647)
 						}
 					}
-					v61 := uint64(v3+4864) < uint64(arg1)
+					v61 := (v3 + 2432) < arg1
 					var v62 int32
 					{
 						if v61 {
-							v63 := *(*int32)(unsafe.Add(p0, (v3*4)+19456))
+							v63 := *(*int32)(unsafe.Add(p0, (v3*4)+9728))
 							v62 = v63
 						} else {
 							v62 = int32(2147483647)
 						}
 					}
-					v64 := uint64(v3+5120) < uint64(arg1)
+					v64 := (v3 + 2560) < arg1
 					var v65 int32
 					{
 						if v64 {
-							v66 := *(*int32)(unsafe.Add(p0, (v3*4)+20480))
+							v66 := *(*int32)(unsafe.Add(p0, (v3*4)+10240))
 							v65 = v66
 						} else {
 							v65 = int32(2147483647)
 						}
 					}
-					v67 := uint64(v3+5376) < uint64(arg1)
+					v67 := (v3 + 2688) < arg1
 					var v68 int32
 					{
 						if v67 {
-							v69 := *(*int32)(unsafe.Add(p0, (v3*4)+21504))
+							v69 := *(*int32)(unsafe.Add(p0, (v3*4)+10752))
 							v68 = v69
 						} else {
 							v68 = int32(2147483647)
 						}
 					}
-					v70 := uint64(v3+5632) < uint64(arg1)
+					v70 := (v3 + 2816) < arg1
 					var v71 int32
 					{
 						if v70 {
-							v72 := *(*int32)(unsafe.Add(p0, (v3*4)+22528))
+							v72 := *(*int32)(unsafe.Add(p0, (v3*4)+11264))
 							v71 = v72
 						} else {
 							v71 = int32(2147483647)
 						}
 					}
-					v73 := uint64(v3+5888) < uint64(arg1)
+					v73 := (v3 + 2944) < arg1
 					var v74 int32
 					{
 						if v73 {
-							v75 := *(*int32)(unsafe.Add(p0, (v3*4)+23552))
+							v75 := *(*int32)(unsafe.Add(p0, (v3*4)+11776))
 							v74 = v75
 						} else {
 							v74 = int32(2147483647)
 						}
 					}
-					v76 := uint64(v3+6144) < uint64(arg1)
+					v76 := (v3 + 3072) < arg1
 					var v77 int32
 					{
 						if v76 {
-							v78 := *(*int32)(unsafe.Add(p0, (v3*4)+24576))
+							v78 := *(*int32)(unsafe.Add(p0, (v3*4)+12288))
 							v77 = v78
 						} else {
 							v77 = int32(2147483647)
 						}
 					}
-					v79 := uint64(v3+6400) < uint64(arg1)
+					v79 := (v3 + 3200) < arg1
 					var v80 int32
 					{
 						if v79 {
-							v81 := *(*int32)(unsafe.Add(p0, (v3*4)+25600))
+							v81 := *(*int32)(unsafe.Add(p0, (v3*4)+12800))
 							v80 = v81
 						} else {
 							v80 = int32(2147483647)
 						}
 					}
-					v82 := uint64(v3+6656) < uint64(arg1)
+					v82 := (v3 + 3328) < arg1
 					var v83 int32
 					{
 						if v82 {
-							v84 := *(*int32)(unsafe.Add(p0, (v3*4)+26624))
+							v84 := *(*int32)(unsafe.Add(p0, (v3*4)+13312))
 							v83 = v84
 						} else {
 							v83 = int32(2147483647)
 						}
 					}
-					v85 := uint64(v3+6912) < uint64(arg1)
+					v85 := (v3 + 3456) < arg1
 					var v86 int32
 					{
 						if v85 {
-							v87 := *(*int32)(unsafe.Add(p0, (v3*4)+27648))
+							v87 := *(*int32)(unsafe.Add(p0, (v3*4)+13824))
 							v86 = v87
 						} else {
 							v86 = int32(2147483647)
 						}
 					}
-					v88 := uint64(v3+7168) < uint64(arg1)
+					v88 := (v3 + 3584) < arg1
 					var v89 int32
 					{
 						if v88 {
-							v90 := *(*int32)(unsafe.Add(p0, (v3*4)+28672))
+							v90 := *(*int32)(unsafe.Add(p0, (v3*4)+14336))
 							v89 = v90
 						} else {
 							v89 = int32(2147483647)
 						}
 					}
-					v91 := uint64(v3+7424) < uint64(arg1)
+					v91 := (v3 + 3712) < arg1
 					var v92 int32
 					{
 						if v91 {
-							v93 := *(*int32)(unsafe.Add(p0, (v3*4)+29696))
+							v93 := *(*int32)(unsafe.Add(p0, (v3*4)+14848))
 							v92 = v93
 						} else {
 							v92 = int32(2147483647)
 						}
 					}
-					v94 := uint64(v3+7680) < uint64(arg1)
+					v94 := (v3 + 3840) < arg1
 					var v95 int32
 					{
 						if v94 {
-							v96 := *(*int32)(unsafe.Add(p0, (v3*4)+30720))
+							v96 := *(*int32)(unsafe.Add(p0, (v3*4)+15360))
 							v95 = v96
 						} else {
 							v95 = int32(2147483647)
 						}
 					}
-					v97 := uint64(v3+7936) < uint64(arg1)
+					v97 := (v3 + 3968) < arg1
 					var v98 int32
 					{
 						if v97 {
-							v99 := *(*int32)(unsafe.Add(p0, (v3*4)+31744))
+							v99 := *(*int32)(unsafe.Add(p0, (v3*4)+15872))
 							v98 = v99
 						} else {
 							v98 = int32(2147483647)
@@ -4620,48 +4620,48 @@ func gearsc_sortTiles_int32_1_cpu(c *stub.Call) stub.Fault {
 				{
 					v583 := int64(6)
 					for {
-						if 13 < v583 {
+						if 12 < v583 {
 							goto L1
 						}
 						v584 := 9 < v583
 						var v585 int64
 						{
 							if v584 {
-								for v586 := int64(0); v586 < 256; v586++ {
+								for v586 := int64(0); v586 < 128; v586++ {
 									v587 := v586 * 4
 									v588 := *(*int32)(unsafe.Add(p1, v587))
-									v589 := *(*int32)(unsafe.Add(p1, v587+1024))
-									v590 := *(*int32)(unsafe.Add(p1, v587+2048))
-									v591 := *(*int32)(unsafe.Add(p1, v587+3072))
-									v592 := *(*int32)(unsafe.Add(p1, v587+4096))
-									v593 := *(*int32)(unsafe.Add(p1, v587+5120))
-									v594 := *(*int32)(unsafe.Add(p1, v587+6144))
-									v595 := *(*int32)(unsafe.Add(p1, v587+7168))
-									v596 := *(*int32)(unsafe.Add(p1, v587+8192))
-									v597 := *(*int32)(unsafe.Add(p1, v587+9216))
-									v598 := *(*int32)(unsafe.Add(p1, v587+10240))
-									v599 := *(*int32)(unsafe.Add(p1, v587+11264))
-									v600 := *(*int32)(unsafe.Add(p1, v587+12288))
-									v601 := *(*int32)(unsafe.Add(p1, v587+13312))
-									v602 := *(*int32)(unsafe.Add(p1, v587+14336))
-									v603 := *(*int32)(unsafe.Add(p1, v587+15360))
-									v604 := *(*int32)(unsafe.Add(p1, v587+16384))
-									v605 := *(*int32)(unsafe.Add(p1, v587+17408))
-									v606 := *(*int32)(unsafe.Add(p1, v587+18432))
-									v607 := *(*int32)(unsafe.Add(p1, v587+19456))
-									v608 := *(*int32)(unsafe.Add(p1, v587+20480))
-									v609 := *(*int32)(unsafe.Add(p1, v587+21504))
-									v610 := *(*int32)(unsafe.Add(p1, v587+22528))
-									v611 := *(*int32)(unsafe.Add(p1, v587+23552))
-									v612 := *(*int32)(unsafe.Add(p1, v587+24576))
-									v613 := *(*int32)(unsafe.Add(p1, v587+25600))
-									v614 := *(*int32)(unsafe.Add(p1, v587+26624))
-									v615 := *(*int32)(unsafe.Add(p1, v587+27648))
-									v616 := *(*int32)(unsafe.Add(p1, v587+28672))
-									v617 := *(*int32)(unsafe.Add(p1, v587+29696))
-									v618 := *(*int32)(unsafe.Add(p1, v587+30720))
-									v619 := *(*int32)(unsafe.Add(p1, v587+31744))
-									v620 := 12 < v583
+									v589 := *(*int32)(unsafe.Add(p1, v587+512))
+									v590 := *(*int32)(unsafe.Add(p1, v587+1024))
+									v591 := *(*int32)(unsafe.Add(p1, v587+1536))
+									v592 := *(*int32)(unsafe.Add(p1, v587+2048))
+									v593 := *(*int32)(unsafe.Add(p1, v587+2560))
+									v594 := *(*int32)(unsafe.Add(p1, v587+3072))
+									v595 := *(*int32)(unsafe.Add(p1, v587+3584))
+									v596 := *(*int32)(unsafe.Add(p1, v587+4096))
+									v597 := *(*int32)(unsafe.Add(p1, v587+4608))
+									v598 := *(*int32)(unsafe.Add(p1, v587+5120))
+									v599 := *(*int32)(unsafe.Add(p1, v587+5632))
+									v600 := *(*int32)(unsafe.Add(p1, v587+6144))
+									v601 := *(*int32)(unsafe.Add(p1, v587+6656))
+									v602 := *(*int32)(unsafe.Add(p1, v587+7168))
+									v603 := *(*int32)(unsafe.Add(p1, v587+7680))
+									v604 := *(*int32)(unsafe.Add(p1, v587+8192))
+									v605 := *(*int32)(unsafe.Add(p1, v587+8704))
+									v606 := *(*int32)(unsafe.Add(p1, v587+9216))
+									v607 := *(*int32)(unsafe.Add(p1, v587+9728))
+									v608 := *(*int32)(unsafe.Add(p1, v587+10240))
+									v609 := *(*int32)(unsafe.Add(p1, v587+10752))
+									v610 := *(*int32)(unsafe.Add(p1, v587+11264))
+									v611 := *(*int32)(unsafe.Add(p1, v587+11776))
+									v612 := *(*int32)(unsafe.Add(p1, v587+12288))
+									v613 := *(*int32)(unsafe.Add(p1, v587+12800))
+									v614 := *(*int32)(unsafe.Add(p1, v587+13312))
+									v615 := *(*int32)(unsafe.Add(p1, v587+13824))
+									v616 := *(*int32)(unsafe.Add(p1, v587+14336))
+									v617 := *(*int32)(unsafe.Add(p1, v587+14848))
+									v618 := *(*int32)(unsafe.Add(p1, v587+15360))
+									v619 := *(*int32)(unsafe.Add(p1, v587+15872))
+									v620 := 11 < v583
 									var v621 int32
 									var v622 int32
 									var v623 int32
@@ -4701,7 +4701,7 @@ func gearsc_sortTiles_int32_1_cpu(c *stub.Call) stub.Fault {
 											v621, v622, v623, v624, v625, v626, v627, v628, v629, v630, v631, v632, v633, v634, v635, v636, v637, v638, v639, v640, v641, v642, v643, v644, v645, v646, v647, v648, v649, v650, v651, v652 = v588, v604, v589, v605, v590, v606, v591, v607, v592, v608, v593, v609, v594, v610, v595, v611, v596, v612, v597, v613, v598, v614, v599, v615, v600, v616, v601, v617, v602, v618, v603, v619
 										}
 									}
-									v653 := 11 < v583
+									v653 := 10 < v583
 									var v654 int32
 									var v655 int32
 									var v656 int32
@@ -4741,151 +4741,144 @@ func gearsc_sortTiles_int32_1_cpu(c *stub.Call) stub.Fault {
 											v654, v655, v656, v657, v658, v659, v660, v661, v662, v663, v664, v665, v666, v667, v668, v669, v670, v671, v672, v673, v674, v675, v676, v677, v678, v679, v680, v681, v682, v683, v684, v685 = v621, v637, v623, v639, v625, v641, v627, v643, v629, v645, v631, v647, v633, v649, v635, v651, v622, v638, v624, v640, v626, v642, v628, v644, v630, v646, v632, v648, v634, v650, v636, v652
 										}
 									}
-									v686 := 10 < v583
-									var v687 int32
-									var v688 int32
-									var v689 int32
-									var v690 int32
-									var v691 int32
-									var v692 int32
-									var v693 int32
-									var v694 int32
-									var v695 int32
-									var v696 int32
-									var v697 int32
-									var v698 int32
-									var v699 int32
-									var v700 int32
-									var v701 int32
-									var v702 int32
-									var v703 int32
-									var v704 int32
-									var v705 int32
-									var v706 int32
-									var v707 int32
-									var v708 int32
-									var v709 int32
-									var v710 int32
-									var v711 int32
-									var v712 int32
-									var v713 int32
-									var v714 int32
-									var v715 int32
-									var v716 int32
-									var v717 int32
-									var v718 int32
-									{
-										if v686 {
-											v687, v688, v689, v690, v691, v692, v693, v694, v695, v696, v697, v698, v699, v700, v701, v702, v703, v704, v705, v706, v707, v708, v709, v710, v711, v712, v713, v714, v715, v716, v717, v718 = min(v654, v662), max(v654, v662), min(v656, v664), max(v656, v664), min(v658, v666), max(v658, v666), min(v660, v668), max(v660, v668), min(v655, v663), max(v655, v663), min(v657, v665), max(v657, v665), min(v659, v667), max(v659, v667), min(v661, v669), max(v661, v669), min(v670, v678), max(v670, v678), min(v672, v680), max(v672, v680), min(v674, v682), max(v674, v682), min(v676, v684), max(v676, v684), min(v671, v679), max(v671, v679), min(v673, v681), max(v673, v681), min(v675, v683), max(v675, v683), min(v677, v685), max(v677, v685)
-										} else {
-											v687, v688, v689, v690, v691, v692, v693, v694, v695, v696, v697, v698, v699, v700, v701, v702, v703, v704, v705, v706, v707, v708, v709, v710, v711, v712, v713, v714, v715, v716, v717, v718 = v654, v662, v656, v664, v658, v666, v660, v668, v655, v663, v657, v665, v659, v667, v661, v669, v670, v678, v672, v680, v674, v682, v676, v684, v671, v679, v673, v681, v675, v683, v677, v685
-										}
-									}
-									v719 := min(v687, v691)
-									v720 := max(v687, v691)
-									v721 := min(v689, v693)
-									v722 := max(v689, v693)
-									v723 := min(v688, v692)
-									v724 := max(v688, v692)
-									v725 := min(v690, v694)
-									v726 := max(v690, v694)
-									v727 := min(v695, v699)
-									v728 := max(v695, v699)
-									v729 := min(v697, v701)
-									v730 := max(v697, v701)
-									v731 := min(v696, v700)
-									v732 := max(v696, v700)
-									v733 := min(v698, v702)
-									v734 := max(v698, v702)
-									v735 := min(v703, v707)
-									v736 := max(v703, v707)
-									v737 := min(v705, v709)
-									v738 := max(v705, v709)
-									v739 := min(v704, v708)
-									v740 := max(v704, v708)
-									v741 := min(v706, v710)
-									v742 := max(v706, v710)
-									v743 := min(v711, v715)
-									v744 := max(v711, v715)
-									v745 := min(v713, v717)
-									v746 := max(v713, v717)
-									v747 := min(v712, v716)
-									v748 := max(v712, v716)
-									v749 := min(v714, v718)
-									v750 := max(v714, v718)
-									*(*int32)(unsafe.Add(p1, v587)) = min(v719, v721)
-									*(*int32)(unsafe.Add(p1, v587+1024)) = max(v719, v721)
-									*(*int32)(unsafe.Add(p1, v587+2048)) = min(v720, v722)
-									*(*int32)(unsafe.Add(p1, v587+3072)) = max(v720, v722)
-									*(*int32)(unsafe.Add(p1, v587+4096)) = min(v723, v725)
-									*(*int32)(unsafe.Add(p1, v587+5120)) = max(v723, v725)
-									*(*int32)(unsafe.Add(p1, v587+6144)) = min(v724, v726)
-									*(*int32)(unsafe.Add(p1, v587+7168)) = max(v724, v726)
-									*(*int32)(unsafe.Add(p1, v587+8192)) = min(v727, v729)
-									*(*int32)(unsafe.Add(p1, v587+9216)) = max(v727, v729)
-									*(*int32)(unsafe.Add(p1, v587+10240)) = min(v728, v730)
-									*(*int32)(unsafe.Add(p1, v587+11264)) = max(v728, v730)
-									*(*int32)(unsafe.Add(p1, v587+12288)) = min(v731, v733)
-									*(*int32)(unsafe.Add(p1, v587+13312)) = max(v731, v733)
-									*(*int32)(unsafe.Add(p1, v587+14336)) = min(v732, v734)
-									*(*int32)(unsafe.Add(p1, v587+15360)) = max(v732, v734)
-									*(*int32)(unsafe.Add(p1, v587+16384)) = min(v735, v737)
-									*(*int32)(unsafe.Add(p1, v587+17408)) = max(v735, v737)
-									*(*int32)(unsafe.Add(p1, v587+18432)) = min(v736, v738)
-									*(*int32)(unsafe.Add(p1, v587+19456)) = max(v736, v738)
-									*(*int32)(unsafe.Add(p1, v587+20480)) = min(v739, v741)
-									*(*int32)(unsafe.Add(p1, v587+21504)) = max(v739, v741)
-									*(*int32)(unsafe.Add(p1, v587+22528)) = min(v740, v742)
-									*(*int32)(unsafe.Add(p1, v587+23552)) = max(v740, v742)
-									*(*int32)(unsafe.Add(p1, v587+24576)) = min(v743, v745)
-									*(*int32)(unsafe.Add(p1, v587+25600)) = max(v743, v745)
-									*(*int32)(unsafe.Add(p1, v587+26624)) = min(v744, v746)
-									*(*int32)(unsafe.Add(p1, v587+27648)) = max(v744, v746)
-									*(*int32)(unsafe.Add(p1, v587+28672)) = min(v747, v749)
-									*(*int32)(unsafe.Add(p1, v587+29696)) = max(v747, v749)
-									*(*int32)(unsafe.Add(p1, v587+30720)) = min(v748, v750)
-									*(*int32)(unsafe.Add(p1, v587+31744)) = max(v748, v750)
+									v686 := min(v654, v662)
+									v687 := max(v654, v662)
+									v688 := min(v656, v664)
+									v689 := max(v656, v664)
+									v690 := min(v658, v666)
+									v691 := max(v658, v666)
+									v692 := min(v660, v668)
+									v693 := max(v660, v668)
+									v694 := min(v655, v663)
+									v695 := max(v655, v663)
+									v696 := min(v657, v665)
+									v697 := max(v657, v665)
+									v698 := min(v659, v667)
+									v699 := max(v659, v667)
+									v700 := min(v661, v669)
+									v701 := max(v661, v669)
+									v702 := min(v670, v678)
+									v703 := max(v670, v678)
+									v704 := min(v672, v680)
+									v705 := max(v672, v680)
+									v706 := min(v674, v682)
+									v707 := max(v674, v682)
+									v708 := min(v676, v684)
+									v709 := max(v676, v684)
+									v710 := min(v671, v679)
+									v711 := max(v671, v679)
+									v712 := min(v673, v681)
+									v713 := max(v673, v681)
+									v714 := min(v675, v683)
+									v715 := max(v675, v683)
+									v716 := min(v677, v685)
+									v717 := max(v677, v685)
+									v718 := min(v686, v690)
+									v719 := max(v686, v690)
+									v720 := min(v688, v692)
+									v721 := max(v688, v692)
+									v722 := min(v687, v691)
+									v723 := max(v687, v691)
+									v724 := min(v689, v693)
+									v725 := max(v689, v693)
+									v726 := min(v694, v698)
+									v727 := max(v694, v698)
+									v728 := min(v696, v700)
+									v729 := max(v696, v700)
+									v730 := min(v695, v699)
+									v731 := max(v695, v699)
+									v732 := min(v697, v701)
+									v733 := max(v697, v701)
+									v734 := min(v702, v706)
+									v735 := max(v702, v706)
+									v736 := min(v704, v708)
+									v737 := max(v704, v708)
+									v738 := min(v703, v707)
+									v739 := max(v703, v707)
+									v740 := min(v705, v709)
+									v741 := max(v705, v709)
+									v742 := min(v710, v714)
+									v743 := max(v710, v714)
+									v744 := min(v712, v716)
+									v745 := max(v712, v716)
+									v746 := min(v711, v715)
+									v747 := max(v711, v715)
+									v748 := min(v713, v717)
+									v749 := max(v713, v717)
+									*(*int32)(unsafe.Add(p1, v587)) = min(v718, v720)
+									*(*int32)(unsafe.Add(p1, v587+512)) = max(v718, v720)
+									*(*int32)(unsafe.Add(p1, v587+1024)) = min(v719, v721)
+									*(*int32)(unsafe.Add(p1, v587+1536)) = max(v719, v721)
+									*(*int32)(unsafe.Add(p1, v587+2048)) = min(v722, v724)
+									*(*int32)(unsafe.Add(p1, v587+2560)) = max(v722, v724)
+									*(*int32)(unsafe.Add(p1, v587+3072)) = min(v723, v725)
+									*(*int32)(unsafe.Add(p1, v587+3584)) = max(v723, v725)
+									*(*int32)(unsafe.Add(p1, v587+4096)) = min(v726, v728)
+									*(*int32)(unsafe.Add(p1, v587+4608)) = max(v726, v728)
+									*(*int32)(unsafe.Add(p1, v587+5120)) = min(v727, v729)
+									*(*int32)(unsafe.Add(p1, v587+5632)) = max(v727, v729)
+									*(*int32)(unsafe.Add(p1, v587+6144)) = min(v730, v732)
+									*(*int32)(unsafe.Add(p1, v587+6656)) = max(v730, v732)
+									*(*int32)(unsafe.Add(p1, v587+7168)) = min(v731, v733)
+									*(*int32)(unsafe.Add(p1, v587+7680)) = max(v731, v733)
+									*(*int32)(unsafe.Add(p1, v587+8192)) = min(v734, v736)
+									*(*int32)(unsafe.Add(p1, v587+8704)) = max(v734, v736)
+									*(*int32)(unsafe.Add(p1, v587+9216)) = min(v735, v737)
+									*(*int32)(unsafe.Add(p1, v587+9728)) = max(v735, v737)
+									*(*int32)(unsafe.Add(p1, v587+10240)) = min(v738, v740)
+									*(*int32)(unsafe.Add(p1, v587+10752)) = max(v738, v740)
+									*(*int32)(unsafe.Add(p1, v587+11264)) = min(v739, v741)
+									*(*int32)(unsafe.Add(p1, v587+11776)) = max(v739, v741)
+									*(*int32)(unsafe.Add(p1, v587+12288)) = min(v742, v744)
+									*(*int32)(unsafe.Add(p1, v587+12800)) = max(v742, v744)
+									*(*int32)(unsafe.Add(p1, v587+13312)) = min(v743, v745)
+									*(*int32)(unsafe.Add(p1, v587+13824)) = max(v743, v745)
+									*(*int32)(unsafe.Add(p1, v587+14336)) = min(v746, v748)
+									*(*int32)(unsafe.Add(p1, v587+14848)) = max(v746, v748)
+									*(*int32)(unsafe.Add(p1, v587+15360)) = min(v747, v749)
+									*(*int32)(unsafe.Add(p1, v587+15872)) = max(v747, v749)
 								}
-								v585 = int64(8)
+								v585 = int64(7)
 							} else {
 								v585 = v583
 							}
 						}
-						for v751 := int64(0); v751 < 256; v751++ {
-							v752 := ((v751 & 15) + ((v751 >> 4) * 512)) * 4
-							v753 := *(*int32)(unsafe.Add(p1, v752))
-							v754 := *(*int32)(unsafe.Add(p1, v752+64))
-							v755 := *(*int32)(unsafe.Add(p1, v752+128))
-							v756 := *(*int32)(unsafe.Add(p1, v752+192))
-							v757 := *(*int32)(unsafe.Add(p1, v752+256))
-							v758 := *(*int32)(unsafe.Add(p1, v752+320))
-							v759 := *(*int32)(unsafe.Add(p1, v752+384))
-							v760 := *(*int32)(unsafe.Add(p1, v752+448))
-							v761 := *(*int32)(unsafe.Add(p1, v752+512))
-							v762 := *(*int32)(unsafe.Add(p1, v752+576))
-							v763 := *(*int32)(unsafe.Add(p1, v752+640))
-							v764 := *(*int32)(unsafe.Add(p1, v752+704))
-							v765 := *(*int32)(unsafe.Add(p1, v752+768))
-							v766 := *(*int32)(unsafe.Add(p1, v752+832))
-							v767 := *(*int32)(unsafe.Add(p1, v752+896))
-							v768 := *(*int32)(unsafe.Add(p1, v752+960))
-							v769 := *(*int32)(unsafe.Add(p1, v752+1024))
-							v770 := *(*int32)(unsafe.Add(p1, v752+1088))
-							v771 := *(*int32)(unsafe.Add(p1, v752+1152))
-							v772 := *(*int32)(unsafe.Add(p1, v752+1216))
-							v773 := *(*int32)(unsafe.Add(p1, v752+1280))
-							v774 := *(*int32)(unsafe.Add(p1, v752+1344))
-							v775 := *(*int32)(unsafe.Add(p1, v752+1408))
-							v776 := *(*int32)(unsafe.Add(p1, v752+1472))
-							v777 := *(*int32)(unsafe.Add(p1, v752+1536))
-							v778 := *(*int32)(unsafe.Add(p1, v752+1600))
-							v779 := *(*int32)(unsafe.Add(p1, v752+1664))
-							v780 := *(*int32)(unsafe.Add(p1, v752+1728))
-							v781 := *(*int32)(unsafe.Add(p1, v752+1792))
-							v782 := *(*int32)(unsafe.Add(p1, v752+1856))
-							v783 := *(*int32)(unsafe.Add(p1, v752+1920))
-							v784 := *(*int32)(unsafe.Add(p1, v752+1984))
-							v785 := 8 < v585
+						for v750 := int64(0); v750 < 128; v750++ {
+							v751 := ((v750 & 15) + ((v750 >> 4) * 512)) * 4
+							v752 := *(*int32)(unsafe.Add(p1, v751))
+							v753 := *(*int32)(unsafe.Add(p1, v751+64))
+							v754 := *(*int32)(unsafe.Add(p1, v751+128))
+							v755 := *(*int32)(unsafe.Add(p1, v751+192))
+							v756 := *(*int32)(unsafe.Add(p1, v751+256))
+							v757 := *(*int32)(unsafe.Add(p1, v751+320))
+							v758 := *(*int32)(unsafe.Add(p1, v751+384))
+							v759 := *(*int32)(unsafe.Add(p1, v751+448))
+							v760 := *(*int32)(unsafe.Add(p1, v751+512))
+							v761 := *(*int32)(unsafe.Add(p1, v751+576))
+							v762 := *(*int32)(unsafe.Add(p1, v751+640))
+							v763 := *(*int32)(unsafe.Add(p1, v751+704))
+							v764 := *(*int32)(unsafe.Add(p1, v751+768))
+							v765 := *(*int32)(unsafe.Add(p1, v751+832))
+							v766 := *(*int32)(unsafe.Add(p1, v751+896))
+							v767 := *(*int32)(unsafe.Add(p1, v751+960))
+							v768 := *(*int32)(unsafe.Add(p1, v751+1024))
+							v769 := *(*int32)(unsafe.Add(p1, v751+1088))
+							v770 := *(*int32)(unsafe.Add(p1, v751+1152))
+							v771 := *(*int32)(unsafe.Add(p1, v751+1216))
+							v772 := *(*int32)(unsafe.Add(p1, v751+1280))
+							v773 := *(*int32)(unsafe.Add(p1, v751+1344))
+							v774 := *(*int32)(unsafe.Add(p1, v751+1408))
+							v775 := *(*int32)(unsafe.Add(p1, v751+1472))
+							v776 := *(*int32)(unsafe.Add(p1, v751+1536))
+							v777 := *(*int32)(unsafe.Add(p1, v751+1600))
+							v778 := *(*int32)(unsafe.Add(p1, v751+1664))
+							v779 := *(*int32)(unsafe.Add(p1, v751+1728))
+							v780 := *(*int32)(unsafe.Add(p1, v751+1792))
+							v781 := *(*int32)(unsafe.Add(p1, v751+1856))
+							v782 := *(*int32)(unsafe.Add(p1, v751+1920))
+							v783 := *(*int32)(unsafe.Add(p1, v751+1984))
+							v784 := 8 < v585
+							var v785 int32
 							var v786 int32
 							var v787 int32
 							var v788 int32
@@ -4917,15 +4910,15 @@ func gearsc_sortTiles_int32_1_cpu(c *stub.Call) stub.Fault {
 							var v814 int32
 							var v815 int32
 							var v816 int32
-							var v817 int32
 							{
-								if v785 {
-									v786, v787, v788, v789, v790, v791, v792, v793, v794, v795, v796, v797, v798, v799, v800, v801, v802, v803, v804, v805, v806, v807, v808, v809, v810, v811, v812, v813, v814, v815, v816, v817 = min(v753, v769), max(v753, v769), min(v754, v770), max(v754, v770), min(v755, v771), max(v755, v771), min(v756, v772), max(v756, v772), min(v757, v773), max(v757, v773), min(v758, v774), max(v758, v774), min(v759, v775), max(v759, v775), min(v760, v776), max(v760, v776), min(v761, v777), max(v761, v777), min(v762, v778), max(v762, v778), min(v763, v779), max(v763, v779), min(v764, v780), max(v764, v780), min(v765, v781), max(v765, v781), min(v766, v782), max(v766, v782), min(v767, v783), max(v767, v783), min(v768, v784), max(v768, v784)
+								if v784 {
+									v785, v786, v787, v788, v789, v790, v791, v792, v793, v794, v795, v796, v797, v798, v799, v800, v801, v802, v803, v804, v805, v806, v807, v808, v809, v810, v811, v812, v813, v814, v815, v816 = min(v752, v768), max(v752, v768), min(v753, v769), max(v753, v769), min(v754, v770), max(v754, v770), min(v755, v771), max(v755, v771), min(v756, v772), max(v756, v772), min(v757, v773), max(v757, v773), min(v758, v774), max(v758, v774), min(v759, v775), max(v759, v775), min(v760, v776), max(v760, v776), min(v761, v777), max(v761, v777), min(v762, v778), max(v762, v778), min(v763, v779), max(v763, v779), min(v764, v780), max(v764, v780), min(v765, v781), max(v765, v781), min(v766, v782), max(v766, v782), min(v767, v783), max(v767, v783)
 								} else {
-									v786, v787, v788, v789, v790, v791, v792, v793, v794, v795, v796, v797, v798, v799, v800, v801, v802, v803, v804, v805, v806, v807, v808, v809, v810, v811, v812, v813, v814, v815, v816, v817 = v753, v769, v754, v770, v755, v771, v756, v772, v757, v773, v758, v774, v759, v775, v760, v776, v761, v777, v762, v778, v763, v779, v764, v780, v765, v781, v766, v782, v767, v783, v768, v784
+									v785, v786, v787, v788, v789, v790, v791, v792, v793, v794, v795, v796, v797, v798, v799, v800, v801, v802, v803, v804, v805, v806, v807, v808, v809, v810, v811, v812, v813, v814, v815, v816 = v752, v768, v753, v769, v754, v770, v755, v771, v756, v772, v757, v773, v758, v774, v759, v775, v760, v776, v761, v777, v762, v778, v763, v779, v764, v780, v765, v781, v766, v782, v767, v783
 								}
 							}
-							v818 := 7 < v585
+							v817 := 7 < v585
+							var v818 int32
 							var v819 int32
 							var v820 int32
 							var v821 int32
@@ -4957,15 +4950,15 @@ func gearsc_sortTiles_int32_1_cpu(c *stub.Call) stub.Fault {
 							var v847 int32
 							var v848 int32
 							var v849 int32
-							var v850 int32
 							{
-								if v818 {
-									v819, v820, v821, v822, v823, v824, v825, v826, v827, v828, v829, v830, v831, v832, v833, v834, v835, v836, v837, v838, v839, v840, v841, v842, v843, v844, v845, v846, v847, v848, v849, v850 = min(v786, v802), max(v786, v802), min(v788, v804), max(v788, v804), min(v790, v806), max(v790, v806), min(v792, v808), max(v792, v808), min(v794, v810), max(v794, v810), min(v796, v812), max(v796, v812), min(v798, v814), max(v798, v814), min(v800, v816), max(v800, v816), min(v787, v803), max(v787, v803), min(v789, v805), max(v789, v805), min(v791, v807), max(v791, v807), min(v793, v809), max(v793, v809), min(v795, v811), max(v795, v811), min(v797, v813), max(v797, v813), min(v799, v815), max(v799, v815), min(v801, v817), max(v801, v817)
+								if v817 {
+									v818, v819, v820, v821, v822, v823, v824, v825, v826, v827, v828, v829, v830, v831, v832, v833, v834, v835, v836, v837, v838, v839, v840, v841, v842, v843, v844, v845, v846, v847, v848, v849 = min(v785, v801), max(v785, v801), min(v787, v803), max(v787, v803), min(v789, v805), max(v789, v805), min(v791, v807), max(v791, v807), min(v793, v809), max(v793, v809), min(v795, v811), max(v795, v811), min(v797, v813), max(v797, v813), min(v799, v815), max(v799, v815), min(v786, v802), max(v786, v802), min(v788, v804), max(v788, v804), min(v790, v806), max(v790, v806), min(v792, v808), max(v792, v808), min(v794, v810), max(v794, v810), min(v796, v812), max(v796, v812), min(v798, v814), max(v798, v814), min(v800, v816), max(v800, v816)
 								} else {
-									v819, v820, v821, v822, v823, v824, v825, v826, v827, v828, v829, v830, v831, v832, v833, v834, v835, v836, v837, v838, v839, v840, v841, v842, v843, v844, v845, v846, v847, v848, v849, v850 = v786, v802, v788, v804, v790, v806, v792, v808, v794, v810, v796, v812, v798, v814, v800, v816, v787, v803, v789, v805, v791, v807, v793, v809, v795, v811, v797, v813, v799, v815, v801, v817
+									v818, v819, v820, v821, v822, v823, v824, v825, v826, v827, v828, v829, v830, v831, v832, v833, v834, v835, v836, v837, v838, v839, v840, v841, v842, v843, v844, v845, v846, v847, v848, v849 = v785, v801, v787, v803, v789, v805, v791, v807, v793, v809, v795, v811, v797, v813, v799, v815, v786, v802, v788, v804, v790, v806, v792, v808, v794, v810, v796, v812, v798, v814, v800, v816
 								}
 							}
-							v851 := 6 < v585
+							v850 := 6 < v585
+							var v851 int32
 							var v852 int32
 							var v853 int32
 							var v854 int32
@@ -4997,474 +4990,473 @@ func gearsc_sortTiles_int32_1_cpu(c *stub.Call) stub.Fault {
 							var v880 int32
 							var v881 int32
 							var v882 int32
-							var v883 int32
 							{
-								if v851 {
-									v852, v853, v854, v855, v856, v857, v858, v859, v860, v861, v862, v863, v864, v865, v866, v867, v868, v869, v870, v871, v872, v873, v874, v875, v876, v877, v878, v879, v880, v881, v882, v883 = min(v819, v827), max(v819, v827), min(v821, v829), max(v821, v829), min(v823, v831), max(v823, v831), min(v825, v833), max(v825, v833), min(v820, v828), max(v820, v828), min(v822, v830), max(v822, v830), min(v824, v832), max(v824, v832), min(v826, v834), max(v826, v834), min(v835, v843), max(v835, v843), min(v837, v845), max(v837, v845), min(v839, v847), max(v839, v847), min(v841, v849), max(v841, v849), min(v836, v844), max(v836, v844), min(v838, v846), max(v838, v846), min(v840, v848), max(v840, v848), min(v842, v850), max(v842, v850)
+								if v850 {
+									v851, v852, v853, v854, v855, v856, v857, v858, v859, v860, v861, v862, v863, v864, v865, v866, v867, v868, v869, v870, v871, v872, v873, v874, v875, v876, v877, v878, v879, v880, v881, v882 = min(v818, v826), max(v818, v826), min(v820, v828), max(v820, v828), min(v822, v830), max(v822, v830), min(v824, v832), max(v824, v832), min(v819, v827), max(v819, v827), min(v821, v829), max(v821, v829), min(v823, v831), max(v823, v831), min(v825, v833), max(v825, v833), min(v834, v842), max(v834, v842), min(v836, v844), max(v836, v844), min(v838, v846), max(v838, v846), min(v840, v848), max(v840, v848), min(v835, v843), max(v835, v843), min(v837, v845), max(v837, v845), min(v839, v847), max(v839, v847), min(v841, v849), max(v841, v849)
 								} else {
-									v852, v853, v854, v855, v856, v857, v858, v859, v860, v861, v862, v863, v864, v865, v866, v867, v868, v869, v870, v871, v872, v873, v874, v875, v876, v877, v878, v879, v880, v881, v882, v883 = v819, v827, v821, v829, v823, v831, v825, v833, v820, v828, v822, v830, v824, v832, v826, v834, v835, v843, v837, v845, v839, v847, v841, v849, v836, v844, v838, v846, v840, v848, v842, v850
+									v851, v852, v853, v854, v855, v856, v857, v858, v859, v860, v861, v862, v863, v864, v865, v866, v867, v868, v869, v870, v871, v872, v873, v874, v875, v876, v877, v878, v879, v880, v881, v882 = v818, v826, v820, v828, v822, v830, v824, v832, v819, v827, v821, v829, v823, v831, v825, v833, v834, v842, v836, v844, v838, v846, v840, v848, v835, v843, v837, v845, v839, v847, v841, v849
 								}
 							}
-							*(*int32)(unsafe.Add(p1, v752)) = min(v852, v856)
-							*(*int32)(unsafe.Add(p1, v752+64)) = min(v854, v858)
-							*(*int32)(unsafe.Add(p1, v752+128)) = max(v852, v856)
-							*(*int32)(unsafe.Add(p1, v752+192)) = max(v854, v858)
-							*(*int32)(unsafe.Add(p1, v752+256)) = min(v853, v857)
-							*(*int32)(unsafe.Add(p1, v752+320)) = min(v855, v859)
-							*(*int32)(unsafe.Add(p1, v752+384)) = max(v853, v857)
-							*(*int32)(unsafe.Add(p1, v752+448)) = max(v855, v859)
-							*(*int32)(unsafe.Add(p1, v752+512)) = min(v860, v864)
-							*(*int32)(unsafe.Add(p1, v752+576)) = min(v862, v866)
-							*(*int32)(unsafe.Add(p1, v752+640)) = max(v860, v864)
-							*(*int32)(unsafe.Add(p1, v752+704)) = max(v862, v866)
-							*(*int32)(unsafe.Add(p1, v752+768)) = min(v861, v865)
-							*(*int32)(unsafe.Add(p1, v752+832)) = min(v863, v867)
-							*(*int32)(unsafe.Add(p1, v752+896)) = max(v861, v865)
-							*(*int32)(unsafe.Add(p1, v752+960)) = max(v863, v867)
-							*(*int32)(unsafe.Add(p1, v752+1024)) = min(v868, v872)
-							*(*int32)(unsafe.Add(p1, v752+1088)) = min(v870, v874)
-							*(*int32)(unsafe.Add(p1, v752+1152)) = max(v868, v872)
-							*(*int32)(unsafe.Add(p1, v752+1216)) = max(v870, v874)
-							*(*int32)(unsafe.Add(p1, v752+1280)) = min(v869, v873)
-							*(*int32)(unsafe.Add(p1, v752+1344)) = min(v871, v875)
-							*(*int32)(unsafe.Add(p1, v752+1408)) = max(v869, v873)
-							*(*int32)(unsafe.Add(p1, v752+1472)) = max(v871, v875)
-							*(*int32)(unsafe.Add(p1, v752+1536)) = min(v876, v880)
-							*(*int32)(unsafe.Add(p1, v752+1600)) = min(v878, v882)
-							*(*int32)(unsafe.Add(p1, v752+1664)) = max(v876, v880)
-							*(*int32)(unsafe.Add(p1, v752+1728)) = max(v878, v882)
-							*(*int32)(unsafe.Add(p1, v752+1792)) = min(v877, v881)
-							*(*int32)(unsafe.Add(p1, v752+1856)) = min(v879, v883)
-							*(*int32)(unsafe.Add(p1, v752+1920)) = max(v877, v881)
-							*(*int32)(unsafe.Add(p1, v752+1984)) = max(v879, v883)
+							*(*int32)(unsafe.Add(p1, v751)) = min(v851, v855)
+							*(*int32)(unsafe.Add(p1, v751+64)) = min(v853, v857)
+							*(*int32)(unsafe.Add(p1, v751+128)) = max(v851, v855)
+							*(*int32)(unsafe.Add(p1, v751+192)) = max(v853, v857)
+							*(*int32)(unsafe.Add(p1, v751+256)) = min(v852, v856)
+							*(*int32)(unsafe.Add(p1, v751+320)) = min(v854, v858)
+							*(*int32)(unsafe.Add(p1, v751+384)) = max(v852, v856)
+							*(*int32)(unsafe.Add(p1, v751+448)) = max(v854, v858)
+							*(*int32)(unsafe.Add(p1, v751+512)) = min(v859, v863)
+							*(*int32)(unsafe.Add(p1, v751+576)) = min(v861, v865)
+							*(*int32)(unsafe.Add(p1, v751+640)) = max(v859, v863)
+							*(*int32)(unsafe.Add(p1, v751+704)) = max(v861, v865)
+							*(*int32)(unsafe.Add(p1, v751+768)) = min(v860, v864)
+							*(*int32)(unsafe.Add(p1, v751+832)) = min(v862, v866)
+							*(*int32)(unsafe.Add(p1, v751+896)) = max(v860, v864)
+							*(*int32)(unsafe.Add(p1, v751+960)) = max(v862, v866)
+							*(*int32)(unsafe.Add(p1, v751+1024)) = min(v867, v871)
+							*(*int32)(unsafe.Add(p1, v751+1088)) = min(v869, v873)
+							*(*int32)(unsafe.Add(p1, v751+1152)) = max(v867, v871)
+							*(*int32)(unsafe.Add(p1, v751+1216)) = max(v869, v873)
+							*(*int32)(unsafe.Add(p1, v751+1280)) = min(v868, v872)
+							*(*int32)(unsafe.Add(p1, v751+1344)) = min(v870, v874)
+							*(*int32)(unsafe.Add(p1, v751+1408)) = max(v868, v872)
+							*(*int32)(unsafe.Add(p1, v751+1472)) = max(v870, v874)
+							*(*int32)(unsafe.Add(p1, v751+1536)) = min(v875, v879)
+							*(*int32)(unsafe.Add(p1, v751+1600)) = min(v877, v881)
+							*(*int32)(unsafe.Add(p1, v751+1664)) = max(v875, v879)
+							*(*int32)(unsafe.Add(p1, v751+1728)) = max(v877, v881)
+							*(*int32)(unsafe.Add(p1, v751+1792)) = min(v876, v880)
+							*(*int32)(unsafe.Add(p1, v751+1856)) = min(v878, v882)
+							*(*int32)(unsafe.Add(p1, v751+1920)) = max(v876, v880)
+							*(*int32)(unsafe.Add(p1, v751+1984)) = max(v878, v882)
 						}
-						for v884 := int64(0); v884 < 256; v884++ {
-							v885 := v884 * 128
-							v886 := *(*int32)(unsafe.Add(p1, v885))
-							v887 := *(*int32)(unsafe.Add(p1, v885+4))
-							v888 := *(*int32)(unsafe.Add(p1, v885+8))
-							v889 := *(*int32)(unsafe.Add(p1, v885+12))
-							v890 := *(*int32)(unsafe.Add(p1, v885+16))
-							v891 := *(*int32)(unsafe.Add(p1, v885+20))
-							v892 := *(*int32)(unsafe.Add(p1, v885+24))
-							v893 := *(*int32)(unsafe.Add(p1, v885+28))
-							v894 := *(*int32)(unsafe.Add(p1, v885+32))
-							v895 := *(*int32)(unsafe.Add(p1, v885+36))
-							v896 := *(*int32)(unsafe.Add(p1, v885+40))
-							v897 := *(*int32)(unsafe.Add(p1, v885+44))
-							v898 := *(*int32)(unsafe.Add(p1, v885+48))
-							v899 := *(*int32)(unsafe.Add(p1, v885+52))
-							v900 := *(*int32)(unsafe.Add(p1, v885+56))
-							v901 := *(*int32)(unsafe.Add(p1, v885+60))
-							v902 := *(*int32)(unsafe.Add(p1, v885+64))
-							v903 := *(*int32)(unsafe.Add(p1, v885+68))
-							v904 := *(*int32)(unsafe.Add(p1, v885+72))
-							v905 := *(*int32)(unsafe.Add(p1, v885+76))
-							v906 := *(*int32)(unsafe.Add(p1, v885+80))
-							v907 := *(*int32)(unsafe.Add(p1, v885+84))
-							v908 := *(*int32)(unsafe.Add(p1, v885+88))
-							v909 := *(*int32)(unsafe.Add(p1, v885+92))
-							v910 := *(*int32)(unsafe.Add(p1, v885+96))
-							v911 := *(*int32)(unsafe.Add(p1, v885+100))
-							v912 := *(*int32)(unsafe.Add(p1, v885+104))
-							v913 := *(*int32)(unsafe.Add(p1, v885+108))
-							v914 := *(*int32)(unsafe.Add(p1, v885+112))
-							v915 := *(*int32)(unsafe.Add(p1, v885+116))
-							v916 := *(*int32)(unsafe.Add(p1, v885+120))
-							v917 := *(*int32)(unsafe.Add(p1, v885+124))
-							v918 := min(v886, v902)
-							v919 := max(v886, v902)
-							v920 := min(v887, v903)
-							v921 := max(v887, v903)
-							v922 := min(v888, v904)
-							v923 := max(v888, v904)
-							v924 := min(v889, v905)
-							v925 := max(v889, v905)
-							v926 := min(v890, v906)
-							v927 := max(v890, v906)
-							v928 := min(v891, v907)
-							v929 := max(v891, v907)
-							v930 := min(v892, v908)
-							v931 := max(v892, v908)
-							v932 := min(v893, v909)
-							v933 := max(v893, v909)
-							v934 := min(v894, v910)
-							v935 := max(v894, v910)
-							v936 := min(v895, v911)
-							v937 := max(v895, v911)
-							v938 := min(v896, v912)
-							v939 := max(v896, v912)
-							v940 := min(v897, v913)
-							v941 := max(v897, v913)
-							v942 := min(v898, v914)
-							v943 := max(v898, v914)
-							v944 := min(v899, v915)
-							v945 := max(v899, v915)
-							v946 := min(v900, v916)
-							v947 := max(v900, v916)
-							v948 := min(v901, v917)
-							v949 := max(v901, v917)
-							v950 := min(v918, v934)
-							v951 := max(v918, v934)
-							v952 := min(v920, v936)
-							v953 := max(v920, v936)
-							v954 := min(v922, v938)
-							v955 := max(v922, v938)
-							v956 := min(v924, v940)
-							v957 := max(v924, v940)
-							v958 := min(v926, v942)
-							v959 := max(v926, v942)
-							v960 := min(v928, v944)
-							v961 := max(v928, v944)
-							v962 := min(v930, v946)
-							v963 := max(v930, v946)
-							v964 := min(v932, v948)
-							v965 := max(v932, v948)
-							v966 := min(v919, v935)
-							v967 := max(v919, v935)
-							v968 := min(v921, v937)
-							v969 := max(v921, v937)
-							v970 := min(v923, v939)
-							v971 := max(v923, v939)
-							v972 := min(v925, v941)
-							v973 := max(v925, v941)
-							v974 := min(v927, v943)
-							v975 := max(v927, v943)
-							v976 := min(v929, v945)
-							v977 := max(v929, v945)
-							v978 := min(v931, v947)
-							v979 := max(v931, v947)
-							v980 := min(v933, v949)
-							v981 := max(v933, v949)
-							v982 := min(v950, v958)
-							v983 := max(v950, v958)
-							v984 := min(v952, v960)
-							v985 := max(v952, v960)
-							v986 := min(v954, v962)
-							v987 := max(v954, v962)
-							v988 := min(v956, v964)
-							v989 := max(v956, v964)
-							v990 := min(v951, v959)
-							v991 := max(v951, v959)
-							v992 := min(v953, v961)
-							v993 := max(v953, v961)
-							v994 := min(v955, v963)
-							v995 := max(v955, v963)
-							v996 := min(v957, v965)
-							v997 := max(v957, v965)
-							v998 := min(v966, v974)
-							v999 := max(v966, v974)
-							v1000 := min(v968, v976)
-							v1001 := max(v968, v976)
-							v1002 := min(v970, v978)
-							v1003 := max(v970, v978)
-							v1004 := min(v972, v980)
-							v1005 := max(v972, v980)
-							v1006 := min(v967, v975)
-							v1007 := max(v967, v975)
-							v1008 := min(v969, v977)
-							v1009 := max(v969, v977)
-							v1010 := min(v971, v979)
-							v1011 := max(v971, v979)
-							v1012 := min(v973, v981)
-							v1013 := max(v973, v981)
-							v1014 := min(v982, v986)
-							v1015 := max(v982, v986)
-							v1016 := min(v984, v988)
-							v1017 := max(v984, v988)
-							v1018 := min(v983, v987)
-							v1019 := max(v983, v987)
-							v1020 := min(v985, v989)
-							v1021 := max(v985, v989)
-							v1022 := min(v990, v994)
-							v1023 := max(v990, v994)
-							v1024 := min(v992, v996)
-							v1025 := max(v992, v996)
-							v1026 := min(v991, v995)
-							v1027 := max(v991, v995)
-							v1028 := min(v993, v997)
-							v1029 := max(v993, v997)
-							v1030 := min(v998, v1002)
-							v1031 := max(v998, v1002)
-							v1032 := min(v1000, v1004)
-							v1033 := max(v1000, v1004)
-							v1034 := min(v999, v1003)
-							v1035 := max(v999, v1003)
-							v1036 := min(v1001, v1005)
-							v1037 := max(v1001, v1005)
-							v1038 := min(v1006, v1010)
-							v1039 := max(v1006, v1010)
-							v1040 := min(v1008, v1012)
-							v1041 := max(v1008, v1012)
-							v1042 := min(v1007, v1011)
-							v1043 := max(v1007, v1011)
-							v1044 := min(v1009, v1013)
-							v1045 := max(v1009, v1013)
-							v1046 := v884 >> (uint32(v583+-5) & 63)
-							v1047 := int32((v1046^(v1046>>1))&1) * -1
-							*(*int32)(unsafe.Add(p1, v885)) = min(v1014, v1016) ^ v1047
-							*(*int32)(unsafe.Add(p1, v885+4)) = max(v1014, v1016) ^ v1047
-							*(*int32)(unsafe.Add(p1, v885+8)) = min(v1015, v1017) ^ v1047
-							*(*int32)(unsafe.Add(p1, v885+12)) = max(v1015, v1017) ^ v1047
-							*(*int32)(unsafe.Add(p1, v885+16)) = min(v1018, v1020) ^ v1047
-							*(*int32)(unsafe.Add(p1, v885+20)) = max(v1018, v1020) ^ v1047
-							*(*int32)(unsafe.Add(p1, v885+24)) = min(v1019, v1021) ^ v1047
-							*(*int32)(unsafe.Add(p1, v885+28)) = max(v1019, v1021) ^ v1047
-							*(*int32)(unsafe.Add(p1, v885+32)) = min(v1022, v1024) ^ v1047
-							*(*int32)(unsafe.Add(p1, v885+36)) = max(v1022, v1024) ^ v1047
-							*(*int32)(unsafe.Add(p1, v885+40)) = min(v1023, v1025) ^ v1047
-							*(*int32)(unsafe.Add(p1, v885+44)) = max(v1023, v1025) ^ v1047
-							*(*int32)(unsafe.Add(p1, v885+48)) = min(v1026, v1028) ^ v1047
-							*(*int32)(unsafe.Add(p1, v885+52)) = max(v1026, v1028) ^ v1047
-							*(*int32)(unsafe.Add(p1, v885+56)) = min(v1027, v1029) ^ v1047
-							*(*int32)(unsafe.Add(p1, v885+60)) = max(v1027, v1029) ^ v1047
-							*(*int32)(unsafe.Add(p1, v885+64)) = min(v1030, v1032) ^ v1047
-							*(*int32)(unsafe.Add(p1, v885+68)) = max(v1030, v1032) ^ v1047
-							*(*int32)(unsafe.Add(p1, v885+72)) = min(v1031, v1033) ^ v1047
-							*(*int32)(unsafe.Add(p1, v885+76)) = max(v1031, v1033) ^ v1047
-							*(*int32)(unsafe.Add(p1, v885+80)) = min(v1034, v1036) ^ v1047
-							*(*int32)(unsafe.Add(p1, v885+84)) = max(v1034, v1036) ^ v1047
-							*(*int32)(unsafe.Add(p1, v885+88)) = min(v1035, v1037) ^ v1047
-							*(*int32)(unsafe.Add(p1, v885+92)) = max(v1035, v1037) ^ v1047
-							*(*int32)(unsafe.Add(p1, v885+96)) = min(v1038, v1040) ^ v1047
-							*(*int32)(unsafe.Add(p1, v885+100)) = max(v1038, v1040) ^ v1047
-							*(*int32)(unsafe.Add(p1, v885+104)) = min(v1039, v1041) ^ v1047
-							*(*int32)(unsafe.Add(p1, v885+108)) = max(v1039, v1041) ^ v1047
-							*(*int32)(unsafe.Add(p1, v885+112)) = min(v1042, v1044) ^ v1047
-							*(*int32)(unsafe.Add(p1, v885+116)) = max(v1042, v1044) ^ v1047
-							*(*int32)(unsafe.Add(p1, v885+120)) = min(v1043, v1045) ^ v1047
-							*(*int32)(unsafe.Add(p1, v885+124)) = max(v1043, v1045) ^ v1047
+						for v883 := int64(0); v883 < 128; v883++ {
+							v884 := v883 * 128
+							v885 := *(*int32)(unsafe.Add(p1, v884))
+							v886 := *(*int32)(unsafe.Add(p1, v884+4))
+							v887 := *(*int32)(unsafe.Add(p1, v884+8))
+							v888 := *(*int32)(unsafe.Add(p1, v884+12))
+							v889 := *(*int32)(unsafe.Add(p1, v884+16))
+							v890 := *(*int32)(unsafe.Add(p1, v884+20))
+							v891 := *(*int32)(unsafe.Add(p1, v884+24))
+							v892 := *(*int32)(unsafe.Add(p1, v884+28))
+							v893 := *(*int32)(unsafe.Add(p1, v884+32))
+							v894 := *(*int32)(unsafe.Add(p1, v884+36))
+							v895 := *(*int32)(unsafe.Add(p1, v884+40))
+							v896 := *(*int32)(unsafe.Add(p1, v884+44))
+							v897 := *(*int32)(unsafe.Add(p1, v884+48))
+							v898 := *(*int32)(unsafe.Add(p1, v884+52))
+							v899 := *(*int32)(unsafe.Add(p1, v884+56))
+							v900 := *(*int32)(unsafe.Add(p1, v884+60))
+							v901 := *(*int32)(unsafe.Add(p1, v884+64))
+							v902 := *(*int32)(unsafe.Add(p1, v884+68))
+							v903 := *(*int32)(unsafe.Add(p1, v884+72))
+							v904 := *(*int32)(unsafe.Add(p1, v884+76))
+							v905 := *(*int32)(unsafe.Add(p1, v884+80))
+							v906 := *(*int32)(unsafe.Add(p1, v884+84))
+							v907 := *(*int32)(unsafe.Add(p1, v884+88))
+							v908 := *(*int32)(unsafe.Add(p1, v884+92))
+							v909 := *(*int32)(unsafe.Add(p1, v884+96))
+							v910 := *(*int32)(unsafe.Add(p1, v884+100))
+							v911 := *(*int32)(unsafe.Add(p1, v884+104))
+							v912 := *(*int32)(unsafe.Add(p1, v884+108))
+							v913 := *(*int32)(unsafe.Add(p1, v884+112))
+							v914 := *(*int32)(unsafe.Add(p1, v884+116))
+							v915 := *(*int32)(unsafe.Add(p1, v884+120))
+							v916 := *(*int32)(unsafe.Add(p1, v884+124))
+							v917 := min(v885, v901)
+							v918 := max(v885, v901)
+							v919 := min(v886, v902)
+							v920 := max(v886, v902)
+							v921 := min(v887, v903)
+							v922 := max(v887, v903)
+							v923 := min(v888, v904)
+							v924 := max(v888, v904)
+							v925 := min(v889, v905)
+							v926 := max(v889, v905)
+							v927 := min(v890, v906)
+							v928 := max(v890, v906)
+							v929 := min(v891, v907)
+							v930 := max(v891, v907)
+							v931 := min(v892, v908)
+							v932 := max(v892, v908)
+							v933 := min(v893, v909)
+							v934 := max(v893, v909)
+							v935 := min(v894, v910)
+							v936 := max(v894, v910)
+							v937 := min(v895, v911)
+							v938 := max(v895, v911)
+							v939 := min(v896, v912)
+							v940 := max(v896, v912)
+							v941 := min(v897, v913)
+							v942 := max(v897, v913)
+							v943 := min(v898, v914)
+							v944 := max(v898, v914)
+							v945 := min(v899, v915)
+							v946 := max(v899, v915)
+							v947 := min(v900, v916)
+							v948 := max(v900, v916)
+							v949 := min(v917, v933)
+							v950 := max(v917, v933)
+							v951 := min(v919, v935)
+							v952 := max(v919, v935)
+							v953 := min(v921, v937)
+							v954 := max(v921, v937)
+							v955 := min(v923, v939)
+							v956 := max(v923, v939)
+							v957 := min(v925, v941)
+							v958 := max(v925, v941)
+							v959 := min(v927, v943)
+							v960 := max(v927, v943)
+							v961 := min(v929, v945)
+							v962 := max(v929, v945)
+							v963 := min(v931, v947)
+							v964 := max(v931, v947)
+							v965 := min(v918, v934)
+							v966 := max(v918, v934)
+							v967 := min(v920, v936)
+							v968 := max(v920, v936)
+							v969 := min(v922, v938)
+							v970 := max(v922, v938)
+							v971 := min(v924, v940)
+							v972 := max(v924, v940)
+							v973 := min(v926, v942)
+							v974 := max(v926, v942)
+							v975 := min(v928, v944)
+							v976 := max(v928, v944)
+							v977 := min(v930, v946)
+							v978 := max(v930, v946)
+							v979 := min(v932, v948)
+							v980 := max(v932, v948)
+							v981 := min(v949, v957)
+							v982 := max(v949, v957)
+							v983 := min(v951, v959)
+							v984 := max(v951, v959)
+							v985 := min(v953, v961)
+							v986 := max(v953, v961)
+							v987 := min(v955, v963)
+							v988 := max(v955, v963)
+							v989 := min(v950, v958)
+							v990 := max(v950, v958)
+							v991 := min(v952, v960)
+							v992 := max(v952, v960)
+							v993 := min(v954, v962)
+							v994 := max(v954, v962)
+							v995 := min(v956, v964)
+							v996 := max(v956, v964)
+							v997 := min(v965, v973)
+							v998 := max(v965, v973)
+							v999 := min(v967, v975)
+							v1000 := max(v967, v975)
+							v1001 := min(v969, v977)
+							v1002 := max(v969, v977)
+							v1003 := min(v971, v979)
+							v1004 := max(v971, v979)
+							v1005 := min(v966, v974)
+							v1006 := max(v966, v974)
+							v1007 := min(v968, v976)
+							v1008 := max(v968, v976)
+							v1009 := min(v970, v978)
+							v1010 := max(v970, v978)
+							v1011 := min(v972, v980)
+							v1012 := max(v972, v980)
+							v1013 := min(v981, v985)
+							v1014 := max(v981, v985)
+							v1015 := min(v983, v987)
+							v1016 := max(v983, v987)
+							v1017 := min(v982, v986)
+							v1018 := max(v982, v986)
+							v1019 := min(v984, v988)
+							v1020 := max(v984, v988)
+							v1021 := min(v989, v993)
+							v1022 := max(v989, v993)
+							v1023 := min(v991, v995)
+							v1024 := max(v991, v995)
+							v1025 := min(v990, v994)
+							v1026 := max(v990, v994)
+							v1027 := min(v992, v996)
+							v1028 := max(v992, v996)
+							v1029 := min(v997, v1001)
+							v1030 := max(v997, v1001)
+							v1031 := min(v999, v1003)
+							v1032 := max(v999, v1003)
+							v1033 := min(v998, v1002)
+							v1034 := max(v998, v1002)
+							v1035 := min(v1000, v1004)
+							v1036 := max(v1000, v1004)
+							v1037 := min(v1005, v1009)
+							v1038 := max(v1005, v1009)
+							v1039 := min(v1007, v1011)
+							v1040 := max(v1007, v1011)
+							v1041 := min(v1006, v1010)
+							v1042 := max(v1006, v1010)
+							v1043 := min(v1008, v1012)
+							v1044 := max(v1008, v1012)
+							v1045 := v883 >> (uint32(v583+-5) & 63)
+							v1046 := int32((v1045^(v1045>>1))&1) * -1
+							*(*int32)(unsafe.Add(p1, v884)) = min(v1013, v1015) ^ v1046
+							*(*int32)(unsafe.Add(p1, v884+4)) = max(v1013, v1015) ^ v1046
+							*(*int32)(unsafe.Add(p1, v884+8)) = min(v1014, v1016) ^ v1046
+							*(*int32)(unsafe.Add(p1, v884+12)) = max(v1014, v1016) ^ v1046
+							*(*int32)(unsafe.Add(p1, v884+16)) = min(v1017, v1019) ^ v1046
+							*(*int32)(unsafe.Add(p1, v884+20)) = max(v1017, v1019) ^ v1046
+							*(*int32)(unsafe.Add(p1, v884+24)) = min(v1018, v1020) ^ v1046
+							*(*int32)(unsafe.Add(p1, v884+28)) = max(v1018, v1020) ^ v1046
+							*(*int32)(unsafe.Add(p1, v884+32)) = min(v1021, v1023) ^ v1046
+							*(*int32)(unsafe.Add(p1, v884+36)) = max(v1021, v1023) ^ v1046
+							*(*int32)(unsafe.Add(p1, v884+40)) = min(v1022, v1024) ^ v1046
+							*(*int32)(unsafe.Add(p1, v884+44)) = max(v1022, v1024) ^ v1046
+							*(*int32)(unsafe.Add(p1, v884+48)) = min(v1025, v1027) ^ v1046
+							*(*int32)(unsafe.Add(p1, v884+52)) = max(v1025, v1027) ^ v1046
+							*(*int32)(unsafe.Add(p1, v884+56)) = min(v1026, v1028) ^ v1046
+							*(*int32)(unsafe.Add(p1, v884+60)) = max(v1026, v1028) ^ v1046
+							*(*int32)(unsafe.Add(p1, v884+64)) = min(v1029, v1031) ^ v1046
+							*(*int32)(unsafe.Add(p1, v884+68)) = max(v1029, v1031) ^ v1046
+							*(*int32)(unsafe.Add(p1, v884+72)) = min(v1030, v1032) ^ v1046
+							*(*int32)(unsafe.Add(p1, v884+76)) = max(v1030, v1032) ^ v1046
+							*(*int32)(unsafe.Add(p1, v884+80)) = min(v1033, v1035) ^ v1046
+							*(*int32)(unsafe.Add(p1, v884+84)) = max(v1033, v1035) ^ v1046
+							*(*int32)(unsafe.Add(p1, v884+88)) = min(v1034, v1036) ^ v1046
+							*(*int32)(unsafe.Add(p1, v884+92)) = max(v1034, v1036) ^ v1046
+							*(*int32)(unsafe.Add(p1, v884+96)) = min(v1037, v1039) ^ v1046
+							*(*int32)(unsafe.Add(p1, v884+100)) = max(v1037, v1039) ^ v1046
+							*(*int32)(unsafe.Add(p1, v884+104)) = min(v1038, v1040) ^ v1046
+							*(*int32)(unsafe.Add(p1, v884+108)) = max(v1038, v1040) ^ v1046
+							*(*int32)(unsafe.Add(p1, v884+112)) = min(v1041, v1043) ^ v1046
+							*(*int32)(unsafe.Add(p1, v884+116)) = max(v1041, v1043) ^ v1046
+							*(*int32)(unsafe.Add(p1, v884+120)) = min(v1042, v1044) ^ v1046
+							*(*int32)(unsafe.Add(p1, v884+124)) = max(v1042, v1044) ^ v1046
 						}
 						v583 = v583 + 1
 					}
 				}
 			L1:
 				;
-				for v1048 := int64(0); v1048 < 256; v1048++ {
-					v1049 := v1048 * 4
-					v1050 := *(*int32)(unsafe.Add(p1, v1049))
-					v1051 := *(*int32)(unsafe.Add(p1, v1049+1024))
-					v1052 := *(*int32)(unsafe.Add(p1, v1049+2048))
-					v1053 := *(*int32)(unsafe.Add(p1, v1049+3072))
-					v1054 := *(*int32)(unsafe.Add(p1, v1049+4096))
-					v1055 := *(*int32)(unsafe.Add(p1, v1049+5120))
-					v1056 := *(*int32)(unsafe.Add(p1, v1049+6144))
-					v1057 := *(*int32)(unsafe.Add(p1, v1049+7168))
-					v1058 := *(*int32)(unsafe.Add(p1, v1049+8192))
-					v1059 := *(*int32)(unsafe.Add(p1, v1049+9216))
-					v1060 := *(*int32)(unsafe.Add(p1, v1049+10240))
-					v1061 := *(*int32)(unsafe.Add(p1, v1049+11264))
-					v1062 := *(*int32)(unsafe.Add(p1, v1049+12288))
-					v1063 := *(*int32)(unsafe.Add(p1, v1049+13312))
-					v1064 := *(*int32)(unsafe.Add(p1, v1049+14336))
-					v1065 := *(*int32)(unsafe.Add(p1, v1049+15360))
-					v1066 := *(*int32)(unsafe.Add(p1, v1049+16384))
-					v1067 := *(*int32)(unsafe.Add(p1, v1049+17408))
-					v1068 := *(*int32)(unsafe.Add(p1, v1049+18432))
-					v1069 := *(*int32)(unsafe.Add(p1, v1049+19456))
-					v1070 := *(*int32)(unsafe.Add(p1, v1049+20480))
-					v1071 := *(*int32)(unsafe.Add(p1, v1049+21504))
-					v1072 := *(*int32)(unsafe.Add(p1, v1049+22528))
-					v1073 := *(*int32)(unsafe.Add(p1, v1049+23552))
-					v1074 := *(*int32)(unsafe.Add(p1, v1049+24576))
-					v1075 := *(*int32)(unsafe.Add(p1, v1049+25600))
-					v1076 := *(*int32)(unsafe.Add(p1, v1049+26624))
-					v1077 := *(*int32)(unsafe.Add(p1, v1049+27648))
-					v1078 := *(*int32)(unsafe.Add(p1, v1049+28672))
-					v1079 := *(*int32)(unsafe.Add(p1, v1049+29696))
-					v1080 := *(*int32)(unsafe.Add(p1, v1049+30720))
-					v1081 := *(*int32)(unsafe.Add(p1, v1049+31744))
-					v1082 := v1 + v1048
-					v1083 := uint64(v1082) < uint64(arg1)
+				for v1047 := int64(0); v1047 < 128; v1047++ {
+					v1048 := v1047 * 4
+					v1049 := *(*int32)(unsafe.Add(p1, v1048))
+					v1050 := *(*int32)(unsafe.Add(p1, v1048+512))
+					v1051 := *(*int32)(unsafe.Add(p1, v1048+1024))
+					v1052 := *(*int32)(unsafe.Add(p1, v1048+1536))
+					v1053 := *(*int32)(unsafe.Add(p1, v1048+2048))
+					v1054 := *(*int32)(unsafe.Add(p1, v1048+2560))
+					v1055 := *(*int32)(unsafe.Add(p1, v1048+3072))
+					v1056 := *(*int32)(unsafe.Add(p1, v1048+3584))
+					v1057 := *(*int32)(unsafe.Add(p1, v1048+4096))
+					v1058 := *(*int32)(unsafe.Add(p1, v1048+4608))
+					v1059 := *(*int32)(unsafe.Add(p1, v1048+5120))
+					v1060 := *(*int32)(unsafe.Add(p1, v1048+5632))
+					v1061 := *(*int32)(unsafe.Add(p1, v1048+6144))
+					v1062 := *(*int32)(unsafe.Add(p1, v1048+6656))
+					v1063 := *(*int32)(unsafe.Add(p1, v1048+7168))
+					v1064 := *(*int32)(unsafe.Add(p1, v1048+7680))
+					v1065 := *(*int32)(unsafe.Add(p1, v1048+8192))
+					v1066 := *(*int32)(unsafe.Add(p1, v1048+8704))
+					v1067 := *(*int32)(unsafe.Add(p1, v1048+9216))
+					v1068 := *(*int32)(unsafe.Add(p1, v1048+9728))
+					v1069 := *(*int32)(unsafe.Add(p1, v1048+10240))
+					v1070 := *(*int32)(unsafe.Add(p1, v1048+10752))
+					v1071 := *(*int32)(unsafe.Add(p1, v1048+11264))
+					v1072 := *(*int32)(unsafe.Add(p1, v1048+11776))
+					v1073 := *(*int32)(unsafe.Add(p1, v1048+12288))
+					v1074 := *(*int32)(unsafe.Add(p1, v1048+12800))
+					v1075 := *(*int32)(unsafe.Add(p1, v1048+13312))
+					v1076 := *(*int32)(unsafe.Add(p1, v1048+13824))
+					v1077 := *(*int32)(unsafe.Add(p1, v1048+14336))
+					v1078 := *(*int32)(unsafe.Add(p1, v1048+14848))
+					v1079 := *(*int32)(unsafe.Add(p1, v1048+15360))
+					v1080 := *(*int32)(unsafe.Add(p1, v1048+15872))
+					v1081 := v1 + v1047
+					v1082 := v1081 < arg1
+					{
+						if v1082 {
+							*(*int32)(unsafe.Add(p0, v1081*4)) = v1049
+						}
+					}
+					v1083 := (v1081 + 128) < arg1
 					{
 						if v1083 {
-							*(*int32)(unsafe.Add(p0, v1082*4)) = v1050
+							*(*int32)(unsafe.Add(p0, (v1081*4)+512)) = v1050
 						}
 					}
-					v1084 := uint64(v1082+256) < uint64(arg1)
+					v1084 := (v1081 + 256) < arg1
 					{
 						if v1084 {
-							*(*int32)(unsafe.Add(p0, (v1082*4)+1024)) = v1051
+							*(*int32)(unsafe.Add(p0, (v1081*4)+1024)) = v1051
 						}
 					}
-					v1085 := uint64(v1082+512) < uint64(arg1)
+					v1085 := (v1081 + 384) < arg1
 					{
 						if v1085 {
-							*(*int32)(unsafe.Add(p0, (v1082*4)+2048)) = v1052
+							*(*int32)(unsafe.Add(p0, (v1081*4)+1536)) = v1052
 						}
 					}
-					v1086 := uint64(v1082+768) < uint64(arg1)
+					v1086 := (v1081 + 512) < arg1
 					{
 						if v1086 {
-							*(*int32)(unsafe.Add(p0, (v1082*4)+3072)) = v1053
+							*(*int32)(unsafe.Add(p0, (v1081*4)+2048)) = v1053
 						}
 					}
-					v1087 := uint64(v1082+1024) < uint64(arg1)
+					v1087 := (v1081 + 640) < arg1
 					{
 						if v1087 {
-							*(*int32)(unsafe.Add(p0, (v1082*4)+4096)) = v1054
+							*(*int32)(unsafe.Add(p0, (v1081*4)+2560)) = v1054
 						}
 					}
-					v1088 := uint64(v1082+1280) < uint64(arg1)
+					v1088 := (v1081 + 768) < arg1
 					{
 						if v1088 {
-							*(*int32)(unsafe.Add(p0, (v1082*4)+5120)) = v1055
+							*(*int32)(unsafe.Add(p0, (v1081*4)+3072)) = v1055
 						}
 					}
-					v1089 := uint64(v1082+1536) < uint64(arg1)
+					v1089 := (v1081 + 896) < arg1
 					{
 						if v1089 {
-							*(*int32)(unsafe.Add(p0, (v1082*4)+6144)) = v1056
+							*(*int32)(unsafe.Add(p0, (v1081*4)+3584)) = v1056
 						}
 					}
-					v1090 := uint64(v1082+1792) < uint64(arg1)
+					v1090 := (v1081 + 1024) < arg1
 					{
 						if v1090 {
-							*(*int32)(unsafe.Add(p0, (v1082*4)+7168)) = v1057
+							*(*int32)(unsafe.Add(p0, (v1081*4)+4096)) = v1057
 						}
 					}
-					v1091 := uint64(v1082+2048) < uint64(arg1)
+					v1091 := (v1081 + 1152) < arg1
 					{
 						if v1091 {
-							*(*int32)(unsafe.Add(p0, (v1082*4)+8192)) = v1058
+							*(*int32)(unsafe.Add(p0, (v1081*4)+4608)) = v1058
 						}
 					}
-					v1092 := uint64(v1082+2304) < uint64(arg1)
+					v1092 := (v1081 + 1280) < arg1
 					{
 						if v1092 {
-							*(*int32)(unsafe.Add(p0, (v1082*4)+9216)) = v1059
+							*(*int32)(unsafe.Add(p0, (v1081*4)+5120)) = v1059
 						}
 					}
-					v1093 := uint64(v1082+2560) < uint64(arg1)
+					v1093 := (v1081 + 1408) < arg1
 					{
 						if v1093 {
-							*(*int32)(unsafe.Add(p0, (v1082*4)+10240)) = v1060
+							*(*int32)(unsafe.Add(p0, (v1081*4)+5632)) = v1060
 						}
 					}
-					v1094 := uint64(v1082+2816) < uint64(arg1)
+					v1094 := (v1081 + 1536) < arg1
 					{
 						if v1094 {
-							*(*int32)(unsafe.Add(p0, (v1082*4)+11264)) = v1061
+							*(*int32)(unsafe.Add(p0, (v1081*4)+6144)) = v1061
 						}
 					}
-					v1095 := uint64(v1082+3072) < uint64(arg1)
+					v1095 := (v1081 + 1664) < arg1
 					{
 						if v1095 {
-							*(*int32)(unsafe.Add(p0, (v1082*4)+12288)) = v1062
+							*(*int32)(unsafe.Add(p0, (v1081*4)+6656)) = v1062
 						}
 					}
-					v1096 := uint64(v1082+3328) < uint64(arg1)
+					v1096 := (v1081 + 1792) < arg1
 					{
 						if v1096 {
-							*(*int32)(unsafe.Add(p0, (v1082*4)+13312)) = v1063
+							*(*int32)(unsafe.Add(p0, (v1081*4)+7168)) = v1063
 						}
 					}
-					v1097 := uint64(v1082+3584) < uint64(arg1)
+					v1097 := (v1081 + 1920) < arg1
 					{
 						if v1097 {
-							*(*int32)(unsafe.Add(p0, (v1082*4)+14336)) = v1064
+							*(*int32)(unsafe.Add(p0, (v1081*4)+7680)) = v1064
 						}
 					}
-					v1098 := uint64(v1082+3840) < uint64(arg1)
+					v1098 := (v1081 + 2048) < arg1
 					{
 						if v1098 {
-							*(*int32)(unsafe.Add(p0, (v1082*4)+15360)) = v1065
+							*(*int32)(unsafe.Add(p0, (v1081*4)+8192)) = v1065
 						}
 					}
-					v1099 := uint64(v1082+4096) < uint64(arg1)
+					v1099 := (v1081 + 2176) < arg1
 					{
 						if v1099 {
-							*(*int32)(unsafe.Add(p0, (v1082*4)+16384)) = v1066
+							*(*int32)(unsafe.Add(p0, (v1081*4)+8704)) = v1066
 						}
 					}
-					v1100 := uint64(v1082+4352) < uint64(arg1)
+					v1100 := (v1081 + 2304) < arg1
 					{
 						if v1100 {
-							*(*int32)(unsafe.Add(p0, (v1082*4)+17408)) = v1067
+							*(*int32)(unsafe.Add(p0, (v1081*4)+9216)) = v1067
 						}
 					}
-					v1101 := uint64(v1082+4608) < uint64(arg1)
+					v1101 := (v1081 + 2432) < arg1
 					{
 						if v1101 {
-							*(*int32)(unsafe.Add(p0, (v1082*4)+18432)) = v1068
+							*(*int32)(unsafe.Add(p0, (v1081*4)+9728)) = v1068
 						}
 					}
-					v1102 := uint64(v1082+4864) < uint64(arg1)
+					v1102 := (v1081 + 2560) < arg1
 					{
 						if v1102 {
-							*(*int32)(unsafe.Add(p0, (v1082*4)+19456)) = v1069
+							*(*int32)(unsafe.Add(p0, (v1081*4)+10240)) = v1069
 						}
 					}
-					v1103 := uint64(v1082+5120) < uint64(arg1)
+					v1103 := (v1081 + 2688) < arg1
 					{
 						if v1103 {
-							*(*int32)(unsafe.Add(p0, (v1082*4)+20480)) = v1070
+							*(*int32)(unsafe.Add(p0, (v1081*4)+10752)) = v1070
 						}
 					}
-					v1104 := uint64(v1082+5376) < uint64(arg1)
+					v1104 := (v1081 + 2816) < arg1
 					{
 						if v1104 {
-							*(*int32)(unsafe.Add(p0, (v1082*4)+21504)) = v1071
+							*(*int32)(unsafe.Add(p0, (v1081*4)+11264)) = v1071
 						}
 					}
-					v1105 := uint64(v1082+5632) < uint64(arg1)
+					v1105 := (v1081 + 2944) < arg1
 					{
 						if v1105 {
-							*(*int32)(unsafe.Add(p0, (v1082*4)+22528)) = v1072
+							*(*int32)(unsafe.Add(p0, (v1081*4)+11776)) = v1072
 						}
 					}
-					v1106 := uint64(v1082+5888) < uint64(arg1)
+					v1106 := (v1081 + 3072) < arg1
 					{
 						if v1106 {
-							*(*int32)(unsafe.Add(p0, (v1082*4)+23552)) = v1073
+							*(*int32)(unsafe.Add(p0, (v1081*4)+12288)) = v1073
 						}
 					}
-					v1107 := uint64(v1082+6144) < uint64(arg1)
+					v1107 := (v1081 + 3200) < arg1
 					{
 						if v1107 {
-							*(*int32)(unsafe.Add(p0, (v1082*4)+24576)) = v1074
+							*(*int32)(unsafe.Add(p0, (v1081*4)+12800)) = v1074
 						}
 					}
-					v1108 := uint64(v1082+6400) < uint64(arg1)
+					v1108 := (v1081 + 3328) < arg1
 					{
 						if v1108 {
-							*(*int32)(unsafe.Add(p0, (v1082*4)+25600)) = v1075
+							*(*int32)(unsafe.Add(p0, (v1081*4)+13312)) = v1075
 						}
 					}
-					v1109 := uint64(v1082+6656) < uint64(arg1)
+					v1109 := (v1081 + 3456) < arg1
 					{
 						if v1109 {
-							*(*int32)(unsafe.Add(p0, (v1082*4)+26624)) = v1076
+							*(*int32)(unsafe.Add(p0, (v1081*4)+13824)) = v1076
 						}
 					}
-					v1110 := uint64(v1082+6912) < uint64(arg1)
+					v1110 := (v1081 + 3584) < arg1
 					{
 						if v1110 {
-							*(*int32)(unsafe.Add(p0, (v1082*4)+27648)) = v1077
+							*(*int32)(unsafe.Add(p0, (v1081*4)+14336)) = v1077
 						}
 					}
-					v1111 := uint64(v1082+7168) < uint64(arg1)
+					v1111 := (v1081 + 3712) < arg1
 					{
 						if v1111 {
-							*(*int32)(unsafe.Add(p0, (v1082*4)+28672)) = v1078
+							*(*int32)(unsafe.Add(p0, (v1081*4)+14848)) = v1078
 						}
 					}
-					v1112 := uint64(v1082+7424) < uint64(arg1)
+					v1112 := (v1081 + 3840) < arg1
 					{
 						if v1112 {
-							*(*int32)(unsafe.Add(p0, (v1082*4)+29696)) = v1079
+							*(*int32)(unsafe.Add(p0, (v1081*4)+15360)) = v1079
 						}
 					}
-					v1113 := uint64(v1082+7680) < uint64(arg1)
+					v1113 := (v1081 + 3968) < arg1
 					{
 						if v1113 {
-							*(*int32)(unsafe.Add(p0, (v1082*4)+30720)) = v1080
-						}
-					}
-					v1114 := uint64(v1082+7936) < uint64(arg1)
-					{
-						if v1114 {
-							*(*int32)(unsafe.Add(p0, (v1082*4)+31744)) = v1081
+							*(*int32)(unsafe.Add(p0, (v1081*4)+15872)) = v1080
 						}
 					}
 				}
@@ -5493,13 +5485,13 @@ var gearsc_sortTiles_int64_1 = stub.Kernel{
 		{File: "hand.go", Decl: "largest", Hash: 0xe9858e61e2f8891a},
 		{File: "hand.go", Decl: "narrow", Hash: 0xbc8894dcdc60c032},
 		{File: "kernels.go", Decl: "(tile[K]).steps", Hash: 0xee0e082da7cab180},
-		{File: "kernels.go", Decl: "sortTiles", Hash: 0x879d839edf605e7e},
+		{File: "kernels.go", Decl: "sortTiles", Hash: 0xd24ff5d18cdf6eb4},
 		{File: "place.go", Decl: "(*place[K]).load", Hash: 0x145d3117cc18f77c},
 		{File: "place.go", Decl: "(*place[K]).store", Hash: 0x75a28d10d2f024ee},
 		{File: "place.go", Decl: "(*place[K]).stride", Hash: 0xfadd23c46aa4b40e},
 		{File: "place.go", Decl: "(*place[K]).walk", Hash: 0x4c370130c37c67e9},
 		{File: "place.go", Decl: "import \"math/bits\"", Hash: 0x0000000000000001},
-		{File: "place.go", Decl: "locate", Hash: 0x4905972e50567866},
+		{File: "place.go", Decl: "locate", Hash: 0xe0eb9605ed5db092},
 		{File: "place.go", Decl: "place", Hash: 0x8403af1921c92981},
 		{File: "shape.go", Decl: "(shape).split", Hash: 0x1ff2d5efb7d656fc},
 		{File: "shape.go", Decl: "(shape).threads", Hash: 0x26f1e7ace2fba53c},
@@ -5508,7 +5500,7 @@ var gearsc_sortTiles_int64_1 = stub.Kernel{
 		{File: "shape.go", Decl: "firstKey", Hash: 0x7768c4607278cf57},
 		{File: "shape.go", Decl: "gpuForm", Hash: 0xcb728f10e017dfe5},
 		{File: "shape.go", Decl: "shape", Hash: 0x8b32f8c5802ece51},
-		{File: "shape.go", Decl: "shapeOf", Hash: 0x629a9dc94d587d71},
+		{File: "shape.go", Decl: "shapeOf", Hash: 0xd26ff9094ca20324},
 		{File: "tile.go", Decl: "(tile[K]).cell", Hash: 0x76392253f5afec2b},
 		{File: "tile.go", Decl: "(tile[K]).get", Hash: 0x2a57a248c1d6decb},
 		{File: "tile.go", Decl: "(tile[K]).put", Hash: 0x77e8a97ad567b2bc},
@@ -5529,10 +5521,10 @@ func gearsc_sortTiles_int64_1_cpu(c *stub.Call) stub.Fault {
 	for z := int64(lo.Z); z < int64(hi.Z); z++ {
 		for y := int64(lo.Y); y < int64(hi.Y); y++ {
 			for x := int64(lo.X); x < int64(hi.X); x++ {
-				v1 := (arg2 + (x * arg3)) * 4096
+				v1 := ((arg2 + (x * arg3)) * 4096) & 281474976710655
 				for v2 := int64(0); v2 < 128; v2++ {
 					v3 := v1 + v2
-					v4 := uint64(v3) < uint64(arg1)
+					v4 := v3 < arg1
 					var v5 int64
 					{
 						if v4 {
@@ -5542,7 +5534,7 @@ func gearsc_sortTiles_int64_1_cpu(c *stub.Call) stub.Fault {
 							v5 = int64(9223372036854775807)
 						}
 					}
-					v7 := uint64(v3+128) < uint64(arg1)
+					v7 := (v3 + 128) < arg1
 					var v8 int64
 					{
 						if v7 {
@@ -5552,7 +5544,7 @@ func gearsc_sortTiles_int64_1_cpu(c *stub.Call) stub.Fault {
 							v8 = int64(9223372036854775807)
 						}
 					}
-					v10 := uint64(v3+256) < uint64(arg1)
+					v10 := (v3 + 256) < arg1
 					var v11 int64
 					{
 						if v10 {
@@ -5562,7 +5554,7 @@ func gearsc_sortTiles_int64_1_cpu(c *stub.Call) stub.Fault {
 							v11 = int64(9223372036854775807)
 						}
 					}
-					v13 := uint64(v3+384) < uint64(arg1)
+					v13 := (v3 + 384) < arg1
 					var v14 int64
 					{
 						if v13 {
@@ -5572,7 +5564,7 @@ func gearsc_sortTiles_int64_1_cpu(c *stub.Call) stub.Fault {
 							v14 = int64(9223372036854775807)
 						}
 					}
-					v16 := uint64(v3+512) < uint64(arg1)
+					v16 := (v3 + 512) < arg1
 					var v17 int64
 					{
 						if v16 {
@@ -5582,7 +5574,7 @@ func gearsc_sortTiles_int64_1_cpu(c *stub.Call) stub.Fault {
 							v17 = int64(9223372036854775807)
 						}
 					}
-					v19 := uint64(v3+640) < uint64(arg1)
+					v19 := (v3 + 640) < arg1
 					var v20 int64
 					{
 						if v19 {
@@ -5592,7 +5584,7 @@ func gearsc_sortTiles_int64_1_cpu(c *stub.Call) stub.Fault {
 							v20 = int64(9223372036854775807)
 						}
 					}
-					v22 := uint64(v3+768) < uint64(arg1)
+					v22 := (v3 + 768) < arg1
 					var v23 int64
 					{
 						if v22 {
@@ -5602,7 +5594,7 @@ func gearsc_sortTiles_int64_1_cpu(c *stub.Call) stub.Fault {
 							v23 = int64(9223372036854775807)
 						}
 					}
-					v25 := uint64(v3+896) < uint64(arg1)
+					v25 := (v3 + 896) < arg1
 					var v26 int64
 					{
 						if v25 {
@@ -5612,7 +5604,7 @@ func gearsc_sortTiles_int64_1_cpu(c *stub.Call) stub.Fault {
 							v26 = int64(9223372036854775807)
 						}
 					}
-					v28 := uint64(v3+1024) < uint64(arg1)
+					v28 := (v3 + 1024) < arg1
 					var v29 int64
 					{
 						if v28 {
@@ -5622,7 +5614,7 @@ func gearsc_sortTiles_int64_1_cpu(c *stub.Call) stub.Fault {
 							v29 = int64(9223372036854775807)
 						}
 					}
-					v31 := uint64(v3+1152) < uint64(arg1)
+					v31 := (v3 + 1152) < arg1
 					var v32 int64
 					{
 						if v31 {
@@ -5632,7 +5624,7 @@ func gearsc_sortTiles_int64_1_cpu(c *stub.Call) stub.Fault {
 							v32 = int64(9223372036854775807)
 						}
 					}
-					v34 := uint64(v3+1280) < uint64(arg1)
+					v34 := (v3 + 1280) < arg1
 					var v35 int64
 					{
 						if v34 {
@@ -5642,7 +5634,7 @@ func gearsc_sortTiles_int64_1_cpu(c *stub.Call) stub.Fault {
 							v35 = int64(9223372036854775807)
 						}
 					}
-					v37 := uint64(v3+1408) < uint64(arg1)
+					v37 := (v3 + 1408) < arg1
 					var v38 int64
 					{
 						if v37 {
@@ -5652,7 +5644,7 @@ func gearsc_sortTiles_int64_1_cpu(c *stub.Call) stub.Fault {
 							v38 = int64(9223372036854775807)
 						}
 					}
-					v40 := uint64(v3+1536) < uint64(arg1)
+					v40 := (v3 + 1536) < arg1
 					var v41 int64
 					{
 						if v40 {
@@ -5662,7 +5654,7 @@ func gearsc_sortTiles_int64_1_cpu(c *stub.Call) stub.Fault {
 							v41 = int64(9223372036854775807)
 						}
 					}
-					v43 := uint64(v3+1664) < uint64(arg1)
+					v43 := (v3 + 1664) < arg1
 					var v44 int64
 					{
 						if v43 {
@@ -5672,7 +5664,7 @@ func gearsc_sortTiles_int64_1_cpu(c *stub.Call) stub.Fault {
 							v44 = int64(9223372036854775807)
 						}
 					}
-					v46 := uint64(v3+1792) < uint64(arg1)
+					v46 := (v3 + 1792) < arg1
 					var v47 int64
 					{
 						if v46 {
@@ -5682,7 +5674,7 @@ func gearsc_sortTiles_int64_1_cpu(c *stub.Call) stub.Fault {
 							v47 = int64(9223372036854775807)
 						}
 					}
-					v49 := uint64(v3+1920) < uint64(arg1)
+					v49 := (v3 + 1920) < arg1
 					var v50 int64
 					{
 						if v49 {
@@ -5692,7 +5684,7 @@ func gearsc_sortTiles_int64_1_cpu(c *stub.Call) stub.Fault {
 							v50 = int64(9223372036854775807)
 						}
 					}
-					v52 := uint64(v3+2048) < uint64(arg1)
+					v52 := (v3 + 2048) < arg1
 					var v53 int64
 					{
 						if v52 {
@@ -5702,7 +5694,7 @@ func gearsc_sortTiles_int64_1_cpu(c *stub.Call) stub.Fault {
 							v53 = int64(9223372036854775807)
 						}
 					}
-					v55 := uint64(v3+2176) < uint64(arg1)
+					v55 := (v3 + 2176) < arg1
 					var v56 int64
 					{
 						if v55 {
@@ -5712,7 +5704,7 @@ func gearsc_sortTiles_int64_1_cpu(c *stub.Call) stub.Fault {
 							v56 = int64(9223372036854775807)
 						}
 					}
-					v58 := uint64(v3+2304) < uint64(arg1)
+					v58 := (v3 + 2304) < arg1
 					var v59 int64
 					{
 						if v58 {
@@ -5722,7 +5714,7 @@ func gearsc_sortTiles_int64_1_cpu(c *stub.Call) stub.Fault {
 							v59 = int64(9223372036854775807)
 						}
 					}
-					v61 := uint64(v3+2432) < uint64(arg1)
+					v61 := (v3 + 2432) < arg1
 					var v62 int64
 					{
 						if v61 {
@@ -5732,7 +5724,7 @@ func gearsc_sortTiles_int64_1_cpu(c *stub.Call) stub.Fault {
 							v62 = int64(9223372036854775807)
 						}
 					}
-					v64 := uint64(v3+2560) < uint64(arg1)
+					v64 := (v3 + 2560) < arg1
 					var v65 int64
 					{
 						if v64 {
@@ -5742,7 +5734,7 @@ func gearsc_sortTiles_int64_1_cpu(c *stub.Call) stub.Fault {
 							v65 = int64(9223372036854775807)
 						}
 					}
-					v67 := uint64(v3+2688) < uint64(arg1)
+					v67 := (v3 + 2688) < arg1
 					var v68 int64
 					{
 						if v67 {
@@ -5752,7 +5744,7 @@ func gearsc_sortTiles_int64_1_cpu(c *stub.Call) stub.Fault {
 							v68 = int64(9223372036854775807)
 						}
 					}
-					v70 := uint64(v3+2816) < uint64(arg1)
+					v70 := (v3 + 2816) < arg1
 					var v71 int64
 					{
 						if v70 {
@@ -5762,7 +5754,7 @@ func gearsc_sortTiles_int64_1_cpu(c *stub.Call) stub.Fault {
 							v71 = int64(9223372036854775807)
 						}
 					}
-					v73 := uint64(v3+2944) < uint64(arg1)
+					v73 := (v3 + 2944) < arg1
 					var v74 int64
 					{
 						if v73 {
@@ -5772,7 +5764,7 @@ func gearsc_sortTiles_int64_1_cpu(c *stub.Call) stub.Fault {
 							v74 = int64(9223372036854775807)
 						}
 					}
-					v76 := uint64(v3+3072) < uint64(arg1)
+					v76 := (v3 + 3072) < arg1
 					var v77 int64
 					{
 						if v76 {
@@ -5782,7 +5774,7 @@ func gearsc_sortTiles_int64_1_cpu(c *stub.Call) stub.Fault {
 							v77 = int64(9223372036854775807)
 						}
 					}
-					v79 := uint64(v3+3200) < uint64(arg1)
+					v79 := (v3 + 3200) < arg1
 					var v80 int64
 					{
 						if v79 {
@@ -5792,7 +5784,7 @@ func gearsc_sortTiles_int64_1_cpu(c *stub.Call) stub.Fault {
 							v80 = int64(9223372036854775807)
 						}
 					}
-					v82 := uint64(v3+3328) < uint64(arg1)
+					v82 := (v3 + 3328) < arg1
 					var v83 int64
 					{
 						if v82 {
@@ -5802,7 +5794,7 @@ func gearsc_sortTiles_int64_1_cpu(c *stub.Call) stub.Fault {
 							v83 = int64(9223372036854775807)
 						}
 					}
-					v85 := uint64(v3+3456) < uint64(arg1)
+					v85 := (v3 + 3456) < arg1
 					var v86 int64
 					{
 						if v85 {
@@ -5812,7 +5804,7 @@ func gearsc_sortTiles_int64_1_cpu(c *stub.Call) stub.Fault {
 							v86 = int64(9223372036854775807)
 						}
 					}
-					v88 := uint64(v3+3584) < uint64(arg1)
+					v88 := (v3 + 3584) < arg1
 					var v89 int64
 					{
 						if v88 {
@@ -5822,7 +5814,7 @@ func gearsc_sortTiles_int64_1_cpu(c *stub.Call) stub.Fault {
 							v89 = int64(9223372036854775807)
 						}
 					}
-					v91 := uint64(v3+3712) < uint64(arg1)
+					v91 := (v3 + 3712) < arg1
 					var v92 int64
 					{
 						if v91 {
@@ -5832,7 +5824,7 @@ func gearsc_sortTiles_int64_1_cpu(c *stub.Call) stub.Fault {
 							v92 = int64(9223372036854775807)
 						}
 					}
-					v94 := uint64(v3+3840) < uint64(arg1)
+					v94 := (v3 + 3840) < arg1
 					var v95 int64
 					{
 						if v94 {
@@ -5842,7 +5834,7 @@ func gearsc_sortTiles_int64_1_cpu(c *stub.Call) stub.Fault {
 							v95 = int64(9223372036854775807)
 						}
 					}
-					v97 := uint64(v3+3968) < uint64(arg1)
+					v97 := (v3 + 3968) < arg1
 					var v98 int64
 					{
 						if v97 {
@@ -7018,193 +7010,193 @@ func gearsc_sortTiles_int64_1_cpu(c *stub.Call) stub.Fault {
 					v1079 := *(*int64)(unsafe.Add(p1, v1048+30720))
 					v1080 := *(*int64)(unsafe.Add(p1, v1048+31744))
 					v1081 := v1 + v1047
-					v1082 := uint64(v1081) < uint64(arg1)
+					v1082 := v1081 < arg1
 					{
 						if v1082 {
 							*(*int64)(unsafe.Add(p0, v1081*8)) = v1049
 						}
 					}
-					v1083 := uint64(v1081+128) < uint64(arg1)
+					v1083 := (v1081 + 128) < arg1
 					{
 						if v1083 {
 							*(*int64)(unsafe.Add(p0, (v1081*8)+1024)) = v1050
 						}
 					}
-					v1084 := uint64(v1081+256) < uint64(arg1)
+					v1084 := (v1081 + 256) < arg1
 					{
 						if v1084 {
 							*(*int64)(unsafe.Add(p0, (v1081*8)+2048)) = v1051
 						}
 					}
-					v1085 := uint64(v1081+384) < uint64(arg1)
+					v1085 := (v1081 + 384) < arg1
 					{
 						if v1085 {
 							*(*int64)(unsafe.Add(p0, (v1081*8)+3072)) = v1052
 						}
 					}
-					v1086 := uint64(v1081+512) < uint64(arg1)
+					v1086 := (v1081 + 512) < arg1
 					{
 						if v1086 {
 							*(*int64)(unsafe.Add(p0, (v1081*8)+4096)) = v1053
 						}
 					}
-					v1087 := uint64(v1081+640) < uint64(arg1)
+					v1087 := (v1081 + 640) < arg1
 					{
 						if v1087 {
 							*(*int64)(unsafe.Add(p0, (v1081*8)+5120)) = v1054
 						}
 					}
-					v1088 := uint64(v1081+768) < uint64(arg1)
+					v1088 := (v1081 + 768) < arg1
 					{
 						if v1088 {
 							*(*int64)(unsafe.Add(p0, (v1081*8)+6144)) = v1055
 						}
 					}
-					v1089 := uint64(v1081+896) < uint64(arg1)
+					v1089 := (v1081 + 896) < arg1
 					{
 						if v1089 {
 							*(*int64)(unsafe.Add(p0, (v1081*8)+7168)) = v1056
 						}
 					}
-					v1090 := uint64(v1081+1024) < uint64(arg1)
+					v1090 := (v1081 + 1024) < arg1
 					{
 						if v1090 {
 							*(*int64)(unsafe.Add(p0, (v1081*8)+8192)) = v1057
 						}
 					}
-					v1091 := uint64(v1081+1152) < uint64(arg1)
+					v1091 := (v1081 + 1152) < arg1
 					{
 						if v1091 {
 							*(*int64)(unsafe.Add(p0, (v1081*8)+9216)) = v1058
 						}
 					}
-					v1092 := uint64(v1081+1280) < uint64(arg1)
+					v1092 := (v1081 + 1280) < arg1
 					{
 						if v1092 {
 							*(*int64)(unsafe.Add(p0, (v1081*8)+10240)) = v1059
 						}
 					}
-					v1093 := uint64(v1081+1408) < uint64(arg1)
+					v1093 := (v1081 + 1408) < arg1
 					{
 						if v1093 {
 							*(*int64)(unsafe.Add(p0, (v1081*8)+11264)) = v1060
 						}
 					}
-					v1094 := uint64(v1081+1536) < uint64(arg1)
+					v1094 := (v1081 + 1536) < arg1
 					{
 						if v1094 {
 							*(*int64)(unsafe.Add(p0, (v1081*8)+12288)) = v1061
 						}
 					}
-					v1095 := uint64(v1081+1664) < uint64(arg1)
+					v1095 := (v1081 + 1664) < arg1
 					{
 						if v1095 {
 							*(*int64)(unsafe.Add(p0, (v1081*8)+13312)) = v1062
 						}
 					}
-					v1096 := uint64(v1081+1792) < uint64(arg1)
+					v1096 := (v1081 + 1792) < arg1
 					{
 						if v1096 {
 							*(*int64)(unsafe.Add(p0, (v1081*8)+14336)) = v1063
 						}
 					}
-					v1097 := uint64(v1081+1920) < uint64(arg1)
+					v1097 := (v1081 + 1920) < arg1
 					{
 						if v1097 {
 							*(*int64)(unsafe.Add(p0, (v1081*8)+15360)) = v1064
 						}
 					}
-					v1098 := uint64(v1081+2048) < uint64(arg1)
+					v1098 := (v1081 + 2048) < arg1
 					{
 						if v1098 {
 							*(*int64)(unsafe.Add(p0, (v1081*8)+16384)) = v1065
 						}
 					}
-					v1099 := uint64(v1081+2176) < uint64(arg1)
+					v1099 := (v1081 + 2176) < arg1
 					{
 						if v1099 {
 							*(*int64)(unsafe.Add(p0, (v1081*8)+17408)) = v1066
 						}
 					}
-					v1100 := uint64(v1081+2304) < uint64(arg1)
+					v1100 := (v1081 + 2304) < arg1
 					{
 						if v1100 {
 							*(*int64)(unsafe.Add(p0, (v1081*8)+18432)) = v1067
 						}
 					}
-					v1101 := uint64(v1081+2432) < uint64(arg1)
+					v1101 := (v1081 + 2432) < arg1
 					{
 						if v1101 {
 							*(*int64)(unsafe.Add(p0, (v1081*8)+19456)) = v1068
 						}
 					}
-					v1102 := uint64(v1081+2560) < uint64(arg1)
+					v1102 := (v1081 + 2560) < arg1
 					{
 						if v1102 {
 							*(*int64)(unsafe.Add(p0, (v1081*8)+20480)) = v1069
 						}
 					}
-					v1103 := uint64(v1081+2688) < uint64(arg1)
+					v1103 := (v1081 + 2688) < arg1
 					{
 						if v1103 {
 							*(*int64)(unsafe.Add(p0, (v1081*8)+21504)) = v1070
 						}
 					}
-					v1104 := uint64(v1081+2816) < uint64(arg1)
+					v1104 := (v1081 + 2816) < arg1
 					{
 						if v1104 {
 							*(*int64)(unsafe.Add(p0, (v1081*8)+22528)) = v1071
 						}
 					}
-					v1105 := uint64(v1081+2944) < uint64(arg1)
+					v1105 := (v1081 + 2944) < arg1
 					{
 						if v1105 {
 							*(*int64)(unsafe.Add(p0, (v1081*8)+23552)) = v1072
 						}
 					}
-					v1106 := uint64(v1081+3072) < uint64(arg1)
+					v1106 := (v1081 + 3072) < arg1
 					{
 						if v1106 {
 							*(*int64)(unsafe.Add(p0, (v1081*8)+24576)) = v1073
 						}
 					}
-					v1107 := uint64(v1081+3200) < uint64(arg1)
+					v1107 := (v1081 + 3200) < arg1
 					{
 						if v1107 {
 							*(*int64)(unsafe.Add(p0, (v1081*8)+25600)) = v1074
 						}
 					}
-					v1108 := uint64(v1081+3328) < uint64(arg1)
+					v1108 := (v1081 + 3328) < arg1
 					{
 						if v1108 {
 							*(*int64)(unsafe.Add(p0, (v1081*8)+26624)) = v1075
 						}
 					}
-					v1109 := uint64(v1081+3456) < uint64(arg1)
+					v1109 := (v1081 + 3456) < arg1
 					{
 						if v1109 {
 							*(*int64)(unsafe.Add(p0, (v1081*8)+27648)) = v1076
 						}
 					}
-					v1110 := uint64(v1081+3584) < uint64(arg1)
+					v1110 := (v1081 + 3584) < arg1
 					{
 						if v1110 {
 							*(*int64)(unsafe.Add(p0, (v1081*8)+28672)) = v1077
 						}
 					}
-					v1111 := uint64(v1081+3712) < uint64(arg1)
+					v1111 := (v1081 + 3712) < arg1
 					{
 						if v1111 {
 							*(*int64)(unsafe.Add(p0, (v1081*8)+29696)) = v1078
 						}
 					}
-					v1112 := uint64(v1081+3840) < uint64(arg1)
+					v1112 := (v1081 + 3840) < arg1
 					{
 						if v1112 {
 							*(*int64)(unsafe.Add(p0, (v1081*8)+30720)) = v1079
 						}
 					}
-					v1113 := uint64(v1081+3968) < uint64(arg1)
+					v1113 := (v1081 + 3968) < arg1
 					{
 						if v1113 {
 							*(*int64)(unsafe.Add(p0, (v1081*8)+31744)) = v1080
@@ -7236,13 +7228,13 @@ var gearsc_sortTiles_int32_2 = stub.Kernel{
 		{File: "hand.go", Decl: "largest", Hash: 0xe9858e61e2f8891a},
 		{File: "hand.go", Decl: "narrow", Hash: 0xbc8894dcdc60c032},
 		{File: "kernels.go", Decl: "(tile[K]).steps", Hash: 0xee0e082da7cab180},
-		{File: "kernels.go", Decl: "sortTiles", Hash: 0x879d839edf605e7e},
+		{File: "kernels.go", Decl: "sortTiles", Hash: 0xd24ff5d18cdf6eb4},
 		{File: "place.go", Decl: "(*place[K]).load", Hash: 0x145d3117cc18f77c},
 		{File: "place.go", Decl: "(*place[K]).store", Hash: 0x75a28d10d2f024ee},
 		{File: "place.go", Decl: "(*place[K]).stride", Hash: 0xfadd23c46aa4b40e},
 		{File: "place.go", Decl: "(*place[K]).walk", Hash: 0x4c370130c37c67e9},
 		{File: "place.go", Decl: "import \"math/bits\"", Hash: 0x0000000000000001},
-		{File: "place.go", Decl: "locate", Hash: 0x4905972e50567866},
+		{File: "place.go", Decl: "locate", Hash: 0xe0eb9605ed5db092},
 		{File: "place.go", Decl: "place", Hash: 0x8403af1921c92981},
 		{File: "shape.go", Decl: "(shape).split", Hash: 0x1ff2d5efb7d656fc},
 		{File: "shape.go", Decl: "(shape).threads", Hash: 0x26f1e7ace2fba53c},
@@ -7251,7 +7243,7 @@ var gearsc_sortTiles_int32_2 = stub.Kernel{
 		{File: "shape.go", Decl: "firstKey", Hash: 0x7768c4607278cf57},
 		{File: "shape.go", Decl: "gpuForm", Hash: 0xcb728f10e017dfe5},
 		{File: "shape.go", Decl: "shape", Hash: 0x8b32f8c5802ece51},
-		{File: "shape.go", Decl: "shapeOf", Hash: 0x629a9dc94d587d71},
+		{File: "shape.go", Decl: "shapeOf", Hash: 0xd26ff9094ca20324},
 		{File: "tile.go", Decl: "(tile[K]).cell", Hash: 0x76392253f5afec2b},
 		{File: "tile.go", Decl: "(tile[K]).get", Hash: 0x2a57a248c1d6decb},
 		{File: "tile.go", Decl: "(tile[K]).put", Hash: 0x77e8a97ad567b2bc},
@@ -7272,10 +7264,10 @@ func gearsc_sortTiles_int32_2_cpu(c *stub.Call) stub.Fault {
 	for z := int64(lo.Z); z < int64(hi.Z); z++ {
 		for y := int64(lo.Y); y < int64(hi.Y); y++ {
 			for x := int64(lo.X); x < int64(hi.X); x++ {
-				v1 := (arg2 + (x * arg3)) * 1024
+				v1 := ((arg2 + (x * arg3)) * 1024) & 281474976710655
 				for v2 := int64(0); v2 < 32; v2++ {
 					v3 := v1 + v2
-					v4 := uint64(v3) < uint64(arg1)
+					v4 := v3 < arg1
 					var v5 int32
 					{
 						if v4 {
@@ -7285,7 +7277,7 @@ func gearsc_sortTiles_int32_2_cpu(c *stub.Call) stub.Fault {
 							v5 = int32(2147483647)
 						}
 					}
-					v7 := uint64(v3+32) < uint64(arg1)
+					v7 := (v3 + 32) < arg1
 					var v8 int32
 					{
 						if v7 {
@@ -7295,7 +7287,7 @@ func gearsc_sortTiles_int32_2_cpu(c *stub.Call) stub.Fault {
 							v8 = int32(2147483647)
 						}
 					}
-					v10 := uint64(v3+64) < uint64(arg1)
+					v10 := (v3 + 64) < arg1
 					var v11 int32
 					{
 						if v10 {
@@ -7305,7 +7297,7 @@ func gearsc_sortTiles_int32_2_cpu(c *stub.Call) stub.Fault {
 							v11 = int32(2147483647)
 						}
 					}
-					v13 := uint64(v3+96) < uint64(arg1)
+					v13 := (v3 + 96) < arg1
 					var v14 int32
 					{
 						if v13 {
@@ -7315,7 +7307,7 @@ func gearsc_sortTiles_int32_2_cpu(c *stub.Call) stub.Fault {
 							v14 = int32(2147483647)
 						}
 					}
-					v16 := uint64(v3+128) < uint64(arg1)
+					v16 := (v3 + 128) < arg1
 					var v17 int32
 					{
 						if v16 {
@@ -7325,7 +7317,7 @@ func gearsc_sortTiles_int32_2_cpu(c *stub.Call) stub.Fault {
 							v17 = int32(2147483647)
 						}
 					}
-					v19 := uint64(v3+160) < uint64(arg1)
+					v19 := (v3 + 160) < arg1
 					var v20 int32
 					{
 						if v19 {
@@ -7335,7 +7327,7 @@ func gearsc_sortTiles_int32_2_cpu(c *stub.Call) stub.Fault {
 							v20 = int32(2147483647)
 						}
 					}
-					v22 := uint64(v3+192) < uint64(arg1)
+					v22 := (v3 + 192) < arg1
 					var v23 int32
 					{
 						if v22 {
@@ -7345,7 +7337,7 @@ func gearsc_sortTiles_int32_2_cpu(c *stub.Call) stub.Fault {
 							v23 = int32(2147483647)
 						}
 					}
-					v25 := uint64(v3+224) < uint64(arg1)
+					v25 := (v3 + 224) < arg1
 					var v26 int32
 					{
 						if v25 {
@@ -7355,7 +7347,7 @@ func gearsc_sortTiles_int32_2_cpu(c *stub.Call) stub.Fault {
 							v26 = int32(2147483647)
 						}
 					}
-					v28 := uint64(v3+256) < uint64(arg1)
+					v28 := (v3 + 256) < arg1
 					var v29 int32
 					{
 						if v28 {
@@ -7365,7 +7357,7 @@ func gearsc_sortTiles_int32_2_cpu(c *stub.Call) stub.Fault {
 							v29 = int32(2147483647)
 						}
 					}
-					v31 := uint64(v3+288) < uint64(arg1)
+					v31 := (v3 + 288) < arg1
 					var v32 int32
 					{
 						if v31 {
@@ -7375,7 +7367,7 @@ func gearsc_sortTiles_int32_2_cpu(c *stub.Call) stub.Fault {
 							v32 = int32(2147483647)
 						}
 					}
-					v34 := uint64(v3+320) < uint64(arg1)
+					v34 := (v3 + 320) < arg1
 					var v35 int32
 					{
 						if v34 {
@@ -7385,7 +7377,7 @@ func gearsc_sortTiles_int32_2_cpu(c *stub.Call) stub.Fault {
 							v35 = int32(2147483647)
 						}
 					}
-					v37 := uint64(v3+352) < uint64(arg1)
+					v37 := (v3 + 352) < arg1
 					var v38 int32
 					{
 						if v37 {
@@ -7395,7 +7387,7 @@ func gearsc_sortTiles_int32_2_cpu(c *stub.Call) stub.Fault {
 							v38 = int32(2147483647)
 						}
 					}
-					v40 := uint64(v3+384) < uint64(arg1)
+					v40 := (v3 + 384) < arg1
 					var v41 int32
 					{
 						if v40 {
@@ -7405,7 +7397,7 @@ func gearsc_sortTiles_int32_2_cpu(c *stub.Call) stub.Fault {
 							v41 = int32(2147483647)
 						}
 					}
-					v43 := uint64(v3+416) < uint64(arg1)
+					v43 := (v3 + 416) < arg1
 					var v44 int32
 					{
 						if v43 {
@@ -7415,7 +7407,7 @@ func gearsc_sortTiles_int32_2_cpu(c *stub.Call) stub.Fault {
 							v44 = int32(2147483647)
 						}
 					}
-					v46 := uint64(v3+448) < uint64(arg1)
+					v46 := (v3 + 448) < arg1
 					var v47 int32
 					{
 						if v46 {
@@ -7425,7 +7417,7 @@ func gearsc_sortTiles_int32_2_cpu(c *stub.Call) stub.Fault {
 							v47 = int32(2147483647)
 						}
 					}
-					v49 := uint64(v3+480) < uint64(arg1)
+					v49 := (v3 + 480) < arg1
 					var v50 int32
 					{
 						if v49 {
@@ -7435,7 +7427,7 @@ func gearsc_sortTiles_int32_2_cpu(c *stub.Call) stub.Fault {
 							v50 = int32(2147483647)
 						}
 					}
-					v52 := uint64(v3+512) < uint64(arg1)
+					v52 := (v3 + 512) < arg1
 					var v53 int32
 					{
 						if v52 {
@@ -7445,7 +7437,7 @@ func gearsc_sortTiles_int32_2_cpu(c *stub.Call) stub.Fault {
 							v53 = int32(2147483647)
 						}
 					}
-					v55 := uint64(v3+544) < uint64(arg1)
+					v55 := (v3 + 544) < arg1
 					var v56 int32
 					{
 						if v55 {
@@ -7455,7 +7447,7 @@ func gearsc_sortTiles_int32_2_cpu(c *stub.Call) stub.Fault {
 							v56 = int32(2147483647)
 						}
 					}
-					v58 := uint64(v3+576) < uint64(arg1)
+					v58 := (v3 + 576) < arg1
 					var v59 int32
 					{
 						if v58 {
@@ -7465,7 +7457,7 @@ func gearsc_sortTiles_int32_2_cpu(c *stub.Call) stub.Fault {
 							v59 = int32(2147483647)
 						}
 					}
-					v61 := uint64(v3+608) < uint64(arg1)
+					v61 := (v3 + 608) < arg1
 					var v62 int32
 					{
 						if v61 {
@@ -7475,7 +7467,7 @@ func gearsc_sortTiles_int32_2_cpu(c *stub.Call) stub.Fault {
 							v62 = int32(2147483647)
 						}
 					}
-					v64 := uint64(v3+640) < uint64(arg1)
+					v64 := (v3 + 640) < arg1
 					var v65 int32
 					{
 						if v64 {
@@ -7485,7 +7477,7 @@ func gearsc_sortTiles_int32_2_cpu(c *stub.Call) stub.Fault {
 							v65 = int32(2147483647)
 						}
 					}
-					v67 := uint64(v3+672) < uint64(arg1)
+					v67 := (v3 + 672) < arg1
 					var v68 int32
 					{
 						if v67 {
@@ -7495,7 +7487,7 @@ func gearsc_sortTiles_int32_2_cpu(c *stub.Call) stub.Fault {
 							v68 = int32(2147483647)
 						}
 					}
-					v70 := uint64(v3+704) < uint64(arg1)
+					v70 := (v3 + 704) < arg1
 					var v71 int32
 					{
 						if v70 {
@@ -7505,7 +7497,7 @@ func gearsc_sortTiles_int32_2_cpu(c *stub.Call) stub.Fault {
 							v71 = int32(2147483647)
 						}
 					}
-					v73 := uint64(v3+736) < uint64(arg1)
+					v73 := (v3 + 736) < arg1
 					var v74 int32
 					{
 						if v73 {
@@ -7515,7 +7507,7 @@ func gearsc_sortTiles_int32_2_cpu(c *stub.Call) stub.Fault {
 							v74 = int32(2147483647)
 						}
 					}
-					v76 := uint64(v3+768) < uint64(arg1)
+					v76 := (v3 + 768) < arg1
 					var v77 int32
 					{
 						if v76 {
@@ -7525,7 +7517,7 @@ func gearsc_sortTiles_int32_2_cpu(c *stub.Call) stub.Fault {
 							v77 = int32(2147483647)
 						}
 					}
-					v79 := uint64(v3+800) < uint64(arg1)
+					v79 := (v3 + 800) < arg1
 					var v80 int32
 					{
 						if v79 {
@@ -7535,7 +7527,7 @@ func gearsc_sortTiles_int32_2_cpu(c *stub.Call) stub.Fault {
 							v80 = int32(2147483647)
 						}
 					}
-					v82 := uint64(v3+832) < uint64(arg1)
+					v82 := (v3 + 832) < arg1
 					var v83 int32
 					{
 						if v82 {
@@ -7545,7 +7537,7 @@ func gearsc_sortTiles_int32_2_cpu(c *stub.Call) stub.Fault {
 							v83 = int32(2147483647)
 						}
 					}
-					v85 := uint64(v3+864) < uint64(arg1)
+					v85 := (v3 + 864) < arg1
 					var v86 int32
 					{
 						if v85 {
@@ -7555,7 +7547,7 @@ func gearsc_sortTiles_int32_2_cpu(c *stub.Call) stub.Fault {
 							v86 = int32(2147483647)
 						}
 					}
-					v88 := uint64(v3+896) < uint64(arg1)
+					v88 := (v3 + 896) < arg1
 					var v89 int32
 					{
 						if v88 {
@@ -7565,7 +7557,7 @@ func gearsc_sortTiles_int32_2_cpu(c *stub.Call) stub.Fault {
 							v89 = int32(2147483647)
 						}
 					}
-					v91 := uint64(v3+928) < uint64(arg1)
+					v91 := (v3 + 928) < arg1
 					var v92 int32
 					{
 						if v91 {
@@ -7575,7 +7567,7 @@ func gearsc_sortTiles_int32_2_cpu(c *stub.Call) stub.Fault {
 							v92 = int32(2147483647)
 						}
 					}
-					v94 := uint64(v3+960) < uint64(arg1)
+					v94 := (v3 + 960) < arg1
 					var v95 int32
 					{
 						if v94 {
@@ -7585,7 +7577,7 @@ func gearsc_sortTiles_int32_2_cpu(c *stub.Call) stub.Fault {
 							v95 = int32(2147483647)
 						}
 					}
-					v97 := uint64(v3+992) < uint64(arg1)
+					v97 := (v3 + 992) < arg1
 					var v98 int32
 					{
 						if v97 {
@@ -8785,193 +8777,193 @@ func gearsc_sortTiles_int32_2_cpu(c *stub.Call) stub.Fault {
 					v1110 := *(*int32)(unsafe.Add(p1, v1079+3840))
 					v1111 := *(*int32)(unsafe.Add(p1, v1079+3968))
 					v1112 := v1 + v1078
-					v1113 := uint64(v1112) < uint64(arg1)
+					v1113 := v1112 < arg1
 					{
 						if v1113 {
 							*(*int32)(unsafe.Add(p0, v1112*4)) = v1080
 						}
 					}
-					v1114 := uint64(v1112+32) < uint64(arg1)
+					v1114 := (v1112 + 32) < arg1
 					{
 						if v1114 {
 							*(*int32)(unsafe.Add(p0, (v1112*4)+128)) = v1081
 						}
 					}
-					v1115 := uint64(v1112+64) < uint64(arg1)
+					v1115 := (v1112 + 64) < arg1
 					{
 						if v1115 {
 							*(*int32)(unsafe.Add(p0, (v1112*4)+256)) = v1082
 						}
 					}
-					v1116 := uint64(v1112+96) < uint64(arg1)
+					v1116 := (v1112 + 96) < arg1
 					{
 						if v1116 {
 							*(*int32)(unsafe.Add(p0, (v1112*4)+384)) = v1083
 						}
 					}
-					v1117 := uint64(v1112+128) < uint64(arg1)
+					v1117 := (v1112 + 128) < arg1
 					{
 						if v1117 {
 							*(*int32)(unsafe.Add(p0, (v1112*4)+512)) = v1084
 						}
 					}
-					v1118 := uint64(v1112+160) < uint64(arg1)
+					v1118 := (v1112 + 160) < arg1
 					{
 						if v1118 {
 							*(*int32)(unsafe.Add(p0, (v1112*4)+640)) = v1085
 						}
 					}
-					v1119 := uint64(v1112+192) < uint64(arg1)
+					v1119 := (v1112 + 192) < arg1
 					{
 						if v1119 {
 							*(*int32)(unsafe.Add(p0, (v1112*4)+768)) = v1086
 						}
 					}
-					v1120 := uint64(v1112+224) < uint64(arg1)
+					v1120 := (v1112 + 224) < arg1
 					{
 						if v1120 {
 							*(*int32)(unsafe.Add(p0, (v1112*4)+896)) = v1087
 						}
 					}
-					v1121 := uint64(v1112+256) < uint64(arg1)
+					v1121 := (v1112 + 256) < arg1
 					{
 						if v1121 {
 							*(*int32)(unsafe.Add(p0, (v1112*4)+1024)) = v1088
 						}
 					}
-					v1122 := uint64(v1112+288) < uint64(arg1)
+					v1122 := (v1112 + 288) < arg1
 					{
 						if v1122 {
 							*(*int32)(unsafe.Add(p0, (v1112*4)+1152)) = v1089
 						}
 					}
-					v1123 := uint64(v1112+320) < uint64(arg1)
+					v1123 := (v1112 + 320) < arg1
 					{
 						if v1123 {
 							*(*int32)(unsafe.Add(p0, (v1112*4)+1280)) = v1090
 						}
 					}
-					v1124 := uint64(v1112+352) < uint64(arg1)
+					v1124 := (v1112 + 352) < arg1
 					{
 						if v1124 {
 							*(*int32)(unsafe.Add(p0, (v1112*4)+1408)) = v1091
 						}
 					}
-					v1125 := uint64(v1112+384) < uint64(arg1)
+					v1125 := (v1112 + 384) < arg1
 					{
 						if v1125 {
 							*(*int32)(unsafe.Add(p0, (v1112*4)+1536)) = v1092
 						}
 					}
-					v1126 := uint64(v1112+416) < uint64(arg1)
+					v1126 := (v1112 + 416) < arg1
 					{
 						if v1126 {
 							*(*int32)(unsafe.Add(p0, (v1112*4)+1664)) = v1093
 						}
 					}
-					v1127 := uint64(v1112+448) < uint64(arg1)
+					v1127 := (v1112 + 448) < arg1
 					{
 						if v1127 {
 							*(*int32)(unsafe.Add(p0, (v1112*4)+1792)) = v1094
 						}
 					}
-					v1128 := uint64(v1112+480) < uint64(arg1)
+					v1128 := (v1112 + 480) < arg1
 					{
 						if v1128 {
 							*(*int32)(unsafe.Add(p0, (v1112*4)+1920)) = v1095
 						}
 					}
-					v1129 := uint64(v1112+512) < uint64(arg1)
+					v1129 := (v1112 + 512) < arg1
 					{
 						if v1129 {
 							*(*int32)(unsafe.Add(p0, (v1112*4)+2048)) = v1096
 						}
 					}
-					v1130 := uint64(v1112+544) < uint64(arg1)
+					v1130 := (v1112 + 544) < arg1
 					{
 						if v1130 {
 							*(*int32)(unsafe.Add(p0, (v1112*4)+2176)) = v1097
 						}
 					}
-					v1131 := uint64(v1112+576) < uint64(arg1)
+					v1131 := (v1112 + 576) < arg1
 					{
 						if v1131 {
 							*(*int32)(unsafe.Add(p0, (v1112*4)+2304)) = v1098
 						}
 					}
-					v1132 := uint64(v1112+608) < uint64(arg1)
+					v1132 := (v1112 + 608) < arg1
 					{
 						if v1132 {
 							*(*int32)(unsafe.Add(p0, (v1112*4)+2432)) = v1099
 						}
 					}
-					v1133 := uint64(v1112+640) < uint64(arg1)
+					v1133 := (v1112 + 640) < arg1
 					{
 						if v1133 {
 							*(*int32)(unsafe.Add(p0, (v1112*4)+2560)) = v1100
 						}
 					}
-					v1134 := uint64(v1112+672) < uint64(arg1)
+					v1134 := (v1112 + 672) < arg1
 					{
 						if v1134 {
 							*(*int32)(unsafe.Add(p0, (v1112*4)+2688)) = v1101
 						}
 					}
-					v1135 := uint64(v1112+704) < uint64(arg1)
+					v1135 := (v1112 + 704) < arg1
 					{
 						if v1135 {
 							*(*int32)(unsafe.Add(p0, (v1112*4)+2816)) = v1102
 						}
 					}
-					v1136 := uint64(v1112+736) < uint64(arg1)
+					v1136 := (v1112 + 736) < arg1
 					{
 						if v1136 {
 							*(*int32)(unsafe.Add(p0, (v1112*4)+2944)) = v1103
 						}
 					}
-					v1137 := uint64(v1112+768) < uint64(arg1)
+					v1137 := (v1112 + 768) < arg1
 					{
 						if v1137 {
 							*(*int32)(unsafe.Add(p0, (v1112*4)+3072)) = v1104
 						}
 					}
-					v1138 := uint64(v1112+800) < uint64(arg1)
+					v1138 := (v1112 + 800) < arg1
 					{
 						if v1138 {
 							*(*int32)(unsafe.Add(p0, (v1112*4)+3200)) = v1105
 						}
 					}
-					v1139 := uint64(v1112+832) < uint64(arg1)
+					v1139 := (v1112 + 832) < arg1
 					{
 						if v1139 {
 							*(*int32)(unsafe.Add(p0, (v1112*4)+3328)) = v1106
 						}
 					}
-					v1140 := uint64(v1112+864) < uint64(arg1)
+					v1140 := (v1112 + 864) < arg1
 					{
 						if v1140 {
 							*(*int32)(unsafe.Add(p0, (v1112*4)+3456)) = v1107
 						}
 					}
-					v1141 := uint64(v1112+896) < uint64(arg1)
+					v1141 := (v1112 + 896) < arg1
 					{
 						if v1141 {
 							*(*int32)(unsafe.Add(p0, (v1112*4)+3584)) = v1108
 						}
 					}
-					v1142 := uint64(v1112+928) < uint64(arg1)
+					v1142 := (v1112 + 928) < arg1
 					{
 						if v1142 {
 							*(*int32)(unsafe.Add(p0, (v1112*4)+3712)) = v1109
 						}
 					}
-					v1143 := uint64(v1112+960) < uint64(arg1)
+					v1143 := (v1112 + 960) < arg1
 					{
 						if v1143 {
 							*(*int32)(unsafe.Add(p0, (v1112*4)+3840)) = v1110
 						}
 					}
-					v1144 := uint64(v1112+992) < uint64(arg1)
+					v1144 := (v1112 + 992) < arg1
 					{
 						if v1144 {
 							*(*int32)(unsafe.Add(p0, (v1112*4)+3968)) = v1111
@@ -9003,13 +8995,13 @@ var gearsc_sortTiles_int64_2 = stub.Kernel{
 		{File: "hand.go", Decl: "largest", Hash: 0xe9858e61e2f8891a},
 		{File: "hand.go", Decl: "narrow", Hash: 0xbc8894dcdc60c032},
 		{File: "kernels.go", Decl: "(tile[K]).steps", Hash: 0xee0e082da7cab180},
-		{File: "kernels.go", Decl: "sortTiles", Hash: 0x879d839edf605e7e},
+		{File: "kernels.go", Decl: "sortTiles", Hash: 0xd24ff5d18cdf6eb4},
 		{File: "place.go", Decl: "(*place[K]).load", Hash: 0x145d3117cc18f77c},
 		{File: "place.go", Decl: "(*place[K]).store", Hash: 0x75a28d10d2f024ee},
 		{File: "place.go", Decl: "(*place[K]).stride", Hash: 0xfadd23c46aa4b40e},
 		{File: "place.go", Decl: "(*place[K]).walk", Hash: 0x4c370130c37c67e9},
 		{File: "place.go", Decl: "import \"math/bits\"", Hash: 0x0000000000000001},
-		{File: "place.go", Decl: "locate", Hash: 0x4905972e50567866},
+		{File: "place.go", Decl: "locate", Hash: 0xe0eb9605ed5db092},
 		{File: "place.go", Decl: "place", Hash: 0x8403af1921c92981},
 		{File: "shape.go", Decl: "(shape).split", Hash: 0x1ff2d5efb7d656fc},
 		{File: "shape.go", Decl: "(shape).threads", Hash: 0x26f1e7ace2fba53c},
@@ -9018,7 +9010,7 @@ var gearsc_sortTiles_int64_2 = stub.Kernel{
 		{File: "shape.go", Decl: "firstKey", Hash: 0x7768c4607278cf57},
 		{File: "shape.go", Decl: "gpuForm", Hash: 0xcb728f10e017dfe5},
 		{File: "shape.go", Decl: "shape", Hash: 0x8b32f8c5802ece51},
-		{File: "shape.go", Decl: "shapeOf", Hash: 0x629a9dc94d587d71},
+		{File: "shape.go", Decl: "shapeOf", Hash: 0xd26ff9094ca20324},
 		{File: "tile.go", Decl: "(tile[K]).cell", Hash: 0x76392253f5afec2b},
 		{File: "tile.go", Decl: "(tile[K]).get", Hash: 0x2a57a248c1d6decb},
 		{File: "tile.go", Decl: "(tile[K]).put", Hash: 0x77e8a97ad567b2bc},
@@ -9039,10 +9031,10 @@ func gearsc_sortTiles_int64_2_cpu(c *stub.Call) stub.Fault {
 	for z := int64(lo.Z); z < int64(hi.Z); z++ {
 		for y := int64(lo.Y); y < int64(hi.Y); y++ {
 			for x := int64(lo.X); x < int64(hi.X); x++ {
-				v1 := (arg2 + (x * arg3)) * 1024
+				v1 := ((arg2 + (x * arg3)) * 1024) & 281474976710655
 				for v2 := int64(0); v2 < 32; v2++ {
 					v3 := v1 + v2
-					v4 := uint64(v3) < uint64(arg1)
+					v4 := v3 < arg1
 					var v5 int64
 					{
 						if v4 {
@@ -9052,7 +9044,7 @@ func gearsc_sortTiles_int64_2_cpu(c *stub.Call) stub.Fault {
 							v5 = int64(9223372036854775807)
 						}
 					}
-					v7 := uint64(v3+32) < uint64(arg1)
+					v7 := (v3 + 32) < arg1
 					var v8 int64
 					{
 						if v7 {
@@ -9062,7 +9054,7 @@ func gearsc_sortTiles_int64_2_cpu(c *stub.Call) stub.Fault {
 							v8 = int64(9223372036854775807)
 						}
 					}
-					v10 := uint64(v3+64) < uint64(arg1)
+					v10 := (v3 + 64) < arg1
 					var v11 int64
 					{
 						if v10 {
@@ -9072,7 +9064,7 @@ func gearsc_sortTiles_int64_2_cpu(c *stub.Call) stub.Fault {
 							v11 = int64(9223372036854775807)
 						}
 					}
-					v13 := uint64(v3+96) < uint64(arg1)
+					v13 := (v3 + 96) < arg1
 					var v14 int64
 					{
 						if v13 {
@@ -9082,7 +9074,7 @@ func gearsc_sortTiles_int64_2_cpu(c *stub.Call) stub.Fault {
 							v14 = int64(9223372036854775807)
 						}
 					}
-					v16 := uint64(v3+128) < uint64(arg1)
+					v16 := (v3 + 128) < arg1
 					var v17 int64
 					{
 						if v16 {
@@ -9092,7 +9084,7 @@ func gearsc_sortTiles_int64_2_cpu(c *stub.Call) stub.Fault {
 							v17 = int64(9223372036854775807)
 						}
 					}
-					v19 := uint64(v3+160) < uint64(arg1)
+					v19 := (v3 + 160) < arg1
 					var v20 int64
 					{
 						if v19 {
@@ -9102,7 +9094,7 @@ func gearsc_sortTiles_int64_2_cpu(c *stub.Call) stub.Fault {
 							v20 = int64(9223372036854775807)
 						}
 					}
-					v22 := uint64(v3+192) < uint64(arg1)
+					v22 := (v3 + 192) < arg1
 					var v23 int64
 					{
 						if v22 {
@@ -9112,7 +9104,7 @@ func gearsc_sortTiles_int64_2_cpu(c *stub.Call) stub.Fault {
 							v23 = int64(9223372036854775807)
 						}
 					}
-					v25 := uint64(v3+224) < uint64(arg1)
+					v25 := (v3 + 224) < arg1
 					var v26 int64
 					{
 						if v25 {
@@ -9122,7 +9114,7 @@ func gearsc_sortTiles_int64_2_cpu(c *stub.Call) stub.Fault {
 							v26 = int64(9223372036854775807)
 						}
 					}
-					v28 := uint64(v3+256) < uint64(arg1)
+					v28 := (v3 + 256) < arg1
 					var v29 int64
 					{
 						if v28 {
@@ -9132,7 +9124,7 @@ func gearsc_sortTiles_int64_2_cpu(c *stub.Call) stub.Fault {
 							v29 = int64(9223372036854775807)
 						}
 					}
-					v31 := uint64(v3+288) < uint64(arg1)
+					v31 := (v3 + 288) < arg1
 					var v32 int64
 					{
 						if v31 {
@@ -9142,7 +9134,7 @@ func gearsc_sortTiles_int64_2_cpu(c *stub.Call) stub.Fault {
 							v32 = int64(9223372036854775807)
 						}
 					}
-					v34 := uint64(v3+320) < uint64(arg1)
+					v34 := (v3 + 320) < arg1
 					var v35 int64
 					{
 						if v34 {
@@ -9152,7 +9144,7 @@ func gearsc_sortTiles_int64_2_cpu(c *stub.Call) stub.Fault {
 							v35 = int64(9223372036854775807)
 						}
 					}
-					v37 := uint64(v3+352) < uint64(arg1)
+					v37 := (v3 + 352) < arg1
 					var v38 int64
 					{
 						if v37 {
@@ -9162,7 +9154,7 @@ func gearsc_sortTiles_int64_2_cpu(c *stub.Call) stub.Fault {
 							v38 = int64(9223372036854775807)
 						}
 					}
-					v40 := uint64(v3+384) < uint64(arg1)
+					v40 := (v3 + 384) < arg1
 					var v41 int64
 					{
 						if v40 {
@@ -9172,7 +9164,7 @@ func gearsc_sortTiles_int64_2_cpu(c *stub.Call) stub.Fault {
 							v41 = int64(9223372036854775807)
 						}
 					}
-					v43 := uint64(v3+416) < uint64(arg1)
+					v43 := (v3 + 416) < arg1
 					var v44 int64
 					{
 						if v43 {
@@ -9182,7 +9174,7 @@ func gearsc_sortTiles_int64_2_cpu(c *stub.Call) stub.Fault {
 							v44 = int64(9223372036854775807)
 						}
 					}
-					v46 := uint64(v3+448) < uint64(arg1)
+					v46 := (v3 + 448) < arg1
 					var v47 int64
 					{
 						if v46 {
@@ -9192,7 +9184,7 @@ func gearsc_sortTiles_int64_2_cpu(c *stub.Call) stub.Fault {
 							v47 = int64(9223372036854775807)
 						}
 					}
-					v49 := uint64(v3+480) < uint64(arg1)
+					v49 := (v3 + 480) < arg1
 					var v50 int64
 					{
 						if v49 {
@@ -9202,7 +9194,7 @@ func gearsc_sortTiles_int64_2_cpu(c *stub.Call) stub.Fault {
 							v50 = int64(9223372036854775807)
 						}
 					}
-					v52 := uint64(v3+512) < uint64(arg1)
+					v52 := (v3 + 512) < arg1
 					var v53 int64
 					{
 						if v52 {
@@ -9212,7 +9204,7 @@ func gearsc_sortTiles_int64_2_cpu(c *stub.Call) stub.Fault {
 							v53 = int64(9223372036854775807)
 						}
 					}
-					v55 := uint64(v3+544) < uint64(arg1)
+					v55 := (v3 + 544) < arg1
 					var v56 int64
 					{
 						if v55 {
@@ -9222,7 +9214,7 @@ func gearsc_sortTiles_int64_2_cpu(c *stub.Call) stub.Fault {
 							v56 = int64(9223372036854775807)
 						}
 					}
-					v58 := uint64(v3+576) < uint64(arg1)
+					v58 := (v3 + 576) < arg1
 					var v59 int64
 					{
 						if v58 {
@@ -9232,7 +9224,7 @@ func gearsc_sortTiles_int64_2_cpu(c *stub.Call) stub.Fault {
 							v59 = int64(9223372036854775807)
 						}
 					}
-					v61 := uint64(v3+608) < uint64(arg1)
+					v61 := (v3 + 608) < arg1
 					var v62 int64
 					{
 						if v61 {
@@ -9242,7 +9234,7 @@ func gearsc_sortTiles_int64_2_cpu(c *stub.Call) stub.Fault {
 							v62 = int64(9223372036854775807)
 						}
 					}
-					v64 := uint64(v3+640) < uint64(arg1)
+					v64 := (v3 + 640) < arg1
 					var v65 int64
 					{
 						if v64 {
@@ -9252,7 +9244,7 @@ func gearsc_sortTiles_int64_2_cpu(c *stub.Call) stub.Fault {
 							v65 = int64(9223372036854775807)
 						}
 					}
-					v67 := uint64(v3+672) < uint64(arg1)
+					v67 := (v3 + 672) < arg1
 					var v68 int64
 					{
 						if v67 {
@@ -9262,7 +9254,7 @@ func gearsc_sortTiles_int64_2_cpu(c *stub.Call) stub.Fault {
 							v68 = int64(9223372036854775807)
 						}
 					}
-					v70 := uint64(v3+704) < uint64(arg1)
+					v70 := (v3 + 704) < arg1
 					var v71 int64
 					{
 						if v70 {
@@ -9272,7 +9264,7 @@ func gearsc_sortTiles_int64_2_cpu(c *stub.Call) stub.Fault {
 							v71 = int64(9223372036854775807)
 						}
 					}
-					v73 := uint64(v3+736) < uint64(arg1)
+					v73 := (v3 + 736) < arg1
 					var v74 int64
 					{
 						if v73 {
@@ -9282,7 +9274,7 @@ func gearsc_sortTiles_int64_2_cpu(c *stub.Call) stub.Fault {
 							v74 = int64(9223372036854775807)
 						}
 					}
-					v76 := uint64(v3+768) < uint64(arg1)
+					v76 := (v3 + 768) < arg1
 					var v77 int64
 					{
 						if v76 {
@@ -9292,7 +9284,7 @@ func gearsc_sortTiles_int64_2_cpu(c *stub.Call) stub.Fault {
 							v77 = int64(9223372036854775807)
 						}
 					}
-					v79 := uint64(v3+800) < uint64(arg1)
+					v79 := (v3 + 800) < arg1
 					var v80 int64
 					{
 						if v79 {
@@ -9302,7 +9294,7 @@ func gearsc_sortTiles_int64_2_cpu(c *stub.Call) stub.Fault {
 							v80 = int64(9223372036854775807)
 						}
 					}
-					v82 := uint64(v3+832) < uint64(arg1)
+					v82 := (v3 + 832) < arg1
 					var v83 int64
 					{
 						if v82 {
@@ -9312,7 +9304,7 @@ func gearsc_sortTiles_int64_2_cpu(c *stub.Call) stub.Fault {
 							v83 = int64(9223372036854775807)
 						}
 					}
-					v85 := uint64(v3+864) < uint64(arg1)
+					v85 := (v3 + 864) < arg1
 					var v86 int64
 					{
 						if v85 {
@@ -9322,7 +9314,7 @@ func gearsc_sortTiles_int64_2_cpu(c *stub.Call) stub.Fault {
 							v86 = int64(9223372036854775807)
 						}
 					}
-					v88 := uint64(v3+896) < uint64(arg1)
+					v88 := (v3 + 896) < arg1
 					var v89 int64
 					{
 						if v88 {
@@ -9332,7 +9324,7 @@ func gearsc_sortTiles_int64_2_cpu(c *stub.Call) stub.Fault {
 							v89 = int64(9223372036854775807)
 						}
 					}
-					v91 := uint64(v3+928) < uint64(arg1)
+					v91 := (v3 + 928) < arg1
 					var v92 int64
 					{
 						if v91 {
@@ -9342,7 +9334,7 @@ func gearsc_sortTiles_int64_2_cpu(c *stub.Call) stub.Fault {
 							v92 = int64(9223372036854775807)
 						}
 					}
-					v94 := uint64(v3+960) < uint64(arg1)
+					v94 := (v3 + 960) < arg1
 					var v95 int64
 					{
 						if v94 {
@@ -9352,7 +9344,7 @@ func gearsc_sortTiles_int64_2_cpu(c *stub.Call) stub.Fault {
 							v95 = int64(9223372036854775807)
 						}
 					}
-					v97 := uint64(v3+992) < uint64(arg1)
+					v97 := (v3 + 992) < arg1
 					var v98 int64
 					{
 						if v97 {
@@ -10552,193 +10544,193 @@ func gearsc_sortTiles_int64_2_cpu(c *stub.Call) stub.Fault {
 					v1110 := *(*int64)(unsafe.Add(p1, v1079+7680))
 					v1111 := *(*int64)(unsafe.Add(p1, v1079+7936))
 					v1112 := v1 + v1078
-					v1113 := uint64(v1112) < uint64(arg1)
+					v1113 := v1112 < arg1
 					{
 						if v1113 {
 							*(*int64)(unsafe.Add(p0, v1112*8)) = v1080
 						}
 					}
-					v1114 := uint64(v1112+32) < uint64(arg1)
+					v1114 := (v1112 + 32) < arg1
 					{
 						if v1114 {
 							*(*int64)(unsafe.Add(p0, (v1112*8)+256)) = v1081
 						}
 					}
-					v1115 := uint64(v1112+64) < uint64(arg1)
+					v1115 := (v1112 + 64) < arg1
 					{
 						if v1115 {
 							*(*int64)(unsafe.Add(p0, (v1112*8)+512)) = v1082
 						}
 					}
-					v1116 := uint64(v1112+96) < uint64(arg1)
+					v1116 := (v1112 + 96) < arg1
 					{
 						if v1116 {
 							*(*int64)(unsafe.Add(p0, (v1112*8)+768)) = v1083
 						}
 					}
-					v1117 := uint64(v1112+128) < uint64(arg1)
+					v1117 := (v1112 + 128) < arg1
 					{
 						if v1117 {
 							*(*int64)(unsafe.Add(p0, (v1112*8)+1024)) = v1084
 						}
 					}
-					v1118 := uint64(v1112+160) < uint64(arg1)
+					v1118 := (v1112 + 160) < arg1
 					{
 						if v1118 {
 							*(*int64)(unsafe.Add(p0, (v1112*8)+1280)) = v1085
 						}
 					}
-					v1119 := uint64(v1112+192) < uint64(arg1)
+					v1119 := (v1112 + 192) < arg1
 					{
 						if v1119 {
 							*(*int64)(unsafe.Add(p0, (v1112*8)+1536)) = v1086
 						}
 					}
-					v1120 := uint64(v1112+224) < uint64(arg1)
+					v1120 := (v1112 + 224) < arg1
 					{
 						if v1120 {
 							*(*int64)(unsafe.Add(p0, (v1112*8)+1792)) = v1087
 						}
 					}
-					v1121 := uint64(v1112+256) < uint64(arg1)
+					v1121 := (v1112 + 256) < arg1
 					{
 						if v1121 {
 							*(*int64)(unsafe.Add(p0, (v1112*8)+2048)) = v1088
 						}
 					}
-					v1122 := uint64(v1112+288) < uint64(arg1)
+					v1122 := (v1112 + 288) < arg1
 					{
 						if v1122 {
 							*(*int64)(unsafe.Add(p0, (v1112*8)+2304)) = v1089
 						}
 					}
-					v1123 := uint64(v1112+320) < uint64(arg1)
+					v1123 := (v1112 + 320) < arg1
 					{
 						if v1123 {
 							*(*int64)(unsafe.Add(p0, (v1112*8)+2560)) = v1090
 						}
 					}
-					v1124 := uint64(v1112+352) < uint64(arg1)
+					v1124 := (v1112 + 352) < arg1
 					{
 						if v1124 {
 							*(*int64)(unsafe.Add(p0, (v1112*8)+2816)) = v1091
 						}
 					}
-					v1125 := uint64(v1112+384) < uint64(arg1)
+					v1125 := (v1112 + 384) < arg1
 					{
 						if v1125 {
 							*(*int64)(unsafe.Add(p0, (v1112*8)+3072)) = v1092
 						}
 					}
-					v1126 := uint64(v1112+416) < uint64(arg1)
+					v1126 := (v1112 + 416) < arg1
 					{
 						if v1126 {
 							*(*int64)(unsafe.Add(p0, (v1112*8)+3328)) = v1093
 						}
 					}
-					v1127 := uint64(v1112+448) < uint64(arg1)
+					v1127 := (v1112 + 448) < arg1
 					{
 						if v1127 {
 							*(*int64)(unsafe.Add(p0, (v1112*8)+3584)) = v1094
 						}
 					}
-					v1128 := uint64(v1112+480) < uint64(arg1)
+					v1128 := (v1112 + 480) < arg1
 					{
 						if v1128 {
 							*(*int64)(unsafe.Add(p0, (v1112*8)+3840)) = v1095
 						}
 					}
-					v1129 := uint64(v1112+512) < uint64(arg1)
+					v1129 := (v1112 + 512) < arg1
 					{
 						if v1129 {
 							*(*int64)(unsafe.Add(p0, (v1112*8)+4096)) = v1096
 						}
 					}
-					v1130 := uint64(v1112+544) < uint64(arg1)
+					v1130 := (v1112 + 544) < arg1
 					{
 						if v1130 {
 							*(*int64)(unsafe.Add(p0, (v1112*8)+4352)) = v1097
 						}
 					}
-					v1131 := uint64(v1112+576) < uint64(arg1)
+					v1131 := (v1112 + 576) < arg1
 					{
 						if v1131 {
 							*(*int64)(unsafe.Add(p0, (v1112*8)+4608)) = v1098
 						}
 					}
-					v1132 := uint64(v1112+608) < uint64(arg1)
+					v1132 := (v1112 + 608) < arg1
 					{
 						if v1132 {
 							*(*int64)(unsafe.Add(p0, (v1112*8)+4864)) = v1099
 						}
 					}
-					v1133 := uint64(v1112+640) < uint64(arg1)
+					v1133 := (v1112 + 640) < arg1
 					{
 						if v1133 {
 							*(*int64)(unsafe.Add(p0, (v1112*8)+5120)) = v1100
 						}
 					}
-					v1134 := uint64(v1112+672) < uint64(arg1)
+					v1134 := (v1112 + 672) < arg1
 					{
 						if v1134 {
 							*(*int64)(unsafe.Add(p0, (v1112*8)+5376)) = v1101
 						}
 					}
-					v1135 := uint64(v1112+704) < uint64(arg1)
+					v1135 := (v1112 + 704) < arg1
 					{
 						if v1135 {
 							*(*int64)(unsafe.Add(p0, (v1112*8)+5632)) = v1102
 						}
 					}
-					v1136 := uint64(v1112+736) < uint64(arg1)
+					v1136 := (v1112 + 736) < arg1
 					{
 						if v1136 {
 							*(*int64)(unsafe.Add(p0, (v1112*8)+5888)) = v1103
 						}
 					}
-					v1137 := uint64(v1112+768) < uint64(arg1)
+					v1137 := (v1112 + 768) < arg1
 					{
 						if v1137 {
 							*(*int64)(unsafe.Add(p0, (v1112*8)+6144)) = v1104
 						}
 					}
-					v1138 := uint64(v1112+800) < uint64(arg1)
+					v1138 := (v1112 + 800) < arg1
 					{
 						if v1138 {
 							*(*int64)(unsafe.Add(p0, (v1112*8)+6400)) = v1105
 						}
 					}
-					v1139 := uint64(v1112+832) < uint64(arg1)
+					v1139 := (v1112 + 832) < arg1
 					{
 						if v1139 {
 							*(*int64)(unsafe.Add(p0, (v1112*8)+6656)) = v1106
 						}
 					}
-					v1140 := uint64(v1112+864) < uint64(arg1)
+					v1140 := (v1112 + 864) < arg1
 					{
 						if v1140 {
 							*(*int64)(unsafe.Add(p0, (v1112*8)+6912)) = v1107
 						}
 					}
-					v1141 := uint64(v1112+896) < uint64(arg1)
+					v1141 := (v1112 + 896) < arg1
 					{
 						if v1141 {
 							*(*int64)(unsafe.Add(p0, (v1112*8)+7168)) = v1108
 						}
 					}
-					v1142 := uint64(v1112+928) < uint64(arg1)
+					v1142 := (v1112 + 928) < arg1
 					{
 						if v1142 {
 							*(*int64)(unsafe.Add(p0, (v1112*8)+7424)) = v1109
 						}
 					}
-					v1143 := uint64(v1112+960) < uint64(arg1)
+					v1143 := (v1112 + 960) < arg1
 					{
 						if v1143 {
 							*(*int64)(unsafe.Add(p0, (v1112*8)+7680)) = v1110
 						}
 					}
-					v1144 := uint64(v1112+992) < uint64(arg1)
+					v1144 := (v1112 + 992) < arg1
 					{
 						if v1144 {
 							*(*int64)(unsafe.Add(p0, (v1112*8)+7936)) = v1111
@@ -10768,13 +10760,13 @@ var gearsc_descend_int32_0 = stub.Kernel{
 		{File: "hand.go", Decl: "narrow", Hash: 0xbc8894dcdc60c032},
 		{File: "kernels.go", Decl: "(tile[K]).enter", Hash: 0x213cb087db68255f},
 		{File: "kernels.go", Decl: "(tile[K]).leave", Hash: 0xb073813b71b97d8a},
-		{File: "kernels.go", Decl: "descend", Hash: 0x09443e6beaff687c},
+		{File: "kernels.go", Decl: "descend", Hash: 0x90e07c45127e18c4},
 		{File: "place.go", Decl: "(*place[K]).load", Hash: 0x145d3117cc18f77c},
 		{File: "place.go", Decl: "(*place[K]).store", Hash: 0x75a28d10d2f024ee},
 		{File: "place.go", Decl: "(*place[K]).stride", Hash: 0xfadd23c46aa4b40e},
 		{File: "place.go", Decl: "(*place[K]).walk", Hash: 0x4c370130c37c67e9},
 		{File: "place.go", Decl: "import \"math/bits\"", Hash: 0x0000000000000001},
-		{File: "place.go", Decl: "locate", Hash: 0x4905972e50567866},
+		{File: "place.go", Decl: "locate", Hash: 0xe0eb9605ed5db092},
 		{File: "place.go", Decl: "place", Hash: 0x8403af1921c92981},
 		{File: "shape.go", Decl: "(shape).split", Hash: 0x1ff2d5efb7d656fc},
 		{File: "shape.go", Decl: "(shape).threads", Hash: 0x26f1e7ace2fba53c},
@@ -10783,7 +10775,7 @@ var gearsc_descend_int32_0 = stub.Kernel{
 		{File: "shape.go", Decl: "firstKey", Hash: 0x7768c4607278cf57},
 		{File: "shape.go", Decl: "gpuForm", Hash: 0xcb728f10e017dfe5},
 		{File: "shape.go", Decl: "shape", Hash: 0x8b32f8c5802ece51},
-		{File: "shape.go", Decl: "shapeOf", Hash: 0x629a9dc94d587d71},
+		{File: "shape.go", Decl: "shapeOf", Hash: 0xd26ff9094ca20324},
 		{File: "tile.go", Decl: "(tile[K]).cell", Hash: 0x76392253f5afec2b},
 		{File: "tile.go", Decl: "(tile[K]).get", Hash: 0x2a57a248c1d6decb},
 		{File: "tile.go", Decl: "(tile[K]).put", Hash: 0x77e8a97ad567b2bc},
@@ -11756,13 +11748,13 @@ var gearsc_descend_int64_0 = stub.Kernel{
 		{File: "hand.go", Decl: "narrow", Hash: 0xbc8894dcdc60c032},
 		{File: "kernels.go", Decl: "(tile[K]).enter", Hash: 0x213cb087db68255f},
 		{File: "kernels.go", Decl: "(tile[K]).leave", Hash: 0xb073813b71b97d8a},
-		{File: "kernels.go", Decl: "descend", Hash: 0x09443e6beaff687c},
+		{File: "kernels.go", Decl: "descend", Hash: 0x90e07c45127e18c4},
 		{File: "place.go", Decl: "(*place[K]).load", Hash: 0x145d3117cc18f77c},
 		{File: "place.go", Decl: "(*place[K]).store", Hash: 0x75a28d10d2f024ee},
 		{File: "place.go", Decl: "(*place[K]).stride", Hash: 0xfadd23c46aa4b40e},
 		{File: "place.go", Decl: "(*place[K]).walk", Hash: 0x4c370130c37c67e9},
 		{File: "place.go", Decl: "import \"math/bits\"", Hash: 0x0000000000000001},
-		{File: "place.go", Decl: "locate", Hash: 0x4905972e50567866},
+		{File: "place.go", Decl: "locate", Hash: 0xe0eb9605ed5db092},
 		{File: "place.go", Decl: "place", Hash: 0x8403af1921c92981},
 		{File: "shape.go", Decl: "(shape).split", Hash: 0x1ff2d5efb7d656fc},
 		{File: "shape.go", Decl: "(shape).threads", Hash: 0x26f1e7ace2fba53c},
@@ -11771,7 +11763,7 @@ var gearsc_descend_int64_0 = stub.Kernel{
 		{File: "shape.go", Decl: "firstKey", Hash: 0x7768c4607278cf57},
 		{File: "shape.go", Decl: "gpuForm", Hash: 0xcb728f10e017dfe5},
 		{File: "shape.go", Decl: "shape", Hash: 0x8b32f8c5802ece51},
-		{File: "shape.go", Decl: "shapeOf", Hash: 0x629a9dc94d587d71},
+		{File: "shape.go", Decl: "shapeOf", Hash: 0xd26ff9094ca20324},
 		{File: "tile.go", Decl: "(tile[K]).cell", Hash: 0x76392253f5afec2b},
 		{File: "tile.go", Decl: "(tile[K]).get", Hash: 0x2a57a248c1d6decb},
 		{File: "tile.go", Decl: "(tile[K]).put", Hash: 0x77e8a97ad567b2bc},
@@ -12697,7 +12689,7 @@ func gearsc_descend_int64_0_cpu(c *stub.Call) stub.Fault {
 
 var gearsc_descend_int32_1 = stub.Kernel{
 	Name: "descend[K=int32,form=1]", Files: &gearscFiles, PTX: "gears_ptx/descend_int32_1.ptx", Body: gearsc_descend_int32_1_cpu,
-	Threads: 256, SharedBytes: 32768,
+	Threads: 128, SharedBytes: 16384,
 	Accesses: []stub.Access{
 		{Name: "keys", Arg: 0, Rank: 1, Writes: true, OwnIndex: false, Overwrites: false},
 	},
@@ -12712,13 +12704,13 @@ var gearsc_descend_int32_1 = stub.Kernel{
 		{File: "hand.go", Decl: "narrow", Hash: 0xbc8894dcdc60c032},
 		{File: "kernels.go", Decl: "(tile[K]).enter", Hash: 0x213cb087db68255f},
 		{File: "kernels.go", Decl: "(tile[K]).leave", Hash: 0xb073813b71b97d8a},
-		{File: "kernels.go", Decl: "descend", Hash: 0x09443e6beaff687c},
+		{File: "kernels.go", Decl: "descend", Hash: 0x90e07c45127e18c4},
 		{File: "place.go", Decl: "(*place[K]).load", Hash: 0x145d3117cc18f77c},
 		{File: "place.go", Decl: "(*place[K]).store", Hash: 0x75a28d10d2f024ee},
 		{File: "place.go", Decl: "(*place[K]).stride", Hash: 0xfadd23c46aa4b40e},
 		{File: "place.go", Decl: "(*place[K]).walk", Hash: 0x4c370130c37c67e9},
 		{File: "place.go", Decl: "import \"math/bits\"", Hash: 0x0000000000000001},
-		{File: "place.go", Decl: "locate", Hash: 0x4905972e50567866},
+		{File: "place.go", Decl: "locate", Hash: 0xe0eb9605ed5db092},
 		{File: "place.go", Decl: "place", Hash: 0x8403af1921c92981},
 		{File: "shape.go", Decl: "(shape).split", Hash: 0x1ff2d5efb7d656fc},
 		{File: "shape.go", Decl: "(shape).threads", Hash: 0x26f1e7ace2fba53c},
@@ -12727,7 +12719,7 @@ var gearsc_descend_int32_1 = stub.Kernel{
 		{File: "shape.go", Decl: "firstKey", Hash: 0x7768c4607278cf57},
 		{File: "shape.go", Decl: "gpuForm", Hash: 0xcb728f10e017dfe5},
 		{File: "shape.go", Decl: "shape", Hash: 0x8b32f8c5802ece51},
-		{File: "shape.go", Decl: "shapeOf", Hash: 0x629a9dc94d587d71},
+		{File: "shape.go", Decl: "shapeOf", Hash: 0xd26ff9094ca20324},
 		{File: "tile.go", Decl: "(tile[K]).cell", Hash: 0x76392253f5afec2b},
 		{File: "tile.go", Decl: "(tile[K]).get", Hash: 0x2a57a248c1d6decb},
 		{File: "tile.go", Decl: "(tile[K]).put", Hash: 0x77e8a97ad567b2bc},
@@ -12743,769 +12735,773 @@ func gearsc_descend_int32_1_cpu(c *stub.Call) stub.Fault {
 	arg3 := int64(c.Args()[3].Word)
 	arg4 := int64(c.Args()[4].Word)
 	p0 := stub.Pointer(c, 0) // keys
-	var p1Words [4096]uint64 // memory
+	var p1Words [2048]uint64 // memory
 	p1 := unsafe.Pointer(&p1Words)
 	lo, hi := c.Chunk()
 	for z := int64(lo.Z); z < int64(hi.Z); z++ {
 		for y := int64(lo.Y); y < int64(hi.Y); y++ {
 			for x := int64(lo.X); x < int64(hi.X); x++ {
 				v1 := arg2 + (x * arg3)
-				v2 := (arg4 + -8) & 31
+				v2 := (arg4 + -7) & 31
 				v3 := uint32(v2)
-				v4 := ((v1 & ((int64(1) << (v3 & 63)) + -1)) * 256) | ((v1 >> (v3 & 63)) << (uint32(v2+13) & 63))
-				for v5 := int64(0); v5 < 256; v5++ {
-					v6 := int64(1) << (uint32(v2+8) & 63)
-					v7 := int64(1) << (uint32(v2+9) & 63)
-					v8 := v7 - v6
-					v9 := v6 + v7
-					v10 := int64(1) << (uint32(v2+10) & 63)
-					v11 := v10 - v9
-					v12 := v9 + v10
-					v13 := int64(1) << (uint32(v2+11) & 63)
-					v14 := v13 - v12
-					v15 := (int64(1) << (uint32(v2+12) & 63)) - (v12 + v13)
-					v16 := v4 + v5
-					v17 := uint64(v16) < uint64(arg1)
-					var v18 int32
+				v4 := ((v1 & ((int64(1) << (v3 & 63)) + -1)) * 128) | ((v1 >> (v3 & 63)) << (uint32(v2+12) & 63))
+				v5 := v4 & 281474976710655
+				for v6 := int64(0); v6 < 128; v6++ {
+					v7 := int64(1) << (uint32(v2+7) & 63)
+					v8 := int64(1) << (uint32(v2+8) & 63)
+					v9 := v8 - v7
+					v10 := v7 + v8
+					v11 := int64(1) << (uint32(v2+9) & 63)
+					v12 := v11 - v10
+					v13 := v10 + v11
+					v14 := int64(1) << (uint32(v2+10) & 63)
+					v15 := v14 - v13
+					v16 := (int64(1) << (uint32(v2+11) & 63)) - (v13 + v14)
+					v17 := v5 + v6
+					v18 := v17 < arg1
+					var v19 int32
 					{
-						if v17 {
-							v19 := *(*int32)(unsafe.Add(p0, v16*4))
-							v18 = v19
+						if v18 {
+							v20 := *(*int32)(unsafe.Add(p0, v17*4))
+							v19 = v20
 						} else {
-							v18 = int32(2147483647)
+							v19 = int32(2147483647)
 						}
 					}
-					v20 := v6 + v16
-					v21 := uint64(v20) < uint64(arg1)
-					var v22 int32
+					v21 := v7 + v17
+					v22 := v21 < arg1
+					var v23 int32
 					{
-						if v21 {
-							v23 := *(*int32)(unsafe.Add(p0, v20*4))
-							v22 = v23
+						if v22 {
+							v24 := *(*int32)(unsafe.Add(p0, v21*4))
+							v23 = v24
 						} else {
-							v22 = int32(2147483647)
+							v23 = int32(2147483647)
 						}
 					}
-					v24 := v8 + v20
-					v25 := uint64(v24) < uint64(arg1)
-					var v26 int32
+					v25 := v9 + v21
+					v26 := v25 < arg1
+					var v27 int32
 					{
-						if v25 {
-							v27 := *(*int32)(unsafe.Add(p0, v24*4))
-							v26 = v27
+						if v26 {
+							v28 := *(*int32)(unsafe.Add(p0, v25*4))
+							v27 = v28
 						} else {
-							v26 = int32(2147483647)
+							v27 = int32(2147483647)
 						}
 					}
-					v28 := v6 + v24
-					v29 := uint64(v28) < uint64(arg1)
-					var v30 int32
+					v29 := v7 + v25
+					v30 := v29 < arg1
+					var v31 int32
 					{
-						if v29 {
-							v31 := *(*int32)(unsafe.Add(p0, v28*4))
-							v30 = v31
+						if v30 {
+							v32 := *(*int32)(unsafe.Add(p0, v29*4))
+							v31 = v32
 						} else {
-							v30 = int32(2147483647)
+							v31 = int32(2147483647)
 						}
 					}
-					v32 := v11 + v28
-					v33 := uint64(v32) < uint64(arg1)
-					var v34 int32
+					v33 := v12 + v29
+					v34 := v33 < arg1
+					var v35 int32
 					{
-						if v33 {
-							v35 := *(*int32)(unsafe.Add(p0, v32*4))
-							v34 = v35
+						if v34 {
+							v36 := *(*int32)(unsafe.Add(p0, v33*4))
+							v35 = v36
 						} else {
-							v34 = int32(2147483647)
+							v35 = int32(2147483647)
 						}
 					}
-					v36 := v6 + v32
-					v37 := uint64(v36) < uint64(arg1)
-					var v38 int32
+					v37 := v7 + v33
+					v38 := v37 < arg1
+					var v39 int32
 					{
-						if v37 {
-							v39 := *(*int32)(unsafe.Add(p0, v36*4))
-							v38 = v39
+						if v38 {
+							v40 := *(*int32)(unsafe.Add(p0, v37*4))
+							v39 = v40
 						} else {
-							v38 = int32(2147483647)
+							v39 = int32(2147483647)
 						}
 					}
-					v40 := v8 + v36
-					v41 := uint64(v40) < uint64(arg1)
-					var v42 int32
+					v41 := v9 + v37
+					v42 := v41 < arg1
+					var v43 int32
 					{
-						if v41 {
-							v43 := *(*int32)(unsafe.Add(p0, v40*4))
-							v42 = v43
+						if v42 {
+							v44 := *(*int32)(unsafe.Add(p0, v41*4))
+							v43 = v44
 						} else {
-							v42 = int32(2147483647)
+							v43 = int32(2147483647)
 						}
 					}
-					v44 := v6 + v40
-					v45 := uint64(v44) < uint64(arg1)
-					var v46 int32
+					v45 := v7 + v41
+					v46 := v45 < arg1
+					var v47 int32
 					{
-						if v45 {
-							v47 := *(*int32)(unsafe.Add(p0, v44*4))
-							v46 = v47
+						if v46 {
+							v48 := *(*int32)(unsafe.Add(p0, v45*4))
+							v47 = v48
 						} else {
-							v46 = int32(2147483647)
+							v47 = int32(2147483647)
 						}
 					}
-					v48 := v14 + v44
-					v49 := uint64(v48) < uint64(arg1)
-					var v50 int32
+					v49 := v15 + v45
+					v50 := v49 < arg1
+					var v51 int32
 					{
-						if v49 {
-							v51 := *(*int32)(unsafe.Add(p0, v48*4))
-							v50 = v51
+						if v50 {
+							v52 := *(*int32)(unsafe.Add(p0, v49*4))
+							v51 = v52
 						} else {
-							v50 = int32(2147483647)
+							v51 = int32(2147483647)
 						}
 					}
-					v52 := v6 + v48
-					v53 := uint64(v52) < uint64(arg1)
-					var v54 int32
+					v53 := v7 + v49
+					v54 := v53 < arg1
+					var v55 int32
 					{
-						if v53 {
-							v55 := *(*int32)(unsafe.Add(p0, v52*4))
-							v54 = v55
+						if v54 {
+							v56 := *(*int32)(unsafe.Add(p0, v53*4))
+							v55 = v56
 						} else {
-							v54 = int32(2147483647)
+							v55 = int32(2147483647)
 						}
 					}
-					v56 := v8 + v52
-					v57 := uint64(v56) < uint64(arg1)
-					var v58 int32
+					v57 := v9 + v53
+					v58 := v57 < arg1
+					var v59 int32
 					{
-						if v57 {
-							v59 := *(*int32)(unsafe.Add(p0, v56*4))
-							v58 = v59
+						if v58 {
+							v60 := *(*int32)(unsafe.Add(p0, v57*4))
+							v59 = v60
 						} else {
-							v58 = int32(2147483647)
+							v59 = int32(2147483647)
 						}
 					}
-					v60 := v6 + v56
-					v61 := uint64(v60) < uint64(arg1)
-					var v62 int32
+					v61 := v7 + v57
+					v62 := v61 < arg1
+					var v63 int32
 					{
-						if v61 {
-							v63 := *(*int32)(unsafe.Add(p0, v60*4))
-							v62 = v63
+						if v62 {
+							v64 := *(*int32)(unsafe.Add(p0, v61*4))
+							v63 = v64
 						} else {
-							v62 = int32(2147483647)
+							v63 = int32(2147483647)
 						}
 					}
-					v64 := v11 + v60
-					v65 := uint64(v64) < uint64(arg1)
-					var v66 int32
+					v65 := v12 + v61
+					v66 := v65 < arg1
+					var v67 int32
 					{
-						if v65 {
-							v67 := *(*int32)(unsafe.Add(p0, v64*4))
-							v66 = v67
+						if v66 {
+							v68 := *(*int32)(unsafe.Add(p0, v65*4))
+							v67 = v68
 						} else {
-							v66 = int32(2147483647)
+							v67 = int32(2147483647)
 						}
 					}
-					v68 := v6 + v64
-					v69 := uint64(v68) < uint64(arg1)
-					var v70 int32
+					v69 := v7 + v65
+					v70 := v69 < arg1
+					var v71 int32
 					{
-						if v69 {
-							v71 := *(*int32)(unsafe.Add(p0, v68*4))
-							v70 = v71
+						if v70 {
+							v72 := *(*int32)(unsafe.Add(p0, v69*4))
+							v71 = v72
 						} else {
-							v70 = int32(2147483647)
+							v71 = int32(2147483647)
 						}
 					}
-					v72 := v8 + v68
-					v73 := uint64(v72) < uint64(arg1)
-					var v74 int32
+					v73 := v9 + v69
+					v74 := v73 < arg1
+					var v75 int32
 					{
-						if v73 {
-							v75 := *(*int32)(unsafe.Add(p0, v72*4))
-							v74 = v75
+						if v74 {
+							v76 := *(*int32)(unsafe.Add(p0, v73*4))
+							v75 = v76
 						} else {
-							v74 = int32(2147483647)
+							v75 = int32(2147483647)
 						}
 					}
-					v76 := v6 + v72
-					v77 := uint64(v76) < uint64(arg1)
-					var v78 int32
+					v77 := v7 + v73
+					v78 := v77 < arg1
+					var v79 int32
 					{
-						if v77 {
-							v79 := *(*int32)(unsafe.Add(p0, v76*4))
-							v78 = v79
+						if v78 {
+							v80 := *(*int32)(unsafe.Add(p0, v77*4))
+							v79 = v80
 						} else {
-							v78 = int32(2147483647)
+							v79 = int32(2147483647)
 						}
 					}
-					v80 := v15 + v76
-					v81 := uint64(v80) < uint64(arg1)
-					var v82 int32
+					v81 := v16 + v77
+					v82 := v81 < arg1
+					var v83 int32
 					{
-						if v81 {
-							v83 := *(*int32)(unsafe.Add(p0, v80*4))
-							v82 = v83
+						if v82 {
+							v84 := *(*int32)(unsafe.Add(p0, v81*4))
+							v83 = v84
 						} else {
-							v82 = int32(2147483647)
+							v83 = int32(2147483647)
 						}
 					}
-					v84 := v6 + v80
-					v85 := uint64(v84) < uint64(arg1)
-					var v86 int32
+					v85 := v7 + v81
+					v86 := v85 < arg1
+					var v87 int32
 					{
-						if v85 {
-							v87 := *(*int32)(unsafe.Add(p0, v84*4))
-							v86 = v87
+						if v86 {
+							v88 := *(*int32)(unsafe.Add(p0, v85*4))
+							v87 = v88
 						} else {
-							v86 = int32(2147483647)
+							v87 = int32(2147483647)
 						}
 					}
-					v88 := v8 + v84
-					v89 := uint64(v88) < uint64(arg1)
-					var v90 int32
+					v89 := v9 + v85
+					v90 := v89 < arg1
+					var v91 int32
 					{
-						if v89 {
-							v91 := *(*int32)(unsafe.Add(p0, v88*4))
-							v90 = v91
+						if v90 {
+							v92 := *(*int32)(unsafe.Add(p0, v89*4))
+							v91 = v92
 						} else {
-							v90 = int32(2147483647)
+							v91 = int32(2147483647)
 						}
 					}
-					v92 := v6 + v88
-					v93 := uint64(v92) < uint64(arg1)
-					var v94 int32
+					v93 := v7 + v89
+					v94 := v93 < arg1
+					var v95 int32
 					{
-						if v93 {
-							v95 := *(*int32)(unsafe.Add(p0, v92*4))
-							v94 = v95
+						if v94 {
+							v96 := *(*int32)(unsafe.Add(p0, v93*4))
+							v95 = v96
 						} else {
-							v94 = int32(2147483647)
+							v95 = int32(2147483647)
 						}
 					}
-					v96 := v11 + v92
-					v97 := uint64(v96) < uint64(arg1)
-					var v98 int32
+					v97 := v12 + v93
+					v98 := v97 < arg1
+					var v99 int32
 					{
-						if v97 {
-							v99 := *(*int32)(unsafe.Add(p0, v96*4))
-							v98 = v99
+						if v98 {
+							v100 := *(*int32)(unsafe.Add(p0, v97*4))
+							v99 = v100
 						} else {
-							v98 = int32(2147483647)
+							v99 = int32(2147483647)
 						}
 					}
-					v100 := v6 + v96
-					v101 := uint64(v100) < uint64(arg1)
-					var v102 int32
+					v101 := v7 + v97
+					v102 := v101 < arg1
+					var v103 int32
 					{
-						if v101 {
-							v103 := *(*int32)(unsafe.Add(p0, v100*4))
-							v102 = v103
+						if v102 {
+							v104 := *(*int32)(unsafe.Add(p0, v101*4))
+							v103 = v104
 						} else {
-							v102 = int32(2147483647)
+							v103 = int32(2147483647)
 						}
 					}
-					v104 := v8 + v100
-					v105 := uint64(v104) < uint64(arg1)
-					var v106 int32
+					v105 := v9 + v101
+					v106 := v105 < arg1
+					var v107 int32
 					{
-						if v105 {
-							v107 := *(*int32)(unsafe.Add(p0, v104*4))
-							v106 = v107
+						if v106 {
+							v108 := *(*int32)(unsafe.Add(p0, v105*4))
+							v107 = v108
 						} else {
-							v106 = int32(2147483647)
+							v107 = int32(2147483647)
 						}
 					}
-					v108 := v6 + v104
-					v109 := uint64(v108) < uint64(arg1)
-					var v110 int32
+					v109 := v7 + v105
+					v110 := v109 < arg1
+					var v111 int32
 					{
-						if v109 {
-							v111 := *(*int32)(unsafe.Add(p0, v108*4))
-							v110 = v111
+						if v110 {
+							v112 := *(*int32)(unsafe.Add(p0, v109*4))
+							v111 = v112
 						} else {
-							v110 = int32(2147483647)
+							v111 = int32(2147483647)
 						}
 					}
-					v112 := v14 + v108
-					v113 := uint64(v112) < uint64(arg1)
-					var v114 int32
+					v113 := v15 + v109
+					v114 := v113 < arg1
+					var v115 int32
 					{
-						if v113 {
-							v115 := *(*int32)(unsafe.Add(p0, v112*4))
-							v114 = v115
+						if v114 {
+							v116 := *(*int32)(unsafe.Add(p0, v113*4))
+							v115 = v116
 						} else {
-							v114 = int32(2147483647)
+							v115 = int32(2147483647)
 						}
 					}
-					v116 := v6 + v112
-					v117 := uint64(v116) < uint64(arg1)
-					var v118 int32
+					v117 := v7 + v113
+					v118 := v117 < arg1
+					var v119 int32
 					{
-						if v117 {
-							v119 := *(*int32)(unsafe.Add(p0, v116*4))
-							v118 = v119
+						if v118 {
+							v120 := *(*int32)(unsafe.Add(p0, v117*4))
+							v119 = v120
 						} else {
-							v118 = int32(2147483647)
+							v119 = int32(2147483647)
 						}
 					}
-					v120 := v8 + v116
-					v121 := uint64(v120) < uint64(arg1)
-					var v122 int32
+					v121 := v9 + v117
+					v122 := v121 < arg1
+					var v123 int32
 					{
-						if v121 {
-							v123 := *(*int32)(unsafe.Add(p0, v120*4))
-							v122 = v123
+						if v122 {
+							v124 := *(*int32)(unsafe.Add(p0, v121*4))
+							v123 = v124
 						} else {
-							v122 = int32(2147483647)
+							v123 = int32(2147483647)
 						}
 					}
-					v124 := v6 + v120
-					v125 := uint64(v124) < uint64(arg1)
-					var v126 int32
+					v125 := v7 + v121
+					v126 := v125 < arg1
+					var v127 int32
 					{
-						if v125 {
-							v127 := *(*int32)(unsafe.Add(p0, v124*4))
-							v126 = v127
+						if v126 {
+							v128 := *(*int32)(unsafe.Add(p0, v125*4))
+							v127 = v128
 						} else {
-							v126 = int32(2147483647)
+							v127 = int32(2147483647)
 						}
 					}
-					v128 := v11 + v124
-					v129 := uint64(v128) < uint64(arg1)
-					var v130 int32
+					v129 := v12 + v125
+					v130 := v129 < arg1
+					var v131 int32
 					{
-						if v129 {
-							v131 := *(*int32)(unsafe.Add(p0, v128*4))
-							v130 = v131
+						if v130 {
+							v132 := *(*int32)(unsafe.Add(p0, v129*4))
+							v131 = v132
 						} else {
-							v130 = int32(2147483647)
+							v131 = int32(2147483647)
 						}
 					}
-					v132 := v6 + v128
-					v133 := uint64(v132) < uint64(arg1)
-					var v134 int32
+					v133 := v7 + v129
+					v134 := v133 < arg1
+					var v135 int32
 					{
-						if v133 {
-							v135 := *(*int32)(unsafe.Add(p0, v132*4))
-							v134 = v135
+						if v134 {
+							v136 := *(*int32)(unsafe.Add(p0, v133*4))
+							v135 = v136
 						} else {
-							v134 = int32(2147483647)
+							v135 = int32(2147483647)
 						}
 					}
-					v136 := v8 + v132
-					v137 := uint64(v136) < uint64(arg1)
-					var v138 int32
+					v137 := v9 + v133
+					v138 := v137 < arg1
+					var v139 int32
 					{
-						if v137 {
-							v139 := *(*int32)(unsafe.Add(p0, v136*4))
-							v138 = v139
+						if v138 {
+							v140 := *(*int32)(unsafe.Add(p0, v137*4))
+							v139 = v140
 						} else {
-							v138 = int32(2147483647)
+							v139 = int32(2147483647)
 						}
 					}
-					v140 := v6 + v136
-					v141 := uint64(v140) < uint64(arg1)
-					var v142 int32
+					v141 := v7 + v137
+					v142 := v141 < arg1
+					var v143 int32
 					{
-						if v141 {
-							v143 := *(*int32)(unsafe.Add(p0, v140*4))
-							v142 = v143
+						if v142 {
+							v144 := *(*int32)(unsafe.Add(p0, v141*4))
+							v143 = v144
 						} else {
-							v142 = int32(2147483647)
+							v143 = int32(2147483647)
 						}
 					}
-					v144 := min(v18, v82)
-					v145 := max(v18, v82)
-					v146 := min(v22, v86)
-					v147 := max(v22, v86)
-					v148 := min(v26, v90)
-					v149 := max(v26, v90)
-					v150 := min(v30, v94)
-					v151 := max(v30, v94)
-					v152 := min(v34, v98)
-					v153 := max(v34, v98)
-					v154 := min(v38, v102)
-					v155 := max(v38, v102)
-					v156 := min(v42, v106)
-					v157 := max(v42, v106)
-					v158 := min(v46, v110)
-					v159 := max(v46, v110)
-					v160 := min(v50, v114)
-					v161 := max(v50, v114)
-					v162 := min(v54, v118)
-					v163 := max(v54, v118)
-					v164 := min(v58, v122)
-					v165 := max(v58, v122)
-					v166 := min(v62, v126)
-					v167 := max(v62, v126)
-					v168 := min(v66, v130)
-					v169 := max(v66, v130)
-					v170 := min(v70, v134)
-					v171 := max(v70, v134)
-					v172 := min(v74, v138)
-					v173 := max(v74, v138)
-					v174 := min(v78, v142)
-					v175 := max(v78, v142)
-					v176 := min(v144, v160)
-					v177 := max(v144, v160)
-					v178 := min(v146, v162)
-					v179 := max(v146, v162)
-					v180 := min(v148, v164)
-					v181 := max(v148, v164)
-					v182 := min(v150, v166)
-					v183 := max(v150, v166)
-					v184 := min(v152, v168)
-					v185 := max(v152, v168)
-					v186 := min(v154, v170)
-					v187 := max(v154, v170)
-					v188 := min(v156, v172)
-					v189 := max(v156, v172)
-					v190 := min(v158, v174)
-					v191 := max(v158, v174)
-					v192 := min(v145, v161)
-					v193 := max(v145, v161)
-					v194 := min(v147, v163)
-					v195 := max(v147, v163)
-					v196 := min(v149, v165)
-					v197 := max(v149, v165)
-					v198 := min(v151, v167)
-					v199 := max(v151, v167)
-					v200 := min(v153, v169)
-					v201 := max(v153, v169)
-					v202 := min(v155, v171)
-					v203 := max(v155, v171)
-					v204 := min(v157, v173)
-					v205 := max(v157, v173)
-					v206 := min(v159, v175)
-					v207 := max(v159, v175)
-					v208 := min(v176, v184)
-					v209 := max(v176, v184)
-					v210 := min(v178, v186)
-					v211 := max(v178, v186)
-					v212 := min(v180, v188)
-					v213 := max(v180, v188)
-					v214 := min(v182, v190)
-					v215 := max(v182, v190)
-					v216 := min(v177, v185)
-					v217 := max(v177, v185)
-					v218 := min(v179, v187)
-					v219 := max(v179, v187)
-					v220 := min(v181, v189)
-					v221 := max(v181, v189)
-					v222 := min(v183, v191)
-					v223 := max(v183, v191)
-					v224 := min(v192, v200)
-					v225 := max(v192, v200)
-					v226 := min(v194, v202)
-					v227 := max(v194, v202)
-					v228 := min(v196, v204)
-					v229 := max(v196, v204)
-					v230 := min(v198, v206)
-					v231 := max(v198, v206)
-					v232 := min(v193, v201)
-					v233 := max(v193, v201)
-					v234 := min(v195, v203)
-					v235 := max(v195, v203)
-					v236 := min(v197, v205)
-					v237 := max(v197, v205)
-					v238 := min(v199, v207)
-					v239 := max(v199, v207)
-					v240 := min(v208, v212)
-					v241 := max(v208, v212)
-					v242 := min(v210, v214)
-					v243 := max(v210, v214)
-					v244 := min(v209, v213)
-					v245 := max(v209, v213)
-					v246 := min(v211, v215)
-					v247 := max(v211, v215)
-					v248 := min(v216, v220)
-					v249 := max(v216, v220)
-					v250 := min(v218, v222)
-					v251 := max(v218, v222)
-					v252 := min(v217, v221)
-					v253 := max(v217, v221)
-					v254 := min(v219, v223)
-					v255 := max(v219, v223)
-					v256 := min(v224, v228)
-					v257 := max(v224, v228)
-					v258 := min(v226, v230)
-					v259 := max(v226, v230)
-					v260 := min(v225, v229)
-					v261 := max(v225, v229)
-					v262 := min(v227, v231)
-					v263 := max(v227, v231)
-					v264 := min(v232, v236)
-					v265 := max(v232, v236)
-					v266 := min(v234, v238)
-					v267 := max(v234, v238)
-					v268 := min(v233, v237)
-					v269 := max(v233, v237)
-					v270 := min(v235, v239)
-					v271 := max(v235, v239)
-					v272 := v5 * 4
-					*(*int32)(unsafe.Add(p1, v272)) = min(v240, v242)
-					*(*int32)(unsafe.Add(p1, v272+1024)) = max(v240, v242)
-					*(*int32)(unsafe.Add(p1, v272+2048)) = min(v241, v243)
-					*(*int32)(unsafe.Add(p1, v272+3072)) = max(v241, v243)
-					*(*int32)(unsafe.Add(p1, v272+4096)) = min(v244, v246)
-					*(*int32)(unsafe.Add(p1, v272+5120)) = max(v244, v246)
-					*(*int32)(unsafe.Add(p1, v272+6144)) = min(v245, v247)
-					*(*int32)(unsafe.Add(p1, v272+7168)) = max(v245, v247)
-					*(*int32)(unsafe.Add(p1, v272+8192)) = min(v248, v250)
-					*(*int32)(unsafe.Add(p1, v272+9216)) = max(v248, v250)
-					*(*int32)(unsafe.Add(p1, v272+10240)) = min(v249, v251)
-					*(*int32)(unsafe.Add(p1, v272+11264)) = max(v249, v251)
-					*(*int32)(unsafe.Add(p1, v272+12288)) = min(v252, v254)
-					*(*int32)(unsafe.Add(p1, v272+13312)) = max(v252, v254)
-					*(*int32)(unsafe.Add(p1, v272+14336)) = min(v253, v255)
-					*(*int32)(unsafe.Add(p1, v272+15360)) = max(v253, v255)
-					*(*int32)(unsafe.Add(p1, v272+16384)) = min(v256, v258)
-					*(*int32)(unsafe.Add(p1, v272+17408)) = max(v256, v258)
-					*(*int32)(unsafe.Add(p1, v272+18432)) = min(v257, v259)
-					*(*int32)(unsafe.Add(p1, v272+19456)) = max(v257, v259)
-					*(*int32)(unsafe.Add(p1, v272+20480)) = min(v260, v262)
-					*(*int32)(unsafe.Add(p1, v272+21504)) = max(v260, v262)
-					*(*int32)(unsafe.Add(p1, v272+22528)) = min(v261, v263)
-					*(*int32)(unsafe.Add(p1, v272+23552)) = max(v261, v263)
-					*(*int32)(unsafe.Add(p1, v272+24576)) = min(v264, v266)
-					*(*int32)(unsafe.Add(p1, v272+25600)) = max(v264, v266)
-					*(*int32)(unsafe.Add(p1, v272+26624)) = min(v265, v267)
-					*(*int32)(unsafe.Add(p1, v272+27648)) = max(v265, v267)
-					*(*int32)(unsafe.Add(p1, v272+28672)) = min(v268, v270)
-					*(*int32)(unsafe.Add(p1, v272+29696)) = max(v268, v270)
-					*(*int32)(unsafe.Add(p1, v272+30720)) = min(v269, v271)
-					*(*int32)(unsafe.Add(p1, v272+31744)) = max(v269, v271)
+					v145 := min(v19, v83)
+					v146 := max(v19, v83)
+					v147 := min(v23, v87)
+					v148 := max(v23, v87)
+					v149 := min(v27, v91)
+					v150 := max(v27, v91)
+					v151 := min(v31, v95)
+					v152 := max(v31, v95)
+					v153 := min(v35, v99)
+					v154 := max(v35, v99)
+					v155 := min(v39, v103)
+					v156 := max(v39, v103)
+					v157 := min(v43, v107)
+					v158 := max(v43, v107)
+					v159 := min(v47, v111)
+					v160 := max(v47, v111)
+					v161 := min(v51, v115)
+					v162 := max(v51, v115)
+					v163 := min(v55, v119)
+					v164 := max(v55, v119)
+					v165 := min(v59, v123)
+					v166 := max(v59, v123)
+					v167 := min(v63, v127)
+					v168 := max(v63, v127)
+					v169 := min(v67, v131)
+					v170 := max(v67, v131)
+					v171 := min(v71, v135)
+					v172 := max(v71, v135)
+					v173 := min(v75, v139)
+					v174 := max(v75, v139)
+					v175 := min(v79, v143)
+					v176 := max(v79, v143)
+					v177 := min(v145, v161)
+					v178 := max(v145, v161)
+					v179 := min(v147, v163)
+					v180 := max(v147, v163)
+					v181 := min(v149, v165)
+					v182 := max(v149, v165)
+					v183 := min(v151, v167)
+					v184 := max(v151, v167)
+					v185 := min(v153, v169)
+					v186 := max(v153, v169)
+					v187 := min(v155, v171)
+					v188 := max(v155, v171)
+					v189 := min(v157, v173)
+					v190 := max(v157, v173)
+					v191 := min(v159, v175)
+					v192 := max(v159, v175)
+					v193 := min(v146, v162)
+					v194 := max(v146, v162)
+					v195 := min(v148, v164)
+					v196 := max(v148, v164)
+					v197 := min(v150, v166)
+					v198 := max(v150, v166)
+					v199 := min(v152, v168)
+					v200 := max(v152, v168)
+					v201 := min(v154, v170)
+					v202 := max(v154, v170)
+					v203 := min(v156, v172)
+					v204 := max(v156, v172)
+					v205 := min(v158, v174)
+					v206 := max(v158, v174)
+					v207 := min(v160, v176)
+					v208 := max(v160, v176)
+					v209 := min(v177, v185)
+					v210 := max(v177, v185)
+					v211 := min(v179, v187)
+					v212 := max(v179, v187)
+					v213 := min(v181, v189)
+					v214 := max(v181, v189)
+					v215 := min(v183, v191)
+					v216 := max(v183, v191)
+					v217 := min(v178, v186)
+					v218 := max(v178, v186)
+					v219 := min(v180, v188)
+					v220 := max(v180, v188)
+					v221 := min(v182, v190)
+					v222 := max(v182, v190)
+					v223 := min(v184, v192)
+					v224 := max(v184, v192)
+					v225 := min(v193, v201)
+					v226 := max(v193, v201)
+					v227 := min(v195, v203)
+					v228 := max(v195, v203)
+					v229 := min(v197, v205)
+					v230 := max(v197, v205)
+					v231 := min(v199, v207)
+					v232 := max(v199, v207)
+					v233 := min(v194, v202)
+					v234 := max(v194, v202)
+					v235 := min(v196, v204)
+					v236 := max(v196, v204)
+					v237 := min(v198, v206)
+					v238 := max(v198, v206)
+					v239 := min(v200, v208)
+					v240 := max(v200, v208)
+					v241 := min(v209, v213)
+					v242 := max(v209, v213)
+					v243 := min(v211, v215)
+					v244 := max(v211, v215)
+					v245 := min(v210, v214)
+					v246 := max(v210, v214)
+					v247 := min(v212, v216)
+					v248 := max(v212, v216)
+					v249 := min(v217, v221)
+					v250 := max(v217, v221)
+					v251 := min(v219, v223)
+					v252 := max(v219, v223)
+					v253 := min(v218, v222)
+					v254 := max(v218, v222)
+					v255 := min(v220, v224)
+					v256 := max(v220, v224)
+					v257 := min(v225, v229)
+					v258 := max(v225, v229)
+					v259 := min(v227, v231)
+					v260 := max(v227, v231)
+					v261 := min(v226, v230)
+					v262 := max(v226, v230)
+					v263 := min(v228, v232)
+					v264 := max(v228, v232)
+					v265 := min(v233, v237)
+					v266 := max(v233, v237)
+					v267 := min(v235, v239)
+					v268 := max(v235, v239)
+					v269 := min(v234, v238)
+					v270 := max(v234, v238)
+					v271 := min(v236, v240)
+					v272 := max(v236, v240)
+					v273 := v6 * 4
+					*(*int32)(unsafe.Add(p1, v273)) = min(v241, v243)
+					*(*int32)(unsafe.Add(p1, v273+512)) = max(v241, v243)
+					*(*int32)(unsafe.Add(p1, v273+1024)) = min(v242, v244)
+					*(*int32)(unsafe.Add(p1, v273+1536)) = max(v242, v244)
+					*(*int32)(unsafe.Add(p1, v273+2048)) = min(v245, v247)
+					*(*int32)(unsafe.Add(p1, v273+2560)) = max(v245, v247)
+					*(*int32)(unsafe.Add(p1, v273+3072)) = min(v246, v248)
+					*(*int32)(unsafe.Add(p1, v273+3584)) = max(v246, v248)
+					*(*int32)(unsafe.Add(p1, v273+4096)) = min(v249, v251)
+					*(*int32)(unsafe.Add(p1, v273+4608)) = max(v249, v251)
+					*(*int32)(unsafe.Add(p1, v273+5120)) = min(v250, v252)
+					*(*int32)(unsafe.Add(p1, v273+5632)) = max(v250, v252)
+					*(*int32)(unsafe.Add(p1, v273+6144)) = min(v253, v255)
+					*(*int32)(unsafe.Add(p1, v273+6656)) = max(v253, v255)
+					*(*int32)(unsafe.Add(p1, v273+7168)) = min(v254, v256)
+					*(*int32)(unsafe.Add(p1, v273+7680)) = max(v254, v256)
+					*(*int32)(unsafe.Add(p1, v273+8192)) = min(v257, v259)
+					*(*int32)(unsafe.Add(p1, v273+8704)) = max(v257, v259)
+					*(*int32)(unsafe.Add(p1, v273+9216)) = min(v258, v260)
+					*(*int32)(unsafe.Add(p1, v273+9728)) = max(v258, v260)
+					*(*int32)(unsafe.Add(p1, v273+10240)) = min(v261, v263)
+					*(*int32)(unsafe.Add(p1, v273+10752)) = max(v261, v263)
+					*(*int32)(unsafe.Add(p1, v273+11264)) = min(v262, v264)
+					*(*int32)(unsafe.Add(p1, v273+11776)) = max(v262, v264)
+					*(*int32)(unsafe.Add(p1, v273+12288)) = min(v265, v267)
+					*(*int32)(unsafe.Add(p1, v273+12800)) = max(v265, v267)
+					*(*int32)(unsafe.Add(p1, v273+13312)) = min(v266, v268)
+					*(*int32)(unsafe.Add(p1, v273+13824)) = max(v266, v268)
+					*(*int32)(unsafe.Add(p1, v273+14336)) = min(v269, v271)
+					*(*int32)(unsafe.Add(p1, v273+14848)) = max(v269, v271)
+					*(*int32)(unsafe.Add(p1, v273+15360)) = min(v270, v272)
+					*(*int32)(unsafe.Add(p1, v273+15872)) = max(v270, v272)
 				}
-				for v273 := int64(0); v273 < 256; v273++ {
-					v274 := (v273 & 15) + ((v273 >> 4) * 512)
-					v275 := v274 * 4
-					v276 := *(*int32)(unsafe.Add(p1, v275))
-					v277 := *(*int32)(unsafe.Add(p1, v275+64))
-					v278 := *(*int32)(unsafe.Add(p1, v275+128))
-					v279 := *(*int32)(unsafe.Add(p1, v275+192))
-					v280 := *(*int32)(unsafe.Add(p1, v275+256))
-					v281 := *(*int32)(unsafe.Add(p1, v275+320))
-					v282 := *(*int32)(unsafe.Add(p1, v275+384))
-					v283 := *(*int32)(unsafe.Add(p1, v275+448))
-					v284 := *(*int32)(unsafe.Add(p1, v275+512))
-					v285 := *(*int32)(unsafe.Add(p1, v275+576))
-					v286 := *(*int32)(unsafe.Add(p1, v275+640))
-					v287 := *(*int32)(unsafe.Add(p1, v275+704))
-					v288 := *(*int32)(unsafe.Add(p1, v275+768))
-					v289 := *(*int32)(unsafe.Add(p1, v275+832))
-					v290 := *(*int32)(unsafe.Add(p1, v275+896))
-					v291 := *(*int32)(unsafe.Add(p1, v275+960))
-					v292 := *(*int32)(unsafe.Add(p1, v275+1024))
-					v293 := *(*int32)(unsafe.Add(p1, v275+1088))
-					v294 := *(*int32)(unsafe.Add(p1, v275+1152))
-					v295 := *(*int32)(unsafe.Add(p1, v275+1216))
-					v296 := *(*int32)(unsafe.Add(p1, v275+1280))
-					v297 := *(*int32)(unsafe.Add(p1, v275+1344))
-					v298 := *(*int32)(unsafe.Add(p1, v275+1408))
-					v299 := *(*int32)(unsafe.Add(p1, v275+1472))
-					v300 := *(*int32)(unsafe.Add(p1, v275+1536))
-					v301 := *(*int32)(unsafe.Add(p1, v275+1600))
-					v302 := *(*int32)(unsafe.Add(p1, v275+1664))
-					v303 := *(*int32)(unsafe.Add(p1, v275+1728))
-					v304 := *(*int32)(unsafe.Add(p1, v275+1792))
-					v305 := *(*int32)(unsafe.Add(p1, v275+1856))
-					v306 := *(*int32)(unsafe.Add(p1, v275+1920))
-					v307 := *(*int32)(unsafe.Add(p1, v275+1984))
-					v308 := uint32(v2 + 8)
-					v309 := (v274 & 255) + (v4 + ((v274 >> 8) << (v308 & 63)))
-					v310 := uint64(v309) < uint64(arg1)
-					{
-						if v310 {
-							*(*int32)(unsafe.Add(p0, v309*4)) = v276
-						}
-					}
-					v311 := uint64(v309+16) < uint64(arg1)
-					{
-						if v311 {
-							*(*int32)(unsafe.Add(p0, (v309*4)+64)) = v277
-						}
-					}
-					v312 := uint64(v309+32) < uint64(arg1)
+				for v274 := int64(0); v274 < 128; v274++ {
+					v275 := (v274 & 15) + ((v274 >> 4) * 512)
+					v276 := v275 * 4
+					v277 := *(*int32)(unsafe.Add(p1, v276))
+					v278 := *(*int32)(unsafe.Add(p1, v276+64))
+					v279 := *(*int32)(unsafe.Add(p1, v276+128))
+					v280 := *(*int32)(unsafe.Add(p1, v276+192))
+					v281 := *(*int32)(unsafe.Add(p1, v276+256))
+					v282 := *(*int32)(unsafe.Add(p1, v276+320))
+					v283 := *(*int32)(unsafe.Add(p1, v276+384))
+					v284 := *(*int32)(unsafe.Add(p1, v276+448))
+					v285 := *(*int32)(unsafe.Add(p1, v276+512))
+					v286 := *(*int32)(unsafe.Add(p1, v276+576))
+					v287 := *(*int32)(unsafe.Add(p1, v276+640))
+					v288 := *(*int32)(unsafe.Add(p1, v276+704))
+					v289 := *(*int32)(unsafe.Add(p1, v276+768))
+					v290 := *(*int32)(unsafe.Add(p1, v276+832))
+					v291 := *(*int32)(unsafe.Add(p1, v276+896))
+					v292 := *(*int32)(unsafe.Add(p1, v276+960))
+					v293 := *(*int32)(unsafe.Add(p1, v276+1024))
+					v294 := *(*int32)(unsafe.Add(p1, v276+1088))
+					v295 := *(*int32)(unsafe.Add(p1, v276+1152))
+					v296 := *(*int32)(unsafe.Add(p1, v276+1216))
+					v297 := *(*int32)(unsafe.Add(p1, v276+1280))
+					v298 := *(*int32)(unsafe.Add(p1, v276+1344))
+					v299 := *(*int32)(unsafe.Add(p1, v276+1408))
+					v300 := *(*int32)(unsafe.Add(p1, v276+1472))
+					v301 := *(*int32)(unsafe.Add(p1, v276+1536))
+					v302 := *(*int32)(unsafe.Add(p1, v276+1600))
+					v303 := *(*int32)(unsafe.Add(p1, v276+1664))
+					v304 := *(*int32)(unsafe.Add(p1, v276+1728))
+					v305 := *(*int32)(unsafe.Add(p1, v276+1792))
+					v306 := *(*int32)(unsafe.Add(p1, v276+1856))
+					v307 := *(*int32)(unsafe.Add(p1, v276+1920))
+					v308 := *(*int32)(unsafe.Add(p1, v276+1984))
+					v309 := uint32(v2 + 7)
+					v310 := int64(1) << (v309 & 63)
+					v311 := (v275 & 127) + (v5 + ((v275 >> 7) << (v309 & 63)))
+					v312 := v311 < arg1
 					{
 						if v312 {
-							*(*int32)(unsafe.Add(p0, (v309*4)+128)) = v278
+							*(*int32)(unsafe.Add(p0, v311*4)) = v277
 						}
 					}
-					v313 := uint64(v309+48) < uint64(arg1)
+					v313 := (v311 + 16) < arg1
 					{
 						if v313 {
-							*(*int32)(unsafe.Add(p0, (v309*4)+192)) = v279
+							*(*int32)(unsafe.Add(p0, (v311*4)+64)) = v278
 						}
 					}
-					v314 := uint64(v309+64) < uint64(arg1)
+					v314 := (v311 + 32) < arg1
 					{
 						if v314 {
-							*(*int32)(unsafe.Add(p0, (v309*4)+256)) = v280
+							*(*int32)(unsafe.Add(p0, (v311*4)+128)) = v279
 						}
 					}
-					v315 := uint64(v309+80) < uint64(arg1)
+					v315 := (v311 + 48) < arg1
 					{
 						if v315 {
-							*(*int32)(unsafe.Add(p0, (v309*4)+320)) = v281
+							*(*int32)(unsafe.Add(p0, (v311*4)+192)) = v280
 						}
 					}
-					v316 := uint64(v309+96) < uint64(arg1)
+					v316 := (v311 + 64) < arg1
 					{
 						if v316 {
-							*(*int32)(unsafe.Add(p0, (v309*4)+384)) = v282
+							*(*int32)(unsafe.Add(p0, (v311*4)+256)) = v281
 						}
 					}
-					v317 := uint64(v309+112) < uint64(arg1)
+					v317 := (v311 + 80) < arg1
 					{
 						if v317 {
-							*(*int32)(unsafe.Add(p0, (v309*4)+448)) = v283
+							*(*int32)(unsafe.Add(p0, (v311*4)+320)) = v282
 						}
 					}
-					v318 := uint64(v309+128) < uint64(arg1)
+					v318 := (v311 + 96) < arg1
 					{
 						if v318 {
-							*(*int32)(unsafe.Add(p0, (v309*4)+512)) = v284
+							*(*int32)(unsafe.Add(p0, (v311*4)+384)) = v283
 						}
 					}
-					v319 := uint64(v309+144) < uint64(arg1)
+					v319 := (v311 + 112) < arg1
 					{
 						if v319 {
-							*(*int32)(unsafe.Add(p0, (v309*4)+576)) = v285
+							*(*int32)(unsafe.Add(p0, (v311*4)+448)) = v284
 						}
 					}
-					v320 := uint64(v309+160) < uint64(arg1)
-					{
-						if v320 {
-							*(*int32)(unsafe.Add(p0, (v309*4)+640)) = v286
-						}
-					}
-					v321 := uint64(v309+176) < uint64(arg1)
+					v320 := v310 + v311
+					v321 := v320 < arg1
 					{
 						if v321 {
-							*(*int32)(unsafe.Add(p0, (v309*4)+704)) = v287
+							*(*int32)(unsafe.Add(p0, v320*4)) = v285
 						}
 					}
-					v322 := uint64(v309+192) < uint64(arg1)
+					v322 := (v320 + 16) < arg1
 					{
 						if v322 {
-							*(*int32)(unsafe.Add(p0, (v309*4)+768)) = v288
+							*(*int32)(unsafe.Add(p0, (v320*4)+64)) = v286
 						}
 					}
-					v323 := uint64(v309+208) < uint64(arg1)
+					v323 := (v320 + 32) < arg1
 					{
 						if v323 {
-							*(*int32)(unsafe.Add(p0, (v309*4)+832)) = v289
+							*(*int32)(unsafe.Add(p0, (v320*4)+128)) = v287
 						}
 					}
-					v324 := uint64(v309+224) < uint64(arg1)
+					v324 := (v320 + 48) < arg1
 					{
 						if v324 {
-							*(*int32)(unsafe.Add(p0, (v309*4)+896)) = v290
+							*(*int32)(unsafe.Add(p0, (v320*4)+192)) = v288
 						}
 					}
-					v325 := uint64(v309+240) < uint64(arg1)
+					v325 := (v320 + 64) < arg1
 					{
 						if v325 {
-							*(*int32)(unsafe.Add(p0, (v309*4)+960)) = v291
+							*(*int32)(unsafe.Add(p0, (v320*4)+256)) = v289
 						}
 					}
-					v326 := (int64(1) << (v308 & 63)) + v309
-					v327 := uint64(v326) < uint64(arg1)
+					v326 := (v320 + 80) < arg1
+					{
+						if v326 {
+							*(*int32)(unsafe.Add(p0, (v320*4)+320)) = v290
+						}
+					}
+					v327 := (v320 + 96) < arg1
 					{
 						if v327 {
-							*(*int32)(unsafe.Add(p0, v326*4)) = v292
+							*(*int32)(unsafe.Add(p0, (v320*4)+384)) = v291
 						}
 					}
-					v328 := uint64(v326+16) < uint64(arg1)
+					v328 := (v320 + 112) < arg1
 					{
 						if v328 {
-							*(*int32)(unsafe.Add(p0, (v326*4)+64)) = v293
+							*(*int32)(unsafe.Add(p0, (v320*4)+448)) = v292
 						}
 					}
-					v329 := uint64(v326+32) < uint64(arg1)
-					{
-						if v329 {
-							*(*int32)(unsafe.Add(p0, (v326*4)+128)) = v294
-						}
-					}
-					v330 := uint64(v326+48) < uint64(arg1)
+					v329 := ((int64(1) << (uint32(v2+8) & 63)) - v310) + v320
+					v330 := v329 < arg1
 					{
 						if v330 {
-							*(*int32)(unsafe.Add(p0, (v326*4)+192)) = v295
+							*(*int32)(unsafe.Add(p0, v329*4)) = v293
 						}
 					}
-					v331 := uint64(v326+64) < uint64(arg1)
+					v331 := (v329 + 16) < arg1
 					{
 						if v331 {
-							*(*int32)(unsafe.Add(p0, (v326*4)+256)) = v296
+							*(*int32)(unsafe.Add(p0, (v329*4)+64)) = v294
 						}
 					}
-					v332 := uint64(v326+80) < uint64(arg1)
+					v332 := (v329 + 32) < arg1
 					{
 						if v332 {
-							*(*int32)(unsafe.Add(p0, (v326*4)+320)) = v297
+							*(*int32)(unsafe.Add(p0, (v329*4)+128)) = v295
 						}
 					}
-					v333 := uint64(v326+96) < uint64(arg1)
+					v333 := (v329 + 48) < arg1
 					{
 						if v333 {
-							*(*int32)(unsafe.Add(p0, (v326*4)+384)) = v298
+							*(*int32)(unsafe.Add(p0, (v329*4)+192)) = v296
 						}
 					}
-					v334 := uint64(v326+112) < uint64(arg1)
+					v334 := (v329 + 64) < arg1
 					{
 						if v334 {
-							*(*int32)(unsafe.Add(p0, (v326*4)+448)) = v299
+							*(*int32)(unsafe.Add(p0, (v329*4)+256)) = v297
 						}
 					}
-					v335 := uint64(v326+128) < uint64(arg1)
+					v335 := (v329 + 80) < arg1
 					{
 						if v335 {
-							*(*int32)(unsafe.Add(p0, (v326*4)+512)) = v300
+							*(*int32)(unsafe.Add(p0, (v329*4)+320)) = v298
 						}
 					}
-					v336 := uint64(v326+144) < uint64(arg1)
+					v336 := (v329 + 96) < arg1
 					{
 						if v336 {
-							*(*int32)(unsafe.Add(p0, (v326*4)+576)) = v301
+							*(*int32)(unsafe.Add(p0, (v329*4)+384)) = v299
 						}
 					}
-					v337 := uint64(v326+160) < uint64(arg1)
+					v337 := (v329 + 112) < arg1
 					{
 						if v337 {
-							*(*int32)(unsafe.Add(p0, (v326*4)+640)) = v302
+							*(*int32)(unsafe.Add(p0, (v329*4)+448)) = v300
 						}
 					}
-					v338 := uint64(v326+176) < uint64(arg1)
-					{
-						if v338 {
-							*(*int32)(unsafe.Add(p0, (v326*4)+704)) = v303
-						}
-					}
-					v339 := uint64(v326+192) < uint64(arg1)
+					v338 := v310 + v329
+					v339 := v338 < arg1
 					{
 						if v339 {
-							*(*int32)(unsafe.Add(p0, (v326*4)+768)) = v304
+							*(*int32)(unsafe.Add(p0, v338*4)) = v301
 						}
 					}
-					v340 := uint64(v326+208) < uint64(arg1)
+					v340 := (v338 + 16) < arg1
 					{
 						if v340 {
-							*(*int32)(unsafe.Add(p0, (v326*4)+832)) = v305
+							*(*int32)(unsafe.Add(p0, (v338*4)+64)) = v302
 						}
 					}
-					v341 := uint64(v326+224) < uint64(arg1)
+					v341 := (v338 + 32) < arg1
 					{
 						if v341 {
-							*(*int32)(unsafe.Add(p0, (v326*4)+896)) = v306
+							*(*int32)(unsafe.Add(p0, (v338*4)+128)) = v303
 						}
 					}
-					v342 := uint64(v326+240) < uint64(arg1)
+					v342 := (v338 + 48) < arg1
 					{
 						if v342 {
-							*(*int32)(unsafe.Add(p0, (v326*4)+960)) = v307
+							*(*int32)(unsafe.Add(p0, (v338*4)+192)) = v304
+						}
+					}
+					v343 := (v338 + 64) < arg1
+					{
+						if v343 {
+							*(*int32)(unsafe.Add(p0, (v338*4)+256)) = v305
+						}
+					}
+					v344 := (v338 + 80) < arg1
+					{
+						if v344 {
+							*(*int32)(unsafe.Add(p0, (v338*4)+320)) = v306
+						}
+					}
+					v345 := (v338 + 96) < arg1
+					{
+						if v345 {
+							*(*int32)(unsafe.Add(p0, (v338*4)+384)) = v307
+						}
+					}
+					v346 := (v338 + 112) < arg1
+					{
+						if v346 {
+							*(*int32)(unsafe.Add(p0, (v338*4)+448)) = v308
 						}
 					}
 				}
@@ -13532,13 +13528,13 @@ var gearsc_descend_int64_1 = stub.Kernel{
 		{File: "hand.go", Decl: "narrow", Hash: 0xbc8894dcdc60c032},
 		{File: "kernels.go", Decl: "(tile[K]).enter", Hash: 0x213cb087db68255f},
 		{File: "kernels.go", Decl: "(tile[K]).leave", Hash: 0xb073813b71b97d8a},
-		{File: "kernels.go", Decl: "descend", Hash: 0x09443e6beaff687c},
+		{File: "kernels.go", Decl: "descend", Hash: 0x90e07c45127e18c4},
 		{File: "place.go", Decl: "(*place[K]).load", Hash: 0x145d3117cc18f77c},
 		{File: "place.go", Decl: "(*place[K]).store", Hash: 0x75a28d10d2f024ee},
 		{File: "place.go", Decl: "(*place[K]).stride", Hash: 0xfadd23c46aa4b40e},
 		{File: "place.go", Decl: "(*place[K]).walk", Hash: 0x4c370130c37c67e9},
 		{File: "place.go", Decl: "import \"math/bits\"", Hash: 0x0000000000000001},
-		{File: "place.go", Decl: "locate", Hash: 0x4905972e50567866},
+		{File: "place.go", Decl: "locate", Hash: 0xe0eb9605ed5db092},
 		{File: "place.go", Decl: "place", Hash: 0x8403af1921c92981},
 		{File: "shape.go", Decl: "(shape).split", Hash: 0x1ff2d5efb7d656fc},
 		{File: "shape.go", Decl: "(shape).threads", Hash: 0x26f1e7ace2fba53c},
@@ -13547,7 +13543,7 @@ var gearsc_descend_int64_1 = stub.Kernel{
 		{File: "shape.go", Decl: "firstKey", Hash: 0x7768c4607278cf57},
 		{File: "shape.go", Decl: "gpuForm", Hash: 0xcb728f10e017dfe5},
 		{File: "shape.go", Decl: "shape", Hash: 0x8b32f8c5802ece51},
-		{File: "shape.go", Decl: "shapeOf", Hash: 0x629a9dc94d587d71},
+		{File: "shape.go", Decl: "shapeOf", Hash: 0xd26ff9094ca20324},
 		{File: "tile.go", Decl: "(tile[K]).cell", Hash: 0x76392253f5afec2b},
 		{File: "tile.go", Decl: "(tile[K]).get", Hash: 0x2a57a248c1d6decb},
 		{File: "tile.go", Decl: "(tile[K]).put", Hash: 0x77e8a97ad567b2bc},
@@ -13573,762 +13569,763 @@ func gearsc_descend_int64_1_cpu(c *stub.Call) stub.Fault {
 				v2 := (arg4 + -7) & 31
 				v3 := uint32(v2)
 				v4 := ((v1 & ((int64(1) << (v3 & 63)) + -1)) * 128) | ((v1 >> (v3 & 63)) << (uint32(v2+12) & 63))
-				for v5 := int64(0); v5 < 128; v5++ {
-					v6 := int64(1) << (uint32(v2+7) & 63)
-					v7 := int64(1) << (uint32(v2+8) & 63)
-					v8 := v7 - v6
-					v9 := v6 + v7
-					v10 := int64(1) << (uint32(v2+9) & 63)
-					v11 := v10 - v9
-					v12 := v9 + v10
-					v13 := int64(1) << (uint32(v2+10) & 63)
-					v14 := v13 - v12
-					v15 := (int64(1) << (uint32(v2+11) & 63)) - (v12 + v13)
-					v16 := v4 + v5
-					v17 := uint64(v16) < uint64(arg1)
-					var v18 int64
+				v5 := v4 & 281474976710655
+				for v6 := int64(0); v6 < 128; v6++ {
+					v7 := int64(1) << (uint32(v2+7) & 63)
+					v8 := int64(1) << (uint32(v2+8) & 63)
+					v9 := v8 - v7
+					v10 := v7 + v8
+					v11 := int64(1) << (uint32(v2+9) & 63)
+					v12 := v11 - v10
+					v13 := v10 + v11
+					v14 := int64(1) << (uint32(v2+10) & 63)
+					v15 := v14 - v13
+					v16 := (int64(1) << (uint32(v2+11) & 63)) - (v13 + v14)
+					v17 := v5 + v6
+					v18 := v17 < arg1
+					var v19 int64
 					{
-						if v17 {
-							v19 := *(*int64)(unsafe.Add(p0, v16*8))
-							v18 = v19
+						if v18 {
+							v20 := *(*int64)(unsafe.Add(p0, v17*8))
+							v19 = v20
 						} else {
-							v18 = int64(9223372036854775807)
+							v19 = int64(9223372036854775807)
 						}
 					}
-					v20 := v6 + v16
-					v21 := uint64(v20) < uint64(arg1)
-					var v22 int64
+					v21 := v7 + v17
+					v22 := v21 < arg1
+					var v23 int64
 					{
-						if v21 {
-							v23 := *(*int64)(unsafe.Add(p0, v20*8))
-							v22 = v23
+						if v22 {
+							v24 := *(*int64)(unsafe.Add(p0, v21*8))
+							v23 = v24
 						} else {
-							v22 = int64(9223372036854775807)
+							v23 = int64(9223372036854775807)
 						}
 					}
-					v24 := v8 + v20
-					v25 := uint64(v24) < uint64(arg1)
-					var v26 int64
+					v25 := v9 + v21
+					v26 := v25 < arg1
+					var v27 int64
 					{
-						if v25 {
-							v27 := *(*int64)(unsafe.Add(p0, v24*8))
-							v26 = v27
+						if v26 {
+							v28 := *(*int64)(unsafe.Add(p0, v25*8))
+							v27 = v28
 						} else {
-							v26 = int64(9223372036854775807)
+							v27 = int64(9223372036854775807)
 						}
 					}
-					v28 := v6 + v24
-					v29 := uint64(v28) < uint64(arg1)
-					var v30 int64
+					v29 := v7 + v25
+					v30 := v29 < arg1
+					var v31 int64
 					{
-						if v29 {
-							v31 := *(*int64)(unsafe.Add(p0, v28*8))
-							v30 = v31
+						if v30 {
+							v32 := *(*int64)(unsafe.Add(p0, v29*8))
+							v31 = v32
 						} else {
-							v30 = int64(9223372036854775807)
+							v31 = int64(9223372036854775807)
 						}
 					}
-					v32 := v11 + v28
-					v33 := uint64(v32) < uint64(arg1)
-					var v34 int64
+					v33 := v12 + v29
+					v34 := v33 < arg1
+					var v35 int64
 					{
-						if v33 {
-							v35 := *(*int64)(unsafe.Add(p0, v32*8))
-							v34 = v35
+						if v34 {
+							v36 := *(*int64)(unsafe.Add(p0, v33*8))
+							v35 = v36
 						} else {
-							v34 = int64(9223372036854775807)
+							v35 = int64(9223372036854775807)
 						}
 					}
-					v36 := v6 + v32
-					v37 := uint64(v36) < uint64(arg1)
-					var v38 int64
+					v37 := v7 + v33
+					v38 := v37 < arg1
+					var v39 int64
 					{
-						if v37 {
-							v39 := *(*int64)(unsafe.Add(p0, v36*8))
-							v38 = v39
+						if v38 {
+							v40 := *(*int64)(unsafe.Add(p0, v37*8))
+							v39 = v40
 						} else {
-							v38 = int64(9223372036854775807)
+							v39 = int64(9223372036854775807)
 						}
 					}
-					v40 := v8 + v36
-					v41 := uint64(v40) < uint64(arg1)
-					var v42 int64
+					v41 := v9 + v37
+					v42 := v41 < arg1
+					var v43 int64
 					{
-						if v41 {
-							v43 := *(*int64)(unsafe.Add(p0, v40*8))
-							v42 = v43
+						if v42 {
+							v44 := *(*int64)(unsafe.Add(p0, v41*8))
+							v43 = v44
 						} else {
-							v42 = int64(9223372036854775807)
+							v43 = int64(9223372036854775807)
 						}
 					}
-					v44 := v6 + v40
-					v45 := uint64(v44) < uint64(arg1)
-					var v46 int64
+					v45 := v7 + v41
+					v46 := v45 < arg1
+					var v47 int64
 					{
-						if v45 {
-							v47 := *(*int64)(unsafe.Add(p0, v44*8))
-							v46 = v47
+						if v46 {
+							v48 := *(*int64)(unsafe.Add(p0, v45*8))
+							v47 = v48
 						} else {
-							v46 = int64(9223372036854775807)
+							v47 = int64(9223372036854775807)
 						}
 					}
-					v48 := v14 + v44
-					v49 := uint64(v48) < uint64(arg1)
-					var v50 int64
+					v49 := v15 + v45
+					v50 := v49 < arg1
+					var v51 int64
 					{
-						if v49 {
-							v51 := *(*int64)(unsafe.Add(p0, v48*8))
-							v50 = v51
+						if v50 {
+							v52 := *(*int64)(unsafe.Add(p0, v49*8))
+							v51 = v52
 						} else {
-							v50 = int64(9223372036854775807)
+							v51 = int64(9223372036854775807)
 						}
 					}
-					v52 := v6 + v48
-					v53 := uint64(v52) < uint64(arg1)
-					var v54 int64
+					v53 := v7 + v49
+					v54 := v53 < arg1
+					var v55 int64
 					{
-						if v53 {
-							v55 := *(*int64)(unsafe.Add(p0, v52*8))
-							v54 = v55
+						if v54 {
+							v56 := *(*int64)(unsafe.Add(p0, v53*8))
+							v55 = v56
 						} else {
-							v54 = int64(9223372036854775807)
+							v55 = int64(9223372036854775807)
 						}
 					}
-					v56 := v8 + v52
-					v57 := uint64(v56) < uint64(arg1)
-					var v58 int64
+					v57 := v9 + v53
+					v58 := v57 < arg1
+					var v59 int64
 					{
-						if v57 {
-							v59 := *(*int64)(unsafe.Add(p0, v56*8))
-							v58 = v59
+						if v58 {
+							v60 := *(*int64)(unsafe.Add(p0, v57*8))
+							v59 = v60
 						} else {
-							v58 = int64(9223372036854775807)
+							v59 = int64(9223372036854775807)
 						}
 					}
-					v60 := v6 + v56
-					v61 := uint64(v60) < uint64(arg1)
-					var v62 int64
+					v61 := v7 + v57
+					v62 := v61 < arg1
+					var v63 int64
 					{
-						if v61 {
-							v63 := *(*int64)(unsafe.Add(p0, v60*8))
-							v62 = v63
+						if v62 {
+							v64 := *(*int64)(unsafe.Add(p0, v61*8))
+							v63 = v64
 						} else {
-							v62 = int64(9223372036854775807)
+							v63 = int64(9223372036854775807)
 						}
 					}
-					v64 := v11 + v60
-					v65 := uint64(v64) < uint64(arg1)
-					var v66 int64
+					v65 := v12 + v61
+					v66 := v65 < arg1
+					var v67 int64
 					{
-						if v65 {
-							v67 := *(*int64)(unsafe.Add(p0, v64*8))
-							v66 = v67
+						if v66 {
+							v68 := *(*int64)(unsafe.Add(p0, v65*8))
+							v67 = v68
 						} else {
-							v66 = int64(9223372036854775807)
+							v67 = int64(9223372036854775807)
 						}
 					}
-					v68 := v6 + v64
-					v69 := uint64(v68) < uint64(arg1)
-					var v70 int64
+					v69 := v7 + v65
+					v70 := v69 < arg1
+					var v71 int64
 					{
-						if v69 {
-							v71 := *(*int64)(unsafe.Add(p0, v68*8))
-							v70 = v71
+						if v70 {
+							v72 := *(*int64)(unsafe.Add(p0, v69*8))
+							v71 = v72
 						} else {
-							v70 = int64(9223372036854775807)
+							v71 = int64(9223372036854775807)
 						}
 					}
-					v72 := v8 + v68
-					v73 := uint64(v72) < uint64(arg1)
-					var v74 int64
+					v73 := v9 + v69
+					v74 := v73 < arg1
+					var v75 int64
 					{
-						if v73 {
-							v75 := *(*int64)(unsafe.Add(p0, v72*8))
-							v74 = v75
+						if v74 {
+							v76 := *(*int64)(unsafe.Add(p0, v73*8))
+							v75 = v76
 						} else {
-							v74 = int64(9223372036854775807)
+							v75 = int64(9223372036854775807)
 						}
 					}
-					v76 := v6 + v72
-					v77 := uint64(v76) < uint64(arg1)
-					var v78 int64
+					v77 := v7 + v73
+					v78 := v77 < arg1
+					var v79 int64
 					{
-						if v77 {
-							v79 := *(*int64)(unsafe.Add(p0, v76*8))
-							v78 = v79
+						if v78 {
+							v80 := *(*int64)(unsafe.Add(p0, v77*8))
+							v79 = v80
 						} else {
-							v78 = int64(9223372036854775807)
+							v79 = int64(9223372036854775807)
 						}
 					}
-					v80 := v15 + v76
-					v81 := uint64(v80) < uint64(arg1)
-					var v82 int64
+					v81 := v16 + v77
+					v82 := v81 < arg1
+					var v83 int64
 					{
-						if v81 {
-							v83 := *(*int64)(unsafe.Add(p0, v80*8))
-							v82 = v83
+						if v82 {
+							v84 := *(*int64)(unsafe.Add(p0, v81*8))
+							v83 = v84
 						} else {
-							v82 = int64(9223372036854775807)
+							v83 = int64(9223372036854775807)
 						}
 					}
-					v84 := v6 + v80
-					v85 := uint64(v84) < uint64(arg1)
-					var v86 int64
+					v85 := v7 + v81
+					v86 := v85 < arg1
+					var v87 int64
 					{
-						if v85 {
-							v87 := *(*int64)(unsafe.Add(p0, v84*8))
-							v86 = v87
+						if v86 {
+							v88 := *(*int64)(unsafe.Add(p0, v85*8))
+							v87 = v88
 						} else {
-							v86 = int64(9223372036854775807)
+							v87 = int64(9223372036854775807)
 						}
 					}
-					v88 := v8 + v84
-					v89 := uint64(v88) < uint64(arg1)
-					var v90 int64
+					v89 := v9 + v85
+					v90 := v89 < arg1
+					var v91 int64
 					{
-						if v89 {
-							v91 := *(*int64)(unsafe.Add(p0, v88*8))
-							v90 = v91
+						if v90 {
+							v92 := *(*int64)(unsafe.Add(p0, v89*8))
+							v91 = v92
 						} else {
-							v90 = int64(9223372036854775807)
+							v91 = int64(9223372036854775807)
 						}
 					}
-					v92 := v6 + v88
-					v93 := uint64(v92) < uint64(arg1)
-					var v94 int64
+					v93 := v7 + v89
+					v94 := v93 < arg1
+					var v95 int64
 					{
-						if v93 {
-							v95 := *(*int64)(unsafe.Add(p0, v92*8))
-							v94 = v95
+						if v94 {
+							v96 := *(*int64)(unsafe.Add(p0, v93*8))
+							v95 = v96
 						} else {
-							v94 = int64(9223372036854775807)
+							v95 = int64(9223372036854775807)
 						}
 					}
-					v96 := v11 + v92
-					v97 := uint64(v96) < uint64(arg1)
-					var v98 int64
+					v97 := v12 + v93
+					v98 := v97 < arg1
+					var v99 int64
 					{
-						if v97 {
-							v99 := *(*int64)(unsafe.Add(p0, v96*8))
-							v98 = v99
+						if v98 {
+							v100 := *(*int64)(unsafe.Add(p0, v97*8))
+							v99 = v100
 						} else {
-							v98 = int64(9223372036854775807)
+							v99 = int64(9223372036854775807)
 						}
 					}
-					v100 := v6 + v96
-					v101 := uint64(v100) < uint64(arg1)
-					var v102 int64
+					v101 := v7 + v97
+					v102 := v101 < arg1
+					var v103 int64
 					{
-						if v101 {
-							v103 := *(*int64)(unsafe.Add(p0, v100*8))
-							v102 = v103
+						if v102 {
+							v104 := *(*int64)(unsafe.Add(p0, v101*8))
+							v103 = v104
 						} else {
-							v102 = int64(9223372036854775807)
+							v103 = int64(9223372036854775807)
 						}
 					}
-					v104 := v8 + v100
-					v105 := uint64(v104) < uint64(arg1)
-					var v106 int64
+					v105 := v9 + v101
+					v106 := v105 < arg1
+					var v107 int64
 					{
-						if v105 {
-							v107 := *(*int64)(unsafe.Add(p0, v104*8))
-							v106 = v107
+						if v106 {
+							v108 := *(*int64)(unsafe.Add(p0, v105*8))
+							v107 = v108
 						} else {
-							v106 = int64(9223372036854775807)
+							v107 = int64(9223372036854775807)
 						}
 					}
-					v108 := v6 + v104
-					v109 := uint64(v108) < uint64(arg1)
-					var v110 int64
+					v109 := v7 + v105
+					v110 := v109 < arg1
+					var v111 int64
 					{
-						if v109 {
-							v111 := *(*int64)(unsafe.Add(p0, v108*8))
-							v110 = v111
+						if v110 {
+							v112 := *(*int64)(unsafe.Add(p0, v109*8))
+							v111 = v112
 						} else {
-							v110 = int64(9223372036854775807)
+							v111 = int64(9223372036854775807)
 						}
 					}
-					v112 := v14 + v108
-					v113 := uint64(v112) < uint64(arg1)
-					var v114 int64
+					v113 := v15 + v109
+					v114 := v113 < arg1
+					var v115 int64
 					{
-						if v113 {
-							v115 := *(*int64)(unsafe.Add(p0, v112*8))
-							v114 = v115
+						if v114 {
+							v116 := *(*int64)(unsafe.Add(p0, v113*8))
+							v115 = v116
 						} else {
-							v114 = int64(9223372036854775807)
+							v115 = int64(9223372036854775807)
 						}
 					}
-					v116 := v6 + v112
-					v117 := uint64(v116) < uint64(arg1)
-					var v118 int64
+					v117 := v7 + v113
+					v118 := v117 < arg1
+					var v119 int64
 					{
-						if v117 {
-							v119 := *(*int64)(unsafe.Add(p0, v116*8))
-							v118 = v119
+						if v118 {
+							v120 := *(*int64)(unsafe.Add(p0, v117*8))
+							v119 = v120
 						} else {
-							v118 = int64(9223372036854775807)
+							v119 = int64(9223372036854775807)
 						}
 					}
-					v120 := v8 + v116
-					v121 := uint64(v120) < uint64(arg1)
-					var v122 int64
+					v121 := v9 + v117
+					v122 := v121 < arg1
+					var v123 int64
 					{
-						if v121 {
-							v123 := *(*int64)(unsafe.Add(p0, v120*8))
-							v122 = v123
+						if v122 {
+							v124 := *(*int64)(unsafe.Add(p0, v121*8))
+							v123 = v124
 						} else {
-							v122 = int64(9223372036854775807)
+							v123 = int64(9223372036854775807)
 						}
 					}
-					v124 := v6 + v120
-					v125 := uint64(v124) < uint64(arg1)
-					var v126 int64
+					v125 := v7 + v121
+					v126 := v125 < arg1
+					var v127 int64
 					{
-						if v125 {
-							v127 := *(*int64)(unsafe.Add(p0, v124*8))
-							v126 = v127
+						if v126 {
+							v128 := *(*int64)(unsafe.Add(p0, v125*8))
+							v127 = v128
 						} else {
-							v126 = int64(9223372036854775807)
+							v127 = int64(9223372036854775807)
 						}
 					}
-					v128 := v11 + v124
-					v129 := uint64(v128) < uint64(arg1)
-					var v130 int64
+					v129 := v12 + v125
+					v130 := v129 < arg1
+					var v131 int64
 					{
-						if v129 {
-							v131 := *(*int64)(unsafe.Add(p0, v128*8))
-							v130 = v131
+						if v130 {
+							v132 := *(*int64)(unsafe.Add(p0, v129*8))
+							v131 = v132
 						} else {
-							v130 = int64(9223372036854775807)
+							v131 = int64(9223372036854775807)
 						}
 					}
-					v132 := v6 + v128
-					v133 := uint64(v132) < uint64(arg1)
-					var v134 int64
+					v133 := v7 + v129
+					v134 := v133 < arg1
+					var v135 int64
 					{
-						if v133 {
-							v135 := *(*int64)(unsafe.Add(p0, v132*8))
-							v134 = v135
+						if v134 {
+							v136 := *(*int64)(unsafe.Add(p0, v133*8))
+							v135 = v136
 						} else {
-							v134 = int64(9223372036854775807)
+							v135 = int64(9223372036854775807)
 						}
 					}
-					v136 := v8 + v132
-					v137 := uint64(v136) < uint64(arg1)
-					var v138 int64
+					v137 := v9 + v133
+					v138 := v137 < arg1
+					var v139 int64
 					{
-						if v137 {
-							v139 := *(*int64)(unsafe.Add(p0, v136*8))
-							v138 = v139
+						if v138 {
+							v140 := *(*int64)(unsafe.Add(p0, v137*8))
+							v139 = v140
 						} else {
-							v138 = int64(9223372036854775807)
+							v139 = int64(9223372036854775807)
 						}
 					}
-					v140 := v6 + v136
-					v141 := uint64(v140) < uint64(arg1)
-					var v142 int64
+					v141 := v7 + v137
+					v142 := v141 < arg1
+					var v143 int64
 					{
-						if v141 {
-							v143 := *(*int64)(unsafe.Add(p0, v140*8))
-							v142 = v143
+						if v142 {
+							v144 := *(*int64)(unsafe.Add(p0, v141*8))
+							v143 = v144
 						} else {
-							v142 = int64(9223372036854775807)
+							v143 = int64(9223372036854775807)
 						}
 					}
-					v144 := min(v18, v82)
-					v145 := max(v18, v82)
-					v146 := min(v22, v86)
-					v147 := max(v22, v86)
-					v148 := min(v26, v90)
-					v149 := max(v26, v90)
-					v150 := min(v30, v94)
-					v151 := max(v30, v94)
-					v152 := min(v34, v98)
-					v153 := max(v34, v98)
-					v154 := min(v38, v102)
-					v155 := max(v38, v102)
-					v156 := min(v42, v106)
-					v157 := max(v42, v106)
-					v158 := min(v46, v110)
-					v159 := max(v46, v110)
-					v160 := min(v50, v114)
-					v161 := max(v50, v114)
-					v162 := min(v54, v118)
-					v163 := max(v54, v118)
-					v164 := min(v58, v122)
-					v165 := max(v58, v122)
-					v166 := min(v62, v126)
-					v167 := max(v62, v126)
-					v168 := min(v66, v130)
-					v169 := max(v66, v130)
-					v170 := min(v70, v134)
-					v171 := max(v70, v134)
-					v172 := min(v74, v138)
-					v173 := max(v74, v138)
-					v174 := min(v78, v142)
-					v175 := max(v78, v142)
-					v176 := min(v144, v160)
-					v177 := max(v144, v160)
-					v178 := min(v146, v162)
-					v179 := max(v146, v162)
-					v180 := min(v148, v164)
-					v181 := max(v148, v164)
-					v182 := min(v150, v166)
-					v183 := max(v150, v166)
-					v184 := min(v152, v168)
-					v185 := max(v152, v168)
-					v186 := min(v154, v170)
-					v187 := max(v154, v170)
-					v188 := min(v156, v172)
-					v189 := max(v156, v172)
-					v190 := min(v158, v174)
-					v191 := max(v158, v174)
-					v192 := min(v145, v161)
-					v193 := max(v145, v161)
-					v194 := min(v147, v163)
-					v195 := max(v147, v163)
-					v196 := min(v149, v165)
-					v197 := max(v149, v165)
-					v198 := min(v151, v167)
-					v199 := max(v151, v167)
-					v200 := min(v153, v169)
-					v201 := max(v153, v169)
-					v202 := min(v155, v171)
-					v203 := max(v155, v171)
-					v204 := min(v157, v173)
-					v205 := max(v157, v173)
-					v206 := min(v159, v175)
-					v207 := max(v159, v175)
-					v208 := min(v176, v184)
-					v209 := max(v176, v184)
-					v210 := min(v178, v186)
-					v211 := max(v178, v186)
-					v212 := min(v180, v188)
-					v213 := max(v180, v188)
-					v214 := min(v182, v190)
-					v215 := max(v182, v190)
-					v216 := min(v177, v185)
-					v217 := max(v177, v185)
-					v218 := min(v179, v187)
-					v219 := max(v179, v187)
-					v220 := min(v181, v189)
-					v221 := max(v181, v189)
-					v222 := min(v183, v191)
-					v223 := max(v183, v191)
-					v224 := min(v192, v200)
-					v225 := max(v192, v200)
-					v226 := min(v194, v202)
-					v227 := max(v194, v202)
-					v228 := min(v196, v204)
-					v229 := max(v196, v204)
-					v230 := min(v198, v206)
-					v231 := max(v198, v206)
-					v232 := min(v193, v201)
-					v233 := max(v193, v201)
-					v234 := min(v195, v203)
-					v235 := max(v195, v203)
-					v236 := min(v197, v205)
-					v237 := max(v197, v205)
-					v238 := min(v199, v207)
-					v239 := max(v199, v207)
-					v240 := min(v208, v212)
-					v241 := max(v208, v212)
-					v242 := min(v210, v214)
-					v243 := max(v210, v214)
-					v244 := min(v209, v213)
-					v245 := max(v209, v213)
-					v246 := min(v211, v215)
-					v247 := max(v211, v215)
-					v248 := min(v216, v220)
-					v249 := max(v216, v220)
-					v250 := min(v218, v222)
-					v251 := max(v218, v222)
-					v252 := min(v217, v221)
-					v253 := max(v217, v221)
-					v254 := min(v219, v223)
-					v255 := max(v219, v223)
-					v256 := min(v224, v228)
-					v257 := max(v224, v228)
-					v258 := min(v226, v230)
-					v259 := max(v226, v230)
-					v260 := min(v225, v229)
-					v261 := max(v225, v229)
-					v262 := min(v227, v231)
-					v263 := max(v227, v231)
-					v264 := min(v232, v236)
-					v265 := max(v232, v236)
-					v266 := min(v234, v238)
-					v267 := max(v234, v238)
-					v268 := min(v233, v237)
-					v269 := max(v233, v237)
-					v270 := min(v235, v239)
-					v271 := max(v235, v239)
-					v272 := v5 * 8
-					*(*int64)(unsafe.Add(p1, v272)) = min(v240, v242)
-					*(*int64)(unsafe.Add(p1, v272+1024)) = max(v240, v242)
-					*(*int64)(unsafe.Add(p1, v272+2048)) = min(v241, v243)
-					*(*int64)(unsafe.Add(p1, v272+3072)) = max(v241, v243)
-					*(*int64)(unsafe.Add(p1, v272+4096)) = min(v244, v246)
-					*(*int64)(unsafe.Add(p1, v272+5120)) = max(v244, v246)
-					*(*int64)(unsafe.Add(p1, v272+6144)) = min(v245, v247)
-					*(*int64)(unsafe.Add(p1, v272+7168)) = max(v245, v247)
-					*(*int64)(unsafe.Add(p1, v272+8192)) = min(v248, v250)
-					*(*int64)(unsafe.Add(p1, v272+9216)) = max(v248, v250)
-					*(*int64)(unsafe.Add(p1, v272+10240)) = min(v249, v251)
-					*(*int64)(unsafe.Add(p1, v272+11264)) = max(v249, v251)
-					*(*int64)(unsafe.Add(p1, v272+12288)) = min(v252, v254)
-					*(*int64)(unsafe.Add(p1, v272+13312)) = max(v252, v254)
-					*(*int64)(unsafe.Add(p1, v272+14336)) = min(v253, v255)
-					*(*int64)(unsafe.Add(p1, v272+15360)) = max(v253, v255)
-					*(*int64)(unsafe.Add(p1, v272+16384)) = min(v256, v258)
-					*(*int64)(unsafe.Add(p1, v272+17408)) = max(v256, v258)
-					*(*int64)(unsafe.Add(p1, v272+18432)) = min(v257, v259)
-					*(*int64)(unsafe.Add(p1, v272+19456)) = max(v257, v259)
-					*(*int64)(unsafe.Add(p1, v272+20480)) = min(v260, v262)
-					*(*int64)(unsafe.Add(p1, v272+21504)) = max(v260, v262)
-					*(*int64)(unsafe.Add(p1, v272+22528)) = min(v261, v263)
-					*(*int64)(unsafe.Add(p1, v272+23552)) = max(v261, v263)
-					*(*int64)(unsafe.Add(p1, v272+24576)) = min(v264, v266)
-					*(*int64)(unsafe.Add(p1, v272+25600)) = max(v264, v266)
-					*(*int64)(unsafe.Add(p1, v272+26624)) = min(v265, v267)
-					*(*int64)(unsafe.Add(p1, v272+27648)) = max(v265, v267)
-					*(*int64)(unsafe.Add(p1, v272+28672)) = min(v268, v270)
-					*(*int64)(unsafe.Add(p1, v272+29696)) = max(v268, v270)
-					*(*int64)(unsafe.Add(p1, v272+30720)) = min(v269, v271)
-					*(*int64)(unsafe.Add(p1, v272+31744)) = max(v269, v271)
+					v145 := min(v19, v83)
+					v146 := max(v19, v83)
+					v147 := min(v23, v87)
+					v148 := max(v23, v87)
+					v149 := min(v27, v91)
+					v150 := max(v27, v91)
+					v151 := min(v31, v95)
+					v152 := max(v31, v95)
+					v153 := min(v35, v99)
+					v154 := max(v35, v99)
+					v155 := min(v39, v103)
+					v156 := max(v39, v103)
+					v157 := min(v43, v107)
+					v158 := max(v43, v107)
+					v159 := min(v47, v111)
+					v160 := max(v47, v111)
+					v161 := min(v51, v115)
+					v162 := max(v51, v115)
+					v163 := min(v55, v119)
+					v164 := max(v55, v119)
+					v165 := min(v59, v123)
+					v166 := max(v59, v123)
+					v167 := min(v63, v127)
+					v168 := max(v63, v127)
+					v169 := min(v67, v131)
+					v170 := max(v67, v131)
+					v171 := min(v71, v135)
+					v172 := max(v71, v135)
+					v173 := min(v75, v139)
+					v174 := max(v75, v139)
+					v175 := min(v79, v143)
+					v176 := max(v79, v143)
+					v177 := min(v145, v161)
+					v178 := max(v145, v161)
+					v179 := min(v147, v163)
+					v180 := max(v147, v163)
+					v181 := min(v149, v165)
+					v182 := max(v149, v165)
+					v183 := min(v151, v167)
+					v184 := max(v151, v167)
+					v185 := min(v153, v169)
+					v186 := max(v153, v169)
+					v187 := min(v155, v171)
+					v188 := max(v155, v171)
+					v189 := min(v157, v173)
+					v190 := max(v157, v173)
+					v191 := min(v159, v175)
+					v192 := max(v159, v175)
+					v193 := min(v146, v162)
+					v194 := max(v146, v162)
+					v195 := min(v148, v164)
+					v196 := max(v148, v164)
+					v197 := min(v150, v166)
+					v198 := max(v150, v166)
+					v199 := min(v152, v168)
+					v200 := max(v152, v168)
+					v201 := min(v154, v170)
+					v202 := max(v154, v170)
+					v203 := min(v156, v172)
+					v204 := max(v156, v172)
+					v205 := min(v158, v174)
+					v206 := max(v158, v174)
+					v207 := min(v160, v176)
+					v208 := max(v160, v176)
+					v209 := min(v177, v185)
+					v210 := max(v177, v185)
+					v211 := min(v179, v187)
+					v212 := max(v179, v187)
+					v213 := min(v181, v189)
+					v214 := max(v181, v189)
+					v215 := min(v183, v191)
+					v216 := max(v183, v191)
+					v217 := min(v178, v186)
+					v218 := max(v178, v186)
+					v219 := min(v180, v188)
+					v220 := max(v180, v188)
+					v221 := min(v182, v190)
+					v222 := max(v182, v190)
+					v223 := min(v184, v192)
+					v224 := max(v184, v192)
+					v225 := min(v193, v201)
+					v226 := max(v193, v201)
+					v227 := min(v195, v203)
+					v228 := max(v195, v203)
+					v229 := min(v197, v205)
+					v230 := max(v197, v205)
+					v231 := min(v199, v207)
+					v232 := max(v199, v207)
+					v233 := min(v194, v202)
+					v234 := max(v194, v202)
+					v235 := min(v196, v204)
+					v236 := max(v196, v204)
+					v237 := min(v198, v206)
+					v238 := max(v198, v206)
+					v239 := min(v200, v208)
+					v240 := max(v200, v208)
+					v241 := min(v209, v213)
+					v242 := max(v209, v213)
+					v243 := min(v211, v215)
+					v244 := max(v211, v215)
+					v245 := min(v210, v214)
+					v246 := max(v210, v214)
+					v247 := min(v212, v216)
+					v248 := max(v212, v216)
+					v249 := min(v217, v221)
+					v250 := max(v217, v221)
+					v251 := min(v219, v223)
+					v252 := max(v219, v223)
+					v253 := min(v218, v222)
+					v254 := max(v218, v222)
+					v255 := min(v220, v224)
+					v256 := max(v220, v224)
+					v257 := min(v225, v229)
+					v258 := max(v225, v229)
+					v259 := min(v227, v231)
+					v260 := max(v227, v231)
+					v261 := min(v226, v230)
+					v262 := max(v226, v230)
+					v263 := min(v228, v232)
+					v264 := max(v228, v232)
+					v265 := min(v233, v237)
+					v266 := max(v233, v237)
+					v267 := min(v235, v239)
+					v268 := max(v235, v239)
+					v269 := min(v234, v238)
+					v270 := max(v234, v238)
+					v271 := min(v236, v240)
+					v272 := max(v236, v240)
+					v273 := v6 * 8
+					*(*int64)(unsafe.Add(p1, v273)) = min(v241, v243)
+					*(*int64)(unsafe.Add(p1, v273+1024)) = max(v241, v243)
+					*(*int64)(unsafe.Add(p1, v273+2048)) = min(v242, v244)
+					*(*int64)(unsafe.Add(p1, v273+3072)) = max(v242, v244)
+					*(*int64)(unsafe.Add(p1, v273+4096)) = min(v245, v247)
+					*(*int64)(unsafe.Add(p1, v273+5120)) = max(v245, v247)
+					*(*int64)(unsafe.Add(p1, v273+6144)) = min(v246, v248)
+					*(*int64)(unsafe.Add(p1, v273+7168)) = max(v246, v248)
+					*(*int64)(unsafe.Add(p1, v273+8192)) = min(v249, v251)
+					*(*int64)(unsafe.Add(p1, v273+9216)) = max(v249, v251)
+					*(*int64)(unsafe.Add(p1, v273+10240)) = min(v250, v252)
+					*(*int64)(unsafe.Add(p1, v273+11264)) = max(v250, v252)
+					*(*int64)(unsafe.Add(p1, v273+12288)) = min(v253, v255)
+					*(*int64)(unsafe.Add(p1, v273+13312)) = max(v253, v255)
+					*(*int64)(unsafe.Add(p1, v273+14336)) = min(v254, v256)
+					*(*int64)(unsafe.Add(p1, v273+15360)) = max(v254, v256)
+					*(*int64)(unsafe.Add(p1, v273+16384)) = min(v257, v259)
+					*(*int64)(unsafe.Add(p1, v273+17408)) = max(v257, v259)
+					*(*int64)(unsafe.Add(p1, v273+18432)) = min(v258, v260)
+					*(*int64)(unsafe.Add(p1, v273+19456)) = max(v258, v260)
+					*(*int64)(unsafe.Add(p1, v273+20480)) = min(v261, v263)
+					*(*int64)(unsafe.Add(p1, v273+21504)) = max(v261, v263)
+					*(*int64)(unsafe.Add(p1, v273+22528)) = min(v262, v264)
+					*(*int64)(unsafe.Add(p1, v273+23552)) = max(v262, v264)
+					*(*int64)(unsafe.Add(p1, v273+24576)) = min(v265, v267)
+					*(*int64)(unsafe.Add(p1, v273+25600)) = max(v265, v267)
+					*(*int64)(unsafe.Add(p1, v273+26624)) = min(v266, v268)
+					*(*int64)(unsafe.Add(p1, v273+27648)) = max(v266, v268)
+					*(*int64)(unsafe.Add(p1, v273+28672)) = min(v269, v271)
+					*(*int64)(unsafe.Add(p1, v273+29696)) = max(v269, v271)
+					*(*int64)(unsafe.Add(p1, v273+30720)) = min(v270, v272)
+					*(*int64)(unsafe.Add(p1, v273+31744)) = max(v270, v272)
 				}
-				for v273 := int64(0); v273 < 128; v273++ {
-					v274 := (v273 & 15) + ((v273 >> 4) * 512)
-					v275 := v274 * 8
-					v276 := *(*int64)(unsafe.Add(p1, v275))
-					v277 := *(*int64)(unsafe.Add(p1, v275+128))
-					v278 := *(*int64)(unsafe.Add(p1, v275+256))
-					v279 := *(*int64)(unsafe.Add(p1, v275+384))
-					v280 := *(*int64)(unsafe.Add(p1, v275+512))
-					v281 := *(*int64)(unsafe.Add(p1, v275+640))
-					v282 := *(*int64)(unsafe.Add(p1, v275+768))
-					v283 := *(*int64)(unsafe.Add(p1, v275+896))
-					v284 := *(*int64)(unsafe.Add(p1, v275+1024))
-					v285 := *(*int64)(unsafe.Add(p1, v275+1152))
-					v286 := *(*int64)(unsafe.Add(p1, v275+1280))
-					v287 := *(*int64)(unsafe.Add(p1, v275+1408))
-					v288 := *(*int64)(unsafe.Add(p1, v275+1536))
-					v289 := *(*int64)(unsafe.Add(p1, v275+1664))
-					v290 := *(*int64)(unsafe.Add(p1, v275+1792))
-					v291 := *(*int64)(unsafe.Add(p1, v275+1920))
-					v292 := *(*int64)(unsafe.Add(p1, v275+2048))
-					v293 := *(*int64)(unsafe.Add(p1, v275+2176))
-					v294 := *(*int64)(unsafe.Add(p1, v275+2304))
-					v295 := *(*int64)(unsafe.Add(p1, v275+2432))
-					v296 := *(*int64)(unsafe.Add(p1, v275+2560))
-					v297 := *(*int64)(unsafe.Add(p1, v275+2688))
-					v298 := *(*int64)(unsafe.Add(p1, v275+2816))
-					v299 := *(*int64)(unsafe.Add(p1, v275+2944))
-					v300 := *(*int64)(unsafe.Add(p1, v275+3072))
-					v301 := *(*int64)(unsafe.Add(p1, v275+3200))
-					v302 := *(*int64)(unsafe.Add(p1, v275+3328))
-					v303 := *(*int64)(unsafe.Add(p1, v275+3456))
-					v304 := *(*int64)(unsafe.Add(p1, v275+3584))
-					v305 := *(*int64)(unsafe.Add(p1, v275+3712))
-					v306 := *(*int64)(unsafe.Add(p1, v275+3840))
-					v307 := *(*int64)(unsafe.Add(p1, v275+3968))
-					v308 := uint32(v2 + 7)
-					v309 := int64(1) << (v308 & 63)
-					v310 := (v274 & 127) + (v4 + ((v274 >> 7) << (v308 & 63)))
-					v311 := uint64(v310) < uint64(arg1)
-					{
-						if v311 {
-							*(*int64)(unsafe.Add(p0, v310*8)) = v276
-						}
-					}
-					v312 := uint64(v310+16) < uint64(arg1)
+				for v274 := int64(0); v274 < 128; v274++ {
+					v275 := (v274 & 15) + ((v274 >> 4) * 512)
+					v276 := v275 * 8
+					v277 := *(*int64)(unsafe.Add(p1, v276))
+					v278 := *(*int64)(unsafe.Add(p1, v276+128))
+					v279 := *(*int64)(unsafe.Add(p1, v276+256))
+					v280 := *(*int64)(unsafe.Add(p1, v276+384))
+					v281 := *(*int64)(unsafe.Add(p1, v276+512))
+					v282 := *(*int64)(unsafe.Add(p1, v276+640))
+					v283 := *(*int64)(unsafe.Add(p1, v276+768))
+					v284 := *(*int64)(unsafe.Add(p1, v276+896))
+					v285 := *(*int64)(unsafe.Add(p1, v276+1024))
+					v286 := *(*int64)(unsafe.Add(p1, v276+1152))
+					v287 := *(*int64)(unsafe.Add(p1, v276+1280))
+					v288 := *(*int64)(unsafe.Add(p1, v276+1408))
+					v289 := *(*int64)(unsafe.Add(p1, v276+1536))
+					v290 := *(*int64)(unsafe.Add(p1, v276+1664))
+					v291 := *(*int64)(unsafe.Add(p1, v276+1792))
+					v292 := *(*int64)(unsafe.Add(p1, v276+1920))
+					v293 := *(*int64)(unsafe.Add(p1, v276+2048))
+					v294 := *(*int64)(unsafe.Add(p1, v276+2176))
+					v295 := *(*int64)(unsafe.Add(p1, v276+2304))
+					v296 := *(*int64)(unsafe.Add(p1, v276+2432))
+					v297 := *(*int64)(unsafe.Add(p1, v276+2560))
+					v298 := *(*int64)(unsafe.Add(p1, v276+2688))
+					v299 := *(*int64)(unsafe.Add(p1, v276+2816))
+					v300 := *(*int64)(unsafe.Add(p1, v276+2944))
+					v301 := *(*int64)(unsafe.Add(p1, v276+3072))
+					v302 := *(*int64)(unsafe.Add(p1, v276+3200))
+					v303 := *(*int64)(unsafe.Add(p1, v276+3328))
+					v304 := *(*int64)(unsafe.Add(p1, v276+3456))
+					v305 := *(*int64)(unsafe.Add(p1, v276+3584))
+					v306 := *(*int64)(unsafe.Add(p1, v276+3712))
+					v307 := *(*int64)(unsafe.Add(p1, v276+3840))
+					v308 := *(*int64)(unsafe.Add(p1, v276+3968))
+					v309 := uint32(v2 + 7)
+					v310 := int64(1) << (v309 & 63)
+					v311 := (v275 & 127) + (v5 + ((v275 >> 7) << (v309 & 63)))
+					v312 := v311 < arg1
 					{
 						if v312 {
-							*(*int64)(unsafe.Add(p0, (v310*8)+128)) = v277
+							*(*int64)(unsafe.Add(p0, v311*8)) = v277
 						}
 					}
-					v313 := uint64(v310+32) < uint64(arg1)
+					v313 := (v311 + 16) < arg1
 					{
 						if v313 {
-							*(*int64)(unsafe.Add(p0, (v310*8)+256)) = v278
+							*(*int64)(unsafe.Add(p0, (v311*8)+128)) = v278
 						}
 					}
-					v314 := uint64(v310+48) < uint64(arg1)
+					v314 := (v311 + 32) < arg1
 					{
 						if v314 {
-							*(*int64)(unsafe.Add(p0, (v310*8)+384)) = v279
+							*(*int64)(unsafe.Add(p0, (v311*8)+256)) = v279
 						}
 					}
-					v315 := uint64(v310+64) < uint64(arg1)
+					v315 := (v311 + 48) < arg1
 					{
 						if v315 {
-							*(*int64)(unsafe.Add(p0, (v310*8)+512)) = v280
+							*(*int64)(unsafe.Add(p0, (v311*8)+384)) = v280
 						}
 					}
-					v316 := uint64(v310+80) < uint64(arg1)
+					v316 := (v311 + 64) < arg1
 					{
 						if v316 {
-							*(*int64)(unsafe.Add(p0, (v310*8)+640)) = v281
+							*(*int64)(unsafe.Add(p0, (v311*8)+512)) = v281
 						}
 					}
-					v317 := uint64(v310+96) < uint64(arg1)
+					v317 := (v311 + 80) < arg1
 					{
 						if v317 {
-							*(*int64)(unsafe.Add(p0, (v310*8)+768)) = v282
+							*(*int64)(unsafe.Add(p0, (v311*8)+640)) = v282
 						}
 					}
-					v318 := uint64(v310+112) < uint64(arg1)
+					v318 := (v311 + 96) < arg1
 					{
 						if v318 {
-							*(*int64)(unsafe.Add(p0, (v310*8)+896)) = v283
+							*(*int64)(unsafe.Add(p0, (v311*8)+768)) = v283
 						}
 					}
-					v319 := v309 + v310
-					v320 := uint64(v319) < uint64(arg1)
+					v319 := (v311 + 112) < arg1
 					{
-						if v320 {
-							*(*int64)(unsafe.Add(p0, v319*8)) = v284
+						if v319 {
+							*(*int64)(unsafe.Add(p0, (v311*8)+896)) = v284
 						}
 					}
-					v321 := uint64(v319+16) < uint64(arg1)
+					v320 := v310 + v311
+					v321 := v320 < arg1
 					{
 						if v321 {
-							*(*int64)(unsafe.Add(p0, (v319*8)+128)) = v285
+							*(*int64)(unsafe.Add(p0, v320*8)) = v285
 						}
 					}
-					v322 := uint64(v319+32) < uint64(arg1)
+					v322 := (v320 + 16) < arg1
 					{
 						if v322 {
-							*(*int64)(unsafe.Add(p0, (v319*8)+256)) = v286
+							*(*int64)(unsafe.Add(p0, (v320*8)+128)) = v286
 						}
 					}
-					v323 := uint64(v319+48) < uint64(arg1)
+					v323 := (v320 + 32) < arg1
 					{
 						if v323 {
-							*(*int64)(unsafe.Add(p0, (v319*8)+384)) = v287
+							*(*int64)(unsafe.Add(p0, (v320*8)+256)) = v287
 						}
 					}
-					v324 := uint64(v319+64) < uint64(arg1)
+					v324 := (v320 + 48) < arg1
 					{
 						if v324 {
-							*(*int64)(unsafe.Add(p0, (v319*8)+512)) = v288
+							*(*int64)(unsafe.Add(p0, (v320*8)+384)) = v288
 						}
 					}
-					v325 := uint64(v319+80) < uint64(arg1)
+					v325 := (v320 + 64) < arg1
 					{
 						if v325 {
-							*(*int64)(unsafe.Add(p0, (v319*8)+640)) = v289
+							*(*int64)(unsafe.Add(p0, (v320*8)+512)) = v289
 						}
 					}
-					v326 := uint64(v319+96) < uint64(arg1)
+					v326 := (v320 + 80) < arg1
 					{
 						if v326 {
-							*(*int64)(unsafe.Add(p0, (v319*8)+768)) = v290
+							*(*int64)(unsafe.Add(p0, (v320*8)+640)) = v290
 						}
 					}
-					v327 := uint64(v319+112) < uint64(arg1)
+					v327 := (v320 + 96) < arg1
 					{
 						if v327 {
-							*(*int64)(unsafe.Add(p0, (v319*8)+896)) = v291
+							*(*int64)(unsafe.Add(p0, (v320*8)+768)) = v291
 						}
 					}
-					v328 := ((int64(1) << (uint32(v2+8) & 63)) - v309) + v319
-					v329 := uint64(v328) < uint64(arg1)
+					v328 := (v320 + 112) < arg1
 					{
-						if v329 {
-							*(*int64)(unsafe.Add(p0, v328*8)) = v292
+						if v328 {
+							*(*int64)(unsafe.Add(p0, (v320*8)+896)) = v292
 						}
 					}
-					v330 := uint64(v328+16) < uint64(arg1)
+					v329 := ((int64(1) << (uint32(v2+8) & 63)) - v310) + v320
+					v330 := v329 < arg1
 					{
 						if v330 {
-							*(*int64)(unsafe.Add(p0, (v328*8)+128)) = v293
+							*(*int64)(unsafe.Add(p0, v329*8)) = v293
 						}
 					}
-					v331 := uint64(v328+32) < uint64(arg1)
+					v331 := (v329 + 16) < arg1
 					{
 						if v331 {
-							*(*int64)(unsafe.Add(p0, (v328*8)+256)) = v294
+							*(*int64)(unsafe.Add(p0, (v329*8)+128)) = v294
 						}
 					}
-					v332 := uint64(v328+48) < uint64(arg1)
+					v332 := (v329 + 32) < arg1
 					{
 						if v332 {
-							*(*int64)(unsafe.Add(p0, (v328*8)+384)) = v295
+							*(*int64)(unsafe.Add(p0, (v329*8)+256)) = v295
 						}
 					}
-					v333 := uint64(v328+64) < uint64(arg1)
+					v333 := (v329 + 48) < arg1
 					{
 						if v333 {
-							*(*int64)(unsafe.Add(p0, (v328*8)+512)) = v296
+							*(*int64)(unsafe.Add(p0, (v329*8)+384)) = v296
 						}
 					}
-					v334 := uint64(v328+80) < uint64(arg1)
+					v334 := (v329 + 64) < arg1
 					{
 						if v334 {
-							*(*int64)(unsafe.Add(p0, (v328*8)+640)) = v297
+							*(*int64)(unsafe.Add(p0, (v329*8)+512)) = v297
 						}
 					}
-					v335 := uint64(v328+96) < uint64(arg1)
+					v335 := (v329 + 80) < arg1
 					{
 						if v335 {
-							*(*int64)(unsafe.Add(p0, (v328*8)+768)) = v298
+							*(*int64)(unsafe.Add(p0, (v329*8)+640)) = v298
 						}
 					}
-					v336 := uint64(v328+112) < uint64(arg1)
+					v336 := (v329 + 96) < arg1
 					{
 						if v336 {
-							*(*int64)(unsafe.Add(p0, (v328*8)+896)) = v299
+							*(*int64)(unsafe.Add(p0, (v329*8)+768)) = v299
 						}
 					}
-					v337 := v309 + v328
-					v338 := uint64(v337) < uint64(arg1)
+					v337 := (v329 + 112) < arg1
 					{
-						if v338 {
-							*(*int64)(unsafe.Add(p0, v337*8)) = v300
+						if v337 {
+							*(*int64)(unsafe.Add(p0, (v329*8)+896)) = v300
 						}
 					}
-					v339 := uint64(v337+16) < uint64(arg1)
+					v338 := v310 + v329
+					v339 := v338 < arg1
 					{
 						if v339 {
-							*(*int64)(unsafe.Add(p0, (v337*8)+128)) = v301
+							*(*int64)(unsafe.Add(p0, v338*8)) = v301
 						}
 					}
-					v340 := uint64(v337+32) < uint64(arg1)
+					v340 := (v338 + 16) < arg1
 					{
 						if v340 {
-							*(*int64)(unsafe.Add(p0, (v337*8)+256)) = v302
+							*(*int64)(unsafe.Add(p0, (v338*8)+128)) = v302
 						}
 					}
-					v341 := uint64(v337+48) < uint64(arg1)
+					v341 := (v338 + 32) < arg1
 					{
 						if v341 {
-							*(*int64)(unsafe.Add(p0, (v337*8)+384)) = v303
+							*(*int64)(unsafe.Add(p0, (v338*8)+256)) = v303
 						}
 					}
-					v342 := uint64(v337+64) < uint64(arg1)
+					v342 := (v338 + 48) < arg1
 					{
 						if v342 {
-							*(*int64)(unsafe.Add(p0, (v337*8)+512)) = v304
+							*(*int64)(unsafe.Add(p0, (v338*8)+384)) = v304
 						}
 					}
-					v343 := uint64(v337+80) < uint64(arg1)
+					v343 := (v338 + 64) < arg1
 					{
 						if v343 {
-							*(*int64)(unsafe.Add(p0, (v337*8)+640)) = v305
+							*(*int64)(unsafe.Add(p0, (v338*8)+512)) = v305
 						}
 					}
-					v344 := uint64(v337+96) < uint64(arg1)
+					v344 := (v338 + 80) < arg1
 					{
 						if v344 {
-							*(*int64)(unsafe.Add(p0, (v337*8)+768)) = v306
+							*(*int64)(unsafe.Add(p0, (v338*8)+640)) = v306
 						}
 					}
-					v345 := uint64(v337+112) < uint64(arg1)
+					v345 := (v338 + 96) < arg1
 					{
 						if v345 {
-							*(*int64)(unsafe.Add(p0, (v337*8)+896)) = v307
+							*(*int64)(unsafe.Add(p0, (v338*8)+768)) = v307
+						}
+					}
+					v346 := (v338 + 112) < arg1
+					{
+						if v346 {
+							*(*int64)(unsafe.Add(p0, (v338*8)+896)) = v308
 						}
 					}
 				}
@@ -14357,13 +14354,13 @@ var gearsc_turn_int32_0 = stub.Kernel{
 		{File: "kernels.go", Decl: "(tile[K]).enter", Hash: 0x213cb087db68255f},
 		{File: "kernels.go", Decl: "(tile[K]).leave", Hash: 0xb073813b71b97d8a},
 		{File: "kernels.go", Decl: "(tile[K]).steps", Hash: 0xee0e082da7cab180},
-		{File: "kernels.go", Decl: "turn", Hash: 0x1b898e26fa152aa2},
+		{File: "kernels.go", Decl: "turn", Hash: 0x4d16b0dde2ce9c7b},
 		{File: "place.go", Decl: "(*place[K]).load", Hash: 0x145d3117cc18f77c},
 		{File: "place.go", Decl: "(*place[K]).store", Hash: 0x75a28d10d2f024ee},
 		{File: "place.go", Decl: "(*place[K]).stride", Hash: 0xfadd23c46aa4b40e},
 		{File: "place.go", Decl: "(*place[K]).walk", Hash: 0x4c370130c37c67e9},
 		{File: "place.go", Decl: "import \"math/bits\"", Hash: 0x0000000000000001},
-		{File: "place.go", Decl: "locate", Hash: 0x4905972e50567866},
+		{File: "place.go", Decl: "locate", Hash: 0xe0eb9605ed5db092},
 		{File: "place.go", Decl: "place", Hash: 0x8403af1921c92981},
 		{File: "shape.go", Decl: "(shape).bounded", Hash: 0xcc3ea5731bd9213e},
 		{File: "shape.go", Decl: "(shape).split", Hash: 0x1ff2d5efb7d656fc},
@@ -14373,7 +14370,7 @@ var gearsc_turn_int32_0 = stub.Kernel{
 		{File: "shape.go", Decl: "firstKey", Hash: 0x7768c4607278cf57},
 		{File: "shape.go", Decl: "gpuForm", Hash: 0xcb728f10e017dfe5},
 		{File: "shape.go", Decl: "shape", Hash: 0x8b32f8c5802ece51},
-		{File: "shape.go", Decl: "shapeOf", Hash: 0x629a9dc94d587d71},
+		{File: "shape.go", Decl: "shapeOf", Hash: 0xd26ff9094ca20324},
 		{File: "tile.go", Decl: "(tile[K]).cell", Hash: 0x76392253f5afec2b},
 		{File: "tile.go", Decl: "(tile[K]).folded", Hash: 0x2b3b3e3a8d4d94d8},
 		{File: "tile.go", Decl: "(tile[K]).get", Hash: 0x2a57a248c1d6decb},
@@ -16596,13 +16593,13 @@ var gearsc_turn_int64_0 = stub.Kernel{
 		{File: "kernels.go", Decl: "(tile[K]).enter", Hash: 0x213cb087db68255f},
 		{File: "kernels.go", Decl: "(tile[K]).leave", Hash: 0xb073813b71b97d8a},
 		{File: "kernels.go", Decl: "(tile[K]).steps", Hash: 0xee0e082da7cab180},
-		{File: "kernels.go", Decl: "turn", Hash: 0x1b898e26fa152aa2},
+		{File: "kernels.go", Decl: "turn", Hash: 0x4d16b0dde2ce9c7b},
 		{File: "place.go", Decl: "(*place[K]).load", Hash: 0x145d3117cc18f77c},
 		{File: "place.go", Decl: "(*place[K]).store", Hash: 0x75a28d10d2f024ee},
 		{File: "place.go", Decl: "(*place[K]).stride", Hash: 0xfadd23c46aa4b40e},
 		{File: "place.go", Decl: "(*place[K]).walk", Hash: 0x4c370130c37c67e9},
 		{File: "place.go", Decl: "import \"math/bits\"", Hash: 0x0000000000000001},
-		{File: "place.go", Decl: "locate", Hash: 0x4905972e50567866},
+		{File: "place.go", Decl: "locate", Hash: 0xe0eb9605ed5db092},
 		{File: "place.go", Decl: "place", Hash: 0x8403af1921c92981},
 		{File: "shape.go", Decl: "(shape).bounded", Hash: 0xcc3ea5731bd9213e},
 		{File: "shape.go", Decl: "(shape).split", Hash: 0x1ff2d5efb7d656fc},
@@ -16612,7 +16609,7 @@ var gearsc_turn_int64_0 = stub.Kernel{
 		{File: "shape.go", Decl: "firstKey", Hash: 0x7768c4607278cf57},
 		{File: "shape.go", Decl: "gpuForm", Hash: 0xcb728f10e017dfe5},
 		{File: "shape.go", Decl: "shape", Hash: 0x8b32f8c5802ece51},
-		{File: "shape.go", Decl: "shapeOf", Hash: 0x629a9dc94d587d71},
+		{File: "shape.go", Decl: "shapeOf", Hash: 0xd26ff9094ca20324},
 		{File: "tile.go", Decl: "(tile[K]).cell", Hash: 0x76392253f5afec2b},
 		{File: "tile.go", Decl: "(tile[K]).folded", Hash: 0x2b3b3e3a8d4d94d8},
 		{File: "tile.go", Decl: "(tile[K]).get", Hash: 0x2a57a248c1d6decb},
@@ -18706,7 +18703,7 @@ func gearsc_turn_int64_0_cpu(c *stub.Call) stub.Fault {
 
 var gearsc_turn_int32_1 = stub.Kernel{
 	Name: "turn[K=int32,form=1]", Files: &gearscFiles, PTX: "gears_ptx/turn_int32_1.ptx", Body: gearsc_turn_int32_1_cpu,
-	Threads: 256, SharedBytes: 32768,
+	Threads: 128, SharedBytes: 16384,
 	Accesses: []stub.Access{
 		{Name: "keys", Arg: 0, Rank: 1, Writes: true, OwnIndex: false, Overwrites: false},
 	},
@@ -18723,13 +18720,13 @@ var gearsc_turn_int32_1 = stub.Kernel{
 		{File: "kernels.go", Decl: "(tile[K]).enter", Hash: 0x213cb087db68255f},
 		{File: "kernels.go", Decl: "(tile[K]).leave", Hash: 0xb073813b71b97d8a},
 		{File: "kernels.go", Decl: "(tile[K]).steps", Hash: 0xee0e082da7cab180},
-		{File: "kernels.go", Decl: "turn", Hash: 0x1b898e26fa152aa2},
+		{File: "kernels.go", Decl: "turn", Hash: 0x4d16b0dde2ce9c7b},
 		{File: "place.go", Decl: "(*place[K]).load", Hash: 0x145d3117cc18f77c},
 		{File: "place.go", Decl: "(*place[K]).store", Hash: 0x75a28d10d2f024ee},
 		{File: "place.go", Decl: "(*place[K]).stride", Hash: 0xfadd23c46aa4b40e},
 		{File: "place.go", Decl: "(*place[K]).walk", Hash: 0x4c370130c37c67e9},
 		{File: "place.go", Decl: "import \"math/bits\"", Hash: 0x0000000000000001},
-		{File: "place.go", Decl: "locate", Hash: 0x4905972e50567866},
+		{File: "place.go", Decl: "locate", Hash: 0xe0eb9605ed5db092},
 		{File: "place.go", Decl: "place", Hash: 0x8403af1921c92981},
 		{File: "shape.go", Decl: "(shape).bounded", Hash: 0xcc3ea5731bd9213e},
 		{File: "shape.go", Decl: "(shape).split", Hash: 0x1ff2d5efb7d656fc},
@@ -18739,7 +18736,7 @@ var gearsc_turn_int32_1 = stub.Kernel{
 		{File: "shape.go", Decl: "firstKey", Hash: 0x7768c4607278cf57},
 		{File: "shape.go", Decl: "gpuForm", Hash: 0xcb728f10e017dfe5},
 		{File: "shape.go", Decl: "shape", Hash: 0x8b32f8c5802ece51},
-		{File: "shape.go", Decl: "shapeOf", Hash: 0x629a9dc94d587d71},
+		{File: "shape.go", Decl: "shapeOf", Hash: 0xd26ff9094ca20324},
 		{File: "tile.go", Decl: "(tile[K]).cell", Hash: 0x76392253f5afec2b},
 		{File: "tile.go", Decl: "(tile[K]).folded", Hash: 0x2b3b3e3a8d4d94d8},
 		{File: "tile.go", Decl: "(tile[K]).get", Hash: 0x2a57a248c1d6decb},
@@ -18757,388 +18754,388 @@ func gearsc_turn_int32_1_cpu(c *stub.Call) stub.Fault {
 	arg4 := int64(c.Args()[4].Word)
 	arg5 := int64(c.Args()[5].Word)
 	p0 := stub.Pointer(c, 0) // keys
-	var p1Words [4096]uint64 // memory
+	var p1Words [2048]uint64 // memory
 	p1 := unsafe.Pointer(&p1Words)
 	lo, hi := c.Chunk()
 	for z := int64(lo.Z); z < int64(hi.Z); z++ {
 		for y := int64(lo.Y); y < int64(hi.Y); y++ {
 			for x := int64(lo.X); x < int64(hi.X); x++ {
-				v1 := max(arg4&15, int64(8))
+				v1 := max(arg4&15, int64(7))
 				v2 := arg2 + (x * arg3)
 				v3 := (arg5 - v1) & 31
 				v4 := uint32(v3)
 				v5 := (int64(1) << (v4 & 63)) + -1
 				v6 := uint32(v1)
-				v7 := ((v2 & v5) << (v6 & 63)) | ((v2 >> (v4 & 63)) << (uint32(v3+13) & 63))
+				v7 := ((v2 & v5) << (v6 & 63)) | ((v2 >> (v4 & 63)) << (uint32(v3+12) & 63))
 				v8 := v5 << (v6 & 63)
-				v9 := 8 < v1
+				v9 := v7 & 281474976710655
+				v10 := 7 < v1
 				{
-					if v9 {
-						for v10 := int64(0); v10 < 256; v10++ {
-							v11 := 9 < v1
-							v12 := v3 + 9
-							if v11 {
-								v12 = int64(9)
+					if v10 {
+						for v11 := int64(0); v11 < 128; v11++ {
+							v12 := 8 < v1
+							v13 := v3 + 8
+							if v12 {
+								v13 = int64(8)
 							}
-							v13 := int64(1) << (uint32(v12) & 63)
-							v14 := 10 < v1
-							v15 := v3 + 10
-							if v14 {
-								v15 = int64(10)
+							v14 := int64(1) << (uint32(v13) & 63)
+							v15 := 9 < v1
+							v16 := v3 + 9
+							if v15 {
+								v16 = int64(9)
 							}
-							v16 := int64(1) << (uint32(v15) & 63)
-							v17 := v16 - v13
-							v18 := v13 + v16
-							v19 := 11 < v1
-							v20 := v3 + 11
-							if v19 {
-								v20 = int64(11)
+							v17 := int64(1) << (uint32(v16) & 63)
+							v18 := v17 - v14
+							v19 := v14 + v17
+							v20 := 10 < v1
+							v21 := v3 + 10
+							if v20 {
+								v21 = int64(10)
 							}
-							v21 := int64(1) << (uint32(v20) & 63)
-							v22 := v21 - v18
-							v23 := 12 < v1
-							v24 := v3 + 12
-							if v23 {
-								v24 = int64(12)
+							v22 := int64(1) << (uint32(v21) & 63)
+							v23 := v22 - v19
+							v24 := 11 < v1
+							v25 := v3 + 11
+							if v24 {
+								v25 = int64(11)
 							}
-							v25 := ((int64(1) << (uint32(v24) & 63)) - (v18 + v21)) + ((v7 ^ v8) - v7)
-							v26 := v7 + v10
-							v27 := uint64(v26) < uint64(arg1)
-							var v28 int32
+							v26 := ((int64(1) << (uint32(v25) & 63)) - (v19 + v22)) + ((v8 ^ v9) - v9)
+							v27 := v9 + v11
+							v28 := v27 < arg1
+							var v29 int32
 							{
-								if v27 {
-									v29 := *(*int32)(unsafe.Add(p0, v26*4))
-									v28 = v29
+								if v28 {
+									v30 := *(*int32)(unsafe.Add(p0, v27*4))
+									v29 = v30
 								} else {
-									v28 = int32(2147483647)
+									v29 = int32(2147483647)
 								}
 							}
-							v30 := uint64(v26+256) < uint64(arg1)
-							var v31 int32
+							v31 := (v27 + 128) < arg1
+							var v32 int32
 							{
-								if v30 {
-									v32 := *(*int32)(unsafe.Add(p0, (v26*4)+1024))
-									v31 = v32
+								if v31 {
+									v33 := *(*int32)(unsafe.Add(p0, (v27*4)+512))
+									v32 = v33
 								} else {
-									v31 = int32(2147483647)
+									v32 = int32(2147483647)
 								}
 							}
-							v33 := v13 + v26
-							v34 := uint64(v33) < uint64(arg1)
-							var v35 int32
+							v34 := v14 + v27
+							v35 := v34 < arg1
+							var v36 int32
 							{
-								if v34 {
-									v36 := *(*int32)(unsafe.Add(p0, v33*4))
-									v35 = v36
+								if v35 {
+									v37 := *(*int32)(unsafe.Add(p0, v34*4))
+									v36 = v37
 								} else {
-									v35 = int32(2147483647)
+									v36 = int32(2147483647)
 								}
 							}
-							v37 := uint64(v33+256) < uint64(arg1)
-							var v38 int32
+							v38 := (v34 + 128) < arg1
+							var v39 int32
 							{
-								if v37 {
-									v39 := *(*int32)(unsafe.Add(p0, (v33*4)+1024))
-									v38 = v39
+								if v38 {
+									v40 := *(*int32)(unsafe.Add(p0, (v34*4)+512))
+									v39 = v40
 								} else {
-									v38 = int32(2147483647)
+									v39 = int32(2147483647)
 								}
 							}
-							v40 := v17 + v33
-							v41 := uint64(v40) < uint64(arg1)
-							var v42 int32
+							v41 := v18 + v34
+							v42 := v41 < arg1
+							var v43 int32
 							{
-								if v41 {
-									v43 := *(*int32)(unsafe.Add(p0, v40*4))
-									v42 = v43
+								if v42 {
+									v44 := *(*int32)(unsafe.Add(p0, v41*4))
+									v43 = v44
 								} else {
-									v42 = int32(2147483647)
+									v43 = int32(2147483647)
 								}
 							}
-							v44 := uint64(v40+256) < uint64(arg1)
-							var v45 int32
+							v45 := (v41 + 128) < arg1
+							var v46 int32
 							{
-								if v44 {
-									v46 := *(*int32)(unsafe.Add(p0, (v40*4)+1024))
-									v45 = v46
+								if v45 {
+									v47 := *(*int32)(unsafe.Add(p0, (v41*4)+512))
+									v46 = v47
 								} else {
-									v45 = int32(2147483647)
+									v46 = int32(2147483647)
 								}
 							}
-							v47 := v13 + v40
-							v48 := uint64(v47) < uint64(arg1)
-							var v49 int32
+							v48 := v14 + v41
+							v49 := v48 < arg1
+							var v50 int32
 							{
-								if v48 {
-									v50 := *(*int32)(unsafe.Add(p0, v47*4))
-									v49 = v50
+								if v49 {
+									v51 := *(*int32)(unsafe.Add(p0, v48*4))
+									v50 = v51
 								} else {
-									v49 = int32(2147483647)
+									v50 = int32(2147483647)
 								}
 							}
-							v51 := uint64(v47+256) < uint64(arg1)
-							var v52 int32
+							v52 := (v48 + 128) < arg1
+							var v53 int32
 							{
-								if v51 {
-									v53 := *(*int32)(unsafe.Add(p0, (v47*4)+1024))
-									v52 = v53
+								if v52 {
+									v54 := *(*int32)(unsafe.Add(p0, (v48*4)+512))
+									v53 = v54
 								} else {
-									v52 = int32(2147483647)
+									v53 = int32(2147483647)
 								}
 							}
-							v54 := v22 + v47
-							v55 := uint64(v54) < uint64(arg1)
-							var v56 int32
+							v55 := v23 + v48
+							v56 := v55 < arg1
+							var v57 int32
 							{
-								if v55 {
-									v57 := *(*int32)(unsafe.Add(p0, v54*4))
-									v56 = v57
+								if v56 {
+									v58 := *(*int32)(unsafe.Add(p0, v55*4))
+									v57 = v58
 								} else {
-									v56 = int32(2147483647)
+									v57 = int32(2147483647)
 								}
 							}
-							v58 := uint64(v54+256) < uint64(arg1)
-							var v59 int32
+							v59 := (v55 + 128) < arg1
+							var v60 int32
 							{
-								if v58 {
-									v60 := *(*int32)(unsafe.Add(p0, (v54*4)+1024))
-									v59 = v60
+								if v59 {
+									v61 := *(*int32)(unsafe.Add(p0, (v55*4)+512))
+									v60 = v61
 								} else {
-									v59 = int32(2147483647)
+									v60 = int32(2147483647)
 								}
 							}
-							v61 := v13 + v54
-							v62 := uint64(v61) < uint64(arg1)
-							var v63 int32
+							v62 := v14 + v55
+							v63 := v62 < arg1
+							var v64 int32
 							{
-								if v62 {
-									v64 := *(*int32)(unsafe.Add(p0, v61*4))
-									v63 = v64
+								if v63 {
+									v65 := *(*int32)(unsafe.Add(p0, v62*4))
+									v64 = v65
 								} else {
-									v63 = int32(2147483647)
+									v64 = int32(2147483647)
 								}
 							}
-							v65 := uint64(v61+256) < uint64(arg1)
-							var v66 int32
+							v66 := (v62 + 128) < arg1
+							var v67 int32
 							{
-								if v65 {
-									v67 := *(*int32)(unsafe.Add(p0, (v61*4)+1024))
-									v66 = v67
+								if v66 {
+									v68 := *(*int32)(unsafe.Add(p0, (v62*4)+512))
+									v67 = v68
 								} else {
-									v66 = int32(2147483647)
+									v67 = int32(2147483647)
 								}
 							}
-							v68 := v17 + v61
-							v69 := uint64(v68) < uint64(arg1)
-							var v70 int32
+							v69 := v18 + v62
+							v70 := v69 < arg1
+							var v71 int32
 							{
-								if v69 {
-									v71 := *(*int32)(unsafe.Add(p0, v68*4))
-									v70 = v71
+								if v70 {
+									v72 := *(*int32)(unsafe.Add(p0, v69*4))
+									v71 = v72
 								} else {
-									v70 = int32(2147483647)
+									v71 = int32(2147483647)
 								}
 							}
-							v72 := uint64(v68+256) < uint64(arg1)
-							var v73 int32
+							v73 := (v69 + 128) < arg1
+							var v74 int32
 							{
-								if v72 {
-									v74 := *(*int32)(unsafe.Add(p0, (v68*4)+1024))
-									v73 = v74
+								if v73 {
+									v75 := *(*int32)(unsafe.Add(p0, (v69*4)+512))
+									v74 = v75
 								} else {
-									v73 = int32(2147483647)
+									v74 = int32(2147483647)
 								}
 							}
-							v75 := v13 + v68
-							v76 := uint64(v75) < uint64(arg1)
-							var v77 int32
+							v76 := v14 + v69
+							v77 := v76 < arg1
+							var v78 int32
 							{
-								if v76 {
-									v78 := *(*int32)(unsafe.Add(p0, v75*4))
-									v77 = v78
+								if v77 {
+									v79 := *(*int32)(unsafe.Add(p0, v76*4))
+									v78 = v79
 								} else {
-									v77 = int32(2147483647)
+									v78 = int32(2147483647)
 								}
 							}
-							v79 := uint64(v75+256) < uint64(arg1)
-							var v80 int32
+							v80 := (v76 + 128) < arg1
+							var v81 int32
 							{
-								if v79 {
-									v81 := *(*int32)(unsafe.Add(p0, (v75*4)+1024))
-									v80 = v81
+								if v80 {
+									v82 := *(*int32)(unsafe.Add(p0, (v76*4)+512))
+									v81 = v82
 								} else {
-									v80 = int32(2147483647)
+									v81 = int32(2147483647)
 								}
 							}
-							v82 := v25 + v75
-							v83 := uint64(v82) < uint64(arg1)
-							var v84 int32
+							v83 := v26 + v76
+							v84 := v83 < arg1
+							var v85 int32
 							{
-								if v83 {
-									v85 := *(*int32)(unsafe.Add(p0, v82*4))
-									v84 = v85
+								if v84 {
+									v86 := *(*int32)(unsafe.Add(p0, v83*4))
+									v85 = v86
 								} else {
-									v84 = int32(2147483647)
+									v85 = int32(2147483647)
 								}
 							}
-							v86 := uint64(v82+256) < uint64(arg1)
-							var v87 int32
+							v87 := (v83 + 128) < arg1
+							var v88 int32
 							{
-								if v86 {
-									v88 := *(*int32)(unsafe.Add(p0, (v82*4)+1024))
-									v87 = v88
+								if v87 {
+									v89 := *(*int32)(unsafe.Add(p0, (v83*4)+512))
+									v88 = v89
 								} else {
-									v87 = int32(2147483647)
+									v88 = int32(2147483647)
 								}
 							}
-							v89 := v13 + v82
-							v90 := uint64(v89) < uint64(arg1)
-							var v91 int32
+							v90 := v14 + v83
+							v91 := v90 < arg1
+							var v92 int32
 							{
-								if v90 {
-									v92 := *(*int32)(unsafe.Add(p0, v89*4))
-									v91 = v92
+								if v91 {
+									v93 := *(*int32)(unsafe.Add(p0, v90*4))
+									v92 = v93
 								} else {
-									v91 = int32(2147483647)
+									v92 = int32(2147483647)
 								}
 							}
-							v93 := uint64(v89+256) < uint64(arg1)
-							var v94 int32
+							v94 := (v90 + 128) < arg1
+							var v95 int32
 							{
-								if v93 {
-									v95 := *(*int32)(unsafe.Add(p0, (v89*4)+1024))
-									v94 = v95
+								if v94 {
+									v96 := *(*int32)(unsafe.Add(p0, (v90*4)+512))
+									v95 = v96
 								} else {
-									v94 = int32(2147483647)
+									v95 = int32(2147483647)
 								}
 							}
-							v96 := v17 + v89
-							v97 := uint64(v96) < uint64(arg1)
-							var v98 int32
+							v97 := v18 + v90
+							v98 := v97 < arg1
+							var v99 int32
 							{
-								if v97 {
-									v99 := *(*int32)(unsafe.Add(p0, v96*4))
-									v98 = v99
+								if v98 {
+									v100 := *(*int32)(unsafe.Add(p0, v97*4))
+									v99 = v100
 								} else {
-									v98 = int32(2147483647)
+									v99 = int32(2147483647)
 								}
 							}
-							v100 := uint64(v96+256) < uint64(arg1)
-							var v101 int32
+							v101 := (v97 + 128) < arg1
+							var v102 int32
 							{
-								if v100 {
-									v102 := *(*int32)(unsafe.Add(p0, (v96*4)+1024))
-									v101 = v102
+								if v101 {
+									v103 := *(*int32)(unsafe.Add(p0, (v97*4)+512))
+									v102 = v103
 								} else {
-									v101 = int32(2147483647)
+									v102 = int32(2147483647)
 								}
 							}
-							v103 := v13 + v96
-							v104 := uint64(v103) < uint64(arg1)
-							var v105 int32
+							v104 := v14 + v97
+							v105 := v104 < arg1
+							var v106 int32
 							{
-								if v104 {
-									v106 := *(*int32)(unsafe.Add(p0, v103*4))
-									v105 = v106
+								if v105 {
+									v107 := *(*int32)(unsafe.Add(p0, v104*4))
+									v106 = v107
 								} else {
-									v105 = int32(2147483647)
+									v106 = int32(2147483647)
 								}
 							}
-							v107 := uint64(v103+256) < uint64(arg1)
-							var v108 int32
+							v108 := (v104 + 128) < arg1
+							var v109 int32
 							{
-								if v107 {
-									v109 := *(*int32)(unsafe.Add(p0, (v103*4)+1024))
-									v108 = v109
+								if v108 {
+									v110 := *(*int32)(unsafe.Add(p0, (v104*4)+512))
+									v109 = v110
 								} else {
-									v108 = int32(2147483647)
+									v109 = int32(2147483647)
 								}
 							}
-							v110 := v22 + v103
-							v111 := uint64(v110) < uint64(arg1)
-							var v112 int32
+							v111 := v23 + v104
+							v112 := v111 < arg1
+							var v113 int32
 							{
-								if v111 {
-									v113 := *(*int32)(unsafe.Add(p0, v110*4))
-									v112 = v113
+								if v112 {
+									v114 := *(*int32)(unsafe.Add(p0, v111*4))
+									v113 = v114
 								} else {
-									v112 = int32(2147483647)
+									v113 = int32(2147483647)
 								}
 							}
-							v114 := uint64(v110+256) < uint64(arg1)
-							var v115 int32
+							v115 := (v111 + 128) < arg1
+							var v116 int32
 							{
-								if v114 {
-									v116 := *(*int32)(unsafe.Add(p0, (v110*4)+1024))
-									v115 = v116
+								if v115 {
+									v117 := *(*int32)(unsafe.Add(p0, (v111*4)+512))
+									v116 = v117
 								} else {
-									v115 = int32(2147483647)
+									v116 = int32(2147483647)
 								}
 							}
-							v117 := v13 + v110
-							v118 := uint64(v117) < uint64(arg1)
-							var v119 int32
+							v118 := v14 + v111
+							v119 := v118 < arg1
+							var v120 int32
 							{
-								if v118 {
-									v120 := *(*int32)(unsafe.Add(p0, v117*4))
-									v119 = v120
+								if v119 {
+									v121 := *(*int32)(unsafe.Add(p0, v118*4))
+									v120 = v121
 								} else {
-									v119 = int32(2147483647)
+									v120 = int32(2147483647)
 								}
 							}
-							v121 := uint64(v117+256) < uint64(arg1)
-							var v122 int32
+							v122 := (v118 + 128) < arg1
+							var v123 int32
 							{
-								if v121 {
-									v123 := *(*int32)(unsafe.Add(p0, (v117*4)+1024))
-									v122 = v123
+								if v122 {
+									v124 := *(*int32)(unsafe.Add(p0, (v118*4)+512))
+									v123 = v124
 								} else {
-									v122 = int32(2147483647)
+									v123 = int32(2147483647)
 								}
 							}
-							v124 := v17 + v117
-							v125 := uint64(v124) < uint64(arg1)
-							var v126 int32
+							v125 := v18 + v118
+							v126 := v125 < arg1
+							var v127 int32
 							{
-								if v125 {
-									v127 := *(*int32)(unsafe.Add(p0, v124*4))
-									v126 = v127
+								if v126 {
+									v128 := *(*int32)(unsafe.Add(p0, v125*4))
+									v127 = v128
 								} else {
-									v126 = int32(2147483647)
+									v127 = int32(2147483647)
 								}
 							}
-							v128 := uint64(v124+256) < uint64(arg1)
-							var v129 int32
+							v129 := (v125 + 128) < arg1
+							var v130 int32
 							{
-								if v128 {
-									v130 := *(*int32)(unsafe.Add(p0, (v124*4)+1024))
-									v129 = v130
+								if v129 {
+									v131 := *(*int32)(unsafe.Add(p0, (v125*4)+512))
+									v130 = v131
 								} else {
-									v129 = int32(2147483647)
+									v130 = int32(2147483647)
 								}
 							}
-							v131 := v13 + v124
-							v132 := uint64(v131) < uint64(arg1)
-							var v133 int32
+							v132 := v14 + v125
+							v133 := v132 < arg1
+							var v134 int32
 							{
-								if v132 {
-									v134 := *(*int32)(unsafe.Add(p0, v131*4))
-									v133 = v134
+								if v133 {
+									v135 := *(*int32)(unsafe.Add(p0, v132*4))
+									v134 = v135
 								} else {
-									v133 = int32(2147483647)
+									v134 = int32(2147483647)
 								}
 							}
-							v135 := uint64(v131+256) < uint64(arg1)
-							var v136 int32
+							v136 := (v132 + 128) < arg1
+							var v137 int32
 							{
-								if v135 {
-									v137 := *(*int32)(unsafe.Add(p0, (v131*4)+1024))
-									v136 = v137
+								if v136 {
+									v138 := *(*int32)(unsafe.Add(p0, (v132*4)+512))
+									v137 = v138
 								} else {
-									v136 = int32(2147483647)
+									v137 = int32(2147483647)
 								}
 							}
-							var v138 int32
 							var v139 int32
 							var v140 int32
 							var v141 int32
@@ -19170,14 +19167,14 @@ func gearsc_turn_int32_1_cpu(c *stub.Call) stub.Fault {
 							var v167 int32
 							var v168 int32
 							var v169 int32
+							var v170 int32
 							{
-								if v23 {
-									v138, v139, v140, v141, v142, v143, v144, v145, v146, v147, v148, v149, v150, v151, v152, v153, v154, v155, v156, v157, v158, v159, v160, v161, v162, v163, v164, v165, v166, v167, v168, v169 = min(v28, v84), max(v28, v84), min(v31, v87), max(v31, v87), min(v35, v91), max(v35, v91), min(v38, v94), max(v38, v94), min(v42, v98), max(v42, v98), min(v45, v101), max(v45, v101), min(v49, v105), max(v49, v105), min(v52, v108), max(v52, v108), min(v56, v112), max(v56, v112), min(v59, v115), max(v59, v115), min(v63, v119), max(v63, v119), min(v66, v122), max(v66, v122), min(v70, v126), max(v70, v126), min(v73, v129), max(v73, v129), min(v77, v133), max(v77, v133), min(v80, v136), max(v80, v136)
+								if v24 {
+									v139, v140, v141, v142, v143, v144, v145, v146, v147, v148, v149, v150, v151, v152, v153, v154, v155, v156, v157, v158, v159, v160, v161, v162, v163, v164, v165, v166, v167, v168, v169, v170 = min(v29, v85), max(v29, v85), min(v32, v88), max(v32, v88), min(v36, v92), max(v36, v92), min(v39, v95), max(v39, v95), min(v43, v99), max(v43, v99), min(v46, v102), max(v46, v102), min(v50, v106), max(v50, v106), min(v53, v109), max(v53, v109), min(v57, v113), max(v57, v113), min(v60, v116), max(v60, v116), min(v64, v120), max(v64, v120), min(v67, v123), max(v67, v123), min(v71, v127), max(v71, v127), min(v74, v130), max(v74, v130), min(v78, v134), max(v78, v134), min(v81, v137), max(v81, v137)
 								} else {
-									v138, v139, v140, v141, v142, v143, v144, v145, v146, v147, v148, v149, v150, v151, v152, v153, v154, v155, v156, v157, v158, v159, v160, v161, v162, v163, v164, v165, v166, v167, v168, v169 = v28, v84, v31, v87, v35, v91, v38, v94, v42, v98, v45, v101, v49, v105, v52, v108, v56, v112, v59, v115, v63, v119, v66, v122, v70, v126, v73, v129, v77, v133, v80, v136
+									v139, v140, v141, v142, v143, v144, v145, v146, v147, v148, v149, v150, v151, v152, v153, v154, v155, v156, v157, v158, v159, v160, v161, v162, v163, v164, v165, v166, v167, v168, v169, v170 = v29, v85, v32, v88, v36, v92, v39, v95, v43, v99, v46, v102, v50, v106, v53, v109, v57, v113, v60, v116, v64, v120, v67, v123, v71, v127, v74, v130, v78, v134, v81, v137
 								}
 							}
-							var v170 int32
 							var v171 int32
 							var v172 int32
 							var v173 int32
@@ -19209,14 +19206,14 @@ func gearsc_turn_int32_1_cpu(c *stub.Call) stub.Fault {
 							var v199 int32
 							var v200 int32
 							var v201 int32
+							var v202 int32
 							{
-								if v19 {
-									v170, v171, v172, v173, v174, v175, v176, v177, v178, v179, v180, v181, v182, v183, v184, v185, v186, v187, v188, v189, v190, v191, v192, v193, v194, v195, v196, v197, v198, v199, v200, v201 = min(v138, v154), max(v138, v154), min(v140, v156), max(v140, v156), min(v142, v158), max(v142, v158), min(v144, v160), max(v144, v160), min(v146, v162), max(v146, v162), min(v148, v164), max(v148, v164), min(v150, v166), max(v150, v166), min(v152, v168), max(v152, v168), min(v139, v155), max(v139, v155), min(v141, v157), max(v141, v157), min(v143, v159), max(v143, v159), min(v145, v161), max(v145, v161), min(v147, v163), max(v147, v163), min(v149, v165), max(v149, v165), min(v151, v167), max(v151, v167), min(v153, v169), max(v153, v169)
+								if v20 {
+									v171, v172, v173, v174, v175, v176, v177, v178, v179, v180, v181, v182, v183, v184, v185, v186, v187, v188, v189, v190, v191, v192, v193, v194, v195, v196, v197, v198, v199, v200, v201, v202 = min(v139, v155), max(v139, v155), min(v141, v157), max(v141, v157), min(v143, v159), max(v143, v159), min(v145, v161), max(v145, v161), min(v147, v163), max(v147, v163), min(v149, v165), max(v149, v165), min(v151, v167), max(v151, v167), min(v153, v169), max(v153, v169), min(v140, v156), max(v140, v156), min(v142, v158), max(v142, v158), min(v144, v160), max(v144, v160), min(v146, v162), max(v146, v162), min(v148, v164), max(v148, v164), min(v150, v166), max(v150, v166), min(v152, v168), max(v152, v168), min(v154, v170), max(v154, v170)
 								} else {
-									v170, v171, v172, v173, v174, v175, v176, v177, v178, v179, v180, v181, v182, v183, v184, v185, v186, v187, v188, v189, v190, v191, v192, v193, v194, v195, v196, v197, v198, v199, v200, v201 = v138, v154, v140, v156, v142, v158, v144, v160, v146, v162, v148, v164, v150, v166, v152, v168, v139, v155, v141, v157, v143, v159, v145, v161, v147, v163, v149, v165, v151, v167, v153, v169
+									v171, v172, v173, v174, v175, v176, v177, v178, v179, v180, v181, v182, v183, v184, v185, v186, v187, v188, v189, v190, v191, v192, v193, v194, v195, v196, v197, v198, v199, v200, v201, v202 = v139, v155, v141, v157, v143, v159, v145, v161, v147, v163, v149, v165, v151, v167, v153, v169, v140, v156, v142, v158, v144, v160, v146, v162, v148, v164, v150, v166, v152, v168, v154, v170
 								}
 							}
-							var v202 int32
 							var v203 int32
 							var v204 int32
 							var v205 int32
@@ -19248,14 +19245,14 @@ func gearsc_turn_int32_1_cpu(c *stub.Call) stub.Fault {
 							var v231 int32
 							var v232 int32
 							var v233 int32
+							var v234 int32
 							{
-								if v14 {
-									v202, v203, v204, v205, v206, v207, v208, v209, v210, v211, v212, v213, v214, v215, v216, v217, v218, v219, v220, v221, v222, v223, v224, v225, v226, v227, v228, v229, v230, v231, v232, v233 = min(v170, v178), max(v170, v178), min(v172, v180), max(v172, v180), min(v174, v182), max(v174, v182), min(v176, v184), max(v176, v184), min(v171, v179), max(v171, v179), min(v173, v181), max(v173, v181), min(v175, v183), max(v175, v183), min(v177, v185), max(v177, v185), min(v186, v194), max(v186, v194), min(v188, v196), max(v188, v196), min(v190, v198), max(v190, v198), min(v192, v200), max(v192, v200), min(v187, v195), max(v187, v195), min(v189, v197), max(v189, v197), min(v191, v199), max(v191, v199), min(v193, v201), max(v193, v201)
+								if v15 {
+									v203, v204, v205, v206, v207, v208, v209, v210, v211, v212, v213, v214, v215, v216, v217, v218, v219, v220, v221, v222, v223, v224, v225, v226, v227, v228, v229, v230, v231, v232, v233, v234 = min(v171, v179), max(v171, v179), min(v173, v181), max(v173, v181), min(v175, v183), max(v175, v183), min(v177, v185), max(v177, v185), min(v172, v180), max(v172, v180), min(v174, v182), max(v174, v182), min(v176, v184), max(v176, v184), min(v178, v186), max(v178, v186), min(v187, v195), max(v187, v195), min(v189, v197), max(v189, v197), min(v191, v199), max(v191, v199), min(v193, v201), max(v193, v201), min(v188, v196), max(v188, v196), min(v190, v198), max(v190, v198), min(v192, v200), max(v192, v200), min(v194, v202), max(v194, v202)
 								} else {
-									v202, v203, v204, v205, v206, v207, v208, v209, v210, v211, v212, v213, v214, v215, v216, v217, v218, v219, v220, v221, v222, v223, v224, v225, v226, v227, v228, v229, v230, v231, v232, v233 = v170, v178, v172, v180, v174, v182, v176, v184, v171, v179, v173, v181, v175, v183, v177, v185, v186, v194, v188, v196, v190, v198, v192, v200, v187, v195, v189, v197, v191, v199, v193, v201
+									v203, v204, v205, v206, v207, v208, v209, v210, v211, v212, v213, v214, v215, v216, v217, v218, v219, v220, v221, v222, v223, v224, v225, v226, v227, v228, v229, v230, v231, v232, v233, v234 = v171, v179, v173, v181, v175, v183, v177, v185, v172, v180, v174, v182, v176, v184, v178, v186, v187, v195, v189, v197, v191, v199, v193, v201, v188, v196, v190, v198, v192, v200, v194, v202
 								}
 							}
-							var v234 int32
 							var v235 int32
 							var v236 int32
 							var v237 int32
@@ -19287,878 +19284,892 @@ func gearsc_turn_int32_1_cpu(c *stub.Call) stub.Fault {
 							var v263 int32
 							var v264 int32
 							var v265 int32
+							var v266 int32
 							{
-								if v11 {
-									v234, v235, v236, v237, v238, v239, v240, v241, v242, v243, v244, v245, v246, v247, v248, v249, v250, v251, v252, v253, v254, v255, v256, v257, v258, v259, v260, v261, v262, v263, v264, v265 = min(v202, v206), max(v202, v206), min(v204, v208), max(v204, v208), min(v203, v207), max(v203, v207), min(v205, v209), max(v205, v209), min(v210, v214), max(v210, v214), min(v212, v216), max(v212, v216), min(v211, v215), max(v211, v215), min(v213, v217), max(v213, v217), min(v218, v222), max(v218, v222), min(v220, v224), max(v220, v224), min(v219, v223), max(v219, v223), min(v221, v225), max(v221, v225), min(v226, v230), max(v226, v230), min(v228, v232), max(v228, v232), min(v227, v231), max(v227, v231), min(v229, v233), max(v229, v233)
+								if v12 {
+									v235, v236, v237, v238, v239, v240, v241, v242, v243, v244, v245, v246, v247, v248, v249, v250, v251, v252, v253, v254, v255, v256, v257, v258, v259, v260, v261, v262, v263, v264, v265, v266 = min(v203, v207), max(v203, v207), min(v205, v209), max(v205, v209), min(v204, v208), max(v204, v208), min(v206, v210), max(v206, v210), min(v211, v215), max(v211, v215), min(v213, v217), max(v213, v217), min(v212, v216), max(v212, v216), min(v214, v218), max(v214, v218), min(v219, v223), max(v219, v223), min(v221, v225), max(v221, v225), min(v220, v224), max(v220, v224), min(v222, v226), max(v222, v226), min(v227, v231), max(v227, v231), min(v229, v233), max(v229, v233), min(v228, v232), max(v228, v232), min(v230, v234), max(v230, v234)
 								} else {
-									v234, v235, v236, v237, v238, v239, v240, v241, v242, v243, v244, v245, v246, v247, v248, v249, v250, v251, v252, v253, v254, v255, v256, v257, v258, v259, v260, v261, v262, v263, v264, v265 = v202, v206, v204, v208, v203, v207, v205, v209, v210, v214, v212, v216, v211, v215, v213, v217, v218, v222, v220, v224, v219, v223, v221, v225, v226, v230, v228, v232, v227, v231, v229, v233
+									v235, v236, v237, v238, v239, v240, v241, v242, v243, v244, v245, v246, v247, v248, v249, v250, v251, v252, v253, v254, v255, v256, v257, v258, v259, v260, v261, v262, v263, v264, v265, v266 = v203, v207, v205, v209, v204, v208, v206, v210, v211, v215, v213, v217, v212, v216, v214, v218, v219, v223, v221, v225, v220, v224, v222, v226, v227, v231, v229, v233, v228, v232, v230, v234
 								}
 							}
-							v266 := v10 * 4
-							*(*int32)(unsafe.Add(p1, v266)) = min(v234, v236)
-							*(*int32)(unsafe.Add(p1, v266+1024)) = max(v234, v236)
-							*(*int32)(unsafe.Add(p1, v266+2048)) = min(v235, v237)
-							*(*int32)(unsafe.Add(p1, v266+3072)) = max(v235, v237)
-							*(*int32)(unsafe.Add(p1, v266+4096)) = min(v238, v240)
-							*(*int32)(unsafe.Add(p1, v266+5120)) = max(v238, v240)
-							*(*int32)(unsafe.Add(p1, v266+6144)) = min(v239, v241)
-							*(*int32)(unsafe.Add(p1, v266+7168)) = max(v239, v241)
-							*(*int32)(unsafe.Add(p1, v266+8192)) = min(v242, v244)
-							*(*int32)(unsafe.Add(p1, v266+9216)) = max(v242, v244)
-							*(*int32)(unsafe.Add(p1, v266+10240)) = min(v243, v245)
-							*(*int32)(unsafe.Add(p1, v266+11264)) = max(v243, v245)
-							*(*int32)(unsafe.Add(p1, v266+12288)) = min(v246, v248)
-							*(*int32)(unsafe.Add(p1, v266+13312)) = max(v246, v248)
-							*(*int32)(unsafe.Add(p1, v266+14336)) = min(v247, v249)
-							*(*int32)(unsafe.Add(p1, v266+15360)) = max(v247, v249)
-							*(*int32)(unsafe.Add(p1, v266+16384)) = min(v250, v252)
-							*(*int32)(unsafe.Add(p1, v266+17408)) = max(v250, v252)
-							*(*int32)(unsafe.Add(p1, v266+18432)) = min(v251, v253)
-							*(*int32)(unsafe.Add(p1, v266+19456)) = max(v251, v253)
-							*(*int32)(unsafe.Add(p1, v266+20480)) = min(v254, v256)
-							*(*int32)(unsafe.Add(p1, v266+21504)) = max(v254, v256)
-							*(*int32)(unsafe.Add(p1, v266+22528)) = min(v255, v257)
-							*(*int32)(unsafe.Add(p1, v266+23552)) = max(v255, v257)
-							*(*int32)(unsafe.Add(p1, v266+24576)) = min(v258, v260)
-							*(*int32)(unsafe.Add(p1, v266+25600)) = max(v258, v260)
-							*(*int32)(unsafe.Add(p1, v266+26624)) = min(v259, v261)
-							*(*int32)(unsafe.Add(p1, v266+27648)) = max(v259, v261)
-							*(*int32)(unsafe.Add(p1, v266+28672)) = min(v262, v264)
-							*(*int32)(unsafe.Add(p1, v266+29696)) = max(v262, v264)
-							*(*int32)(unsafe.Add(p1, v266+30720)) = min(v263, v265)
-							*(*int32)(unsafe.Add(p1, v266+31744)) = max(v263, v265)
+							v267 := v11 * 4
+							*(*int32)(unsafe.Add(p1, v267)) = min(v235, v237)
+							*(*int32)(unsafe.Add(p1, v267+512)) = max(v235, v237)
+							*(*int32)(unsafe.Add(p1, v267+1024)) = min(v236, v238)
+							*(*int32)(unsafe.Add(p1, v267+1536)) = max(v236, v238)
+							*(*int32)(unsafe.Add(p1, v267+2048)) = min(v239, v241)
+							*(*int32)(unsafe.Add(p1, v267+2560)) = max(v239, v241)
+							*(*int32)(unsafe.Add(p1, v267+3072)) = min(v240, v242)
+							*(*int32)(unsafe.Add(p1, v267+3584)) = max(v240, v242)
+							*(*int32)(unsafe.Add(p1, v267+4096)) = min(v243, v245)
+							*(*int32)(unsafe.Add(p1, v267+4608)) = max(v243, v245)
+							*(*int32)(unsafe.Add(p1, v267+5120)) = min(v244, v246)
+							*(*int32)(unsafe.Add(p1, v267+5632)) = max(v244, v246)
+							*(*int32)(unsafe.Add(p1, v267+6144)) = min(v247, v249)
+							*(*int32)(unsafe.Add(p1, v267+6656)) = max(v247, v249)
+							*(*int32)(unsafe.Add(p1, v267+7168)) = min(v248, v250)
+							*(*int32)(unsafe.Add(p1, v267+7680)) = max(v248, v250)
+							*(*int32)(unsafe.Add(p1, v267+8192)) = min(v251, v253)
+							*(*int32)(unsafe.Add(p1, v267+8704)) = max(v251, v253)
+							*(*int32)(unsafe.Add(p1, v267+9216)) = min(v252, v254)
+							*(*int32)(unsafe.Add(p1, v267+9728)) = max(v252, v254)
+							*(*int32)(unsafe.Add(p1, v267+10240)) = min(v255, v257)
+							*(*int32)(unsafe.Add(p1, v267+10752)) = max(v255, v257)
+							*(*int32)(unsafe.Add(p1, v267+11264)) = min(v256, v258)
+							*(*int32)(unsafe.Add(p1, v267+11776)) = max(v256, v258)
+							*(*int32)(unsafe.Add(p1, v267+12288)) = min(v259, v261)
+							*(*int32)(unsafe.Add(p1, v267+12800)) = max(v259, v261)
+							*(*int32)(unsafe.Add(p1, v267+13312)) = min(v260, v262)
+							*(*int32)(unsafe.Add(p1, v267+13824)) = max(v260, v262)
+							*(*int32)(unsafe.Add(p1, v267+14336)) = min(v263, v265)
+							*(*int32)(unsafe.Add(p1, v267+14848)) = max(v263, v265)
+							*(*int32)(unsafe.Add(p1, v267+15360)) = min(v264, v266)
+							*(*int32)(unsafe.Add(p1, v267+15872)) = max(v264, v266)
 						}
-						for v267 := int64(0); v267 < 256; v267++ {
-							v268 := ((v267 & 15) + ((v267 >> 4) * 512)) * 4
-							v269 := *(*int32)(unsafe.Add(p1, v268))
-							v270 := *(*int32)(unsafe.Add(p1, v268+64))
-							v271 := *(*int32)(unsafe.Add(p1, v268+128))
-							v272 := *(*int32)(unsafe.Add(p1, v268+192))
-							v273 := *(*int32)(unsafe.Add(p1, v268+256))
-							v274 := *(*int32)(unsafe.Add(p1, v268+320))
-							v275 := *(*int32)(unsafe.Add(p1, v268+384))
-							v276 := *(*int32)(unsafe.Add(p1, v268+448))
-							v277 := *(*int32)(unsafe.Add(p1, v268+512))
-							v278 := *(*int32)(unsafe.Add(p1, v268+576))
-							v279 := *(*int32)(unsafe.Add(p1, v268+640))
-							v280 := *(*int32)(unsafe.Add(p1, v268+704))
-							v281 := *(*int32)(unsafe.Add(p1, v268+768))
-							v282 := *(*int32)(unsafe.Add(p1, v268+832))
-							v283 := *(*int32)(unsafe.Add(p1, v268+896))
-							v284 := *(*int32)(unsafe.Add(p1, v268+960))
-							v285 := *(*int32)(unsafe.Add(p1, v268+1024))
-							v286 := *(*int32)(unsafe.Add(p1, v268+1088))
-							v287 := *(*int32)(unsafe.Add(p1, v268+1152))
-							v288 := *(*int32)(unsafe.Add(p1, v268+1216))
-							v289 := *(*int32)(unsafe.Add(p1, v268+1280))
-							v290 := *(*int32)(unsafe.Add(p1, v268+1344))
-							v291 := *(*int32)(unsafe.Add(p1, v268+1408))
-							v292 := *(*int32)(unsafe.Add(p1, v268+1472))
-							v293 := *(*int32)(unsafe.Add(p1, v268+1536))
-							v294 := *(*int32)(unsafe.Add(p1, v268+1600))
-							v295 := *(*int32)(unsafe.Add(p1, v268+1664))
-							v296 := *(*int32)(unsafe.Add(p1, v268+1728))
-							v297 := *(*int32)(unsafe.Add(p1, v268+1792))
-							v298 := *(*int32)(unsafe.Add(p1, v268+1856))
-							v299 := *(*int32)(unsafe.Add(p1, v268+1920))
-							v300 := *(*int32)(unsafe.Add(p1, v268+1984))
-							v301 := min(v269, v277)
-							v302 := max(v269, v277)
-							v303 := min(v270, v278)
-							v304 := max(v270, v278)
-							v305 := min(v271, v279)
-							v306 := max(v271, v279)
-							v307 := min(v272, v280)
-							v308 := max(v272, v280)
-							v309 := min(v273, v281)
-							v310 := max(v273, v281)
-							v311 := min(v274, v282)
-							v312 := max(v274, v282)
-							v313 := min(v275, v283)
-							v314 := max(v275, v283)
-							v315 := min(v276, v284)
-							v316 := max(v276, v284)
-							v317 := min(v285, v293)
-							v318 := max(v285, v293)
-							v319 := min(v286, v294)
-							v320 := max(v286, v294)
-							v321 := min(v287, v295)
-							v322 := max(v287, v295)
-							v323 := min(v288, v296)
-							v324 := max(v288, v296)
-							v325 := min(v289, v297)
-							v326 := max(v289, v297)
-							v327 := min(v290, v298)
-							v328 := max(v290, v298)
-							v329 := min(v291, v299)
-							v330 := max(v291, v299)
-							v331 := min(v292, v300)
-							v332 := max(v292, v300)
-							v333 := min(v301, v309)
-							v334 := max(v301, v309)
-							v335 := min(v303, v311)
-							v336 := max(v303, v311)
-							v337 := min(v305, v313)
-							v338 := max(v305, v313)
-							v339 := min(v307, v315)
-							v340 := max(v307, v315)
-							v341 := min(v302, v310)
-							v342 := max(v302, v310)
-							v343 := min(v304, v312)
-							v344 := max(v304, v312)
-							v345 := min(v306, v314)
-							v346 := max(v306, v314)
-							v347 := min(v308, v316)
-							v348 := max(v308, v316)
-							v349 := min(v317, v325)
-							v350 := max(v317, v325)
-							v351 := min(v319, v327)
-							v352 := max(v319, v327)
-							v353 := min(v321, v329)
-							v354 := max(v321, v329)
-							v355 := min(v323, v331)
-							v356 := max(v323, v331)
-							v357 := min(v318, v326)
-							v358 := max(v318, v326)
-							v359 := min(v320, v328)
-							v360 := max(v320, v328)
-							v361 := min(v322, v330)
-							v362 := max(v322, v330)
-							v363 := min(v324, v332)
-							v364 := max(v324, v332)
-							*(*int32)(unsafe.Add(p1, v268)) = min(v333, v337)
-							*(*int32)(unsafe.Add(p1, v268+64)) = min(v335, v339)
-							*(*int32)(unsafe.Add(p1, v268+128)) = max(v333, v337)
-							*(*int32)(unsafe.Add(p1, v268+192)) = max(v335, v339)
-							*(*int32)(unsafe.Add(p1, v268+256)) = min(v334, v338)
-							*(*int32)(unsafe.Add(p1, v268+320)) = min(v336, v340)
-							*(*int32)(unsafe.Add(p1, v268+384)) = max(v334, v338)
-							*(*int32)(unsafe.Add(p1, v268+448)) = max(v336, v340)
-							*(*int32)(unsafe.Add(p1, v268+512)) = min(v341, v345)
-							*(*int32)(unsafe.Add(p1, v268+576)) = min(v343, v347)
-							*(*int32)(unsafe.Add(p1, v268+640)) = max(v341, v345)
-							*(*int32)(unsafe.Add(p1, v268+704)) = max(v343, v347)
-							*(*int32)(unsafe.Add(p1, v268+768)) = min(v342, v346)
-							*(*int32)(unsafe.Add(p1, v268+832)) = min(v344, v348)
-							*(*int32)(unsafe.Add(p1, v268+896)) = max(v342, v346)
-							*(*int32)(unsafe.Add(p1, v268+960)) = max(v344, v348)
-							*(*int32)(unsafe.Add(p1, v268+1024)) = min(v349, v353)
-							*(*int32)(unsafe.Add(p1, v268+1088)) = min(v351, v355)
-							*(*int32)(unsafe.Add(p1, v268+1152)) = max(v349, v353)
-							*(*int32)(unsafe.Add(p1, v268+1216)) = max(v351, v355)
-							*(*int32)(unsafe.Add(p1, v268+1280)) = min(v350, v354)
-							*(*int32)(unsafe.Add(p1, v268+1344)) = min(v352, v356)
-							*(*int32)(unsafe.Add(p1, v268+1408)) = max(v350, v354)
-							*(*int32)(unsafe.Add(p1, v268+1472)) = max(v352, v356)
-							*(*int32)(unsafe.Add(p1, v268+1536)) = min(v357, v361)
-							*(*int32)(unsafe.Add(p1, v268+1600)) = min(v359, v363)
-							*(*int32)(unsafe.Add(p1, v268+1664)) = max(v357, v361)
-							*(*int32)(unsafe.Add(p1, v268+1728)) = max(v359, v363)
-							*(*int32)(unsafe.Add(p1, v268+1792)) = min(v358, v362)
-							*(*int32)(unsafe.Add(p1, v268+1856)) = min(v360, v364)
-							*(*int32)(unsafe.Add(p1, v268+1920)) = max(v358, v362)
-							*(*int32)(unsafe.Add(p1, v268+1984)) = max(v360, v364)
+						for v268 := int64(0); v268 < 128; v268++ {
+							v269 := ((v268 & 15) + ((v268 >> 4) * 512)) * 4
+							v270 := *(*int32)(unsafe.Add(p1, v269))
+							v271 := *(*int32)(unsafe.Add(p1, v269+64))
+							v272 := *(*int32)(unsafe.Add(p1, v269+128))
+							v273 := *(*int32)(unsafe.Add(p1, v269+192))
+							v274 := *(*int32)(unsafe.Add(p1, v269+256))
+							v275 := *(*int32)(unsafe.Add(p1, v269+320))
+							v276 := *(*int32)(unsafe.Add(p1, v269+384))
+							v277 := *(*int32)(unsafe.Add(p1, v269+448))
+							v278 := *(*int32)(unsafe.Add(p1, v269+512))
+							v279 := *(*int32)(unsafe.Add(p1, v269+576))
+							v280 := *(*int32)(unsafe.Add(p1, v269+640))
+							v281 := *(*int32)(unsafe.Add(p1, v269+704))
+							v282 := *(*int32)(unsafe.Add(p1, v269+768))
+							v283 := *(*int32)(unsafe.Add(p1, v269+832))
+							v284 := *(*int32)(unsafe.Add(p1, v269+896))
+							v285 := *(*int32)(unsafe.Add(p1, v269+960))
+							v286 := *(*int32)(unsafe.Add(p1, v269+1024))
+							v287 := *(*int32)(unsafe.Add(p1, v269+1088))
+							v288 := *(*int32)(unsafe.Add(p1, v269+1152))
+							v289 := *(*int32)(unsafe.Add(p1, v269+1216))
+							v290 := *(*int32)(unsafe.Add(p1, v269+1280))
+							v291 := *(*int32)(unsafe.Add(p1, v269+1344))
+							v292 := *(*int32)(unsafe.Add(p1, v269+1408))
+							v293 := *(*int32)(unsafe.Add(p1, v269+1472))
+							v294 := *(*int32)(unsafe.Add(p1, v269+1536))
+							v295 := *(*int32)(unsafe.Add(p1, v269+1600))
+							v296 := *(*int32)(unsafe.Add(p1, v269+1664))
+							v297 := *(*int32)(unsafe.Add(p1, v269+1728))
+							v298 := *(*int32)(unsafe.Add(p1, v269+1792))
+							v299 := *(*int32)(unsafe.Add(p1, v269+1856))
+							v300 := *(*int32)(unsafe.Add(p1, v269+1920))
+							v301 := *(*int32)(unsafe.Add(p1, v269+1984))
+							v302 := min(v270, v274)
+							v303 := max(v270, v274)
+							v304 := min(v271, v275)
+							v305 := max(v271, v275)
+							v306 := min(v272, v276)
+							v307 := max(v272, v276)
+							v308 := min(v273, v277)
+							v309 := max(v273, v277)
+							v310 := min(v278, v282)
+							v311 := max(v278, v282)
+							v312 := min(v279, v283)
+							v313 := max(v279, v283)
+							v314 := min(v280, v284)
+							v315 := max(v280, v284)
+							v316 := min(v281, v285)
+							v317 := max(v281, v285)
+							v318 := min(v286, v290)
+							v319 := max(v286, v290)
+							v320 := min(v287, v291)
+							v321 := max(v287, v291)
+							v322 := min(v288, v292)
+							v323 := max(v288, v292)
+							v324 := min(v289, v293)
+							v325 := max(v289, v293)
+							v326 := min(v294, v298)
+							v327 := max(v294, v298)
+							v328 := min(v295, v299)
+							v329 := max(v295, v299)
+							v330 := min(v296, v300)
+							v331 := max(v296, v300)
+							v332 := min(v297, v301)
+							v333 := max(v297, v301)
+							*(*int32)(unsafe.Add(p1, v269)) = min(v302, v306)
+							*(*int32)(unsafe.Add(p1, v269+64)) = min(v304, v308)
+							*(*int32)(unsafe.Add(p1, v269+128)) = max(v302, v306)
+							*(*int32)(unsafe.Add(p1, v269+192)) = max(v304, v308)
+							*(*int32)(unsafe.Add(p1, v269+256)) = min(v303, v307)
+							*(*int32)(unsafe.Add(p1, v269+320)) = min(v305, v309)
+							*(*int32)(unsafe.Add(p1, v269+384)) = max(v303, v307)
+							*(*int32)(unsafe.Add(p1, v269+448)) = max(v305, v309)
+							*(*int32)(unsafe.Add(p1, v269+512)) = min(v310, v314)
+							*(*int32)(unsafe.Add(p1, v269+576)) = min(v312, v316)
+							*(*int32)(unsafe.Add(p1, v269+640)) = max(v310, v314)
+							*(*int32)(unsafe.Add(p1, v269+704)) = max(v312, v316)
+							*(*int32)(unsafe.Add(p1, v269+768)) = min(v311, v315)
+							*(*int32)(unsafe.Add(p1, v269+832)) = min(v313, v317)
+							*(*int32)(unsafe.Add(p1, v269+896)) = max(v311, v315)
+							*(*int32)(unsafe.Add(p1, v269+960)) = max(v313, v317)
+							*(*int32)(unsafe.Add(p1, v269+1024)) = min(v318, v322)
+							*(*int32)(unsafe.Add(p1, v269+1088)) = min(v320, v324)
+							*(*int32)(unsafe.Add(p1, v269+1152)) = max(v318, v322)
+							*(*int32)(unsafe.Add(p1, v269+1216)) = max(v320, v324)
+							*(*int32)(unsafe.Add(p1, v269+1280)) = min(v319, v323)
+							*(*int32)(unsafe.Add(p1, v269+1344)) = min(v321, v325)
+							*(*int32)(unsafe.Add(p1, v269+1408)) = max(v319, v323)
+							*(*int32)(unsafe.Add(p1, v269+1472)) = max(v321, v325)
+							*(*int32)(unsafe.Add(p1, v269+1536)) = min(v326, v330)
+							*(*int32)(unsafe.Add(p1, v269+1600)) = min(v328, v332)
+							*(*int32)(unsafe.Add(p1, v269+1664)) = max(v326, v330)
+							*(*int32)(unsafe.Add(p1, v269+1728)) = max(v328, v332)
+							*(*int32)(unsafe.Add(p1, v269+1792)) = min(v327, v331)
+							*(*int32)(unsafe.Add(p1, v269+1856)) = min(v329, v333)
+							*(*int32)(unsafe.Add(p1, v269+1920)) = max(v327, v331)
+							*(*int32)(unsafe.Add(p1, v269+1984)) = max(v329, v333)
 						}
 					} else {
-						for v365 := int64(0); v365 < 256; v365++ {
-							v366 := (v365 & 15) + ((v365 >> 4) * 512)
-							v367 := v366 >> 8
-							v368 := uint32(v3 + 8)
-							v369 := (v7 + (v367 << (v368 & 63))) ^ (v8 & (((v367 * 256) >> 12) * -1))
-							v370 := (v366 & 255) + v369
-							v371 := uint64(v370) < uint64(arg1)
-							var v372 int32
+						for v334 := int64(0); v334 < 128; v334++ {
+							v335 := (v334 & 15) + ((v334 >> 4) * 512)
+							v336 := v335 >> 7
+							v337 := uint32(v3 + 7)
+							v338 := int64(1) << (v337 & 63)
+							v339 := (v9 + (v336 << (v337 & 63))) ^ (v8 & (((v336 * 128) >> 11) * -1))
+							v340 := (v335 & 127) + v339
+							v341 := v340 < arg1
+							var v342 int32
 							{
-								if v371 {
-									v373 := *(*int32)(unsafe.Add(p0, v370*4))
-									v372 = v373
+								if v341 {
+									v343 := *(*int32)(unsafe.Add(p0, v340*4))
+									v342 = v343
 								} else {
-									v372 = int32(2147483647)
+									v342 = int32(2147483647)
 								}
 							}
-							v374 := uint64(v370+16) < uint64(arg1)
-							var v375 int32
+							v344 := (v340 + 16) < arg1
+							var v345 int32
 							{
-								if v374 {
-									v376 := *(*int32)(unsafe.Add(p0, (v370*4)+64))
-									v375 = v376
+								if v344 {
+									v346 := *(*int32)(unsafe.Add(p0, (v340*4)+64))
+									v345 = v346
 								} else {
-									v375 = int32(2147483647)
+									v345 = int32(2147483647)
 								}
 							}
-							v377 := uint64(v370+32) < uint64(arg1)
-							var v378 int32
+							v347 := (v340 + 32) < arg1
+							var v348 int32
 							{
-								if v377 {
-									v379 := *(*int32)(unsafe.Add(p0, (v370*4)+128))
-									v378 = v379
+								if v347 {
+									v349 := *(*int32)(unsafe.Add(p0, (v340*4)+128))
+									v348 = v349
 								} else {
-									v378 = int32(2147483647)
+									v348 = int32(2147483647)
 								}
 							}
-							v380 := uint64(v370+48) < uint64(arg1)
-							var v381 int32
+							v350 := (v340 + 48) < arg1
+							var v351 int32
 							{
-								if v380 {
-									v382 := *(*int32)(unsafe.Add(p0, (v370*4)+192))
-									v381 = v382
+								if v350 {
+									v352 := *(*int32)(unsafe.Add(p0, (v340*4)+192))
+									v351 = v352
 								} else {
-									v381 = int32(2147483647)
+									v351 = int32(2147483647)
 								}
 							}
-							v383 := uint64(v370+64) < uint64(arg1)
-							var v384 int32
+							v353 := (v340 + 64) < arg1
+							var v354 int32
 							{
-								if v383 {
-									v385 := *(*int32)(unsafe.Add(p0, (v370*4)+256))
-									v384 = v385
+								if v353 {
+									v355 := *(*int32)(unsafe.Add(p0, (v340*4)+256))
+									v354 = v355
 								} else {
-									v384 = int32(2147483647)
+									v354 = int32(2147483647)
 								}
 							}
-							v386 := uint64(v370+80) < uint64(arg1)
-							var v387 int32
+							v356 := (v340 + 80) < arg1
+							var v357 int32
 							{
-								if v386 {
-									v388 := *(*int32)(unsafe.Add(p0, (v370*4)+320))
-									v387 = v388
+								if v356 {
+									v358 := *(*int32)(unsafe.Add(p0, (v340*4)+320))
+									v357 = v358
 								} else {
-									v387 = int32(2147483647)
+									v357 = int32(2147483647)
 								}
 							}
-							v389 := uint64(v370+96) < uint64(arg1)
-							var v390 int32
+							v359 := (v340 + 96) < arg1
+							var v360 int32
 							{
-								if v389 {
-									v391 := *(*int32)(unsafe.Add(p0, (v370*4)+384))
-									v390 = v391
+								if v359 {
+									v361 := *(*int32)(unsafe.Add(p0, (v340*4)+384))
+									v360 = v361
 								} else {
-									v390 = int32(2147483647)
+									v360 = int32(2147483647)
 								}
 							}
-							v392 := uint64(v370+112) < uint64(arg1)
-							var v393 int32
+							v362 := (v340 + 112) < arg1
+							var v363 int32
 							{
-								if v392 {
-									v394 := *(*int32)(unsafe.Add(p0, (v370*4)+448))
-									v393 = v394
+								if v362 {
+									v364 := *(*int32)(unsafe.Add(p0, (v340*4)+448))
+									v363 = v364
 								} else {
-									v393 = int32(2147483647)
+									v363 = int32(2147483647)
 								}
 							}
-							v395 := uint64(v370+128) < uint64(arg1)
-							var v396 int32
+							v365 := v338 + v340
+							v366 := v365 < arg1
+							var v367 int32
 							{
-								if v395 {
-									v397 := *(*int32)(unsafe.Add(p0, (v370*4)+512))
-									v396 = v397
+								if v366 {
+									v368 := *(*int32)(unsafe.Add(p0, v365*4))
+									v367 = v368
 								} else {
-									v396 = int32(2147483647)
+									v367 = int32(2147483647)
 								}
 							}
-							v398 := uint64(v370+144) < uint64(arg1)
-							var v399 int32
+							v369 := (v365 + 16) < arg1
+							var v370 int32
 							{
-								if v398 {
-									v400 := *(*int32)(unsafe.Add(p0, (v370*4)+576))
-									v399 = v400
+								if v369 {
+									v371 := *(*int32)(unsafe.Add(p0, (v365*4)+64))
+									v370 = v371
 								} else {
-									v399 = int32(2147483647)
+									v370 = int32(2147483647)
 								}
 							}
-							v401 := uint64(v370+160) < uint64(arg1)
-							var v402 int32
+							v372 := (v365 + 32) < arg1
+							var v373 int32
 							{
-								if v401 {
-									v403 := *(*int32)(unsafe.Add(p0, (v370*4)+640))
-									v402 = v403
+								if v372 {
+									v374 := *(*int32)(unsafe.Add(p0, (v365*4)+128))
+									v373 = v374
 								} else {
-									v402 = int32(2147483647)
+									v373 = int32(2147483647)
 								}
 							}
-							v404 := uint64(v370+176) < uint64(arg1)
-							var v405 int32
+							v375 := (v365 + 48) < arg1
+							var v376 int32
 							{
-								if v404 {
-									v406 := *(*int32)(unsafe.Add(p0, (v370*4)+704))
-									v405 = v406
+								if v375 {
+									v377 := *(*int32)(unsafe.Add(p0, (v365*4)+192))
+									v376 = v377
 								} else {
-									v405 = int32(2147483647)
+									v376 = int32(2147483647)
 								}
 							}
-							v407 := uint64(v370+192) < uint64(arg1)
-							var v408 int32
+							v378 := (v365 + 64) < arg1
+							var v379 int32
 							{
-								if v407 {
-									v409 := *(*int32)(unsafe.Add(p0, (v370*4)+768))
-									v408 = v409
+								if v378 {
+									v380 := *(*int32)(unsafe.Add(p0, (v365*4)+256))
+									v379 = v380
 								} else {
-									v408 = int32(2147483647)
+									v379 = int32(2147483647)
 								}
 							}
-							v410 := uint64(v370+208) < uint64(arg1)
-							var v411 int32
+							v381 := (v365 + 80) < arg1
+							var v382 int32
 							{
-								if v410 {
-									v412 := *(*int32)(unsafe.Add(p0, (v370*4)+832))
-									v411 = v412
+								if v381 {
+									v383 := *(*int32)(unsafe.Add(p0, (v365*4)+320))
+									v382 = v383
 								} else {
-									v411 = int32(2147483647)
+									v382 = int32(2147483647)
 								}
 							}
-							v413 := uint64(v370+224) < uint64(arg1)
-							var v414 int32
+							v384 := (v365 + 96) < arg1
+							var v385 int32
 							{
-								if v413 {
-									v415 := *(*int32)(unsafe.Add(p0, (v370*4)+896))
-									v414 = v415
+								if v384 {
+									v386 := *(*int32)(unsafe.Add(p0, (v365*4)+384))
+									v385 = v386
 								} else {
-									v414 = int32(2147483647)
+									v385 = int32(2147483647)
 								}
 							}
-							v416 := uint64(v370+240) < uint64(arg1)
+							v387 := (v365 + 112) < arg1
+							var v388 int32
+							{
+								if v387 {
+									v389 := *(*int32)(unsafe.Add(p0, (v365*4)+448))
+									v388 = v389
+								} else {
+									v388 = int32(2147483647)
+								}
+							}
+							v390 := ((int64(1) << (uint32(v3+8) & 63)) - v338) + v365
+							v391 := v390 < arg1
+							var v392 int32
+							{
+								if v391 {
+									v393 := *(*int32)(unsafe.Add(p0, v390*4))
+									v392 = v393
+								} else {
+									v392 = int32(2147483647)
+								}
+							}
+							v394 := (v390 + 16) < arg1
+							var v395 int32
+							{
+								if v394 {
+									v396 := *(*int32)(unsafe.Add(p0, (v390*4)+64))
+									v395 = v396
+								} else {
+									v395 = int32(2147483647)
+								}
+							}
+							v397 := (v390 + 32) < arg1
+							var v398 int32
+							{
+								if v397 {
+									v399 := *(*int32)(unsafe.Add(p0, (v390*4)+128))
+									v398 = v399
+								} else {
+									v398 = int32(2147483647)
+								}
+							}
+							v400 := (v390 + 48) < arg1
+							var v401 int32
+							{
+								if v400 {
+									v402 := *(*int32)(unsafe.Add(p0, (v390*4)+192))
+									v401 = v402
+								} else {
+									v401 = int32(2147483647)
+								}
+							}
+							v403 := (v390 + 64) < arg1
+							var v404 int32
+							{
+								if v403 {
+									v405 := *(*int32)(unsafe.Add(p0, (v390*4)+256))
+									v404 = v405
+								} else {
+									v404 = int32(2147483647)
+								}
+							}
+							v406 := (v390 + 80) < arg1
+							var v407 int32
+							{
+								if v406 {
+									v408 := *(*int32)(unsafe.Add(p0, (v390*4)+320))
+									v407 = v408
+								} else {
+									v407 = int32(2147483647)
+								}
+							}
+							v409 := (v390 + 96) < arg1
+							var v410 int32
+							{
+								if v409 {
+									v411 := *(*int32)(unsafe.Add(p0, (v390*4)+384))
+									v410 = v411
+								} else {
+									v410 = int32(2147483647)
+								}
+							}
+							v412 := (v390 + 112) < arg1
+							var v413 int32
+							{
+								if v412 {
+									v414 := *(*int32)(unsafe.Add(p0, (v390*4)+448))
+									v413 = v414
+								} else {
+									v413 = int32(2147483647)
+								}
+							}
+							v415 := v338 + v390
+							v416 := v415 < arg1
 							var v417 int32
 							{
 								if v416 {
-									v418 := *(*int32)(unsafe.Add(p0, (v370*4)+960))
+									v418 := *(*int32)(unsafe.Add(p0, v415*4))
 									v417 = v418
 								} else {
 									v417 = int32(2147483647)
 								}
 							}
-							v419 := (int64(1) << (v368 & 63)) + v370
-							v420 := uint64(v419) < uint64(arg1)
-							var v421 int32
+							v419 := (v415 + 16) < arg1
+							var v420 int32
 							{
-								if v420 {
-									v422 := *(*int32)(unsafe.Add(p0, v419*4))
-									v421 = v422
+								if v419 {
+									v421 := *(*int32)(unsafe.Add(p0, (v415*4)+64))
+									v420 = v421
 								} else {
-									v421 = int32(2147483647)
+									v420 = int32(2147483647)
 								}
 							}
-							v423 := uint64(v419+16) < uint64(arg1)
-							var v424 int32
+							v422 := (v415 + 32) < arg1
+							var v423 int32
 							{
-								if v423 {
-									v425 := *(*int32)(unsafe.Add(p0, (v419*4)+64))
-									v424 = v425
+								if v422 {
+									v424 := *(*int32)(unsafe.Add(p0, (v415*4)+128))
+									v423 = v424
 								} else {
-									v424 = int32(2147483647)
+									v423 = int32(2147483647)
 								}
 							}
-							v426 := uint64(v419+32) < uint64(arg1)
-							var v427 int32
+							v425 := (v415 + 48) < arg1
+							var v426 int32
 							{
-								if v426 {
-									v428 := *(*int32)(unsafe.Add(p0, (v419*4)+128))
-									v427 = v428
+								if v425 {
+									v427 := *(*int32)(unsafe.Add(p0, (v415*4)+192))
+									v426 = v427
 								} else {
-									v427 = int32(2147483647)
+									v426 = int32(2147483647)
 								}
 							}
-							v429 := uint64(v419+48) < uint64(arg1)
-							var v430 int32
+							v428 := (v415 + 64) < arg1
+							var v429 int32
 							{
-								if v429 {
-									v431 := *(*int32)(unsafe.Add(p0, (v419*4)+192))
-									v430 = v431
+								if v428 {
+									v430 := *(*int32)(unsafe.Add(p0, (v415*4)+256))
+									v429 = v430
 								} else {
-									v430 = int32(2147483647)
+									v429 = int32(2147483647)
 								}
 							}
-							v432 := uint64(v419+64) < uint64(arg1)
-							var v433 int32
+							v431 := (v415 + 80) < arg1
+							var v432 int32
 							{
-								if v432 {
-									v434 := *(*int32)(unsafe.Add(p0, (v419*4)+256))
-									v433 = v434
+								if v431 {
+									v433 := *(*int32)(unsafe.Add(p0, (v415*4)+320))
+									v432 = v433
 								} else {
-									v433 = int32(2147483647)
+									v432 = int32(2147483647)
 								}
 							}
-							v435 := uint64(v419+80) < uint64(arg1)
-							var v436 int32
+							v434 := (v415 + 96) < arg1
+							var v435 int32
 							{
-								if v435 {
-									v437 := *(*int32)(unsafe.Add(p0, (v419*4)+320))
-									v436 = v437
+								if v434 {
+									v436 := *(*int32)(unsafe.Add(p0, (v415*4)+384))
+									v435 = v436
 								} else {
-									v436 = int32(2147483647)
+									v435 = int32(2147483647)
 								}
 							}
-							v438 := uint64(v419+96) < uint64(arg1)
-							var v439 int32
+							v437 := (v415 + 112) < arg1
+							var v438 int32
 							{
-								if v438 {
-									v440 := *(*int32)(unsafe.Add(p0, (v419*4)+384))
-									v439 = v440
+								if v437 {
+									v439 := *(*int32)(unsafe.Add(p0, (v415*4)+448))
+									v438 = v439
 								} else {
-									v439 = int32(2147483647)
+									v438 = int32(2147483647)
 								}
 							}
-							v441 := uint64(v419+112) < uint64(arg1)
-							var v442 int32
-							{
-								if v441 {
-									v443 := *(*int32)(unsafe.Add(p0, (v419*4)+448))
-									v442 = v443
-								} else {
-									v442 = int32(2147483647)
-								}
-							}
-							v444 := uint64(v419+128) < uint64(arg1)
-							var v445 int32
-							{
-								if v444 {
-									v446 := *(*int32)(unsafe.Add(p0, (v419*4)+512))
-									v445 = v446
-								} else {
-									v445 = int32(2147483647)
-								}
-							}
-							v447 := uint64(v419+144) < uint64(arg1)
-							var v448 int32
-							{
-								if v447 {
-									v449 := *(*int32)(unsafe.Add(p0, (v419*4)+576))
-									v448 = v449
-								} else {
-									v448 = int32(2147483647)
-								}
-							}
-							v450 := uint64(v419+160) < uint64(arg1)
-							var v451 int32
-							{
-								if v450 {
-									v452 := *(*int32)(unsafe.Add(p0, (v419*4)+640))
-									v451 = v452
-								} else {
-									v451 = int32(2147483647)
-								}
-							}
-							v453 := uint64(v419+176) < uint64(arg1)
-							var v454 int32
-							{
-								if v453 {
-									v455 := *(*int32)(unsafe.Add(p0, (v419*4)+704))
-									v454 = v455
-								} else {
-									v454 = int32(2147483647)
-								}
-							}
-							v456 := uint64(v419+192) < uint64(arg1)
-							var v457 int32
-							{
-								if v456 {
-									v458 := *(*int32)(unsafe.Add(p0, (v419*4)+768))
-									v457 = v458
-								} else {
-									v457 = int32(2147483647)
-								}
-							}
-							v459 := uint64(v419+208) < uint64(arg1)
-							var v460 int32
-							{
-								if v459 {
-									v461 := *(*int32)(unsafe.Add(p0, (v419*4)+832))
-									v460 = v461
-								} else {
-									v460 = int32(2147483647)
-								}
-							}
-							v462 := uint64(v419+224) < uint64(arg1)
-							var v463 int32
-							{
-								if v462 {
-									v464 := *(*int32)(unsafe.Add(p0, (v419*4)+896))
-									v463 = v464
-								} else {
-									v463 = int32(2147483647)
-								}
-							}
-							v465 := uint64(v419+240) < uint64(arg1)
-							var v466 int32
-							{
-								if v465 {
-									v467 := *(*int32)(unsafe.Add(p0, (v419*4)+960))
-									v466 = v467
-								} else {
-									v466 = int32(2147483647)
-								}
-							}
-							v468 := min(v372, v396)
-							v469 := max(v372, v396)
-							v470 := min(v375, v399)
-							v471 := max(v375, v399)
-							v472 := min(v378, v402)
-							v473 := max(v378, v402)
-							v474 := min(v381, v405)
-							v475 := max(v381, v405)
-							v476 := min(v384, v408)
-							v477 := max(v384, v408)
-							v478 := min(v387, v411)
-							v479 := max(v387, v411)
-							v480 := min(v390, v414)
-							v481 := max(v390, v414)
-							v482 := min(v393, v417)
-							v483 := max(v393, v417)
-							v484 := min(v421, v445)
-							v485 := max(v421, v445)
-							v486 := min(v424, v448)
-							v487 := max(v424, v448)
-							v488 := min(v427, v451)
-							v489 := max(v427, v451)
-							v490 := min(v430, v454)
-							v491 := max(v430, v454)
-							v492 := min(v433, v457)
-							v493 := max(v433, v457)
-							v494 := min(v436, v460)
-							v495 := max(v436, v460)
-							v496 := min(v439, v463)
-							v497 := max(v439, v463)
-							v498 := min(v442, v466)
-							v499 := max(v442, v466)
-							v500 := min(v468, v476)
-							v501 := max(v468, v476)
-							v502 := min(v470, v478)
-							v503 := max(v470, v478)
-							v504 := min(v472, v480)
-							v505 := max(v472, v480)
-							v506 := min(v474, v482)
-							v507 := max(v474, v482)
-							v508 := min(v469, v477)
-							v509 := max(v469, v477)
-							v510 := min(v471, v479)
-							v511 := max(v471, v479)
-							v512 := min(v473, v481)
-							v513 := max(v473, v481)
-							v514 := min(v475, v483)
-							v515 := max(v475, v483)
-							v516 := min(v484, v492)
-							v517 := max(v484, v492)
-							v518 := min(v486, v494)
-							v519 := max(v486, v494)
-							v520 := min(v488, v496)
-							v521 := max(v488, v496)
-							v522 := min(v490, v498)
-							v523 := max(v490, v498)
-							v524 := min(v485, v493)
-							v525 := max(v485, v493)
-							v526 := min(v487, v495)
-							v527 := max(v487, v495)
-							v528 := min(v489, v497)
-							v529 := max(v489, v497)
-							v530 := min(v491, v499)
-							v531 := max(v491, v499)
-							v532 := v366 * 4
-							*(*int32)(unsafe.Add(p1, v532)) = min(v500, v504)
-							*(*int32)(unsafe.Add(p1, v532+64)) = min(v502, v506)
-							*(*int32)(unsafe.Add(p1, v532+128)) = max(v500, v504)
-							*(*int32)(unsafe.Add(p1, v532+192)) = max(v502, v506)
-							*(*int32)(unsafe.Add(p1, v532+256)) = min(v501, v505)
-							*(*int32)(unsafe.Add(p1, v532+320)) = min(v503, v507)
-							*(*int32)(unsafe.Add(p1, v532+384)) = max(v501, v505)
-							*(*int32)(unsafe.Add(p1, v532+448)) = max(v503, v507)
-							*(*int32)(unsafe.Add(p1, v532+512)) = min(v508, v512)
-							*(*int32)(unsafe.Add(p1, v532+576)) = min(v510, v514)
-							*(*int32)(unsafe.Add(p1, v532+640)) = max(v508, v512)
-							*(*int32)(unsafe.Add(p1, v532+704)) = max(v510, v514)
-							*(*int32)(unsafe.Add(p1, v532+768)) = min(v509, v513)
-							*(*int32)(unsafe.Add(p1, v532+832)) = min(v511, v515)
-							*(*int32)(unsafe.Add(p1, v532+896)) = max(v509, v513)
-							*(*int32)(unsafe.Add(p1, v532+960)) = max(v511, v515)
-							*(*int32)(unsafe.Add(p1, v532+1024)) = min(v516, v520)
-							*(*int32)(unsafe.Add(p1, v532+1088)) = min(v518, v522)
-							*(*int32)(unsafe.Add(p1, v532+1152)) = max(v516, v520)
-							*(*int32)(unsafe.Add(p1, v532+1216)) = max(v518, v522)
-							*(*int32)(unsafe.Add(p1, v532+1280)) = min(v517, v521)
-							*(*int32)(unsafe.Add(p1, v532+1344)) = min(v519, v523)
-							*(*int32)(unsafe.Add(p1, v532+1408)) = max(v517, v521)
-							*(*int32)(unsafe.Add(p1, v532+1472)) = max(v519, v523)
-							*(*int32)(unsafe.Add(p1, v532+1536)) = min(v524, v528)
-							*(*int32)(unsafe.Add(p1, v532+1600)) = min(v526, v530)
-							*(*int32)(unsafe.Add(p1, v532+1664)) = max(v524, v528)
-							*(*int32)(unsafe.Add(p1, v532+1728)) = max(v526, v530)
-							*(*int32)(unsafe.Add(p1, v532+1792)) = min(v525, v529)
-							*(*int32)(unsafe.Add(p1, v532+1856)) = min(v527, v531)
-							*(*int32)(unsafe.Add(p1, v532+1920)) = max(v525, v529)
-							*(*int32)(unsafe.Add(p1, v532+1984)) = max(v527, v531)
+							v440 := min(v342, v354)
+							v441 := max(v342, v354)
+							v442 := min(v345, v357)
+							v443 := max(v345, v357)
+							v444 := min(v348, v360)
+							v445 := max(v348, v360)
+							v446 := min(v351, v363)
+							v447 := max(v351, v363)
+							v448 := min(v367, v379)
+							v449 := max(v367, v379)
+							v450 := min(v370, v382)
+							v451 := max(v370, v382)
+							v452 := min(v373, v385)
+							v453 := max(v373, v385)
+							v454 := min(v376, v388)
+							v455 := max(v376, v388)
+							v456 := min(v392, v404)
+							v457 := max(v392, v404)
+							v458 := min(v395, v407)
+							v459 := max(v395, v407)
+							v460 := min(v398, v410)
+							v461 := max(v398, v410)
+							v462 := min(v401, v413)
+							v463 := max(v401, v413)
+							v464 := min(v417, v429)
+							v465 := max(v417, v429)
+							v466 := min(v420, v432)
+							v467 := max(v420, v432)
+							v468 := min(v423, v435)
+							v469 := max(v423, v435)
+							v470 := min(v426, v438)
+							v471 := max(v426, v438)
+							v472 := v335 * 4
+							*(*int32)(unsafe.Add(p1, v472)) = min(v440, v444)
+							*(*int32)(unsafe.Add(p1, v472+64)) = min(v442, v446)
+							*(*int32)(unsafe.Add(p1, v472+128)) = max(v440, v444)
+							*(*int32)(unsafe.Add(p1, v472+192)) = max(v442, v446)
+							*(*int32)(unsafe.Add(p1, v472+256)) = min(v441, v445)
+							*(*int32)(unsafe.Add(p1, v472+320)) = min(v443, v447)
+							*(*int32)(unsafe.Add(p1, v472+384)) = max(v441, v445)
+							*(*int32)(unsafe.Add(p1, v472+448)) = max(v443, v447)
+							*(*int32)(unsafe.Add(p1, v472+512)) = min(v448, v452)
+							*(*int32)(unsafe.Add(p1, v472+576)) = min(v450, v454)
+							*(*int32)(unsafe.Add(p1, v472+640)) = max(v448, v452)
+							*(*int32)(unsafe.Add(p1, v472+704)) = max(v450, v454)
+							*(*int32)(unsafe.Add(p1, v472+768)) = min(v449, v453)
+							*(*int32)(unsafe.Add(p1, v472+832)) = min(v451, v455)
+							*(*int32)(unsafe.Add(p1, v472+896)) = max(v449, v453)
+							*(*int32)(unsafe.Add(p1, v472+960)) = max(v451, v455)
+							*(*int32)(unsafe.Add(p1, v472+1024)) = min(v456, v460)
+							*(*int32)(unsafe.Add(p1, v472+1088)) = min(v458, v462)
+							*(*int32)(unsafe.Add(p1, v472+1152)) = max(v456, v460)
+							*(*int32)(unsafe.Add(p1, v472+1216)) = max(v458, v462)
+							*(*int32)(unsafe.Add(p1, v472+1280)) = min(v457, v461)
+							*(*int32)(unsafe.Add(p1, v472+1344)) = min(v459, v463)
+							*(*int32)(unsafe.Add(p1, v472+1408)) = max(v457, v461)
+							*(*int32)(unsafe.Add(p1, v472+1472)) = max(v459, v463)
+							*(*int32)(unsafe.Add(p1, v472+1536)) = min(v464, v468)
+							*(*int32)(unsafe.Add(p1, v472+1600)) = min(v466, v470)
+							*(*int32)(unsafe.Add(p1, v472+1664)) = max(v464, v468)
+							*(*int32)(unsafe.Add(p1, v472+1728)) = max(v466, v470)
+							*(*int32)(unsafe.Add(p1, v472+1792)) = min(v465, v469)
+							*(*int32)(unsafe.Add(p1, v472+1856)) = min(v467, v471)
+							*(*int32)(unsafe.Add(p1, v472+1920)) = max(v465, v469)
+							*(*int32)(unsafe.Add(p1, v472+1984)) = max(v467, v471)
 						}
 					}
 				}
-				for v533 := int64(0); v533 < 256; v533++ {
-					v534 := v533 * 128
-					v535 := *(*int32)(unsafe.Add(p1, v534))
-					v536 := *(*int32)(unsafe.Add(p1, v534+4))
-					v537 := *(*int32)(unsafe.Add(p1, v534+8))
-					v538 := *(*int32)(unsafe.Add(p1, v534+12))
-					v539 := *(*int32)(unsafe.Add(p1, v534+16))
-					v540 := *(*int32)(unsafe.Add(p1, v534+20))
-					v541 := *(*int32)(unsafe.Add(p1, v534+24))
-					v542 := *(*int32)(unsafe.Add(p1, v534+28))
-					v543 := *(*int32)(unsafe.Add(p1, v534+32))
-					v544 := *(*int32)(unsafe.Add(p1, v534+36))
-					v545 := *(*int32)(unsafe.Add(p1, v534+40))
-					v546 := *(*int32)(unsafe.Add(p1, v534+44))
-					v547 := *(*int32)(unsafe.Add(p1, v534+48))
-					v548 := *(*int32)(unsafe.Add(p1, v534+52))
-					v549 := *(*int32)(unsafe.Add(p1, v534+56))
-					v550 := *(*int32)(unsafe.Add(p1, v534+60))
-					v551 := *(*int32)(unsafe.Add(p1, v534+64))
-					v552 := *(*int32)(unsafe.Add(p1, v534+68))
-					v553 := *(*int32)(unsafe.Add(p1, v534+72))
-					v554 := *(*int32)(unsafe.Add(p1, v534+76))
-					v555 := *(*int32)(unsafe.Add(p1, v534+80))
-					v556 := *(*int32)(unsafe.Add(p1, v534+84))
-					v557 := *(*int32)(unsafe.Add(p1, v534+88))
-					v558 := *(*int32)(unsafe.Add(p1, v534+92))
-					v559 := *(*int32)(unsafe.Add(p1, v534+96))
-					v560 := *(*int32)(unsafe.Add(p1, v534+100))
-					v561 := *(*int32)(unsafe.Add(p1, v534+104))
-					v562 := *(*int32)(unsafe.Add(p1, v534+108))
-					v563 := *(*int32)(unsafe.Add(p1, v534+112))
-					v564 := *(*int32)(unsafe.Add(p1, v534+116))
-					v565 := *(*int32)(unsafe.Add(p1, v534+120))
-					v566 := *(*int32)(unsafe.Add(p1, v534+124))
-					v567 := min(v535, v551)
-					v568 := max(v535, v551)
-					v569 := min(v536, v552)
-					v570 := max(v536, v552)
-					v571 := min(v537, v553)
-					v572 := max(v537, v553)
-					v573 := min(v538, v554)
-					v574 := max(v538, v554)
-					v575 := min(v539, v555)
-					v576 := max(v539, v555)
-					v577 := min(v540, v556)
-					v578 := max(v540, v556)
-					v579 := min(v541, v557)
-					v580 := max(v541, v557)
-					v581 := min(v542, v558)
-					v582 := max(v542, v558)
-					v583 := min(v543, v559)
-					v584 := max(v543, v559)
-					v585 := min(v544, v560)
-					v586 := max(v544, v560)
-					v587 := min(v545, v561)
-					v588 := max(v545, v561)
-					v589 := min(v546, v562)
-					v590 := max(v546, v562)
-					v591 := min(v547, v563)
-					v592 := max(v547, v563)
-					v593 := min(v548, v564)
-					v594 := max(v548, v564)
-					v595 := min(v549, v565)
-					v596 := max(v549, v565)
-					v597 := min(v550, v566)
-					v598 := max(v550, v566)
-					v599 := min(v567, v583)
-					v600 := max(v567, v583)
-					v601 := min(v569, v585)
-					v602 := max(v569, v585)
-					v603 := min(v571, v587)
-					v604 := max(v571, v587)
-					v605 := min(v573, v589)
-					v606 := max(v573, v589)
-					v607 := min(v575, v591)
-					v608 := max(v575, v591)
-					v609 := min(v577, v593)
-					v610 := max(v577, v593)
-					v611 := min(v579, v595)
-					v612 := max(v579, v595)
-					v613 := min(v581, v597)
-					v614 := max(v581, v597)
-					v615 := min(v568, v584)
-					v616 := max(v568, v584)
-					v617 := min(v570, v586)
-					v618 := max(v570, v586)
-					v619 := min(v572, v588)
-					v620 := max(v572, v588)
-					v621 := min(v574, v590)
-					v622 := max(v574, v590)
-					v623 := min(v576, v592)
-					v624 := max(v576, v592)
-					v625 := min(v578, v594)
-					v626 := max(v578, v594)
-					v627 := min(v580, v596)
-					v628 := max(v580, v596)
-					v629 := min(v582, v598)
-					v630 := max(v582, v598)
-					v631 := min(v599, v607)
-					v632 := max(v599, v607)
-					v633 := min(v601, v609)
-					v634 := max(v601, v609)
-					v635 := min(v603, v611)
-					v636 := max(v603, v611)
-					v637 := min(v605, v613)
-					v638 := max(v605, v613)
-					v639 := min(v600, v608)
-					v640 := max(v600, v608)
-					v641 := min(v602, v610)
-					v642 := max(v602, v610)
-					v643 := min(v604, v612)
-					v644 := max(v604, v612)
-					v645 := min(v606, v614)
-					v646 := max(v606, v614)
-					v647 := min(v615, v623)
-					v648 := max(v615, v623)
-					v649 := min(v617, v625)
-					v650 := max(v617, v625)
-					v651 := min(v619, v627)
-					v652 := max(v619, v627)
-					v653 := min(v621, v629)
-					v654 := max(v621, v629)
-					v655 := min(v616, v624)
-					v656 := max(v616, v624)
-					v657 := min(v618, v626)
-					v658 := max(v618, v626)
-					v659 := min(v620, v628)
-					v660 := max(v620, v628)
-					v661 := min(v622, v630)
-					v662 := max(v622, v630)
-					v663 := min(v631, v635)
-					v664 := max(v631, v635)
-					v665 := min(v633, v637)
-					v666 := max(v633, v637)
-					v667 := min(v632, v636)
-					v668 := max(v632, v636)
-					v669 := min(v634, v638)
-					v670 := max(v634, v638)
-					v671 := min(v639, v643)
-					v672 := max(v639, v643)
-					v673 := min(v641, v645)
-					v674 := max(v641, v645)
-					v675 := min(v640, v644)
-					v676 := max(v640, v644)
-					v677 := min(v642, v646)
-					v678 := max(v642, v646)
-					v679 := min(v647, v651)
-					v680 := max(v647, v651)
-					v681 := min(v649, v653)
-					v682 := max(v649, v653)
-					v683 := min(v648, v652)
-					v684 := max(v648, v652)
-					v685 := min(v650, v654)
-					v686 := max(v650, v654)
-					v687 := min(v655, v659)
-					v688 := max(v655, v659)
-					v689 := min(v657, v661)
-					v690 := max(v657, v661)
-					v691 := min(v656, v660)
-					v692 := max(v656, v660)
-					v693 := min(v658, v662)
-					v694 := max(v658, v662)
-					*(*int32)(unsafe.Add(p1, v534)) = min(v663, v665)
-					*(*int32)(unsafe.Add(p1, v534+4)) = max(v663, v665)
-					*(*int32)(unsafe.Add(p1, v534+8)) = min(v664, v666)
-					*(*int32)(unsafe.Add(p1, v534+12)) = max(v664, v666)
-					*(*int32)(unsafe.Add(p1, v534+16)) = min(v667, v669)
-					*(*int32)(unsafe.Add(p1, v534+20)) = max(v667, v669)
-					*(*int32)(unsafe.Add(p1, v534+24)) = min(v668, v670)
-					*(*int32)(unsafe.Add(p1, v534+28)) = max(v668, v670)
-					*(*int32)(unsafe.Add(p1, v534+32)) = min(v671, v673)
-					*(*int32)(unsafe.Add(p1, v534+36)) = max(v671, v673)
-					*(*int32)(unsafe.Add(p1, v534+40)) = min(v672, v674)
-					*(*int32)(unsafe.Add(p1, v534+44)) = max(v672, v674)
-					*(*int32)(unsafe.Add(p1, v534+48)) = min(v675, v677)
-					*(*int32)(unsafe.Add(p1, v534+52)) = max(v675, v677)
-					*(*int32)(unsafe.Add(p1, v534+56)) = min(v676, v678)
-					*(*int32)(unsafe.Add(p1, v534+60)) = max(v676, v678)
-					*(*int32)(unsafe.Add(p1, v534+64)) = min(v679, v681)
-					*(*int32)(unsafe.Add(p1, v534+68)) = max(v679, v681)
-					*(*int32)(unsafe.Add(p1, v534+72)) = min(v680, v682)
-					*(*int32)(unsafe.Add(p1, v534+76)) = max(v680, v682)
-					*(*int32)(unsafe.Add(p1, v534+80)) = min(v683, v685)
-					*(*int32)(unsafe.Add(p1, v534+84)) = max(v683, v685)
-					*(*int32)(unsafe.Add(p1, v534+88)) = min(v684, v686)
-					*(*int32)(unsafe.Add(p1, v534+92)) = max(v684, v686)
-					*(*int32)(unsafe.Add(p1, v534+96)) = min(v687, v689)
-					*(*int32)(unsafe.Add(p1, v534+100)) = max(v687, v689)
-					*(*int32)(unsafe.Add(p1, v534+104)) = min(v688, v690)
-					*(*int32)(unsafe.Add(p1, v534+108)) = max(v688, v690)
-					*(*int32)(unsafe.Add(p1, v534+112)) = min(v691, v693)
-					*(*int32)(unsafe.Add(p1, v534+116)) = max(v691, v693)
-					*(*int32)(unsafe.Add(p1, v534+120)) = min(v692, v694)
-					*(*int32)(unsafe.Add(p1, v534+124)) = max(v692, v694)
+				for v473 := int64(0); v473 < 128; v473++ {
+					v474 := v473 * 128
+					v475 := *(*int32)(unsafe.Add(p1, v474))
+					v476 := *(*int32)(unsafe.Add(p1, v474+4))
+					v477 := *(*int32)(unsafe.Add(p1, v474+8))
+					v478 := *(*int32)(unsafe.Add(p1, v474+12))
+					v479 := *(*int32)(unsafe.Add(p1, v474+16))
+					v480 := *(*int32)(unsafe.Add(p1, v474+20))
+					v481 := *(*int32)(unsafe.Add(p1, v474+24))
+					v482 := *(*int32)(unsafe.Add(p1, v474+28))
+					v483 := *(*int32)(unsafe.Add(p1, v474+32))
+					v484 := *(*int32)(unsafe.Add(p1, v474+36))
+					v485 := *(*int32)(unsafe.Add(p1, v474+40))
+					v486 := *(*int32)(unsafe.Add(p1, v474+44))
+					v487 := *(*int32)(unsafe.Add(p1, v474+48))
+					v488 := *(*int32)(unsafe.Add(p1, v474+52))
+					v489 := *(*int32)(unsafe.Add(p1, v474+56))
+					v490 := *(*int32)(unsafe.Add(p1, v474+60))
+					v491 := *(*int32)(unsafe.Add(p1, v474+64))
+					v492 := *(*int32)(unsafe.Add(p1, v474+68))
+					v493 := *(*int32)(unsafe.Add(p1, v474+72))
+					v494 := *(*int32)(unsafe.Add(p1, v474+76))
+					v495 := *(*int32)(unsafe.Add(p1, v474+80))
+					v496 := *(*int32)(unsafe.Add(p1, v474+84))
+					v497 := *(*int32)(unsafe.Add(p1, v474+88))
+					v498 := *(*int32)(unsafe.Add(p1, v474+92))
+					v499 := *(*int32)(unsafe.Add(p1, v474+96))
+					v500 := *(*int32)(unsafe.Add(p1, v474+100))
+					v501 := *(*int32)(unsafe.Add(p1, v474+104))
+					v502 := *(*int32)(unsafe.Add(p1, v474+108))
+					v503 := *(*int32)(unsafe.Add(p1, v474+112))
+					v504 := *(*int32)(unsafe.Add(p1, v474+116))
+					v505 := *(*int32)(unsafe.Add(p1, v474+120))
+					v506 := *(*int32)(unsafe.Add(p1, v474+124))
+					v507 := min(v475, v491)
+					v508 := max(v475, v491)
+					v509 := min(v476, v492)
+					v510 := max(v476, v492)
+					v511 := min(v477, v493)
+					v512 := max(v477, v493)
+					v513 := min(v478, v494)
+					v514 := max(v478, v494)
+					v515 := min(v479, v495)
+					v516 := max(v479, v495)
+					v517 := min(v480, v496)
+					v518 := max(v480, v496)
+					v519 := min(v481, v497)
+					v520 := max(v481, v497)
+					v521 := min(v482, v498)
+					v522 := max(v482, v498)
+					v523 := min(v483, v499)
+					v524 := max(v483, v499)
+					v525 := min(v484, v500)
+					v526 := max(v484, v500)
+					v527 := min(v485, v501)
+					v528 := max(v485, v501)
+					v529 := min(v486, v502)
+					v530 := max(v486, v502)
+					v531 := min(v487, v503)
+					v532 := max(v487, v503)
+					v533 := min(v488, v504)
+					v534 := max(v488, v504)
+					v535 := min(v489, v505)
+					v536 := max(v489, v505)
+					v537 := min(v490, v506)
+					v538 := max(v490, v506)
+					v539 := min(v507, v523)
+					v540 := max(v507, v523)
+					v541 := min(v509, v525)
+					v542 := max(v509, v525)
+					v543 := min(v511, v527)
+					v544 := max(v511, v527)
+					v545 := min(v513, v529)
+					v546 := max(v513, v529)
+					v547 := min(v515, v531)
+					v548 := max(v515, v531)
+					v549 := min(v517, v533)
+					v550 := max(v517, v533)
+					v551 := min(v519, v535)
+					v552 := max(v519, v535)
+					v553 := min(v521, v537)
+					v554 := max(v521, v537)
+					v555 := min(v508, v524)
+					v556 := max(v508, v524)
+					v557 := min(v510, v526)
+					v558 := max(v510, v526)
+					v559 := min(v512, v528)
+					v560 := max(v512, v528)
+					v561 := min(v514, v530)
+					v562 := max(v514, v530)
+					v563 := min(v516, v532)
+					v564 := max(v516, v532)
+					v565 := min(v518, v534)
+					v566 := max(v518, v534)
+					v567 := min(v520, v536)
+					v568 := max(v520, v536)
+					v569 := min(v522, v538)
+					v570 := max(v522, v538)
+					v571 := min(v539, v547)
+					v572 := max(v539, v547)
+					v573 := min(v541, v549)
+					v574 := max(v541, v549)
+					v575 := min(v543, v551)
+					v576 := max(v543, v551)
+					v577 := min(v545, v553)
+					v578 := max(v545, v553)
+					v579 := min(v540, v548)
+					v580 := max(v540, v548)
+					v581 := min(v542, v550)
+					v582 := max(v542, v550)
+					v583 := min(v544, v552)
+					v584 := max(v544, v552)
+					v585 := min(v546, v554)
+					v586 := max(v546, v554)
+					v587 := min(v555, v563)
+					v588 := max(v555, v563)
+					v589 := min(v557, v565)
+					v590 := max(v557, v565)
+					v591 := min(v559, v567)
+					v592 := max(v559, v567)
+					v593 := min(v561, v569)
+					v594 := max(v561, v569)
+					v595 := min(v556, v564)
+					v596 := max(v556, v564)
+					v597 := min(v558, v566)
+					v598 := max(v558, v566)
+					v599 := min(v560, v568)
+					v600 := max(v560, v568)
+					v601 := min(v562, v570)
+					v602 := max(v562, v570)
+					v603 := min(v571, v575)
+					v604 := max(v571, v575)
+					v605 := min(v573, v577)
+					v606 := max(v573, v577)
+					v607 := min(v572, v576)
+					v608 := max(v572, v576)
+					v609 := min(v574, v578)
+					v610 := max(v574, v578)
+					v611 := min(v579, v583)
+					v612 := max(v579, v583)
+					v613 := min(v581, v585)
+					v614 := max(v581, v585)
+					v615 := min(v580, v584)
+					v616 := max(v580, v584)
+					v617 := min(v582, v586)
+					v618 := max(v582, v586)
+					v619 := min(v587, v591)
+					v620 := max(v587, v591)
+					v621 := min(v589, v593)
+					v622 := max(v589, v593)
+					v623 := min(v588, v592)
+					v624 := max(v588, v592)
+					v625 := min(v590, v594)
+					v626 := max(v590, v594)
+					v627 := min(v595, v599)
+					v628 := max(v595, v599)
+					v629 := min(v597, v601)
+					v630 := max(v597, v601)
+					v631 := min(v596, v600)
+					v632 := max(v596, v600)
+					v633 := min(v598, v602)
+					v634 := max(v598, v602)
+					*(*int32)(unsafe.Add(p1, v474)) = min(v603, v605)
+					*(*int32)(unsafe.Add(p1, v474+4)) = max(v603, v605)
+					*(*int32)(unsafe.Add(p1, v474+8)) = min(v604, v606)
+					*(*int32)(unsafe.Add(p1, v474+12)) = max(v604, v606)
+					*(*int32)(unsafe.Add(p1, v474+16)) = min(v607, v609)
+					*(*int32)(unsafe.Add(p1, v474+20)) = max(v607, v609)
+					*(*int32)(unsafe.Add(p1, v474+24)) = min(v608, v610)
+					*(*int32)(unsafe.Add(p1, v474+28)) = max(v608, v610)
+					*(*int32)(unsafe.Add(p1, v474+32)) = min(v611, v613)
+					*(*int32)(unsafe.Add(p1, v474+36)) = max(v611, v613)
+					*(*int32)(unsafe.Add(p1, v474+40)) = min(v612, v614)
+					*(*int32)(unsafe.Add(p1, v474+44)) = max(v612, v614)
+					*(*int32)(unsafe.Add(p1, v474+48)) = min(v615, v617)
+					*(*int32)(unsafe.Add(p1, v474+52)) = max(v615, v617)
+					*(*int32)(unsafe.Add(p1, v474+56)) = min(v616, v618)
+					*(*int32)(unsafe.Add(p1, v474+60)) = max(v616, v618)
+					*(*int32)(unsafe.Add(p1, v474+64)) = min(v619, v621)
+					*(*int32)(unsafe.Add(p1, v474+68)) = max(v619, v621)
+					*(*int32)(unsafe.Add(p1, v474+72)) = min(v620, v622)
+					*(*int32)(unsafe.Add(p1, v474+76)) = max(v620, v622)
+					*(*int32)(unsafe.Add(p1, v474+80)) = min(v623, v625)
+					*(*int32)(unsafe.Add(p1, v474+84)) = max(v623, v625)
+					*(*int32)(unsafe.Add(p1, v474+88)) = min(v624, v626)
+					*(*int32)(unsafe.Add(p1, v474+92)) = max(v624, v626)
+					*(*int32)(unsafe.Add(p1, v474+96)) = min(v627, v629)
+					*(*int32)(unsafe.Add(p1, v474+100)) = max(v627, v629)
+					*(*int32)(unsafe.Add(p1, v474+104)) = min(v628, v630)
+					*(*int32)(unsafe.Add(p1, v474+108)) = max(v628, v630)
+					*(*int32)(unsafe.Add(p1, v474+112)) = min(v631, v633)
+					*(*int32)(unsafe.Add(p1, v474+116)) = max(v631, v633)
+					*(*int32)(unsafe.Add(p1, v474+120)) = min(v632, v634)
+					*(*int32)(unsafe.Add(p1, v474+124)) = max(v632, v634)
 				}
-				v695 := v1 < 13
+				v635 := v1 < 12
 				{
-					if v695 {
-						for v696 := int64(0); v696 < 256; v696++ {
-							v697 := v696 * 4
-							v698 := *(*int32)(unsafe.Add(p1, v697))
-							v699 := *(*int32)(unsafe.Add(p1, v697+1024))
-							v700 := *(*int32)(unsafe.Add(p1, v697+2048))
-							v701 := *(*int32)(unsafe.Add(p1, v697+3072))
-							v702 := *(*int32)(unsafe.Add(p1, v697+4096))
-							v703 := *(*int32)(unsafe.Add(p1, v697+5120))
-							v704 := *(*int32)(unsafe.Add(p1, v697+6144))
-							v705 := *(*int32)(unsafe.Add(p1, v697+7168))
-							v706 := *(*int32)(unsafe.Add(p1, v697+8192))
-							v707 := *(*int32)(unsafe.Add(p1, v697+9216))
-							v708 := *(*int32)(unsafe.Add(p1, v697+10240))
-							v709 := *(*int32)(unsafe.Add(p1, v697+11264))
-							v710 := *(*int32)(unsafe.Add(p1, v697+12288))
-							v711 := *(*int32)(unsafe.Add(p1, v697+13312))
-							v712 := *(*int32)(unsafe.Add(p1, v697+14336))
-							v713 := *(*int32)(unsafe.Add(p1, v697+15360))
-							v714 := (0 - v696) * 4
-							v715 := *(*int32)(unsafe.Add(p1, v714+17404))
-							v716 := *(*int32)(unsafe.Add(p1, v714+18428))
-							v717 := *(*int32)(unsafe.Add(p1, v714+19452))
-							v718 := *(*int32)(unsafe.Add(p1, v714+20476))
-							v719 := *(*int32)(unsafe.Add(p1, v714+21500))
-							v720 := *(*int32)(unsafe.Add(p1, v714+22524))
-							v721 := *(*int32)(unsafe.Add(p1, v714+23548))
-							v722 := *(*int32)(unsafe.Add(p1, v714+24572))
-							v723 := *(*int32)(unsafe.Add(p1, v714+25596))
-							v724 := *(*int32)(unsafe.Add(p1, v714+26620))
-							v725 := *(*int32)(unsafe.Add(p1, v714+27644))
-							v726 := *(*int32)(unsafe.Add(p1, v714+28668))
-							v727 := *(*int32)(unsafe.Add(p1, v714+29692))
-							v728 := *(*int32)(unsafe.Add(p1, v714+30716))
-							v729 := *(*int32)(unsafe.Add(p1, v714+31740))
-							v730 := *(*int32)(unsafe.Add(p1, v714+32764))
-							v731 := min(v698, v730)
-							v732 := max(v698, v730)
-							v733 := min(v699, v729)
-							v734 := max(v699, v729)
-							v735 := min(v700, v728)
-							v736 := max(v700, v728)
-							v737 := min(v701, v727)
-							v738 := max(v701, v727)
-							v739 := min(v702, v726)
-							v740 := max(v702, v726)
-							v741 := min(v703, v725)
-							v742 := max(v703, v725)
-							v743 := min(v704, v724)
-							v744 := max(v704, v724)
-							v745 := min(v705, v723)
-							v746 := max(v705, v723)
-							v747 := min(v706, v722)
-							v748 := max(v706, v722)
-							v749 := min(v707, v721)
-							v750 := max(v707, v721)
-							v751 := min(v708, v720)
-							v752 := max(v708, v720)
-							v753 := min(v709, v719)
-							v754 := max(v709, v719)
-							v755 := min(v710, v718)
-							v756 := max(v710, v718)
-							v757 := min(v711, v717)
-							v758 := max(v711, v717)
-							v759 := min(v712, v716)
-							v760 := max(v712, v716)
-							v761 := min(v713, v715)
-							v762 := max(v713, v715)
-							v763 := !(11 < v1)
+					if v635 {
+						for v636 := int64(0); v636 < 128; v636++ {
+							v637 := v636 * 4
+							v638 := *(*int32)(unsafe.Add(p1, v637))
+							v639 := *(*int32)(unsafe.Add(p1, v637+512))
+							v640 := *(*int32)(unsafe.Add(p1, v637+1024))
+							v641 := *(*int32)(unsafe.Add(p1, v637+1536))
+							v642 := *(*int32)(unsafe.Add(p1, v637+2048))
+							v643 := *(*int32)(unsafe.Add(p1, v637+2560))
+							v644 := *(*int32)(unsafe.Add(p1, v637+3072))
+							v645 := *(*int32)(unsafe.Add(p1, v637+3584))
+							v646 := *(*int32)(unsafe.Add(p1, v637+4096))
+							v647 := *(*int32)(unsafe.Add(p1, v637+4608))
+							v648 := *(*int32)(unsafe.Add(p1, v637+5120))
+							v649 := *(*int32)(unsafe.Add(p1, v637+5632))
+							v650 := *(*int32)(unsafe.Add(p1, v637+6144))
+							v651 := *(*int32)(unsafe.Add(p1, v637+6656))
+							v652 := *(*int32)(unsafe.Add(p1, v637+7168))
+							v653 := *(*int32)(unsafe.Add(p1, v637+7680))
+							v654 := (0 - v636) * 4
+							v655 := *(*int32)(unsafe.Add(p1, v654+8700))
+							v656 := *(*int32)(unsafe.Add(p1, v654+9212))
+							v657 := *(*int32)(unsafe.Add(p1, v654+9724))
+							v658 := *(*int32)(unsafe.Add(p1, v654+10236))
+							v659 := *(*int32)(unsafe.Add(p1, v654+10748))
+							v660 := *(*int32)(unsafe.Add(p1, v654+11260))
+							v661 := *(*int32)(unsafe.Add(p1, v654+11772))
+							v662 := *(*int32)(unsafe.Add(p1, v654+12284))
+							v663 := *(*int32)(unsafe.Add(p1, v654+12796))
+							v664 := *(*int32)(unsafe.Add(p1, v654+13308))
+							v665 := *(*int32)(unsafe.Add(p1, v654+13820))
+							v666 := *(*int32)(unsafe.Add(p1, v654+14332))
+							v667 := *(*int32)(unsafe.Add(p1, v654+14844))
+							v668 := *(*int32)(unsafe.Add(p1, v654+15356))
+							v669 := *(*int32)(unsafe.Add(p1, v654+15868))
+							v670 := *(*int32)(unsafe.Add(p1, v654+16380))
+							v671 := min(v638, v670)
+							v672 := max(v638, v670)
+							v673 := min(v639, v669)
+							v674 := max(v639, v669)
+							v675 := min(v640, v668)
+							v676 := max(v640, v668)
+							v677 := min(v641, v667)
+							v678 := max(v641, v667)
+							v679 := min(v642, v666)
+							v680 := max(v642, v666)
+							v681 := min(v643, v665)
+							v682 := max(v643, v665)
+							v683 := min(v644, v664)
+							v684 := max(v644, v664)
+							v685 := min(v645, v663)
+							v686 := max(v645, v663)
+							v687 := min(v646, v662)
+							v688 := max(v646, v662)
+							v689 := min(v647, v661)
+							v690 := max(v647, v661)
+							v691 := min(v648, v660)
+							v692 := max(v648, v660)
+							v693 := min(v649, v659)
+							v694 := max(v649, v659)
+							v695 := min(v650, v658)
+							v696 := max(v650, v658)
+							v697 := min(v651, v657)
+							v698 := max(v651, v657)
+							v699 := min(v652, v656)
+							v700 := max(v652, v656)
+							v701 := min(v653, v655)
+							v702 := max(v653, v655)
+							v703 := !(10 < v1)
+							var v704 int32
+							var v705 int32
+							var v706 int32
+							var v707 int32
+							var v708 int32
+							var v709 int32
+							var v710 int32
+							var v711 int32
+							var v712 int32
+							var v713 int32
+							var v714 int32
+							var v715 int32
+							var v716 int32
+							var v717 int32
+							var v718 int32
+							var v719 int32
+							var v720 int32
+							var v721 int32
+							var v722 int32
+							var v723 int32
+							var v724 int32
+							var v725 int32
+							var v726 int32
+							var v727 int32
+							var v728 int32
+							var v729 int32
+							var v730 int32
+							var v731 int32
+							var v732 int32
+							var v733 int32
+							var v734 int32
+							var v735 int32
+							{
+								if v703 {
+									v704, v705, v706, v707, v708, v709, v710, v711, v712, v713, v714, v715, v716, v717, v718, v719, v720, v721, v722, v723, v724, v725, v726, v727, v728, v729, v730, v731, v732, v733, v734, v735 = min(v671, v687), max(v671, v687), min(v673, v689), max(v673, v689), min(v675, v691), max(v675, v691), min(v677, v693), max(v677, v693), min(v679, v695), max(v679, v695), min(v681, v697), max(v681, v697), min(v683, v699), max(v683, v699), min(v685, v701), max(v685, v701), min(v686, v702), max(v686, v702), min(v684, v700), max(v684, v700), min(v682, v698), max(v682, v698), min(v680, v696), max(v680, v696), min(v678, v694), max(v678, v694), min(v676, v692), max(v676, v692), min(v674, v690), max(v674, v690), min(v672, v688), max(v672, v688)
+								} else {
+									v704, v705, v706, v707, v708, v709, v710, v711, v712, v713, v714, v715, v716, v717, v718, v719, v720, v721, v722, v723, v724, v725, v726, v727, v728, v729, v730, v731, v732, v733, v734, v735 = v671, v687, v673, v689, v675, v691, v677, v693, v679, v695, v681, v697, v683, v699, v685, v701, v702, v686, v700, v684, v698, v682, v696, v680, v694, v678, v692, v676, v690, v674, v688, v672
+								}
+							}
+							v736 := !(9 < v1)
+							var v737 int32
+							var v738 int32
+							var v739 int32
+							var v740 int32
+							var v741 int32
+							var v742 int32
+							var v743 int32
+							var v744 int32
+							var v745 int32
+							var v746 int32
+							var v747 int32
+							var v748 int32
+							var v749 int32
+							var v750 int32
+							var v751 int32
+							var v752 int32
+							var v753 int32
+							var v754 int32
+							var v755 int32
+							var v756 int32
+							var v757 int32
+							var v758 int32
+							var v759 int32
+							var v760 int32
+							var v761 int32
+							var v762 int32
+							var v763 int32
 							var v764 int32
 							var v765 int32
 							var v766 int32
 							var v767 int32
 							var v768 int32
-							var v769 int32
+							{
+								if v736 {
+									v737, v738, v739, v740, v741, v742, v743, v744, v745, v746, v747, v748, v749, v750, v751, v752, v753, v754, v755, v756, v757, v758, v759, v760, v761, v762, v763, v764, v765, v766, v767, v768 = min(v704, v712), max(v704, v712), min(v706, v714), max(v706, v714), min(v708, v716), max(v708, v716), min(v710, v718), max(v710, v718), min(v705, v713), max(v705, v713), min(v707, v715), max(v707, v715), min(v709, v717), max(v709, v717), min(v711, v719), max(v711, v719), min(v720, v728), max(v720, v728), min(v722, v730), max(v722, v730), min(v724, v732), max(v724, v732), min(v726, v734), max(v726, v734), min(v721, v729), max(v721, v729), min(v723, v731), max(v723, v731), min(v725, v733), max(v725, v733), min(v727, v735), max(v727, v735)
+								} else {
+									v737, v738, v739, v740, v741, v742, v743, v744, v745, v746, v747, v748, v749, v750, v751, v752, v753, v754, v755, v756, v757, v758, v759, v760, v761, v762, v763, v764, v765, v766, v767, v768 = v704, v712, v706, v714, v708, v716, v710, v718, v705, v713, v707, v715, v709, v717, v711, v719, v720, v728, v722, v730, v724, v732, v726, v734, v721, v729, v723, v731, v725, v733, v727, v735
+								}
+							}
+							v769 := !(8 < v1)
 							var v770 int32
 							var v771 int32
 							var v772 int32
@@ -20185,20 +20196,20 @@ func gearsc_turn_int32_1_cpu(c *stub.Call) stub.Fault {
 							var v793 int32
 							var v794 int32
 							var v795 int32
-							{
-								if v763 {
-									v764, v765, v766, v767, v768, v769, v770, v771, v772, v773, v774, v775, v776, v777, v778, v779, v780, v781, v782, v783, v784, v785, v786, v787, v788, v789, v790, v791, v792, v793, v794, v795 = min(v731, v747), max(v731, v747), min(v733, v749), max(v733, v749), min(v735, v751), max(v735, v751), min(v737, v753), max(v737, v753), min(v739, v755), max(v739, v755), min(v741, v757), max(v741, v757), min(v743, v759), max(v743, v759), min(v745, v761), max(v745, v761), min(v746, v762), max(v746, v762), min(v744, v760), max(v744, v760), min(v742, v758), max(v742, v758), min(v740, v756), max(v740, v756), min(v738, v754), max(v738, v754), min(v736, v752), max(v736, v752), min(v734, v750), max(v734, v750), min(v732, v748), max(v732, v748)
-								} else {
-									v764, v765, v766, v767, v768, v769, v770, v771, v772, v773, v774, v775, v776, v777, v778, v779, v780, v781, v782, v783, v784, v785, v786, v787, v788, v789, v790, v791, v792, v793, v794, v795 = v731, v747, v733, v749, v735, v751, v737, v753, v739, v755, v741, v757, v743, v759, v745, v761, v762, v746, v760, v744, v758, v742, v756, v740, v754, v738, v752, v736, v750, v734, v748, v732
-								}
-							}
-							v796 := !(10 < v1)
+							var v796 int32
 							var v797 int32
 							var v798 int32
 							var v799 int32
 							var v800 int32
 							var v801 int32
-							var v802 int32
+							{
+								if v769 {
+									v770, v771, v772, v773, v774, v775, v776, v777, v778, v779, v780, v781, v782, v783, v784, v785, v786, v787, v788, v789, v790, v791, v792, v793, v794, v795, v796, v797, v798, v799, v800, v801 = min(v737, v741), max(v737, v741), min(v739, v743), max(v739, v743), min(v738, v742), max(v738, v742), min(v740, v744), max(v740, v744), min(v745, v749), max(v745, v749), min(v747, v751), max(v747, v751), min(v746, v750), max(v746, v750), min(v748, v752), max(v748, v752), min(v753, v757), max(v753, v757), min(v755, v759), max(v755, v759), min(v754, v758), max(v754, v758), min(v756, v760), max(v756, v760), min(v761, v765), max(v761, v765), min(v763, v767), max(v763, v767), min(v762, v766), max(v762, v766), min(v764, v768), max(v764, v768)
+								} else {
+									v770, v771, v772, v773, v774, v775, v776, v777, v778, v779, v780, v781, v782, v783, v784, v785, v786, v787, v788, v789, v790, v791, v792, v793, v794, v795, v796, v797, v798, v799, v800, v801 = v737, v741, v739, v743, v738, v742, v740, v744, v745, v749, v747, v751, v746, v750, v748, v752, v753, v757, v755, v759, v754, v758, v756, v760, v761, v765, v763, v767, v762, v766, v764, v768
+								}
+							}
+							v802 := !v10
 							var v803 int32
 							var v804 int32
 							var v805 int32
@@ -20225,361 +20236,294 @@ func gearsc_turn_int32_1_cpu(c *stub.Call) stub.Fault {
 							var v826 int32
 							var v827 int32
 							var v828 int32
-							{
-								if v796 {
-									v797, v798, v799, v800, v801, v802, v803, v804, v805, v806, v807, v808, v809, v810, v811, v812, v813, v814, v815, v816, v817, v818, v819, v820, v821, v822, v823, v824, v825, v826, v827, v828 = min(v764, v772), max(v764, v772), min(v766, v774), max(v766, v774), min(v768, v776), max(v768, v776), min(v770, v778), max(v770, v778), min(v765, v773), max(v765, v773), min(v767, v775), max(v767, v775), min(v769, v777), max(v769, v777), min(v771, v779), max(v771, v779), min(v780, v788), max(v780, v788), min(v782, v790), max(v782, v790), min(v784, v792), max(v784, v792), min(v786, v794), max(v786, v794), min(v781, v789), max(v781, v789), min(v783, v791), max(v783, v791), min(v785, v793), max(v785, v793), min(v787, v795), max(v787, v795)
-								} else {
-									v797, v798, v799, v800, v801, v802, v803, v804, v805, v806, v807, v808, v809, v810, v811, v812, v813, v814, v815, v816, v817, v818, v819, v820, v821, v822, v823, v824, v825, v826, v827, v828 = v764, v772, v766, v774, v768, v776, v770, v778, v765, v773, v767, v775, v769, v777, v771, v779, v780, v788, v782, v790, v784, v792, v786, v794, v781, v789, v783, v791, v785, v793, v787, v795
-								}
-							}
-							v829 := !(9 < v1)
+							var v829 int32
 							var v830 int32
 							var v831 int32
 							var v832 int32
 							var v833 int32
 							var v834 int32
-							var v835 int32
-							var v836 int32
-							var v837 int32
-							var v838 int32
-							var v839 int32
-							var v840 int32
-							var v841 int32
-							var v842 int32
-							var v843 int32
-							var v844 int32
-							var v845 int32
-							var v846 int32
-							var v847 int32
-							var v848 int32
-							var v849 int32
-							var v850 int32
-							var v851 int32
-							var v852 int32
-							var v853 int32
-							var v854 int32
-							var v855 int32
-							var v856 int32
-							var v857 int32
-							var v858 int32
-							var v859 int32
-							var v860 int32
-							var v861 int32
 							{
-								if v829 {
-									v830, v831, v832, v833, v834, v835, v836, v837, v838, v839, v840, v841, v842, v843, v844, v845, v846, v847, v848, v849, v850, v851, v852, v853, v854, v855, v856, v857, v858, v859, v860, v861 = min(v797, v801), max(v797, v801), min(v799, v803), max(v799, v803), min(v798, v802), max(v798, v802), min(v800, v804), max(v800, v804), min(v805, v809), max(v805, v809), min(v807, v811), max(v807, v811), min(v806, v810), max(v806, v810), min(v808, v812), max(v808, v812), min(v813, v817), max(v813, v817), min(v815, v819), max(v815, v819), min(v814, v818), max(v814, v818), min(v816, v820), max(v816, v820), min(v821, v825), max(v821, v825), min(v823, v827), max(v823, v827), min(v822, v826), max(v822, v826), min(v824, v828), max(v824, v828)
+								if v802 {
+									v803, v804, v805, v806, v807, v808, v809, v810, v811, v812, v813, v814, v815, v816, v817, v818, v819, v820, v821, v822, v823, v824, v825, v826, v827, v828, v829, v830, v831, v832, v833, v834 = min(v770, v772), max(v770, v772), min(v771, v773), max(v771, v773), min(v774, v776), max(v774, v776), min(v775, v777), max(v775, v777), min(v778, v780), max(v778, v780), min(v779, v781), max(v779, v781), min(v782, v784), max(v782, v784), min(v783, v785), max(v783, v785), min(v786, v788), max(v786, v788), min(v787, v789), max(v787, v789), min(v790, v792), max(v790, v792), min(v791, v793), max(v791, v793), min(v794, v796), max(v794, v796), min(v795, v797), max(v795, v797), min(v798, v800), max(v798, v800), min(v799, v801), max(v799, v801)
 								} else {
-									v830, v831, v832, v833, v834, v835, v836, v837, v838, v839, v840, v841, v842, v843, v844, v845, v846, v847, v848, v849, v850, v851, v852, v853, v854, v855, v856, v857, v858, v859, v860, v861 = v797, v801, v799, v803, v798, v802, v800, v804, v805, v809, v807, v811, v806, v810, v808, v812, v813, v817, v815, v819, v814, v818, v816, v820, v821, v825, v823, v827, v822, v826, v824, v828
+									v803, v804, v805, v806, v807, v808, v809, v810, v811, v812, v813, v814, v815, v816, v817, v818, v819, v820, v821, v822, v823, v824, v825, v826, v827, v828, v829, v830, v831, v832, v833, v834 = v770, v772, v771, v773, v774, v776, v775, v777, v778, v780, v779, v781, v782, v784, v783, v785, v786, v788, v787, v789, v790, v792, v791, v793, v794, v796, v795, v797, v798, v800, v799, v801
 								}
 							}
-							v862 := !v9
-							var v863 int32
-							var v864 int32
-							var v865 int32
-							var v866 int32
-							var v867 int32
-							var v868 int32
-							var v869 int32
-							var v870 int32
-							var v871 int32
-							var v872 int32
-							var v873 int32
-							var v874 int32
-							var v875 int32
-							var v876 int32
-							var v877 int32
-							var v878 int32
-							var v879 int32
-							var v880 int32
-							var v881 int32
-							var v882 int32
-							var v883 int32
-							var v884 int32
-							var v885 int32
-							var v886 int32
-							var v887 int32
-							var v888 int32
-							var v889 int32
-							var v890 int32
-							var v891 int32
-							var v892 int32
-							var v893 int32
-							var v894 int32
-							{
-								if v862 {
-									v863, v864, v865, v866, v867, v868, v869, v870, v871, v872, v873, v874, v875, v876, v877, v878, v879, v880, v881, v882, v883, v884, v885, v886, v887, v888, v889, v890, v891, v892, v893, v894 = min(v830, v832), max(v830, v832), min(v831, v833), max(v831, v833), min(v834, v836), max(v834, v836), min(v835, v837), max(v835, v837), min(v838, v840), max(v838, v840), min(v839, v841), max(v839, v841), min(v842, v844), max(v842, v844), min(v843, v845), max(v843, v845), min(v846, v848), max(v846, v848), min(v847, v849), max(v847, v849), min(v850, v852), max(v850, v852), min(v851, v853), max(v851, v853), min(v854, v856), max(v854, v856), min(v855, v857), max(v855, v857), min(v858, v860), max(v858, v860), min(v859, v861), max(v859, v861)
-								} else {
-									v863, v864, v865, v866, v867, v868, v869, v870, v871, v872, v873, v874, v875, v876, v877, v878, v879, v880, v881, v882, v883, v884, v885, v886, v887, v888, v889, v890, v891, v892, v893, v894 = v830, v832, v831, v833, v834, v836, v835, v837, v838, v840, v839, v841, v842, v844, v843, v845, v846, v848, v847, v849, v850, v852, v851, v853, v854, v856, v855, v857, v858, v860, v859, v861
-								}
-							}
-							*(*int32)(unsafe.Add(p1, v697)) = v863
-							*(*int32)(unsafe.Add(p1, v697+1024)) = v864
-							*(*int32)(unsafe.Add(p1, v697+2048)) = v865
-							*(*int32)(unsafe.Add(p1, v697+3072)) = v866
-							*(*int32)(unsafe.Add(p1, v697+4096)) = v867
-							*(*int32)(unsafe.Add(p1, v697+5120)) = v868
-							*(*int32)(unsafe.Add(p1, v697+6144)) = v869
-							*(*int32)(unsafe.Add(p1, v697+7168)) = v870
-							*(*int32)(unsafe.Add(p1, v697+8192)) = v871
-							*(*int32)(unsafe.Add(p1, v697+9216)) = v872
-							*(*int32)(unsafe.Add(p1, v697+10240)) = v873
-							*(*int32)(unsafe.Add(p1, v697+11264)) = v874
-							*(*int32)(unsafe.Add(p1, v697+12288)) = v875
-							*(*int32)(unsafe.Add(p1, v697+13312)) = v876
-							*(*int32)(unsafe.Add(p1, v697+14336)) = v877
-							*(*int32)(unsafe.Add(p1, v697+15360)) = v878
-							*(*int32)(unsafe.Add(p1, v714+17404)) = v879
-							*(*int32)(unsafe.Add(p1, v714+18428)) = v880
-							*(*int32)(unsafe.Add(p1, v714+19452)) = v881
-							*(*int32)(unsafe.Add(p1, v714+20476)) = v882
-							*(*int32)(unsafe.Add(p1, v714+21500)) = v883
-							*(*int32)(unsafe.Add(p1, v714+22524)) = v884
-							*(*int32)(unsafe.Add(p1, v714+23548)) = v885
-							*(*int32)(unsafe.Add(p1, v714+24572)) = v886
-							*(*int32)(unsafe.Add(p1, v714+25596)) = v887
-							*(*int32)(unsafe.Add(p1, v714+26620)) = v888
-							*(*int32)(unsafe.Add(p1, v714+27644)) = v889
-							*(*int32)(unsafe.Add(p1, v714+28668)) = v890
-							*(*int32)(unsafe.Add(p1, v714+29692)) = v891
-							*(*int32)(unsafe.Add(p1, v714+30716)) = v892
-							*(*int32)(unsafe.Add(p1, v714+31740)) = v893
-							*(*int32)(unsafe.Add(p1, v714+32764)) = v894
+							*(*int32)(unsafe.Add(p1, v637)) = v803
+							*(*int32)(unsafe.Add(p1, v637+512)) = v804
+							*(*int32)(unsafe.Add(p1, v637+1024)) = v805
+							*(*int32)(unsafe.Add(p1, v637+1536)) = v806
+							*(*int32)(unsafe.Add(p1, v637+2048)) = v807
+							*(*int32)(unsafe.Add(p1, v637+2560)) = v808
+							*(*int32)(unsafe.Add(p1, v637+3072)) = v809
+							*(*int32)(unsafe.Add(p1, v637+3584)) = v810
+							*(*int32)(unsafe.Add(p1, v637+4096)) = v811
+							*(*int32)(unsafe.Add(p1, v637+4608)) = v812
+							*(*int32)(unsafe.Add(p1, v637+5120)) = v813
+							*(*int32)(unsafe.Add(p1, v637+5632)) = v814
+							*(*int32)(unsafe.Add(p1, v637+6144)) = v815
+							*(*int32)(unsafe.Add(p1, v637+6656)) = v816
+							*(*int32)(unsafe.Add(p1, v637+7168)) = v817
+							*(*int32)(unsafe.Add(p1, v637+7680)) = v818
+							*(*int32)(unsafe.Add(p1, v654+8700)) = v819
+							*(*int32)(unsafe.Add(p1, v654+9212)) = v820
+							*(*int32)(unsafe.Add(p1, v654+9724)) = v821
+							*(*int32)(unsafe.Add(p1, v654+10236)) = v822
+							*(*int32)(unsafe.Add(p1, v654+10748)) = v823
+							*(*int32)(unsafe.Add(p1, v654+11260)) = v824
+							*(*int32)(unsafe.Add(p1, v654+11772)) = v825
+							*(*int32)(unsafe.Add(p1, v654+12284)) = v826
+							*(*int32)(unsafe.Add(p1, v654+12796)) = v827
+							*(*int32)(unsafe.Add(p1, v654+13308)) = v828
+							*(*int32)(unsafe.Add(p1, v654+13820)) = v829
+							*(*int32)(unsafe.Add(p1, v654+14332)) = v830
+							*(*int32)(unsafe.Add(p1, v654+14844)) = v831
+							*(*int32)(unsafe.Add(p1, v654+15356)) = v832
+							*(*int32)(unsafe.Add(p1, v654+15868)) = v833
+							*(*int32)(unsafe.Add(p1, v654+16380)) = v834
 						}
 					}
 				}
-				for v895 := int64(0); v895 < 256; v895++ {
-					v896 := (v895 & 15) + ((v895 >> 4) * 512)
-					v897 := v896 * 4
-					v898 := *(*int32)(unsafe.Add(p1, v897))
-					v899 := *(*int32)(unsafe.Add(p1, v897+64))
-					v900 := *(*int32)(unsafe.Add(p1, v897+128))
-					v901 := *(*int32)(unsafe.Add(p1, v897+192))
-					v902 := *(*int32)(unsafe.Add(p1, v897+256))
-					v903 := *(*int32)(unsafe.Add(p1, v897+320))
-					v904 := *(*int32)(unsafe.Add(p1, v897+384))
-					v905 := *(*int32)(unsafe.Add(p1, v897+448))
-					v906 := *(*int32)(unsafe.Add(p1, v897+512))
-					v907 := *(*int32)(unsafe.Add(p1, v897+576))
-					v908 := *(*int32)(unsafe.Add(p1, v897+640))
-					v909 := *(*int32)(unsafe.Add(p1, v897+704))
-					v910 := *(*int32)(unsafe.Add(p1, v897+768))
-					v911 := *(*int32)(unsafe.Add(p1, v897+832))
-					v912 := *(*int32)(unsafe.Add(p1, v897+896))
-					v913 := *(*int32)(unsafe.Add(p1, v897+960))
-					v914 := *(*int32)(unsafe.Add(p1, v897+1024))
-					v915 := *(*int32)(unsafe.Add(p1, v897+1088))
-					v916 := *(*int32)(unsafe.Add(p1, v897+1152))
-					v917 := *(*int32)(unsafe.Add(p1, v897+1216))
-					v918 := *(*int32)(unsafe.Add(p1, v897+1280))
-					v919 := *(*int32)(unsafe.Add(p1, v897+1344))
-					v920 := *(*int32)(unsafe.Add(p1, v897+1408))
-					v921 := *(*int32)(unsafe.Add(p1, v897+1472))
-					v922 := *(*int32)(unsafe.Add(p1, v897+1536))
-					v923 := *(*int32)(unsafe.Add(p1, v897+1600))
-					v924 := *(*int32)(unsafe.Add(p1, v897+1664))
-					v925 := *(*int32)(unsafe.Add(p1, v897+1728))
-					v926 := *(*int32)(unsafe.Add(p1, v897+1792))
-					v927 := *(*int32)(unsafe.Add(p1, v897+1856))
-					v928 := *(*int32)(unsafe.Add(p1, v897+1920))
-					v929 := *(*int32)(unsafe.Add(p1, v897+1984))
-					v930 := (v896 >> 8) * 256
-					v931 := (v7 + (v930 & ((int64(1) << (v6 & 63)) + -1))) + ((v930 >> (v6 & 63)) << (uint32(v1+v3) & 63))
-					v932 := v3 + 8
-					if v9 {
-						v932 = int64(8)
+				for v835 := int64(0); v835 < 128; v835++ {
+					v836 := (v835 & 15) + ((v835 >> 4) * 512)
+					v837 := v836 * 4
+					v838 := *(*int32)(unsafe.Add(p1, v837))
+					v839 := *(*int32)(unsafe.Add(p1, v837+64))
+					v840 := *(*int32)(unsafe.Add(p1, v837+128))
+					v841 := *(*int32)(unsafe.Add(p1, v837+192))
+					v842 := *(*int32)(unsafe.Add(p1, v837+256))
+					v843 := *(*int32)(unsafe.Add(p1, v837+320))
+					v844 := *(*int32)(unsafe.Add(p1, v837+384))
+					v845 := *(*int32)(unsafe.Add(p1, v837+448))
+					v846 := *(*int32)(unsafe.Add(p1, v837+512))
+					v847 := *(*int32)(unsafe.Add(p1, v837+576))
+					v848 := *(*int32)(unsafe.Add(p1, v837+640))
+					v849 := *(*int32)(unsafe.Add(p1, v837+704))
+					v850 := *(*int32)(unsafe.Add(p1, v837+768))
+					v851 := *(*int32)(unsafe.Add(p1, v837+832))
+					v852 := *(*int32)(unsafe.Add(p1, v837+896))
+					v853 := *(*int32)(unsafe.Add(p1, v837+960))
+					v854 := *(*int32)(unsafe.Add(p1, v837+1024))
+					v855 := *(*int32)(unsafe.Add(p1, v837+1088))
+					v856 := *(*int32)(unsafe.Add(p1, v837+1152))
+					v857 := *(*int32)(unsafe.Add(p1, v837+1216))
+					v858 := *(*int32)(unsafe.Add(p1, v837+1280))
+					v859 := *(*int32)(unsafe.Add(p1, v837+1344))
+					v860 := *(*int32)(unsafe.Add(p1, v837+1408))
+					v861 := *(*int32)(unsafe.Add(p1, v837+1472))
+					v862 := *(*int32)(unsafe.Add(p1, v837+1536))
+					v863 := *(*int32)(unsafe.Add(p1, v837+1600))
+					v864 := *(*int32)(unsafe.Add(p1, v837+1664))
+					v865 := *(*int32)(unsafe.Add(p1, v837+1728))
+					v866 := *(*int32)(unsafe.Add(p1, v837+1792))
+					v867 := *(*int32)(unsafe.Add(p1, v837+1856))
+					v868 := *(*int32)(unsafe.Add(p1, v837+1920))
+					v869 := *(*int32)(unsafe.Add(p1, v837+1984))
+					v870 := (v836 >> 7) * 128
+					v871 := (v9 + (v870 & ((int64(1) << (v6 & 63)) + -1))) + ((v870 >> (v6 & 63)) << (uint32(v1+v3) & 63))
+					v872 := v3 + 7
+					if v10 {
+						v872 = int64(7)
 					}
-					v933 := (v896 & 255) + (v931 ^ (v8 & ((v930 >> 12) * -1)))
-					v934 := uint64(v933) < uint64(arg1)
+					v873 := int64(1) << (uint32(v872) & 63)
+					v874 := v3 + 8
+					if 8 < v1 {
+						v874 = int64(8)
+					}
+					v875 := (v836 & 127) + (v871 ^ (v8 & ((v870 >> 11) * -1)))
+					v876 := v875 < arg1
 					{
-						if v934 {
-							*(*int32)(unsafe.Add(p0, v933*4)) = v898
+						if v876 {
+							*(*int32)(unsafe.Add(p0, v875*4)) = v838
 						}
 					}
-					v935 := uint64(v933+16) < uint64(arg1)
+					v877 := (v875 + 16) < arg1
 					{
-						if v935 {
-							*(*int32)(unsafe.Add(p0, (v933*4)+64)) = v899
+						if v877 {
+							*(*int32)(unsafe.Add(p0, (v875*4)+64)) = v839
 						}
 					}
-					v936 := uint64(v933+32) < uint64(arg1)
+					v878 := (v875 + 32) < arg1
 					{
-						if v936 {
-							*(*int32)(unsafe.Add(p0, (v933*4)+128)) = v900
+						if v878 {
+							*(*int32)(unsafe.Add(p0, (v875*4)+128)) = v840
 						}
 					}
-					v937 := uint64(v933+48) < uint64(arg1)
+					v879 := (v875 + 48) < arg1
 					{
-						if v937 {
-							*(*int32)(unsafe.Add(p0, (v933*4)+192)) = v901
+						if v879 {
+							*(*int32)(unsafe.Add(p0, (v875*4)+192)) = v841
 						}
 					}
-					v938 := uint64(v933+64) < uint64(arg1)
+					v880 := (v875 + 64) < arg1
 					{
-						if v938 {
-							*(*int32)(unsafe.Add(p0, (v933*4)+256)) = v902
+						if v880 {
+							*(*int32)(unsafe.Add(p0, (v875*4)+256)) = v842
 						}
 					}
-					v939 := uint64(v933+80) < uint64(arg1)
+					v881 := (v875 + 80) < arg1
 					{
-						if v939 {
-							*(*int32)(unsafe.Add(p0, (v933*4)+320)) = v903
+						if v881 {
+							*(*int32)(unsafe.Add(p0, (v875*4)+320)) = v843
 						}
 					}
-					v940 := uint64(v933+96) < uint64(arg1)
+					v882 := (v875 + 96) < arg1
 					{
-						if v940 {
-							*(*int32)(unsafe.Add(p0, (v933*4)+384)) = v904
+						if v882 {
+							*(*int32)(unsafe.Add(p0, (v875*4)+384)) = v844
 						}
 					}
-					v941 := uint64(v933+112) < uint64(arg1)
+					v883 := (v875 + 112) < arg1
 					{
-						if v941 {
-							*(*int32)(unsafe.Add(p0, (v933*4)+448)) = v905
+						if v883 {
+							*(*int32)(unsafe.Add(p0, (v875*4)+448)) = v845
 						}
 					}
-					v942 := uint64(v933+128) < uint64(arg1)
+					v884 := v873 + v875
+					v885 := v884 < arg1
 					{
-						if v942 {
-							*(*int32)(unsafe.Add(p0, (v933*4)+512)) = v906
+						if v885 {
+							*(*int32)(unsafe.Add(p0, v884*4)) = v846
 						}
 					}
-					v943 := uint64(v933+144) < uint64(arg1)
+					v886 := (v884 + 16) < arg1
 					{
-						if v943 {
-							*(*int32)(unsafe.Add(p0, (v933*4)+576)) = v907
+						if v886 {
+							*(*int32)(unsafe.Add(p0, (v884*4)+64)) = v847
 						}
 					}
-					v944 := uint64(v933+160) < uint64(arg1)
+					v887 := (v884 + 32) < arg1
 					{
-						if v944 {
-							*(*int32)(unsafe.Add(p0, (v933*4)+640)) = v908
+						if v887 {
+							*(*int32)(unsafe.Add(p0, (v884*4)+128)) = v848
 						}
 					}
-					v945 := uint64(v933+176) < uint64(arg1)
+					v888 := (v884 + 48) < arg1
 					{
-						if v945 {
-							*(*int32)(unsafe.Add(p0, (v933*4)+704)) = v909
+						if v888 {
+							*(*int32)(unsafe.Add(p0, (v884*4)+192)) = v849
 						}
 					}
-					v946 := uint64(v933+192) < uint64(arg1)
+					v889 := (v884 + 64) < arg1
 					{
-						if v946 {
-							*(*int32)(unsafe.Add(p0, (v933*4)+768)) = v910
+						if v889 {
+							*(*int32)(unsafe.Add(p0, (v884*4)+256)) = v850
 						}
 					}
-					v947 := uint64(v933+208) < uint64(arg1)
+					v890 := (v884 + 80) < arg1
 					{
-						if v947 {
-							*(*int32)(unsafe.Add(p0, (v933*4)+832)) = v911
+						if v890 {
+							*(*int32)(unsafe.Add(p0, (v884*4)+320)) = v851
 						}
 					}
-					v948 := uint64(v933+224) < uint64(arg1)
+					v891 := (v884 + 96) < arg1
 					{
-						if v948 {
-							*(*int32)(unsafe.Add(p0, (v933*4)+896)) = v912
+						if v891 {
+							*(*int32)(unsafe.Add(p0, (v884*4)+384)) = v852
 						}
 					}
-					v949 := uint64(v933+240) < uint64(arg1)
+					v892 := (v884 + 112) < arg1
 					{
-						if v949 {
-							*(*int32)(unsafe.Add(p0, (v933*4)+960)) = v913
+						if v892 {
+							*(*int32)(unsafe.Add(p0, (v884*4)+448)) = v853
 						}
 					}
-					v950 := (int64(1) << (uint32(v932) & 63)) + v933
-					v951 := uint64(v950) < uint64(arg1)
+					v893 := ((int64(1) << (uint32(v874) & 63)) - v873) + v884
+					v894 := v893 < arg1
 					{
-						if v951 {
-							*(*int32)(unsafe.Add(p0, v950*4)) = v914
+						if v894 {
+							*(*int32)(unsafe.Add(p0, v893*4)) = v854
 						}
 					}
-					v952 := uint64(v950+16) < uint64(arg1)
+					v895 := (v893 + 16) < arg1
 					{
-						if v952 {
-							*(*int32)(unsafe.Add(p0, (v950*4)+64)) = v915
+						if v895 {
+							*(*int32)(unsafe.Add(p0, (v893*4)+64)) = v855
 						}
 					}
-					v953 := uint64(v950+32) < uint64(arg1)
+					v896 := (v893 + 32) < arg1
 					{
-						if v953 {
-							*(*int32)(unsafe.Add(p0, (v950*4)+128)) = v916
+						if v896 {
+							*(*int32)(unsafe.Add(p0, (v893*4)+128)) = v856
 						}
 					}
-					v954 := uint64(v950+48) < uint64(arg1)
+					v897 := (v893 + 48) < arg1
 					{
-						if v954 {
-							*(*int32)(unsafe.Add(p0, (v950*4)+192)) = v917
+						if v897 {
+							*(*int32)(unsafe.Add(p0, (v893*4)+192)) = v857
 						}
 					}
-					v955 := uint64(v950+64) < uint64(arg1)
+					v898 := (v893 + 64) < arg1
 					{
-						if v955 {
-							*(*int32)(unsafe.Add(p0, (v950*4)+256)) = v918
+						if v898 {
+							*(*int32)(unsafe.Add(p0, (v893*4)+256)) = v858
 						}
 					}
-					v956 := uint64(v950+80) < uint64(arg1)
+					v899 := (v893 + 80) < arg1
 					{
-						if v956 {
-							*(*int32)(unsafe.Add(p0, (v950*4)+320)) = v919
+						if v899 {
+							*(*int32)(unsafe.Add(p0, (v893*4)+320)) = v859
 						}
 					}
-					v957 := uint64(v950+96) < uint64(arg1)
+					v900 := (v893 + 96) < arg1
 					{
-						if v957 {
-							*(*int32)(unsafe.Add(p0, (v950*4)+384)) = v920
+						if v900 {
+							*(*int32)(unsafe.Add(p0, (v893*4)+384)) = v860
 						}
 					}
-					v958 := uint64(v950+112) < uint64(arg1)
+					v901 := (v893 + 112) < arg1
 					{
-						if v958 {
-							*(*int32)(unsafe.Add(p0, (v950*4)+448)) = v921
+						if v901 {
+							*(*int32)(unsafe.Add(p0, (v893*4)+448)) = v861
 						}
 					}
-					v959 := uint64(v950+128) < uint64(arg1)
+					v902 := v873 + v893
+					v903 := v902 < arg1
 					{
-						if v959 {
-							*(*int32)(unsafe.Add(p0, (v950*4)+512)) = v922
+						if v903 {
+							*(*int32)(unsafe.Add(p0, v902*4)) = v862
 						}
 					}
-					v960 := uint64(v950+144) < uint64(arg1)
+					v904 := (v902 + 16) < arg1
 					{
-						if v960 {
-							*(*int32)(unsafe.Add(p0, (v950*4)+576)) = v923
+						if v904 {
+							*(*int32)(unsafe.Add(p0, (v902*4)+64)) = v863
 						}
 					}
-					v961 := uint64(v950+160) < uint64(arg1)
+					v905 := (v902 + 32) < arg1
 					{
-						if v961 {
-							*(*int32)(unsafe.Add(p0, (v950*4)+640)) = v924
+						if v905 {
+							*(*int32)(unsafe.Add(p0, (v902*4)+128)) = v864
 						}
 					}
-					v962 := uint64(v950+176) < uint64(arg1)
+					v906 := (v902 + 48) < arg1
 					{
-						if v962 {
-							*(*int32)(unsafe.Add(p0, (v950*4)+704)) = v925
+						if v906 {
+							*(*int32)(unsafe.Add(p0, (v902*4)+192)) = v865
 						}
 					}
-					v963 := uint64(v950+192) < uint64(arg1)
+					v907 := (v902 + 64) < arg1
 					{
-						if v963 {
-							*(*int32)(unsafe.Add(p0, (v950*4)+768)) = v926
+						if v907 {
+							*(*int32)(unsafe.Add(p0, (v902*4)+256)) = v866
 						}
 					}
-					v964 := uint64(v950+208) < uint64(arg1)
+					v908 := (v902 + 80) < arg1
 					{
-						if v964 {
-							*(*int32)(unsafe.Add(p0, (v950*4)+832)) = v927
+						if v908 {
+							*(*int32)(unsafe.Add(p0, (v902*4)+320)) = v867
 						}
 					}
-					v965 := uint64(v950+224) < uint64(arg1)
+					v909 := (v902 + 96) < arg1
 					{
-						if v965 {
-							*(*int32)(unsafe.Add(p0, (v950*4)+896)) = v928
+						if v909 {
+							*(*int32)(unsafe.Add(p0, (v902*4)+384)) = v868
 						}
 					}
-					v966 := uint64(v950+240) < uint64(arg1)
+					v910 := (v902 + 112) < arg1
 					{
-						if v966 {
-							*(*int32)(unsafe.Add(p0, (v950*4)+960)) = v929
+						if v910 {
+							*(*int32)(unsafe.Add(p0, (v902*4)+448)) = v869
 						}
 					}
 				}
@@ -20608,13 +20552,13 @@ var gearsc_turn_int64_1 = stub.Kernel{
 		{File: "kernels.go", Decl: "(tile[K]).enter", Hash: 0x213cb087db68255f},
 		{File: "kernels.go", Decl: "(tile[K]).leave", Hash: 0xb073813b71b97d8a},
 		{File: "kernels.go", Decl: "(tile[K]).steps", Hash: 0xee0e082da7cab180},
-		{File: "kernels.go", Decl: "turn", Hash: 0x1b898e26fa152aa2},
+		{File: "kernels.go", Decl: "turn", Hash: 0x4d16b0dde2ce9c7b},
 		{File: "place.go", Decl: "(*place[K]).load", Hash: 0x145d3117cc18f77c},
 		{File: "place.go", Decl: "(*place[K]).store", Hash: 0x75a28d10d2f024ee},
 		{File: "place.go", Decl: "(*place[K]).stride", Hash: 0xfadd23c46aa4b40e},
 		{File: "place.go", Decl: "(*place[K]).walk", Hash: 0x4c370130c37c67e9},
 		{File: "place.go", Decl: "import \"math/bits\"", Hash: 0x0000000000000001},
-		{File: "place.go", Decl: "locate", Hash: 0x4905972e50567866},
+		{File: "place.go", Decl: "locate", Hash: 0xe0eb9605ed5db092},
 		{File: "place.go", Decl: "place", Hash: 0x8403af1921c92981},
 		{File: "shape.go", Decl: "(shape).bounded", Hash: 0xcc3ea5731bd9213e},
 		{File: "shape.go", Decl: "(shape).split", Hash: 0x1ff2d5efb7d656fc},
@@ -20624,7 +20568,7 @@ var gearsc_turn_int64_1 = stub.Kernel{
 		{File: "shape.go", Decl: "firstKey", Hash: 0x7768c4607278cf57},
 		{File: "shape.go", Decl: "gpuForm", Hash: 0xcb728f10e017dfe5},
 		{File: "shape.go", Decl: "shape", Hash: 0x8b32f8c5802ece51},
-		{File: "shape.go", Decl: "shapeOf", Hash: 0x629a9dc94d587d71},
+		{File: "shape.go", Decl: "shapeOf", Hash: 0xd26ff9094ca20324},
 		{File: "tile.go", Decl: "(tile[K]).cell", Hash: 0x76392253f5afec2b},
 		{File: "tile.go", Decl: "(tile[K]).folded", Hash: 0x2b3b3e3a8d4d94d8},
 		{File: "tile.go", Decl: "(tile[K]).get", Hash: 0x2a57a248c1d6decb},
@@ -20656,374 +20600,374 @@ func gearsc_turn_int64_1_cpu(c *stub.Call) stub.Fault {
 				v6 := uint32(v1)
 				v7 := ((v2 & v5) << (v6 & 63)) | ((v2 >> (v4 & 63)) << (uint32(v3+12) & 63))
 				v8 := v5 << (v6 & 63)
-				v9 := 7 < v1
+				v9 := v7 & 281474976710655
+				v10 := 7 < v1
 				{
-					if v9 {
-						for v10 := int64(0); v10 < 128; v10++ {
-							v11 := 8 < v1
-							v12 := v3 + 8
-							if v11 {
-								v12 = int64(8)
+					if v10 {
+						for v11 := int64(0); v11 < 128; v11++ {
+							v12 := 8 < v1
+							v13 := v3 + 8
+							if v12 {
+								v13 = int64(8)
 							}
-							v13 := int64(1) << (uint32(v12) & 63)
-							v14 := 9 < v1
-							v15 := v3 + 9
-							if v14 {
-								v15 = int64(9)
+							v14 := int64(1) << (uint32(v13) & 63)
+							v15 := 9 < v1
+							v16 := v3 + 9
+							if v15 {
+								v16 = int64(9)
 							}
-							v16 := int64(1) << (uint32(v15) & 63)
-							v17 := v16 - v13
-							v18 := v13 + v16
-							v19 := 10 < v1
-							v20 := v3 + 10
-							if v19 {
-								v20 = int64(10)
+							v17 := int64(1) << (uint32(v16) & 63)
+							v18 := v17 - v14
+							v19 := v14 + v17
+							v20 := 10 < v1
+							v21 := v3 + 10
+							if v20 {
+								v21 = int64(10)
 							}
-							v21 := int64(1) << (uint32(v20) & 63)
-							v22 := v21 - v18
-							v23 := 11 < v1
-							v24 := v3 + 11
-							if v23 {
-								v24 = int64(11)
+							v22 := int64(1) << (uint32(v21) & 63)
+							v23 := v22 - v19
+							v24 := 11 < v1
+							v25 := v3 + 11
+							if v24 {
+								v25 = int64(11)
 							}
-							v25 := ((int64(1) << (uint32(v24) & 63)) - (v18 + v21)) + ((v7 ^ v8) - v7)
-							v26 := v7 + v10
-							v27 := uint64(v26) < uint64(arg1)
-							var v28 int64
+							v26 := ((int64(1) << (uint32(v25) & 63)) - (v19 + v22)) + ((v8 ^ v9) - v9)
+							v27 := v9 + v11
+							v28 := v27 < arg1
+							var v29 int64
 							{
-								if v27 {
-									v29 := *(*int64)(unsafe.Add(p0, v26*8))
-									v28 = v29
+								if v28 {
+									v30 := *(*int64)(unsafe.Add(p0, v27*8))
+									v29 = v30
 								} else {
-									v28 = int64(9223372036854775807)
+									v29 = int64(9223372036854775807)
 								}
 							}
-							v30 := uint64(v26+128) < uint64(arg1)
-							var v31 int64
+							v31 := (v27 + 128) < arg1
+							var v32 int64
 							{
-								if v30 {
-									v32 := *(*int64)(unsafe.Add(p0, (v26*8)+1024))
-									v31 = v32
+								if v31 {
+									v33 := *(*int64)(unsafe.Add(p0, (v27*8)+1024))
+									v32 = v33
 								} else {
-									v31 = int64(9223372036854775807)
+									v32 = int64(9223372036854775807)
 								}
 							}
-							v33 := v13 + v26
-							v34 := uint64(v33) < uint64(arg1)
-							var v35 int64
+							v34 := v14 + v27
+							v35 := v34 < arg1
+							var v36 int64
 							{
-								if v34 {
-									v36 := *(*int64)(unsafe.Add(p0, v33*8))
-									v35 = v36
+								if v35 {
+									v37 := *(*int64)(unsafe.Add(p0, v34*8))
+									v36 = v37
 								} else {
-									v35 = int64(9223372036854775807)
+									v36 = int64(9223372036854775807)
 								}
 							}
-							v37 := uint64(v33+128) < uint64(arg1)
-							var v38 int64
+							v38 := (v34 + 128) < arg1
+							var v39 int64
 							{
-								if v37 {
-									v39 := *(*int64)(unsafe.Add(p0, (v33*8)+1024))
-									v38 = v39
+								if v38 {
+									v40 := *(*int64)(unsafe.Add(p0, (v34*8)+1024))
+									v39 = v40
 								} else {
-									v38 = int64(9223372036854775807)
+									v39 = int64(9223372036854775807)
 								}
 							}
-							v40 := v17 + v33
-							v41 := uint64(v40) < uint64(arg1)
-							var v42 int64
+							v41 := v18 + v34
+							v42 := v41 < arg1
+							var v43 int64
 							{
-								if v41 {
-									v43 := *(*int64)(unsafe.Add(p0, v40*8))
-									v42 = v43
+								if v42 {
+									v44 := *(*int64)(unsafe.Add(p0, v41*8))
+									v43 = v44
 								} else {
-									v42 = int64(9223372036854775807)
+									v43 = int64(9223372036854775807)
 								}
 							}
-							v44 := uint64(v40+128) < uint64(arg1)
-							var v45 int64
+							v45 := (v41 + 128) < arg1
+							var v46 int64
 							{
-								if v44 {
-									v46 := *(*int64)(unsafe.Add(p0, (v40*8)+1024))
-									v45 = v46
+								if v45 {
+									v47 := *(*int64)(unsafe.Add(p0, (v41*8)+1024))
+									v46 = v47
 								} else {
-									v45 = int64(9223372036854775807)
+									v46 = int64(9223372036854775807)
 								}
 							}
-							v47 := v13 + v40
-							v48 := uint64(v47) < uint64(arg1)
-							var v49 int64
+							v48 := v14 + v41
+							v49 := v48 < arg1
+							var v50 int64
 							{
-								if v48 {
-									v50 := *(*int64)(unsafe.Add(p0, v47*8))
-									v49 = v50
+								if v49 {
+									v51 := *(*int64)(unsafe.Add(p0, v48*8))
+									v50 = v51
 								} else {
-									v49 = int64(9223372036854775807)
+									v50 = int64(9223372036854775807)
 								}
 							}
-							v51 := uint64(v47+128) < uint64(arg1)
-							var v52 int64
+							v52 := (v48 + 128) < arg1
+							var v53 int64
 							{
-								if v51 {
-									v53 := *(*int64)(unsafe.Add(p0, (v47*8)+1024))
-									v52 = v53
+								if v52 {
+									v54 := *(*int64)(unsafe.Add(p0, (v48*8)+1024))
+									v53 = v54
 								} else {
-									v52 = int64(9223372036854775807)
+									v53 = int64(9223372036854775807)
 								}
 							}
-							v54 := v22 + v47
-							v55 := uint64(v54) < uint64(arg1)
-							var v56 int64
+							v55 := v23 + v48
+							v56 := v55 < arg1
+							var v57 int64
 							{
-								if v55 {
-									v57 := *(*int64)(unsafe.Add(p0, v54*8))
-									v56 = v57
+								if v56 {
+									v58 := *(*int64)(unsafe.Add(p0, v55*8))
+									v57 = v58
 								} else {
-									v56 = int64(9223372036854775807)
+									v57 = int64(9223372036854775807)
 								}
 							}
-							v58 := uint64(v54+128) < uint64(arg1)
-							var v59 int64
+							v59 := (v55 + 128) < arg1
+							var v60 int64
 							{
-								if v58 {
-									v60 := *(*int64)(unsafe.Add(p0, (v54*8)+1024))
-									v59 = v60
+								if v59 {
+									v61 := *(*int64)(unsafe.Add(p0, (v55*8)+1024))
+									v60 = v61
 								} else {
-									v59 = int64(9223372036854775807)
+									v60 = int64(9223372036854775807)
 								}
 							}
-							v61 := v13 + v54
-							v62 := uint64(v61) < uint64(arg1)
-							var v63 int64
+							v62 := v14 + v55
+							v63 := v62 < arg1
+							var v64 int64
 							{
-								if v62 {
-									v64 := *(*int64)(unsafe.Add(p0, v61*8))
-									v63 = v64
+								if v63 {
+									v65 := *(*int64)(unsafe.Add(p0, v62*8))
+									v64 = v65
 								} else {
-									v63 = int64(9223372036854775807)
+									v64 = int64(9223372036854775807)
 								}
 							}
-							v65 := uint64(v61+128) < uint64(arg1)
-							var v66 int64
+							v66 := (v62 + 128) < arg1
+							var v67 int64
 							{
-								if v65 {
-									v67 := *(*int64)(unsafe.Add(p0, (v61*8)+1024))
-									v66 = v67
+								if v66 {
+									v68 := *(*int64)(unsafe.Add(p0, (v62*8)+1024))
+									v67 = v68
 								} else {
-									v66 = int64(9223372036854775807)
+									v67 = int64(9223372036854775807)
 								}
 							}
-							v68 := v17 + v61
-							v69 := uint64(v68) < uint64(arg1)
-							var v70 int64
+							v69 := v18 + v62
+							v70 := v69 < arg1
+							var v71 int64
 							{
-								if v69 {
-									v71 := *(*int64)(unsafe.Add(p0, v68*8))
-									v70 = v71
+								if v70 {
+									v72 := *(*int64)(unsafe.Add(p0, v69*8))
+									v71 = v72
 								} else {
-									v70 = int64(9223372036854775807)
+									v71 = int64(9223372036854775807)
 								}
 							}
-							v72 := uint64(v68+128) < uint64(arg1)
-							var v73 int64
+							v73 := (v69 + 128) < arg1
+							var v74 int64
 							{
-								if v72 {
-									v74 := *(*int64)(unsafe.Add(p0, (v68*8)+1024))
-									v73 = v74
+								if v73 {
+									v75 := *(*int64)(unsafe.Add(p0, (v69*8)+1024))
+									v74 = v75
 								} else {
-									v73 = int64(9223372036854775807)
+									v74 = int64(9223372036854775807)
 								}
 							}
-							v75 := v13 + v68
-							v76 := uint64(v75) < uint64(arg1)
-							var v77 int64
+							v76 := v14 + v69
+							v77 := v76 < arg1
+							var v78 int64
 							{
-								if v76 {
-									v78 := *(*int64)(unsafe.Add(p0, v75*8))
-									v77 = v78
+								if v77 {
+									v79 := *(*int64)(unsafe.Add(p0, v76*8))
+									v78 = v79
 								} else {
-									v77 = int64(9223372036854775807)
+									v78 = int64(9223372036854775807)
 								}
 							}
-							v79 := uint64(v75+128) < uint64(arg1)
-							var v80 int64
+							v80 := (v76 + 128) < arg1
+							var v81 int64
 							{
-								if v79 {
-									v81 := *(*int64)(unsafe.Add(p0, (v75*8)+1024))
-									v80 = v81
+								if v80 {
+									v82 := *(*int64)(unsafe.Add(p0, (v76*8)+1024))
+									v81 = v82
 								} else {
-									v80 = int64(9223372036854775807)
+									v81 = int64(9223372036854775807)
 								}
 							}
-							v82 := v25 + v75
-							v83 := uint64(v82) < uint64(arg1)
-							var v84 int64
+							v83 := v26 + v76
+							v84 := v83 < arg1
+							var v85 int64
 							{
-								if v83 {
-									v85 := *(*int64)(unsafe.Add(p0, v82*8))
-									v84 = v85
+								if v84 {
+									v86 := *(*int64)(unsafe.Add(p0, v83*8))
+									v85 = v86
 								} else {
-									v84 = int64(9223372036854775807)
+									v85 = int64(9223372036854775807)
 								}
 							}
-							v86 := uint64(v82+128) < uint64(arg1)
-							var v87 int64
+							v87 := (v83 + 128) < arg1
+							var v88 int64
 							{
-								if v86 {
-									v88 := *(*int64)(unsafe.Add(p0, (v82*8)+1024))
-									v87 = v88
+								if v87 {
+									v89 := *(*int64)(unsafe.Add(p0, (v83*8)+1024))
+									v88 = v89
 								} else {
-									v87 = int64(9223372036854775807)
+									v88 = int64(9223372036854775807)
 								}
 							}
-							v89 := v13 + v82
-							v90 := uint64(v89) < uint64(arg1)
-							var v91 int64
+							v90 := v14 + v83
+							v91 := v90 < arg1
+							var v92 int64
 							{
-								if v90 {
-									v92 := *(*int64)(unsafe.Add(p0, v89*8))
-									v91 = v92
+								if v91 {
+									v93 := *(*int64)(unsafe.Add(p0, v90*8))
+									v92 = v93
 								} else {
-									v91 = int64(9223372036854775807)
+									v92 = int64(9223372036854775807)
 								}
 							}
-							v93 := uint64(v89+128) < uint64(arg1)
-							var v94 int64
+							v94 := (v90 + 128) < arg1
+							var v95 int64
 							{
-								if v93 {
-									v95 := *(*int64)(unsafe.Add(p0, (v89*8)+1024))
-									v94 = v95
+								if v94 {
+									v96 := *(*int64)(unsafe.Add(p0, (v90*8)+1024))
+									v95 = v96
 								} else {
-									v94 = int64(9223372036854775807)
+									v95 = int64(9223372036854775807)
 								}
 							}
-							v96 := v17 + v89
-							v97 := uint64(v96) < uint64(arg1)
-							var v98 int64
+							v97 := v18 + v90
+							v98 := v97 < arg1
+							var v99 int64
 							{
-								if v97 {
-									v99 := *(*int64)(unsafe.Add(p0, v96*8))
-									v98 = v99
+								if v98 {
+									v100 := *(*int64)(unsafe.Add(p0, v97*8))
+									v99 = v100
 								} else {
-									v98 = int64(9223372036854775807)
+									v99 = int64(9223372036854775807)
 								}
 							}
-							v100 := uint64(v96+128) < uint64(arg1)
-							var v101 int64
+							v101 := (v97 + 128) < arg1
+							var v102 int64
 							{
-								if v100 {
-									v102 := *(*int64)(unsafe.Add(p0, (v96*8)+1024))
-									v101 = v102
+								if v101 {
+									v103 := *(*int64)(unsafe.Add(p0, (v97*8)+1024))
+									v102 = v103
 								} else {
-									v101 = int64(9223372036854775807)
+									v102 = int64(9223372036854775807)
 								}
 							}
-							v103 := v13 + v96
-							v104 := uint64(v103) < uint64(arg1)
-							var v105 int64
+							v104 := v14 + v97
+							v105 := v104 < arg1
+							var v106 int64
 							{
-								if v104 {
-									v106 := *(*int64)(unsafe.Add(p0, v103*8))
-									v105 = v106
+								if v105 {
+									v107 := *(*int64)(unsafe.Add(p0, v104*8))
+									v106 = v107
 								} else {
-									v105 = int64(9223372036854775807)
+									v106 = int64(9223372036854775807)
 								}
 							}
-							v107 := uint64(v103+128) < uint64(arg1)
-							var v108 int64
+							v108 := (v104 + 128) < arg1
+							var v109 int64
 							{
-								if v107 {
-									v109 := *(*int64)(unsafe.Add(p0, (v103*8)+1024))
-									v108 = v109
+								if v108 {
+									v110 := *(*int64)(unsafe.Add(p0, (v104*8)+1024))
+									v109 = v110
 								} else {
-									v108 = int64(9223372036854775807)
+									v109 = int64(9223372036854775807)
 								}
 							}
-							v110 := v22 + v103
-							v111 := uint64(v110) < uint64(arg1)
-							var v112 int64
+							v111 := v23 + v104
+							v112 := v111 < arg1
+							var v113 int64
 							{
-								if v111 {
-									v113 := *(*int64)(unsafe.Add(p0, v110*8))
-									v112 = v113
+								if v112 {
+									v114 := *(*int64)(unsafe.Add(p0, v111*8))
+									v113 = v114
 								} else {
-									v112 = int64(9223372036854775807)
+									v113 = int64(9223372036854775807)
 								}
 							}
-							v114 := uint64(v110+128) < uint64(arg1)
-							var v115 int64
+							v115 := (v111 + 128) < arg1
+							var v116 int64
 							{
-								if v114 {
-									v116 := *(*int64)(unsafe.Add(p0, (v110*8)+1024))
-									v115 = v116
+								if v115 {
+									v117 := *(*int64)(unsafe.Add(p0, (v111*8)+1024))
+									v116 = v117
 								} else {
-									v115 = int64(9223372036854775807)
+									v116 = int64(9223372036854775807)
 								}
 							}
-							v117 := v13 + v110
-							v118 := uint64(v117) < uint64(arg1)
-							var v119 int64
+							v118 := v14 + v111
+							v119 := v118 < arg1
+							var v120 int64
 							{
-								if v118 {
-									v120 := *(*int64)(unsafe.Add(p0, v117*8))
-									v119 = v120
+								if v119 {
+									v121 := *(*int64)(unsafe.Add(p0, v118*8))
+									v120 = v121
 								} else {
-									v119 = int64(9223372036854775807)
+									v120 = int64(9223372036854775807)
 								}
 							}
-							v121 := uint64(v117+128) < uint64(arg1)
-							var v122 int64
+							v122 := (v118 + 128) < arg1
+							var v123 int64
 							{
-								if v121 {
-									v123 := *(*int64)(unsafe.Add(p0, (v117*8)+1024))
-									v122 = v123
+								if v122 {
+									v124 := *(*int64)(unsafe.Add(p0, (v118*8)+1024))
+									v123 = v124
 								} else {
-									v122 = int64(9223372036854775807)
+									v123 = int64(9223372036854775807)
 								}
 							}
-							v124 := v17 + v117
-							v125 := uint64(v124) < uint64(arg1)
-							var v126 int64
+							v125 := v18 + v118
+							v126 := v125 < arg1
+							var v127 int64
 							{
-								if v125 {
-									v127 := *(*int64)(unsafe.Add(p0, v124*8))
-									v126 = v127
+								if v126 {
+									v128 := *(*int64)(unsafe.Add(p0, v125*8))
+									v127 = v128
 								} else {
-									v126 = int64(9223372036854775807)
+									v127 = int64(9223372036854775807)
 								}
 							}
-							v128 := uint64(v124+128) < uint64(arg1)
-							var v129 int64
+							v129 := (v125 + 128) < arg1
+							var v130 int64
 							{
-								if v128 {
-									v130 := *(*int64)(unsafe.Add(p0, (v124*8)+1024))
-									v129 = v130
+								if v129 {
+									v131 := *(*int64)(unsafe.Add(p0, (v125*8)+1024))
+									v130 = v131
 								} else {
-									v129 = int64(9223372036854775807)
+									v130 = int64(9223372036854775807)
 								}
 							}
-							v131 := v13 + v124
-							v132 := uint64(v131) < uint64(arg1)
-							var v133 int64
+							v132 := v14 + v125
+							v133 := v132 < arg1
+							var v134 int64
 							{
-								if v132 {
-									v134 := *(*int64)(unsafe.Add(p0, v131*8))
-									v133 = v134
+								if v133 {
+									v135 := *(*int64)(unsafe.Add(p0, v132*8))
+									v134 = v135
 								} else {
-									v133 = int64(9223372036854775807)
+									v134 = int64(9223372036854775807)
 								}
 							}
-							v135 := uint64(v131+128) < uint64(arg1)
-							var v136 int64
+							v136 := (v132 + 128) < arg1
+							var v137 int64
 							{
-								if v135 {
-									v137 := *(*int64)(unsafe.Add(p0, (v131*8)+1024))
-									v136 = v137
+								if v136 {
+									v138 := *(*int64)(unsafe.Add(p0, (v132*8)+1024))
+									v137 = v138
 								} else {
-									v136 = int64(9223372036854775807)
+									v137 = int64(9223372036854775807)
 								}
 							}
-							var v138 int64
 							var v139 int64
 							var v140 int64
 							var v141 int64
@@ -21055,14 +20999,14 @@ func gearsc_turn_int64_1_cpu(c *stub.Call) stub.Fault {
 							var v167 int64
 							var v168 int64
 							var v169 int64
+							var v170 int64
 							{
-								if v23 {
-									v138, v139, v140, v141, v142, v143, v144, v145, v146, v147, v148, v149, v150, v151, v152, v153, v154, v155, v156, v157, v158, v159, v160, v161, v162, v163, v164, v165, v166, v167, v168, v169 = min(v28, v84), max(v28, v84), min(v31, v87), max(v31, v87), min(v35, v91), max(v35, v91), min(v38, v94), max(v38, v94), min(v42, v98), max(v42, v98), min(v45, v101), max(v45, v101), min(v49, v105), max(v49, v105), min(v52, v108), max(v52, v108), min(v56, v112), max(v56, v112), min(v59, v115), max(v59, v115), min(v63, v119), max(v63, v119), min(v66, v122), max(v66, v122), min(v70, v126), max(v70, v126), min(v73, v129), max(v73, v129), min(v77, v133), max(v77, v133), min(v80, v136), max(v80, v136)
+								if v24 {
+									v139, v140, v141, v142, v143, v144, v145, v146, v147, v148, v149, v150, v151, v152, v153, v154, v155, v156, v157, v158, v159, v160, v161, v162, v163, v164, v165, v166, v167, v168, v169, v170 = min(v29, v85), max(v29, v85), min(v32, v88), max(v32, v88), min(v36, v92), max(v36, v92), min(v39, v95), max(v39, v95), min(v43, v99), max(v43, v99), min(v46, v102), max(v46, v102), min(v50, v106), max(v50, v106), min(v53, v109), max(v53, v109), min(v57, v113), max(v57, v113), min(v60, v116), max(v60, v116), min(v64, v120), max(v64, v120), min(v67, v123), max(v67, v123), min(v71, v127), max(v71, v127), min(v74, v130), max(v74, v130), min(v78, v134), max(v78, v134), min(v81, v137), max(v81, v137)
 								} else {
-									v138, v139, v140, v141, v142, v143, v144, v145, v146, v147, v148, v149, v150, v151, v152, v153, v154, v155, v156, v157, v158, v159, v160, v161, v162, v163, v164, v165, v166, v167, v168, v169 = v28, v84, v31, v87, v35, v91, v38, v94, v42, v98, v45, v101, v49, v105, v52, v108, v56, v112, v59, v115, v63, v119, v66, v122, v70, v126, v73, v129, v77, v133, v80, v136
+									v139, v140, v141, v142, v143, v144, v145, v146, v147, v148, v149, v150, v151, v152, v153, v154, v155, v156, v157, v158, v159, v160, v161, v162, v163, v164, v165, v166, v167, v168, v169, v170 = v29, v85, v32, v88, v36, v92, v39, v95, v43, v99, v46, v102, v50, v106, v53, v109, v57, v113, v60, v116, v64, v120, v67, v123, v71, v127, v74, v130, v78, v134, v81, v137
 								}
 							}
-							var v170 int64
 							var v171 int64
 							var v172 int64
 							var v173 int64
@@ -21094,14 +21038,14 @@ func gearsc_turn_int64_1_cpu(c *stub.Call) stub.Fault {
 							var v199 int64
 							var v200 int64
 							var v201 int64
+							var v202 int64
 							{
-								if v19 {
-									v170, v171, v172, v173, v174, v175, v176, v177, v178, v179, v180, v181, v182, v183, v184, v185, v186, v187, v188, v189, v190, v191, v192, v193, v194, v195, v196, v197, v198, v199, v200, v201 = min(v138, v154), max(v138, v154), min(v140, v156), max(v140, v156), min(v142, v158), max(v142, v158), min(v144, v160), max(v144, v160), min(v146, v162), max(v146, v162), min(v148, v164), max(v148, v164), min(v150, v166), max(v150, v166), min(v152, v168), max(v152, v168), min(v139, v155), max(v139, v155), min(v141, v157), max(v141, v157), min(v143, v159), max(v143, v159), min(v145, v161), max(v145, v161), min(v147, v163), max(v147, v163), min(v149, v165), max(v149, v165), min(v151, v167), max(v151, v167), min(v153, v169), max(v153, v169)
+								if v20 {
+									v171, v172, v173, v174, v175, v176, v177, v178, v179, v180, v181, v182, v183, v184, v185, v186, v187, v188, v189, v190, v191, v192, v193, v194, v195, v196, v197, v198, v199, v200, v201, v202 = min(v139, v155), max(v139, v155), min(v141, v157), max(v141, v157), min(v143, v159), max(v143, v159), min(v145, v161), max(v145, v161), min(v147, v163), max(v147, v163), min(v149, v165), max(v149, v165), min(v151, v167), max(v151, v167), min(v153, v169), max(v153, v169), min(v140, v156), max(v140, v156), min(v142, v158), max(v142, v158), min(v144, v160), max(v144, v160), min(v146, v162), max(v146, v162), min(v148, v164), max(v148, v164), min(v150, v166), max(v150, v166), min(v152, v168), max(v152, v168), min(v154, v170), max(v154, v170)
 								} else {
-									v170, v171, v172, v173, v174, v175, v176, v177, v178, v179, v180, v181, v182, v183, v184, v185, v186, v187, v188, v189, v190, v191, v192, v193, v194, v195, v196, v197, v198, v199, v200, v201 = v138, v154, v140, v156, v142, v158, v144, v160, v146, v162, v148, v164, v150, v166, v152, v168, v139, v155, v141, v157, v143, v159, v145, v161, v147, v163, v149, v165, v151, v167, v153, v169
+									v171, v172, v173, v174, v175, v176, v177, v178, v179, v180, v181, v182, v183, v184, v185, v186, v187, v188, v189, v190, v191, v192, v193, v194, v195, v196, v197, v198, v199, v200, v201, v202 = v139, v155, v141, v157, v143, v159, v145, v161, v147, v163, v149, v165, v151, v167, v153, v169, v140, v156, v142, v158, v144, v160, v146, v162, v148, v164, v150, v166, v152, v168, v154, v170
 								}
 							}
-							var v202 int64
 							var v203 int64
 							var v204 int64
 							var v205 int64
@@ -21133,14 +21077,14 @@ func gearsc_turn_int64_1_cpu(c *stub.Call) stub.Fault {
 							var v231 int64
 							var v232 int64
 							var v233 int64
+							var v234 int64
 							{
-								if v14 {
-									v202, v203, v204, v205, v206, v207, v208, v209, v210, v211, v212, v213, v214, v215, v216, v217, v218, v219, v220, v221, v222, v223, v224, v225, v226, v227, v228, v229, v230, v231, v232, v233 = min(v170, v178), max(v170, v178), min(v172, v180), max(v172, v180), min(v174, v182), max(v174, v182), min(v176, v184), max(v176, v184), min(v171, v179), max(v171, v179), min(v173, v181), max(v173, v181), min(v175, v183), max(v175, v183), min(v177, v185), max(v177, v185), min(v186, v194), max(v186, v194), min(v188, v196), max(v188, v196), min(v190, v198), max(v190, v198), min(v192, v200), max(v192, v200), min(v187, v195), max(v187, v195), min(v189, v197), max(v189, v197), min(v191, v199), max(v191, v199), min(v193, v201), max(v193, v201)
+								if v15 {
+									v203, v204, v205, v206, v207, v208, v209, v210, v211, v212, v213, v214, v215, v216, v217, v218, v219, v220, v221, v222, v223, v224, v225, v226, v227, v228, v229, v230, v231, v232, v233, v234 = min(v171, v179), max(v171, v179), min(v173, v181), max(v173, v181), min(v175, v183), max(v175, v183), min(v177, v185), max(v177, v185), min(v172, v180), max(v172, v180), min(v174, v182), max(v174, v182), min(v176, v184), max(v176, v184), min(v178, v186), max(v178, v186), min(v187, v195), max(v187, v195), min(v189, v197), max(v189, v197), min(v191, v199), max(v191, v199), min(v193, v201), max(v193, v201), min(v188, v196), max(v188, v196), min(v190, v198), max(v190, v198), min(v192, v200), max(v192, v200), min(v194, v202), max(v194, v202)
 								} else {
-									v202, v203, v204, v205, v206, v207, v208, v209, v210, v211, v212, v213, v214, v215, v216, v217, v218, v219, v220, v221, v222, v223, v224, v225, v226, v227, v228, v229, v230, v231, v232, v233 = v170, v178, v172, v180, v174, v182, v176, v184, v171, v179, v173, v181, v175, v183, v177, v185, v186, v194, v188, v196, v190, v198, v192, v200, v187, v195, v189, v197, v191, v199, v193, v201
+									v203, v204, v205, v206, v207, v208, v209, v210, v211, v212, v213, v214, v215, v216, v217, v218, v219, v220, v221, v222, v223, v224, v225, v226, v227, v228, v229, v230, v231, v232, v233, v234 = v171, v179, v173, v181, v175, v183, v177, v185, v172, v180, v174, v182, v176, v184, v178, v186, v187, v195, v189, v197, v191, v199, v193, v201, v188, v196, v190, v198, v192, v200, v194, v202
 								}
 							}
-							var v234 int64
 							var v235 int64
 							var v236 int64
 							var v237 int64
@@ -21172,812 +21116,812 @@ func gearsc_turn_int64_1_cpu(c *stub.Call) stub.Fault {
 							var v263 int64
 							var v264 int64
 							var v265 int64
+							var v266 int64
 							{
-								if v11 {
-									v234, v235, v236, v237, v238, v239, v240, v241, v242, v243, v244, v245, v246, v247, v248, v249, v250, v251, v252, v253, v254, v255, v256, v257, v258, v259, v260, v261, v262, v263, v264, v265 = min(v202, v206), max(v202, v206), min(v204, v208), max(v204, v208), min(v203, v207), max(v203, v207), min(v205, v209), max(v205, v209), min(v210, v214), max(v210, v214), min(v212, v216), max(v212, v216), min(v211, v215), max(v211, v215), min(v213, v217), max(v213, v217), min(v218, v222), max(v218, v222), min(v220, v224), max(v220, v224), min(v219, v223), max(v219, v223), min(v221, v225), max(v221, v225), min(v226, v230), max(v226, v230), min(v228, v232), max(v228, v232), min(v227, v231), max(v227, v231), min(v229, v233), max(v229, v233)
+								if v12 {
+									v235, v236, v237, v238, v239, v240, v241, v242, v243, v244, v245, v246, v247, v248, v249, v250, v251, v252, v253, v254, v255, v256, v257, v258, v259, v260, v261, v262, v263, v264, v265, v266 = min(v203, v207), max(v203, v207), min(v205, v209), max(v205, v209), min(v204, v208), max(v204, v208), min(v206, v210), max(v206, v210), min(v211, v215), max(v211, v215), min(v213, v217), max(v213, v217), min(v212, v216), max(v212, v216), min(v214, v218), max(v214, v218), min(v219, v223), max(v219, v223), min(v221, v225), max(v221, v225), min(v220, v224), max(v220, v224), min(v222, v226), max(v222, v226), min(v227, v231), max(v227, v231), min(v229, v233), max(v229, v233), min(v228, v232), max(v228, v232), min(v230, v234), max(v230, v234)
 								} else {
-									v234, v235, v236, v237, v238, v239, v240, v241, v242, v243, v244, v245, v246, v247, v248, v249, v250, v251, v252, v253, v254, v255, v256, v257, v258, v259, v260, v261, v262, v263, v264, v265 = v202, v206, v204, v208, v203, v207, v205, v209, v210, v214, v212, v216, v211, v215, v213, v217, v218, v222, v220, v224, v219, v223, v221, v225, v226, v230, v228, v232, v227, v231, v229, v233
+									v235, v236, v237, v238, v239, v240, v241, v242, v243, v244, v245, v246, v247, v248, v249, v250, v251, v252, v253, v254, v255, v256, v257, v258, v259, v260, v261, v262, v263, v264, v265, v266 = v203, v207, v205, v209, v204, v208, v206, v210, v211, v215, v213, v217, v212, v216, v214, v218, v219, v223, v221, v225, v220, v224, v222, v226, v227, v231, v229, v233, v228, v232, v230, v234
 								}
 							}
-							v266 := v10 * 8
-							*(*int64)(unsafe.Add(p1, v266)) = min(v234, v236)
-							*(*int64)(unsafe.Add(p1, v266+1024)) = max(v234, v236)
-							*(*int64)(unsafe.Add(p1, v266+2048)) = min(v235, v237)
-							*(*int64)(unsafe.Add(p1, v266+3072)) = max(v235, v237)
-							*(*int64)(unsafe.Add(p1, v266+4096)) = min(v238, v240)
-							*(*int64)(unsafe.Add(p1, v266+5120)) = max(v238, v240)
-							*(*int64)(unsafe.Add(p1, v266+6144)) = min(v239, v241)
-							*(*int64)(unsafe.Add(p1, v266+7168)) = max(v239, v241)
-							*(*int64)(unsafe.Add(p1, v266+8192)) = min(v242, v244)
-							*(*int64)(unsafe.Add(p1, v266+9216)) = max(v242, v244)
-							*(*int64)(unsafe.Add(p1, v266+10240)) = min(v243, v245)
-							*(*int64)(unsafe.Add(p1, v266+11264)) = max(v243, v245)
-							*(*int64)(unsafe.Add(p1, v266+12288)) = min(v246, v248)
-							*(*int64)(unsafe.Add(p1, v266+13312)) = max(v246, v248)
-							*(*int64)(unsafe.Add(p1, v266+14336)) = min(v247, v249)
-							*(*int64)(unsafe.Add(p1, v266+15360)) = max(v247, v249)
-							*(*int64)(unsafe.Add(p1, v266+16384)) = min(v250, v252)
-							*(*int64)(unsafe.Add(p1, v266+17408)) = max(v250, v252)
-							*(*int64)(unsafe.Add(p1, v266+18432)) = min(v251, v253)
-							*(*int64)(unsafe.Add(p1, v266+19456)) = max(v251, v253)
-							*(*int64)(unsafe.Add(p1, v266+20480)) = min(v254, v256)
-							*(*int64)(unsafe.Add(p1, v266+21504)) = max(v254, v256)
-							*(*int64)(unsafe.Add(p1, v266+22528)) = min(v255, v257)
-							*(*int64)(unsafe.Add(p1, v266+23552)) = max(v255, v257)
-							*(*int64)(unsafe.Add(p1, v266+24576)) = min(v258, v260)
-							*(*int64)(unsafe.Add(p1, v266+25600)) = max(v258, v260)
-							*(*int64)(unsafe.Add(p1, v266+26624)) = min(v259, v261)
-							*(*int64)(unsafe.Add(p1, v266+27648)) = max(v259, v261)
-							*(*int64)(unsafe.Add(p1, v266+28672)) = min(v262, v264)
-							*(*int64)(unsafe.Add(p1, v266+29696)) = max(v262, v264)
-							*(*int64)(unsafe.Add(p1, v266+30720)) = min(v263, v265)
-							*(*int64)(unsafe.Add(p1, v266+31744)) = max(v263, v265)
+							v267 := v11 * 8
+							*(*int64)(unsafe.Add(p1, v267)) = min(v235, v237)
+							*(*int64)(unsafe.Add(p1, v267+1024)) = max(v235, v237)
+							*(*int64)(unsafe.Add(p1, v267+2048)) = min(v236, v238)
+							*(*int64)(unsafe.Add(p1, v267+3072)) = max(v236, v238)
+							*(*int64)(unsafe.Add(p1, v267+4096)) = min(v239, v241)
+							*(*int64)(unsafe.Add(p1, v267+5120)) = max(v239, v241)
+							*(*int64)(unsafe.Add(p1, v267+6144)) = min(v240, v242)
+							*(*int64)(unsafe.Add(p1, v267+7168)) = max(v240, v242)
+							*(*int64)(unsafe.Add(p1, v267+8192)) = min(v243, v245)
+							*(*int64)(unsafe.Add(p1, v267+9216)) = max(v243, v245)
+							*(*int64)(unsafe.Add(p1, v267+10240)) = min(v244, v246)
+							*(*int64)(unsafe.Add(p1, v267+11264)) = max(v244, v246)
+							*(*int64)(unsafe.Add(p1, v267+12288)) = min(v247, v249)
+							*(*int64)(unsafe.Add(p1, v267+13312)) = max(v247, v249)
+							*(*int64)(unsafe.Add(p1, v267+14336)) = min(v248, v250)
+							*(*int64)(unsafe.Add(p1, v267+15360)) = max(v248, v250)
+							*(*int64)(unsafe.Add(p1, v267+16384)) = min(v251, v253)
+							*(*int64)(unsafe.Add(p1, v267+17408)) = max(v251, v253)
+							*(*int64)(unsafe.Add(p1, v267+18432)) = min(v252, v254)
+							*(*int64)(unsafe.Add(p1, v267+19456)) = max(v252, v254)
+							*(*int64)(unsafe.Add(p1, v267+20480)) = min(v255, v257)
+							*(*int64)(unsafe.Add(p1, v267+21504)) = max(v255, v257)
+							*(*int64)(unsafe.Add(p1, v267+22528)) = min(v256, v258)
+							*(*int64)(unsafe.Add(p1, v267+23552)) = max(v256, v258)
+							*(*int64)(unsafe.Add(p1, v267+24576)) = min(v259, v261)
+							*(*int64)(unsafe.Add(p1, v267+25600)) = max(v259, v261)
+							*(*int64)(unsafe.Add(p1, v267+26624)) = min(v260, v262)
+							*(*int64)(unsafe.Add(p1, v267+27648)) = max(v260, v262)
+							*(*int64)(unsafe.Add(p1, v267+28672)) = min(v263, v265)
+							*(*int64)(unsafe.Add(p1, v267+29696)) = max(v263, v265)
+							*(*int64)(unsafe.Add(p1, v267+30720)) = min(v264, v266)
+							*(*int64)(unsafe.Add(p1, v267+31744)) = max(v264, v266)
 						}
-						for v267 := int64(0); v267 < 128; v267++ {
-							v268 := ((v267 & 15) + ((v267 >> 4) * 512)) * 8
-							v269 := *(*int64)(unsafe.Add(p1, v268))
-							v270 := *(*int64)(unsafe.Add(p1, v268+128))
-							v271 := *(*int64)(unsafe.Add(p1, v268+256))
-							v272 := *(*int64)(unsafe.Add(p1, v268+384))
-							v273 := *(*int64)(unsafe.Add(p1, v268+512))
-							v274 := *(*int64)(unsafe.Add(p1, v268+640))
-							v275 := *(*int64)(unsafe.Add(p1, v268+768))
-							v276 := *(*int64)(unsafe.Add(p1, v268+896))
-							v277 := *(*int64)(unsafe.Add(p1, v268+1024))
-							v278 := *(*int64)(unsafe.Add(p1, v268+1152))
-							v279 := *(*int64)(unsafe.Add(p1, v268+1280))
-							v280 := *(*int64)(unsafe.Add(p1, v268+1408))
-							v281 := *(*int64)(unsafe.Add(p1, v268+1536))
-							v282 := *(*int64)(unsafe.Add(p1, v268+1664))
-							v283 := *(*int64)(unsafe.Add(p1, v268+1792))
-							v284 := *(*int64)(unsafe.Add(p1, v268+1920))
-							v285 := *(*int64)(unsafe.Add(p1, v268+2048))
-							v286 := *(*int64)(unsafe.Add(p1, v268+2176))
-							v287 := *(*int64)(unsafe.Add(p1, v268+2304))
-							v288 := *(*int64)(unsafe.Add(p1, v268+2432))
-							v289 := *(*int64)(unsafe.Add(p1, v268+2560))
-							v290 := *(*int64)(unsafe.Add(p1, v268+2688))
-							v291 := *(*int64)(unsafe.Add(p1, v268+2816))
-							v292 := *(*int64)(unsafe.Add(p1, v268+2944))
-							v293 := *(*int64)(unsafe.Add(p1, v268+3072))
-							v294 := *(*int64)(unsafe.Add(p1, v268+3200))
-							v295 := *(*int64)(unsafe.Add(p1, v268+3328))
-							v296 := *(*int64)(unsafe.Add(p1, v268+3456))
-							v297 := *(*int64)(unsafe.Add(p1, v268+3584))
-							v298 := *(*int64)(unsafe.Add(p1, v268+3712))
-							v299 := *(*int64)(unsafe.Add(p1, v268+3840))
-							v300 := *(*int64)(unsafe.Add(p1, v268+3968))
-							v301 := min(v269, v273)
-							v302 := max(v269, v273)
-							v303 := min(v270, v274)
-							v304 := max(v270, v274)
-							v305 := min(v271, v275)
-							v306 := max(v271, v275)
-							v307 := min(v272, v276)
-							v308 := max(v272, v276)
-							v309 := min(v277, v281)
-							v310 := max(v277, v281)
-							v311 := min(v278, v282)
-							v312 := max(v278, v282)
-							v313 := min(v279, v283)
-							v314 := max(v279, v283)
-							v315 := min(v280, v284)
-							v316 := max(v280, v284)
-							v317 := min(v285, v289)
-							v318 := max(v285, v289)
-							v319 := min(v286, v290)
-							v320 := max(v286, v290)
-							v321 := min(v287, v291)
-							v322 := max(v287, v291)
-							v323 := min(v288, v292)
-							v324 := max(v288, v292)
-							v325 := min(v293, v297)
-							v326 := max(v293, v297)
-							v327 := min(v294, v298)
-							v328 := max(v294, v298)
-							v329 := min(v295, v299)
-							v330 := max(v295, v299)
-							v331 := min(v296, v300)
-							v332 := max(v296, v300)
-							*(*int64)(unsafe.Add(p1, v268)) = min(v301, v305)
-							*(*int64)(unsafe.Add(p1, v268+128)) = min(v303, v307)
-							*(*int64)(unsafe.Add(p1, v268+256)) = max(v301, v305)
-							*(*int64)(unsafe.Add(p1, v268+384)) = max(v303, v307)
-							*(*int64)(unsafe.Add(p1, v268+512)) = min(v302, v306)
-							*(*int64)(unsafe.Add(p1, v268+640)) = min(v304, v308)
-							*(*int64)(unsafe.Add(p1, v268+768)) = max(v302, v306)
-							*(*int64)(unsafe.Add(p1, v268+896)) = max(v304, v308)
-							*(*int64)(unsafe.Add(p1, v268+1024)) = min(v309, v313)
-							*(*int64)(unsafe.Add(p1, v268+1152)) = min(v311, v315)
-							*(*int64)(unsafe.Add(p1, v268+1280)) = max(v309, v313)
-							*(*int64)(unsafe.Add(p1, v268+1408)) = max(v311, v315)
-							*(*int64)(unsafe.Add(p1, v268+1536)) = min(v310, v314)
-							*(*int64)(unsafe.Add(p1, v268+1664)) = min(v312, v316)
-							*(*int64)(unsafe.Add(p1, v268+1792)) = max(v310, v314)
-							*(*int64)(unsafe.Add(p1, v268+1920)) = max(v312, v316)
-							*(*int64)(unsafe.Add(p1, v268+2048)) = min(v317, v321)
-							*(*int64)(unsafe.Add(p1, v268+2176)) = min(v319, v323)
-							*(*int64)(unsafe.Add(p1, v268+2304)) = max(v317, v321)
-							*(*int64)(unsafe.Add(p1, v268+2432)) = max(v319, v323)
-							*(*int64)(unsafe.Add(p1, v268+2560)) = min(v318, v322)
-							*(*int64)(unsafe.Add(p1, v268+2688)) = min(v320, v324)
-							*(*int64)(unsafe.Add(p1, v268+2816)) = max(v318, v322)
-							*(*int64)(unsafe.Add(p1, v268+2944)) = max(v320, v324)
-							*(*int64)(unsafe.Add(p1, v268+3072)) = min(v325, v329)
-							*(*int64)(unsafe.Add(p1, v268+3200)) = min(v327, v331)
-							*(*int64)(unsafe.Add(p1, v268+3328)) = max(v325, v329)
-							*(*int64)(unsafe.Add(p1, v268+3456)) = max(v327, v331)
-							*(*int64)(unsafe.Add(p1, v268+3584)) = min(v326, v330)
-							*(*int64)(unsafe.Add(p1, v268+3712)) = min(v328, v332)
-							*(*int64)(unsafe.Add(p1, v268+3840)) = max(v326, v330)
-							*(*int64)(unsafe.Add(p1, v268+3968)) = max(v328, v332)
+						for v268 := int64(0); v268 < 128; v268++ {
+							v269 := ((v268 & 15) + ((v268 >> 4) * 512)) * 8
+							v270 := *(*int64)(unsafe.Add(p1, v269))
+							v271 := *(*int64)(unsafe.Add(p1, v269+128))
+							v272 := *(*int64)(unsafe.Add(p1, v269+256))
+							v273 := *(*int64)(unsafe.Add(p1, v269+384))
+							v274 := *(*int64)(unsafe.Add(p1, v269+512))
+							v275 := *(*int64)(unsafe.Add(p1, v269+640))
+							v276 := *(*int64)(unsafe.Add(p1, v269+768))
+							v277 := *(*int64)(unsafe.Add(p1, v269+896))
+							v278 := *(*int64)(unsafe.Add(p1, v269+1024))
+							v279 := *(*int64)(unsafe.Add(p1, v269+1152))
+							v280 := *(*int64)(unsafe.Add(p1, v269+1280))
+							v281 := *(*int64)(unsafe.Add(p1, v269+1408))
+							v282 := *(*int64)(unsafe.Add(p1, v269+1536))
+							v283 := *(*int64)(unsafe.Add(p1, v269+1664))
+							v284 := *(*int64)(unsafe.Add(p1, v269+1792))
+							v285 := *(*int64)(unsafe.Add(p1, v269+1920))
+							v286 := *(*int64)(unsafe.Add(p1, v269+2048))
+							v287 := *(*int64)(unsafe.Add(p1, v269+2176))
+							v288 := *(*int64)(unsafe.Add(p1, v269+2304))
+							v289 := *(*int64)(unsafe.Add(p1, v269+2432))
+							v290 := *(*int64)(unsafe.Add(p1, v269+2560))
+							v291 := *(*int64)(unsafe.Add(p1, v269+2688))
+							v292 := *(*int64)(unsafe.Add(p1, v269+2816))
+							v293 := *(*int64)(unsafe.Add(p1, v269+2944))
+							v294 := *(*int64)(unsafe.Add(p1, v269+3072))
+							v295 := *(*int64)(unsafe.Add(p1, v269+3200))
+							v296 := *(*int64)(unsafe.Add(p1, v269+3328))
+							v297 := *(*int64)(unsafe.Add(p1, v269+3456))
+							v298 := *(*int64)(unsafe.Add(p1, v269+3584))
+							v299 := *(*int64)(unsafe.Add(p1, v269+3712))
+							v300 := *(*int64)(unsafe.Add(p1, v269+3840))
+							v301 := *(*int64)(unsafe.Add(p1, v269+3968))
+							v302 := min(v270, v274)
+							v303 := max(v270, v274)
+							v304 := min(v271, v275)
+							v305 := max(v271, v275)
+							v306 := min(v272, v276)
+							v307 := max(v272, v276)
+							v308 := min(v273, v277)
+							v309 := max(v273, v277)
+							v310 := min(v278, v282)
+							v311 := max(v278, v282)
+							v312 := min(v279, v283)
+							v313 := max(v279, v283)
+							v314 := min(v280, v284)
+							v315 := max(v280, v284)
+							v316 := min(v281, v285)
+							v317 := max(v281, v285)
+							v318 := min(v286, v290)
+							v319 := max(v286, v290)
+							v320 := min(v287, v291)
+							v321 := max(v287, v291)
+							v322 := min(v288, v292)
+							v323 := max(v288, v292)
+							v324 := min(v289, v293)
+							v325 := max(v289, v293)
+							v326 := min(v294, v298)
+							v327 := max(v294, v298)
+							v328 := min(v295, v299)
+							v329 := max(v295, v299)
+							v330 := min(v296, v300)
+							v331 := max(v296, v300)
+							v332 := min(v297, v301)
+							v333 := max(v297, v301)
+							*(*int64)(unsafe.Add(p1, v269)) = min(v302, v306)
+							*(*int64)(unsafe.Add(p1, v269+128)) = min(v304, v308)
+							*(*int64)(unsafe.Add(p1, v269+256)) = max(v302, v306)
+							*(*int64)(unsafe.Add(p1, v269+384)) = max(v304, v308)
+							*(*int64)(unsafe.Add(p1, v269+512)) = min(v303, v307)
+							*(*int64)(unsafe.Add(p1, v269+640)) = min(v305, v309)
+							*(*int64)(unsafe.Add(p1, v269+768)) = max(v303, v307)
+							*(*int64)(unsafe.Add(p1, v269+896)) = max(v305, v309)
+							*(*int64)(unsafe.Add(p1, v269+1024)) = min(v310, v314)
+							*(*int64)(unsafe.Add(p1, v269+1152)) = min(v312, v316)
+							*(*int64)(unsafe.Add(p1, v269+1280)) = max(v310, v314)
+							*(*int64)(unsafe.Add(p1, v269+1408)) = max(v312, v316)
+							*(*int64)(unsafe.Add(p1, v269+1536)) = min(v311, v315)
+							*(*int64)(unsafe.Add(p1, v269+1664)) = min(v313, v317)
+							*(*int64)(unsafe.Add(p1, v269+1792)) = max(v311, v315)
+							*(*int64)(unsafe.Add(p1, v269+1920)) = max(v313, v317)
+							*(*int64)(unsafe.Add(p1, v269+2048)) = min(v318, v322)
+							*(*int64)(unsafe.Add(p1, v269+2176)) = min(v320, v324)
+							*(*int64)(unsafe.Add(p1, v269+2304)) = max(v318, v322)
+							*(*int64)(unsafe.Add(p1, v269+2432)) = max(v320, v324)
+							*(*int64)(unsafe.Add(p1, v269+2560)) = min(v319, v323)
+							*(*int64)(unsafe.Add(p1, v269+2688)) = min(v321, v325)
+							*(*int64)(unsafe.Add(p1, v269+2816)) = max(v319, v323)
+							*(*int64)(unsafe.Add(p1, v269+2944)) = max(v321, v325)
+							*(*int64)(unsafe.Add(p1, v269+3072)) = min(v326, v330)
+							*(*int64)(unsafe.Add(p1, v269+3200)) = min(v328, v332)
+							*(*int64)(unsafe.Add(p1, v269+3328)) = max(v326, v330)
+							*(*int64)(unsafe.Add(p1, v269+3456)) = max(v328, v332)
+							*(*int64)(unsafe.Add(p1, v269+3584)) = min(v327, v331)
+							*(*int64)(unsafe.Add(p1, v269+3712)) = min(v329, v333)
+							*(*int64)(unsafe.Add(p1, v269+3840)) = max(v327, v331)
+							*(*int64)(unsafe.Add(p1, v269+3968)) = max(v329, v333)
 						}
 					} else {
-						for v333 := int64(0); v333 < 128; v333++ {
-							v334 := (v333 & 15) + ((v333 >> 4) * 512)
-							v335 := v334 >> 7
-							v336 := uint32(v3 + 7)
-							v337 := int64(1) << (v336 & 63)
-							v338 := (v7 + (v335 << (v336 & 63))) ^ (v8 & (((v335 * 128) >> 11) * -1))
-							v339 := (v334 & 127) + v338
-							v340 := uint64(v339) < uint64(arg1)
-							var v341 int64
+						for v334 := int64(0); v334 < 128; v334++ {
+							v335 := (v334 & 15) + ((v334 >> 4) * 512)
+							v336 := v335 >> 7
+							v337 := uint32(v3 + 7)
+							v338 := int64(1) << (v337 & 63)
+							v339 := (v9 + (v336 << (v337 & 63))) ^ (v8 & (((v336 * 128) >> 11) * -1))
+							v340 := (v335 & 127) + v339
+							v341 := v340 < arg1
+							var v342 int64
 							{
-								if v340 {
-									v342 := *(*int64)(unsafe.Add(p0, v339*8))
-									v341 = v342
+								if v341 {
+									v343 := *(*int64)(unsafe.Add(p0, v340*8))
+									v342 = v343
 								} else {
-									v341 = int64(9223372036854775807)
+									v342 = int64(9223372036854775807)
 								}
 							}
-							v343 := uint64(v339+16) < uint64(arg1)
-							var v344 int64
+							v344 := (v340 + 16) < arg1
+							var v345 int64
 							{
-								if v343 {
-									v345 := *(*int64)(unsafe.Add(p0, (v339*8)+128))
-									v344 = v345
+								if v344 {
+									v346 := *(*int64)(unsafe.Add(p0, (v340*8)+128))
+									v345 = v346
 								} else {
-									v344 = int64(9223372036854775807)
+									v345 = int64(9223372036854775807)
 								}
 							}
-							v346 := uint64(v339+32) < uint64(arg1)
-							var v347 int64
+							v347 := (v340 + 32) < arg1
+							var v348 int64
 							{
-								if v346 {
-									v348 := *(*int64)(unsafe.Add(p0, (v339*8)+256))
-									v347 = v348
+								if v347 {
+									v349 := *(*int64)(unsafe.Add(p0, (v340*8)+256))
+									v348 = v349
 								} else {
-									v347 = int64(9223372036854775807)
+									v348 = int64(9223372036854775807)
 								}
 							}
-							v349 := uint64(v339+48) < uint64(arg1)
-							var v350 int64
+							v350 := (v340 + 48) < arg1
+							var v351 int64
 							{
-								if v349 {
-									v351 := *(*int64)(unsafe.Add(p0, (v339*8)+384))
-									v350 = v351
+								if v350 {
+									v352 := *(*int64)(unsafe.Add(p0, (v340*8)+384))
+									v351 = v352
 								} else {
-									v350 = int64(9223372036854775807)
+									v351 = int64(9223372036854775807)
 								}
 							}
-							v352 := uint64(v339+64) < uint64(arg1)
-							var v353 int64
+							v353 := (v340 + 64) < arg1
+							var v354 int64
 							{
-								if v352 {
-									v354 := *(*int64)(unsafe.Add(p0, (v339*8)+512))
-									v353 = v354
+								if v353 {
+									v355 := *(*int64)(unsafe.Add(p0, (v340*8)+512))
+									v354 = v355
 								} else {
-									v353 = int64(9223372036854775807)
+									v354 = int64(9223372036854775807)
 								}
 							}
-							v355 := uint64(v339+80) < uint64(arg1)
-							var v356 int64
+							v356 := (v340 + 80) < arg1
+							var v357 int64
 							{
-								if v355 {
-									v357 := *(*int64)(unsafe.Add(p0, (v339*8)+640))
-									v356 = v357
+								if v356 {
+									v358 := *(*int64)(unsafe.Add(p0, (v340*8)+640))
+									v357 = v358
 								} else {
-									v356 = int64(9223372036854775807)
+									v357 = int64(9223372036854775807)
 								}
 							}
-							v358 := uint64(v339+96) < uint64(arg1)
-							var v359 int64
+							v359 := (v340 + 96) < arg1
+							var v360 int64
 							{
-								if v358 {
-									v360 := *(*int64)(unsafe.Add(p0, (v339*8)+768))
-									v359 = v360
+								if v359 {
+									v361 := *(*int64)(unsafe.Add(p0, (v340*8)+768))
+									v360 = v361
 								} else {
-									v359 = int64(9223372036854775807)
+									v360 = int64(9223372036854775807)
 								}
 							}
-							v361 := uint64(v339+112) < uint64(arg1)
-							var v362 int64
+							v362 := (v340 + 112) < arg1
+							var v363 int64
 							{
-								if v361 {
-									v363 := *(*int64)(unsafe.Add(p0, (v339*8)+896))
-									v362 = v363
+								if v362 {
+									v364 := *(*int64)(unsafe.Add(p0, (v340*8)+896))
+									v363 = v364
 								} else {
-									v362 = int64(9223372036854775807)
+									v363 = int64(9223372036854775807)
 								}
 							}
-							v364 := v337 + v339
-							v365 := uint64(v364) < uint64(arg1)
-							var v366 int64
+							v365 := v338 + v340
+							v366 := v365 < arg1
+							var v367 int64
 							{
-								if v365 {
-									v367 := *(*int64)(unsafe.Add(p0, v364*8))
-									v366 = v367
+								if v366 {
+									v368 := *(*int64)(unsafe.Add(p0, v365*8))
+									v367 = v368
 								} else {
-									v366 = int64(9223372036854775807)
+									v367 = int64(9223372036854775807)
 								}
 							}
-							v368 := uint64(v364+16) < uint64(arg1)
-							var v369 int64
+							v369 := (v365 + 16) < arg1
+							var v370 int64
 							{
-								if v368 {
-									v370 := *(*int64)(unsafe.Add(p0, (v364*8)+128))
-									v369 = v370
+								if v369 {
+									v371 := *(*int64)(unsafe.Add(p0, (v365*8)+128))
+									v370 = v371
 								} else {
-									v369 = int64(9223372036854775807)
+									v370 = int64(9223372036854775807)
 								}
 							}
-							v371 := uint64(v364+32) < uint64(arg1)
-							var v372 int64
+							v372 := (v365 + 32) < arg1
+							var v373 int64
 							{
-								if v371 {
-									v373 := *(*int64)(unsafe.Add(p0, (v364*8)+256))
-									v372 = v373
+								if v372 {
+									v374 := *(*int64)(unsafe.Add(p0, (v365*8)+256))
+									v373 = v374
 								} else {
-									v372 = int64(9223372036854775807)
+									v373 = int64(9223372036854775807)
 								}
 							}
-							v374 := uint64(v364+48) < uint64(arg1)
-							var v375 int64
+							v375 := (v365 + 48) < arg1
+							var v376 int64
 							{
-								if v374 {
-									v376 := *(*int64)(unsafe.Add(p0, (v364*8)+384))
-									v375 = v376
+								if v375 {
+									v377 := *(*int64)(unsafe.Add(p0, (v365*8)+384))
+									v376 = v377
 								} else {
-									v375 = int64(9223372036854775807)
+									v376 = int64(9223372036854775807)
 								}
 							}
-							v377 := uint64(v364+64) < uint64(arg1)
-							var v378 int64
+							v378 := (v365 + 64) < arg1
+							var v379 int64
 							{
-								if v377 {
-									v379 := *(*int64)(unsafe.Add(p0, (v364*8)+512))
-									v378 = v379
+								if v378 {
+									v380 := *(*int64)(unsafe.Add(p0, (v365*8)+512))
+									v379 = v380
 								} else {
-									v378 = int64(9223372036854775807)
+									v379 = int64(9223372036854775807)
 								}
 							}
-							v380 := uint64(v364+80) < uint64(arg1)
-							var v381 int64
+							v381 := (v365 + 80) < arg1
+							var v382 int64
 							{
-								if v380 {
-									v382 := *(*int64)(unsafe.Add(p0, (v364*8)+640))
-									v381 = v382
+								if v381 {
+									v383 := *(*int64)(unsafe.Add(p0, (v365*8)+640))
+									v382 = v383
 								} else {
-									v381 = int64(9223372036854775807)
+									v382 = int64(9223372036854775807)
 								}
 							}
-							v383 := uint64(v364+96) < uint64(arg1)
-							var v384 int64
+							v384 := (v365 + 96) < arg1
+							var v385 int64
 							{
-								if v383 {
-									v385 := *(*int64)(unsafe.Add(p0, (v364*8)+768))
-									v384 = v385
+								if v384 {
+									v386 := *(*int64)(unsafe.Add(p0, (v365*8)+768))
+									v385 = v386
 								} else {
-									v384 = int64(9223372036854775807)
+									v385 = int64(9223372036854775807)
 								}
 							}
-							v386 := uint64(v364+112) < uint64(arg1)
-							var v387 int64
+							v387 := (v365 + 112) < arg1
+							var v388 int64
 							{
-								if v386 {
-									v388 := *(*int64)(unsafe.Add(p0, (v364*8)+896))
-									v387 = v388
+								if v387 {
+									v389 := *(*int64)(unsafe.Add(p0, (v365*8)+896))
+									v388 = v389
 								} else {
-									v387 = int64(9223372036854775807)
+									v388 = int64(9223372036854775807)
 								}
 							}
-							v389 := ((int64(1) << (uint32(v3+8) & 63)) - v337) + v364
-							v390 := uint64(v389) < uint64(arg1)
-							var v391 int64
+							v390 := ((int64(1) << (uint32(v3+8) & 63)) - v338) + v365
+							v391 := v390 < arg1
+							var v392 int64
 							{
-								if v390 {
-									v392 := *(*int64)(unsafe.Add(p0, v389*8))
-									v391 = v392
+								if v391 {
+									v393 := *(*int64)(unsafe.Add(p0, v390*8))
+									v392 = v393
 								} else {
-									v391 = int64(9223372036854775807)
+									v392 = int64(9223372036854775807)
 								}
 							}
-							v393 := uint64(v389+16) < uint64(arg1)
-							var v394 int64
+							v394 := (v390 + 16) < arg1
+							var v395 int64
 							{
-								if v393 {
-									v395 := *(*int64)(unsafe.Add(p0, (v389*8)+128))
-									v394 = v395
+								if v394 {
+									v396 := *(*int64)(unsafe.Add(p0, (v390*8)+128))
+									v395 = v396
 								} else {
-									v394 = int64(9223372036854775807)
+									v395 = int64(9223372036854775807)
 								}
 							}
-							v396 := uint64(v389+32) < uint64(arg1)
-							var v397 int64
+							v397 := (v390 + 32) < arg1
+							var v398 int64
 							{
-								if v396 {
-									v398 := *(*int64)(unsafe.Add(p0, (v389*8)+256))
-									v397 = v398
+								if v397 {
+									v399 := *(*int64)(unsafe.Add(p0, (v390*8)+256))
+									v398 = v399
 								} else {
-									v397 = int64(9223372036854775807)
+									v398 = int64(9223372036854775807)
 								}
 							}
-							v399 := uint64(v389+48) < uint64(arg1)
-							var v400 int64
+							v400 := (v390 + 48) < arg1
+							var v401 int64
 							{
-								if v399 {
-									v401 := *(*int64)(unsafe.Add(p0, (v389*8)+384))
-									v400 = v401
+								if v400 {
+									v402 := *(*int64)(unsafe.Add(p0, (v390*8)+384))
+									v401 = v402
 								} else {
-									v400 = int64(9223372036854775807)
+									v401 = int64(9223372036854775807)
 								}
 							}
-							v402 := uint64(v389+64) < uint64(arg1)
-							var v403 int64
+							v403 := (v390 + 64) < arg1
+							var v404 int64
 							{
-								if v402 {
-									v404 := *(*int64)(unsafe.Add(p0, (v389*8)+512))
-									v403 = v404
+								if v403 {
+									v405 := *(*int64)(unsafe.Add(p0, (v390*8)+512))
+									v404 = v405
 								} else {
-									v403 = int64(9223372036854775807)
+									v404 = int64(9223372036854775807)
 								}
 							}
-							v405 := uint64(v389+80) < uint64(arg1)
-							var v406 int64
+							v406 := (v390 + 80) < arg1
+							var v407 int64
 							{
-								if v405 {
-									v407 := *(*int64)(unsafe.Add(p0, (v389*8)+640))
-									v406 = v407
+								if v406 {
+									v408 := *(*int64)(unsafe.Add(p0, (v390*8)+640))
+									v407 = v408
 								} else {
-									v406 = int64(9223372036854775807)
+									v407 = int64(9223372036854775807)
 								}
 							}
-							v408 := uint64(v389+96) < uint64(arg1)
-							var v409 int64
+							v409 := (v390 + 96) < arg1
+							var v410 int64
 							{
-								if v408 {
-									v410 := *(*int64)(unsafe.Add(p0, (v389*8)+768))
-									v409 = v410
+								if v409 {
+									v411 := *(*int64)(unsafe.Add(p0, (v390*8)+768))
+									v410 = v411
 								} else {
-									v409 = int64(9223372036854775807)
+									v410 = int64(9223372036854775807)
 								}
 							}
-							v411 := uint64(v389+112) < uint64(arg1)
-							var v412 int64
+							v412 := (v390 + 112) < arg1
+							var v413 int64
 							{
-								if v411 {
-									v413 := *(*int64)(unsafe.Add(p0, (v389*8)+896))
-									v412 = v413
+								if v412 {
+									v414 := *(*int64)(unsafe.Add(p0, (v390*8)+896))
+									v413 = v414
 								} else {
-									v412 = int64(9223372036854775807)
+									v413 = int64(9223372036854775807)
 								}
 							}
-							v414 := v337 + v389
-							v415 := uint64(v414) < uint64(arg1)
-							var v416 int64
+							v415 := v338 + v390
+							v416 := v415 < arg1
+							var v417 int64
 							{
-								if v415 {
-									v417 := *(*int64)(unsafe.Add(p0, v414*8))
-									v416 = v417
+								if v416 {
+									v418 := *(*int64)(unsafe.Add(p0, v415*8))
+									v417 = v418
 								} else {
-									v416 = int64(9223372036854775807)
+									v417 = int64(9223372036854775807)
 								}
 							}
-							v418 := uint64(v414+16) < uint64(arg1)
-							var v419 int64
+							v419 := (v415 + 16) < arg1
+							var v420 int64
 							{
-								if v418 {
-									v420 := *(*int64)(unsafe.Add(p0, (v414*8)+128))
-									v419 = v420
+								if v419 {
+									v421 := *(*int64)(unsafe.Add(p0, (v415*8)+128))
+									v420 = v421
 								} else {
-									v419 = int64(9223372036854775807)
+									v420 = int64(9223372036854775807)
 								}
 							}
-							v421 := uint64(v414+32) < uint64(arg1)
-							var v422 int64
+							v422 := (v415 + 32) < arg1
+							var v423 int64
 							{
-								if v421 {
-									v423 := *(*int64)(unsafe.Add(p0, (v414*8)+256))
-									v422 = v423
+								if v422 {
+									v424 := *(*int64)(unsafe.Add(p0, (v415*8)+256))
+									v423 = v424
 								} else {
-									v422 = int64(9223372036854775807)
+									v423 = int64(9223372036854775807)
 								}
 							}
-							v424 := uint64(v414+48) < uint64(arg1)
-							var v425 int64
+							v425 := (v415 + 48) < arg1
+							var v426 int64
 							{
-								if v424 {
-									v426 := *(*int64)(unsafe.Add(p0, (v414*8)+384))
-									v425 = v426
+								if v425 {
+									v427 := *(*int64)(unsafe.Add(p0, (v415*8)+384))
+									v426 = v427
 								} else {
-									v425 = int64(9223372036854775807)
+									v426 = int64(9223372036854775807)
 								}
 							}
-							v427 := uint64(v414+64) < uint64(arg1)
-							var v428 int64
+							v428 := (v415 + 64) < arg1
+							var v429 int64
 							{
-								if v427 {
-									v429 := *(*int64)(unsafe.Add(p0, (v414*8)+512))
-									v428 = v429
+								if v428 {
+									v430 := *(*int64)(unsafe.Add(p0, (v415*8)+512))
+									v429 = v430
 								} else {
-									v428 = int64(9223372036854775807)
+									v429 = int64(9223372036854775807)
 								}
 							}
-							v430 := uint64(v414+80) < uint64(arg1)
-							var v431 int64
+							v431 := (v415 + 80) < arg1
+							var v432 int64
 							{
-								if v430 {
-									v432 := *(*int64)(unsafe.Add(p0, (v414*8)+640))
-									v431 = v432
+								if v431 {
+									v433 := *(*int64)(unsafe.Add(p0, (v415*8)+640))
+									v432 = v433
 								} else {
-									v431 = int64(9223372036854775807)
+									v432 = int64(9223372036854775807)
 								}
 							}
-							v433 := uint64(v414+96) < uint64(arg1)
-							var v434 int64
+							v434 := (v415 + 96) < arg1
+							var v435 int64
 							{
-								if v433 {
-									v435 := *(*int64)(unsafe.Add(p0, (v414*8)+768))
-									v434 = v435
+								if v434 {
+									v436 := *(*int64)(unsafe.Add(p0, (v415*8)+768))
+									v435 = v436
 								} else {
-									v434 = int64(9223372036854775807)
+									v435 = int64(9223372036854775807)
 								}
 							}
-							v436 := uint64(v414+112) < uint64(arg1)
-							var v437 int64
+							v437 := (v415 + 112) < arg1
+							var v438 int64
 							{
-								if v436 {
-									v438 := *(*int64)(unsafe.Add(p0, (v414*8)+896))
-									v437 = v438
+								if v437 {
+									v439 := *(*int64)(unsafe.Add(p0, (v415*8)+896))
+									v438 = v439
 								} else {
-									v437 = int64(9223372036854775807)
+									v438 = int64(9223372036854775807)
 								}
 							}
-							v439 := min(v341, v353)
-							v440 := max(v341, v353)
-							v441 := min(v344, v356)
-							v442 := max(v344, v356)
-							v443 := min(v347, v359)
-							v444 := max(v347, v359)
-							v445 := min(v350, v362)
-							v446 := max(v350, v362)
-							v447 := min(v366, v378)
-							v448 := max(v366, v378)
-							v449 := min(v369, v381)
-							v450 := max(v369, v381)
-							v451 := min(v372, v384)
-							v452 := max(v372, v384)
-							v453 := min(v375, v387)
-							v454 := max(v375, v387)
-							v455 := min(v391, v403)
-							v456 := max(v391, v403)
-							v457 := min(v394, v406)
-							v458 := max(v394, v406)
-							v459 := min(v397, v409)
-							v460 := max(v397, v409)
-							v461 := min(v400, v412)
-							v462 := max(v400, v412)
-							v463 := min(v416, v428)
-							v464 := max(v416, v428)
-							v465 := min(v419, v431)
-							v466 := max(v419, v431)
-							v467 := min(v422, v434)
-							v468 := max(v422, v434)
-							v469 := min(v425, v437)
-							v470 := max(v425, v437)
-							v471 := v334 * 8
-							*(*int64)(unsafe.Add(p1, v471)) = min(v439, v443)
-							*(*int64)(unsafe.Add(p1, v471+128)) = min(v441, v445)
-							*(*int64)(unsafe.Add(p1, v471+256)) = max(v439, v443)
-							*(*int64)(unsafe.Add(p1, v471+384)) = max(v441, v445)
-							*(*int64)(unsafe.Add(p1, v471+512)) = min(v440, v444)
-							*(*int64)(unsafe.Add(p1, v471+640)) = min(v442, v446)
-							*(*int64)(unsafe.Add(p1, v471+768)) = max(v440, v444)
-							*(*int64)(unsafe.Add(p1, v471+896)) = max(v442, v446)
-							*(*int64)(unsafe.Add(p1, v471+1024)) = min(v447, v451)
-							*(*int64)(unsafe.Add(p1, v471+1152)) = min(v449, v453)
-							*(*int64)(unsafe.Add(p1, v471+1280)) = max(v447, v451)
-							*(*int64)(unsafe.Add(p1, v471+1408)) = max(v449, v453)
-							*(*int64)(unsafe.Add(p1, v471+1536)) = min(v448, v452)
-							*(*int64)(unsafe.Add(p1, v471+1664)) = min(v450, v454)
-							*(*int64)(unsafe.Add(p1, v471+1792)) = max(v448, v452)
-							*(*int64)(unsafe.Add(p1, v471+1920)) = max(v450, v454)
-							*(*int64)(unsafe.Add(p1, v471+2048)) = min(v455, v459)
-							*(*int64)(unsafe.Add(p1, v471+2176)) = min(v457, v461)
-							*(*int64)(unsafe.Add(p1, v471+2304)) = max(v455, v459)
-							*(*int64)(unsafe.Add(p1, v471+2432)) = max(v457, v461)
-							*(*int64)(unsafe.Add(p1, v471+2560)) = min(v456, v460)
-							*(*int64)(unsafe.Add(p1, v471+2688)) = min(v458, v462)
-							*(*int64)(unsafe.Add(p1, v471+2816)) = max(v456, v460)
-							*(*int64)(unsafe.Add(p1, v471+2944)) = max(v458, v462)
-							*(*int64)(unsafe.Add(p1, v471+3072)) = min(v463, v467)
-							*(*int64)(unsafe.Add(p1, v471+3200)) = min(v465, v469)
-							*(*int64)(unsafe.Add(p1, v471+3328)) = max(v463, v467)
-							*(*int64)(unsafe.Add(p1, v471+3456)) = max(v465, v469)
-							*(*int64)(unsafe.Add(p1, v471+3584)) = min(v464, v468)
-							*(*int64)(unsafe.Add(p1, v471+3712)) = min(v466, v470)
-							*(*int64)(unsafe.Add(p1, v471+3840)) = max(v464, v468)
-							*(*int64)(unsafe.Add(p1, v471+3968)) = max(v466, v470)
+							v440 := min(v342, v354)
+							v441 := max(v342, v354)
+							v442 := min(v345, v357)
+							v443 := max(v345, v357)
+							v444 := min(v348, v360)
+							v445 := max(v348, v360)
+							v446 := min(v351, v363)
+							v447 := max(v351, v363)
+							v448 := min(v367, v379)
+							v449 := max(v367, v379)
+							v450 := min(v370, v382)
+							v451 := max(v370, v382)
+							v452 := min(v373, v385)
+							v453 := max(v373, v385)
+							v454 := min(v376, v388)
+							v455 := max(v376, v388)
+							v456 := min(v392, v404)
+							v457 := max(v392, v404)
+							v458 := min(v395, v407)
+							v459 := max(v395, v407)
+							v460 := min(v398, v410)
+							v461 := max(v398, v410)
+							v462 := min(v401, v413)
+							v463 := max(v401, v413)
+							v464 := min(v417, v429)
+							v465 := max(v417, v429)
+							v466 := min(v420, v432)
+							v467 := max(v420, v432)
+							v468 := min(v423, v435)
+							v469 := max(v423, v435)
+							v470 := min(v426, v438)
+							v471 := max(v426, v438)
+							v472 := v335 * 8
+							*(*int64)(unsafe.Add(p1, v472)) = min(v440, v444)
+							*(*int64)(unsafe.Add(p1, v472+128)) = min(v442, v446)
+							*(*int64)(unsafe.Add(p1, v472+256)) = max(v440, v444)
+							*(*int64)(unsafe.Add(p1, v472+384)) = max(v442, v446)
+							*(*int64)(unsafe.Add(p1, v472+512)) = min(v441, v445)
+							*(*int64)(unsafe.Add(p1, v472+640)) = min(v443, v447)
+							*(*int64)(unsafe.Add(p1, v472+768)) = max(v441, v445)
+							*(*int64)(unsafe.Add(p1, v472+896)) = max(v443, v447)
+							*(*int64)(unsafe.Add(p1, v472+1024)) = min(v448, v452)
+							*(*int64)(unsafe.Add(p1, v472+1152)) = min(v450, v454)
+							*(*int64)(unsafe.Add(p1, v472+1280)) = max(v448, v452)
+							*(*int64)(unsafe.Add(p1, v472+1408)) = max(v450, v454)
+							*(*int64)(unsafe.Add(p1, v472+1536)) = min(v449, v453)
+							*(*int64)(unsafe.Add(p1, v472+1664)) = min(v451, v455)
+							*(*int64)(unsafe.Add(p1, v472+1792)) = max(v449, v453)
+							*(*int64)(unsafe.Add(p1, v472+1920)) = max(v451, v455)
+							*(*int64)(unsafe.Add(p1, v472+2048)) = min(v456, v460)
+							*(*int64)(unsafe.Add(p1, v472+2176)) = min(v458, v462)
+							*(*int64)(unsafe.Add(p1, v472+2304)) = max(v456, v460)
+							*(*int64)(unsafe.Add(p1, v472+2432)) = max(v458, v462)
+							*(*int64)(unsafe.Add(p1, v472+2560)) = min(v457, v461)
+							*(*int64)(unsafe.Add(p1, v472+2688)) = min(v459, v463)
+							*(*int64)(unsafe.Add(p1, v472+2816)) = max(v457, v461)
+							*(*int64)(unsafe.Add(p1, v472+2944)) = max(v459, v463)
+							*(*int64)(unsafe.Add(p1, v472+3072)) = min(v464, v468)
+							*(*int64)(unsafe.Add(p1, v472+3200)) = min(v466, v470)
+							*(*int64)(unsafe.Add(p1, v472+3328)) = max(v464, v468)
+							*(*int64)(unsafe.Add(p1, v472+3456)) = max(v466, v470)
+							*(*int64)(unsafe.Add(p1, v472+3584)) = min(v465, v469)
+							*(*int64)(unsafe.Add(p1, v472+3712)) = min(v467, v471)
+							*(*int64)(unsafe.Add(p1, v472+3840)) = max(v465, v469)
+							*(*int64)(unsafe.Add(p1, v472+3968)) = max(v467, v471)
 						}
 					}
 				}
-				for v472 := int64(0); v472 < 128; v472++ {
-					v473 := v472 * 256
-					v474 := *(*int64)(unsafe.Add(p1, v473))
-					v475 := *(*int64)(unsafe.Add(p1, v473+8))
-					v476 := *(*int64)(unsafe.Add(p1, v473+16))
-					v477 := *(*int64)(unsafe.Add(p1, v473+24))
-					v478 := *(*int64)(unsafe.Add(p1, v473+32))
-					v479 := *(*int64)(unsafe.Add(p1, v473+40))
-					v480 := *(*int64)(unsafe.Add(p1, v473+48))
-					v481 := *(*int64)(unsafe.Add(p1, v473+56))
-					v482 := *(*int64)(unsafe.Add(p1, v473+64))
-					v483 := *(*int64)(unsafe.Add(p1, v473+72))
-					v484 := *(*int64)(unsafe.Add(p1, v473+80))
-					v485 := *(*int64)(unsafe.Add(p1, v473+88))
-					v486 := *(*int64)(unsafe.Add(p1, v473+96))
-					v487 := *(*int64)(unsafe.Add(p1, v473+104))
-					v488 := *(*int64)(unsafe.Add(p1, v473+112))
-					v489 := *(*int64)(unsafe.Add(p1, v473+120))
-					v490 := *(*int64)(unsafe.Add(p1, v473+128))
-					v491 := *(*int64)(unsafe.Add(p1, v473+136))
-					v492 := *(*int64)(unsafe.Add(p1, v473+144))
-					v493 := *(*int64)(unsafe.Add(p1, v473+152))
-					v494 := *(*int64)(unsafe.Add(p1, v473+160))
-					v495 := *(*int64)(unsafe.Add(p1, v473+168))
-					v496 := *(*int64)(unsafe.Add(p1, v473+176))
-					v497 := *(*int64)(unsafe.Add(p1, v473+184))
-					v498 := *(*int64)(unsafe.Add(p1, v473+192))
-					v499 := *(*int64)(unsafe.Add(p1, v473+200))
-					v500 := *(*int64)(unsafe.Add(p1, v473+208))
-					v501 := *(*int64)(unsafe.Add(p1, v473+216))
-					v502 := *(*int64)(unsafe.Add(p1, v473+224))
-					v503 := *(*int64)(unsafe.Add(p1, v473+232))
-					v504 := *(*int64)(unsafe.Add(p1, v473+240))
-					v505 := *(*int64)(unsafe.Add(p1, v473+248))
-					v506 := min(v474, v490)
-					v507 := max(v474, v490)
-					v508 := min(v475, v491)
-					v509 := max(v475, v491)
-					v510 := min(v476, v492)
-					v511 := max(v476, v492)
-					v512 := min(v477, v493)
-					v513 := max(v477, v493)
-					v514 := min(v478, v494)
-					v515 := max(v478, v494)
-					v516 := min(v479, v495)
-					v517 := max(v479, v495)
-					v518 := min(v480, v496)
-					v519 := max(v480, v496)
-					v520 := min(v481, v497)
-					v521 := max(v481, v497)
-					v522 := min(v482, v498)
-					v523 := max(v482, v498)
-					v524 := min(v483, v499)
-					v525 := max(v483, v499)
-					v526 := min(v484, v500)
-					v527 := max(v484, v500)
-					v528 := min(v485, v501)
-					v529 := max(v485, v501)
-					v530 := min(v486, v502)
-					v531 := max(v486, v502)
-					v532 := min(v487, v503)
-					v533 := max(v487, v503)
-					v534 := min(v488, v504)
-					v535 := max(v488, v504)
-					v536 := min(v489, v505)
-					v537 := max(v489, v505)
-					v538 := min(v506, v522)
-					v539 := max(v506, v522)
-					v540 := min(v508, v524)
-					v541 := max(v508, v524)
-					v542 := min(v510, v526)
-					v543 := max(v510, v526)
-					v544 := min(v512, v528)
-					v545 := max(v512, v528)
-					v546 := min(v514, v530)
-					v547 := max(v514, v530)
-					v548 := min(v516, v532)
-					v549 := max(v516, v532)
-					v550 := min(v518, v534)
-					v551 := max(v518, v534)
-					v552 := min(v520, v536)
-					v553 := max(v520, v536)
-					v554 := min(v507, v523)
-					v555 := max(v507, v523)
-					v556 := min(v509, v525)
-					v557 := max(v509, v525)
-					v558 := min(v511, v527)
-					v559 := max(v511, v527)
-					v560 := min(v513, v529)
-					v561 := max(v513, v529)
-					v562 := min(v515, v531)
-					v563 := max(v515, v531)
-					v564 := min(v517, v533)
-					v565 := max(v517, v533)
-					v566 := min(v519, v535)
-					v567 := max(v519, v535)
-					v568 := min(v521, v537)
-					v569 := max(v521, v537)
-					v570 := min(v538, v546)
-					v571 := max(v538, v546)
-					v572 := min(v540, v548)
-					v573 := max(v540, v548)
-					v574 := min(v542, v550)
-					v575 := max(v542, v550)
-					v576 := min(v544, v552)
-					v577 := max(v544, v552)
-					v578 := min(v539, v547)
-					v579 := max(v539, v547)
-					v580 := min(v541, v549)
-					v581 := max(v541, v549)
-					v582 := min(v543, v551)
-					v583 := max(v543, v551)
-					v584 := min(v545, v553)
-					v585 := max(v545, v553)
-					v586 := min(v554, v562)
-					v587 := max(v554, v562)
-					v588 := min(v556, v564)
-					v589 := max(v556, v564)
-					v590 := min(v558, v566)
-					v591 := max(v558, v566)
-					v592 := min(v560, v568)
-					v593 := max(v560, v568)
-					v594 := min(v555, v563)
-					v595 := max(v555, v563)
-					v596 := min(v557, v565)
-					v597 := max(v557, v565)
-					v598 := min(v559, v567)
-					v599 := max(v559, v567)
-					v600 := min(v561, v569)
-					v601 := max(v561, v569)
-					v602 := min(v570, v574)
-					v603 := max(v570, v574)
-					v604 := min(v572, v576)
-					v605 := max(v572, v576)
-					v606 := min(v571, v575)
-					v607 := max(v571, v575)
-					v608 := min(v573, v577)
-					v609 := max(v573, v577)
-					v610 := min(v578, v582)
-					v611 := max(v578, v582)
-					v612 := min(v580, v584)
-					v613 := max(v580, v584)
-					v614 := min(v579, v583)
-					v615 := max(v579, v583)
-					v616 := min(v581, v585)
-					v617 := max(v581, v585)
-					v618 := min(v586, v590)
-					v619 := max(v586, v590)
-					v620 := min(v588, v592)
-					v621 := max(v588, v592)
-					v622 := min(v587, v591)
-					v623 := max(v587, v591)
-					v624 := min(v589, v593)
-					v625 := max(v589, v593)
-					v626 := min(v594, v598)
-					v627 := max(v594, v598)
-					v628 := min(v596, v600)
-					v629 := max(v596, v600)
-					v630 := min(v595, v599)
-					v631 := max(v595, v599)
-					v632 := min(v597, v601)
-					v633 := max(v597, v601)
-					*(*int64)(unsafe.Add(p1, v473)) = min(v602, v604)
-					*(*int64)(unsafe.Add(p1, v473+8)) = max(v602, v604)
-					*(*int64)(unsafe.Add(p1, v473+16)) = min(v603, v605)
-					*(*int64)(unsafe.Add(p1, v473+24)) = max(v603, v605)
-					*(*int64)(unsafe.Add(p1, v473+32)) = min(v606, v608)
-					*(*int64)(unsafe.Add(p1, v473+40)) = max(v606, v608)
-					*(*int64)(unsafe.Add(p1, v473+48)) = min(v607, v609)
-					*(*int64)(unsafe.Add(p1, v473+56)) = max(v607, v609)
-					*(*int64)(unsafe.Add(p1, v473+64)) = min(v610, v612)
-					*(*int64)(unsafe.Add(p1, v473+72)) = max(v610, v612)
-					*(*int64)(unsafe.Add(p1, v473+80)) = min(v611, v613)
-					*(*int64)(unsafe.Add(p1, v473+88)) = max(v611, v613)
-					*(*int64)(unsafe.Add(p1, v473+96)) = min(v614, v616)
-					*(*int64)(unsafe.Add(p1, v473+104)) = max(v614, v616)
-					*(*int64)(unsafe.Add(p1, v473+112)) = min(v615, v617)
-					*(*int64)(unsafe.Add(p1, v473+120)) = max(v615, v617)
-					*(*int64)(unsafe.Add(p1, v473+128)) = min(v618, v620)
-					*(*int64)(unsafe.Add(p1, v473+136)) = max(v618, v620)
-					*(*int64)(unsafe.Add(p1, v473+144)) = min(v619, v621)
-					*(*int64)(unsafe.Add(p1, v473+152)) = max(v619, v621)
-					*(*int64)(unsafe.Add(p1, v473+160)) = min(v622, v624)
-					*(*int64)(unsafe.Add(p1, v473+168)) = max(v622, v624)
-					*(*int64)(unsafe.Add(p1, v473+176)) = min(v623, v625)
-					*(*int64)(unsafe.Add(p1, v473+184)) = max(v623, v625)
-					*(*int64)(unsafe.Add(p1, v473+192)) = min(v626, v628)
-					*(*int64)(unsafe.Add(p1, v473+200)) = max(v626, v628)
-					*(*int64)(unsafe.Add(p1, v473+208)) = min(v627, v629)
-					*(*int64)(unsafe.Add(p1, v473+216)) = max(v627, v629)
-					*(*int64)(unsafe.Add(p1, v473+224)) = min(v630, v632)
-					*(*int64)(unsafe.Add(p1, v473+232)) = max(v630, v632)
-					*(*int64)(unsafe.Add(p1, v473+240)) = min(v631, v633)
-					*(*int64)(unsafe.Add(p1, v473+248)) = max(v631, v633)
+				for v473 := int64(0); v473 < 128; v473++ {
+					v474 := v473 * 256
+					v475 := *(*int64)(unsafe.Add(p1, v474))
+					v476 := *(*int64)(unsafe.Add(p1, v474+8))
+					v477 := *(*int64)(unsafe.Add(p1, v474+16))
+					v478 := *(*int64)(unsafe.Add(p1, v474+24))
+					v479 := *(*int64)(unsafe.Add(p1, v474+32))
+					v480 := *(*int64)(unsafe.Add(p1, v474+40))
+					v481 := *(*int64)(unsafe.Add(p1, v474+48))
+					v482 := *(*int64)(unsafe.Add(p1, v474+56))
+					v483 := *(*int64)(unsafe.Add(p1, v474+64))
+					v484 := *(*int64)(unsafe.Add(p1, v474+72))
+					v485 := *(*int64)(unsafe.Add(p1, v474+80))
+					v486 := *(*int64)(unsafe.Add(p1, v474+88))
+					v487 := *(*int64)(unsafe.Add(p1, v474+96))
+					v488 := *(*int64)(unsafe.Add(p1, v474+104))
+					v489 := *(*int64)(unsafe.Add(p1, v474+112))
+					v490 := *(*int64)(unsafe.Add(p1, v474+120))
+					v491 := *(*int64)(unsafe.Add(p1, v474+128))
+					v492 := *(*int64)(unsafe.Add(p1, v474+136))
+					v493 := *(*int64)(unsafe.Add(p1, v474+144))
+					v494 := *(*int64)(unsafe.Add(p1, v474+152))
+					v495 := *(*int64)(unsafe.Add(p1, v474+160))
+					v496 := *(*int64)(unsafe.Add(p1, v474+168))
+					v497 := *(*int64)(unsafe.Add(p1, v474+176))
+					v498 := *(*int64)(unsafe.Add(p1, v474+184))
+					v499 := *(*int64)(unsafe.Add(p1, v474+192))
+					v500 := *(*int64)(unsafe.Add(p1, v474+200))
+					v501 := *(*int64)(unsafe.Add(p1, v474+208))
+					v502 := *(*int64)(unsafe.Add(p1, v474+216))
+					v503 := *(*int64)(unsafe.Add(p1, v474+224))
+					v504 := *(*int64)(unsafe.Add(p1, v474+232))
+					v505 := *(*int64)(unsafe.Add(p1, v474+240))
+					v506 := *(*int64)(unsafe.Add(p1, v474+248))
+					v507 := min(v475, v491)
+					v508 := max(v475, v491)
+					v509 := min(v476, v492)
+					v510 := max(v476, v492)
+					v511 := min(v477, v493)
+					v512 := max(v477, v493)
+					v513 := min(v478, v494)
+					v514 := max(v478, v494)
+					v515 := min(v479, v495)
+					v516 := max(v479, v495)
+					v517 := min(v480, v496)
+					v518 := max(v480, v496)
+					v519 := min(v481, v497)
+					v520 := max(v481, v497)
+					v521 := min(v482, v498)
+					v522 := max(v482, v498)
+					v523 := min(v483, v499)
+					v524 := max(v483, v499)
+					v525 := min(v484, v500)
+					v526 := max(v484, v500)
+					v527 := min(v485, v501)
+					v528 := max(v485, v501)
+					v529 := min(v486, v502)
+					v530 := max(v486, v502)
+					v531 := min(v487, v503)
+					v532 := max(v487, v503)
+					v533 := min(v488, v504)
+					v534 := max(v488, v504)
+					v535 := min(v489, v505)
+					v536 := max(v489, v505)
+					v537 := min(v490, v506)
+					v538 := max(v490, v506)
+					v539 := min(v507, v523)
+					v540 := max(v507, v523)
+					v541 := min(v509, v525)
+					v542 := max(v509, v525)
+					v543 := min(v511, v527)
+					v544 := max(v511, v527)
+					v545 := min(v513, v529)
+					v546 := max(v513, v529)
+					v547 := min(v515, v531)
+					v548 := max(v515, v531)
+					v549 := min(v517, v533)
+					v550 := max(v517, v533)
+					v551 := min(v519, v535)
+					v552 := max(v519, v535)
+					v553 := min(v521, v537)
+					v554 := max(v521, v537)
+					v555 := min(v508, v524)
+					v556 := max(v508, v524)
+					v557 := min(v510, v526)
+					v558 := max(v510, v526)
+					v559 := min(v512, v528)
+					v560 := max(v512, v528)
+					v561 := min(v514, v530)
+					v562 := max(v514, v530)
+					v563 := min(v516, v532)
+					v564 := max(v516, v532)
+					v565 := min(v518, v534)
+					v566 := max(v518, v534)
+					v567 := min(v520, v536)
+					v568 := max(v520, v536)
+					v569 := min(v522, v538)
+					v570 := max(v522, v538)
+					v571 := min(v539, v547)
+					v572 := max(v539, v547)
+					v573 := min(v541, v549)
+					v574 := max(v541, v549)
+					v575 := min(v543, v551)
+					v576 := max(v543, v551)
+					v577 := min(v545, v553)
+					v578 := max(v545, v553)
+					v579 := min(v540, v548)
+					v580 := max(v540, v548)
+					v581 := min(v542, v550)
+					v582 := max(v542, v550)
+					v583 := min(v544, v552)
+					v584 := max(v544, v552)
+					v585 := min(v546, v554)
+					v586 := max(v546, v554)
+					v587 := min(v555, v563)
+					v588 := max(v555, v563)
+					v589 := min(v557, v565)
+					v590 := max(v557, v565)
+					v591 := min(v559, v567)
+					v592 := max(v559, v567)
+					v593 := min(v561, v569)
+					v594 := max(v561, v569)
+					v595 := min(v556, v564)
+					v596 := max(v556, v564)
+					v597 := min(v558, v566)
+					v598 := max(v558, v566)
+					v599 := min(v560, v568)
+					v600 := max(v560, v568)
+					v601 := min(v562, v570)
+					v602 := max(v562, v570)
+					v603 := min(v571, v575)
+					v604 := max(v571, v575)
+					v605 := min(v573, v577)
+					v606 := max(v573, v577)
+					v607 := min(v572, v576)
+					v608 := max(v572, v576)
+					v609 := min(v574, v578)
+					v610 := max(v574, v578)
+					v611 := min(v579, v583)
+					v612 := max(v579, v583)
+					v613 := min(v581, v585)
+					v614 := max(v581, v585)
+					v615 := min(v580, v584)
+					v616 := max(v580, v584)
+					v617 := min(v582, v586)
+					v618 := max(v582, v586)
+					v619 := min(v587, v591)
+					v620 := max(v587, v591)
+					v621 := min(v589, v593)
+					v622 := max(v589, v593)
+					v623 := min(v588, v592)
+					v624 := max(v588, v592)
+					v625 := min(v590, v594)
+					v626 := max(v590, v594)
+					v627 := min(v595, v599)
+					v628 := max(v595, v599)
+					v629 := min(v597, v601)
+					v630 := max(v597, v601)
+					v631 := min(v596, v600)
+					v632 := max(v596, v600)
+					v633 := min(v598, v602)
+					v634 := max(v598, v602)
+					*(*int64)(unsafe.Add(p1, v474)) = min(v603, v605)
+					*(*int64)(unsafe.Add(p1, v474+8)) = max(v603, v605)
+					*(*int64)(unsafe.Add(p1, v474+16)) = min(v604, v606)
+					*(*int64)(unsafe.Add(p1, v474+24)) = max(v604, v606)
+					*(*int64)(unsafe.Add(p1, v474+32)) = min(v607, v609)
+					*(*int64)(unsafe.Add(p1, v474+40)) = max(v607, v609)
+					*(*int64)(unsafe.Add(p1, v474+48)) = min(v608, v610)
+					*(*int64)(unsafe.Add(p1, v474+56)) = max(v608, v610)
+					*(*int64)(unsafe.Add(p1, v474+64)) = min(v611, v613)
+					*(*int64)(unsafe.Add(p1, v474+72)) = max(v611, v613)
+					*(*int64)(unsafe.Add(p1, v474+80)) = min(v612, v614)
+					*(*int64)(unsafe.Add(p1, v474+88)) = max(v612, v614)
+					*(*int64)(unsafe.Add(p1, v474+96)) = min(v615, v617)
+					*(*int64)(unsafe.Add(p1, v474+104)) = max(v615, v617)
+					*(*int64)(unsafe.Add(p1, v474+112)) = min(v616, v618)
+					*(*int64)(unsafe.Add(p1, v474+120)) = max(v616, v618)
+					*(*int64)(unsafe.Add(p1, v474+128)) = min(v619, v621)
+					*(*int64)(unsafe.Add(p1, v474+136)) = max(v619, v621)
+					*(*int64)(unsafe.Add(p1, v474+144)) = min(v620, v622)
+					*(*int64)(unsafe.Add(p1, v474+152)) = max(v620, v622)
+					*(*int64)(unsafe.Add(p1, v474+160)) = min(v623, v625)
+					*(*int64)(unsafe.Add(p1, v474+168)) = max(v623, v625)
+					*(*int64)(unsafe.Add(p1, v474+176)) = min(v624, v626)
+					*(*int64)(unsafe.Add(p1, v474+184)) = max(v624, v626)
+					*(*int64)(unsafe.Add(p1, v474+192)) = min(v627, v629)
+					*(*int64)(unsafe.Add(p1, v474+200)) = max(v627, v629)
+					*(*int64)(unsafe.Add(p1, v474+208)) = min(v628, v630)
+					*(*int64)(unsafe.Add(p1, v474+216)) = max(v628, v630)
+					*(*int64)(unsafe.Add(p1, v474+224)) = min(v631, v633)
+					*(*int64)(unsafe.Add(p1, v474+232)) = max(v631, v633)
+					*(*int64)(unsafe.Add(p1, v474+240)) = min(v632, v634)
+					*(*int64)(unsafe.Add(p1, v474+248)) = max(v632, v634)
 				}
-				v634 := v1 < 12
+				v635 := v1 < 12
 				{
-					if v634 {
-						for v635 := int64(0); v635 < 128; v635++ {
-							v636 := v635 * 8
-							v637 := *(*int64)(unsafe.Add(p1, v636))
-							v638 := *(*int64)(unsafe.Add(p1, v636+1024))
-							v639 := *(*int64)(unsafe.Add(p1, v636+2048))
-							v640 := *(*int64)(unsafe.Add(p1, v636+3072))
-							v641 := *(*int64)(unsafe.Add(p1, v636+4096))
-							v642 := *(*int64)(unsafe.Add(p1, v636+5120))
-							v643 := *(*int64)(unsafe.Add(p1, v636+6144))
-							v644 := *(*int64)(unsafe.Add(p1, v636+7168))
-							v645 := *(*int64)(unsafe.Add(p1, v636+8192))
-							v646 := *(*int64)(unsafe.Add(p1, v636+9216))
-							v647 := *(*int64)(unsafe.Add(p1, v636+10240))
-							v648 := *(*int64)(unsafe.Add(p1, v636+11264))
-							v649 := *(*int64)(unsafe.Add(p1, v636+12288))
-							v650 := *(*int64)(unsafe.Add(p1, v636+13312))
-							v651 := *(*int64)(unsafe.Add(p1, v636+14336))
-							v652 := *(*int64)(unsafe.Add(p1, v636+15360))
-							v653 := (0 - v635) * 8
-							v654 := *(*int64)(unsafe.Add(p1, v653+17400))
-							v655 := *(*int64)(unsafe.Add(p1, v653+18424))
-							v656 := *(*int64)(unsafe.Add(p1, v653+19448))
-							v657 := *(*int64)(unsafe.Add(p1, v653+20472))
-							v658 := *(*int64)(unsafe.Add(p1, v653+21496))
-							v659 := *(*int64)(unsafe.Add(p1, v653+22520))
-							v660 := *(*int64)(unsafe.Add(p1, v653+23544))
-							v661 := *(*int64)(unsafe.Add(p1, v653+24568))
-							v662 := *(*int64)(unsafe.Add(p1, v653+25592))
-							v663 := *(*int64)(unsafe.Add(p1, v653+26616))
-							v664 := *(*int64)(unsafe.Add(p1, v653+27640))
-							v665 := *(*int64)(unsafe.Add(p1, v653+28664))
-							v666 := *(*int64)(unsafe.Add(p1, v653+29688))
-							v667 := *(*int64)(unsafe.Add(p1, v653+30712))
-							v668 := *(*int64)(unsafe.Add(p1, v653+31736))
-							v669 := *(*int64)(unsafe.Add(p1, v653+32760))
-							v670 := min(v637, v669)
-							v671 := max(v637, v669)
-							v672 := min(v638, v668)
-							v673 := max(v638, v668)
-							v674 := min(v639, v667)
-							v675 := max(v639, v667)
-							v676 := min(v640, v666)
-							v677 := max(v640, v666)
-							v678 := min(v641, v665)
-							v679 := max(v641, v665)
-							v680 := min(v642, v664)
-							v681 := max(v642, v664)
-							v682 := min(v643, v663)
-							v683 := max(v643, v663)
-							v684 := min(v644, v662)
-							v685 := max(v644, v662)
-							v686 := min(v645, v661)
-							v687 := max(v645, v661)
-							v688 := min(v646, v660)
-							v689 := max(v646, v660)
-							v690 := min(v647, v659)
-							v691 := max(v647, v659)
-							v692 := min(v648, v658)
-							v693 := max(v648, v658)
-							v694 := min(v649, v657)
-							v695 := max(v649, v657)
-							v696 := min(v650, v656)
-							v697 := max(v650, v656)
-							v698 := min(v651, v655)
-							v699 := max(v651, v655)
-							v700 := min(v652, v654)
-							v701 := max(v652, v654)
-							v702 := !(10 < v1)
-							var v703 int64
+					if v635 {
+						for v636 := int64(0); v636 < 128; v636++ {
+							v637 := v636 * 8
+							v638 := *(*int64)(unsafe.Add(p1, v637))
+							v639 := *(*int64)(unsafe.Add(p1, v637+1024))
+							v640 := *(*int64)(unsafe.Add(p1, v637+2048))
+							v641 := *(*int64)(unsafe.Add(p1, v637+3072))
+							v642 := *(*int64)(unsafe.Add(p1, v637+4096))
+							v643 := *(*int64)(unsafe.Add(p1, v637+5120))
+							v644 := *(*int64)(unsafe.Add(p1, v637+6144))
+							v645 := *(*int64)(unsafe.Add(p1, v637+7168))
+							v646 := *(*int64)(unsafe.Add(p1, v637+8192))
+							v647 := *(*int64)(unsafe.Add(p1, v637+9216))
+							v648 := *(*int64)(unsafe.Add(p1, v637+10240))
+							v649 := *(*int64)(unsafe.Add(p1, v637+11264))
+							v650 := *(*int64)(unsafe.Add(p1, v637+12288))
+							v651 := *(*int64)(unsafe.Add(p1, v637+13312))
+							v652 := *(*int64)(unsafe.Add(p1, v637+14336))
+							v653 := *(*int64)(unsafe.Add(p1, v637+15360))
+							v654 := (0 - v636) * 8
+							v655 := *(*int64)(unsafe.Add(p1, v654+17400))
+							v656 := *(*int64)(unsafe.Add(p1, v654+18424))
+							v657 := *(*int64)(unsafe.Add(p1, v654+19448))
+							v658 := *(*int64)(unsafe.Add(p1, v654+20472))
+							v659 := *(*int64)(unsafe.Add(p1, v654+21496))
+							v660 := *(*int64)(unsafe.Add(p1, v654+22520))
+							v661 := *(*int64)(unsafe.Add(p1, v654+23544))
+							v662 := *(*int64)(unsafe.Add(p1, v654+24568))
+							v663 := *(*int64)(unsafe.Add(p1, v654+25592))
+							v664 := *(*int64)(unsafe.Add(p1, v654+26616))
+							v665 := *(*int64)(unsafe.Add(p1, v654+27640))
+							v666 := *(*int64)(unsafe.Add(p1, v654+28664))
+							v667 := *(*int64)(unsafe.Add(p1, v654+29688))
+							v668 := *(*int64)(unsafe.Add(p1, v654+30712))
+							v669 := *(*int64)(unsafe.Add(p1, v654+31736))
+							v670 := *(*int64)(unsafe.Add(p1, v654+32760))
+							v671 := min(v638, v670)
+							v672 := max(v638, v670)
+							v673 := min(v639, v669)
+							v674 := max(v639, v669)
+							v675 := min(v640, v668)
+							v676 := max(v640, v668)
+							v677 := min(v641, v667)
+							v678 := max(v641, v667)
+							v679 := min(v642, v666)
+							v680 := max(v642, v666)
+							v681 := min(v643, v665)
+							v682 := max(v643, v665)
+							v683 := min(v644, v664)
+							v684 := max(v644, v664)
+							v685 := min(v645, v663)
+							v686 := max(v645, v663)
+							v687 := min(v646, v662)
+							v688 := max(v646, v662)
+							v689 := min(v647, v661)
+							v690 := max(v647, v661)
+							v691 := min(v648, v660)
+							v692 := max(v648, v660)
+							v693 := min(v649, v659)
+							v694 := max(v649, v659)
+							v695 := min(v650, v658)
+							v696 := max(v650, v658)
+							v697 := min(v651, v657)
+							v698 := max(v651, v657)
+							v699 := min(v652, v656)
+							v700 := max(v652, v656)
+							v701 := min(v653, v655)
+							v702 := max(v653, v655)
+							v703 := !(10 < v1)
 							var v704 int64
 							var v705 int64
 							var v706 int64
@@ -22009,15 +21953,15 @@ func gearsc_turn_int64_1_cpu(c *stub.Call) stub.Fault {
 							var v732 int64
 							var v733 int64
 							var v734 int64
+							var v735 int64
 							{
-								if v702 {
-									v703, v704, v705, v706, v707, v708, v709, v710, v711, v712, v713, v714, v715, v716, v717, v718, v719, v720, v721, v722, v723, v724, v725, v726, v727, v728, v729, v730, v731, v732, v733, v734 = min(v670, v686), max(v670, v686), min(v672, v688), max(v672, v688), min(v674, v690), max(v674, v690), min(v676, v692), max(v676, v692), min(v678, v694), max(v678, v694), min(v680, v696), max(v680, v696), min(v682, v698), max(v682, v698), min(v684, v700), max(v684, v700), min(v685, v701), max(v685, v701), min(v683, v699), max(v683, v699), min(v681, v697), max(v681, v697), min(v679, v695), max(v679, v695), min(v677, v693), max(v677, v693), min(v675, v691), max(v675, v691), min(v673, v689), max(v673, v689), min(v671, v687), max(v671, v687)
+								if v703 {
+									v704, v705, v706, v707, v708, v709, v710, v711, v712, v713, v714, v715, v716, v717, v718, v719, v720, v721, v722, v723, v724, v725, v726, v727, v728, v729, v730, v731, v732, v733, v734, v735 = min(v671, v687), max(v671, v687), min(v673, v689), max(v673, v689), min(v675, v691), max(v675, v691), min(v677, v693), max(v677, v693), min(v679, v695), max(v679, v695), min(v681, v697), max(v681, v697), min(v683, v699), max(v683, v699), min(v685, v701), max(v685, v701), min(v686, v702), max(v686, v702), min(v684, v700), max(v684, v700), min(v682, v698), max(v682, v698), min(v680, v696), max(v680, v696), min(v678, v694), max(v678, v694), min(v676, v692), max(v676, v692), min(v674, v690), max(v674, v690), min(v672, v688), max(v672, v688)
 								} else {
-									v703, v704, v705, v706, v707, v708, v709, v710, v711, v712, v713, v714, v715, v716, v717, v718, v719, v720, v721, v722, v723, v724, v725, v726, v727, v728, v729, v730, v731, v732, v733, v734 = v670, v686, v672, v688, v674, v690, v676, v692, v678, v694, v680, v696, v682, v698, v684, v700, v701, v685, v699, v683, v697, v681, v695, v679, v693, v677, v691, v675, v689, v673, v687, v671
+									v704, v705, v706, v707, v708, v709, v710, v711, v712, v713, v714, v715, v716, v717, v718, v719, v720, v721, v722, v723, v724, v725, v726, v727, v728, v729, v730, v731, v732, v733, v734, v735 = v671, v687, v673, v689, v675, v691, v677, v693, v679, v695, v681, v697, v683, v699, v685, v701, v702, v686, v700, v684, v698, v682, v696, v680, v694, v678, v692, v676, v690, v674, v688, v672
 								}
 							}
-							v735 := !(9 < v1)
-							var v736 int64
+							v736 := !(9 < v1)
 							var v737 int64
 							var v738 int64
 							var v739 int64
@@ -22049,15 +21993,15 @@ func gearsc_turn_int64_1_cpu(c *stub.Call) stub.Fault {
 							var v765 int64
 							var v766 int64
 							var v767 int64
+							var v768 int64
 							{
-								if v735 {
-									v736, v737, v738, v739, v740, v741, v742, v743, v744, v745, v746, v747, v748, v749, v750, v751, v752, v753, v754, v755, v756, v757, v758, v759, v760, v761, v762, v763, v764, v765, v766, v767 = min(v703, v711), max(v703, v711), min(v705, v713), max(v705, v713), min(v707, v715), max(v707, v715), min(v709, v717), max(v709, v717), min(v704, v712), max(v704, v712), min(v706, v714), max(v706, v714), min(v708, v716), max(v708, v716), min(v710, v718), max(v710, v718), min(v719, v727), max(v719, v727), min(v721, v729), max(v721, v729), min(v723, v731), max(v723, v731), min(v725, v733), max(v725, v733), min(v720, v728), max(v720, v728), min(v722, v730), max(v722, v730), min(v724, v732), max(v724, v732), min(v726, v734), max(v726, v734)
+								if v736 {
+									v737, v738, v739, v740, v741, v742, v743, v744, v745, v746, v747, v748, v749, v750, v751, v752, v753, v754, v755, v756, v757, v758, v759, v760, v761, v762, v763, v764, v765, v766, v767, v768 = min(v704, v712), max(v704, v712), min(v706, v714), max(v706, v714), min(v708, v716), max(v708, v716), min(v710, v718), max(v710, v718), min(v705, v713), max(v705, v713), min(v707, v715), max(v707, v715), min(v709, v717), max(v709, v717), min(v711, v719), max(v711, v719), min(v720, v728), max(v720, v728), min(v722, v730), max(v722, v730), min(v724, v732), max(v724, v732), min(v726, v734), max(v726, v734), min(v721, v729), max(v721, v729), min(v723, v731), max(v723, v731), min(v725, v733), max(v725, v733), min(v727, v735), max(v727, v735)
 								} else {
-									v736, v737, v738, v739, v740, v741, v742, v743, v744, v745, v746, v747, v748, v749, v750, v751, v752, v753, v754, v755, v756, v757, v758, v759, v760, v761, v762, v763, v764, v765, v766, v767 = v703, v711, v705, v713, v707, v715, v709, v717, v704, v712, v706, v714, v708, v716, v710, v718, v719, v727, v721, v729, v723, v731, v725, v733, v720, v728, v722, v730, v724, v732, v726, v734
+									v737, v738, v739, v740, v741, v742, v743, v744, v745, v746, v747, v748, v749, v750, v751, v752, v753, v754, v755, v756, v757, v758, v759, v760, v761, v762, v763, v764, v765, v766, v767, v768 = v704, v712, v706, v714, v708, v716, v710, v718, v705, v713, v707, v715, v709, v717, v711, v719, v720, v728, v722, v730, v724, v732, v726, v734, v721, v729, v723, v731, v725, v733, v727, v735
 								}
 							}
-							v768 := !(8 < v1)
-							var v769 int64
+							v769 := !(8 < v1)
 							var v770 int64
 							var v771 int64
 							var v772 int64
@@ -22089,15 +22033,15 @@ func gearsc_turn_int64_1_cpu(c *stub.Call) stub.Fault {
 							var v798 int64
 							var v799 int64
 							var v800 int64
+							var v801 int64
 							{
-								if v768 {
-									v769, v770, v771, v772, v773, v774, v775, v776, v777, v778, v779, v780, v781, v782, v783, v784, v785, v786, v787, v788, v789, v790, v791, v792, v793, v794, v795, v796, v797, v798, v799, v800 = min(v736, v740), max(v736, v740), min(v738, v742), max(v738, v742), min(v737, v741), max(v737, v741), min(v739, v743), max(v739, v743), min(v744, v748), max(v744, v748), min(v746, v750), max(v746, v750), min(v745, v749), max(v745, v749), min(v747, v751), max(v747, v751), min(v752, v756), max(v752, v756), min(v754, v758), max(v754, v758), min(v753, v757), max(v753, v757), min(v755, v759), max(v755, v759), min(v760, v764), max(v760, v764), min(v762, v766), max(v762, v766), min(v761, v765), max(v761, v765), min(v763, v767), max(v763, v767)
+								if v769 {
+									v770, v771, v772, v773, v774, v775, v776, v777, v778, v779, v780, v781, v782, v783, v784, v785, v786, v787, v788, v789, v790, v791, v792, v793, v794, v795, v796, v797, v798, v799, v800, v801 = min(v737, v741), max(v737, v741), min(v739, v743), max(v739, v743), min(v738, v742), max(v738, v742), min(v740, v744), max(v740, v744), min(v745, v749), max(v745, v749), min(v747, v751), max(v747, v751), min(v746, v750), max(v746, v750), min(v748, v752), max(v748, v752), min(v753, v757), max(v753, v757), min(v755, v759), max(v755, v759), min(v754, v758), max(v754, v758), min(v756, v760), max(v756, v760), min(v761, v765), max(v761, v765), min(v763, v767), max(v763, v767), min(v762, v766), max(v762, v766), min(v764, v768), max(v764, v768)
 								} else {
-									v769, v770, v771, v772, v773, v774, v775, v776, v777, v778, v779, v780, v781, v782, v783, v784, v785, v786, v787, v788, v789, v790, v791, v792, v793, v794, v795, v796, v797, v798, v799, v800 = v736, v740, v738, v742, v737, v741, v739, v743, v744, v748, v746, v750, v745, v749, v747, v751, v752, v756, v754, v758, v753, v757, v755, v759, v760, v764, v762, v766, v761, v765, v763, v767
+									v770, v771, v772, v773, v774, v775, v776, v777, v778, v779, v780, v781, v782, v783, v784, v785, v786, v787, v788, v789, v790, v791, v792, v793, v794, v795, v796, v797, v798, v799, v800, v801 = v737, v741, v739, v743, v738, v742, v740, v744, v745, v749, v747, v751, v746, v750, v748, v752, v753, v757, v755, v759, v754, v758, v756, v760, v761, v765, v763, v767, v762, v766, v764, v768
 								}
 							}
-							v801 := !v9
-							var v802 int64
+							v802 := !v10
 							var v803 int64
 							var v804 int64
 							var v805 int64
@@ -22129,288 +22073,289 @@ func gearsc_turn_int64_1_cpu(c *stub.Call) stub.Fault {
 							var v831 int64
 							var v832 int64
 							var v833 int64
+							var v834 int64
 							{
-								if v801 {
-									v802, v803, v804, v805, v806, v807, v808, v809, v810, v811, v812, v813, v814, v815, v816, v817, v818, v819, v820, v821, v822, v823, v824, v825, v826, v827, v828, v829, v830, v831, v832, v833 = min(v769, v771), max(v769, v771), min(v770, v772), max(v770, v772), min(v773, v775), max(v773, v775), min(v774, v776), max(v774, v776), min(v777, v779), max(v777, v779), min(v778, v780), max(v778, v780), min(v781, v783), max(v781, v783), min(v782, v784), max(v782, v784), min(v785, v787), max(v785, v787), min(v786, v788), max(v786, v788), min(v789, v791), max(v789, v791), min(v790, v792), max(v790, v792), min(v793, v795), max(v793, v795), min(v794, v796), max(v794, v796), min(v797, v799), max(v797, v799), min(v798, v800), max(v798, v800)
+								if v802 {
+									v803, v804, v805, v806, v807, v808, v809, v810, v811, v812, v813, v814, v815, v816, v817, v818, v819, v820, v821, v822, v823, v824, v825, v826, v827, v828, v829, v830, v831, v832, v833, v834 = min(v770, v772), max(v770, v772), min(v771, v773), max(v771, v773), min(v774, v776), max(v774, v776), min(v775, v777), max(v775, v777), min(v778, v780), max(v778, v780), min(v779, v781), max(v779, v781), min(v782, v784), max(v782, v784), min(v783, v785), max(v783, v785), min(v786, v788), max(v786, v788), min(v787, v789), max(v787, v789), min(v790, v792), max(v790, v792), min(v791, v793), max(v791, v793), min(v794, v796), max(v794, v796), min(v795, v797), max(v795, v797), min(v798, v800), max(v798, v800), min(v799, v801), max(v799, v801)
 								} else {
-									v802, v803, v804, v805, v806, v807, v808, v809, v810, v811, v812, v813, v814, v815, v816, v817, v818, v819, v820, v821, v822, v823, v824, v825, v826, v827, v828, v829, v830, v831, v832, v833 = v769, v771, v770, v772, v773, v775, v774, v776, v777, v779, v778, v780, v781, v783, v782, v784, v785, v787, v786, v788, v789, v791, v790, v792, v793, v795, v794, v796, v797, v799, v798, v800
+									v803, v804, v805, v806, v807, v808, v809, v810, v811, v812, v813, v814, v815, v816, v817, v818, v819, v820, v821, v822, v823, v824, v825, v826, v827, v828, v829, v830, v831, v832, v833, v834 = v770, v772, v771, v773, v774, v776, v775, v777, v778, v780, v779, v781, v782, v784, v783, v785, v786, v788, v787, v789, v790, v792, v791, v793, v794, v796, v795, v797, v798, v800, v799, v801
 								}
 							}
-							*(*int64)(unsafe.Add(p1, v636)) = v802
-							*(*int64)(unsafe.Add(p1, v636+1024)) = v803
-							*(*int64)(unsafe.Add(p1, v636+2048)) = v804
-							*(*int64)(unsafe.Add(p1, v636+3072)) = v805
-							*(*int64)(unsafe.Add(p1, v636+4096)) = v806
-							*(*int64)(unsafe.Add(p1, v636+5120)) = v807
-							*(*int64)(unsafe.Add(p1, v636+6144)) = v808
-							*(*int64)(unsafe.Add(p1, v636+7168)) = v809
-							*(*int64)(unsafe.Add(p1, v636+8192)) = v810
-							*(*int64)(unsafe.Add(p1, v636+9216)) = v811
-							*(*int64)(unsafe.Add(p1, v636+10240)) = v812
-							*(*int64)(unsafe.Add(p1, v636+11264)) = v813
-							*(*int64)(unsafe.Add(p1, v636+12288)) = v814
-							*(*int64)(unsafe.Add(p1, v636+13312)) = v815
-							*(*int64)(unsafe.Add(p1, v636+14336)) = v816
-							*(*int64)(unsafe.Add(p1, v636+15360)) = v817
-							*(*int64)(unsafe.Add(p1, v653+17400)) = v818
-							*(*int64)(unsafe.Add(p1, v653+18424)) = v819
-							*(*int64)(unsafe.Add(p1, v653+19448)) = v820
-							*(*int64)(unsafe.Add(p1, v653+20472)) = v821
-							*(*int64)(unsafe.Add(p1, v653+21496)) = v822
-							*(*int64)(unsafe.Add(p1, v653+22520)) = v823
-							*(*int64)(unsafe.Add(p1, v653+23544)) = v824
-							*(*int64)(unsafe.Add(p1, v653+24568)) = v825
-							*(*int64)(unsafe.Add(p1, v653+25592)) = v826
-							*(*int64)(unsafe.Add(p1, v653+26616)) = v827
-							*(*int64)(unsafe.Add(p1, v653+27640)) = v828
-							*(*int64)(unsafe.Add(p1, v653+28664)) = v829
-							*(*int64)(unsafe.Add(p1, v653+29688)) = v830
-							*(*int64)(unsafe.Add(p1, v653+30712)) = v831
-							*(*int64)(unsafe.Add(p1, v653+31736)) = v832
-							*(*int64)(unsafe.Add(p1, v653+32760)) = v833
+							*(*int64)(unsafe.Add(p1, v637)) = v803
+							*(*int64)(unsafe.Add(p1, v637+1024)) = v804
+							*(*int64)(unsafe.Add(p1, v637+2048)) = v805
+							*(*int64)(unsafe.Add(p1, v637+3072)) = v806
+							*(*int64)(unsafe.Add(p1, v637+4096)) = v807
+							*(*int64)(unsafe.Add(p1, v637+5120)) = v808
+							*(*int64)(unsafe.Add(p1, v637+6144)) = v809
+							*(*int64)(unsafe.Add(p1, v637+7168)) = v810
+							*(*int64)(unsafe.Add(p1, v637+8192)) = v811
+							*(*int64)(unsafe.Add(p1, v637+9216)) = v812
+							*(*int64)(unsafe.Add(p1, v637+10240)) = v813
+							*(*int64)(unsafe.Add(p1, v637+11264)) = v814
+							*(*int64)(unsafe.Add(p1, v637+12288)) = v815
+							*(*int64)(unsafe.Add(p1, v637+13312)) = v816
+							*(*int64)(unsafe.Add(p1, v637+14336)) = v817
+							*(*int64)(unsafe.Add(p1, v637+15360)) = v818
+							*(*int64)(unsafe.Add(p1, v654+17400)) = v819
+							*(*int64)(unsafe.Add(p1, v654+18424)) = v820
+							*(*int64)(unsafe.Add(p1, v654+19448)) = v821
+							*(*int64)(unsafe.Add(p1, v654+20472)) = v822
+							*(*int64)(unsafe.Add(p1, v654+21496)) = v823
+							*(*int64)(unsafe.Add(p1, v654+22520)) = v824
+							*(*int64)(unsafe.Add(p1, v654+23544)) = v825
+							*(*int64)(unsafe.Add(p1, v654+24568)) = v826
+							*(*int64)(unsafe.Add(p1, v654+25592)) = v827
+							*(*int64)(unsafe.Add(p1, v654+26616)) = v828
+							*(*int64)(unsafe.Add(p1, v654+27640)) = v829
+							*(*int64)(unsafe.Add(p1, v654+28664)) = v830
+							*(*int64)(unsafe.Add(p1, v654+29688)) = v831
+							*(*int64)(unsafe.Add(p1, v654+30712)) = v832
+							*(*int64)(unsafe.Add(p1, v654+31736)) = v833
+							*(*int64)(unsafe.Add(p1, v654+32760)) = v834
 						}
 					}
 				}
-				for v834 := int64(0); v834 < 128; v834++ {
-					v835 := (v834 & 15) + ((v834 >> 4) * 512)
-					v836 := v835 * 8
-					v837 := *(*int64)(unsafe.Add(p1, v836))
-					v838 := *(*int64)(unsafe.Add(p1, v836+128))
-					v839 := *(*int64)(unsafe.Add(p1, v836+256))
-					v840 := *(*int64)(unsafe.Add(p1, v836+384))
-					v841 := *(*int64)(unsafe.Add(p1, v836+512))
-					v842 := *(*int64)(unsafe.Add(p1, v836+640))
-					v843 := *(*int64)(unsafe.Add(p1, v836+768))
-					v844 := *(*int64)(unsafe.Add(p1, v836+896))
-					v845 := *(*int64)(unsafe.Add(p1, v836+1024))
-					v846 := *(*int64)(unsafe.Add(p1, v836+1152))
-					v847 := *(*int64)(unsafe.Add(p1, v836+1280))
-					v848 := *(*int64)(unsafe.Add(p1, v836+1408))
-					v849 := *(*int64)(unsafe.Add(p1, v836+1536))
-					v850 := *(*int64)(unsafe.Add(p1, v836+1664))
-					v851 := *(*int64)(unsafe.Add(p1, v836+1792))
-					v852 := *(*int64)(unsafe.Add(p1, v836+1920))
-					v853 := *(*int64)(unsafe.Add(p1, v836+2048))
-					v854 := *(*int64)(unsafe.Add(p1, v836+2176))
-					v855 := *(*int64)(unsafe.Add(p1, v836+2304))
-					v856 := *(*int64)(unsafe.Add(p1, v836+2432))
-					v857 := *(*int64)(unsafe.Add(p1, v836+2560))
-					v858 := *(*int64)(unsafe.Add(p1, v836+2688))
-					v859 := *(*int64)(unsafe.Add(p1, v836+2816))
-					v860 := *(*int64)(unsafe.Add(p1, v836+2944))
-					v861 := *(*int64)(unsafe.Add(p1, v836+3072))
-					v862 := *(*int64)(unsafe.Add(p1, v836+3200))
-					v863 := *(*int64)(unsafe.Add(p1, v836+3328))
-					v864 := *(*int64)(unsafe.Add(p1, v836+3456))
-					v865 := *(*int64)(unsafe.Add(p1, v836+3584))
-					v866 := *(*int64)(unsafe.Add(p1, v836+3712))
-					v867 := *(*int64)(unsafe.Add(p1, v836+3840))
-					v868 := *(*int64)(unsafe.Add(p1, v836+3968))
-					v869 := (v835 >> 7) * 128
-					v870 := (v7 + (v869 & ((int64(1) << (v6 & 63)) + -1))) + ((v869 >> (v6 & 63)) << (uint32(v1+v3) & 63))
-					v871 := v3 + 7
-					if v9 {
-						v871 = int64(7)
+				for v835 := int64(0); v835 < 128; v835++ {
+					v836 := (v835 & 15) + ((v835 >> 4) * 512)
+					v837 := v836 * 8
+					v838 := *(*int64)(unsafe.Add(p1, v837))
+					v839 := *(*int64)(unsafe.Add(p1, v837+128))
+					v840 := *(*int64)(unsafe.Add(p1, v837+256))
+					v841 := *(*int64)(unsafe.Add(p1, v837+384))
+					v842 := *(*int64)(unsafe.Add(p1, v837+512))
+					v843 := *(*int64)(unsafe.Add(p1, v837+640))
+					v844 := *(*int64)(unsafe.Add(p1, v837+768))
+					v845 := *(*int64)(unsafe.Add(p1, v837+896))
+					v846 := *(*int64)(unsafe.Add(p1, v837+1024))
+					v847 := *(*int64)(unsafe.Add(p1, v837+1152))
+					v848 := *(*int64)(unsafe.Add(p1, v837+1280))
+					v849 := *(*int64)(unsafe.Add(p1, v837+1408))
+					v850 := *(*int64)(unsafe.Add(p1, v837+1536))
+					v851 := *(*int64)(unsafe.Add(p1, v837+1664))
+					v852 := *(*int64)(unsafe.Add(p1, v837+1792))
+					v853 := *(*int64)(unsafe.Add(p1, v837+1920))
+					v854 := *(*int64)(unsafe.Add(p1, v837+2048))
+					v855 := *(*int64)(unsafe.Add(p1, v837+2176))
+					v856 := *(*int64)(unsafe.Add(p1, v837+2304))
+					v857 := *(*int64)(unsafe.Add(p1, v837+2432))
+					v858 := *(*int64)(unsafe.Add(p1, v837+2560))
+					v859 := *(*int64)(unsafe.Add(p1, v837+2688))
+					v860 := *(*int64)(unsafe.Add(p1, v837+2816))
+					v861 := *(*int64)(unsafe.Add(p1, v837+2944))
+					v862 := *(*int64)(unsafe.Add(p1, v837+3072))
+					v863 := *(*int64)(unsafe.Add(p1, v837+3200))
+					v864 := *(*int64)(unsafe.Add(p1, v837+3328))
+					v865 := *(*int64)(unsafe.Add(p1, v837+3456))
+					v866 := *(*int64)(unsafe.Add(p1, v837+3584))
+					v867 := *(*int64)(unsafe.Add(p1, v837+3712))
+					v868 := *(*int64)(unsafe.Add(p1, v837+3840))
+					v869 := *(*int64)(unsafe.Add(p1, v837+3968))
+					v870 := (v836 >> 7) * 128
+					v871 := (v9 + (v870 & ((int64(1) << (v6 & 63)) + -1))) + ((v870 >> (v6 & 63)) << (uint32(v1+v3) & 63))
+					v872 := v3 + 7
+					if v10 {
+						v872 = int64(7)
 					}
-					v872 := int64(1) << (uint32(v871) & 63)
-					v873 := v3 + 8
+					v873 := int64(1) << (uint32(v872) & 63)
+					v874 := v3 + 8
 					if 8 < v1 {
-						v873 = int64(8)
+						v874 = int64(8)
 					}
-					v874 := (v835 & 127) + (v870 ^ (v8 & ((v869 >> 11) * -1)))
-					v875 := uint64(v874) < uint64(arg1)
-					{
-						if v875 {
-							*(*int64)(unsafe.Add(p0, v874*8)) = v837
-						}
-					}
-					v876 := uint64(v874+16) < uint64(arg1)
+					v875 := (v836 & 127) + (v871 ^ (v8 & ((v870 >> 11) * -1)))
+					v876 := v875 < arg1
 					{
 						if v876 {
-							*(*int64)(unsafe.Add(p0, (v874*8)+128)) = v838
+							*(*int64)(unsafe.Add(p0, v875*8)) = v838
 						}
 					}
-					v877 := uint64(v874+32) < uint64(arg1)
+					v877 := (v875 + 16) < arg1
 					{
 						if v877 {
-							*(*int64)(unsafe.Add(p0, (v874*8)+256)) = v839
+							*(*int64)(unsafe.Add(p0, (v875*8)+128)) = v839
 						}
 					}
-					v878 := uint64(v874+48) < uint64(arg1)
+					v878 := (v875 + 32) < arg1
 					{
 						if v878 {
-							*(*int64)(unsafe.Add(p0, (v874*8)+384)) = v840
+							*(*int64)(unsafe.Add(p0, (v875*8)+256)) = v840
 						}
 					}
-					v879 := uint64(v874+64) < uint64(arg1)
+					v879 := (v875 + 48) < arg1
 					{
 						if v879 {
-							*(*int64)(unsafe.Add(p0, (v874*8)+512)) = v841
+							*(*int64)(unsafe.Add(p0, (v875*8)+384)) = v841
 						}
 					}
-					v880 := uint64(v874+80) < uint64(arg1)
+					v880 := (v875 + 64) < arg1
 					{
 						if v880 {
-							*(*int64)(unsafe.Add(p0, (v874*8)+640)) = v842
+							*(*int64)(unsafe.Add(p0, (v875*8)+512)) = v842
 						}
 					}
-					v881 := uint64(v874+96) < uint64(arg1)
+					v881 := (v875 + 80) < arg1
 					{
 						if v881 {
-							*(*int64)(unsafe.Add(p0, (v874*8)+768)) = v843
+							*(*int64)(unsafe.Add(p0, (v875*8)+640)) = v843
 						}
 					}
-					v882 := uint64(v874+112) < uint64(arg1)
+					v882 := (v875 + 96) < arg1
 					{
 						if v882 {
-							*(*int64)(unsafe.Add(p0, (v874*8)+896)) = v844
+							*(*int64)(unsafe.Add(p0, (v875*8)+768)) = v844
 						}
 					}
-					v883 := v872 + v874
-					v884 := uint64(v883) < uint64(arg1)
+					v883 := (v875 + 112) < arg1
 					{
-						if v884 {
-							*(*int64)(unsafe.Add(p0, v883*8)) = v845
+						if v883 {
+							*(*int64)(unsafe.Add(p0, (v875*8)+896)) = v845
 						}
 					}
-					v885 := uint64(v883+16) < uint64(arg1)
+					v884 := v873 + v875
+					v885 := v884 < arg1
 					{
 						if v885 {
-							*(*int64)(unsafe.Add(p0, (v883*8)+128)) = v846
+							*(*int64)(unsafe.Add(p0, v884*8)) = v846
 						}
 					}
-					v886 := uint64(v883+32) < uint64(arg1)
+					v886 := (v884 + 16) < arg1
 					{
 						if v886 {
-							*(*int64)(unsafe.Add(p0, (v883*8)+256)) = v847
+							*(*int64)(unsafe.Add(p0, (v884*8)+128)) = v847
 						}
 					}
-					v887 := uint64(v883+48) < uint64(arg1)
+					v887 := (v884 + 32) < arg1
 					{
 						if v887 {
-							*(*int64)(unsafe.Add(p0, (v883*8)+384)) = v848
+							*(*int64)(unsafe.Add(p0, (v884*8)+256)) = v848
 						}
 					}
-					v888 := uint64(v883+64) < uint64(arg1)
+					v888 := (v884 + 48) < arg1
 					{
 						if v888 {
-							*(*int64)(unsafe.Add(p0, (v883*8)+512)) = v849
+							*(*int64)(unsafe.Add(p0, (v884*8)+384)) = v849
 						}
 					}
-					v889 := uint64(v883+80) < uint64(arg1)
+					v889 := (v884 + 64) < arg1
 					{
 						if v889 {
-							*(*int64)(unsafe.Add(p0, (v883*8)+640)) = v850
+							*(*int64)(unsafe.Add(p0, (v884*8)+512)) = v850
 						}
 					}
-					v890 := uint64(v883+96) < uint64(arg1)
+					v890 := (v884 + 80) < arg1
 					{
 						if v890 {
-							*(*int64)(unsafe.Add(p0, (v883*8)+768)) = v851
+							*(*int64)(unsafe.Add(p0, (v884*8)+640)) = v851
 						}
 					}
-					v891 := uint64(v883+112) < uint64(arg1)
+					v891 := (v884 + 96) < arg1
 					{
 						if v891 {
-							*(*int64)(unsafe.Add(p0, (v883*8)+896)) = v852
+							*(*int64)(unsafe.Add(p0, (v884*8)+768)) = v852
 						}
 					}
-					v892 := ((int64(1) << (uint32(v873) & 63)) - v872) + v883
-					v893 := uint64(v892) < uint64(arg1)
+					v892 := (v884 + 112) < arg1
 					{
-						if v893 {
-							*(*int64)(unsafe.Add(p0, v892*8)) = v853
+						if v892 {
+							*(*int64)(unsafe.Add(p0, (v884*8)+896)) = v853
 						}
 					}
-					v894 := uint64(v892+16) < uint64(arg1)
+					v893 := ((int64(1) << (uint32(v874) & 63)) - v873) + v884
+					v894 := v893 < arg1
 					{
 						if v894 {
-							*(*int64)(unsafe.Add(p0, (v892*8)+128)) = v854
+							*(*int64)(unsafe.Add(p0, v893*8)) = v854
 						}
 					}
-					v895 := uint64(v892+32) < uint64(arg1)
+					v895 := (v893 + 16) < arg1
 					{
 						if v895 {
-							*(*int64)(unsafe.Add(p0, (v892*8)+256)) = v855
+							*(*int64)(unsafe.Add(p0, (v893*8)+128)) = v855
 						}
 					}
-					v896 := uint64(v892+48) < uint64(arg1)
+					v896 := (v893 + 32) < arg1
 					{
 						if v896 {
-							*(*int64)(unsafe.Add(p0, (v892*8)+384)) = v856
+							*(*int64)(unsafe.Add(p0, (v893*8)+256)) = v856
 						}
 					}
-					v897 := uint64(v892+64) < uint64(arg1)
+					v897 := (v893 + 48) < arg1
 					{
 						if v897 {
-							*(*int64)(unsafe.Add(p0, (v892*8)+512)) = v857
+							*(*int64)(unsafe.Add(p0, (v893*8)+384)) = v857
 						}
 					}
-					v898 := uint64(v892+80) < uint64(arg1)
+					v898 := (v893 + 64) < arg1
 					{
 						if v898 {
-							*(*int64)(unsafe.Add(p0, (v892*8)+640)) = v858
+							*(*int64)(unsafe.Add(p0, (v893*8)+512)) = v858
 						}
 					}
-					v899 := uint64(v892+96) < uint64(arg1)
+					v899 := (v893 + 80) < arg1
 					{
 						if v899 {
-							*(*int64)(unsafe.Add(p0, (v892*8)+768)) = v859
+							*(*int64)(unsafe.Add(p0, (v893*8)+640)) = v859
 						}
 					}
-					v900 := uint64(v892+112) < uint64(arg1)
+					v900 := (v893 + 96) < arg1
 					{
 						if v900 {
-							*(*int64)(unsafe.Add(p0, (v892*8)+896)) = v860
+							*(*int64)(unsafe.Add(p0, (v893*8)+768)) = v860
 						}
 					}
-					v901 := v872 + v892
-					v902 := uint64(v901) < uint64(arg1)
+					v901 := (v893 + 112) < arg1
 					{
-						if v902 {
-							*(*int64)(unsafe.Add(p0, v901*8)) = v861
+						if v901 {
+							*(*int64)(unsafe.Add(p0, (v893*8)+896)) = v861
 						}
 					}
-					v903 := uint64(v901+16) < uint64(arg1)
+					v902 := v873 + v893
+					v903 := v902 < arg1
 					{
 						if v903 {
-							*(*int64)(unsafe.Add(p0, (v901*8)+128)) = v862
+							*(*int64)(unsafe.Add(p0, v902*8)) = v862
 						}
 					}
-					v904 := uint64(v901+32) < uint64(arg1)
+					v904 := (v902 + 16) < arg1
 					{
 						if v904 {
-							*(*int64)(unsafe.Add(p0, (v901*8)+256)) = v863
+							*(*int64)(unsafe.Add(p0, (v902*8)+128)) = v863
 						}
 					}
-					v905 := uint64(v901+48) < uint64(arg1)
+					v905 := (v902 + 32) < arg1
 					{
 						if v905 {
-							*(*int64)(unsafe.Add(p0, (v901*8)+384)) = v864
+							*(*int64)(unsafe.Add(p0, (v902*8)+256)) = v864
 						}
 					}
-					v906 := uint64(v901+64) < uint64(arg1)
+					v906 := (v902 + 48) < arg1
 					{
 						if v906 {
-							*(*int64)(unsafe.Add(p0, (v901*8)+512)) = v865
+							*(*int64)(unsafe.Add(p0, (v902*8)+384)) = v865
 						}
 					}
-					v907 := uint64(v901+80) < uint64(arg1)
+					v907 := (v902 + 64) < arg1
 					{
 						if v907 {
-							*(*int64)(unsafe.Add(p0, (v901*8)+640)) = v866
+							*(*int64)(unsafe.Add(p0, (v902*8)+512)) = v866
 						}
 					}
-					v908 := uint64(v901+96) < uint64(arg1)
+					v908 := (v902 + 80) < arg1
 					{
 						if v908 {
-							*(*int64)(unsafe.Add(p0, (v901*8)+768)) = v867
+							*(*int64)(unsafe.Add(p0, (v902*8)+640)) = v867
 						}
 					}
-					v909 := uint64(v901+112) < uint64(arg1)
+					v909 := (v902 + 96) < arg1
 					{
 						if v909 {
-							*(*int64)(unsafe.Add(p0, (v901*8)+896)) = v868
+							*(*int64)(unsafe.Add(p0, (v902*8)+768)) = v868
+						}
+					}
+					v910 := (v902 + 112) < arg1
+					{
+						if v910 {
+							*(*int64)(unsafe.Add(p0, (v902*8)+896)) = v869
 						}
 					}
 				}

@@ -10,34 +10,6 @@ import (
 	"github.com/gogears/gogears/gears/stub"
 )
 
-func gearsc_sortTiles_int32_0_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64) (fault stub.Fault)
-func gearsc_sortTiles_int32_0_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64) (fault stub.Fault)
-
-func init() {
-	gearsc_sortTiles_int32_0.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_sortTiles_int32_0_avx2
-		if level == stub.AVX512 {
-			body = gearsc_sortTiles_int32_0_avx512
-		}
-		lo, hi := c.Chunk()
-		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, c.Args()[2].Word, c.Args()[3].Word)
-	})
-}
-
-func gearsc_sortTiles_int64_0_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64) (fault stub.Fault)
-func gearsc_sortTiles_int64_0_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64) (fault stub.Fault)
-
-func init() {
-	gearsc_sortTiles_int64_0.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_sortTiles_int64_0_avx2
-		if level == stub.AVX512 {
-			body = gearsc_sortTiles_int64_0_avx512
-		}
-		lo, hi := c.Chunk()
-		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, c.Args()[2].Word, c.Args()[3].Word)
-	})
-}
-
 func gearsc_sortTiles_int32_1_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64) (fault stub.Fault)
 func gearsc_sortTiles_int32_1_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64) (fault stub.Fault)
 
@@ -94,34 +66,6 @@ func init() {
 	})
 }
 
-func gearsc_descend_int32_0_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 uint64) (fault stub.Fault)
-func gearsc_descend_int32_0_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 uint64) (fault stub.Fault)
-
-func init() {
-	gearsc_descend_int32_0.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_descend_int32_0_avx2
-		if level == stub.AVX512 {
-			body = gearsc_descend_int32_0_avx512
-		}
-		lo, hi := c.Chunk()
-		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, c.Args()[2].Word, c.Args()[3].Word, c.Args()[4].Word)
-	})
-}
-
-func gearsc_descend_int64_0_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 uint64) (fault stub.Fault)
-func gearsc_descend_int64_0_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 uint64) (fault stub.Fault)
-
-func init() {
-	gearsc_descend_int64_0.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_descend_int64_0_avx2
-		if level == stub.AVX512 {
-			body = gearsc_descend_int64_0_avx512
-		}
-		lo, hi := c.Chunk()
-		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, c.Args()[2].Word, c.Args()[3].Word, c.Args()[4].Word)
-	})
-}
-
 func gearsc_descend_int32_1_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 uint64) (fault stub.Fault)
 func gearsc_descend_int32_1_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 uint64) (fault stub.Fault)
 
@@ -147,34 +91,6 @@ func init() {
 		}
 		lo, hi := c.Chunk()
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, c.Args()[2].Word, c.Args()[3].Word, c.Args()[4].Word)
-	})
-}
-
-func gearsc_turn_int32_0_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 uint64, arg5 uint64) (fault stub.Fault)
-func gearsc_turn_int32_0_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 uint64, arg5 uint64) (fault stub.Fault)
-
-func init() {
-	gearsc_turn_int32_0.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_turn_int32_0_avx2
-		if level == stub.AVX512 {
-			body = gearsc_turn_int32_0_avx512
-		}
-		lo, hi := c.Chunk()
-		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, c.Args()[2].Word, c.Args()[3].Word, c.Args()[4].Word, c.Args()[5].Word)
-	})
-}
-
-func gearsc_turn_int64_0_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 uint64, arg5 uint64) (fault stub.Fault)
-func gearsc_turn_int64_0_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 uint64, arg5 uint64) (fault stub.Fault)
-
-func init() {
-	gearsc_turn_int64_0.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_turn_int64_0_avx2
-		if level == stub.AVX512 {
-			body = gearsc_turn_int64_0_avx512
-		}
-		lo, hi := c.Chunk()
-		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, c.Args()[2].Word, c.Args()[3].Word, c.Args()[4].Word, c.Args()[5].Word)
 	})
 }
 

@@ -9,6 +9,7 @@ import "github.com/gogears/gogears/gears"
 //
 //gears:kernel K=int32,int64 form=0,1,2
 //gears:resident 4
+//gears:portable form=0
 func sortTiles[K integer](b gears.Block, keys []K, first, stride, form int) {
 	var memory cells[K]
 	shared := newTile(&memory, form)
@@ -50,6 +51,7 @@ func sortTiles[K integer](b gears.Block, keys []K, first, stride, form int) {
 //
 //gears:kernel K=int32,int64 form=0,1
 //gears:resident 4
+//gears:portable form=0
 func descend[K integer](b gears.Block, keys []K, first, stride, shift, form int) {
 	var memory cells[K]
 	shared := newTile(&memory, form)
@@ -63,6 +65,7 @@ func descend[K integer](b gears.Block, keys []K, first, stride, shift, form int)
 //
 //gears:kernel K=int32,int64 form=0,1
 //gears:resident 4
+//gears:portable form=0
 func turn[K integer](b gears.Block, keys []K, first, stride, low, shift, form int) {
 	var memory cells[K]
 	shared := newTile(&memory, form)

@@ -23,6 +23,9 @@ func locate[K integer](s shape, keys []K, number, low, shift int, mirrored bool)
 	if mirrored {
 		p.mirror = between << p.low
 	}
+	if !s.gpu { // no sum can then wrap around, so a CPU tests a whole run by its ends
+		p.base, p.mirror = p.base&(1<<48-1), p.mirror&(1<<48-1)
+	}
 	return p
 }
 

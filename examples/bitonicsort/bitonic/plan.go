@@ -37,7 +37,7 @@ type planner struct {
 }
 
 func plannerFor[K integer](device gears.Device, n int) planner {
-	form, tilesInChunkBits := cpuForm, 7 // 4 MiB
+	form, tilesInChunkBits := cpuForm, 9 // 8 or 16 MiB
 	if device == gears.GPU {
 		form, tilesInChunkBits = gpuForm, 10 // 32 MiB
 	} else if n <= 1<<shapeOf[K](shortForm).bits {
@@ -54,7 +54,8 @@ func (pl planner) passes(n int) []pass {
 	// left is the number of steps that remain of stage.
 	for stage, left := pl.bits, 0; stage < stages || left > 0; {
 		switch {
-		case left > pl.bits:
+		// A turn costs a CPU twice as much as a descent, even if it has no stage to end.
+		case left > pl.bits || left == pl.bits && !pl.gpu && stage < stages:
 			left -= pl.bits - pl.runBits
 			passes = append(passes, pass{descendKernel, pl.runBits, left})
 		case left == pl.bits || stage == stages:
@@ -82,8 +83,9 @@ func (pl planner) tiles(p pass, n int) int {
 }
 
 // launches orders the work for the cache. Consecutive passes that stay within
-// chunks are run on one chunk after another, and every other launch goes
-// backward, so that it starts with the keys that were written last.
+// chunks are run on one chunk after another. On a GPU every other launch goes
+// backward, so that it starts with the keys that were written last. A CPU's cores
+// have caches of their own, and do better to meet the same keys each time.
 func (pl planner) launches(n int) []launch {
 	var launches []launch
 	for passes := pl.passes(n); len(passes) > 0; {
@@ -97,7 +99,7 @@ func (pl planner) launches(n int) []launch {
 		for from := 0; from < n; from += chunk {
 			for _, p := range passes[:together] {
 				l := launch{p, from >> pl.bits, 1, pl.tiles(p, min(chunk, n-from))}
-				if len(launches)%2 == 1 {
+				if pl.gpu && len(launches)%2 == 1 {
 					l.first, l.stride = l.first+l.tiles-1, -1
 				}
 				launches = append(launches, l)

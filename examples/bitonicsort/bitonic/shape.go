@@ -18,21 +18,20 @@ type shape struct {
 	gpu     bool
 }
 
-// shapeOf gives tiles of 32 KiB. That fits in a core's first-level cache, in the
-// shared memory of every card, and four times on a recent one, so that some blocks
-// compute while others wait for memory. A CPU needs long runs for its prefetcher.
+// shapeOf gives a GPU tiles of 32 KiB. That fits in the shared memory of every card,
+// and four times on a recent one, so that some blocks compute while others wait for
+// memory. A CPU's first-level cache must hold both a tile and the keys that it came
+// from, and its prefetcher needs long runs.
 func shapeOf[K integer](form int) shape {
-	s := shape{bits: 12, runBits: middle, gpu: form == gpuForm}
 	switch {
 	case form == shortForm:
-		s.bits = 10
+		return shape{bits: 10, runBits: 10 - handBits}
+	case form == cpuForm:
+		return shape{bits: 12, runBits: 12 - handBits}
 	case narrow[K]():
-		s.bits = 13
+		return shape{bits: 13, runBits: middle, gpu: true}
 	}
-	if !s.gpu {
-		s.runBits = s.top()
-	}
-	return s
+	return shape{bits: 12, runBits: middle, gpu: true}
 }
 
 func (s shape) threads() int { return 1 << (s.bits - handBits) }

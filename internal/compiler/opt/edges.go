@@ -102,12 +102,22 @@ func (e *edges) guess(v *ir.Value) *guess {
 		g.relation, g.outcome = inRange, true
 	case v.Op != ir.Lt:
 		return nil
+	case !checked && !reversed && e.isLength(g.bound):
+		g.relation, g.outcome = less, true
 	case !checked:
 		g.relation = alike
 	default:
 		g.relation, g.outcome = map[[2]bool]relation{{false, true}: less, {false, false}: atLeast, {true, true}: greater, {true, false}: atMost}[[2]bool{reversed, holds}], holds
 	}
 	return g
+}
+
+// isLength reports whether v is the length of an array that the span uses, or of its end part.
+// Most indices that are compared with that are below it.
+func (e *edges) isLength(v *ir.Value) bool {
+	return ir.Contains(e.body, func(access *ir.Value) bool {
+		return access.Buffer != nil && len(access.Buffer.Dims) > 0 && v.Linear().Factor(access.Buffer.Dims[0]) == 1
+	})
 }
 
 // worthwhile reports whether the guesses pay for a second copy of a phase. Checks
@@ -213,7 +223,8 @@ func (e *edges) interior(c *ir.Copier) (first, limit *ir.Value) {
 // returns what stands for each value that was guessed.
 func (e *edges) confirm(c *ir.Copier, x *ir.Value, require func(*ir.Value)) map[*ir.Value]*ir.Value {
 	build, outcomes := e.at(c, x), map[*ir.Value]*ir.Value{}
-	for _, g := range e.guesses {
+	// Indices tend to rise, and the test of a later one then proves those before it.
+	for _, g := range slices.Backward(e.guesses) {
 		switch {
 		case g.value.Type != ir.Bool:
 			outcomes[g.value] = g.subject

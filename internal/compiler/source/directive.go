@@ -24,6 +24,9 @@ type Kernel struct {
 	Func      *types.Func
 	Instances []Instance
 	Resident  int // blocks that must fit on a multiprocessor, or 0
+
+	// portable has, for each //gears:portable line, the choices that it lists.
+	portable [][]string
 }
 
 // Instance is a choice of type arguments and of values for integer parameters.
@@ -44,6 +47,16 @@ func (in Instance) Find(name string) (Choice, bool) {
 	}
 	return in[i], true
 }
+
+// has reports whether the instance makes all of the choices, each written NAME=TEXT.
+func (in Instance) has(choices []string) bool {
+	return !slices.ContainsFunc(choices, func(choice string) bool {
+		return !slices.ContainsFunc(in, func(c Choice) bool { return c.Name+"="+c.Text == choice })
+	})
+}
+
+// Portable reports whether an instance is to have no vector code.
+func (k *Kernel) Portable(in Instance) bool { return slices.ContainsFunc(k.portable, in.has) }
 
 // Kernels returns the kernels of a package, in source order.
 func (p *Program) Kernels(pkg *packages.Package) ([]*Kernel, error) {
@@ -78,8 +91,8 @@ func (p *Program) strayDirective(file *ast.File, placed map[*ast.Comment]bool) *
 	for _, group := range file.Comments {
 		for _, c := range group.List {
 			if !placed[c] && (strings.HasPrefix(c.Text, prefix) || strings.TrimSpace(c.Text) == "// gears:kernel") {
-				return p.Errorf(c.Pos(), "%s is unknown or misplaced; write //gears:kernel and //gears:resident directly above "+
-					"a function, and //gears:unroll or //gears:nounroll directly above a loop", c.Text)
+				return p.Errorf(c.Pos(), "%s is unknown or misplaced; write //gears:kernel, //gears:resident and //gears:portable "+
+					"directly above a function, and //gears:unroll or //gears:nounroll directly above a loop", c.Text)
 			}
 		}
 	}
@@ -112,6 +125,7 @@ func (p *Program) kernel(d *Decl, placed map[*ast.Comment]bool) (*Kernel, *Error
 	k := &Kernel{Decl: d}
 	k.Func, _ = d.Pkg.TypesInfo.Defs[fn.Name].(*types.Func)
 	var resident *ast.Comment
+	var portable []*ast.Comment
 	for _, c := range fn.Doc.List {
 		switch words := strings.Fields(c.Text); words[0] {
 		case prefix + "kernel":
@@ -128,12 +142,19 @@ func (p *Program) kernel(d *Decl, placed map[*ast.Comment]bool) (*Kernel, *Error
 				return nil, p.Errorf(c.Pos(), "//gears:resident takes a number of blocks from 1 to 32")
 			}
 			k.Resident, resident = n, c
+		case prefix + "portable":
+			k.portable, portable = append(k.portable, words[1:]), append(portable, c)
 		}
 	}
 	if k.Instances == nil {
 		return nil, nil
 	}
 	placed[resident] = true
+	for i, c := range portable {
+		if placed[c] = true; !slices.ContainsFunc(k.Instances, func(in Instance) bool { return in.has(k.portable[i]) }) {
+			return nil, p.Errorf(c.Pos(), "no instance has these choices; list single ones from the //gears:kernel line, as in T=int32 n=1, or none for all")
+		}
+	}
 	if fn.Recv != nil {
 		return nil, p.Errorf(fn.Name.Pos(), "a method cannot be a kernel; write a function that takes the receiver as a parameter and calls the method")
 	}
