@@ -15,7 +15,11 @@ type Plan struct {
 	steps []step
 	uses  []use // by access
 	slots int   // distinct data gears
+	plain bool
 }
+
+// Plain reports whether there is a plan, and no gear of it has a kernel or an iterator.
+func (p *Plan) Plain() bool { return p != nil && p.plain }
 
 // A step is the plan for one gear.
 type step struct {
@@ -79,6 +83,7 @@ func newPlan(t *Tape) *Plan {
 		}
 	}
 	p.slots = len(slots)
+	p.plain = !slices.ContainsFunc(t.specials, func(s *special) bool { return s != nil && (s.code.Kernel != nil || s.code.Iterated) })
 	return p
 }
 

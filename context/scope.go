@@ -80,6 +80,9 @@ func (s *Scope) NewScope(ctx stdcontext.Context) *Scope {
 	return inner
 }
 
+// Closed reports whether Close has been called, on s or around it.
+func (s *Scope) Closed() bool { return s.closed.Load() }
+
 // encloses reports whether inner is s or lies inside it. s may be nil.
 func (s *Scope) encloses(inner *Scope) bool {
 	for ; inner != nil; inner = inner.parent {

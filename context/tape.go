@@ -67,12 +67,6 @@ func (t *Tape) special(i int) *special {
 	return nil
 }
 
-// Scope is where the tape's gears are spawned.
-func (t *Tape) Scope() *Scope { return t.scope }
-
-// Spent reports whether the tape's scope has been closed.
-func (t *Tape) Spent() bool { return t.scope.closed.Load() }
-
 // Spawn spawns the tape's gears.
 func (t *Tape) Spawn() {
 	interruptRecorder()

@@ -18,12 +18,15 @@ type Recording[P comparable] struct {
 	mu    sync.Mutex
 	plan  *meta.Plan
 	takes []take[P] // the latest first
+	novel int       // replays since a tape last served again
 }
 
 // A take is the stretch's gears for one P.
 type take[P comparable] struct {
-	with P
-	tape *meta.Tape
+	with  P
+	scope *meta.Scope
+	tape  *meta.Tape // nil if they were not kept
+	once  bool       // they cannot be
 }
 
 // keptTakes is enough for a ring of buffers.
@@ -50,26 +53,36 @@ func (r *Recording[P]) Replay(o Owner, with P) {
 		r.stretch(o, with)
 		return
 	}
-	tape, plan := r.find(s, &with)
-	if tape != nil {
+	switch tape, plan, worthwhile := r.find(s, &with); {
+	case tape != nil:
 		tape.Spawn()
-		return
+	case worthwhile:
+		r.record(s, plan, with)
+	default:
+		r.stretch(o, with)
 	}
-	r.record(s, plan, with)
 }
 
-func (r *Recording[P]) find(s *meta.Scope, with *P) (*meta.Tape, *meta.Plan) {
+// find returns the tape for a replay, or else whether making one is worthwhile.
+// Plain gears gain only when their tape serves again, so a recording that keeps
+// getting new Ps just spawns them, until one comes back.
+func (r *Recording[P]) find(s *meta.Scope, with *P) (tape *meta.Tape, plan *meta.Plan, worthwhile bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for i := range r.takes {
-		if found := &r.takes[i]; found.tape.Scope() == s && identical(&found.with, with) {
+		if found := &r.takes[i]; found.scope == s && identical(&found.with, with) {
 			latest := *found
 			copy(r.takes[1:], r.takes[:i])
-			r.takes[0] = latest
-			return r.takes[0].tape, nil
+			if r.takes[0] = latest; latest.tape != nil {
+				r.novel = 0
+			}
+			return latest.tape, r.plan, !latest.once || !r.plan.Plain()
 		}
 	}
-	return nil, r.plan
+	r.takes = slices.DeleteFunc(r.takes, func(t take[P]) bool { return t.scope.Closed() })
+	r.takes = slices.Insert(r.takes[:min(len(r.takes), keptTakes-1)], 0, take[P]{with: *with, scope: s})
+	r.novel++
+	return nil, r.plan, r.novel <= keptTakes || !r.plan.Plain()
 }
 
 func (r *Recording[P]) record(s *meta.Scope, known *meta.Plan, with P) {
@@ -77,9 +90,10 @@ func (r *Recording[P]) record(s *meta.Scope, known *meta.Plan, with P) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.plan = plan
-	r.takes = slices.DeleteFunc(r.takes, func(t take[P]) bool { return t.tape.Spent() })
-	if tape != nil {
-		r.takes = slices.Insert(r.takes[:min(len(r.takes), keptTakes-1)], 0, take[P]{with, tape})
+	for i := range r.takes {
+		if t := &r.takes[i]; t.scope == s && identical(&t.with, &with) {
+			t.tape, t.once = tape, tape == nil
+		}
 	}
 }
 

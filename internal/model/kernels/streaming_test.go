@@ -73,6 +73,7 @@ func together(rt *gears.Runtime, a *gears.Array[uint32], stretch func()) {
 	defer close(open)
 	rt.Go(gears.Func("gate", func(*gears.Context) error { <-open; return nil }, a.InOut()))
 	stretch()
+	_ = gears.NewValue(rt, 0).Wait(context.Background()) // which links all before it
 }
 
 func scaled(values []uint32, ks ...uint32) []uint32 {
