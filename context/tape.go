@@ -94,7 +94,7 @@ func (t *Tape) spawn() (firstIDs []uint64) {
 }
 
 // goLeg puts a leg in the intake, and returns the id of its last record, or 0 if
-// the runtime is closed.
+// the runtime is closed. One that is not plain is the caller's to link.
 func (s *Scope) goLeg(l leg, gears int) (last uint64) {
 	g := s.graph
 	s.publish()
@@ -127,7 +127,9 @@ func (s *Scope) goLeg(l leg, gears int) (last uint64) {
 	last = in.spawned.Load() + uint64(l.to-l.from)
 	in.spawned.Publish(last)
 	in.mu.Unlock()
-	g.cpus.Notify()
+	if l.plain {
+		g.cpus.Notify()
+	}
 	return last
 }
 

@@ -2,6 +2,7 @@ package cudaworker
 
 import (
 	"slices"
+	"time"
 
 	"github.com/gogears/gogears/context"
 	"github.com/gogears/gogears/internal/cuda"
@@ -82,6 +83,29 @@ func (l *loop) send(s *stream, first uint64, fn *function, launch *cuda.Launch) 
 		l.dispatch(s, max(first, s.launched), true)
 	}
 	return nil
+}
+
+// replayProgress is how far the loop is through a replay.
+type replayProgress struct {
+	unfinished bool // the last gear was replayed, and not the last of its stretch
+	since      time.Time
+}
+
+// replayLinger covers the linking of a batch.
+const replayLinger = 30 * time.Microsecond
+
+func (p *replayProgress) board(gear *context.Context) {
+	_, last, recorded := gear.Replayed()
+	*p = replayProgress{unfinished: recorded && !last}
+}
+
+// expectsMore reports whether convoys should wait for the rest of a replay, so as to
+// end where they did the last time.
+func (p *replayProgress) expectsMore() bool {
+	if p.unfinished && p.since.IsZero() {
+		p.since = time.Now()
+	}
+	return p.unfinished && time.Since(p.since) < replayLinger
 }
 
 // disband sends what has been gathered, before the convoy is complete.

@@ -129,6 +129,7 @@ func (l *loop) assign(f *flight, s *stream, small bool) {
 	l.order(s, &f.needs)
 	s.small, s.fed = small, true
 	s.convoy.board(f.gear)
+	l.replay.board(f.gear)
 }
 
 func (l *loop) addNeeds(needs *positions, a context.Access) {

@@ -39,6 +39,7 @@ type loop struct {
 	launcher  launcher
 	streamer  streamer
 	graphs    graphs
+	replay    replayProgress
 
 	linger       time.Duration
 	gathering    *stream // where the last gear was gathered

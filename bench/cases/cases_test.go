@@ -58,7 +58,7 @@ func TestCPUCasesRunWithNoPeerInstalled(t *testing.T) {
 		"cpu/tasks/chain goroutines", "cpu/tasks/independent goroutines", "cpu/tasks/wavefront goroutines",
 		"cpu/tasks/stencil goroutines", "cpu/tasks/fib goroutines", "cpu/metg goroutines", "cpu/memory limit",
 		"cpu/service goroutines", "cpu/service/p99 goroutines", "cpu/sort slices",
-		"cpu/blackscholes goloops", "cpu/mandelbrot goloops", "cpu/twice goloops", "cpu/stencil2d goloops",
+		"cpu/blackscholes goloops", "cpu/mandelbrot goloops", "cpu/twice goloops", "cpu/fused goloops", "cpu/stencil2d goloops",
 		"cpu/stencil2d/back-to-back goloops", "cpu/fft gonum", "cpu/fft/cutoff-0.6 gonum",
 	}
 	if err != nil || !slices.Equal(rows, want) {

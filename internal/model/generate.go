@@ -19,12 +19,12 @@ func Programs() *rapid.Generator[*Program] {
 		// of its gears. Each program gets a few.
 		g.faults, g.empties, g.scopes, g.ends = g.chance(40), g.chance(50), g.chance(40), g.chance(40)
 		g.kernels = pick(g, 0, 50, 50, 90)
-		g.Stretch = pick(g, 0, 0, 6, 100)
 		for range 2 + g.below(4) {
 			g.create(0)
 		}
 		t.Repeat(map[string]func(*rapid.T){"step": func(*rapid.T) { g.step() }})
 		g.finish()
+		g.Stretch = pick(g, 0, 0, 6, 100)
 		return g.Program
 	})
 }

@@ -14,7 +14,7 @@ import (
 // A Case is one kind of work, at several sizes, against several peers.
 type Case struct {
 	Name string
-	// Work starts the name of the entry that a side is asked for: Work/peer, or Work/peer/mode.
+	// Work starts the name of the entry that a program is asked for: Work/peer, or Work/peer/mode.
 	Work string
 	// Sizes are those that the targets are stated for. Sweep are reported under Name/sweep.
 	Sizes, Sweep []int
@@ -79,7 +79,14 @@ const ours = "gogears"
 
 func (c Case) calls() int { return max(c.Calls, 1) }
 
-func (c Case) entry(side string) string { return path.Join(c.Work, side) }
+// entry is what a side's process is asked for. Cases may share a program's work, and
+// still differ in their sides that are written in Go.
+func (c Case) entry(side string, program *Program) string {
+	if program == nil {
+		return path.Join(c.Name, side)
+	}
+	return path.Join(c.Work, side)
+}
 
 // Bytes returns the memory of values, which must hold no pointers.
 func Bytes[T any](values []T) []byte {

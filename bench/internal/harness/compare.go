@@ -92,7 +92,7 @@ func (r *Runner) open(c Case, size int, input []byte, sides []*side) {
 	for _, s := range sides {
 		s.try(func(s *side) error { return r.attach(s, c.Warm) })
 	}
-	open := func(s *side) error { return s.process.open(c.entry(s.entry()), size, c.calls(), input) }
+	open := func(s *side) error { return s.process.open(c.entry(s.entry(), s.peer.Program), size, c.calls(), input) }
 	var others []*side
 	for _, s := range sides {
 		if s.peer.Program != nil && s.peer.Program.Tunes {

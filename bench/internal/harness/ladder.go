@@ -46,7 +46,7 @@ func (r *Runner) efficiencies(c Case, ladder []Rung, s *side) (points []point, e
 	for i := 0; i < len(ladder) && i <= lastGood+2; i++ {
 		rung := ladder[i]
 		problem := rung.Problem()
-		if err := s.process.open(c.entry(s.entry()), rung.Tasks, 1, problem.Input); err != nil {
+		if err := s.process.open(c.entry(s.entry(), s.peer.Program), rung.Tasks, 1, problem.Input); err != nil {
 			return nil, err
 		}
 		var runs []float64

@@ -19,9 +19,9 @@ const ServeFlag = "-serve"
 func Serve(cases []Case, requests io.Reader, answers io.Writer) error {
 	entries := map[string]Opener{}
 	for _, c := range cases {
-		entries[c.entry(ours)] = c.Ours
+		entries[c.entry(ours, nil)] = c.Ours
 		for _, peer := range c.Peers {
-			entries[c.entry(peer.Name)] = peer.Open
+			entries[c.entry(peer.Name, nil)] = peer.Open
 		}
 	}
 	reader := bufio.NewReader(requests)
