@@ -22,12 +22,11 @@ func (c *Context) Demanded() bool {
 	return false
 }
 
-// Last reports whether it is no use waiting for gears to follow c, given how many
-// the device has launched and not ended. A child's siblings have all been linked.
-// A goroutine that waits for the scope spawns no more, though some may be on their way.
-func (c *Context) Last(launched int) bool {
-	s := c.scope
-	return c.parent != nil || s.cancelled() || s.wakeAt.Load() != math.MaxInt64 && s.spawned.Load()-s.settled.Load() <= int64(launched)
+// Drained reports whether it is no use waiting for more gears of s, given how many
+// the device has launched and not ended. A goroutine that waits for the scope spawns
+// no more, though some may be on their way.
+func (s *Scope) Drained(launched int) bool {
+	return s.cancelled() || s.wakeAt.Load() != math.MaxInt64 && s.spawned.Load()-s.settled.Load() <= int64(launched)
 }
 
 // Discarded reports whether what writer leaves in m is released, with nothing but

@@ -303,6 +303,11 @@ func TestEveryKindOfWaitFlushes(t *testing.T) {
 		s := r.NewScope(r.ctx)
 		s.Go(kernels.StepGear(1, gears.NewArray[int32](s, 9)).Iterate(9))
 		time.Sleep(time.Millisecond)
+		r.step(1, a, 9) // another scope's gear is the last in the window
+		time.Sleep(time.Millisecond)
+		r.must(s.Wait(r.ctx))
+		s.Go(kernels.StepGear(1, gears.NewArray[int32](s, 9)).Iterate(9))
+		time.Sleep(time.Millisecond)
 		r.must(s.Close())
 	})
 }

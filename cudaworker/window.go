@@ -1,6 +1,10 @@
 package cudaworker
 
-import "time"
+import (
+	"time"
+
+	"github.com/gogears/gogears/context"
+)
 
 // A window is the last flights of a stream, whose Go kernels have not been sent.
 // They count as launched, so their successors arrive and join them. When it is
@@ -14,9 +18,9 @@ type window struct {
 	first    uint64 // the number of the first one's flight
 	demanded bool   // something waited for a member when it was gathered
 
-	// It was last seen to grow at since, when it had seen members.
-	seen  int
-	since time.Time
+	// When it was first seen, and first seen with as many members as now.
+	opened, grown time.Time
+	seen          int
 }
 
 type member struct {
@@ -30,7 +34,9 @@ const (
 	// windowLength is a multiple of maxSteps, so that a long chain is cut evenly.
 	windowLength = 4 * maxSteps
 	// linger is how long a window waits for one more gear.
-	linger      = 50 * time.Microsecond
+	linger = 50 * time.Microsecond
+	// mostLingers keeps a slow trickle of gears from leaving the GPU idle.
+	mostLingers = 10
 	smallBlocks = 128
 )
 
@@ -107,18 +113,29 @@ func (l *loop) due(w *window) bool {
 	switch {
 	case len(w.members) == 0:
 		return false
-	case l.Err() != nil || l.preparing.scarce || w.members[len(w.members)-1].gear.Last(l.flights.airborne):
+	case l.Err() != nil || l.preparing.scarce:
 		return true
 	}
+	var asked *context.Scope
 	for i := range w.members {
-		if m := &w.members[i]; len(m.held) > 0 || m.gear.Demanded() {
+		m := &w.members[i]
+		// A child's siblings were all linked before it started, so none is yet to come.
+		if len(m.held) > 0 || m.gear.Demanded() || m.gear.Nested() {
 			return true
 		}
+		if s := m.gear.Scope(); s != asked && s.Drained(l.flights.airborne) {
+			return true
+		}
+		asked = m.gear.Scope()
+	}
+	now := time.Now()
+	if w.seen == 0 {
+		w.opened = now
 	}
 	if w.seen != len(w.members) {
-		w.seen, w.since = len(w.members), time.Now()
+		w.seen, w.grown = len(w.members), now
 	}
-	return time.Since(w.since) >= l.linger
+	return now.Sub(w.grown) >= l.linger || now.Sub(w.opened) >= mostLingers*l.linger
 }
 
 // flush sends a stream's window. On a lost device its gears may have ended already.
