@@ -53,3 +53,6 @@ func Discarded(m *Meta, writer *Context, group []*Context) bool {
 	}
 	return atomic.LoadInt32(&release.awaited) == edges
 }
+
+// Nested reports whether a gear spawned this one.
+func (c *Context) Nested() bool { return c.parent != nil }
