@@ -49,9 +49,9 @@ type step struct {
 	known bool
 }
 
-func findEdges(s span, n int64) *edges {
+func findEdges(s span, sizes gangSizes) *edges {
 	e := &edges{
-		span: s, lanes: n, shapes: lanes.Shapes{s.variable: lanes.Counting(multiples(n, s.end.Known.Hi), n)},
+		span: s, lanes: sizes.full, shapes: lanes.Shapes{s.variable: lanes.Counting(multiples(sizes.alignment, s.end.Known.Hi), sizes.full)},
 		inside: map[*ir.Value]bool{}, checked: map[*ir.Value]bool{}, guessed: map[*ir.Value]*guess{}, steps: map[*ir.Value]step{},
 	}
 	for v := range ir.All(s.body) {

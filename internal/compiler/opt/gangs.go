@@ -32,7 +32,10 @@ type ganger struct {
 	*ir.Copier
 	width   int64
 	private *private
-	guesses map[*ir.Value]*ir.Value // what values are in the gang that is being built
+
+	// Of the gang that is being built: the outcomes of the guesses if it is full, and the guesses if not.
+	guesses map[*ir.Value]*ir.Value
+	atEdges *edges
 }
 
 // span is a body that runs with variable at each value from first up to end.
@@ -48,6 +51,8 @@ func (g *ganger) intercept(v *ir.Value) bool {
 		g.cover(span{v.Body, v.Results[0], g.Int(0), g.Int(v.Imm), &ir.Site{}})
 	case g.guesses[v] != nil:
 		g.Replace(v, g.Of(g.guesses[v]))
+	case v.Op == ir.Load && v.Buffer.Space == ir.Global && g.atEdges != nil && g.atEdges.clamps(v.Args[0]):
+		g.Replace(v, g.atEdges.load(g.Copier, v, v.Imm+v.Args[0].Linear().Const, v.Args[0].Linear().Terms))
 	default:
 		return v.Op.Accesses() && g.private.access(g.Copier, v)
 	}
@@ -88,18 +93,17 @@ func multiples(of, most int64) ir.Known {
 	return ir.Between(0, most).Meet(ir.Known{Lo: 0, Hi: most, Ones: uint64(-of)})
 }
 
-// cover runs a span in gangs that start at multiples of their size. A full gang
-// has every lane at work and is away from all edges. Any other is general: one
-// register wide, and masked.
+// cover runs a span in gangs that start at multiples of a register's lanes. A full
+// gang has every lane at work and is away from all edges. Any other is general:
+// one register wide, and masked.
 func (g *ganger) cover(s span) {
-	full, last := g.width*interleaving(s, g.width), s.end.Known.Hi-1
-	e := findEdges(s, full)
-	size := full
-	switch ragged := s.end.Op != ir.Const || s.end.Imm%full != 0; {
-	case last+1 < full, tooLargeToRepeat(s) && (ragged || e.worthwhile()):
-		size = g.width
+	sizes, last := s.gangSizes(g.width), s.end.Known.Hi-1
+	size, e := sizes.full, findEdges(s, sizes)
+	switch ragged := s.end.Op != ir.Const || s.end.Imm%size != 0; {
+	case last+1 < size, tooLargeToRepeat(s) && (ragged || e.worthwhile()):
+		size = sizes.general
 	case ragged || e.worthwhile():
-		g.coverTwice(s, e, full)
+		g.coverTwice(s, e, sizes)
 		return
 	}
 	repeat(g.Builder, g.With(ir.And, s.first, -size), s.end, multiples(size, last), func(at *ir.Value) *ir.Value {
@@ -108,11 +112,12 @@ func (g *ganger) cover(s span) {
 	})
 }
 
-func (g *ganger) coverTwice(s span, e *edges, full int64) {
+func (g *ganger) coverTwice(s span, e *edges, sizes gangSizes) {
+	general, full := sizes.general, sizes.full
 	first, limit := e.interior(g.Copier)
 	last := s.end.Known.Hi - 1
 	done := g.Open()
-	g.Loop([]*ir.Value{g.With(ir.And, s.first, -g.width)}, []ir.Known{multiples(g.width, last+g.width)}, func(outer *ir.Value) {
+	g.Loop([]*ir.Value{g.With(ir.And, s.first, -general)}, []ir.Known{multiples(general, last+general)}, func(outer *ir.Value) {
 		stop, stops := g.Open(), []*ir.Value(nil)
 		require := func(c, at *ir.Value) {
 			if unless(g.Builder, c, stop); stop.Jumps() > len(stops) {
@@ -121,8 +126,8 @@ func (g *ganger) coverTwice(s span, e *edges, full int64) {
 		}
 		at := outer.Results[0]
 		require(g.Compare(ir.Le, first, at), at)
-		require(g.Compare(ir.Eq, g.With(ir.And, at, full-1), g.Int(0)), at)
-		g.Loop([]*ir.Value{at}, []ir.Known{multiples(full, last+full)}, func(inner *ir.Value) {
+		require(g.Compare(ir.Eq, g.With(ir.And, at, sizes.alignment-1), g.Int(0)), at)
+		g.Loop([]*ir.Value{at}, []ir.Known{multiples(sizes.alignment, last+full)}, func(inner *ir.Value) {
 			at := inner.Results[0]
 			require(g.Compare(ir.Lt, at, limit), at)
 			g.guesses = e.confirm(g.Copier, at, func(c *ir.Value) { require(c, at) })
@@ -132,9 +137,10 @@ func (g *ganger) coverTwice(s span, e *edges, full int64) {
 		})
 		if merged := g.Close(stop, [][]*ir.Value{stops}); !g.Dead() {
 			unless(g.Builder, g.Compare(ir.Lt, merged[0], s.end), done)
-			s.site = nil
-			g.gang(s, merged[0], g.width, true)
-			g.Repeat(outer, []*ir.Value{g.With(ir.Add, merged[0], g.width)})
+			s.site, g.atEdges = nil, e
+			g.gang(s, merged[0], general, true)
+			g.atEdges = nil
+			g.Repeat(outer, []*ir.Value{g.With(ir.Add, merged[0], general)})
 		}
 	})
 	g.Close(done, nil)

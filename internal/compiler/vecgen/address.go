@@ -152,7 +152,7 @@ func (g *generator) places(v *ir.Value) (a address, indices vector, scale int64)
 // eachPlace is eachLane for the active lanes of an access.
 func (g *generator) eachPlace(v *ir.Value, t ir.Type, inputs []vector, body func(at address, args []*x86.Reg) *x86.Reg) vector {
 	a, indices, scale := g.places(v)
-	return g.eachLane(g.active, t, append(inputs, indices), func(args []*x86.Reg) *x86.Reg {
+	return g.eachLane(t, append(inputs, indices), func(args []*x86.Reg) *x86.Reg {
 		return body(g.advance(a, args[len(inputs)], scale), args)
 	})
 }

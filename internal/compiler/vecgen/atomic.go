@@ -27,8 +27,8 @@ func (g *generator) atomic(v *ir.Value) {
 		identity ^= signBit(v.Type)
 	}
 	total := g.Variable(g.Int(v.Type.Wrap(identity)))
-	g.eachLane(g.active, ir.Void, operands, func(args []*x86.Reg) *x86.Reg {
-		g.Set(total, g.scalarOp(op, v.Type, total, args[0]))
+	g.eachLane(ir.Void, operands, func(args []*x86.Reg) *x86.Reg {
+		g.Set(total, g.scalarOp(op, v.Type, g.Variable(total), args[0]))
 		return nil
 	}, total)
 	g.update(v, g.address(v), []*x86.Reg{total})

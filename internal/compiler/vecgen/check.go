@@ -46,7 +46,7 @@ func (g *generator) pick(v *ir.Value, lane *x86.Reg) *x86.Reg {
 	}
 	x := g.in(exactType(v), v)
 	g.deposit(0, x)
-	return g.Read(x86.Scalar, extensions[x.t]+" "+g.laneOf(0, x.t, 0)+", #d", lane)
+	return g.loadScalar(x.t, g.laneOf(0, x.t, lane))
 }
 
 // stride returns the step from each offset to the next, if there is just one.

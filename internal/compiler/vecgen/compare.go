@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/gogears/gogears/internal/compiler/ir"
 	"github.com/gogears/gogears/internal/compiler/x86"
@@ -14,42 +15,62 @@ const (
 	predicateEqual  = 0
 	predicateLess   = 1
 	predicateAtMost = 2
+	predicateNot    = 4 // added to another
 )
 
-func (g *generator) equal(x, y vector) mask { return g.predicate(predicateEqual, x, y) }
-func (g *generator) less(x, y vector) mask  { return g.predicate(predicateLess, x, y) }
-
-func (g *generator) predicate(p int, x, y vector) mask {
-	class, opcode, mirrored := x86.Vector, packed("VCMP", x.t), [...]int{0, 14, 13}[p]
-	switch {
-	case x.t.Float():
-	case g.avx512:
-		opcode, mirrored = sized(map[bool]string{true: "VPCMP", false: "VPCMPU"}[x.t.Signed()], x.t), mirrored&7
-	case p == predicateEqual:
-		return g.commuting(sized("VPCMPEQ", x.t), x, y).mask()
-	case x.t.Signed():
-		return g.binary(sized("VPCMPGT", x.t), y, x).mask()
-	default:
-		return g.binary(sized("VPCMPGT", x.t), g.xor(y, signBit(x.t)), g.xor(x, signBit(x.t))).mask()
-	}
-	if g.avx512 {
-		class = x86.Mask
-	}
-	return mask{x.t.Size(), g.zip(class, fmt.Sprintf("%[1]s $%[2]d, #1m, #0, #d|%[1]s $%[3]d, #0m, #1, #d", opcode, p, mirrored), x.regs, y.regs)}
+// comparison is a test that has not been made yet.
+type comparison struct {
+	predicate int
+	x, y      vector
 }
 
-// compareVectors compares numbers, in 32-bit lanes wherever that can be made exact.
-func (g *generator) compareVectors(v *ir.Value) mask {
+func (g *generator) equal(x, y vector) mask { return g.test(comparison{predicateEqual, x, y}, mask{}) }
+func (g *generator) less(x, y vector) mask  { return g.test(comparison{predicateLess, x, y}, mask{}) }
+
+// test returns the lanes of a mask in which a comparison holds.
+func (g *generator) test(c comparison, within mask) mask {
+	t := c.x.t
+	if !t.Float() && !g.avx512 {
+		return g.combine(map[bool]string{false: "AND", true: "ANDN"}[c.predicate&predicateNot != 0], g.testIntegers(c), within)
+	}
+	class, opcode := x86.Vector, packed("VCMP", t)
+	mirrored := [...]int{0, 14, 13}[c.predicate&^predicateNot] ^ c.predicate&predicateNot
+	if !t.Float() {
+		opcode, mirrored = sized(map[bool]string{true: "VPCMP", false: "VPCMPU"}[t.Signed()], t), mirrored&7
+	}
+	text, operands := "%[1]s $%[2]d, #1m, #0, #d|%[1]s $%[3]d, #0m, #1, #d", [][]*x86.Reg{c.x.regs, c.y.regs}
+	if g.avx512 {
+		if class = x86.Mask; within.size == t.Size() {
+			text, operands, within = strings.ReplaceAll(text, "#d", "#2, #d"), append(operands, within.regs), mask{}
+		}
+	}
+	return g.combine("AND", mask{t.Size(), g.zip(class, fmt.Sprintf(text, opcode, c.predicate, mirrored), operands...)}, within)
+}
+
+// testIntegers makes do with what AVX2 has, and ignores predicateNot.
+func (g *generator) testIntegers(c comparison) mask {
+	switch t := c.x.t; {
+	case c.predicate&^predicateNot == predicateEqual:
+		return g.commuting(sized("VPCMPEQ", t), c.x, c.y).mask()
+	case t.Signed():
+		return g.binary(sized("VPCMPGT", t), c.y, c.x).mask()
+	default:
+		return g.binary(sized("VPCMPGT", t), g.xor(c.y, signBit(t)), g.xor(c.x, signBit(t))).mask()
+	}
+}
+
+// comparison prepares to compare numbers, in 32-bit lanes wherever that can be made exact.
+func (g *generator) comparison(v *ir.Value) comparison {
 	x, y, t := v.Args[0], v.Args[1], exactType(v.Args...)
 	if t == ir.I64 && v.Op != ir.Eq {
-		if m, ok := g.compareNarrowly(v); ok {
-			return m
+		if c, ok := g.compareNarrowly(v); ok {
+			return c
 		}
 	}
 	if v.Op == ir.Below { // extending the sign keeps the unsigned order
 		t = t.Unsigned()
 	}
-	return g.predicate(map[ir.Op]int{ir.Eq: predicateEqual, ir.Lt: predicateLess, ir.Below: predicateLess, ir.Le: predicateAtMost}[v.Op], g.in(t, x), g.in(t, y))
+	return comparison{map[ir.Op]int{ir.Eq: predicateEqual, ir.Lt: predicateLess, ir.Below: predicateLess, ir.Le: predicateAtMost}[v.Op], g.in(t, x), g.in(t, y)}
 }
 
 var (
@@ -58,7 +79,7 @@ var (
 )
 
 // compareNarrowly moves what is large in a comparison with a uniform value to a scalar.
-func (g *generator) compareNarrowly(v *ir.Value) (m mask, ok bool) {
+func (g *generator) compareNarrowly(v *ir.Value) (c comparison, ok bool) {
 	x, y := v.Args[0], v.Args[1]
 	// The difference of these cannot wrap around.
 	near := func(x, bound *ir.Value) bool {
@@ -67,19 +88,18 @@ func (g *generator) compareNarrowly(v *ir.Value) (m mask, ok bool) {
 	}
 	switch {
 	case v.Op == ir.Lt && near(x, y):
-		return g.less(g.against(x, g.scalar(y))), true
+		return g.against(predicateLess, x, g.scalar(y)), true
 	case v.Op == ir.Lt && near(y, x):
-		offsets, bound := g.against(y, g.scalarOp(ir.Add, ir.I64, g.scalar(x), g.Int(1)))
-		return g.not(g.less(offsets, bound)), true
+		return g.against(predicateLess+predicateNot, y, g.scalarOp(ir.Add, ir.I64, g.scalar(x), g.Int(1))), true
 	case g.Of(y).Uniform() && y.Known.Lo >= 0 && x.Known.Within(int32s) && (v.Op == ir.Below || x.Known.Lo >= 0):
 		bound := g.scalarOp(ir.Min, ir.I64, g.scalar(y), g.Int(math.MaxInt32+1))
-		return g.less(g.in(ir.U32, x), g.broadcast(ir.U32, bound)), true
+		return comparison{predicateLess, g.in(ir.U32, x), g.broadcast(ir.U32, bound)}, true
 	}
-	return mask{}, false
+	return comparison{}, false
 }
 
-// against returns small numbers that compare as x, whose lanes differ by constants, does with a bound.
-func (g *generator) against(x *ir.Value, bound *x86.Reg) (offsets, room vector) {
+// against compares x, whose lanes differ by constants, with a bound, by comparing those constants.
+func (g *generator) against(predicate int, x *ir.Value, bound *x86.Reg) comparison {
 	lanes := g.Of(x).Offsets()
 	least := slices.Min(lanes)
 	for i := range lanes {
@@ -87,5 +107,5 @@ func (g *generator) against(x *ir.Value, bound *x86.Reg) (offsets, room vector) 
 	}
 	difference := g.scalarOp(ir.Sub, ir.I64, bound, g.scalarOp(ir.Add, ir.I64, g.scalar(x), g.Int(least)))
 	difference = g.scalarOp(ir.Min, ir.I64, g.scalarOp(ir.Max, ir.I64, difference, g.Int(0)), g.Int(math.MaxInt32))
-	return g.constants(ir.I32, lanes), g.broadcast(ir.I32, difference)
+	return comparison{predicate, g.constants(ir.I32, lanes), g.broadcast(ir.I32, difference)}
 }

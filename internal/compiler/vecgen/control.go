@@ -48,7 +48,7 @@ func (g *generator) gang(v *ir.Value) {
 			counts[g.laneType(w).Size()]++
 		}
 	}
-	if g.lanes, g.edge = v.Imm, v.Site == nil; counts[8] > counts[4] {
+	if g.lanes, g.edge = v.Imm, v.Site == nil; counts[8] > counts[4] || g.halved() {
 		g.maskSize = 8
 	}
 	g.code.Lanes = max(g.code.Lanes, g.lanes)
@@ -97,14 +97,22 @@ func (g *generator) branch(v *ir.Value, rest []*ir.Value) {
 		}
 		return
 	}
-	taken := g.among(c, true)
+	// The results of a Block may be set in all active lanes, since those that stay will set them again.
+	taken, blind := g.active, g.onlyParks(v.Body) && v.Body[0].Target.Op == ir.Block && g.regionOf(v.Body[0]).arrived.full()
+	if !blind {
+		taken = g.among(c, true)
+	}
 	g.Block(func(end *x86.Label) {
 		if r.waiting = end; !g.onlyParks(v.Body) {
 			g.JumpIf(g.any(taken).Not(), end)
 		}
 		g.inside(r, taken)
 	})
-	g.proceed(g.among(c, false), rest)
+	if blind {
+		g.proceed(g.among(c, false), rest)
+	} else {
+		g.proceed(g.combine("ANDN", taken, g.active), rest)
+	}
 }
 
 // leavesLoop reports whether v is a jump out of a loop.
@@ -145,7 +153,7 @@ func (g *generator) passed(variable, v *ir.Value) []*x86.Reg {
 	return []*x86.Reg{g.scalar(v)}
 }
 
-// declare makes the variables of a region. Those of a Block start as zero.
+// declare makes the variables of a region.
 func (g *generator) declare(v *ir.Value) *region {
 	r := &region{Value: v}
 	for i, variable := range v.Results {
@@ -153,7 +161,12 @@ func (g *generator) declare(v *ir.Value) *region {
 		if v.Op == ir.Loop {
 			first = v.Args[i]
 		}
-		regs := g.variables(g.passed(variable, first))
+		regs := slices.Clone(g.passed(variable, first))
+		for part, value := range regs {
+			if regs[part] = g.Unset(value.Class); v.Op == ir.Loop || g.Divergent[v] { // parking reads the old value
+				g.Set(regs[part], value)
+			}
+		}
 		switch varying := g.Of(variable).Varying; {
 		case varying && variable.Type == ir.Bool:
 			g.masks[variable] = mask{g.maskSize, regs}
@@ -212,8 +225,12 @@ func (g *generator) loop(v *ir.Value) {
 	}
 }
 
+func (g *generator) regionOf(jump *ir.Value) *region {
+	return g.open[slices.IndexFunc(g.open, func(r *region) bool { return r.Value == jump.Target })]
+}
+
 func (g *generator) jump(v *ir.Value) {
-	r := g.open[slices.IndexFunc(g.open, func(r *region) bool { return r.Value == v.Target })]
+	r := g.regionOf(v)
 	parks := g.Divergent[r.Value]
 	var values []*x86.Reg
 	for i, variable := range r.Results {

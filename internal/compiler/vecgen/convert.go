@@ -21,7 +21,7 @@ func (g *generator) half(r *x86.Reg, which int) *x86.Reg {
 func (g *generator) joinHalves(halves []*x86.Reg) (joined []*x86.Reg) {
 	insert := map[bool]string{true: "VINSERTI64X4", false: "VINSERTI128"}[g.avx512] + " $1, #1h, #0, #d"
 	for pair := range slices.Chunk(halves, 2) {
-		joined = append(joined, g.Pure(x86.Vector, insert, pair...))
+		joined = append(joined, g.Pure(x86.Vector, insert, pair[0], pair[len(pair)-1]))
 	}
 	return joined
 }
@@ -29,7 +29,7 @@ func (g *generator) joinHalves(halves []*x86.Reg) (joined []*x86.Reg) {
 // widen applies an instruction that makes a register of half a register.
 func (g *generator) widen(opcode string, t ir.Type, x vector) vector {
 	wide := vector{t: t}
-	for i := range 2 * len(x.regs) {
+	for i := range g.parts(8) {
 		wide.regs = append(wide.regs, g.Pure(x86.Vector, opcode+" #0h, #d", g.half(x.regs[i/2], i%2)))
 	}
 	return wide
@@ -60,11 +60,11 @@ func (g *generator) truncate(x vector) vector {
 	for lane := range evens {
 		evens[lane] = 2 * lane
 	}
-	for i := 0; i < len(x.regs); i += 2 {
+	for pair := range slices.Chunk(x.regs, 2) {
 		if g.avx512 {
-			low.regs = append(low.regs, g.permute(evens, x.regs[i], x.regs[i+1]))
+			low.regs = append(low.regs, g.permute(evens, pair[0], pair[len(pair)-1]))
 		} else {
-			low.regs = append(low.regs, g.Pure(x86.Vector, "VSHUFPS $0x88, #1m, #0, #d; VPERMQ $0xd8, #d, #d", x.regs[i], x.regs[i+1]))
+			low.regs = append(low.regs, g.Pure(x86.Vector, "VSHUFPS $0x88, #1m, #0, #d; VPERMQ $0xd8, #d, #d", pair[0], pair[len(pair)-1]))
 		}
 	}
 	return low

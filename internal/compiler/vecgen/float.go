@@ -11,12 +11,28 @@ import (
 // packed appends the letters for lanes of a floating-point type.
 func packed(opcode string, t ir.Type) string { return opcode + bySize(t, "PS", "PD") }
 
-// unsigned returns v without the negation that it may be.
-func unsigned(v *ir.Value) (operand *ir.Value, negated bool) {
-	if v.Op == ir.Neg {
-		return v.Args[0], true
+// signed returns v or, where that is cheaper, its negation. Most users can take either.
+func (g *generator) signed(v *ir.Value) (x vector, negated bool) {
+	x = g.vector(v)
+	opposite := vector{t: x.t}
+	for _, r := range x.regs {
+		if g.negations[r] == nil {
+			return x, false
+		}
+		opposite.regs = append(opposite.regs, g.negations[r])
 	}
-	return v, false
+	return opposite, true
+}
+
+func (g *generator) negateIf(negated bool, x vector) vector {
+	if !negated {
+		return x
+	}
+	opposite := g.xor(x, signBit(x.t))
+	for i, r := range opposite.regs {
+		g.negations[r] = x.regs[i]
+	}
+	return opposite
 }
 
 func (g *generator) floatOp(v *ir.Value) vector {
@@ -25,7 +41,9 @@ func (g *generator) floatOp(v *ir.Value) vector {
 	case ir.Add, ir.Sub:
 		return g.sum(v)
 	case ir.Mul:
-		return g.commuting(packed("VMUL", t), g.vector(x), g.vector(v.Args[1]))
+		a, negatedA := g.signed(x)
+		b, negatedB := g.signed(v.Args[1])
+		return g.negateIf(negatedA != negatedB, g.commuting(packed("VMUL", t), a, b))
 	case ir.Div:
 		return g.binary(packed("VDIV", t), g.vector(x), g.vector(v.Args[1]))
 	case ir.Min, ir.Max:
@@ -33,7 +51,8 @@ func (g *generator) floatOp(v *ir.Value) vector {
 	case ir.FMA:
 		return g.fused(v)
 	case ir.Neg:
-		return g.xor(g.vector(x), signBit(t))
+		a, negated := g.signed(x)
+		return g.negateIf(!negated, a)
 	case ir.Abs:
 		return g.and(g.vector(x), ^signBit(t))
 	case ir.Sqrt:
@@ -43,25 +62,25 @@ func (g *generator) floatOp(v *ir.Value) vector {
 }
 
 func (g *generator) sum(v *ir.Value) vector {
-	x, y := v.Args[0], v.Args[1]
-	if v.Op == ir.Add && x.Op == ir.Neg {
-		x, y = y, x
+	x, negatedX := g.signed(v.Args[0])
+	y, negatedY := g.signed(v.Args[1])
+	switch subtracts := negatedY != (v.Op == ir.Sub); {
+	case subtracts: // -x - y is not -(x + y) where that is zero
+		return g.binary(packed("VSUB", v.Type), g.vector(v.Args[0]), y)
+	case negatedX:
+		return g.binary(packed("VSUB", v.Type), y, x)
 	}
-	y, negated := unsigned(y)
-	if negated == (v.Op == ir.Sub) {
-		return g.commuting(packed("VADD", v.Type), g.vector(x), g.vector(y))
-	}
-	return g.binary(packed("VSUB", v.Type), g.vector(x), g.vector(y))
+	return g.commuting(packed("VADD", v.Type), x, y)
 }
 
 func (g *generator) fused(v *ir.Value) vector {
-	x, negatedX := unsigned(v.Args[0])
-	y, negatedY := unsigned(v.Args[1])
-	z, negatedZ := unsigned(v.Args[2])
+	x, negatedX := g.signed(v.Args[0])
+	y, negatedY := g.signed(v.Args[1])
+	z, negatedZ := g.signed(v.Args[2])
 	opcode := map[bool]string{false: "VFM", true: "VFNM"}[negatedX != negatedY] + map[bool]string{false: "ADD", true: "SUB"}[negatedZ]
 	text := fmt.Sprintf("%[1]s #2m, #1, #0t|%[1]s #2m, #0, #1t|%[2]s #1m, #2, #0t|%[2]s #0m, #2, #1t|%[3]s #1m, #0, #2t|%[3]s #0m, #1, #2t",
 		packed(opcode+"213", v.Type), packed(opcode+"132", v.Type), packed(opcode+"231", v.Type))
-	return vector{v.Type, g.zip(x86.Vector, text, g.vector(x).regs, g.vector(y).regs, g.vector(z).regs)}
+	return vector{v.Type, g.zip(x86.Vector, text, x.regs, y.regs, z.regs)}
 }
 
 // floatExtreme follows Go: NaN wins, and -0 is less than 0. The instructions

@@ -67,7 +67,7 @@ func Function(k *ir.Kernel, isa x86.ISA, name string, sites *ir.Sites) (*Code, e
 		Function: x86.NewFunction(isa), Analysis: lanes.Analyse(form.Body, lanes.Shapes{}), sites: sites,
 		avx512: isa == x86.AVX512, lanes: isa.Bytes / 4, maskSize: 4, code: &Code{Slow: map[string][]*ir.Value{}},
 		defined: map[*ir.Value]*x86.Scope{}, scalars: map[*ir.Value]*x86.Reg{}, vectors: map[*ir.Value]vector{}, masks: map[*ir.Value]mask{},
-		arguments: map[int]*x86.Reg{}, frame: map[*ir.Buffer]int64{}, scratch: -1,
+		arguments: map[int]*x86.Reg{}, frame: map[*ir.Buffer]int64{}, scratch: -1, negations: map[*x86.Reg]*x86.Reg{},
 	}
 	if err := g.refuseWaiting(form.Body); err != nil {
 		return nil, err
@@ -135,10 +135,11 @@ type generator struct {
 	scratch   int64
 
 	// Values are computed when first needed, in the scope that defines them.
-	defined map[*ir.Value]*x86.Scope
-	scalars map[*ir.Value]*x86.Reg
-	vectors map[*ir.Value]vector
-	masks   map[*ir.Value]mask
+	defined   map[*ir.Value]*x86.Scope
+	scalars   map[*ir.Value]*x86.Reg
+	vectors   map[*ir.Value]vector
+	masks     map[*ir.Value]mask
+	negations map[*x86.Reg]*x86.Reg // what a register is the negation of
 
 	// Of the gang.
 	lanes    int64

@@ -24,7 +24,9 @@ func (g *generator) indexed(v *ir.Value, f func(part int, opcode, setUp, operand
 
 func (g *generator) gather(v *ir.Value) vector {
 	if v.Type.Size() < 4 {
-		g.noteSlow("loaded lane by lane", v)
+		if g.noteSlow("loaded lane by lane", v); g.active.full() && g.lanes <= 16 {
+			return g.insertLanes(v)
+		}
 		return g.eachPlace(v, ir.I32, nil, func(at address, _ []*x86.Reg) *x86.Reg { return g.loadScalar(v.Type, at) })
 	}
 	g.noteSlow("gathered", v)
@@ -42,6 +44,31 @@ func (g *generator) gather(v *ir.Value) vector {
 	})
 	if len(x.regs) > g.parts(v.Type.Size()) {
 		x.regs = g.joinHalves(x.regs)
+	}
+	return x
+}
+
+// insertLanes loads small elements straight into their lanes. A vector read from
+// separate stores would have to wait for them to reach the cache.
+func (g *generator) insertLanes(v *ir.Value) vector {
+	a, indices, scale := g.places(v)
+	g.deposit(0, indices)
+	x, insert := vector{t: ir.I32}, map[bool]string{true: "VINSERTI32X4", false: "VINSERTI128"}[g.avx512]
+	for first := int64(0); first < g.lanes; first += 4 {
+		quad := g.Splat(4, 0)
+		for i := range int64(4) {
+			index := g.loadScalar(indices.t, g.laneOf(0, indices.t, nil).plus((first+i)*indices.t.Size()))
+			text, args := g.advance(a, index, scale).operand(quad)
+			quad = g.Read(x86.Vector, fmt.Sprintf("VPINSR%s $%d, %s, #0x, #dx", suffix(v.Type), 4*i/v.Type.Size(), text), args...)
+		}
+		if at, last := 4*first%g.Bytes/16, len(x.regs)-1; at == 0 {
+			x.regs = append(x.regs, quad)
+		} else {
+			x.regs[last] = g.Pure(x86.Vector, fmt.Sprintf("%s $%d, #1x, #0, #d", insert, at), x.regs[last], quad)
+		}
+	}
+	if v.Type.Signed() {
+		return g.normalise(v.Type, x)
 	}
 	return x
 }

@@ -73,7 +73,12 @@ func (g *generator) product(v *ir.Value, x vector) vector {
 		return g.sub(g.splat(x.t, 0), x)
 	case x.t.Size() == 8 && exact:
 		return g.commuting(map[ir.Type]string{ir.I32: "VPMULDQ", ir.U32: "VPMULUDQ"}[narrow], x, y)
-	case x.t.Size() == 4 || g.avx512:
+	}
+	return g.multiply(x, y)
+}
+
+func (g *generator) multiply(x, y vector) vector {
+	if x.t.Size() == 4 || g.avx512 {
 		return g.commuting(sized("VPMULL", x.t), x, y)
 	}
 	cross := g.add(g.commuting("VPMULUDQ", g.shiftBy("VPSRL", x, 32), y), g.commuting("VPMULUDQ", x, g.shiftBy("VPSRL", y, 32)))
@@ -84,7 +89,18 @@ func (g *generator) product(v *ir.Value, x vector) vector {
 func (g *generator) integerOp(v *ir.Value) vector {
 	switch v.Op {
 	case ir.Shr:
-		return g.shiftRight(g.in(exactType(v.Args[0]), v.Args[0]), v.Args[1])
+		x, count := g.in(exactType(v.Args[0]), v.Args[0]), v.Args[1]
+		if x.t == ir.I64 && v.Args[0].Known.Lo >= 0 {
+			x.t = ir.U64
+		}
+		if count.Op == ir.Const {
+			return g.shiftRight(x, count.Imm)
+		}
+		return g.rightShift(x, func(opcode string, x vector) vector { return g.binary(sized(opcode+"V", x.t), x, g.in(x.t, count)) })
+	case ir.Div, ir.Rem:
+		return g.division(v)
+	case ir.MulHigh:
+		return g.multiplyHigh(g.whole(v.Args[0]), g.whole(v.Args[1]))
 	case ir.PopCount:
 		return g.popCount(g.in(v.Type, v.Args[0]))
 	case ir.Leading:
@@ -93,48 +109,23 @@ func (g *generator) integerOp(v *ir.Value) vector {
 		return g.reverse(g.in(v.Type, v.Args[0]))
 	}
 	t := exactType(v.Args...)
-	if v.Op == ir.Div && v.Type == ir.I64 && v.Args[0].Known.Lo == int32s.Lo && v.Args[1].Known.Lo < 0 {
-		t = ir.I64 // the quotient may not fit
-	}
-	x, y := g.in(t, v.Args[0]), g.in(t, v.Args[1])
-	switch {
-	case v.Op == ir.Min, v.Op == ir.Max:
-		return g.extreme(v.Op, x, y)
-	case v.Op == ir.MulHigh, t.Size() == 8:
-		g.noteSlow("computed lane by lane", v)
-		return g.eachLane(g.active, v.Type, []vector{g.whole(v.Args[0]), g.whole(v.Args[1])}, func(args []*x86.Reg) *x86.Reg {
-			return g.scalarOp(v.Op, v.Type, args[0], args[1])
-		})
-	}
-	return g.division(v, x, y)
+	return g.extreme(v.Op, g.in(t, v.Args[0]), g.in(t, v.Args[1]))
 }
 
-// division rounds a quotient of floats, whose error is too small to carry it past an integer.
-func (g *generator) division(v *ir.Value, x, y vector) vector {
-	float, small := ir.F64, ir.Between(-1<<23, 1<<23)
-	if v.Args[0].Known.Within(small) && v.Args[1].Known.Within(small) {
-		float = ir.F32
-	}
-	quotient := g.toInteger(x.t, g.binary(packed("VDIV", float), g.convert(float, x), g.convert(float, y)))
-	if v.Op == ir.Div {
-		return g.normalise(v.Type, quotient)
-	}
-	return g.sub(x, g.commuting("VPMULLD", quotient, y))
-}
-
-func (g *generator) shiftRight(x vector, count *ir.Value) vector {
-	opcode := "VPSRL"
+// rightShift builds a Shr with one of the forms of VPSRL or VPSRA.
+func (g *generator) rightShift(x vector, shift func(opcode string, x vector) vector) vector {
 	switch {
 	case x.t == ir.I64 && !g.avx512:
 		sign := g.binary("VPCMPGTQ", g.splat(x.t, 0), x)
-		return g.logic("VPXOR", g.shiftRight(g.logic("VPXOR", x, sign).as(ir.U64), count), sign).as(x.t)
+		return g.logic("VPXOR", shift("VPSRL", g.logic("VPXOR", x, sign)), sign)
 	case x.t.Signed():
-		opcode = "VPSRA"
+		return shift("VPSRA", x)
 	}
-	if count.Op == ir.Const {
-		return g.shiftBy(opcode, x, min(count.Imm, 64))
-	}
-	return g.binary(sized(opcode+"V", x.t), x, g.in(x.t, count))
+	return shift("VPSRL", x)
+}
+
+func (g *generator) shiftRight(x vector, count int64) vector {
+	return g.rightShift(x, func(opcode string, x vector) vector { return g.shiftBy(opcode, x, min(count, 64)) })
 }
 
 func (g *generator) extreme(op ir.Op, x, y vector) vector {

@@ -26,35 +26,51 @@ func (g *generator) deposit(row int, x vector) {
 	}
 }
 
-// laneOf is the operand for the lane of a row whose number is in an argument.
-func (g *generator) laneOf(row int, t ir.Type, arg int) string {
-	return fmt.Sprintf("%d(%s)(#%d*%d)", g.row(row), x86.Frame, arg, t.Size())
+func (g *generator) laneOf(row int, t ir.Type, lane *x86.Reg) address {
+	return address{inFrame: true, index: lane, scale: t.Size(), displacement: g.row(row)}
 }
 
-// eachLane runs body for the lanes of m, lowest first, on their values of the
+// eachLane runs body for the active lanes, lowest first, on their values of the
 // inputs. Unless t is Void, it gathers the results in lanes of that type. The body
 // may change the given variables.
-func (g *generator) eachLane(m mask, t ir.Type, inputs []vector, body func(args []*x86.Reg) *x86.Reg, variables ...*x86.Reg) vector {
+func (g *generator) eachLane(t ir.Type, inputs []vector, body func(args []*x86.Reg) *x86.Reg, variables ...*x86.Reg) vector {
 	for row, x := range inputs {
 		g.deposit(row, x)
 	}
-	left := g.Variable(g.bits(m))
-	g.If(nonZero(left), func() {
+	visit := func(lane *x86.Reg, ahead int64) {
+		var args []*x86.Reg
+		for row, x := range inputs {
+			args = append(args, g.loadScalar(x.t, g.laneOf(row, x.t, lane).plus(ahead*x.t.Size())))
+		}
+		if result := body(args); t != ir.Void {
+			g.storeScalar(t, g.laneOf(resultRow, t, lane).plus(ahead*t.Size()), result)
+		}
+	}
+	if g.active.full() {
+		g.allLanes(visit, variables)
+	} else {
+		left := g.Variable(g.bits(g.active))
 		g.Loop(append(variables, left), func(head *x86.Label) {
-			lane, args := g.Pure(x86.Scalar, "TZCNTQ #0, #d", left), []*x86.Reg(nil)
-			for row, x := range inputs {
-				args = append(args, g.Read(x86.Scalar, extensions[x.t]+" "+g.laneOf(row, x.t, 0)+", #d", lane))
-			}
-			if result := body(args); t != ir.Void {
-				g.Do("MOV"+suffix(t)+" #0, "+g.laneOf(resultRow, t, 1), result, lane)
-			}
+			visit(g.Pure(x86.Scalar, "TZCNTQ #0, #d", left), 0)
 			g.Set(left, g.Pure(x86.Scalar, "BLSRQ #0, #d", left))
 			g.JumpIf(nonZero(left), head)
 		})
-	})
+	}
 	results := vector{t: t}
 	for i := range int64(g.parts(t.Size())) {
 		results.regs = append(results.regs, g.Read(x86.Vector, fmt.Sprintf("VMOVUPS %d(%s), #d", g.row(resultRow)+i*g.Bytes, x86.Frame)))
 	}
 	return results
+}
+
+func (g *generator) allLanes(visit func(lane *x86.Reg, ahead int64), variables []*x86.Reg) {
+	const unrolled = 4
+	lane := g.Variable(g.Int(0))
+	g.Loop(append(variables, lane), func(head *x86.Label) {
+		for ahead := range int64(unrolled) {
+			visit(lane, ahead)
+		}
+		g.Set(lane, g.scalarOp(ir.Add, ir.I64, lane, g.Int(unrolled)))
+		g.JumpIf(compare(lane, g.Int(g.lanes), "LT"), head)
+	})
 }

@@ -53,6 +53,8 @@ func (g *generator) resize(m mask, size int64) mask {
 		return g.extend(m.vector()).mask()
 	case !g.avx512:
 		return g.truncate(m.vector()).mask()
+	case g.halved():
+		return mask{size, m.regs}
 	}
 	resized := mask{size: size}
 	for i, r := range m.regs {
@@ -100,6 +102,9 @@ func (g *generator) any(m mask) x86.Condition {
 	if m.full() {
 		return nonZero(g.Int(1))
 	}
+	if g.halved() {
+		m = g.resize(m, 8)
+	}
 	or := func(x, y []*x86.Reg) []*x86.Reg { return g.combine("OR", mask{m.size, x}, mask{m.size, y}).regs }
 	for half := len(m.regs) / 2; half > 1 || half == 1 && !g.avx512; half /= 2 {
 		m.regs = or(m.regs[:half], m.regs[half:])
@@ -115,6 +120,9 @@ func (g *generator) any(m mask) x86.Condition {
 func (g *generator) bits(m mask) *x86.Reg {
 	if m.full() {
 		return g.Int(1<<g.lanes - 1)
+	}
+	if g.halved() {
+		m = g.resize(m, 8)
 	}
 	opcode := packed("VMOVMSK", m.vector().t)
 	if g.avx512 {
@@ -151,7 +159,7 @@ func (g *generator) mask(v *ir.Value) mask {
 	case v.Op == ir.Const:
 		return g.fixedMask(g.maskSize, uint64(-v.Imm))
 	case shape.Uniform() && inVector(v):
-		return g.compareVectors(v)
+		return g.test(g.comparison(v), mask{})
 	case shape.Uniform():
 		all := g.scalarOp(ir.Sub, ir.I64, g.Int(0), g.scalar(v))
 		if g.avx512 {
@@ -172,7 +180,7 @@ func (g *generator) computeMask(v *ir.Value) mask {
 	case v.Op == ir.Not:
 		return g.not(g.mask(x))
 	case x.Type != ir.Bool:
-		return g.compareVectors(v)
+		return g.test(g.comparison(v), mask{})
 	case v.Op == ir.And && x.Op == ir.Not:
 		return g.combine("ANDN", g.mask(x.Args[0]), g.mask(v.Args[1]))
 	}
@@ -184,6 +192,12 @@ func (g *generator) among(c *ir.Value, value bool) mask {
 	switch {
 	case c.Op == ir.Not:
 		return g.among(c.Args[0], !value)
+	case c.Op.Pure() && c.Args[0].Type != ir.Bool && g.Of(c).Varying:
+		comparison := g.comparison(c)
+		if !value {
+			comparison.predicate ^= predicateNot
+		}
+		return g.test(comparison, g.active)
 	case value:
 		return g.combine("AND", g.mask(c), g.active)
 	}

@@ -104,7 +104,7 @@ func (g *generator) condition(v *ir.Value) x86.Condition {
 	case !v.Op.Pure() || v.Args[0].Type == ir.Bool:
 		return nonZero(g.scalar(v))
 	case inVector(v):
-		m := g.compareVectors(v)
+		m := g.test(g.comparison(v), mask{})
 		return g.any(mask{m.size, m.regs[:1]})
 	}
 	codes := map[ir.Op][2]string{ir.Eq: {"EQ", "EQ"}, ir.Lt: {"LT", "GT"}, ir.Below: {"CS", "HI"}}[v.Op]

@@ -17,7 +17,11 @@ type vector struct {
 func (x vector) as(t ir.Type) vector { return vector{t, x.regs} }
 
 // parts is the number of registers that lanes of a size take.
-func (g *generator) parts(size int64) int { return int(g.lanes * size / g.Bytes) }
+func (g *generator) parts(size int64) int { return int((g.lanes*size + g.Bytes - 1) / g.Bytes) }
+
+// halved reports whether 32-bit lanes fill only the lower half of a register. Such
+// a gang accesses memory in 64-bit lanes alone.
+func (g *generator) halved() bool { return 4*g.lanes < g.Bytes }
 
 func (g *generator) repeat(t ir.Type, r *x86.Reg) vector {
 	return vector{t, slices.Repeat([]*x86.Reg{r}, g.parts(t.Size()))}
@@ -29,6 +33,9 @@ func (g *generator) float(t ir.Type, x float64) vector { return g.splat(t, t.Flo
 
 // constants returns a vector with a value for each lane.
 func (g *generator) constants(t ir.Type, values []int64) (x vector) {
+	if g.halved() && t.Size() == 4 {
+		values = slices.Repeat(values, 2)
+	}
 	for part := range slices.Chunk(values, int(g.Bytes/t.Size())) {
 		x = vector{t, append(x.regs, g.Elements(t.Size(), part))}
 	}

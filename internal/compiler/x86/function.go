@@ -175,6 +175,9 @@ func (f *Function) Variable(first *Reg) *Reg {
 	return r
 }
 
+// Unset returns a Variable that every path must Set before it is used.
+func (f *Function) Unset(class Class) *Reg { return f.newReg(class, f.scope) }
+
 // Set assigns to a Variable.
 func (f *Function) Set(variable, value *Reg) {
 	if variable != value {

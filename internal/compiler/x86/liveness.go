@@ -80,6 +80,11 @@ type liveness struct {
 
 func analyse(list []instruction, regs []*Reg) *liveness {
 	l := &liveness{list, regs, make([]life, len(regs)), make([]step, len(list))}
+	for _, in := range list {
+		if in.kind == mark {
+			in.label.end = 0
+		}
+	}
 	for at, in := range list {
 		for _, arg := range in.args {
 			if l.lives[arg.id].last = at; !in.cold || in.kind == branch && in.label.rare {

@@ -38,6 +38,7 @@ type Listing struct {
 // Print finishes the function. Its arguments and results take argumentBytes.
 func (f *Function) Print(name string, argumentBytes int) Listing {
 	list := prune(append(f.root.list, instruction{kind: mark, label: f.done}), len(f.regs))
+	list = shortenJumps(analyse(list, f.regs).coalesce())
 	p := &printer{ISA: f.ISA, out: new([]byte), slots: map[*Reg]int64{}, below: pauseRoom, named: map[string]bool{}}
 	a := &allocator{liveness: analyse(list, f.regs), printer: p, homing: map[*Reg]int{}, forms: map[string][]form{}}
 	a.run()
@@ -123,7 +124,7 @@ func (p *printer) goTo(code string, l *Label) {
 }
 
 func (p *printer) place(l *Label) {
-	if l.end > l.start {
+	if l.loop && l.end > l.start {
 		p.write(l.String(), ":\n\tSUBL $", strconv.Itoa(min(l.end-l.start, 1<<14)), ", R14\n")
 		p.divert("LT")
 		p.write("\tPAUSE(", p.Name, ", ", l.String(), ")\n")
