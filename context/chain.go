@@ -148,7 +148,6 @@ func (ch *Chain) lastWriter(m *Meta, n int) int {
 func (c *Context) runAhead() {
 	loop := &c.detail.loop
 	loop.ahead = true
-	loop.Claimed.Store(int64(loop.Points))
 }
 
 // RanAhead is for a gear that has just been admitted. It reports whether its work

@@ -99,7 +99,7 @@ func (c *Context) clear() {
 	if c.detailed {
 		c.detailed = false
 		clear(c.detail.args)
-		*c.detail = detail{args: c.detail.args[:0]}
+		*c.detail = detail{args: c.detail.args[:0], loop: Loop{homes: c.detail.loop.homes[:0]}}
 	}
 }
 

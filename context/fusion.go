@@ -74,6 +74,15 @@ func (r *Runner) EndFusion() {
 	r.graph.counters.fused.Add(int64(len(ch.Gears) - 1))
 }
 
+// Fused is how many gears a range of the loop runs: 1 without fusion.
+func (loop *Loop) Fused() int {
+	n := 1
+	for c := loop.fusion.next; c != nil; c = c.detail.loop.fusion.next {
+		n++
+	}
+	return n
+}
+
 // elementBytes is what one more index adds to the data in use.
 func (m *Meta) elementBytes() int {
 	if !m.array {

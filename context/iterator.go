@@ -8,6 +8,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/gogears/gogears/internal/release"
 )
 
 // An Index is a point, or an extent, in up to three dimensions.
@@ -65,15 +67,17 @@ func (e Index) box(at, n int) (lo, hi Index, count int) {
 // A Loop is the progress of an iterator on the CPU. Its points are numbered,
 // x fastest, and workers share them out by range.
 type Loop struct {
-	Points  int          // how many there are; set by Admit
-	Claimed atomic.Int64 // the points below this have a worker
+	Points int // how many there are; set by Admit
 	// Members counts the workers in the loop and the invitations to join it.
 	// It is zero until the gear has been admitted.
 	Members atomic.Int32
 	Invited atomic.Int32  // invitations sent so far
-	Began   time.Duration // on the workers' clock
+	First   int           // how many points a member claims at first
+	Alone   time.Duration // until when the first member has it to itself, on the workers' clock
 
 	extent Index
+	homes  []home
+	limit  release.Int64 // the points from here on are not to run
 	fusion fusion
 	ahead  bool // it has run with a [Chain], before its turn
 
@@ -155,7 +159,7 @@ func (loop *Loop) gather(r *Runner, f *Failure) {
 	loop.mu.Unlock()
 	r.left = offspring{}
 	if f != nil {
-		loop.Claimed.Store(int64(loop.Points))
+		loop.stopAt(r.lo)
 		loop.fail(f, r.lo)
 	}
 }
@@ -178,6 +182,10 @@ func (r *Runner) Leave(c *Context) {
 	}
 	if loop.ahead {
 		c.RanAhead()
+	}
+	if len(loop.broods) == 0 && loop.failure == nil {
+		r.End(c)
+		return
 	}
 	slices.SortFunc(loop.broods, func(a, b brood) int { return a.at.compare(b.at) })
 	var all offspring

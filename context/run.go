@@ -145,7 +145,7 @@ func (r *Runner) finish(c *Context, f *Failure) {
 
 // Recover is called, with the result of recover, by a worker whose goroutine
 // is unwinding. It fails the gear whose body did that. If the gear has an
-// iterator, it returns the gear, which the worker still has to Leave.
+// iterator, it returns the gear, of whose loop the worker is still a member.
 func (r *Runner) Recover(value any) (iterated *Context) {
 	c, f := r.call.gear, r.aborted
 	if c == nil {

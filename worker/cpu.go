@@ -10,13 +10,14 @@ type cpu struct {
 	wake    chan struct{}
 	started bool // guarded by Pool.mu
 	pace    pace
+	rates   rates
 	deque   deque
 	_       cacheLine
 }
 
 // run is the worker's goroutine. A body's panic or Goexit ends the goroutine,
-// and a new one takes over, first leaving the loop that the body was in.
-func (w *cpu) run(leave *context.Context, searching bool) {
+// and a new one takes over, first going back to the loop that the body was in.
+func (w *cpu) run(loop *context.Context, searching bool) {
 	w.runner.Enlist()
 	stopped := false
 	defer func() {
@@ -26,8 +27,8 @@ func (w *cpu) run(leave *context.Context, searching bool) {
 		}
 		go w.run(w.runner.Recover(recover()), false)
 	}()
-	if leave != nil {
-		w.runner.Leave(leave)
+	if loop != nil {
+		w.runner.Ready = append(w.runner.Ready, loop)
 	}
 	if !searching || w.search() {
 		w.work()

@@ -1,62 +1,109 @@
 package worker
 
 import (
-	"math/bits"
 	"time"
 
 	"github.com/gogears/gogears/context"
 )
 
-// An iterator is shared by range. The worker that admits the gear invites
-// others by queueing the same Context again, and each member claims ranges off
-// one counter. Nothing is known about the cost of an index, so a member starts
-// with one and claims more at a time until a chunk takes chunkTime: long enough
-// to hide the claim, and short enough to balance the load and see cancellation.
+// An iterator is shared by range. The worker that admits the gear invites others
+// by queueing the same Context again, and each member claims ranges. It starts with
+// few points, unless it has seen the kernel before, and claims more at a time until
+// a chunk takes chunkTime: long enough to hide the claim, and short enough to balance
+// the load and see cancellation.
 const chunkTime = 40 * time.Microsecond
 
-// headStart is how long the first member has a loop to itself.
+// headStart is how long the first member has a loop to itself, unless that is known
+// to be long. A short one is over sooner on one core than its data gets to another.
 const headStart = 8 * time.Microsecond
+
+const (
+	// vectorChunk indices of a kernel fill its vectors several times.
+	vectorChunk = 64
+	// maxChunk is there because cheap indices may be followed by costly ones.
+	maxChunk = 1 << 18
+)
 
 func (w *cpu) iterate(c *context.Context) {
 	r, loop := w.runner, c.Loop()
 	if loop.Members.Load() == 0 {
-		if !r.Admit(c) {
-			r.End(c)
+		if !w.open(c) {
 			return
 		}
-		r.Started()
-		w.fuse(c)
-		loop.Began = now()
-		loop.Members.Store(1)
 	} else {
-		// A short loop is over sooner on one core than its data gets to another.
-		for t := now(); t < loop.Began+headStart && int(loop.Claimed.Load()) < loop.Points; {
+		for t := now(); t < loop.Alone && loop.Left() > 0; {
 			t = spinUntil(t + pause)
 		}
 	}
-	// The first index may take long, so members invite others before they start.
-	w.invite(c, 2*int(loop.Invited.Load())+1)
-	began := now()
-	for size, t := 1, began; ; {
-		lo, hi := claim(loop, size, len(w.pool.workers))
+	if loop.Left() == 0 || w.runRanges(c) {
+		r.Leave(c)
+	}
+}
+
+// open makes w the first member, and reports whether the gear is admitted.
+func (w *cpu) open(c *context.Context) bool {
+	r, loop := w.runner, c.Loop()
+	if !r.Admit(c) {
+		r.End(c)
+		return false
+	}
+	r.Started()
+	w.fuse(c)
+	loop.Members.Store(1)
+	homes := max(min(len(w.pool.workers), context.MaxHomes, loop.Points/leastChunk(c)), 1)
+	each := w.rates.of(c)
+	switch loop.First = pointsIn(headStart, each); {
+	case each == 0:
+		loop.Divide(homes)
+		if loop.Left() > 0 {
+			loop.Alone = now() + headStart
+		}
+	case each*float64(loop.Points) < float64(3*headStart/2):
+		loop.Divide(1)
+	default:
+		loop.Divide(homes)
+		w.invite(c, len(w.pool.workers))
+	}
+	return true
+}
+
+// runRanges reports whether no points are left. If some are, w has queued itself again.
+func (w *cpu) runRanges(c *context.Context) bool {
+	r, loop, least := w.runner, c.Loop(), leastChunk(c)
+	if loop.Alone != 0 {
+		// The first index may take long, so members invite others before they start.
+		w.invite(c, 2*int(loop.Invited.Load())+1)
+	}
+	began, points := now(), 0
+	t := began
+	for size := loop.First; ; {
+		lo, hi := loop.Claim(w.number, size, least)
 		if lo == hi {
-			break
+			w.rates.note(c, points, t-began)
+			return true
 		}
 		r.RunRange(c, lo, hi)
 		before := t
 		t = now()
+		points += hi - lo
 		size = nextSize(hi-lo, t-before)
-		if t-loop.Began > 2*headStart {
+		if t-began > 2*headStart {
 			w.invite(c, len(w.pool.workers))
 		}
 		if t-began > 2*fairness && w.othersWait() {
 			// This member stays in the loop, but lets the others go first.
 			w.pace.lookedAround, w.pace.stride = 0, 0
 			r.Ready = append(r.Ready, c)
-			return
+			return false
 		}
 	}
-	r.Leave(c)
+}
+
+func leastChunk(c *context.Context) int {
+	if len(c.Footprints()) > 0 {
+		return min(vectorChunk, max(c.Loop().Points/context.MaxHomes, 1))
+	}
+	return 1
 }
 
 func (w *cpu) othersWait() bool { return w.pool.inbox.filled() || w.pool.graph.Backlog() > 0 }
@@ -66,7 +113,10 @@ func (w *cpu) othersWait() bool { return w.pool.inbox.filled() || w.pool.graph.B
 func (w *cpu) invite(c *context.Context, n int) {
 	loop := c.Loop()
 	sent := loop.Invited.Load()
-	more := min(min(n, len(w.pool.workers)-1)-int(sent), loop.Points-int(loop.Claimed.Load())-1)
+	more := min(n, len(w.pool.workers)-1) - int(sent)
+	if more > 0 {
+		more = min(more, loop.Left()-1)
+	}
 	if more <= 0 || !loop.Invited.CompareAndSwap(sent, sent+int32(more)) {
 		return
 	}
@@ -80,31 +130,20 @@ func (w *cpu) invite(c *context.Context, n int) {
 	r.Ready = r.Ready[:0]
 }
 
-// claim takes about size points, or fewer toward the end so that the members
-// finish together. Larger ranges end on round numbers, which suits vector code
-// and keeps two workers off one cache line.
-func claim(loop *context.Loop, size, workers int) (lo, hi int) {
-	for {
-		lo = int(loop.Claimed.Load())
-		left := loop.Points - lo
-		if left == 0 {
-			return lo, lo
-		}
-		n := max(1, min(size, max(left/(2*workers), size/8)))
-		round := min(1<<(bits.Len(uint(n))-1), 64)
-		hi = min((lo+n)&^(round-1), loop.Points)
-		if loop.Claimed.CompareAndSwap(int64(lo), int64(hi)) {
-			return lo, hi
-		}
+// nextSize is how many points to claim after n took so long.
+func nextSize(n int, took time.Duration) int {
+	const growth = 16
+	if took < chunkTime/growth {
+		return min(n*growth, maxChunk)
 	}
+	return pointsIn(chunkTime, float64(took)/float64(n))
 }
 
-// nextSize is how many points to claim after n took so long. It is capped
-// because cheap indices may be followed by costly ones.
-func nextSize(n int, took time.Duration) int {
-	const growth, most = 16, 1 << 18
-	if took < chunkTime/growth {
-		return min(n*growth, most)
+// pointsIn is how many points take so long, if each takes so many nanoseconds. If
+// that is 0, for not known, it is one.
+func pointsIn(d time.Duration, each float64) int {
+	if each == 0 {
+		return 1
 	}
-	return min(max(1, int(time.Duration(n)*chunkTime/took)), most)
+	return int(min(max(float64(d)/each, 1), maxChunk))
 }
