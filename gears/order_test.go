@@ -117,7 +117,7 @@ func TestAfterOrdersWithoutData(t *testing.T) {
 		}
 		chain := func(o gears.Owner, from int32) (last gears.Task) {
 			for i := from; i < from+500; i++ {
-				last = o.Go(step(i).After(last))
+				last = gears.Go(o, step(i).After(last))
 			}
 			return last
 		}

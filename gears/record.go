@@ -108,5 +108,4 @@ type recorder meta.Recorder
 
 func (r *recorder) inner() *meta.Recorder { return (*meta.Recorder)(r) }
 func (r *recorder) origin() meta.Origin   { return r.inner().Origin() }
-func (r *recorder) Go(g Gear) Task        { return r.inner().Go(meta.Gear(g)) }
 func (r *recorder) Release(d Data)        { r.inner().Release(d.record()) }

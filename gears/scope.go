@@ -14,17 +14,17 @@ import (
 type Scope meta.Scope
 
 // An Owner spawns gears and owns data gears: a [*Runtime], a [*Scope] or, inside
-// a gear, its [*Context]. A function that takes an Owner works in all three.
+// a gear, its [*Context]. A function that takes an Owner, and spawns with [Go], works
+// in all three.
 type Owner interface {
-	Go(Gear) Task
 	// Release ends a data gear that was made with this Owner, after the gears
 	// that it has spawned so far.
 	Release(Data)
 	origin() meta.Origin
 }
 
-// Go is the Go method of whichever kind of Owner o is. As a method of the
-// interface it would move every gear to the heap.
+// Go spawns a gear, as the Go method of a Scope or Context does. It is no method of
+// Owner because a gear that is passed to one would have to be allocated.
 func Go(o Owner, g Gear) Task { return o.origin().Go(meta.Gear(g)) }
 
 func (s *Scope) inner() *meta.Scope  { return (*meta.Scope)(s) }

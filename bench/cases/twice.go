@@ -5,7 +5,7 @@ import (
 	"github.com/gogears/gogears/gears"
 )
 
-var twiceWork = keyWork(func(o gears.Owner, a *gears.Array[int32]) { o.Go(twiceGear(a).Iterate(a.Len())) })
+var twiceWork = keyWork(func(o gears.Owner, a *gears.Array[int32]) { gears.Go(o, twiceGear(a).Iterate(a.Len())) })
 
 func cpuTwiceCase() harness.Case {
 	const stated = 1 << 27

@@ -55,7 +55,7 @@ func run(ctx context.Context, cmd *cli.Command) error {
 func (b *book) price(ctx context.Context, o gears.Owner, device gears.Device) error {
 	spot, strike, years := gears.FromSlice(o, b.spot), gears.FromSlice(o, b.strike), gears.FromSlice(o, b.years)
 	call, put := gears.NewArray[float32](o, spot.Len()), gears.NewArray[float32](o, spot.Len())
-	o.Go(option.Price(b.market, spot, strike, years, call, put).On(device))
+	gears.Go(o, option.Price(b.market, spot, strike, years, call, put).On(device))
 
 	// Taking an input back moves nothing: the kernel only read it.
 	var err error
@@ -72,7 +72,7 @@ func (b *book) simulate(ctx context.Context, o gears.Owner, device gears.Device)
 	n := min(len(b.spot), maxSimulated)
 	wrap := func(values []float32) *gears.Array[float32] { return gears.FromSlice(o, slices.Clone(values[:n])) }
 	batches := gears.NewArray[option.Batch](o, batchesPerOption, n)
-	o.Go(option.Simulate(b.market, wrap(b.spot), wrap(b.strike), wrap(b.years), batches, pathSeed).On(device))
+	gears.Go(o, option.Simulate(b.market, wrap(b.spot), wrap(b.strike), wrap(b.years), batches, pathSeed).On(device))
 	return batches.Take(ctx)
 }
 

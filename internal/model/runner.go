@@ -42,7 +42,7 @@ func (r *runner) step(ctx context.Context, o gears.Owner, s Step, salt int) (val
 	case Create:
 		r.create(r.scopes[r.program.Data[s.Datum].Scope], s.Datum)
 	case Spawn:
-		r.tasks[s.Gear.ID] = o.Go(r.build(s.Gear))
+		r.tasks[s.Gear.ID] = gears.Go(o, r.build(s.Gear))
 	case Open:
 		inner, cancel := context.WithCancel(ctx)
 		r.scopes[s.Scope], r.cancels[s.Scope] = r.scopes[r.program.Scopes[s.Scope].Parent].NewScope(inner), cancel

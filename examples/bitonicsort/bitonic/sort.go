@@ -50,9 +50,9 @@ func sortEncoded[T Key, K integer](o gears.Owner, a *gears.Array[T], device gear
 	decode func(*gears.Array[K], *gears.Array[T]) gears.Gear,
 ) {
 	keys := gears.NewArray[K](o, a.Len()).Named("sort keys")
-	o.Go(encode(a, keys).Iterate(a.Len()).On(device))
+	gears.Go(o, encode(a, keys).Iterate(a.Len()).On(device))
 	sortIntegers(o, keys, device)
-	o.Go(decode(keys, a).Iterate(a.Len()).On(device))
+	gears.Go(o, decode(keys, a).Iterate(a.Len()).On(device))
 	o.Release(keys)
 }
 
@@ -68,6 +68,6 @@ func sortIntegers[K integer](o gears.Owner, keys *gears.Array[K], device gears.D
 		case turnKernel:
 			g = turnGear(keys, l.first, l.stride, l.low, l.shift, pl.form)
 		}
-		o.Go(g.Iterate(l.tiles).On(device))
+		gears.Go(o, g.Iterate(l.tiles).On(device))
 	}
 }

@@ -37,7 +37,7 @@ func New(o gears.Owner, width, height int, cutoff float64, device gears.Device) 
 		roots:    gears.NewArray[complex64](o, len(rootTable{})).Named("roots"),
 		spectrum: gears.NewArray[complex64](o, int(l.columns)*height).Named("spectrum"),
 	}
-	o.Go(fillRootsGear(f.roots).Iterate(f.roots.Len()).On(device))
+	gears.Go(o, fillRootsGear(f.roots).Iterate(f.roots.Len()).On(device))
 	return f, nil
 }
 
@@ -58,7 +58,7 @@ func (f *Filter) Apply(image, out *gears.Array[float32]) error {
 		lowPassColumnsGear(f.spectrum, f.roots, l, f.limit, l.gain(), columnBits).Iterate(columnTiles),
 		subtractRowsGear(image, out, f.spectrum, f.roots, l, rowBits).Iterate(rowTiles),
 	} {
-		f.owner.Go(g.On(f.device))
+		gears.Go(f.owner, g.On(f.device))
 	}
 	return nil
 }

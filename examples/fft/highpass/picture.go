@@ -47,12 +47,12 @@ func Picture(o gears.Owner, levels []uint16, width, height int, cutoff float64, 
 	defer o.Release(image)
 	defer o.Release(in)
 
-	o.Go(mirrorGear(in, image, centre).Iterate(wide, high).On(device))
+	gears.Go(o, mirrorGear(in, image, centre).Iterate(wide, high).On(device))
 	if err := filter.Apply(image, filtered); err != nil {
 		return nil, err
 	}
-	o.Go(findPeakGear(filtered, peak, height).Iterate(width, (height+strip-1)/strip).On(device))
-	o.Go(quantiseGear(filtered, peak, out, noise*(brightest-centre)).Iterate(width, height).On(device))
+	gears.Go(o, findPeakGear(filtered, peak, height).Iterate(width, (height+strip-1)/strip).On(device))
+	gears.Go(o, quantiseGear(filtered, peak, out, noise*(brightest-centre)).Iterate(width, height).On(device))
 	return out, nil
 }
 
