@@ -100,3 +100,26 @@ func BenchmarkHost(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkDifferentChains shows what compiling costs a program whose chains of
+// twelve gears are drawn from many kinds. With no room, nothing is compiled.
+func BenchmarkDifferentChains(b *testing.B) {
+	for _, c := range []struct{ kinds, room int }{{4096, -1}, {4096, 0}, {256, 0}, {4, 0}} {
+		b.Run(fmt.Sprintf("kinds=%d,room=%v", c.kinds, c.room == 0), func(b *testing.B) {
+			r := realRig(b, func(s *cuda.Settings) { s.MaxComposed = c.room })
+			a := gears.NewArray[int32](r, 2)
+			r.launches(func() { r.Go(kernels.StepGear(1, a).Iterate(1)); r.Go(kernels.OffsetGear(1, a, a).Iterate(1)) })
+			b.ResetTimer()
+			for id := range b.N {
+				chain := id / 12
+				if kind, extent := chain*2731%c.kinds, 1+chain%2; kind>>(id%12)&1 == 0 {
+					r.Go(kernels.StepGear(1, a).Iterate(extent))
+				} else {
+					r.Go(kernels.OffsetGear(1, a, a).Iterate(extent))
+				}
+			}
+			r.must(r.Wait(r.ctx))
+			b.ReportMetric(float64(b.N)/float64(r.Stats().Launches), "gears/launch")
+		})
+	}
+}
