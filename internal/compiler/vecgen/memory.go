@@ -96,6 +96,11 @@ func (g *generator) eachPart(v *ir.Value, f func(part int, at address, m *x86.Re
 	}
 }
 
+// place is the memory of one register's worth of elements.
+func (g *generator) place(t ir.Type, at address) x86.Place {
+	return x86.Place{Base: at.base, Index: at.index, Scale: at.scale, At: at.displacement, Size: g.Bytes / storedType(t).Size() * t.Size()}
+}
+
 var widenings = map[ir.Type]string{ir.Bool: "VPMOVZXBD", ir.U8: "VPMOVZXBD", ir.I8: "VPMOVSXBD", ir.U16: "VPMOVZXWD", ir.I16: "VPMOVSXWD"}
 
 func (g *generator) loadPart(t ir.Type, at address, m *x86.Reg) *x86.Reg {
@@ -105,13 +110,13 @@ func (g *generator) loadPart(t ir.Type, at address, m *x86.Reg) *x86.Reg {
 	}
 	if m == nil {
 		text, args := at.operand()
-		return g.Read(x86.Vector, opcode+" "+text+", #d", args...)
+		return g.Load(g.place(t, at), opcode+" "+text+", #d", args...)
 	}
 	if opcode += ".Z"; !g.avx512 {
 		opcode = packed("VMASKMOV", t)
 	}
 	text, args := at.operand(m)
-	return g.Read(x86.Vector, opcode+" "+text+", #0, #d", args...)
+	return g.Load(g.place(t, at), opcode+" "+text+", #0, #d", args...)
 }
 
 func (g *generator) storePart(t ir.Type, at address, value, m *x86.Reg) {
@@ -127,10 +132,10 @@ func (g *generator) storePart(t ir.Type, at address, value, m *x86.Reg) {
 	}
 	if m == nil {
 		text, args := at.operand(value)
-		g.Do(opcode+" #0, "+text, args...)
+		g.Store(g.place(t, at), opcode+" #0, "+text, args...)
 	} else {
 		text, args := at.operand(value, m)
-		g.Do(opcode+" #0, #1, "+text, args...)
+		g.Store(g.place(t, at), opcode+" #0, #1, "+text, args...)
 	}
 }
 

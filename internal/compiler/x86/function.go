@@ -69,6 +69,7 @@ type instruction struct {
 	text   string
 	result *Reg
 	args   []*Reg
+	place  *Place // nil if it touches no memory that can change
 	label  *Label
 	code   string // of a branch's condition
 	cold   bool   // rarely reached; the code that a cold branch skips is too
@@ -151,19 +152,19 @@ func (f *Function) Pure(class Class, text string, args ...*Reg) *Reg {
 // Read computes, just here, a value that has no other effect.
 func (f *Function) Read(class Class, text string, args ...*Reg) *Reg {
 	r := f.newReg(class, f.scope)
-	f.scope.add(instruction{kind: compute, text: text, result: r, args: args})
+	f.scope.add(instruction{kind: compute, text: text, result: r, args: args, place: anywhere})
 	return r
 }
 
 // Do adds an instruction that has an effect and no result.
 func (f *Function) Do(text string, args ...*Reg) {
-	f.scope.add(instruction{kind: effect, text: text, args: args})
+	f.scope.add(instruction{kind: effect, text: text, args: args, place: anywhere})
 }
 
 // Update adds an instruction that has an effect and a scalar result.
 func (f *Function) Update(text string, args ...*Reg) *Reg {
 	r := f.newReg(Scalar, f.scope)
-	f.scope.add(instruction{kind: effect, text: text, result: r, args: args})
+	f.scope.add(instruction{kind: effect, text: text, result: r, args: args, place: anywhere})
 	return r
 }
 

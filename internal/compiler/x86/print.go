@@ -38,6 +38,7 @@ type Listing struct {
 // Print finishes the function. Its arguments and results take argumentBytes.
 func (f *Function) Print(name string, argumentBytes int) Listing {
 	list := prune(append(f.root.list, instruction{kind: mark, label: f.done}), len(f.regs))
+	schedule(list, f.Vectors)
 	list = shortenJumps(analyse(list, f.regs).coalesce())
 	p := &printer{ISA: f.ISA, out: new([]byte), slots: map[*Reg]int64{}, below: pauseRoom, named: map[string]bool{}}
 	a := &allocator{liveness: analyse(list, f.regs), printer: p, homing: map[*Reg]int{}, forms: map[string][]form{}}
