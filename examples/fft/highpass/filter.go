@@ -51,12 +51,13 @@ func (f *Filter) Apply(image, out *gears.Array[float32]) error {
 			return fmt.Errorf("highpass: the filter is for %d×%d, but an array is %d×%d×%d", shape.X, shape.Y, s.X, s.Y, s.Z)
 		}
 	}
-	rowBits, rowTiles := tiles(l.logWidth(), shape.Y/2)
-	columnBits, columnTiles := tiles(l.logHeight(), int(l.columns))
+	device := f.device.For(f.owner)
+	rows := tilingFor(device, l.logWidth(), shape.Y/2)
+	columns := tilingFor(device, l.logHeight(), int(l.columns))
 	for _, g := range []gears.Gear{
-		forwardRowsGear(image, f.spectrum, f.roots, l, rowBits).Iterate(rowTiles),
-		lowPassColumnsGear(f.spectrum, f.roots, l, f.limit, l.gain(), columnBits).Iterate(columnTiles),
-		subtractRowsGear(image, out, f.spectrum, f.roots, l, rowBits).Iterate(rowTiles),
+		forwardRowsGear(image, f.spectrum, f.roots, l, rows.bits, rows.packs).Iterate(rows.count),
+		lowPassColumnsGear(f.spectrum, f.roots, l, f.limit, l.gain(), columns.bits, columns.packs).Iterate(columns.count),
+		subtractRowsGear(image, out, f.spectrum, f.roots, l, rows.bits, rows.packs).Iterate(rows.count),
 	} {
 		gears.Go(f.owner, g.On(f.device))
 	}
@@ -94,10 +95,17 @@ func plan(width, height int, cutoff float64) (l layout, limit int32, err error) 
 // gain undoes the factors of two that the levels and forwardRows leave.
 func (l layout) gain() float32 { return 0.5 / float32(int(1)<<(l.widthBits+l.heightBits)) }
 
-// tiles returns the size of tile for lines of a length, and how many such tiles hold them all.
-func tiles(lengthBits, lines int) (tileBits, count int) {
-	tileBits = max(lengthBits, minTileBits)
-	return tileBits, (lines<<lengthBits + 1<<tileBits - 1) >> tileBits
+// A tiling is the instance of a kernel that suits some lines, and how many tiles hold them all.
+type tiling struct{ bits, packs, count int }
+
+// tilingFor packs lines that would leave a block too few threads. A CPU needs only one vector's
+// worth, and cannot load packed lines as vectors.
+func tilingFor(device gears.Device, lengthBits, lines int) tiling {
+	const lanesBits = 4
+	if lengthBits > packedBits || device == gears.CPU && lengthBits >= radixBits+lanesBits {
+		return tiling{lengthBits, 0, lines}
+	}
+	return tiling{packedBits, 1, (lines<<lengthBits + 1<<packedBits - 1) >> packedBits}
 }
 
 func log2(n int) uint8 { return uint8(bits.TrailingZeros(uint(n))) }

@@ -77,7 +77,7 @@ func TestOneWrongBinIsNoticed(t *testing.T) {
 func TestEveryKindOfCPUCodeGivesTheSameBits(t *testing.T) {
 	first := map[[2]int][]float32{}
 	difftest.EachCPU(t, func(t *testing.T, s *gears.Scope) {
-		for _, size := range [][2]int{{2, 2}, {64, 8}, {1024, 4}, {4, 1024}, {2048, 2}, {2, 2048}, {4096, 2}, {2, 4096}, {8192, 2}, {2, 8192}, {MaxSide, 2}, {2, MaxSide}} {
+		for _, size := range [][2]int{{2, 2}, {64, 8}, {256, 512}, {512, 256}, {1024, 4}, {4, 1024}, {2048, 2}, {2, 2048}, {4096, 2}, {2, 4096}, {8192, 2}, {2, 8192}, {MaxSide, 2}, {2, MaxSide}} {
 			image := randomImage(size[0]*size[1], 3)
 			out := difftest.Fenced(t, s, image, true)
 			must(0, must(New(s, size[0], size[1], 0.3, gears.CPU)).Apply(difftest.Fenced(t, s, image, true), out))
@@ -129,7 +129,7 @@ func TestBadArguments(t *testing.T) {
 func BenchmarkApply(b *testing.B) {
 	rt := must(gears.New(cudaworker.IfPresent()))
 	defer rt.Close()
-	for _, side := range []int{512, 2048, 4096, 8192} {
+	for _, side := range []int{512, 1024, 2048, 4096, 8192} {
 		for _, cutoff := range []float64{0.125, 0.6} {
 			b.Run(fmt.Sprintf("%d/%v", side, cutoff), func(b *testing.B) {
 				s := rt.NewScope(b.Context())

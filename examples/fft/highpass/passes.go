@@ -23,10 +23,11 @@ func (l layout) pairAt(k, pair int) (at int, exists bool) {
 // forwardRows transforms the rows of image into spectrum, at twice their true size. Two real rows
 // make one complex line, and the symmetry of their transforms parts them again.
 //
-//gears:kernel tileBits=10,11,12,13,14
-func forwardRows(b gears.Block, image []float32, spectrum, roots []complex64, l layout, tileBits int) {
+//gears:kernel tileBits=8,9,10,11,12,13,14 packs=0
+//gears:kernel tileBits=10 packs=1
+func forwardRows(b gears.Block, image []float32, spectrum, roots []complex64, l layout, tileBits, packs int) {
 	var shared cells
-	t := newTile(&shared, roots, tileBits, l.logWidth())
+	t := newTile(&shared, roots, tileBits, packs, l.logWidth())
 	for thread := range b.Threads(t.threads()) {
 		v := readRows(image, t, b.X, thread)
 		t.forward(&v, 0, thread)
@@ -49,10 +50,11 @@ func forwardRows(b gears.Block, image []float32, spectrum, roots []complex64, l 
 // lowPassColumns transforms each column, zeroes the bins with fx² + fy² ≥ limit, multiplies the
 // others by gain, and transforms back. Frequencies are in cycles per MaxSide values.
 //
-//gears:kernel tileBits=10,11,12,13,14
-func lowPassColumns(b gears.Block, spectrum, roots []complex64, l layout, limit int32, gain float32, tileBits int) {
+//gears:kernel tileBits=8,9,10,11,12,13,14 packs=0
+//gears:kernel tileBits=10 packs=1
+func lowPassColumns(b gears.Block, spectrum, roots []complex64, l layout, limit int32, gain float32, tileBits, packs int) {
 	var shared cells
-	t := newTile(&shared, roots, tileBits, l.logHeight())
+	t := newTile(&shared, roots, tileBits, packs, l.logHeight())
 	last, columns := t.lastStage(), part(t, spectrum, b.X, tileBits)
 	for thread := range b.Threads(t.threads()) {
 		var v [radix]complex64
@@ -96,10 +98,11 @@ func lowPassColumns(b gears.Block, spectrum, roots []complex64, l layout, limit 
 
 // subtractRows transforms the rows of spectrum back, and sets out to image minus the result.
 //
-//gears:kernel tileBits=10,11,12,13,14
-func subtractRows(b gears.Block, image, out []float32, spectrum, roots []complex64, l layout, tileBits int) {
+//gears:kernel tileBits=8,9,10,11,12,13,14 packs=0
+//gears:kernel tileBits=10 packs=1
+func subtractRows(b gears.Block, image, out []float32, spectrum, roots []complex64, l layout, tileBits, packs int) {
 	var shared cells // Its zeros stand for the columns that spectrum lacks.
-	t := newTile(&shared, roots, tileBits, l.logWidth())
+	t := newTile(&shared, roots, tileBits, packs, l.logWidth())
 	for thread := range b.Threads(t.threads()) {
 		for p := thread; p < int(l.columns)<<t.lineBits; p += t.threads() {
 			k, line := t.split(p)

@@ -19,16 +19,16 @@ func applyDirectly(t *testing.T, image []float32, width int, cutoff float64) []f
 		fillRoots(gears.Index{X: x}, roots)
 	}
 	out := randomImage(len(image), 99)
-	rowBits, rowTiles := tiles(l.logWidth(), height/2)
-	columnBits, columnTiles := tiles(l.logHeight(), int(l.columns))
-	for x := range rowTiles {
-		forwardRows(gears.Block{X: x}, image, spectrum, roots, l, rowBits)
+	rows := tilingFor(gears.GPU, l.logWidth(), height/2)
+	columns := tilingFor(gears.GPU, l.logHeight(), int(l.columns))
+	for x := range rows.count {
+		forwardRows(gears.Block{X: x}, image, spectrum, roots, l, rows.bits, rows.packs)
 	}
-	for x := range columnTiles {
-		lowPassColumns(gears.Block{X: x}, spectrum, roots, l, limit, l.gain(), columnBits)
+	for x := range columns.count {
+		lowPassColumns(gears.Block{X: x}, spectrum, roots, l, limit, l.gain(), columns.bits, columns.packs)
 	}
-	for x := range rowTiles {
-		subtractRows(gears.Block{X: x}, image, out, spectrum, roots, l, rowBits)
+	for x := range rows.count {
+		subtractRows(gears.Block{X: x}, image, out, spectrum, roots, l, rows.bits, rows.packs)
 	}
 	return out
 }

@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	minTileBits = 10
+	packedBits  = 10 // of the tile that short lines share
 	maxTileBits = 14
 
 	// MaxSide is the greatest width or height: one line must fit in a block's shared memory.
@@ -21,20 +21,21 @@ type cells = [MaxSide + MaxSide>>4 + MaxSide>>8 + MaxSide>>12]complex64
 // over the banks of shared memory. For positions that share no bit, cell(p+q) = cell(p)+cell(q).
 func cell(p int) int { return p + p>>4 + p>>8 + p>>12 }
 
-// A tile is the 1<<bits values that one block transforms. That is one line, except that lines
-// shorter than the smallest tile share it, interleaved: value x of line l is at position
+// A tile is the 1<<bits values that one block transforms. That is one line, except that short
+// lines are packed into one tile, interleaved: value x of line l is at position
 // x<<lineBits + l. So the strides are constants whatever the length, and a shorter line merely
 // leaves out the last levels.
 type tile struct {
 	cells    *cells
 	roots    *rootTable
 	bits     int
+	packed   bool
 	lineBits int
 }
 
-func newTile(shared *cells, roots []complex64, tileBits, lengthBits int) tile {
-	t := tile{cells: shared, roots: (*rootTable)(roots), bits: tileBits}
-	if tileBits == minTileBits {
+func newTile(shared *cells, roots []complex64, tileBits, packs, lengthBits int) tile {
+	t := tile{cells: shared, roots: (*rootTable)(roots), bits: tileBits, packed: packs != 0}
+	if t.packed {
 		t.lineBits = max(tileBits-lengthBits, 0)
 	}
 	return t
@@ -44,7 +45,7 @@ func newTile(shared *cells, roots []complex64, tileBits, lengthBits int) tile {
 // it is short of lines. Where that cannot happen, the constant length does away with every guard.
 func part[T float32 | complex64](t tile, array []T, block, sizeBits int) []T {
 	rest := array[block<<sizeBits:]
-	if t.bits == minTileBits {
+	if t.packed {
 		return rest
 	}
 	return rest[:1<<sizeBits]

@@ -8,9 +8,9 @@ import (
 	"github.com/gogears/gogears/internal/compiler/x86"
 )
 
-// group is loads, or stores, of one size and base, whose lanes differ by constants
-// and are not side by side. Together they often fill whole vectors, as the halves
-// of complex numbers do. Loads happen at the first of them, and stores at the last.
+// group is loads, or stores, of one size and base, whose lanes are not side by
+// side. Where those differ by constants, they often fill whole vectors together, as
+// the halves of complex numbers do. Loads happen at the first of them, and stores at the last.
 type group struct{ members []*ir.Value }
 
 func (p *group) takes(v *ir.Value) bool {
@@ -39,7 +39,7 @@ func (g *generator) group(list []*ir.Value) map[*ir.Value]*group {
 	var open []*group
 	for _, v := range list {
 		open = slices.DeleteFunc(open, func(p *group) bool { return p.endsAt(v) })
-		if v.Op != ir.Load && v.Op != ir.Store || g.Of(v.Args[0]).Offsets() == nil || g.contiguous(v) {
+		if v.Op != ir.Load && v.Op != ir.Store || g.Of(v.Args[0]).Uniform() || g.contiguous(v) {
 			continue
 		}
 		at := slices.IndexFunc(open, func(p *group) bool { return p.takes(v) })
@@ -55,10 +55,8 @@ func (p *group) visit(g *generator, v *ir.Value) {
 	if v.Op == ir.Load && v != p.members[0] || v.Op == ir.Store && v != p.members[len(p.members)-1] {
 		return
 	}
-	if !g.active.full() || !g.shuffled(p.members) {
-		for _, member := range p.members {
-			g.access(member)
-		}
+	if !g.active.full() || g.Of(v.Args[0]).Offsets() == nil || !g.shuffled(p.members) {
+		g.records(p.members)
 	}
 }
 

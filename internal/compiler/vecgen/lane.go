@@ -10,12 +10,12 @@ import (
 // What has no vector instruction is done lane by lane, through a few rows of the frame.
 const (
 	rowBytes  = 64 * 8
-	resultRow = 3
+	resultRow = maxFields + 1 // the first of maxFields
 )
 
 func (g *generator) row(number int) int64 {
 	if g.scratch < 0 {
-		g.scratch = g.Reserve((resultRow + 1) * rowBytes)
+		g.scratch = g.Reserve((resultRow + maxFields) * rowBytes)
 	}
 	return g.scratch + int64(number)*rowBytes
 }
@@ -56,9 +56,14 @@ func (g *generator) eachLane(t ir.Type, inputs []vector, body func(args []*x86.R
 			g.JumpIf(nonZero(left), head)
 		})
 	}
+	return g.collect(resultRow, t)
+}
+
+// collect is the inverse of deposit.
+func (g *generator) collect(row int, t ir.Type) vector {
 	results := vector{t: t}
 	for i := range int64(g.parts(t.Size())) {
-		results.regs = append(results.regs, g.Read(x86.Vector, fmt.Sprintf("VMOVUPS %d(%s), #d", g.row(resultRow)+i*g.Bytes, x86.Frame)))
+		results.regs = append(results.regs, g.Read(x86.Vector, fmt.Sprintf("VMOVUPS %d(%s), #d", g.row(row)+i*g.Bytes, x86.Frame)))
 	}
 	return results
 }
