@@ -547,7 +547,7 @@ C8:
 	JNE C9
 	JMP L18
 
-TEXT ·gearsc_smooth_avx2(SB), $4800-144
+TEXT ·gearsc_smooth_avx2(SB), $7360-144
 	NO_LOCAL_POINTERS
 	LEAQ 2680(SP), R13
 	ANDQ $-64, R13
@@ -822,7 +822,7 @@ C16:
 	MOVQ BX, -2312(R13)
 	JMP L2
 
-TEXT ·gearsc_smooth_avx512(SB), $4608-144
+TEXT ·gearsc_smooth_avx512(SB), $7168-144
 	NO_LOCAL_POINTERS
 	LEAQ 2488(SP), R13
 	ANDQ $-64, R13

@@ -24,210 +24,336 @@ func init() {
 	})
 }
 
-func gearsc_forwardRows_10_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64) (fault stub.Fault)
-func gearsc_forwardRows_10_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64) (fault stub.Fault)
+func gearsc_forwardRows_0_8_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64) (fault stub.Fault)
+func gearsc_forwardRows_0_8_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64) (fault stub.Fault)
 
 func init() {
-	gearsc_forwardRows_10.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_forwardRows_10_avx2
+	gearsc_forwardRows_0_8.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
+		body := gearsc_forwardRows_0_8_avx2
 		if level == stub.AVX512 {
-			body = gearsc_forwardRows_10_avx512
+			body = gearsc_forwardRows_0_8_avx512
 		}
 		lo, hi := c.Chunk()
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, stub.Pointer(c, 4), c.Args()[5].Word, c.Args()[6].Word)
 	})
 }
 
-func gearsc_forwardRows_11_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64) (fault stub.Fault)
-func gearsc_forwardRows_11_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64) (fault stub.Fault)
+func gearsc_forwardRows_0_9_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64) (fault stub.Fault)
+func gearsc_forwardRows_0_9_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64) (fault stub.Fault)
 
 func init() {
-	gearsc_forwardRows_11.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_forwardRows_11_avx2
+	gearsc_forwardRows_0_9.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
+		body := gearsc_forwardRows_0_9_avx2
 		if level == stub.AVX512 {
-			body = gearsc_forwardRows_11_avx512
+			body = gearsc_forwardRows_0_9_avx512
 		}
 		lo, hi := c.Chunk()
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, stub.Pointer(c, 4), c.Args()[5].Word, c.Args()[6].Word)
 	})
 }
 
-func gearsc_forwardRows_12_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64) (fault stub.Fault)
-func gearsc_forwardRows_12_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64) (fault stub.Fault)
+func gearsc_forwardRows_0_10_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64) (fault stub.Fault)
+func gearsc_forwardRows_0_10_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64) (fault stub.Fault)
 
 func init() {
-	gearsc_forwardRows_12.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_forwardRows_12_avx2
+	gearsc_forwardRows_0_10.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
+		body := gearsc_forwardRows_0_10_avx2
 		if level == stub.AVX512 {
-			body = gearsc_forwardRows_12_avx512
+			body = gearsc_forwardRows_0_10_avx512
 		}
 		lo, hi := c.Chunk()
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, stub.Pointer(c, 4), c.Args()[5].Word, c.Args()[6].Word)
 	})
 }
 
-func gearsc_forwardRows_13_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64) (fault stub.Fault)
-func gearsc_forwardRows_13_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64) (fault stub.Fault)
+func gearsc_forwardRows_0_11_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64) (fault stub.Fault)
+func gearsc_forwardRows_0_11_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64) (fault stub.Fault)
 
 func init() {
-	gearsc_forwardRows_13.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_forwardRows_13_avx2
+	gearsc_forwardRows_0_11.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
+		body := gearsc_forwardRows_0_11_avx2
 		if level == stub.AVX512 {
-			body = gearsc_forwardRows_13_avx512
+			body = gearsc_forwardRows_0_11_avx512
 		}
 		lo, hi := c.Chunk()
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, stub.Pointer(c, 4), c.Args()[5].Word, c.Args()[6].Word)
 	})
 }
 
-func gearsc_forwardRows_14_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64) (fault stub.Fault)
-func gearsc_forwardRows_14_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64) (fault stub.Fault)
+func gearsc_forwardRows_0_12_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64) (fault stub.Fault)
+func gearsc_forwardRows_0_12_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64) (fault stub.Fault)
 
 func init() {
-	gearsc_forwardRows_14.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_forwardRows_14_avx2
+	gearsc_forwardRows_0_12.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
+		body := gearsc_forwardRows_0_12_avx2
 		if level == stub.AVX512 {
-			body = gearsc_forwardRows_14_avx512
+			body = gearsc_forwardRows_0_12_avx512
 		}
 		lo, hi := c.Chunk()
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, stub.Pointer(c, 4), c.Args()[5].Word, c.Args()[6].Word)
 	})
 }
 
-func gearsc_lowPassColumns_10_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64, arg5 uint64, arg6 uint64) (fault stub.Fault)
-func gearsc_lowPassColumns_10_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64, arg5 uint64, arg6 uint64) (fault stub.Fault)
+func gearsc_forwardRows_0_13_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64) (fault stub.Fault)
+func gearsc_forwardRows_0_13_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64) (fault stub.Fault)
 
 func init() {
-	gearsc_lowPassColumns_10.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_lowPassColumns_10_avx2
+	gearsc_forwardRows_0_13.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
+		body := gearsc_forwardRows_0_13_avx2
 		if level == stub.AVX512 {
-			body = gearsc_lowPassColumns_10_avx512
+			body = gearsc_forwardRows_0_13_avx512
+		}
+		lo, hi := c.Chunk()
+		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, stub.Pointer(c, 4), c.Args()[5].Word, c.Args()[6].Word)
+	})
+}
+
+func gearsc_forwardRows_0_14_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64) (fault stub.Fault)
+func gearsc_forwardRows_0_14_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64) (fault stub.Fault)
+
+func init() {
+	gearsc_forwardRows_0_14.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
+		body := gearsc_forwardRows_0_14_avx2
+		if level == stub.AVX512 {
+			body = gearsc_forwardRows_0_14_avx512
+		}
+		lo, hi := c.Chunk()
+		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, stub.Pointer(c, 4), c.Args()[5].Word, c.Args()[6].Word)
+	})
+}
+
+func gearsc_forwardRows_1_10_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64) (fault stub.Fault)
+func gearsc_forwardRows_1_10_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64) (fault stub.Fault)
+
+func init() {
+	gearsc_forwardRows_1_10.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
+		body := gearsc_forwardRows_1_10_avx2
+		if level == stub.AVX512 {
+			body = gearsc_forwardRows_1_10_avx512
+		}
+		lo, hi := c.Chunk()
+		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, stub.Pointer(c, 4), c.Args()[5].Word, c.Args()[6].Word)
+	})
+}
+
+func gearsc_lowPassColumns_0_8_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64, arg5 uint64, arg6 uint64) (fault stub.Fault)
+func gearsc_lowPassColumns_0_8_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64, arg5 uint64, arg6 uint64) (fault stub.Fault)
+
+func init() {
+	gearsc_lowPassColumns_0_8.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
+		body := gearsc_lowPassColumns_0_8_avx2
+		if level == stub.AVX512 {
+			body = gearsc_lowPassColumns_0_8_avx512
 		}
 		lo, hi := c.Chunk()
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word, c.Args()[5].Word, c.Args()[6].Word)
 	})
 }
 
-func gearsc_lowPassColumns_11_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64, arg5 uint64, arg6 uint64) (fault stub.Fault)
-func gearsc_lowPassColumns_11_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64, arg5 uint64, arg6 uint64) (fault stub.Fault)
+func gearsc_lowPassColumns_0_9_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64, arg5 uint64, arg6 uint64) (fault stub.Fault)
+func gearsc_lowPassColumns_0_9_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64, arg5 uint64, arg6 uint64) (fault stub.Fault)
 
 func init() {
-	gearsc_lowPassColumns_11.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_lowPassColumns_11_avx2
+	gearsc_lowPassColumns_0_9.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
+		body := gearsc_lowPassColumns_0_9_avx2
 		if level == stub.AVX512 {
-			body = gearsc_lowPassColumns_11_avx512
+			body = gearsc_lowPassColumns_0_9_avx512
 		}
 		lo, hi := c.Chunk()
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word, c.Args()[5].Word, c.Args()[6].Word)
 	})
 }
 
-func gearsc_lowPassColumns_12_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64, arg5 uint64, arg6 uint64) (fault stub.Fault)
-func gearsc_lowPassColumns_12_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64, arg5 uint64, arg6 uint64) (fault stub.Fault)
+func gearsc_lowPassColumns_0_10_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64, arg5 uint64, arg6 uint64) (fault stub.Fault)
+func gearsc_lowPassColumns_0_10_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64, arg5 uint64, arg6 uint64) (fault stub.Fault)
 
 func init() {
-	gearsc_lowPassColumns_12.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_lowPassColumns_12_avx2
+	gearsc_lowPassColumns_0_10.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
+		body := gearsc_lowPassColumns_0_10_avx2
 		if level == stub.AVX512 {
-			body = gearsc_lowPassColumns_12_avx512
+			body = gearsc_lowPassColumns_0_10_avx512
 		}
 		lo, hi := c.Chunk()
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word, c.Args()[5].Word, c.Args()[6].Word)
 	})
 }
 
-func gearsc_lowPassColumns_13_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64, arg5 uint64, arg6 uint64) (fault stub.Fault)
-func gearsc_lowPassColumns_13_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64, arg5 uint64, arg6 uint64) (fault stub.Fault)
+func gearsc_lowPassColumns_0_11_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64, arg5 uint64, arg6 uint64) (fault stub.Fault)
+func gearsc_lowPassColumns_0_11_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64, arg5 uint64, arg6 uint64) (fault stub.Fault)
 
 func init() {
-	gearsc_lowPassColumns_13.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_lowPassColumns_13_avx2
+	gearsc_lowPassColumns_0_11.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
+		body := gearsc_lowPassColumns_0_11_avx2
 		if level == stub.AVX512 {
-			body = gearsc_lowPassColumns_13_avx512
+			body = gearsc_lowPassColumns_0_11_avx512
 		}
 		lo, hi := c.Chunk()
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word, c.Args()[5].Word, c.Args()[6].Word)
 	})
 }
 
-func gearsc_lowPassColumns_14_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64, arg5 uint64, arg6 uint64) (fault stub.Fault)
-func gearsc_lowPassColumns_14_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64, arg5 uint64, arg6 uint64) (fault stub.Fault)
+func gearsc_lowPassColumns_0_12_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64, arg5 uint64, arg6 uint64) (fault stub.Fault)
+func gearsc_lowPassColumns_0_12_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64, arg5 uint64, arg6 uint64) (fault stub.Fault)
 
 func init() {
-	gearsc_lowPassColumns_14.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_lowPassColumns_14_avx2
+	gearsc_lowPassColumns_0_12.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
+		body := gearsc_lowPassColumns_0_12_avx2
 		if level == stub.AVX512 {
-			body = gearsc_lowPassColumns_14_avx512
+			body = gearsc_lowPassColumns_0_12_avx512
 		}
 		lo, hi := c.Chunk()
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word, c.Args()[5].Word, c.Args()[6].Word)
 	})
 }
 
-func gearsc_subtractRows_10_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 unsafe.Pointer, arg7 uint64, arg8 uint64) (fault stub.Fault)
-func gearsc_subtractRows_10_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 unsafe.Pointer, arg7 uint64, arg8 uint64) (fault stub.Fault)
+func gearsc_lowPassColumns_0_13_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64, arg5 uint64, arg6 uint64) (fault stub.Fault)
+func gearsc_lowPassColumns_0_13_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64, arg5 uint64, arg6 uint64) (fault stub.Fault)
 
 func init() {
-	gearsc_subtractRows_10.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_subtractRows_10_avx2
+	gearsc_lowPassColumns_0_13.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
+		body := gearsc_lowPassColumns_0_13_avx2
 		if level == stub.AVX512 {
-			body = gearsc_subtractRows_10_avx512
+			body = gearsc_lowPassColumns_0_13_avx512
+		}
+		lo, hi := c.Chunk()
+		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word, c.Args()[5].Word, c.Args()[6].Word)
+	})
+}
+
+func gearsc_lowPassColumns_0_14_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64, arg5 uint64, arg6 uint64) (fault stub.Fault)
+func gearsc_lowPassColumns_0_14_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64, arg5 uint64, arg6 uint64) (fault stub.Fault)
+
+func init() {
+	gearsc_lowPassColumns_0_14.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
+		body := gearsc_lowPassColumns_0_14_avx2
+		if level == stub.AVX512 {
+			body = gearsc_lowPassColumns_0_14_avx512
+		}
+		lo, hi := c.Chunk()
+		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word, c.Args()[5].Word, c.Args()[6].Word)
+	})
+}
+
+func gearsc_lowPassColumns_1_10_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64, arg5 uint64, arg6 uint64) (fault stub.Fault)
+func gearsc_lowPassColumns_1_10_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64, arg5 uint64, arg6 uint64) (fault stub.Fault)
+
+func init() {
+	gearsc_lowPassColumns_1_10.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
+		body := gearsc_lowPassColumns_1_10_avx2
+		if level == stub.AVX512 {
+			body = gearsc_lowPassColumns_1_10_avx512
+		}
+		lo, hi := c.Chunk()
+		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word, c.Args()[5].Word, c.Args()[6].Word)
+	})
+}
+
+func gearsc_subtractRows_0_8_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 unsafe.Pointer, arg7 uint64, arg8 uint64) (fault stub.Fault)
+func gearsc_subtractRows_0_8_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 unsafe.Pointer, arg7 uint64, arg8 uint64) (fault stub.Fault)
+
+func init() {
+	gearsc_subtractRows_0_8.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
+		body := gearsc_subtractRows_0_8_avx2
+		if level == stub.AVX512 {
+			body = gearsc_subtractRows_0_8_avx512
 		}
 		lo, hi := c.Chunk()
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, stub.Pointer(c, 4), c.Args()[5].Word, stub.Pointer(c, 6), c.Args()[7].Word, c.Args()[8].Word)
 	})
 }
 
-func gearsc_subtractRows_11_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 unsafe.Pointer, arg7 uint64, arg8 uint64) (fault stub.Fault)
-func gearsc_subtractRows_11_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 unsafe.Pointer, arg7 uint64, arg8 uint64) (fault stub.Fault)
+func gearsc_subtractRows_0_9_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 unsafe.Pointer, arg7 uint64, arg8 uint64) (fault stub.Fault)
+func gearsc_subtractRows_0_9_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 unsafe.Pointer, arg7 uint64, arg8 uint64) (fault stub.Fault)
 
 func init() {
-	gearsc_subtractRows_11.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_subtractRows_11_avx2
+	gearsc_subtractRows_0_9.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
+		body := gearsc_subtractRows_0_9_avx2
 		if level == stub.AVX512 {
-			body = gearsc_subtractRows_11_avx512
+			body = gearsc_subtractRows_0_9_avx512
 		}
 		lo, hi := c.Chunk()
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, stub.Pointer(c, 4), c.Args()[5].Word, stub.Pointer(c, 6), c.Args()[7].Word, c.Args()[8].Word)
 	})
 }
 
-func gearsc_subtractRows_12_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 unsafe.Pointer, arg7 uint64, arg8 uint64) (fault stub.Fault)
-func gearsc_subtractRows_12_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 unsafe.Pointer, arg7 uint64, arg8 uint64) (fault stub.Fault)
+func gearsc_subtractRows_0_10_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 unsafe.Pointer, arg7 uint64, arg8 uint64) (fault stub.Fault)
+func gearsc_subtractRows_0_10_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 unsafe.Pointer, arg7 uint64, arg8 uint64) (fault stub.Fault)
 
 func init() {
-	gearsc_subtractRows_12.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_subtractRows_12_avx2
+	gearsc_subtractRows_0_10.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
+		body := gearsc_subtractRows_0_10_avx2
 		if level == stub.AVX512 {
-			body = gearsc_subtractRows_12_avx512
+			body = gearsc_subtractRows_0_10_avx512
 		}
 		lo, hi := c.Chunk()
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, stub.Pointer(c, 4), c.Args()[5].Word, stub.Pointer(c, 6), c.Args()[7].Word, c.Args()[8].Word)
 	})
 }
 
-func gearsc_subtractRows_13_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 unsafe.Pointer, arg7 uint64, arg8 uint64) (fault stub.Fault)
-func gearsc_subtractRows_13_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 unsafe.Pointer, arg7 uint64, arg8 uint64) (fault stub.Fault)
+func gearsc_subtractRows_0_11_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 unsafe.Pointer, arg7 uint64, arg8 uint64) (fault stub.Fault)
+func gearsc_subtractRows_0_11_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 unsafe.Pointer, arg7 uint64, arg8 uint64) (fault stub.Fault)
 
 func init() {
-	gearsc_subtractRows_13.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_subtractRows_13_avx2
+	gearsc_subtractRows_0_11.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
+		body := gearsc_subtractRows_0_11_avx2
 		if level == stub.AVX512 {
-			body = gearsc_subtractRows_13_avx512
+			body = gearsc_subtractRows_0_11_avx512
 		}
 		lo, hi := c.Chunk()
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, stub.Pointer(c, 4), c.Args()[5].Word, stub.Pointer(c, 6), c.Args()[7].Word, c.Args()[8].Word)
 	})
 }
 
-func gearsc_subtractRows_14_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 unsafe.Pointer, arg7 uint64, arg8 uint64) (fault stub.Fault)
-func gearsc_subtractRows_14_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 unsafe.Pointer, arg7 uint64, arg8 uint64) (fault stub.Fault)
+func gearsc_subtractRows_0_12_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 unsafe.Pointer, arg7 uint64, arg8 uint64) (fault stub.Fault)
+func gearsc_subtractRows_0_12_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 unsafe.Pointer, arg7 uint64, arg8 uint64) (fault stub.Fault)
 
 func init() {
-	gearsc_subtractRows_14.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_subtractRows_14_avx2
+	gearsc_subtractRows_0_12.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
+		body := gearsc_subtractRows_0_12_avx2
 		if level == stub.AVX512 {
-			body = gearsc_subtractRows_14_avx512
+			body = gearsc_subtractRows_0_12_avx512
+		}
+		lo, hi := c.Chunk()
+		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, stub.Pointer(c, 4), c.Args()[5].Word, stub.Pointer(c, 6), c.Args()[7].Word, c.Args()[8].Word)
+	})
+}
+
+func gearsc_subtractRows_0_13_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 unsafe.Pointer, arg7 uint64, arg8 uint64) (fault stub.Fault)
+func gearsc_subtractRows_0_13_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 unsafe.Pointer, arg7 uint64, arg8 uint64) (fault stub.Fault)
+
+func init() {
+	gearsc_subtractRows_0_13.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
+		body := gearsc_subtractRows_0_13_avx2
+		if level == stub.AVX512 {
+			body = gearsc_subtractRows_0_13_avx512
+		}
+		lo, hi := c.Chunk()
+		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, stub.Pointer(c, 4), c.Args()[5].Word, stub.Pointer(c, 6), c.Args()[7].Word, c.Args()[8].Word)
+	})
+}
+
+func gearsc_subtractRows_0_14_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 unsafe.Pointer, arg7 uint64, arg8 uint64) (fault stub.Fault)
+func gearsc_subtractRows_0_14_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 unsafe.Pointer, arg7 uint64, arg8 uint64) (fault stub.Fault)
+
+func init() {
+	gearsc_subtractRows_0_14.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
+		body := gearsc_subtractRows_0_14_avx2
+		if level == stub.AVX512 {
+			body = gearsc_subtractRows_0_14_avx512
+		}
+		lo, hi := c.Chunk()
+		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, stub.Pointer(c, 4), c.Args()[5].Word, stub.Pointer(c, 6), c.Args()[7].Word, c.Args()[8].Word)
+	})
+}
+
+func gearsc_subtractRows_1_10_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 unsafe.Pointer, arg7 uint64, arg8 uint64) (fault stub.Fault)
+func gearsc_subtractRows_1_10_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 unsafe.Pointer, arg7 uint64, arg8 uint64) (fault stub.Fault)
+
+func init() {
+	gearsc_subtractRows_1_10.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
+		body := gearsc_subtractRows_1_10_avx2
+		if level == stub.AVX512 {
+			body = gearsc_subtractRows_1_10_avx512
 		}
 		lo, hi := c.Chunk()
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, stub.Pointer(c, 4), c.Args()[5].Word, stub.Pointer(c, 6), c.Args()[7].Word, c.Args()[8].Word)
