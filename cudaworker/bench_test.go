@@ -123,3 +123,16 @@ func BenchmarkDifferentChains(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkHostReplay is the same for a replayed chain of foreign PTX.
+func BenchmarkHostReplay(b *testing.B) {
+	r := newRig(b, func(s *cuda.Settings) {
+		s.Load = func() (cuda.Driver, error) { return inert{simcuda.New(simcuda.Config{Kernels: twins})}, nil }
+	})
+	step := addition{gears.NewArray[int32](r, 1), 1, 1 << 12}
+	for b.Loop() {
+		additions.Replay(r.Scope, step)
+		r.must(r.Wait(r.ctx))
+	}
+	b.ReportMetric(float64(b.Elapsed())/float64(b.N*step.times), "ns/gear")
+}

@@ -1,7 +1,6 @@
 package cudaworker
 
 import (
-	"slices"
 	"time"
 
 	"github.com/gogears/gogears/context"
@@ -45,6 +44,15 @@ type launchShape struct {
 // acceptedShapes are the last few that a function was launched with on its own.
 type acceptedShapes [8]launchShape
 
+func (shapes *acceptedShapes) has(launch *cuda.Launch) bool {
+	for i := range shapes {
+		if s := &shapes[i]; s.grid == launch.Grid && s.block == launch.Block && s.shared == launch.Shared {
+			return true
+		}
+	}
+	return false
+}
+
 // board is called for each gear that takes off on the convoy's stream.
 func (c *convoy) board(gear *context.Context) {
 	number, last, recorded := gear.Replayed()
@@ -56,18 +64,18 @@ func (c *convoy) board(gear *context.Context) {
 // send launches for the flights of s from the number first on, of which the last
 // may be yet to depart.
 func (l *loop) send(s *stream, first uint64, fn *function, launch *cuda.Launch) error {
-	c, shape := &s.convoy, launchShape{launch.Grid, launch.Block, launch.Shared}
+	c := &s.convoy
 	// An idle stream's first kernel should not wait for company, unless that is sure to come.
 	idle := first == s.landed+1 && first != c.lastFirst && !c.recorded
 	c.lastFirst = first
-	if known := slices.Contains(fn.accepted[:], shape); !known || idle {
+	if known := fn.accepted.has(launch); !known || idle {
 		if l.disband(s); l.Err() != nil {
 			return l.Err()
 		}
 		err := l.driver.Launch(launch)
 		if err == nil && !known {
 			copy(fn.accepted[1:], fn.accepted[:])
-			fn.accepted[0] = shape
+			fn.accepted[0] = launchShape{launch.Grid, launch.Block, launch.Shared}
 		}
 		return err
 	}

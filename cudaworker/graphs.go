@@ -11,7 +11,7 @@ import (
 )
 
 // graphs are the CUDA graphs that carry convoys. Making one costs as much as
-// launching its kernels twice, so only what has come before gets its own:
+// launching its kernels three times, so only what has come before gets its own:
 //
 //   - A fixed graph serves a replay's convoy that repeats to the last bit.
 //   - A spare graph serves any convoy of its length, after each node is updated.
@@ -25,6 +25,7 @@ type graphs struct {
 	description []byte
 	clock       int // launches sent as graphs
 	sweptAt     int
+	paidAt      int // when the fixed graphs made so far will have been earned
 }
 
 type fixedGraph struct {
@@ -44,6 +45,10 @@ const (
 	maxFixedNodes = 1 << 16
 	maxSpareNodes = 1 << 13
 	maxSeen       = 1 << 12
+	// A fixed node saves little at each launch. So beyond the first few, one is made
+	// for every nodePrice launches, and no replay of a long recording is much slower.
+	nodePrice    = 16
+	advanceNodes = 4 * longConvoy
 )
 
 var graphSeed = maphash.MakeSeed()
@@ -106,7 +111,7 @@ func (l *loop) fixedGraph(launches []cuda.Launch) (*cuda.Chain, error) {
 		g.usedAt = gs.clock
 		return g.Chain, nil
 	}
-	if !gs.again(maphash.Bytes(graphSeed, gs.description)) {
+	if !gs.again(maphash.Bytes(graphSeed, gs.description)) || gs.paidAt > gs.clock+advanceNodes*nodePrice {
 		return nil, nil //nolint:nilnil // as documented
 	}
 	// A recording too long to keep whole holds on to its start, rather than have
@@ -129,6 +134,7 @@ func (l *loop) fixedGraph(launches []cuda.Launch) (*cuda.Chain, error) {
 	}
 	gs.fixed[string(gs.description)] = &fixedGraph{chain, gs.clock}
 	gs.fixedNodes += len(launches)
+	gs.paidAt = max(gs.paidAt, gs.clock) + nodePrice*len(launches)
 	return chain, nil
 }
 

@@ -154,10 +154,10 @@ func (c *crew) run(d *device, ls *lanes, load cargo, most int) error {
 	return nil
 }
 
-// share is how to cut up a cargo of so many bytes: several chunks a lane, so that
+// share is how to cut up a cargo of so many bytes: two chunks a lane or more, so that
 // copying and the bus overlap.
 func (ls *lanes) share(bytes int) (chunk, lanes int) {
-	chunk = min(max(bytes/(4*cap(ls.tokens))&^4095, leastChunk), ls.bufferBytes)
+	chunk = min(max(bytes/(2*cap(ls.tokens))&^4095, leastChunk), ls.bufferBytes)
 	// Page-locking a lane takes as long as moving several times its size, so a
 	// program earns its lanes by using them.
 	earned := max(2*int(ls.made.Load()), bytes/(16*chunkBytes))

@@ -73,10 +73,11 @@ func (l *loop) launchSlices(f *flight, s *stream, lowest uint64, fn *function, g
 	words := appendArgs(l.launcher.words[:0], f.gear, l.place)
 	launch := &l.launcher.launch
 	launch.Function, launch.Stream = fn.handle, s.handle
-	launch.Block, launch.Shared = sides(g.block), uint32(f.kernel.SharedBytes)
-	for first, size := range g.slices {
-		words = l.appendHidden(words[:len(args)], f, fn, g, first, size)
-		launch.Grid, launch.Params = sides(size), pack(launch.Params, fn.entry, words)
+	launch.Shared = uint32(f.kernel.SharedBytes)
+	part := g.start
+	for more := true; more; more = part.advance(g) {
+		words = l.appendHidden(words[:len(args)], f, fn, g, &part)
+		launch.Grid, launch.Block, launch.Params = part.grid, part.block, pack(launch.Params, fn.entry, words)
 		if err := l.send(s, lowest, fn, launch); err != nil {
 			return err
 		}
@@ -97,12 +98,13 @@ func appendArgs(words []uint64, c *context.Context, p context.Place) []uint64 {
 }
 
 // appendRange adds the indices that some blocks cover, if the extent starts at origin.
-func (g *geometry) appendRange(words []uint64, origin, first, size [3]int) []uint64 {
+func (g *geometry) appendRange(words []uint64, origin context.Index, part *slice) []uint64 {
+	first, size, at := &part.first, &part.size, [...]int{origin.X, origin.Y, origin.Z}
 	for axis := range first {
-		words = append(words, uint64(origin[axis]+first[axis]*g.tile[axis]))
+		words = append(words, uint64(at[axis]+first[axis]*g.tile[axis]))
 	}
 	for axis := range first {
-		words = append(words, uint64(origin[axis]+min((first[axis]+size[axis])*g.tile[axis], g.extent[axis])))
+		words = append(words, uint64(at[axis]+min((first[axis]+size[axis])*g.tile[axis], g.extent[axis])))
 	}
 	return words
 }
@@ -117,15 +119,15 @@ func (fs *faults) appendWords(words []uint64, f *flight) []uint64 {
 }
 
 // appendHidden adds the parameters that follow the gear's own.
-func (l *loop) appendHidden(words []uint64, f *flight, fn *function, g *geometry, first, size [3]int) []uint64 {
+func (l *loop) appendHidden(words []uint64, f *flight, fn *function, g *geometry, part *slice) []uint64 {
 	switch {
 	case f.kernel.Generated != nil && !f.uncertain:
 		// With no failure word, a replayed launch is the same to the last bit.
-		words = append(g.appendRange(words, [3]int{}, first, size), make([]uint64, 2+worker.Producers)...)
+		words = append(g.appendRange(words, context.Index{}, part), make([]uint64, 2+worker.Producers)...)
 	case f.kernel.Generated != nil:
-		words = l.launcher.faults.appendWords(g.appendRange(words, [3]int{}, first, size), f)
+		words = l.launcher.faults.appendWords(g.appendRange(words, context.Index{}, part), f)
 	case fn.entry.Sliced:
-		for _, n := range [...]int{first[0], first[1], first[2], g.grid[0], g.grid[1], g.grid[2]} {
+		for _, n := range [...]int{part.first[0], part.first[1], part.first[2], g.grid[0], g.grid[1], g.grid[2]} {
 			words = append(words, uint64(n))
 		}
 	}

@@ -21,7 +21,7 @@ type lockedSpan struct {
 }
 
 // directChunk keeps the bus full, and still lets other transfers have their turn.
-const directChunk = 8 << 20
+const directChunk = 4 << 20
 
 func spanOf(host []byte) lockedSpan {
 	start := uintptr(unsafe.Pointer(&host[0]))

@@ -34,6 +34,7 @@ type loop struct {
 	ready     queue
 	preparing preparing
 	functions functions
+	layouts   layouts
 	flights   flights
 	streams   [context.Streams]stream
 	launcher  launcher

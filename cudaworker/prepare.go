@@ -51,27 +51,18 @@ func (l *loop) attempt(j job) error {
 		return nil
 	}
 
-	key := functionKey{entry: k.Entry}
-	f := l.functions.loaded[key]
-	if f == nil {
-		l.postpone(j, key)
-		return nil
-	}
-	g, err := layOut(k, extent, f.limits.MaxThreads)
+	lay, key, err := l.layoutOf(k, extent)
 	if err != nil {
 		return err
 	}
-	if key.sliced = g.sliced() && k.Generated == nil; key.sliced {
-		f = l.functions.loaded[key]
-	}
-	if f == nil || !l.staged(&j) {
+	if lay.function == nil || !l.staged(&j) {
 		l.postpone(j, key)
 		return nil
 	}
 	if j.err != nil {
 		return l.retry(j, key)
 	}
-	return l.launch(c, k, f, &g)
+	return l.launch(c, k, lay.function, &lay.geometry)
 }
 
 // staged reports whether the job's data needs no goroutine: it is in place, or

@@ -58,7 +58,7 @@ func (s *slabs) run(d *device, st *streamer, passages []*context.Passage) (compl
 	if direct {
 		chunk, lanes = min(max(s.side*pitch/leastSlabs, leastChunk), directChunk), directLanes
 	}
-	if s.thickness = max(min(chunk, st.leastBytes*directChunk/streamBytes)/pitch, 1); s.thickness > rowAlignment {
+	if s.thickness = max(min(chunk, st.leastBytes*(directChunk/streamBytes))/pitch, 1); s.thickness > rowAlignment {
 		s.thickness -= s.thickness % rowAlignment
 	}
 	if len(passages) == 0 {
@@ -150,6 +150,8 @@ func (s *slabs) download(b *buffer, lo, hi int) error {
 	return nil
 }
 
+func indexOf(v [3]int) context.Index { return context.Index{X: v[0], Y: v[1], Z: v[2]} }
+
 // launch runs each member on a slab.
 func (s *slabs) launch(lo, hi int) error {
 	whole := s.job.Extent()
@@ -164,15 +166,14 @@ func (s *slabs) launch(lo, hi int) error {
 	var words []uint64
 	for i, c := range s.chain.Gears {
 		fn, slot := s.functions[i], &s.slots[i]
-		g, err := layOut(slot.kernel, context.Index{X: extent[0], Y: extent[1], Z: extent[2]}, fn.limits.MaxThreads)
+		g, err := layOut(slot.kernel, indexOf(extent), fn.limits.MaxThreads)
 		if err != nil {
 			return err
 		}
-		launch.Function, launch.Block = fn.handle, sides(g.block)
-		for first, size := range g.slices {
-			words = appendArgs(words[:0], c, d.place)
-			words = s.faults.appendWords(g.appendRange(words, origin, first, size), slot)
-			launch.Grid, launch.Params = sides(size), pack(launch.Params, fn.entry, words)
+		part := g.start
+		for more := true; more; more = part.advance(&g) {
+			words = s.faults.appendWords(g.appendRange(appendArgs(words[:0], c, d.place), indexOf(origin), &part), slot)
+			launch.Function, launch.Grid, launch.Block, launch.Params = fn.handle, part.grid, part.block, pack(launch.Params, fn.entry, words)
 			if err := d.driver.Launch(&launch); err != nil {
 				return err
 			}

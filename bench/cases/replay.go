@@ -54,7 +54,7 @@ func replayedForeignTasks(s *trialScope, _ int, input []byte) (harness.Trial, er
 			gears.Go(o, updateKernels[t.ins].With(g.foreignArgs(nil, id)...))
 		}
 	})
-	return settledIn(s, harness.Trial{
+	return settledIn(s, 20, harness.Trial{
 		Reset:  func() error { g.numberOnGPU(s); return nil },
 		Start:  func() error { recording.Replay(s.Scope, g); return nil },
 		Result: func() ([]byte, error) { return cellBytes(g.values) },

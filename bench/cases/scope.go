@@ -139,7 +139,7 @@ func (work keyWork) host(s *trialScope, size int, input []byte) (harness.Trial, 
 func (work keyWork) reused(s *trialScope, size int, input []byte) (harness.Trial, error) {
 	s.roundTrip = int64(len(input))
 	keys := gears.NewArray[int32](s, size)
-	return settledIn(s, harness.Trial{
+	return settledIn(s, 2, harness.Trial{
 		Reset: func() error { return keys.CopyFrom(context.Background(), harness.Values[int32](input), 0) },
 		Start: func() error {
 			work(s, keys)
@@ -154,7 +154,7 @@ func (work keyWork) reused(s *trialScope, size int, input []byte) (harness.Trial
 func (work keyWork) copied(s *trialScope, size int, input []byte) (harness.Trial, error) {
 	s.roundTrip = int64(len(input))
 	keys, result := gears.NewArray[int32](s, size), make([]int32, size)
-	return settledIn(s, harness.Trial{
+	return settledIn(s, 2, harness.Trial{
 		Start: func() error {
 			err := keys.CopyFrom(context.Background(), harness.Values[int32](input), 0)
 			work(s, keys)
@@ -164,10 +164,10 @@ func (work keyWork) copied(s *trialScope, size int, input []byte) (harness.Trial
 	})
 }
 
-// settledIn runs a trial until the runtime has seen that its data is reused, as the
-// peers page-lock theirs beforehand.
-func settledIn(s *trialScope, trial harness.Trial) (_ harness.Trial, err error) {
-	for range 2 {
+// settledIn runs a trial until the runtime has seen what repeats, as the peers page-lock
+// their memory and build their graphs beforehand.
+func settledIn(s *trialScope, runs int, trial harness.Trial) (_ harness.Trial, err error) {
+	for range runs {
 		if trial.Reset != nil {
 			err = errors.Join(err, trial.Reset())
 		}

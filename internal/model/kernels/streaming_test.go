@@ -51,7 +51,7 @@ func (b *bus) overlapped() bool {
 	return first >= 0 && slices.Contains(copies[first:], 'u')
 }
 
-// watched starts a runtime that streams in slabs of 4 KiB, on a device that is
+// watched starts a runtime that streams in slabs of 2 KiB, on a device that is
 // audited when the test ends.
 func watched(t *testing.T) (*gears.Runtime, *bus, *simcuda.Device) {
 	t.Helper()
