@@ -202,3 +202,31 @@ func ExampleScope() {
 	//  gear "look up": panic: runtime error: index out of range [2] with length 2
 	// one <nil>
 }
+
+func ExampleRecord() {
+	ctx, rt := context.Background(), newRuntime()
+	defer rt.Close()
+
+	type step struct {
+		from, to *gears.Value[float64]
+		rate     float64
+	}
+	grow := gears.Record(func(o gears.Owner, s step) {
+		gears.Go(o, gears.Func("copy", func(c *gears.Context) error {
+			*s.to.Write(c) = s.from.Read(c)
+			return nil
+		}, s.from.In(), s.to.Out()))
+		gears.Go(o, gears.Func("scale", func(c *gears.Context) error {
+			*s.to.Write(c) *= s.rate
+			return nil
+		}, s.to.InOut()))
+	})
+
+	a, b := gears.NewValue(rt, 1.0), gears.NewValue(rt, 0.0)
+	for range 10 {
+		grow.Replay(rt, step{from: a, to: b, rate: 2})
+		a, b = b, a
+	}
+	fmt.Println(a.Get(ctx))
+	// Output: 1024 <nil>
+}
