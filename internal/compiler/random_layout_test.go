@@ -63,3 +63,18 @@ func (g *kernelWriter) recordKernel() (text, sizes string) {
 	}
 	return text + "}\n", fmt.Sprint(extent, ", ", extent*inStride+1, ", ", extent*outStride)
 }
+
+// networkKernel keeps more values than there are registers through rounds of butterflies, and
+// trades some with memory in between, so that reordering and spilling have much to get wrong.
+func (g *kernelWriter) networkKernel() (text, sizes string) {
+	const extent = 67
+	t, count := g.one("int32", "int32", "uint16", "int64", "float32"), 14+g.IntN(24)
+	text = fmt.Sprintf("(i gears.Index, in, out []%s, n int) {\nvar v [%d]%[1]s\nfor k := range v {\nv[k] = in[i.X+k]\n}\n", t, count)
+	for range 2 + g.IntN(3) {
+		round := fmt.Sprintf("for k := range len(v) / 2 {\na, b := &v[k], &v[(k+%d)%%(len(v)/2)+len(v)/2]\n*a, *b = %s\n}\n",
+			g.IntN(count), g.one("*a+*b, *a-*b", "max(*a, *b), min(*a, *b)", "*b, *a+*b"))
+		text += fmt.Sprintf(g.one("%s", "%s", "if n > 0 {\n%s}\n", "if i.X&3 != 0 {\n%s}\n", "for range n & 3 {\n%s}\n"), round)
+		text += fmt.Sprintf("v[%d], out[i.X] = out[i.X], v[%d]\n", g.IntN(count), g.IntN(count))
+	}
+	return text + "for _, x := range v {\nout[i.X] += x\n}\n}\n", fmt.Sprint(extent, ", ", extent+count-1, ", ", extent)
+}

@@ -13,7 +13,7 @@ import (
 
 var (
 	seed    = flag.Uint64("seed", 1, "seed of the random kernels")
-	kernels = flag.Int("kernels", 50, "number of random kernels")
+	kernels = flag.Int("kernels", 48, "number of random kernels")
 	keep    = flag.String("keep", "", "directory to leave the random kernels in, to build a test for a GPU machine")
 )
 
@@ -25,7 +25,7 @@ func TestRandomKernelsMatchTheirSource(t *testing.T) {
 	source, tests := preamble+randomHelpers, ""
 	for i := range *kernels {
 		g := &kernelWriter{Rand: rand.New(rand.NewPCG(*seed, uint64(i))), vars: map[string][]string{}}
-		text, sizes := g.kernel(fmt.Sprint("k", i), i%5)
+		text, sizes := g.kernel(fmt.Sprint("k", i), i%6)
 		source += text
 		tests += fmt.Sprintf("t.Run(\"k%d\", func(t *testing.T) { for _, n := range []int{0, 3, -7, 1 << 40} { note(difftest.Run(t, k%[1]d, k%[1]dGear, %s, n)) } })\n", i, sizes)
 	}
@@ -52,6 +52,8 @@ import (
 
 	"github.com/gogears/gogears/internal/compiler/difftest"
 )
+
+func TestVectorised(t *testing.T) { difftest.Vectorised(t) }
 
 func TestRandom(t *testing.T) {
 	outcomes := map[bool]int{}
@@ -222,7 +224,7 @@ func (g *kernelWriter) body(array string) string {
 	return "a, b, sum, total := in[x], x&12, 0, 0.0\n" + g.block(2) + g.block(2) + "sum += a ^ b + pick(total > 1, int(tame(total)*1e9), 3)\n"
 }
 
-// kernel returns one of five kinds, and its extent and array sizes.
+// kernel returns one of six kinds, and its extent and array sizes.
 func (g *kernelWriter) kernel(name string, kind int) (text, sizes string) {
 	head := "\n//gears:kernel\nfunc " + name
 	switch kind {
@@ -239,6 +241,9 @@ func (g *kernelWriter) kernel(name string, kind int) (text, sizes string) {
 		return head + text, sizes
 	case 3:
 		text, sizes = g.recordKernel()
+		return head + text, sizes
+	case 4:
+		text, sizes = g.networkKernel()
 		return head + text, sizes
 	}
 	swizzle := g.one("t", "t^t>>2", "(t*5+3)&63", "t>>3|t&7<<3", "t&31+t>>5*33")

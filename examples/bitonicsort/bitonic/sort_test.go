@@ -1,12 +1,14 @@
 package bitonic_test
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"os"
 	"slices"
 	"testing"
 
@@ -129,6 +131,13 @@ func TestEveryKindOfCPUCode(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestVectorCodeMovesWholeVectors(t *testing.T) {
+	difftest.Vectorised(t, "sortTiles_int32_0", "sortTiles_int64_0", "descend_int32_0", "descend_int64_0", "turn_int32_0", "turn_int64_0")
+	if assembly, err := os.ReadFile("gears_gen_amd64.s"); err != nil || bytes.Contains(assembly, []byte("GATHER")) {
+		t.Errorf("some keys are gathered, or %v", err)
+	}
 }
 
 func sortFenced[K int32 | int64](t *testing.T, s *gears.Scope, keys []K, atEnd bool) {

@@ -90,6 +90,8 @@ func TestEveryKindOfCPUCodeGivesTheSameBits(t *testing.T) {
 	})
 }
 
+func TestEveryKernelIsVectorised(t *testing.T) { difftest.Vectorised(t) }
+
 func TestGPUGivesTheBitsOfTheCPU(t *testing.T) {
 	rt, err := gears.New(cudaworker.Required())
 	gputest.Need(t, err)

@@ -23,6 +23,8 @@ func compared(t *testing.T, panicked bool) {
 	}
 }
 
+func TestEveryKernelIsVectorised(t *testing.T) { difftest.Vectorised(t) }
+
 func TestAccessPatterns(t *testing.T) {
 	t.Run("uint8", testAccessPatterns[uint8])
 	t.Run("int16", testAccessPatterns[int16])
