@@ -35,7 +35,7 @@ func (r *Runner) Express(limit int) (ran int) {
 	c := r.expressGears[id%2]
 	for {
 		var f *Failure
-		if r.workFor(c.scope) && c.scope.cancelled() {
+		if r.workFor(c.scope); c.scope.cancelled() {
 			f = c.scope.cancellation()
 			g.counters.expressed.Add(-1)
 		} else {
@@ -47,8 +47,11 @@ func (r *Runner) Express(limit int) (ran int) {
 			r.finish(c, f)
 			return ran
 		}
+		if ran == len(records) || !records[ran].mayRun(accesses) {
+			break
+		}
 		next := r.expressGears[(id+1)%2]
-		if ran == len(records) || !next.board(id+1, &records[ran], accesses) || !e.running.CompareAndSwap(id, id+1) {
+		if next.board(id+1, &records[ran], accesses); !e.running.CompareAndSwap(id, id+1) {
 			break
 		}
 		r.ended++
@@ -75,7 +78,8 @@ func (r *Runner) beginExpress(limit int) (records []record, accesses []Access, i
 	if n == 0 || !g.empty() {
 		return nil, nil, 0
 	}
-	if records, accesses = out.pending(n); len(records) == 0 {
+	records, accesses = out.pending(n)
+	if len(records) == 0 || !records[0].mayRun(accesses) || records[0].scope.cancelled() {
 		return nil, nil, 0
 	}
 	id = out.linked + 1
@@ -85,11 +89,7 @@ func (r *Runner) beginExpress(limit int) (records []record, accesses []Access, i
 			r.expressGears[i] = newContext()
 		}
 	}
-	if !r.expressGears[id%2].board(id, &records[0], accesses) {
-		r.expressGears[id%2].alight()
-		r.expressGears[id%2].clear()
-		return nil, nil, 0
-	}
+	r.expressGears[id%2].board(id, &records[0], accesses)
 	e.gears, e.open, e.lent, r.expressing = r.expressGears, true, out.head, true
 	e.running.Store(id)
 	return records, accesses, id
@@ -102,23 +102,31 @@ func (g *Graph) empty() bool {
 	return g.express.lent == nil && g.obtained == g.retired.Load() && (w == nil || !w.open.Load())
 }
 
-// board fills c from a record, and reports whether nothing is in its way. It
-// borrows the segment's accesses, in which a data gear may stand twice.
-func (c *Context) board(id uint64, rec *record, accesses []Access) bool {
-	c.id, c.scope, c.name, c.body = id, rec.scope, rec.name, rec.body
-	c.accesses = accesses[rec.from:rec.to]
-	return c.unhindered()
+// Idle reports whether an express run could begin.
+func (g *Graph) Idle() bool {
+	if g.Backlog() == 0 || !g.linking.TryLock() {
+		return false
+	}
+	defer g.linking.Unlock()
+	return g.empty()
 }
 
-// unhindered reports whether a plain gear whose turn has come simply runs.
-func (c *Context) unhindered() bool {
-	for i := range c.accesses {
-		a := &c.accesses[i]
-		if m := a.Meta; m.failure.Load() != nil || m.scope != c.scope && !m.scope.encloses(c.scope) || m.lent.Load() && a.Mode.Writes() {
+// board fills c from a record. It borrows the segment's accesses, in which a data
+// gear may stand twice.
+func (c *Context) board(id uint64, rec *record, accesses []Access) {
+	c.id, c.scope, c.name, c.body = id, rec.scope, rec.name, rec.body
+	c.accesses = accesses[rec.from:rec.to]
+}
+
+// mayRun reports whether the data of a plain gear, whose turn has come, asks nothing
+// of the linker or of Admit.
+func (rec *record) mayRun(accesses []Access) bool {
+	for _, a := range accesses[rec.from:rec.to] {
+		if m := a.Meta; m.failure.Load() != nil || m.scope != rec.scope && !m.scope.encloses(rec.scope) || m.lent.Load() && a.Mode.Writes() {
 			return false
 		}
 	}
-	return !c.scope.cancelled()
+	return true
 }
 
 // alight gives back the segment's accesses, and returns them.

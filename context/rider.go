@@ -171,7 +171,7 @@ func (r *Runner) runSlice(k *rank, h header, i int) bool {
 		c.id, c.scope, c.accesses = k.firstID+uint64(at), rec.scope, c.accesses[:0]
 		c.fillFrom(rec, k.accesses[:])
 		r.workFor(c.scope)
-		if !c.unhindered() || !s.turn.CompareAndSwap(turn(number, at, next), turn(number, at, started)) {
+		if !rec.mayRun(k.accesses[:]) || c.scope.cancelled() || !s.turn.CompareAndSwap(turn(number, at, next), turn(number, at, started)) {
 			r.BreakWave()
 			return true
 		}

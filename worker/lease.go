@@ -45,6 +45,12 @@ func (l *lease) hoarder(now time.Duration) int {
 	return l.holder(now)
 }
 
+// abandoned reports whether a hoarder has let the lease lapse without dropping it.
+func (l *lease) abandoned(now time.Duration) bool {
+	state := l.state.Load()
+	return state&hoarding != 0 && state <= int64(now)
+}
+
 // claim takes or renews the lease, unless another worker has it.
 func (l *lease) claim(worker int, now time.Duration, hoard bool) bool {
 	state, terms := l.state.Load(), int64(worker)

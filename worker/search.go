@@ -34,7 +34,7 @@ func (w *cpu) refill() bool {
 		return true
 	case w.takeInbox():
 		return true
-	case backlog >= context.BatchSize && w.mayLink(now()) && w.link() && len(r.Ready) > 0:
+	case backlog >= context.BatchSize && w.mayLink(now()) && (w.takeOver(now()) || w.link() && len(r.Ready) > 0):
 		return true
 	}
 	p.vigil.Add(oneSearching)
@@ -45,6 +45,10 @@ func (w *cpu) refill() bool {
 func (w *cpu) takeIntake() {
 	p, r, g := &w.pace, w.runner, w.pool.graph
 	if g.Waving() {
+		return
+	}
+	if !w.mayLink(now()) {
+		p.leased = false // it has been taken over
 		return
 	}
 	ran := w.express()
@@ -71,6 +75,17 @@ func (w *cpu) takeIntake() {
 		w.setLeased(false)
 		runtime.Gosched()
 	}
+}
+
+// takeOver claims the lease of a hoarder that has lost its core between two express
+// runs. That is cheaper than linking a batch and earning the lease anew.
+func (w *cpu) takeOver(t time.Duration) bool {
+	p := w.pool
+	if !p.lease.abandoned(t) || !p.graph.Idle() || !p.lease.claim(w.number, t, true) {
+		return false
+	}
+	w.pace.leased, w.pace.hoards, w.pace.draining, w.pace.each = true, true, false, tinyGear
+	return true
 }
 
 func (w *cpu) mayLink(t time.Duration) bool {
@@ -145,10 +160,11 @@ func (p *Pool) onlyIntake() bool { return !p.inbox.filled() && p.graph.Backlog()
 // the worker would pull each cache line away while it is still being written.
 func (w *cpu) lagBehind(t time.Duration) time.Duration {
 	g := w.pool.graph
-	for last, limit := g.Backlog(), t+leaseTerm/5; t < limit; {
-		t = spinUntil(t + 2*pause)
+	// Each look costs the spawner a cache miss, so they grow further apart.
+	for last, wait := g.Backlog(), 2*pause; wait < leaseTerm/4; wait *= 2 {
+		t = spinUntil(t + wait)
 		backlog := g.Backlog()
-		if backlog <= last || backlog >= 2*context.BatchSize || w.pool.inbox.filled() {
+		if backlog <= last || backlog >= 4*context.BatchSize || w.pool.inbox.filled() {
 			break
 		}
 		last = backlog
@@ -176,6 +192,9 @@ func (w *cpu) look(t time.Duration) bool {
 	}
 	holder := p.lease.holder(t)
 	if w.steal(p.lease.hoarder(t)) {
+		return true
+	}
+	if w.takeOver(t) {
 		return true
 	}
 	// Gears that are linked may all be waiting; ready ones may lie behind them.
