@@ -205,7 +205,7 @@ func (r *Runner) changeScope(s *Scope) {
 }
 
 // Settle adds the gears that r has ended to their scope's count. A worker
-// calls it from time to time, and whenever it runs out of work.
+// calls it whenever it runs out of work.
 func (r *Runner) Settle() {
 	if r.retired > 0 {
 		r.graph.retired.Add(r.retired)
@@ -221,6 +221,14 @@ func (r *Runner) Settle() {
 		r.scope.deactivate()
 	}
 	r.scope, r.ended = nil, 0
+}
+
+// Report is Settle for a worker that goes on working. With nothing to tell, as
+// among children, it leaves alone the counts that all workers share.
+func (r *Runner) Report() {
+	if r.retired > 0 || r.ended > 0 || r.scope != nil && r.scope.closed.Load() {
+		r.Settle()
+	}
 }
 
 // Flush hands everything that r has gathered to those who wait for it.

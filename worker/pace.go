@@ -43,7 +43,7 @@ func (w *cpu) keepPace() {
 		p.stride /= 4
 	}
 	p.steps, p.nested, p.since = 0, false, t
-	w.runner.Settle()
+	w.runner.Report()
 	if t-p.lookedAround > fairness {
 		p.lookedAround = t
 		w.lookAround()
