@@ -16,6 +16,10 @@
 //   - Ended: its children and continuation have ended too, and its successors
 //     are released (runner.go).
 //
+// Three short cuts run gears in spawn order with no edges: express runs on one core
+// (express.go), waves on several (wave.go), and the queues of small scopes
+// (private.go). Each can hand what it has not finished to the linker at any moment.
+//
 // Edges order gears. Which memory holds a value is a separate matter, kept in
 // coherence.go.
 //

@@ -119,28 +119,28 @@ func ExampleValue_Promise() {
 	// Output: 3 <nil>
 }
 
-func fibonacci(n int, out *gears.Value[int]) gears.Gear {
-	return gears.Func("fibonacci", func(c *gears.Context) error {
+func fibonacci(o gears.Owner, n int, out *gears.Value[int]) {
+	gears.Go(o, gears.Func("fibonacci", func(c *gears.Context) error {
 		if n < 2 {
 			*out.Write(c) = n
 			return nil
 		}
 		a, b := gears.EmptyValue[int](c), gears.EmptyValue[int](c)
-		c.Go(fibonacci(n-1, a))
-		c.Go(fibonacci(n-2, b))
+		fibonacci(c, n-1, a)
+		fibonacci(c, n-2, b)
 		c.Goto(gears.Func("add", func(c *gears.Context) error {
 			*out.Write(c) = a.Read(c) + b.Read(c)
 			return nil
 		}, a.In(), b.In(), out.Out()))
 		return nil
-	}, out.Out())
+	}, out.Out()))
 }
 
 func ExampleContext_Go() {
 	rt := newRuntime()
 	defer rt.Close()
 	result := gears.EmptyValue[int](rt)
-	rt.Go(fibonacci(10, result))
+	fibonacci(rt, 10, result)
 	fmt.Println(result.Get(context.Background()))
 	// Output: 55 <nil>
 }

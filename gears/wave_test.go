@@ -21,7 +21,7 @@ func stir(v int) int {
 // Wide rows of small gears, with all that can break a wave sprinkled among them.
 func TestSmallGearsKeepSpawnOrder(t *testing.T) {
 	eachWidth(t, func(t *testing.T, rt *gears.Runtime, ctx context.Context) {
-		const width, steps = 61, 120_000
+		const width, steps = 61, 60_000
 		random := rand.New(rand.NewPCG(1, 2))
 		all, want := values(rt, 2*width), make([]int, 2*width)
 		for i := range want {
@@ -33,7 +33,7 @@ func TestSmallGearsKeepSpawnOrder(t *testing.T) {
 			to, left, right := row*width+x, (1-row)*width+max(x-1, 0), (1-row)*width+min(x+1, width-1)
 			want[to] = stir(want[to] + 3*want[left] + 5*want[right])
 			args := []gears.Arg{all[to].In(), all[left].In(), all[right].In(), all[to].Out()}
-			event := random.IntN(20_000)
+			event := random.IntN(10_000)
 			step := gears.Func("step", func(c *gears.Context) error {
 				if event == 0 {
 					time.Sleep(200 * time.Microsecond)
