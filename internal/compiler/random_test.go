@@ -32,7 +32,7 @@ func TestRandomKernelsMatchTheirSource(t *testing.T) {
 	m.write("k.go", source)
 	m.write("k_test.go", fmt.Sprintf(randomTest, tests))
 	p := m.generate()
-	if output, err := m.goCommand("test", "-short", "."); err != nil {
+	if output, err := m.goCommand("test", "-short", "-vet=asmdecl,framepointer", "."); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
 	if _, err := exec.LookPath("ptxas"); err == nil {

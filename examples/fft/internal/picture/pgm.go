@@ -116,6 +116,10 @@ func (p *pgmReader) readRaster(g *Grey, white int) {
 			p.err = fmt.Errorf("row %d of %d: %w", y+1, g.Height, explain(err))
 			return
 		}
+		if len(g.Levels) == cap(g.Levels) {
+			// The small steps of append would copy a large picture five times over.
+			g.Levels = append(make([]uint16, 0, min(16*(y+1), g.Height)*g.Width), g.Levels...)
+		}
 		for x := range g.Width {
 			level := uint16(row[x])
 			if size == 2 {
