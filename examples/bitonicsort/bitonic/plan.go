@@ -2,6 +2,7 @@ package bitonic
 
 import (
 	"math/bits"
+	"runtime"
 
 	"github.com/gogears/gogears/gears"
 )
@@ -32,19 +33,23 @@ type planner struct {
 	shape
 	form int
 
-	// chunkBits is the number of index bits in a chunk that the last-level cache holds.
+	// chunkBits is the number of index bits in a chunk that the caches hold.
 	chunkBits int
 }
 
 func plannerFor[K integer](device gears.Device, n int) planner {
-	form, tilesInChunkBits := cpuForm, 9 // 8 or 16 MiB
+	// A few cores share a last-level cache, and many have as much in their own.
+	form, chunkMiB := cpuForm, max(8, runtime.GOMAXPROCS(0))
 	if device == gears.GPU {
-		form, tilesInChunkBits = gpuForm, 10 // 32 MiB
+		form, chunkMiB = gpuForm, 32
 	} else if n <= 1<<shapeOf[K](shortForm).bits {
 		form = shortForm
 	}
-	s := shapeOf[K](form)
-	return planner{s, form, s.bits + tilesInChunkBits}
+	keys := chunkMiB << 20 / 8
+	if narrow[K]() {
+		keys *= 2
+	}
+	return planner{shapeOf[K](form), form, bits.Len(uint(keys)) - 1}
 }
 
 // passes gives each pass as many of the next steps as its tile has bits for.
