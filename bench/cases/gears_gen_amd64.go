@@ -10,198 +10,231 @@ import (
 	"github.com/gogears/gogears/gears/stub"
 )
 
-func gearsc_twice_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64) (fault stub.Fault)
-func gearsc_twice_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64) (fault stub.Fault)
+func gearscAVX2_twice(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64) (fault stub.Fault)
+func gearscAVX512_twice(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_twice.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_twice_avx2
-		if level == stub.AVX512 {
-			body = gearsc_twice_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_twice_cpu(c)
+		}
+		body := gearscAVX2_twice
+		if level == stub.AVX512 {
+			body = gearscAVX512_twice
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word)
 	})
 }
 
-func gearsc_saxpy_avx2(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64, arg3 unsafe.Pointer, arg4 uint64) (fault stub.Fault)
-func gearsc_saxpy_avx512(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64, arg3 unsafe.Pointer, arg4 uint64) (fault stub.Fault)
+func gearscAVX2_saxpy(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64, arg3 unsafe.Pointer, arg4 uint64) (fault stub.Fault)
+func gearscAVX512_saxpy(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64, arg3 unsafe.Pointer, arg4 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_saxpy.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_saxpy_avx2
-		if level == stub.AVX512 {
-			body = gearsc_saxpy_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_saxpy_cpu(c)
+		}
+		body := gearscAVX2_saxpy
+		if level == stub.AVX512 {
+			body = gearscAVX512_saxpy
+		}
 		return body(c, lo, hi, c.Args()[0].Word, stub.Pointer(c, 1), c.Args()[2].Word, stub.Pointer(c, 3), c.Args()[4].Word)
 	})
 }
 
-func gearsc_smooth_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64, arg7 uint64) (fault stub.Fault)
-func gearsc_smooth_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64, arg7 uint64) (fault stub.Fault)
+func gearscAVX2_smooth(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64, arg7 uint64) (fault stub.Fault)
+func gearscAVX512_smooth(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64, arg7 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_smooth.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_smooth_avx2
-		if level == stub.AVX512 {
-			body = gearsc_smooth_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_smooth_cpu(c)
+		}
+		body := gearscAVX2_smooth
+		if level == stub.AVX512 {
+			body = gearscAVX512_smooth
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, c.Args()[2].Word, c.Args()[3].Word, stub.Pointer(c, 4), c.Args()[5].Word, c.Args()[6].Word, c.Args()[7].Word)
 	})
 }
 
-func gearsc_restore_int32_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
-func gearsc_restore_int32_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
+func gearscAVX2_restore_int32(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
+func gearscAVX512_restore_int32(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_restore_int32.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_restore_int32_avx2
-		if level == stub.AVX512 {
-			body = gearsc_restore_int32_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_restore_int32_cpu(c)
+		}
+		body := gearscAVX2_restore_int32
+		if level == stub.AVX512 {
+			body = gearscAVX512_restore_int32
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word)
 	})
 }
 
-func gearsc_restore_float32_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
-func gearsc_restore_float32_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
+func gearscAVX2_restore_float32(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
+func gearscAVX512_restore_float32(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_restore_float32.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_restore_float32_avx2
-		if level == stub.AVX512 {
-			body = gearsc_restore_float32_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_restore_float32_cpu(c)
+		}
+		body := gearscAVX2_restore_float32
+		if level == stub.AVX512 {
+			body = gearscAVX512_restore_float32
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word)
 	})
 }
 
-func gearsc_mandelbrot_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 uint64) (fault stub.Fault)
-func gearsc_mandelbrot_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX2_mandelbrot(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX512_mandelbrot(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_mandelbrot.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_mandelbrot_avx2
-		if level == stub.AVX512 {
-			body = gearsc_mandelbrot_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_mandelbrot_cpu(c)
+		}
+		body := gearscAVX2_mandelbrot
+		if level == stub.AVX512 {
+			body = gearscAVX512_mandelbrot
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, c.Args()[2].Word, c.Args()[3].Word, c.Args()[4].Word)
 	})
 }
 
-func gearsc_times_avx2(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64) (fault stub.Fault)
-func gearsc_times_avx512(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64) (fault stub.Fault)
+func gearscAVX2_times(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64) (fault stub.Fault)
+func gearscAVX512_times(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_times.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_times_avx2
-		if level == stub.AVX512 {
-			body = gearsc_times_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_times_cpu(c)
+		}
+		body := gearscAVX2_times
+		if level == stub.AVX512 {
+			body = gearscAVX512_times
+		}
 		return body(c, lo, hi, c.Args()[0].Word, stub.Pointer(c, 1), c.Args()[2].Word)
 	})
 }
 
-func gearsc_plus_avx2(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64) (fault stub.Fault)
-func gearsc_plus_avx512(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64) (fault stub.Fault)
+func gearscAVX2_plus(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64) (fault stub.Fault)
+func gearscAVX512_plus(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_plus.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_plus_avx2
-		if level == stub.AVX512 {
-			body = gearsc_plus_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_plus_cpu(c)
+		}
+		body := gearscAVX2_plus
+		if level == stub.AVX512 {
+			body = gearscAVX512_plus
+		}
 		return body(c, lo, hi, c.Args()[0].Word, stub.Pointer(c, 1), c.Args()[2].Word)
 	})
 }
 
-func gearsc_update0_avx2(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer) (fault stub.Fault)
-func gearsc_update0_avx512(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer) (fault stub.Fault)
+func gearscAVX2_update0(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer) (fault stub.Fault)
+func gearscAVX512_update0(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer) (fault stub.Fault)
 
 func init() {
 	gearsc_update0.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_update0_avx2
-		if level == stub.AVX512 {
-			body = gearsc_update0_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_update0_cpu(c)
+		}
+		body := gearscAVX2_update0
+		if level == stub.AVX512 {
+			body = gearscAVX512_update0
+		}
 		return body(c, lo, hi, c.Args()[0].Word, stub.Pointer(c, 1))
 	})
 }
 
-func gearsc_update2_avx2(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 unsafe.Pointer, arg3 unsafe.Pointer) (fault stub.Fault)
-func gearsc_update2_avx512(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 unsafe.Pointer, arg3 unsafe.Pointer) (fault stub.Fault)
+func gearscAVX2_update2(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 unsafe.Pointer, arg3 unsafe.Pointer) (fault stub.Fault)
+func gearscAVX512_update2(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 unsafe.Pointer, arg3 unsafe.Pointer) (fault stub.Fault)
 
 func init() {
 	gearsc_update2.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_update2_avx2
-		if level == stub.AVX512 {
-			body = gearsc_update2_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_update2_cpu(c)
+		}
+		body := gearscAVX2_update2
+		if level == stub.AVX512 {
+			body = gearscAVX512_update2
+		}
 		return body(c, lo, hi, c.Args()[0].Word, stub.Pointer(c, 1), stub.Pointer(c, 2), stub.Pointer(c, 3))
 	})
 }
 
-func gearsc_update3_avx2(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 unsafe.Pointer, arg3 unsafe.Pointer, arg4 unsafe.Pointer) (fault stub.Fault)
-func gearsc_update3_avx512(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 unsafe.Pointer, arg3 unsafe.Pointer, arg4 unsafe.Pointer) (fault stub.Fault)
+func gearscAVX2_update3(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 unsafe.Pointer, arg3 unsafe.Pointer, arg4 unsafe.Pointer) (fault stub.Fault)
+func gearscAVX512_update3(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 unsafe.Pointer, arg3 unsafe.Pointer, arg4 unsafe.Pointer) (fault stub.Fault)
 
 func init() {
 	gearsc_update3.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_update3_avx2
-		if level == stub.AVX512 {
-			body = gearsc_update3_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_update3_cpu(c)
+		}
+		body := gearscAVX2_update3
+		if level == stub.AVX512 {
+			body = gearscAVX512_update3
+		}
 		return body(c, lo, hi, c.Args()[0].Word, stub.Pointer(c, 1), stub.Pointer(c, 2), stub.Pointer(c, 3), stub.Pointer(c, 4))
 	})
 }
 
-func gearsc_block0_avx2(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer) (fault stub.Fault)
-func gearsc_block0_avx512(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer) (fault stub.Fault)
+func gearscAVX2_block0(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer) (fault stub.Fault)
+func gearscAVX512_block0(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer) (fault stub.Fault)
 
 func init() {
 	gearsc_block0.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_block0_avx2
-		if level == stub.AVX512 {
-			body = gearsc_block0_avx512
-		}
 		lo, hi := c.Chunk()
+		body := gearscAVX2_block0
+		if level == stub.AVX512 {
+			body = gearscAVX512_block0
+		}
 		return body(c, lo, hi, c.Args()[0].Word, stub.Pointer(c, 1))
 	})
 }
 
-func gearsc_block2_avx2(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 unsafe.Pointer, arg3 unsafe.Pointer) (fault stub.Fault)
-func gearsc_block2_avx512(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 unsafe.Pointer, arg3 unsafe.Pointer) (fault stub.Fault)
+func gearscAVX2_block2(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 unsafe.Pointer, arg3 unsafe.Pointer) (fault stub.Fault)
+func gearscAVX512_block2(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 unsafe.Pointer, arg3 unsafe.Pointer) (fault stub.Fault)
 
 func init() {
 	gearsc_block2.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_block2_avx2
-		if level == stub.AVX512 {
-			body = gearsc_block2_avx512
-		}
 		lo, hi := c.Chunk()
+		body := gearscAVX2_block2
+		if level == stub.AVX512 {
+			body = gearscAVX512_block2
+		}
 		return body(c, lo, hi, c.Args()[0].Word, stub.Pointer(c, 1), stub.Pointer(c, 2), stub.Pointer(c, 3))
 	})
 }
 
-func gearsc_block3_avx2(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 unsafe.Pointer, arg3 unsafe.Pointer, arg4 unsafe.Pointer) (fault stub.Fault)
-func gearsc_block3_avx512(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 unsafe.Pointer, arg3 unsafe.Pointer, arg4 unsafe.Pointer) (fault stub.Fault)
+func gearscAVX2_block3(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 unsafe.Pointer, arg3 unsafe.Pointer, arg4 unsafe.Pointer) (fault stub.Fault)
+func gearscAVX512_block3(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 unsafe.Pointer, arg3 unsafe.Pointer, arg4 unsafe.Pointer) (fault stub.Fault)
 
 func init() {
 	gearsc_block3.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_block3_avx2
-		if level == stub.AVX512 {
-			body = gearsc_block3_avx512
-		}
 		lo, hi := c.Chunk()
+		body := gearscAVX2_block3
+		if level == stub.AVX512 {
+			body = gearscAVX512_block3
+		}
 		return body(c, lo, hi, c.Args()[0].Word, stub.Pointer(c, 1), stub.Pointer(c, 2), stub.Pointer(c, 3), stub.Pointer(c, 4))
 	})
 }

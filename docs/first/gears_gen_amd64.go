@@ -10,16 +10,19 @@ import (
 	"github.com/gogears/gogears/gears/stub"
 )
 
-func gearsc_twice_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64) (fault stub.Fault)
-func gearsc_twice_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64) (fault stub.Fault)
+func gearscAVX2_twice(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64) (fault stub.Fault)
+func gearscAVX512_twice(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_twice.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_twice_avx2
-		if level == stub.AVX512 {
-			body = gearsc_twice_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_twice_cpu(c)
+		}
+		body := gearscAVX2_twice
+		if level == stub.AVX512 {
+			body = gearscAVX512_twice
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word)
 	})
 }

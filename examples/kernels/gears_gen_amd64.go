@@ -10,58 +10,67 @@ import (
 	"github.com/gogears/gogears/gears/stub"
 )
 
-func gearsc_Saxpy_avx2(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64, arg3 unsafe.Pointer, arg4 uint64) (fault stub.Fault)
-func gearsc_Saxpy_avx512(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64, arg3 unsafe.Pointer, arg4 uint64) (fault stub.Fault)
+func gearscAVX2_Saxpy(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64, arg3 unsafe.Pointer, arg4 uint64) (fault stub.Fault)
+func gearscAVX512_Saxpy(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64, arg3 unsafe.Pointer, arg4 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_Saxpy.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_Saxpy_avx2
-		if level == stub.AVX512 {
-			body = gearsc_Saxpy_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_Saxpy_cpu(c)
+		}
+		body := gearscAVX2_Saxpy
+		if level == stub.AVX512 {
+			body = gearscAVX512_Saxpy
+		}
 		return body(c, lo, hi, c.Args()[0].Word, stub.Pointer(c, 1), c.Args()[2].Word, stub.Pointer(c, 3), c.Args()[4].Word)
 	})
 }
 
-func gearsc_Add_int32_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64, arg7 uint64, arg8 unsafe.Pointer, arg9 uint64, arg10 uint64, arg11 uint64) (fault stub.Fault)
-func gearsc_Add_int32_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64, arg7 uint64, arg8 unsafe.Pointer, arg9 uint64, arg10 uint64, arg11 uint64) (fault stub.Fault)
+func gearscAVX2_Add_int32(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64, arg7 uint64, arg8 unsafe.Pointer, arg9 uint64, arg10 uint64, arg11 uint64) (fault stub.Fault)
+func gearscAVX512_Add_int32(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64, arg7 uint64, arg8 unsafe.Pointer, arg9 uint64, arg10 uint64, arg11 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_Add_int32.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_Add_int32_avx2
-		if level == stub.AVX512 {
-			body = gearsc_Add_int32_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_Add_int32_cpu(c)
+		}
+		body := gearscAVX2_Add_int32
+		if level == stub.AVX512 {
+			body = gearscAVX512_Add_int32
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, c.Args()[2].Word, c.Args()[3].Word, stub.Pointer(c, 4), c.Args()[5].Word, c.Args()[6].Word, c.Args()[7].Word, stub.Pointer(c, 8), c.Args()[9].Word, c.Args()[10].Word, c.Args()[11].Word)
 	})
 }
 
-func gearsc_Add_float64_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64, arg7 uint64, arg8 unsafe.Pointer, arg9 uint64, arg10 uint64, arg11 uint64) (fault stub.Fault)
-func gearsc_Add_float64_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64, arg7 uint64, arg8 unsafe.Pointer, arg9 uint64, arg10 uint64, arg11 uint64) (fault stub.Fault)
+func gearscAVX2_Add_float64(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64, arg7 uint64, arg8 unsafe.Pointer, arg9 uint64, arg10 uint64, arg11 uint64) (fault stub.Fault)
+func gearscAVX512_Add_float64(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64, arg7 uint64, arg8 unsafe.Pointer, arg9 uint64, arg10 uint64, arg11 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_Add_float64.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_Add_float64_avx2
-		if level == stub.AVX512 {
-			body = gearsc_Add_float64_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_Add_float64_cpu(c)
+		}
+		body := gearscAVX2_Add_float64
+		if level == stub.AVX512 {
+			body = gearscAVX512_Add_float64
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, c.Args()[2].Word, c.Args()[3].Word, stub.Pointer(c, 4), c.Args()[5].Word, c.Args()[6].Word, c.Args()[7].Word, stub.Pointer(c, 8), c.Args()[9].Word, c.Args()[10].Word, c.Args()[11].Word)
 	})
 }
 
-func gearsc_RowSums_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64) (fault stub.Fault)
-func gearsc_RowSums_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64) (fault stub.Fault)
+func gearscAVX2_RowSums(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64) (fault stub.Fault)
+func gearscAVX512_RowSums(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_RowSums.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_RowSums_avx2
-		if level == stub.AVX512 {
-			body = gearsc_RowSums_avx512
-		}
 		lo, hi := c.Chunk()
+		body := gearscAVX2_RowSums
+		if level == stub.AVX512 {
+			body = gearscAVX512_RowSums
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, c.Args()[2].Word, c.Args()[3].Word, stub.Pointer(c, 4), c.Args()[5].Word)
 	})
 }

@@ -43,9 +43,9 @@ func TestFaultsPlantedInVectorCodeAreFound(t *testing.T) {
 	functions := strings.SplitAfter(m.read(assemblyFile), "TEXT ·")
 	for i, text := range functions {
 		switch {
-		case strings.HasPrefix(text, "gearsc_sum_avx2"):
+		case strings.HasPrefix(text, "gearscAVX2_sum"):
 			functions[i] = strings.ReplaceAll(text, "VPADDD", "VPSUBD")
-		case strings.HasPrefix(text, "gearsc_scale_avx2"):
+		case strings.HasPrefix(text, "gearscAVX2_scale"):
 			functions[i] = regexp.MustCompile(`VMASKMOVPS (\S*\)), Y\d+,`).ReplaceAllString(text, "VMOVUPS $1,")
 		}
 	}

@@ -51,7 +51,7 @@ func TestWhatIsProved(t *testing.T) {
 		source += fmt.Sprintf("//gears:kernel\nfunc kernel%d%s\n", i, c[0])
 	}
 	m.write("k.go", source)
-	explanations := strings.Split(m.compile().Explain(), "kernel")[1:]
+	explanations := strings.Split("\n"+m.compile().Explain(), "\nkernel")[1:]
 	for i, c := range proofs {
 		for _, want := range c[1:] {
 			if text, lacks := strings.CutPrefix(want, "!"); strings.Contains(explanations[i], text) == lacks {

@@ -8,9 +8,9 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/gogears/gogears/internal/compiler/gogen"
+	"github.com/gogears/gogears/internal/compiler/ir"
 	"github.com/gogears/gogears/internal/compiler/source"
 	"github.com/gogears/gogears/internal/compiler/vecgen"
 	"github.com/gogears/gogears/internal/compiler/x86"
@@ -25,7 +25,7 @@ type vectors struct {
 }
 
 func vectorName(in *instance, isa x86.ISA) string {
-	return variable(in) + "_" + strings.ToLower(isa.Name)
+	return "gearsc" + isa.Name + "_" + in.id
 }
 
 func (in *instance) vectorise(k *source.Kernel) (err error) {
@@ -98,8 +98,24 @@ func install(f *file, in *instance) {
 		f.line("func %s(%s) (fault %s.Fault)", vectorName(in, isa), declared, stub)
 	}
 	f.line("\nfunc init() {\n%s.SetVectorBody(func(c *%s.Call, level %[2]s.Level) %[2]s.Fault {", variable(in), stub)
+	f.line("lo, hi := c.Chunk()")
+	if least := leastWidth(in); least > 0 {
+		f.line("if hi.X-lo.X < %d {\nreturn %s_cpu(c)\n}", least, variable(in))
+	}
 	f.line("body := %s\nif level == %s.AVX512 {\nbody = %s\n}", vectorName(in, x86.AVX2), stub, vectorName(in, x86.AVX512))
-	f.line("lo, hi := c.Chunk()\nreturn body(%s)\n})\n}\n", passed)
+	f.line("return body(%s)\n})\n}\n", passed)
+}
+
+// leastWidth is the narrowest chunk on which a gang beats the portable loop. A gather
+// costs the same however few lanes are active, and Go has no FMA of float32.
+func leastWidth(in *instance) int {
+	switch {
+	case in.Kernel.Blocks, ir.Contains(in.Kernel.Body, func(v *ir.Value) bool { return v.Op == ir.FMA && v.Type == ir.F32 }):
+		return 0
+	case len(in.vectors.code[0].Slow) > 0:
+		return 8
+	}
+	return 4
 }
 
 func (p *Package) explainVectors(in *instance) (text string) {

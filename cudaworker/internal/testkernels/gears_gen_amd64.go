@@ -10,198 +10,237 @@ import (
 	"github.com/gogears/gogears/gears/stub"
 )
 
-func gearsc_Step_avx2(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64) (fault stub.Fault)
-func gearsc_Step_avx512(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64) (fault stub.Fault)
+func gearscAVX2_Step(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64) (fault stub.Fault)
+func gearscAVX512_Step(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_Step.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_Step_avx2
-		if level == stub.AVX512 {
-			body = gearsc_Step_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_Step_cpu(c)
+		}
+		body := gearscAVX2_Step
+		if level == stub.AVX512 {
+			body = gearscAVX512_Step
+		}
 		return body(c, lo, hi, c.Args()[0].Word, stub.Pointer(c, 1), c.Args()[2].Word)
 	})
 }
 
-func gearsc_Offset_avx2(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64, arg3 unsafe.Pointer, arg4 uint64) (fault stub.Fault)
-func gearsc_Offset_avx512(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64, arg3 unsafe.Pointer, arg4 uint64) (fault stub.Fault)
+func gearscAVX2_Offset(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64, arg3 unsafe.Pointer, arg4 uint64) (fault stub.Fault)
+func gearscAVX512_Offset(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64, arg3 unsafe.Pointer, arg4 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_Offset.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_Offset_avx2
-		if level == stub.AVX512 {
-			body = gearsc_Offset_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_Offset_cpu(c)
+		}
+		body := gearscAVX2_Offset
+		if level == stub.AVX512 {
+			body = gearscAVX512_Offset
+		}
 		return body(c, lo, hi, c.Args()[0].Word, stub.Pointer(c, 1), c.Args()[2].Word, stub.Pointer(c, 3), c.Args()[4].Word)
 	})
 }
 
-func gearsc_Mirror_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
-func gearsc_Mirror_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
+func gearscAVX2_Mirror(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
+func gearscAVX512_Mirror(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_Mirror.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_Mirror_avx2
-		if level == stub.AVX512 {
-			body = gearsc_Mirror_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_Mirror_cpu(c)
+		}
+		body := gearscAVX2_Mirror
+		if level == stub.AVX512 {
+			body = gearscAVX512_Mirror
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word)
 	})
 }
 
-func gearsc_Scatter_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
-func gearsc_Scatter_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
+func gearscAVX2_Scatter(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
+func gearscAVX512_Scatter(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_Scatter.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_Scatter_avx2
-		if level == stub.AVX512 {
-			body = gearsc_Scatter_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 8 {
+			return gearsc_Scatter_cpu(c)
+		}
+		body := gearscAVX2_Scatter
+		if level == stub.AVX512 {
+			body = gearscAVX512_Scatter
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word)
 	})
 }
 
-func gearsc_Divide_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
-func gearsc_Divide_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
+func gearscAVX2_Divide(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
+func gearscAVX512_Divide(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_Divide.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_Divide_avx2
-		if level == stub.AVX512 {
-			body = gearsc_Divide_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_Divide_cpu(c)
+		}
+		body := gearscAVX2_Divide
+		if level == stub.AVX512 {
+			body = gearscAVX512_Divide
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word)
 	})
 }
 
-func gearsc_Halve_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64) (fault stub.Fault)
-func gearsc_Halve_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64) (fault stub.Fault)
+func gearscAVX2_Halve(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64) (fault stub.Fault)
+func gearscAVX512_Halve(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_Halve.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_Halve_avx2
-		if level == stub.AVX512 {
-			body = gearsc_Halve_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_Halve_cpu(c)
+		}
+		body := gearscAVX2_Halve
+		if level == stub.AVX512 {
+			body = gearscAVX512_Halve
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word)
 	})
 }
 
-func gearsc_Sum_avx2(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64, arg3 unsafe.Pointer, arg4 uint64, arg5 unsafe.Pointer, arg6 uint64, arg7 unsafe.Pointer, arg8 uint64, arg9 unsafe.Pointer, arg10 uint64, arg11 unsafe.Pointer, arg12 uint64, arg13 unsafe.Pointer, arg14 uint64) (fault stub.Fault)
-func gearsc_Sum_avx512(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64, arg3 unsafe.Pointer, arg4 uint64, arg5 unsafe.Pointer, arg6 uint64, arg7 unsafe.Pointer, arg8 uint64, arg9 unsafe.Pointer, arg10 uint64, arg11 unsafe.Pointer, arg12 uint64, arg13 unsafe.Pointer, arg14 uint64) (fault stub.Fault)
+func gearscAVX2_Sum(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64, arg3 unsafe.Pointer, arg4 uint64, arg5 unsafe.Pointer, arg6 uint64, arg7 unsafe.Pointer, arg8 uint64, arg9 unsafe.Pointer, arg10 uint64, arg11 unsafe.Pointer, arg12 uint64, arg13 unsafe.Pointer, arg14 uint64) (fault stub.Fault)
+func gearscAVX512_Sum(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64, arg3 unsafe.Pointer, arg4 uint64, arg5 unsafe.Pointer, arg6 uint64, arg7 unsafe.Pointer, arg8 uint64, arg9 unsafe.Pointer, arg10 uint64, arg11 unsafe.Pointer, arg12 uint64, arg13 unsafe.Pointer, arg14 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_Sum.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_Sum_avx2
-		if level == stub.AVX512 {
-			body = gearsc_Sum_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_Sum_cpu(c)
+		}
+		body := gearscAVX2_Sum
+		if level == stub.AVX512 {
+			body = gearscAVX512_Sum
+		}
 		return body(c, lo, hi, c.Args()[0].Word, stub.Pointer(c, 1), c.Args()[2].Word, stub.Pointer(c, 3), c.Args()[4].Word, stub.Pointer(c, 5), c.Args()[6].Word, stub.Pointer(c, 7), c.Args()[8].Word, stub.Pointer(c, 9), c.Args()[10].Word, stub.Pointer(c, 11), c.Args()[12].Word, stub.Pointer(c, 13), c.Args()[14].Word)
 	})
 }
 
-func gearsc_Mix_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 unsafe.Pointer, arg2 unsafe.Pointer, arg3 unsafe.Pointer) (fault stub.Fault)
-func gearsc_Mix_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 unsafe.Pointer, arg2 unsafe.Pointer, arg3 unsafe.Pointer) (fault stub.Fault)
+func gearscAVX2_Mix(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 unsafe.Pointer, arg2 unsafe.Pointer, arg3 unsafe.Pointer) (fault stub.Fault)
+func gearscAVX512_Mix(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 unsafe.Pointer, arg2 unsafe.Pointer, arg3 unsafe.Pointer) (fault stub.Fault)
 
 func init() {
 	gearsc_Mix.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_Mix_avx2
-		if level == stub.AVX512 {
-			body = gearsc_Mix_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_Mix_cpu(c)
+		}
+		body := gearscAVX2_Mix
+		if level == stub.AVX512 {
+			body = gearscAVX512_Mix
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), stub.Pointer(c, 1), stub.Pointer(c, 2), stub.Pointer(c, 3))
 	})
 }
 
-func gearsc_Weigh_avx2(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 uint64, arg2 uint64, arg3 uint64, arg4 uint64, arg5 uint64, arg6 uint64, arg7 uint64, arg8 uint64, arg9 uint64, arg10 uint64, arg11 uint64, arg12 uint64, arg13 uint64, arg14 uint64, arg15 uint64, arg16 uint64, arg17 uint64, arg18 uint64, arg19 uint64, arg20 uint64, arg21 uint64, arg22 uint64, arg23 uint64, arg24 uint64, arg25 uint64, arg26 uint64, arg27 uint64, arg28 uint64, arg29 uint64, arg30 uint64, arg31 uint64, arg32 uint64, arg33 uint64, arg34 uint64, arg35 uint64, arg36 uint64, arg37 uint64, arg38 uint64, arg39 uint64, arg40 unsafe.Pointer, arg41 uint64) (fault stub.Fault)
-func gearsc_Weigh_avx512(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 uint64, arg2 uint64, arg3 uint64, arg4 uint64, arg5 uint64, arg6 uint64, arg7 uint64, arg8 uint64, arg9 uint64, arg10 uint64, arg11 uint64, arg12 uint64, arg13 uint64, arg14 uint64, arg15 uint64, arg16 uint64, arg17 uint64, arg18 uint64, arg19 uint64, arg20 uint64, arg21 uint64, arg22 uint64, arg23 uint64, arg24 uint64, arg25 uint64, arg26 uint64, arg27 uint64, arg28 uint64, arg29 uint64, arg30 uint64, arg31 uint64, arg32 uint64, arg33 uint64, arg34 uint64, arg35 uint64, arg36 uint64, arg37 uint64, arg38 uint64, arg39 uint64, arg40 unsafe.Pointer, arg41 uint64) (fault stub.Fault)
+func gearscAVX2_Weigh(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 uint64, arg2 uint64, arg3 uint64, arg4 uint64, arg5 uint64, arg6 uint64, arg7 uint64, arg8 uint64, arg9 uint64, arg10 uint64, arg11 uint64, arg12 uint64, arg13 uint64, arg14 uint64, arg15 uint64, arg16 uint64, arg17 uint64, arg18 uint64, arg19 uint64, arg20 uint64, arg21 uint64, arg22 uint64, arg23 uint64, arg24 uint64, arg25 uint64, arg26 uint64, arg27 uint64, arg28 uint64, arg29 uint64, arg30 uint64, arg31 uint64, arg32 uint64, arg33 uint64, arg34 uint64, arg35 uint64, arg36 uint64, arg37 uint64, arg38 uint64, arg39 uint64, arg40 unsafe.Pointer, arg41 uint64) (fault stub.Fault)
+func gearscAVX512_Weigh(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 uint64, arg2 uint64, arg3 uint64, arg4 uint64, arg5 uint64, arg6 uint64, arg7 uint64, arg8 uint64, arg9 uint64, arg10 uint64, arg11 uint64, arg12 uint64, arg13 uint64, arg14 uint64, arg15 uint64, arg16 uint64, arg17 uint64, arg18 uint64, arg19 uint64, arg20 uint64, arg21 uint64, arg22 uint64, arg23 uint64, arg24 uint64, arg25 uint64, arg26 uint64, arg27 uint64, arg28 uint64, arg29 uint64, arg30 uint64, arg31 uint64, arg32 uint64, arg33 uint64, arg34 uint64, arg35 uint64, arg36 uint64, arg37 uint64, arg38 uint64, arg39 uint64, arg40 unsafe.Pointer, arg41 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_Weigh.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_Weigh_avx2
-		if level == stub.AVX512 {
-			body = gearsc_Weigh_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_Weigh_cpu(c)
+		}
+		body := gearscAVX2_Weigh
+		if level == stub.AVX512 {
+			body = gearscAVX512_Weigh
+		}
 		return body(c, lo, hi, c.Args()[0].Word, c.Args()[1].Word, c.Args()[2].Word, c.Args()[3].Word, c.Args()[4].Word, c.Args()[5].Word, c.Args()[6].Word, c.Args()[7].Word, c.Args()[8].Word, c.Args()[9].Word, c.Args()[10].Word, c.Args()[11].Word, c.Args()[12].Word, c.Args()[13].Word, c.Args()[14].Word, c.Args()[15].Word, c.Args()[16].Word, c.Args()[17].Word, c.Args()[18].Word, c.Args()[19].Word, c.Args()[20].Word, c.Args()[21].Word, c.Args()[22].Word, c.Args()[23].Word, c.Args()[24].Word, c.Args()[25].Word, c.Args()[26].Word, c.Args()[27].Word, c.Args()[28].Word, c.Args()[29].Word, c.Args()[30].Word, c.Args()[31].Word, c.Args()[32].Word, c.Args()[33].Word, c.Args()[34].Word, c.Args()[35].Word, c.Args()[36].Word, c.Args()[37].Word, c.Args()[38].Word, c.Args()[39].Word, stub.Pointer(c, 40), c.Args()[41].Word)
 	})
 }
 
-func gearsc_Corner_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64) (fault stub.Fault)
-func gearsc_Corner_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64) (fault stub.Fault)
+func gearscAVX2_Corner(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64) (fault stub.Fault)
+func gearscAVX512_Corner(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_Corner.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_Corner_avx2
-		if level == stub.AVX512 {
-			body = gearsc_Corner_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_Corner_cpu(c)
+		}
+		body := gearscAVX2_Corner
+		if level == stub.AVX512 {
+			body = gearscAVX512_Corner
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word)
 	})
 }
 
-func gearsc_Move_avx2(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64) (fault stub.Fault)
-func gearsc_Move_avx512(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64) (fault stub.Fault)
+func gearscAVX2_Move(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64) (fault stub.Fault)
+func gearscAVX512_Move(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_Move.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_Move_avx2
-		if level == stub.AVX512 {
-			body = gearsc_Move_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 8 {
+			return gearsc_Move_cpu(c)
+		}
+		body := gearscAVX2_Move
+		if level == stub.AVX512 {
+			body = gearscAVX512_Move
+		}
 		return body(c, lo, hi, c.Args()[0].Word, stub.Pointer(c, 1), c.Args()[2].Word)
 	})
 }
 
-func gearsc_Measure_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64) (fault stub.Fault)
-func gearsc_Measure_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64) (fault stub.Fault)
+func gearscAVX2_Measure(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64) (fault stub.Fault)
+func gearscAVX512_Measure(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_Measure.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_Measure_avx2
-		if level == stub.AVX512 {
-			body = gearsc_Measure_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 8 {
+			return gearsc_Measure_cpu(c)
+		}
+		body := gearscAVX2_Measure
+		if level == stub.AVX512 {
+			body = gearscAVX512_Measure
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, stub.Pointer(c, 4), c.Args()[5].Word)
 	})
 }
 
-func gearsc_Layer_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64, arg5 uint64, arg6 unsafe.Pointer, arg7 uint64, arg8 uint64, arg9 uint64, arg10 uint64, arg11 uint64) (fault stub.Fault)
-func gearsc_Layer_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64, arg5 uint64, arg6 unsafe.Pointer, arg7 uint64, arg8 uint64, arg9 uint64, arg10 uint64, arg11 uint64) (fault stub.Fault)
+func gearscAVX2_Layer(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64, arg5 uint64, arg6 unsafe.Pointer, arg7 uint64, arg8 uint64, arg9 uint64, arg10 uint64, arg11 uint64) (fault stub.Fault)
+func gearscAVX512_Layer(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64, arg5 uint64, arg6 unsafe.Pointer, arg7 uint64, arg8 uint64, arg9 uint64, arg10 uint64, arg11 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_Layer.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_Layer_avx2
-		if level == stub.AVX512 {
-			body = gearsc_Layer_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_Layer_cpu(c)
+		}
+		body := gearscAVX2_Layer
+		if level == stub.AVX512 {
+			body = gearscAVX512_Layer
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word, c.Args()[5].Word, stub.Pointer(c, 6), c.Args()[7].Word, c.Args()[8].Word, c.Args()[9].Word, c.Args()[10].Word, c.Args()[11].Word)
 	})
 }
 
-func gearsc_Reverse_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64) (fault stub.Fault)
-func gearsc_Reverse_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64) (fault stub.Fault)
+func gearscAVX2_Reverse(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64) (fault stub.Fault)
+func gearscAVX512_Reverse(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_Reverse.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_Reverse_avx2
-		if level == stub.AVX512 {
-			body = gearsc_Reverse_avx512
-		}
 		lo, hi := c.Chunk()
+		body := gearscAVX2_Reverse
+		if level == stub.AVX512 {
+			body = gearscAVX512_Reverse
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word)
 	})
 }

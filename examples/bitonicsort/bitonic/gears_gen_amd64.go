@@ -10,198 +10,216 @@ import (
 	"github.com/gogears/gogears/gears/stub"
 )
 
-func gearsc_sortTiles_int32_1_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64) (fault stub.Fault)
-func gearsc_sortTiles_int32_1_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64) (fault stub.Fault)
+func gearscAVX2_sortTiles_int32_1(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64) (fault stub.Fault)
+func gearscAVX512_sortTiles_int32_1(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_sortTiles_int32_1.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_sortTiles_int32_1_avx2
-		if level == stub.AVX512 {
-			body = gearsc_sortTiles_int32_1_avx512
-		}
 		lo, hi := c.Chunk()
+		body := gearscAVX2_sortTiles_int32_1
+		if level == stub.AVX512 {
+			body = gearscAVX512_sortTiles_int32_1
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, c.Args()[2].Word, c.Args()[3].Word)
 	})
 }
 
-func gearsc_sortTiles_int64_1_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64) (fault stub.Fault)
-func gearsc_sortTiles_int64_1_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64) (fault stub.Fault)
+func gearscAVX2_sortTiles_int64_1(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64) (fault stub.Fault)
+func gearscAVX512_sortTiles_int64_1(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_sortTiles_int64_1.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_sortTiles_int64_1_avx2
-		if level == stub.AVX512 {
-			body = gearsc_sortTiles_int64_1_avx512
-		}
 		lo, hi := c.Chunk()
+		body := gearscAVX2_sortTiles_int64_1
+		if level == stub.AVX512 {
+			body = gearscAVX512_sortTiles_int64_1
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, c.Args()[2].Word, c.Args()[3].Word)
 	})
 }
 
-func gearsc_sortTiles_int32_2_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64) (fault stub.Fault)
-func gearsc_sortTiles_int32_2_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64) (fault stub.Fault)
+func gearscAVX2_sortTiles_int32_2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64) (fault stub.Fault)
+func gearscAVX512_sortTiles_int32_2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_sortTiles_int32_2.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_sortTiles_int32_2_avx2
-		if level == stub.AVX512 {
-			body = gearsc_sortTiles_int32_2_avx512
-		}
 		lo, hi := c.Chunk()
+		body := gearscAVX2_sortTiles_int32_2
+		if level == stub.AVX512 {
+			body = gearscAVX512_sortTiles_int32_2
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, c.Args()[2].Word, c.Args()[3].Word)
 	})
 }
 
-func gearsc_sortTiles_int64_2_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64) (fault stub.Fault)
-func gearsc_sortTiles_int64_2_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64) (fault stub.Fault)
+func gearscAVX2_sortTiles_int64_2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64) (fault stub.Fault)
+func gearscAVX512_sortTiles_int64_2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_sortTiles_int64_2.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_sortTiles_int64_2_avx2
-		if level == stub.AVX512 {
-			body = gearsc_sortTiles_int64_2_avx512
-		}
 		lo, hi := c.Chunk()
+		body := gearscAVX2_sortTiles_int64_2
+		if level == stub.AVX512 {
+			body = gearscAVX512_sortTiles_int64_2
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, c.Args()[2].Word, c.Args()[3].Word)
 	})
 }
 
-func gearsc_descend_int32_1_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 uint64) (fault stub.Fault)
-func gearsc_descend_int32_1_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX2_descend_int32_1(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX512_descend_int32_1(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_descend_int32_1.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_descend_int32_1_avx2
-		if level == stub.AVX512 {
-			body = gearsc_descend_int32_1_avx512
-		}
 		lo, hi := c.Chunk()
+		body := gearscAVX2_descend_int32_1
+		if level == stub.AVX512 {
+			body = gearscAVX512_descend_int32_1
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, c.Args()[2].Word, c.Args()[3].Word, c.Args()[4].Word)
 	})
 }
 
-func gearsc_descend_int64_1_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 uint64) (fault stub.Fault)
-func gearsc_descend_int64_1_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX2_descend_int64_1(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX512_descend_int64_1(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_descend_int64_1.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_descend_int64_1_avx2
-		if level == stub.AVX512 {
-			body = gearsc_descend_int64_1_avx512
-		}
 		lo, hi := c.Chunk()
+		body := gearscAVX2_descend_int64_1
+		if level == stub.AVX512 {
+			body = gearscAVX512_descend_int64_1
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, c.Args()[2].Word, c.Args()[3].Word, c.Args()[4].Word)
 	})
 }
 
-func gearsc_turn_int32_1_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 uint64, arg5 uint64) (fault stub.Fault)
-func gearsc_turn_int32_1_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 uint64, arg5 uint64) (fault stub.Fault)
+func gearscAVX2_turn_int32_1(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 uint64, arg5 uint64) (fault stub.Fault)
+func gearscAVX512_turn_int32_1(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 uint64, arg5 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_turn_int32_1.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_turn_int32_1_avx2
-		if level == stub.AVX512 {
-			body = gearsc_turn_int32_1_avx512
-		}
 		lo, hi := c.Chunk()
+		body := gearscAVX2_turn_int32_1
+		if level == stub.AVX512 {
+			body = gearscAVX512_turn_int32_1
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, c.Args()[2].Word, c.Args()[3].Word, c.Args()[4].Word, c.Args()[5].Word)
 	})
 }
 
-func gearsc_turn_int64_1_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 uint64, arg5 uint64) (fault stub.Fault)
-func gearsc_turn_int64_1_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 uint64, arg5 uint64) (fault stub.Fault)
+func gearscAVX2_turn_int64_1(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 uint64, arg5 uint64) (fault stub.Fault)
+func gearscAVX512_turn_int64_1(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 uint64, arg5 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_turn_int64_1.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_turn_int64_1_avx2
-		if level == stub.AVX512 {
-			body = gearsc_turn_int64_1_avx512
-		}
 		lo, hi := c.Chunk()
+		body := gearscAVX2_turn_int64_1
+		if level == stub.AVX512 {
+			body = gearscAVX512_turn_int64_1
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, c.Args()[2].Word, c.Args()[3].Word, c.Args()[4].Word, c.Args()[5].Word)
 	})
 }
 
-func gearsc_encodeUint32_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
-func gearsc_encodeUint32_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
+func gearscAVX2_encodeUint32(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
+func gearscAVX512_encodeUint32(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_encodeUint32.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_encodeUint32_avx2
-		if level == stub.AVX512 {
-			body = gearsc_encodeUint32_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_encodeUint32_cpu(c)
+		}
+		body := gearscAVX2_encodeUint32
+		if level == stub.AVX512 {
+			body = gearscAVX512_encodeUint32
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word)
 	})
 }
 
-func gearsc_decodeUint32_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
-func gearsc_decodeUint32_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
+func gearscAVX2_decodeUint32(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
+func gearscAVX512_decodeUint32(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_decodeUint32.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_decodeUint32_avx2
-		if level == stub.AVX512 {
-			body = gearsc_decodeUint32_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_decodeUint32_cpu(c)
+		}
+		body := gearscAVX2_decodeUint32
+		if level == stub.AVX512 {
+			body = gearscAVX512_decodeUint32
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word)
 	})
 }
 
-func gearsc_encodeFloat32_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
-func gearsc_encodeFloat32_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
+func gearscAVX2_encodeFloat32(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
+func gearscAVX512_encodeFloat32(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_encodeFloat32.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_encodeFloat32_avx2
-		if level == stub.AVX512 {
-			body = gearsc_encodeFloat32_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_encodeFloat32_cpu(c)
+		}
+		body := gearscAVX2_encodeFloat32
+		if level == stub.AVX512 {
+			body = gearscAVX512_encodeFloat32
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word)
 	})
 }
 
-func gearsc_decodeFloat32_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
-func gearsc_decodeFloat32_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
+func gearscAVX2_decodeFloat32(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
+func gearscAVX512_decodeFloat32(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_decodeFloat32.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_decodeFloat32_avx2
-		if level == stub.AVX512 {
-			body = gearsc_decodeFloat32_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_decodeFloat32_cpu(c)
+		}
+		body := gearscAVX2_decodeFloat32
+		if level == stub.AVX512 {
+			body = gearscAVX512_decodeFloat32
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word)
 	})
 }
 
-func gearsc_encodeFloat64_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
-func gearsc_encodeFloat64_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
+func gearscAVX2_encodeFloat64(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
+func gearscAVX512_encodeFloat64(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_encodeFloat64.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_encodeFloat64_avx2
-		if level == stub.AVX512 {
-			body = gearsc_encodeFloat64_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_encodeFloat64_cpu(c)
+		}
+		body := gearscAVX2_encodeFloat64
+		if level == stub.AVX512 {
+			body = gearscAVX512_encodeFloat64
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word)
 	})
 }
 
-func gearsc_decodeFloat64_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
-func gearsc_decodeFloat64_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
+func gearscAVX2_decodeFloat64(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
+func gearscAVX512_decodeFloat64(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_decodeFloat64.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_decodeFloat64_avx2
-		if level == stub.AVX512 {
-			body = gearsc_decodeFloat64_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_decodeFloat64_cpu(c)
+		}
+		body := gearscAVX2_decodeFloat64
+		if level == stub.AVX512 {
+			body = gearscAVX512_decodeFloat64
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word)
 	})
 }

@@ -10,30 +10,30 @@ import (
 	"github.com/gogears/gogears/gears/stub"
 )
 
-func gearsc_price_avx2(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64, arg3 unsafe.Pointer, arg4 uint64, arg5 unsafe.Pointer, arg6 uint64, arg7 unsafe.Pointer, arg8 uint64, arg9 unsafe.Pointer, arg10 uint64) (fault stub.Fault)
-func gearsc_price_avx512(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64, arg3 unsafe.Pointer, arg4 uint64, arg5 unsafe.Pointer, arg6 uint64, arg7 unsafe.Pointer, arg8 uint64, arg9 unsafe.Pointer, arg10 uint64) (fault stub.Fault)
+func gearscAVX2_price(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64, arg3 unsafe.Pointer, arg4 uint64, arg5 unsafe.Pointer, arg6 uint64, arg7 unsafe.Pointer, arg8 uint64, arg9 unsafe.Pointer, arg10 uint64) (fault stub.Fault)
+func gearscAVX512_price(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64, arg3 unsafe.Pointer, arg4 uint64, arg5 unsafe.Pointer, arg6 uint64, arg7 unsafe.Pointer, arg8 uint64, arg9 unsafe.Pointer, arg10 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_price.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_price_avx2
-		if level == stub.AVX512 {
-			body = gearsc_price_avx512
-		}
 		lo, hi := c.Chunk()
+		body := gearscAVX2_price
+		if level == stub.AVX512 {
+			body = gearscAVX512_price
+		}
 		return body(c, lo, hi, c.Args()[0].Word, stub.Pointer(c, 1), c.Args()[2].Word, stub.Pointer(c, 3), c.Args()[4].Word, stub.Pointer(c, 5), c.Args()[6].Word, stub.Pointer(c, 7), c.Args()[8].Word, stub.Pointer(c, 9), c.Args()[10].Word)
 	})
 }
 
-func gearsc_simulate_avx2(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64, arg3 unsafe.Pointer, arg4 uint64, arg5 unsafe.Pointer, arg6 uint64, arg7 unsafe.Pointer, arg8 uint64, arg9 uint64, arg10 uint64, arg11 uint64) (fault stub.Fault)
-func gearsc_simulate_avx512(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64, arg3 unsafe.Pointer, arg4 uint64, arg5 unsafe.Pointer, arg6 uint64, arg7 unsafe.Pointer, arg8 uint64, arg9 uint64, arg10 uint64, arg11 uint64) (fault stub.Fault)
+func gearscAVX2_simulate(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64, arg3 unsafe.Pointer, arg4 uint64, arg5 unsafe.Pointer, arg6 uint64, arg7 unsafe.Pointer, arg8 uint64, arg9 uint64, arg10 uint64, arg11 uint64) (fault stub.Fault)
+func gearscAVX512_simulate(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64, arg3 unsafe.Pointer, arg4 uint64, arg5 unsafe.Pointer, arg6 uint64, arg7 unsafe.Pointer, arg8 uint64, arg9 uint64, arg10 uint64, arg11 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_simulate.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_simulate_avx2
-		if level == stub.AVX512 {
-			body = gearsc_simulate_avx512
-		}
 		lo, hi := c.Chunk()
+		body := gearscAVX2_simulate
+		if level == stub.AVX512 {
+			body = gearscAVX512_simulate
+		}
 		return body(c, lo, hi, c.Args()[0].Word, stub.Pointer(c, 1), c.Args()[2].Word, stub.Pointer(c, 3), c.Args()[4].Word, stub.Pointer(c, 5), c.Args()[6].Word, stub.Pointer(c, 7), c.Args()[8].Word, c.Args()[9].Word, c.Args()[10].Word, c.Args()[11].Word)
 	})
 }

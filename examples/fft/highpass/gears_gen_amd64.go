@@ -10,394 +10,406 @@ import (
 	"github.com/gogears/gogears/gears/stub"
 )
 
-func gearsc_fillRoots_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64) (fault stub.Fault)
-func gearsc_fillRoots_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64) (fault stub.Fault)
+func gearscAVX2_fillRoots(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64) (fault stub.Fault)
+func gearscAVX512_fillRoots(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_fillRoots.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_fillRoots_avx2
-		if level == stub.AVX512 {
-			body = gearsc_fillRoots_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_fillRoots_cpu(c)
+		}
+		body := gearscAVX2_fillRoots
+		if level == stub.AVX512 {
+			body = gearscAVX512_fillRoots
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word)
 	})
 }
 
-func gearsc_forwardRows_0_8_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64) (fault stub.Fault)
-func gearsc_forwardRows_0_8_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64) (fault stub.Fault)
+func gearscAVX2_forwardRows_0_8(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64) (fault stub.Fault)
+func gearscAVX512_forwardRows_0_8(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_forwardRows_0_8.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_forwardRows_0_8_avx2
-		if level == stub.AVX512 {
-			body = gearsc_forwardRows_0_8_avx512
-		}
 		lo, hi := c.Chunk()
+		body := gearscAVX2_forwardRows_0_8
+		if level == stub.AVX512 {
+			body = gearscAVX512_forwardRows_0_8
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, stub.Pointer(c, 4), c.Args()[5].Word, c.Args()[6].Word)
 	})
 }
 
-func gearsc_forwardRows_0_9_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64) (fault stub.Fault)
-func gearsc_forwardRows_0_9_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64) (fault stub.Fault)
+func gearscAVX2_forwardRows_0_9(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64) (fault stub.Fault)
+func gearscAVX512_forwardRows_0_9(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_forwardRows_0_9.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_forwardRows_0_9_avx2
-		if level == stub.AVX512 {
-			body = gearsc_forwardRows_0_9_avx512
-		}
 		lo, hi := c.Chunk()
+		body := gearscAVX2_forwardRows_0_9
+		if level == stub.AVX512 {
+			body = gearscAVX512_forwardRows_0_9
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, stub.Pointer(c, 4), c.Args()[5].Word, c.Args()[6].Word)
 	})
 }
 
-func gearsc_forwardRows_0_10_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64) (fault stub.Fault)
-func gearsc_forwardRows_0_10_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64) (fault stub.Fault)
+func gearscAVX2_forwardRows_0_10(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64) (fault stub.Fault)
+func gearscAVX512_forwardRows_0_10(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_forwardRows_0_10.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_forwardRows_0_10_avx2
-		if level == stub.AVX512 {
-			body = gearsc_forwardRows_0_10_avx512
-		}
 		lo, hi := c.Chunk()
+		body := gearscAVX2_forwardRows_0_10
+		if level == stub.AVX512 {
+			body = gearscAVX512_forwardRows_0_10
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, stub.Pointer(c, 4), c.Args()[5].Word, c.Args()[6].Word)
 	})
 }
 
-func gearsc_forwardRows_0_11_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64) (fault stub.Fault)
-func gearsc_forwardRows_0_11_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64) (fault stub.Fault)
+func gearscAVX2_forwardRows_0_11(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64) (fault stub.Fault)
+func gearscAVX512_forwardRows_0_11(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_forwardRows_0_11.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_forwardRows_0_11_avx2
-		if level == stub.AVX512 {
-			body = gearsc_forwardRows_0_11_avx512
-		}
 		lo, hi := c.Chunk()
+		body := gearscAVX2_forwardRows_0_11
+		if level == stub.AVX512 {
+			body = gearscAVX512_forwardRows_0_11
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, stub.Pointer(c, 4), c.Args()[5].Word, c.Args()[6].Word)
 	})
 }
 
-func gearsc_forwardRows_0_12_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64) (fault stub.Fault)
-func gearsc_forwardRows_0_12_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64) (fault stub.Fault)
+func gearscAVX2_forwardRows_0_12(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64) (fault stub.Fault)
+func gearscAVX512_forwardRows_0_12(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_forwardRows_0_12.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_forwardRows_0_12_avx2
-		if level == stub.AVX512 {
-			body = gearsc_forwardRows_0_12_avx512
-		}
 		lo, hi := c.Chunk()
+		body := gearscAVX2_forwardRows_0_12
+		if level == stub.AVX512 {
+			body = gearscAVX512_forwardRows_0_12
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, stub.Pointer(c, 4), c.Args()[5].Word, c.Args()[6].Word)
 	})
 }
 
-func gearsc_forwardRows_0_13_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64) (fault stub.Fault)
-func gearsc_forwardRows_0_13_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64) (fault stub.Fault)
+func gearscAVX2_forwardRows_0_13(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64) (fault stub.Fault)
+func gearscAVX512_forwardRows_0_13(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_forwardRows_0_13.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_forwardRows_0_13_avx2
-		if level == stub.AVX512 {
-			body = gearsc_forwardRows_0_13_avx512
-		}
 		lo, hi := c.Chunk()
+		body := gearscAVX2_forwardRows_0_13
+		if level == stub.AVX512 {
+			body = gearscAVX512_forwardRows_0_13
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, stub.Pointer(c, 4), c.Args()[5].Word, c.Args()[6].Word)
 	})
 }
 
-func gearsc_forwardRows_0_14_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64) (fault stub.Fault)
-func gearsc_forwardRows_0_14_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64) (fault stub.Fault)
+func gearscAVX2_forwardRows_0_14(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64) (fault stub.Fault)
+func gearscAVX512_forwardRows_0_14(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_forwardRows_0_14.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_forwardRows_0_14_avx2
-		if level == stub.AVX512 {
-			body = gearsc_forwardRows_0_14_avx512
-		}
 		lo, hi := c.Chunk()
+		body := gearscAVX2_forwardRows_0_14
+		if level == stub.AVX512 {
+			body = gearscAVX512_forwardRows_0_14
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, stub.Pointer(c, 4), c.Args()[5].Word, c.Args()[6].Word)
 	})
 }
 
-func gearsc_forwardRows_1_10_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64) (fault stub.Fault)
-func gearsc_forwardRows_1_10_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64) (fault stub.Fault)
+func gearscAVX2_forwardRows_1_10(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64) (fault stub.Fault)
+func gearscAVX512_forwardRows_1_10(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_forwardRows_1_10.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_forwardRows_1_10_avx2
-		if level == stub.AVX512 {
-			body = gearsc_forwardRows_1_10_avx512
-		}
 		lo, hi := c.Chunk()
+		body := gearscAVX2_forwardRows_1_10
+		if level == stub.AVX512 {
+			body = gearscAVX512_forwardRows_1_10
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, stub.Pointer(c, 4), c.Args()[5].Word, c.Args()[6].Word)
 	})
 }
 
-func gearsc_lowPassColumns_0_8_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64, arg5 uint64, arg6 uint64) (fault stub.Fault)
-func gearsc_lowPassColumns_0_8_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64, arg5 uint64, arg6 uint64) (fault stub.Fault)
+func gearscAVX2_lowPassColumns_0_8(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64, arg5 uint64, arg6 uint64) (fault stub.Fault)
+func gearscAVX512_lowPassColumns_0_8(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64, arg5 uint64, arg6 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_lowPassColumns_0_8.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_lowPassColumns_0_8_avx2
-		if level == stub.AVX512 {
-			body = gearsc_lowPassColumns_0_8_avx512
-		}
 		lo, hi := c.Chunk()
+		body := gearscAVX2_lowPassColumns_0_8
+		if level == stub.AVX512 {
+			body = gearscAVX512_lowPassColumns_0_8
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word, c.Args()[5].Word, c.Args()[6].Word)
 	})
 }
 
-func gearsc_lowPassColumns_0_9_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64, arg5 uint64, arg6 uint64) (fault stub.Fault)
-func gearsc_lowPassColumns_0_9_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64, arg5 uint64, arg6 uint64) (fault stub.Fault)
+func gearscAVX2_lowPassColumns_0_9(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64, arg5 uint64, arg6 uint64) (fault stub.Fault)
+func gearscAVX512_lowPassColumns_0_9(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64, arg5 uint64, arg6 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_lowPassColumns_0_9.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_lowPassColumns_0_9_avx2
-		if level == stub.AVX512 {
-			body = gearsc_lowPassColumns_0_9_avx512
-		}
 		lo, hi := c.Chunk()
+		body := gearscAVX2_lowPassColumns_0_9
+		if level == stub.AVX512 {
+			body = gearscAVX512_lowPassColumns_0_9
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word, c.Args()[5].Word, c.Args()[6].Word)
 	})
 }
 
-func gearsc_lowPassColumns_0_10_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64, arg5 uint64, arg6 uint64) (fault stub.Fault)
-func gearsc_lowPassColumns_0_10_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64, arg5 uint64, arg6 uint64) (fault stub.Fault)
+func gearscAVX2_lowPassColumns_0_10(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64, arg5 uint64, arg6 uint64) (fault stub.Fault)
+func gearscAVX512_lowPassColumns_0_10(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64, arg5 uint64, arg6 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_lowPassColumns_0_10.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_lowPassColumns_0_10_avx2
-		if level == stub.AVX512 {
-			body = gearsc_lowPassColumns_0_10_avx512
-		}
 		lo, hi := c.Chunk()
+		body := gearscAVX2_lowPassColumns_0_10
+		if level == stub.AVX512 {
+			body = gearscAVX512_lowPassColumns_0_10
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word, c.Args()[5].Word, c.Args()[6].Word)
 	})
 }
 
-func gearsc_lowPassColumns_0_11_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64, arg5 uint64, arg6 uint64) (fault stub.Fault)
-func gearsc_lowPassColumns_0_11_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64, arg5 uint64, arg6 uint64) (fault stub.Fault)
+func gearscAVX2_lowPassColumns_0_11(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64, arg5 uint64, arg6 uint64) (fault stub.Fault)
+func gearscAVX512_lowPassColumns_0_11(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64, arg5 uint64, arg6 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_lowPassColumns_0_11.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_lowPassColumns_0_11_avx2
-		if level == stub.AVX512 {
-			body = gearsc_lowPassColumns_0_11_avx512
-		}
 		lo, hi := c.Chunk()
+		body := gearscAVX2_lowPassColumns_0_11
+		if level == stub.AVX512 {
+			body = gearscAVX512_lowPassColumns_0_11
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word, c.Args()[5].Word, c.Args()[6].Word)
 	})
 }
 
-func gearsc_lowPassColumns_0_12_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64, arg5 uint64, arg6 uint64) (fault stub.Fault)
-func gearsc_lowPassColumns_0_12_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64, arg5 uint64, arg6 uint64) (fault stub.Fault)
+func gearscAVX2_lowPassColumns_0_12(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64, arg5 uint64, arg6 uint64) (fault stub.Fault)
+func gearscAVX512_lowPassColumns_0_12(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64, arg5 uint64, arg6 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_lowPassColumns_0_12.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_lowPassColumns_0_12_avx2
-		if level == stub.AVX512 {
-			body = gearsc_lowPassColumns_0_12_avx512
-		}
 		lo, hi := c.Chunk()
+		body := gearscAVX2_lowPassColumns_0_12
+		if level == stub.AVX512 {
+			body = gearscAVX512_lowPassColumns_0_12
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word, c.Args()[5].Word, c.Args()[6].Word)
 	})
 }
 
-func gearsc_lowPassColumns_0_13_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64, arg5 uint64, arg6 uint64) (fault stub.Fault)
-func gearsc_lowPassColumns_0_13_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64, arg5 uint64, arg6 uint64) (fault stub.Fault)
+func gearscAVX2_lowPassColumns_0_13(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64, arg5 uint64, arg6 uint64) (fault stub.Fault)
+func gearscAVX512_lowPassColumns_0_13(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64, arg5 uint64, arg6 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_lowPassColumns_0_13.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_lowPassColumns_0_13_avx2
-		if level == stub.AVX512 {
-			body = gearsc_lowPassColumns_0_13_avx512
-		}
 		lo, hi := c.Chunk()
+		body := gearscAVX2_lowPassColumns_0_13
+		if level == stub.AVX512 {
+			body = gearscAVX512_lowPassColumns_0_13
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word, c.Args()[5].Word, c.Args()[6].Word)
 	})
 }
 
-func gearsc_lowPassColumns_0_14_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64, arg5 uint64, arg6 uint64) (fault stub.Fault)
-func gearsc_lowPassColumns_0_14_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64, arg5 uint64, arg6 uint64) (fault stub.Fault)
+func gearscAVX2_lowPassColumns_0_14(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64, arg5 uint64, arg6 uint64) (fault stub.Fault)
+func gearscAVX512_lowPassColumns_0_14(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64, arg5 uint64, arg6 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_lowPassColumns_0_14.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_lowPassColumns_0_14_avx2
-		if level == stub.AVX512 {
-			body = gearsc_lowPassColumns_0_14_avx512
-		}
 		lo, hi := c.Chunk()
+		body := gearscAVX2_lowPassColumns_0_14
+		if level == stub.AVX512 {
+			body = gearscAVX512_lowPassColumns_0_14
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word, c.Args()[5].Word, c.Args()[6].Word)
 	})
 }
 
-func gearsc_lowPassColumns_1_10_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64, arg5 uint64, arg6 uint64) (fault stub.Fault)
-func gearsc_lowPassColumns_1_10_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64, arg5 uint64, arg6 uint64) (fault stub.Fault)
+func gearscAVX2_lowPassColumns_1_10(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64, arg5 uint64, arg6 uint64) (fault stub.Fault)
+func gearscAVX512_lowPassColumns_1_10(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64, arg5 uint64, arg6 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_lowPassColumns_1_10.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_lowPassColumns_1_10_avx2
-		if level == stub.AVX512 {
-			body = gearsc_lowPassColumns_1_10_avx512
-		}
 		lo, hi := c.Chunk()
+		body := gearscAVX2_lowPassColumns_1_10
+		if level == stub.AVX512 {
+			body = gearscAVX512_lowPassColumns_1_10
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word, c.Args()[5].Word, c.Args()[6].Word)
 	})
 }
 
-func gearsc_subtractRows_0_8_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 unsafe.Pointer, arg7 uint64, arg8 uint64) (fault stub.Fault)
-func gearsc_subtractRows_0_8_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 unsafe.Pointer, arg7 uint64, arg8 uint64) (fault stub.Fault)
+func gearscAVX2_subtractRows_0_8(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 unsafe.Pointer, arg7 uint64, arg8 uint64) (fault stub.Fault)
+func gearscAVX512_subtractRows_0_8(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 unsafe.Pointer, arg7 uint64, arg8 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_subtractRows_0_8.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_subtractRows_0_8_avx2
-		if level == stub.AVX512 {
-			body = gearsc_subtractRows_0_8_avx512
-		}
 		lo, hi := c.Chunk()
+		body := gearscAVX2_subtractRows_0_8
+		if level == stub.AVX512 {
+			body = gearscAVX512_subtractRows_0_8
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, stub.Pointer(c, 4), c.Args()[5].Word, stub.Pointer(c, 6), c.Args()[7].Word, c.Args()[8].Word)
 	})
 }
 
-func gearsc_subtractRows_0_9_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 unsafe.Pointer, arg7 uint64, arg8 uint64) (fault stub.Fault)
-func gearsc_subtractRows_0_9_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 unsafe.Pointer, arg7 uint64, arg8 uint64) (fault stub.Fault)
+func gearscAVX2_subtractRows_0_9(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 unsafe.Pointer, arg7 uint64, arg8 uint64) (fault stub.Fault)
+func gearscAVX512_subtractRows_0_9(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 unsafe.Pointer, arg7 uint64, arg8 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_subtractRows_0_9.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_subtractRows_0_9_avx2
-		if level == stub.AVX512 {
-			body = gearsc_subtractRows_0_9_avx512
-		}
 		lo, hi := c.Chunk()
+		body := gearscAVX2_subtractRows_0_9
+		if level == stub.AVX512 {
+			body = gearscAVX512_subtractRows_0_9
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, stub.Pointer(c, 4), c.Args()[5].Word, stub.Pointer(c, 6), c.Args()[7].Word, c.Args()[8].Word)
 	})
 }
 
-func gearsc_subtractRows_0_10_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 unsafe.Pointer, arg7 uint64, arg8 uint64) (fault stub.Fault)
-func gearsc_subtractRows_0_10_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 unsafe.Pointer, arg7 uint64, arg8 uint64) (fault stub.Fault)
+func gearscAVX2_subtractRows_0_10(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 unsafe.Pointer, arg7 uint64, arg8 uint64) (fault stub.Fault)
+func gearscAVX512_subtractRows_0_10(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 unsafe.Pointer, arg7 uint64, arg8 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_subtractRows_0_10.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_subtractRows_0_10_avx2
-		if level == stub.AVX512 {
-			body = gearsc_subtractRows_0_10_avx512
-		}
 		lo, hi := c.Chunk()
+		body := gearscAVX2_subtractRows_0_10
+		if level == stub.AVX512 {
+			body = gearscAVX512_subtractRows_0_10
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, stub.Pointer(c, 4), c.Args()[5].Word, stub.Pointer(c, 6), c.Args()[7].Word, c.Args()[8].Word)
 	})
 }
 
-func gearsc_subtractRows_0_11_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 unsafe.Pointer, arg7 uint64, arg8 uint64) (fault stub.Fault)
-func gearsc_subtractRows_0_11_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 unsafe.Pointer, arg7 uint64, arg8 uint64) (fault stub.Fault)
+func gearscAVX2_subtractRows_0_11(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 unsafe.Pointer, arg7 uint64, arg8 uint64) (fault stub.Fault)
+func gearscAVX512_subtractRows_0_11(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 unsafe.Pointer, arg7 uint64, arg8 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_subtractRows_0_11.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_subtractRows_0_11_avx2
-		if level == stub.AVX512 {
-			body = gearsc_subtractRows_0_11_avx512
-		}
 		lo, hi := c.Chunk()
+		body := gearscAVX2_subtractRows_0_11
+		if level == stub.AVX512 {
+			body = gearscAVX512_subtractRows_0_11
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, stub.Pointer(c, 4), c.Args()[5].Word, stub.Pointer(c, 6), c.Args()[7].Word, c.Args()[8].Word)
 	})
 }
 
-func gearsc_subtractRows_0_12_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 unsafe.Pointer, arg7 uint64, arg8 uint64) (fault stub.Fault)
-func gearsc_subtractRows_0_12_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 unsafe.Pointer, arg7 uint64, arg8 uint64) (fault stub.Fault)
+func gearscAVX2_subtractRows_0_12(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 unsafe.Pointer, arg7 uint64, arg8 uint64) (fault stub.Fault)
+func gearscAVX512_subtractRows_0_12(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 unsafe.Pointer, arg7 uint64, arg8 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_subtractRows_0_12.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_subtractRows_0_12_avx2
-		if level == stub.AVX512 {
-			body = gearsc_subtractRows_0_12_avx512
-		}
 		lo, hi := c.Chunk()
+		body := gearscAVX2_subtractRows_0_12
+		if level == stub.AVX512 {
+			body = gearscAVX512_subtractRows_0_12
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, stub.Pointer(c, 4), c.Args()[5].Word, stub.Pointer(c, 6), c.Args()[7].Word, c.Args()[8].Word)
 	})
 }
 
-func gearsc_subtractRows_0_13_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 unsafe.Pointer, arg7 uint64, arg8 uint64) (fault stub.Fault)
-func gearsc_subtractRows_0_13_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 unsafe.Pointer, arg7 uint64, arg8 uint64) (fault stub.Fault)
+func gearscAVX2_subtractRows_0_13(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 unsafe.Pointer, arg7 uint64, arg8 uint64) (fault stub.Fault)
+func gearscAVX512_subtractRows_0_13(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 unsafe.Pointer, arg7 uint64, arg8 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_subtractRows_0_13.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_subtractRows_0_13_avx2
-		if level == stub.AVX512 {
-			body = gearsc_subtractRows_0_13_avx512
-		}
 		lo, hi := c.Chunk()
+		body := gearscAVX2_subtractRows_0_13
+		if level == stub.AVX512 {
+			body = gearscAVX512_subtractRows_0_13
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, stub.Pointer(c, 4), c.Args()[5].Word, stub.Pointer(c, 6), c.Args()[7].Word, c.Args()[8].Word)
 	})
 }
 
-func gearsc_subtractRows_0_14_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 unsafe.Pointer, arg7 uint64, arg8 uint64) (fault stub.Fault)
-func gearsc_subtractRows_0_14_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 unsafe.Pointer, arg7 uint64, arg8 uint64) (fault stub.Fault)
+func gearscAVX2_subtractRows_0_14(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 unsafe.Pointer, arg7 uint64, arg8 uint64) (fault stub.Fault)
+func gearscAVX512_subtractRows_0_14(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 unsafe.Pointer, arg7 uint64, arg8 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_subtractRows_0_14.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_subtractRows_0_14_avx2
-		if level == stub.AVX512 {
-			body = gearsc_subtractRows_0_14_avx512
-		}
 		lo, hi := c.Chunk()
+		body := gearscAVX2_subtractRows_0_14
+		if level == stub.AVX512 {
+			body = gearscAVX512_subtractRows_0_14
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, stub.Pointer(c, 4), c.Args()[5].Word, stub.Pointer(c, 6), c.Args()[7].Word, c.Args()[8].Word)
 	})
 }
 
-func gearsc_subtractRows_1_10_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 unsafe.Pointer, arg7 uint64, arg8 uint64) (fault stub.Fault)
-func gearsc_subtractRows_1_10_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 unsafe.Pointer, arg7 uint64, arg8 uint64) (fault stub.Fault)
+func gearscAVX2_subtractRows_1_10(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 unsafe.Pointer, arg7 uint64, arg8 uint64) (fault stub.Fault)
+func gearscAVX512_subtractRows_1_10(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 unsafe.Pointer, arg7 uint64, arg8 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_subtractRows_1_10.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_subtractRows_1_10_avx2
-		if level == stub.AVX512 {
-			body = gearsc_subtractRows_1_10_avx512
-		}
 		lo, hi := c.Chunk()
+		body := gearscAVX2_subtractRows_1_10
+		if level == stub.AVX512 {
+			body = gearscAVX512_subtractRows_1_10
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, stub.Pointer(c, 4), c.Args()[5].Word, stub.Pointer(c, 6), c.Args()[7].Word, c.Args()[8].Word)
 	})
 }
 
-func gearsc_mirror_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64, arg7 uint64, arg8 uint64) (fault stub.Fault)
-func gearsc_mirror_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64, arg7 uint64, arg8 uint64) (fault stub.Fault)
+func gearscAVX2_mirror(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64, arg7 uint64, arg8 uint64) (fault stub.Fault)
+func gearscAVX512_mirror(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64, arg7 uint64, arg8 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_mirror.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_mirror_avx2
-		if level == stub.AVX512 {
-			body = gearsc_mirror_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 8 {
+			return gearsc_mirror_cpu(c)
+		}
+		body := gearscAVX2_mirror
+		if level == stub.AVX512 {
+			body = gearscAVX512_mirror
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, c.Args()[2].Word, c.Args()[3].Word, stub.Pointer(c, 4), c.Args()[5].Word, c.Args()[6].Word, c.Args()[7].Word, c.Args()[8].Word)
 	})
 }
 
-func gearsc_findPeak_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64) (fault stub.Fault)
-func gearsc_findPeak_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64) (fault stub.Fault)
+func gearscAVX2_findPeak(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64) (fault stub.Fault)
+func gearscAVX512_findPeak(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_findPeak.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_findPeak_avx2
-		if level == stub.AVX512 {
-			body = gearsc_findPeak_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_findPeak_cpu(c)
+		}
+		body := gearscAVX2_findPeak
+		if level == stub.AVX512 {
+			body = gearscAVX512_findPeak
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, c.Args()[2].Word, c.Args()[3].Word, stub.Pointer(c, 4), c.Args()[5].Word, c.Args()[6].Word)
 	})
 }
 
-func gearsc_quantise_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 unsafe.Pointer, arg7 uint64, arg8 uint64, arg9 uint64, arg10 uint64) (fault stub.Fault)
-func gearsc_quantise_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 unsafe.Pointer, arg7 uint64, arg8 uint64, arg9 uint64, arg10 uint64) (fault stub.Fault)
+func gearscAVX2_quantise(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 unsafe.Pointer, arg7 uint64, arg8 uint64, arg9 uint64, arg10 uint64) (fault stub.Fault)
+func gearscAVX512_quantise(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 unsafe.Pointer, arg7 uint64, arg8 uint64, arg9 uint64, arg10 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_quantise.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_quantise_avx2
-		if level == stub.AVX512 {
-			body = gearsc_quantise_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_quantise_cpu(c)
+		}
+		body := gearscAVX2_quantise
+		if level == stub.AVX512 {
+			body = gearscAVX512_quantise
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, c.Args()[2].Word, c.Args()[3].Word, stub.Pointer(c, 4), c.Args()[5].Word, stub.Pointer(c, 6), c.Args()[7].Word, c.Args()[8].Word, c.Args()[9].Word, c.Args()[10].Word)
 	})
 }

@@ -811,6 +811,226 @@ func gearscBind_mismatches(gearscArgs *[3]gears.Arg, in *gears.Array[uint8], cou
 
 var _ func(i gears.Index, in []uint8, count *int64) = mismatches // if this does not build, run go generate
 
+// widenedGear returns a gear that runs widened for each index of its iterator.
+func widenedGear(in *gears.Array[[2]int32], out *gears.Array[[12]int64], n int) gears.Gear {
+	return gearscBind_widened(new([5]gears.Arg), in, out, n)
+}
+
+//go:noinline
+func gearscBind_widened(gearscArgs *[5]gears.Arg, in *gears.Array[[2]int32], out *gears.Array[[12]int64], n int) gears.Gear {
+	*gearscArgs = [5]gears.Arg{
+		in.InOut(),
+		stub.Int(in.Len()),
+		out.InOut(),
+		stub.Int(out.Len()),
+		stub.Word(&n, 0),
+	}
+	return gearsc_widened.Gear(gearscArgs[:])
+}
+
+var _ func(i gears.Index, in [][2]int32, out [][12]int64, n int) = widened // if this does not build, run go generate
+
+// flagsGear returns a gear that runs flags for each index of its iterator.
+func flagsGear(in *gears.Array[bool], out *gears.Array[bool], n int) gears.Gear {
+	return gearscBind_flags(new([5]gears.Arg), in, out, n)
+}
+
+//go:noinline
+func gearscBind_flags(gearscArgs *[5]gears.Arg, in *gears.Array[bool], out *gears.Array[bool], n int) gears.Gear {
+	*gearscArgs = [5]gears.Arg{
+		in.InOut(),
+		stub.Int(in.Len()),
+		out.InOut(),
+		stub.Int(out.Len()),
+		stub.Word(&n, 0),
+	}
+	return gearsc_flags.Gear(gearscArgs[:])
+}
+
+var _ func(i gears.Index, in []bool, out []bool, n int) = flags // if this does not build, run go generate
+
+// windowedGear returns a gear that runs windowed for each index of its iterator.
+func windowedGear[T int8 | float64](in *gears.Array[T], out *gears.Array[T], n int) gears.Gear {
+	return gearscBind_windowed[T](new([5]gears.Arg), in, out, n)
+}
+
+//go:noinline
+func gearscBind_windowed[T int8 | float64](gearscArgs *[5]gears.Arg, in *gears.Array[T], out *gears.Array[T], n int) gears.Gear {
+	*gearscArgs = [5]gears.Arg{
+		in.InOut(),
+		stub.Int(in.Len()),
+		out.InOut(),
+		stub.Int(out.Len()),
+		stub.Word(&n, 0),
+	}
+	if reflect.TypeFor[T]() == reflect.TypeFor[int8]() {
+		return gearsc_windowed_int8.Gear(gearscArgs[:])
+	}
+	if reflect.TypeFor[T]() == reflect.TypeFor[float64]() {
+		return gearsc_windowed_float64.Gear(gearscArgs[:])
+	}
+	return stub.Unlisted("windowed", gearscArgs[:], reflect.TypeFor[T]())
+}
+
+var _ func(i gears.Index, in []int8, out []int8, n int) = windowed[int8] // if this does not build, run go generate
+
+// rowwiseGear returns a gear that runs rowwise for each index of its iterator.
+func rowwiseGear(in *gears.Array[int16], out *gears.Array[float32], n int) gears.Gear {
+	return gearscBind_rowwise(new([5]gears.Arg), in, out, n)
+}
+
+//go:noinline
+func gearscBind_rowwise(gearscArgs *[5]gears.Arg, in *gears.Array[int16], out *gears.Array[float32], n int) gears.Gear {
+	*gearscArgs = [5]gears.Arg{
+		in.InOut(),
+		stub.Int(in.Len()),
+		out.InOut(),
+		stub.Int(out.Len()),
+		stub.Word(&n, 0),
+	}
+	return gearsc_rowwise.Gear(gearscArgs[:])
+}
+
+var _ func(i gears.Index, in []int16, out []float32, n int) = rowwise // if this does not build, run go generate
+
+// deepGear returns a gear that runs deep for each index of its iterator.
+func deepGear(in *gears.Array[[40]int64], out *gears.Array[[3]int64], n int) gears.Gear {
+	return gearscBind_deep(new([5]gears.Arg), in, out, n)
+}
+
+//go:noinline
+func gearscBind_deep(gearscArgs *[5]gears.Arg, in *gears.Array[[40]int64], out *gears.Array[[3]int64], n int) gears.Gear {
+	*gearscArgs = [5]gears.Arg{
+		in.InOut(),
+		stub.Int(in.Len()),
+		out.InOut(),
+		stub.Int(out.Len()),
+		stub.Word(&n, 0),
+	}
+	return gearsc_deep.Gear(gearscArgs[:])
+}
+
+var _ func(i gears.Index, in [][40]int64, out [][3]int64, n int) = deep // if this does not build, run go generate
+
+// uniformIntegersGear returns a gear that runs uniformIntegers for each index of its iterator.
+func uniformIntegersGear[T integer](in *gears.Array[[2]T], out *gears.Array[[20]T], n int) gears.Gear {
+	return gearscBind_uniformIntegers[T](new([5]gears.Arg), in, out, n)
+}
+
+//go:noinline
+func gearscBind_uniformIntegers[T integer](gearscArgs *[5]gears.Arg, in *gears.Array[[2]T], out *gears.Array[[20]T], n int) gears.Gear {
+	*gearscArgs = [5]gears.Arg{
+		in.InOut(),
+		stub.Int(in.Len()),
+		out.InOut(),
+		stub.Int(out.Len()),
+		stub.Word(&n, 0),
+	}
+	if reflect.TypeFor[T]() == reflect.TypeFor[int8]() {
+		return gearsc_uniformIntegers_int8.Gear(gearscArgs[:])
+	}
+	if reflect.TypeFor[T]() == reflect.TypeFor[uint16]() {
+		return gearsc_uniformIntegers_uint16.Gear(gearscArgs[:])
+	}
+	if reflect.TypeFor[T]() == reflect.TypeFor[int32]() {
+		return gearsc_uniformIntegers_int32.Gear(gearscArgs[:])
+	}
+	if reflect.TypeFor[T]() == reflect.TypeFor[uint32]() {
+		return gearsc_uniformIntegers_uint32.Gear(gearscArgs[:])
+	}
+	if reflect.TypeFor[T]() == reflect.TypeFor[int64]() {
+		return gearsc_uniformIntegers_int64.Gear(gearscArgs[:])
+	}
+	if reflect.TypeFor[T]() == reflect.TypeFor[uint64]() {
+		return gearsc_uniformIntegers_uint64.Gear(gearscArgs[:])
+	}
+	return stub.Unlisted("uniformIntegers", gearscArgs[:], reflect.TypeFor[T]())
+}
+
+var _ func(b gears.Block, in [][2]int8, out [][20]int8, n int) = uniformIntegers[int8] // if this does not build, run go generate
+
+// uniformBitsGear returns a gear that runs uniformBits for each index of its iterator.
+func uniformBitsGear(in *gears.Array[[2]uint64], out *gears.Array[[24]uint64], n int) gears.Gear {
+	return gearscBind_uniformBits(new([5]gears.Arg), in, out, n)
+}
+
+//go:noinline
+func gearscBind_uniformBits(gearscArgs *[5]gears.Arg, in *gears.Array[[2]uint64], out *gears.Array[[24]uint64], n int) gears.Gear {
+	*gearscArgs = [5]gears.Arg{
+		in.InOut(),
+		stub.Int(in.Len()),
+		out.InOut(),
+		stub.Int(out.Len()),
+		stub.Word(&n, 0),
+	}
+	return gearsc_uniformBits.Gear(gearscArgs[:])
+}
+
+var _ func(b gears.Block, in [][2]uint64, out [][24]uint64, n int) = uniformBits // if this does not build, run go generate
+
+// uniformFloatsGear returns a gear that runs uniformFloats for each index of its iterator.
+func uniformFloatsGear(in *gears.Array[[3]float32], out *gears.Array[[20]float32], n int) gears.Gear {
+	return gearscBind_uniformFloats(new([5]gears.Arg), in, out, n)
+}
+
+//go:noinline
+func gearscBind_uniformFloats(gearscArgs *[5]gears.Arg, in *gears.Array[[3]float32], out *gears.Array[[20]float32], n int) gears.Gear {
+	*gearscArgs = [5]gears.Arg{
+		in.InOut(),
+		stub.Int(in.Len()),
+		out.InOut(),
+		stub.Int(out.Len()),
+		stub.Word(&n, 0),
+	}
+	return gearsc_uniformFloats.Gear(gearscArgs[:])
+}
+
+var _ func(b gears.Block, in [][3]float32, out [][20]float32, n int) = uniformFloats // if this does not build, run go generate
+
+// uniformConvertGear returns a gear that runs uniformConvert for each index of its iterator.
+func uniformConvertGear[T uint64 | float64](in *gears.Array[T], out *gears.Array[converted], n int) gears.Gear {
+	return gearscBind_uniformConvert[T](new([5]gears.Arg), in, out, n)
+}
+
+//go:noinline
+func gearscBind_uniformConvert[T uint64 | float64](gearscArgs *[5]gears.Arg, in *gears.Array[T], out *gears.Array[converted], n int) gears.Gear {
+	*gearscArgs = [5]gears.Arg{
+		in.InOut(),
+		stub.Int(in.Len()),
+		out.InOut(),
+		stub.Int(out.Len()),
+		stub.Word(&n, 0),
+	}
+	if reflect.TypeFor[T]() == reflect.TypeFor[uint64]() {
+		return gearsc_uniformConvert_uint64.Gear(gearscArgs[:])
+	}
+	if reflect.TypeFor[T]() == reflect.TypeFor[float64]() {
+		return gearsc_uniformConvert_float64.Gear(gearscArgs[:])
+	}
+	return stub.Unlisted("uniformConvert", gearscArgs[:], reflect.TypeFor[T]())
+}
+
+var _ func(b gears.Block, in []uint64, out []converted, n int) = uniformConvert[uint64] // if this does not build, run go generate
+
+// uniformCarriedGear returns a gear that runs uniformCarried for each index of its iterator.
+func uniformCarriedGear(in *gears.Array[float64], out *gears.Array[float64], n int) gears.Gear {
+	return gearscBind_uniformCarried(new([5]gears.Arg), in, out, n)
+}
+
+//go:noinline
+func gearscBind_uniformCarried(gearscArgs *[5]gears.Arg, in *gears.Array[float64], out *gears.Array[float64], n int) gears.Gear {
+	*gearscArgs = [5]gears.Arg{
+		in.InOut(),
+		stub.Int(in.Len()),
+		out.InOut(),
+		stub.Int(out.Len()),
+		stub.Word(&n, 0),
+	}
+	return gearsc_uniformCarried.Gear(gearscArgs[:])
+}
+
+var _ func(b gears.Block, in []float64, out []float64, n int) = uniformCarried // if this does not build, run go generate
+
 // fieldGears stands for field in the parameters of a stub.
 type fieldGears struct {
 	Cells    *gears.Array[int32]
@@ -823,7 +1043,7 @@ const _ = 1 / stub.Version1
 
 // The source is here so that a kernel can refuse to run once it has been edited.
 //
-//go:embed gears_ptx/*.ptx "arithmetic.go" "control.go" "lanes.go" "memory.go"
+//go:embed gears_ptx/*.ptx "arithmetic.go" "control.go" "lanes.go" "memory.go" "shapes.go" "uniform.go"
 var gearscFiles embed.FS
 
 var gearsc_integers_int8 = stub.Kernel{
@@ -12239,6 +12459,2631 @@ func gearsc_mismatches_cpu(c *stub.Call) stub.Fault {
 				}
 			}
 		L1:
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_widened = stub.Kernel{
+	Name: "widened", Files: &gearscFiles, PTX: "gears_ptx/widened.ptx", Body: gearsc_widened_cpu,
+	PerThread: 2,
+	Accesses: []stub.Access{
+		{Name: "in", Arg: 0, Rank: 1, Writes: false, OwnIndex: true, Overwrites: false},
+		{Name: "out", Arg: 2, Rank: 1, Writes: true, OwnIndex: true, Overwrites: true},
+	},
+	Limits: []stub.Limit{
+		{Place: stub.Place{File: "shapes.go", Decl: "widened", Line: 3}, Dimension: 1, Max: 1},
+		{Place: stub.Place{File: "shapes.go", Decl: "widened", Line: 3}, Dimension: 2, Max: 1},
+	},
+	Sites: []stub.Site{
+		{Place: stub.Place{File: "shapes.go", Decl: "widened", Line: 4}, Message: "integer divide by zero"},
+		{Place: stub.Place{File: "shapes.go", Decl: "widened", Line: 1}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "shapes.go", Decl: "widened", Line: 3}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "shapes.go", Decl: "widened", Line: 5}, Message: "integer divide by zero"},
+	},
+	Sources: []stub.Source{
+		{File: "shapes.go", Decl: "widened", Hash: 0x8e61c57094a196ce},
+	},
+	Fragment: &stub.Fragment{
+		Instructions: 51, Fails: true, Loops: false, Scalars: []int{4},
+		Data: []stub.Operand{
+			{Arg: 0, Element: 8, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: true, Written: false}, {Offset: 4, Size: 4, Signed: false, Needed: true, Written: false}}},
+			{Arg: 2, InMemory: true},
+		},
+		Body: `{
+	.reg .pred %p<12>;
+	.reg .b32 %r<6>;
+	.reg .b64 %d<38>;
+	ld.param.u64 %d1, [$arg2];
+	cvta.to.global.u64 %d2, %d1;
+	ld.param.u64 %d3, [$arg4];
+	mov.b32 %r1, $cell0_0;
+	mov.b32 %r2, $cell0_4;
+	cvt.u64.u32 %d4, %r2;
+	mul.lo.s64 %d5, $x, 96;
+	cvt.s64.s32 %d6, %r2;
+	or.b64 %d7, %d6, 1;
+	setp.eq.s64 %p1, %d7, 0;
+	not.pred %p2, %p1;
+	@!%p2 bra L1;
+	cvt.s64.s32 %d8, %r1;
+	div.s64 %d9, %d8, %d7;
+	neg.s64 %d10, %d8;
+	setp.eq.s64 %p3, %d7, -1;
+	selp.s64 %d11, %d10, %d9, %p3;
+	shr.s32 %r3, %r1, 1;
+	cvt.s64.s32 %d12, %r3;
+	div.s64 %d13, %d12, %d7;
+	neg.s64 %d14, %d12;
+	setp.eq.s64 %p4, %d7, -1;
+	selp.s64 %d15, %d14, %d13, %p4;
+	rem.s64 %d16, %d8, %d7;
+	setp.eq.s64 %p5, %d7, -1;
+	selp.s64 %d17, 0, %d16, %p5;
+	mul.wide.s32 %d18, %r1, %r2;
+	cvt.u32.u64 %r4, %d4;
+	mul.wide.u32 %d19, %r4, %r4;
+	and.b32 %r5, %r4, 63;
+	cvt.s64.s32 %d20, %r1;
+	shr.u64 %d21, %d20, %r5;
+	cvt.rn.f64.u64 %d22, %d20;
+	mul.rn.f64 %d23, %d22, 0d3FD0000000000000;
+	cvt.rzi.s64.f64 %d24, %d23;
+	setp.nan.f64 %p6, %d23, %d23;
+	selp.s64 %d25, 0, %d24, %p6;
+	setp.lt.u64 %p7, %d4, %d20;
+	selp.b64 %d26, %d4, %d20, %p7;
+	mul.lo.s64 %d27, %d3, %d8;
+	div.s64 %d28, %d27, 7;
+	rem.u64 %d29, %d20, 10;
+	or.b64 %d30, %d3, 1;
+	setp.eq.s64 %p8, %d30, 0;
+	not.pred %p9, %p8;
+	@!%p9 bra L2;
+	div.s64 %d31, $x, %d30;
+	neg.s64 %d32, $x;
+	setp.eq.s64 %p10, %d30, -1;
+	selp.s64 %d33, %d32, %d31, %p10;
+	mul.lo.s64 %d34, $x, %d8;
+	rem.s64 %d35, %d34, %d30;
+	setp.eq.s64 %p11, %d30, -1;
+	selp.s64 %d36, 0, %d35, %p11;
+	add.s64 %d37, %d2, %d5;
+	st.global.s64 [%d37], %d11;
+	st.global.s64 [%d37+8], %d15;
+	st.global.s64 [%d37+16], %d17;
+	st.global.s64 [%d37+24], %d18;
+	st.global.s64 [%d37+32], %d19;
+	st.global.s64 [%d37+40], %d21;
+	st.global.s64 [%d37+48], %d25;
+	st.global.s64 [%d37+56], %d26;
+	st.global.s64 [%d37+64], %d28;
+	st.global.s64 [%d37+72], %d29;
+	st.global.s64 [%d37+80], %d33;
+	st.global.s64 [%d37+88], %d36;
+	bra done;
+L1:
+	mov.u32 %site, 1;
+	mov.u64 %a, 0;
+	mov.u64 %b, 0;
+	bra $fail;
+L2:
+	mov.u32 %site, 4;
+	mov.u64 %a, 0;
+	mov.u64 %b, 0;
+	bra $fail;
+done:
+}
+`,
+	},
+}
+
+func gearsc_widened_cpu(c *stub.Call) stub.Fault {
+	arg1 := int64(c.Args()[1].Word)
+	arg3 := int64(c.Args()[3].Word)
+	arg4 := int64(c.Args()[4].Word)
+	p0 := stub.Pointer(c, 0) // in
+	p1 := stub.Pointer(c, 2) // out
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			v1 := int64(hi.X) + -1
+			if !(int64(lo.X) < arg1) {
+				return stub.Fault{Site: 2, A: uint64(int64(lo.X)), B: uint64(arg1)}
+			}
+			if !(v1 < arg1) {
+				return stub.Fault{Site: 2, A: uint64(v1), B: uint64(arg1)}
+			}
+			if !(int64(lo.X) < arg3) {
+				return stub.Fault{Site: 3, A: uint64(int64(lo.X)), B: uint64(arg3)}
+			}
+			if !(v1 < arg3) {
+				return stub.Fault{Site: 3, A: uint64(v1), B: uint64(arg3)}
+			}
+			v2 := arg4 | 1
+			{
+				v3 := int64(lo.X)
+				for {
+					v4 := v3 * 8
+					v5 := *(*int32)(unsafe.Add(p0, v4))
+					v6 := int64(v5)
+					v7 := *(*int32)(unsafe.Add(p0, v4+4))
+					v8 := int64(v7)
+					v9 := uint64(uint32(v7))
+					v10 := uint64(v5)
+					v11 := v3 * 96
+					v12 := v8 | 1
+					if !(!(v12 == 0)) {
+						return stub.Fault{Site: 1, A: uint64(0), B: uint64(0)}
+					}
+					v13 := stub.Saturate[int64](float64(float64(v10) * 0.25))
+					if !(!(v2 == 0)) {
+						return stub.Fault{Site: 4, A: uint64(0), B: uint64(0)}
+					}
+					*(*int64)(unsafe.Add(p1, v11)) = v6 / v12
+					*(*int64)(unsafe.Add(p1, v11+8)) = (v6 >> 1) / v12
+					*(*int64)(unsafe.Add(p1, v11+16)) = v6 % v12
+					*(*int64)(unsafe.Add(p1, v11+24)) = v6 * v8
+					*(*int64)(unsafe.Add(p1, v11+32)) = int64(v9 * v9)
+					*(*int64)(unsafe.Add(p1, v11+40)) = int64(v10 >> (uint32(v9&63) & 63))
+					*(*int64)(unsafe.Add(p1, v11+48)) = v13
+					*(*int64)(unsafe.Add(p1, v11+56)) = int64(min(v9, v10))
+					*(*int64)(unsafe.Add(p1, v11+64)) = (arg4 * v6) / 7
+					*(*int64)(unsafe.Add(p1, v11+72)) = int64(v10 % 10)
+					*(*int64)(unsafe.Add(p1, v11+80)) = v3 / v2
+					*(*int64)(unsafe.Add(p1, v11+88)) = (v3 * v6) % v2
+					v14 := v3 + 1
+					if v14 < int64(hi.X) {
+						v3 = v14
+					} else {
+						goto L1
+					}
+				}
+			}
+		L1:
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_flags = stub.Kernel{
+	Name: "flags", Files: &gearscFiles, PTX: "gears_ptx/flags.ptx", Body: gearsc_flags_cpu,
+	PerThread: 4,
+	Accesses: []stub.Access{
+		{Name: "in", Arg: 0, Rank: 1, Writes: false, OwnIndex: false, Overwrites: false},
+		{Name: "out", Arg: 2, Rank: 1, Writes: true, OwnIndex: true, Overwrites: true},
+	},
+	Limits: []stub.Limit{
+		{Place: stub.Place{File: "shapes.go", Decl: "flags", Line: 10}, Dimension: 1, Max: 1},
+		{Place: stub.Place{File: "shapes.go", Decl: "flags", Line: 10}, Dimension: 2, Max: 1},
+	},
+	Sites: []stub.Site{
+		{Place: stub.Place{File: "shapes.go", Decl: "flags", Line: 2}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "shapes.go", Decl: "flags", Line: 7}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "shapes.go", Decl: "flags", Line: 1}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "shapes.go", Decl: "flags", Line: 1}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "shapes.go", Decl: "flags", Line: 10}, Message: "index out of range [{a}] with length {b}"},
+	},
+	Sources: []stub.Source{
+		{File: "shapes.go", Decl: "flags", Hash: 0x312123a337afbfcf},
+	},
+	Fragment: &stub.Fragment{
+		Instructions: 47, Fails: true, Loops: true, Scalars: []int{1, 4},
+		Data: []stub.Operand{
+			{Arg: 0, InMemory: true},
+			{Arg: 2, Element: 1, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 1, Signed: false, Needed: false, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<27>;
+	.reg .b32 %r<6>;
+	.reg .b64 %d<15>;
+	ld.param.u64 %d1, [$arg0];
+	cvta.to.global.u64 %d2, %d1;
+	ld.param.u64 %d3, [$arg1];
+	ld.param.u64 %d4, [$arg4];
+	setp.lt.s64 %p1, $x, %d3;
+	@!%p1 bra L1;
+	add.s64 %d5, %d2, $x;
+	ld.global.u8 %r1, [%d5];
+	setp.eq.u32 %p2, %r1, 0;
+	not.pred %p3, %p2;
+	shr.s64 %d6, $x, 1;
+	setp.lt.s64 %p4, %d6, %d3;
+	@!%p4 bra L2;
+	add.s64 %d7, %d2, %d6;
+	ld.global.u8 %r2, [%d7];
+	setp.eq.u32 %p5, %r2, 0;
+	not.pred %p6, %p5;
+	mov.pred %p9, %p3;
+	mov.pred %p10, %p6;
+	mov.b64 %d8, 0;
+L4:
+	setp.lt.s64 %p11, %d8, 5;
+	@!%p11 bra L6;
+	add.s64 %d9, $x, %d8;
+	rem.s64 %d10, %d9, %d3;
+	setp.lt.u64 %p13, %d10, %d3;
+	@!%p13 bra L7;
+	add.s64 %d11, %d2, %d10;
+	ld.global.u8 %r3, [%d11];
+	setp.eq.u32 %p14, %r3, 0;
+	not.pred %p15, %p14;
+	xor.pred %p16, %p10, %p15;
+	mov.pred %p12, %p16;
+	bra L5;
+L6:
+	mov.pred %p12, 0;
+L5:
+	not.pred %p17, %p12;
+	@!%p17 bra L8;
+	mov.pred %p7, %p9;
+	mov.pred %p8, %p10;
+	bra L3;
+L8:
+	not.pred %p18, %p9;
+	setp.lt.s64 %p19, %d8, %d4;
+	@!%p19 bra L10;
+	@!%p10 bra L11;
+	mov.pred %p7, 1;
+	mov.pred %p8, %p18;
+	bra L3;
+L11:
+	setp.lt.u64 %p21, %d8, %d3;
+	@!%p21 bra L12;
+	add.s64 %d12, %d2, %d8;
+	ld.global.u8 %r4, [%d12];
+	setp.eq.u32 %p22, %r4, 0;
+	not.pred %p23, %p22;
+	mov.pred %p20, %p23;
+	bra L9;
+L10:
+	mov.pred %p20, %p18;
+L9:
+	add.s64 %d13, %d8, 1;
+	mov.pred %p24, %p10;
+	mov.pred %p25, %p20;
+	mov.b64 %d14, %d13;
+	mov.pred %p9, %p24;
+	mov.pred %p10, %p25;
+	mov.b64 %d8, %d14;
+	bra L4;
+L3:
+	xor.pred %p26, %p7, %p8;
+	selp.b32 %r5, 1, 0, %p26;
+	mov.b32 $cell2_0, %r5;
+	bra done;
+L1:
+	mov.u32 %site, 3;
+	mov.u64 %a, $x;
+	mov.u64 %b, %d3;
+	bra $fail;
+L2:
+	mov.u32 %site, 4;
+	mov.u64 %a, %d6;
+	mov.u64 %b, %d3;
+	bra $fail;
+L7:
+	mov.u32 %site, 1;
+	mov.u64 %a, %d10;
+	mov.u64 %b, %d3;
+	bra $fail;
+L12:
+	mov.u32 %site, 2;
+	mov.u64 %a, %d8;
+	mov.u64 %b, %d3;
+	bra $fail;
+done:
+}
+`,
+	},
+}
+
+func gearsc_flags_cpu(c *stub.Call) stub.Fault {
+	arg1 := int64(c.Args()[1].Word)
+	arg3 := int64(c.Args()[3].Word)
+	arg4 := int64(c.Args()[4].Word)
+	p0 := stub.Pointer(c, 0) // in
+	p1 := stub.Pointer(c, 2) // out
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			v1 := int64(hi.X) + -1
+			if !(int64(lo.X) < arg1) {
+				return stub.Fault{Site: 3, A: uint64(int64(lo.X)), B: uint64(arg1)}
+			}
+			if !(v1 < arg1) {
+				return stub.Fault{Site: 3, A: uint64(v1), B: uint64(arg1)}
+			}
+			{
+				v2 := int64(lo.X)
+				for {
+					v3 := *(*uint8)(unsafe.Add(p0, v2))
+					v4 := !(v3 == 0)
+					v5 := v2 >> 1
+					if !(v5 < arg1) {
+						return stub.Fault{Site: 4, A: uint64(v5), B: uint64(arg1)}
+					}
+					v6 := *(*uint8)(unsafe.Add(p0, v5))
+					v7 := !(v6 == 0)
+					var v8 bool
+					var v9 bool
+					{
+						v10 := v4
+						v11 := v7
+						v12 := int64(0)
+						for {
+							v13 := v12 < 5
+							var v14 bool
+							{
+								if v13 {
+									v15 := (v2 + v12) % arg1
+									if !(uint64(v15) < uint64(arg1)) {
+										return stub.Fault{Site: 1, A: uint64(v15), B: uint64(arg1)}
+									}
+									v16 := *(*uint8)(unsafe.Add(p0, v15))
+									v14 = v11 != (!(v16 == 0))
+								} else {
+									v14 = false
+								}
+							}
+							if !v14 {
+								v8, v9 = v10, v11
+								goto L1
+							}
+							v17 := !v10
+							v18 := v12 < arg4
+							var v19 bool
+							{
+								if v18 {
+									if v11 {
+										v8, v9 = true, v17
+										goto L1
+									}
+									if !(uint64(v12) < uint64(arg1)) {
+										return stub.Fault{Site: 2, A: uint64(v12), B: uint64(arg1)}
+									}
+									v20 := *(*uint8)(unsafe.Add(p0, v12))
+									v19 = !(v20 == 0)
+								} else {
+									v19 = v17
+								}
+							}
+							v10, v11, v12 = v11, v19, v12+1
+						}
+					}
+				L1:
+					;
+					if !(v2 < arg3) {
+						return stub.Fault{Site: 5, A: uint64(v2), B: uint64(arg3)}
+					}
+					v21 := uint8(0)
+					if v8 != v9 {
+						v21 = uint8(1)
+					}
+					*(*uint8)(unsafe.Add(p1, v2)) = v21
+					v22 := v2 + 1
+					if v22 < int64(hi.X) {
+						v2 = v22
+					} else {
+						goto L2
+					}
+				}
+			}
+		L2:
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_windowed_int8 = stub.Kernel{
+	Name: "windowed[T=int8]", Files: &gearscFiles, PTX: "gears_ptx/windowed_int8.ptx", Body: gearsc_windowed_int8_cpu,
+	PerThread: 4,
+	Accesses: []stub.Access{
+		{Name: "in", Arg: 0, Rank: 1, Writes: false, OwnIndex: false, Overwrites: false},
+		{Name: "out", Arg: 2, Rank: 1, Writes: true, OwnIndex: true, Overwrites: true},
+	},
+	Limits: []stub.Limit{
+		{Place: stub.Place{File: "shapes.go", Decl: "windowed", Line: 8}, Dimension: 1, Max: 1},
+		{Place: stub.Place{File: "shapes.go", Decl: "windowed", Line: 8}, Dimension: 2, Max: 1},
+	},
+	Sites: []stub.Site{
+		{Place: stub.Place{File: "shapes.go", Decl: "windowed", Line: 6}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "shapes.go", Decl: "windowed", Line: 8}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "shapes.go", Decl: "windowed", Line: 8}, Message: "index out of range [{a}] with length {b}"},
+	},
+	Sources: []stub.Source{
+		{File: "shapes.go", Decl: "windowed", Hash: 0x7646d7e2f16d2665},
+	},
+	Fragment: &stub.Fragment{
+		Instructions: 36, Fails: true, Loops: false, Scalars: []int{1, 4},
+		Data: []stub.Operand{
+			{Arg: 0, InMemory: true},
+			{Arg: 2, Element: 1, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 1, Signed: true, Needed: false, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<12>;
+	.reg .b32 %r<11>;
+	.reg .b64 %d<21>;
+	ld.param.u64 %d1, [$arg0];
+	cvta.to.global.u64 %d2, %d1;
+	ld.param.u64 %d3, [$arg1];
+	ld.param.u64 %d4, [$arg4];
+	sub.s64 %d5, $x, %d4;
+	setp.lt.u64 %p1, %d5, %d3;
+	mov.b32 %r1, 0;
+	add.s64 %d6, %d2, %d5;
+	@%p1 ld.global.s8 %r1, [%d6];
+	setp.eq.s64 %p2, $x, %d4;
+	not.pred %p3, %p2;
+	shl.b64 %d7, %d4, 1;
+	setp.lt.s64 %p4, %d7, $x;
+	and.pred %p5, %p3, %p4;
+	@!%p5 bra L3;
+	add.s64 %d8, $x, -3;
+	setp.lt.s64 %p6, %d8, 0;
+	selp.b64 %d9, 0, %d8, %p6;
+	add.s64 %d10, %d3, -40;
+	setp.lt.s64 %p7, %d9, %d10;
+	selp.b64 %d11, %d9, %d10, %p7;
+	setp.lt.u64 %p8, %d11, %d3;
+	@!%p8 bra L4;
+	add.s64 %d12, %d2, %d11;
+	ld.global.s8 %r3, [%d12];
+	sub.s32 %r4, %r1, %r3;
+	cvt.s32.s8 %r5, %r4;
+	mov.b32 %r2, %r5;
+	bra L2;
+L3:
+	mov.b32 %r2, %r1;
+L2:
+	add.s64 %d13, %d3, -1;
+	sub.s64 %d14, %d3, $x;
+	cvt.u32.u64 %r6, %d4;
+	and.b32 %r7, %r6, 7;
+	cvt.s64.s32 %d15, %r7;
+	add.s64 %d16, %d14, %d15;
+	add.s64 %d17, %d16, -1;
+	setp.lt.s64 %p9, %d13, %d17;
+	selp.b64 %d18, %d13, %d17, %p9;
+	setp.lt.s64 %p10, %d18, 9;
+	selp.b64 %d19, 9, %d18, %p10;
+	setp.lt.s64 %p11, %d19, %d3;
+	@!%p11 bra L5;
+	add.s64 %d20, %d2, %d19;
+	ld.global.s8 %r8, [%d20];
+	sub.s32 %r9, %r2, %r8;
+	cvt.s32.s8 %r10, %r9;
+	mov.b32 $cell2_0, %r10;
+	bra done;
+L4:
+	mov.u32 %site, 1;
+	mov.u64 %a, %d11;
+	mov.u64 %b, %d3;
+	bra $fail;
+L5:
+	mov.u32 %site, 3;
+	mov.u64 %a, %d19;
+	mov.u64 %b, %d3;
+	bra $fail;
+done:
+}
+`,
+	},
+}
+
+func gearsc_windowed_int8_cpu(c *stub.Call) stub.Fault {
+	arg1 := int64(c.Args()[1].Word)
+	arg3 := int64(c.Args()[3].Word)
+	arg4 := int64(c.Args()[4].Word)
+	p0 := stub.Pointer(c, 0) // in
+	p1 := stub.Pointer(c, 2) // out
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			v1 := int64(hi.X) + -1
+			if !(int64(lo.X) < arg3) {
+				return stub.Fault{Site: 2, A: uint64(int64(lo.X)), B: uint64(arg3)}
+			}
+			if !(v1 < arg3) {
+				return stub.Fault{Site: 2, A: uint64(v1), B: uint64(arg3)}
+			}
+			v2 := arg4 * 2
+			v3 := arg1 + -40
+			v4 := arg1 + -1
+			v5 := arg4 & 7
+			{
+				v6 := int64(lo.X)
+				for {
+					v7 := v6 - arg4
+					v8 := uint64(v7) < uint64(arg1)
+					var v9 int8
+					{
+						if v8 {
+							v10 := *(*int8)(unsafe.Add(p0, v7))
+							v9 = v10
+						} else {
+							v9 = int8(0)
+						}
+					}
+					v11 := (!(arg4 == v6)) && (v2 < v6)
+					var v12 int8
+					{
+						if v11 {
+							v13 := min(v3, max(v6+-3, int64(0)))
+							if !(uint64(v13) < uint64(arg1)) {
+								return stub.Fault{Site: 1, A: uint64(v13), B: uint64(arg1)}
+							}
+							v14 := *(*int8)(unsafe.Add(p0, v13))
+							v12 = v9 - v14
+						} else {
+							v12 = v9
+						}
+					}
+					v15 := max(min(v4, (v5+(arg1-v6))+-1), int64(9))
+					if !(v15 < arg1) {
+						return stub.Fault{Site: 3, A: uint64(v15), B: uint64(arg1)}
+					}
+					v16 := *(*int8)(unsafe.Add(p0, v15))
+					*(*int8)(unsafe.Add(p1, v6)) = v12 - v16
+					v17 := v6 + 1
+					if v17 < int64(hi.X) {
+						v6 = v17
+					} else {
+						goto L1
+					}
+				}
+			}
+		L1:
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_windowed_float64 = stub.Kernel{
+	Name: "windowed[T=float64]", Files: &gearscFiles, PTX: "gears_ptx/windowed_float64.ptx", Body: gearsc_windowed_float64_cpu,
+	PerThread: 2,
+	Accesses: []stub.Access{
+		{Name: "in", Arg: 0, Rank: 1, Writes: false, OwnIndex: false, Overwrites: false},
+		{Name: "out", Arg: 2, Rank: 1, Writes: true, OwnIndex: true, Overwrites: true},
+	},
+	Limits: []stub.Limit{
+		{Place: stub.Place{File: "shapes.go", Decl: "windowed", Line: 8}, Dimension: 1, Max: 1},
+		{Place: stub.Place{File: "shapes.go", Decl: "windowed", Line: 8}, Dimension: 2, Max: 1},
+	},
+	Sites: []stub.Site{
+		{Place: stub.Place{File: "shapes.go", Decl: "windowed", Line: 6}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "shapes.go", Decl: "windowed", Line: 8}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "shapes.go", Decl: "windowed", Line: 8}, Message: "index out of range [{a}] with length {b}"},
+	},
+	Sources: []stub.Source{
+		{File: "shapes.go", Decl: "windowed", Hash: 0x7646d7e2f16d2665},
+	},
+	Fragment: &stub.Fragment{
+		Instructions: 39, Fails: true, Loops: false, Scalars: []int{1, 4},
+		Data: []stub.Operand{
+			{Arg: 0, InMemory: true},
+			{Arg: 2, Element: 8, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 8, Signed: false, Needed: false, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<12>;
+	.reg .b32 %r<3>;
+	.reg .b64 %d<30>;
+	ld.param.u64 %d1, [$arg0];
+	cvta.to.global.u64 %d2, %d1;
+	ld.param.u64 %d3, [$arg1];
+	ld.param.u64 %d4, [$arg4];
+	sub.s64 %d5, $x, %d4;
+	setp.lt.u64 %p1, %d5, %d3;
+	mov.b64 %d6, 0d0000000000000000;
+	shl.b64 %d7, %d5, 3;
+	add.s64 %d8, %d2, %d7;
+	@%p1 ld.global.f64 %d6, [%d8];
+	setp.eq.s64 %p2, $x, %d4;
+	not.pred %p3, %p2;
+	shl.b64 %d9, %d4, 1;
+	setp.lt.s64 %p4, %d9, $x;
+	and.pred %p5, %p3, %p4;
+	@!%p5 bra L3;
+	add.s64 %d11, $x, -3;
+	setp.lt.s64 %p6, %d11, 0;
+	selp.b64 %d12, 0, %d11, %p6;
+	add.s64 %d13, %d3, -40;
+	setp.lt.s64 %p7, %d12, %d13;
+	selp.b64 %d14, %d12, %d13, %p7;
+	setp.lt.u64 %p8, %d14, %d3;
+	@!%p8 bra L4;
+	shl.b64 %d15, %d14, 3;
+	add.s64 %d17, %d2, %d15;
+	ld.global.f64 %d16, [%d17];
+	sub.rn.f64 %d18, %d6, %d16;
+	mov.b64 %d10, %d18;
+	bra L2;
+L3:
+	mov.b64 %d10, %d6;
+L2:
+	add.s64 %d19, %d3, -1;
+	sub.s64 %d20, %d3, $x;
+	cvt.u32.u64 %r1, %d4;
+	and.b32 %r2, %r1, 7;
+	cvt.s64.s32 %d21, %r2;
+	add.s64 %d22, %d20, %d21;
+	add.s64 %d23, %d22, -1;
+	setp.lt.s64 %p9, %d19, %d23;
+	selp.b64 %d24, %d19, %d23, %p9;
+	setp.lt.s64 %p10, %d24, 9;
+	selp.b64 %d25, 9, %d24, %p10;
+	setp.lt.s64 %p11, %d25, %d3;
+	@!%p11 bra L5;
+	shl.b64 %d26, %d25, 3;
+	add.s64 %d28, %d2, %d26;
+	ld.global.f64 %d27, [%d28];
+	sub.rn.f64 %d29, %d10, %d27;
+	mov.b64 $cell2_0, %d29;
+	bra done;
+L4:
+	mov.u32 %site, 1;
+	mov.u64 %a, %d14;
+	mov.u64 %b, %d3;
+	bra $fail;
+L5:
+	mov.u32 %site, 3;
+	mov.u64 %a, %d25;
+	mov.u64 %b, %d3;
+	bra $fail;
+done:
+}
+`,
+	},
+}
+
+func gearsc_windowed_float64_cpu(c *stub.Call) stub.Fault {
+	arg1 := int64(c.Args()[1].Word)
+	arg3 := int64(c.Args()[3].Word)
+	arg4 := int64(c.Args()[4].Word)
+	p0 := stub.Pointer(c, 0) // in
+	p1 := stub.Pointer(c, 2) // out
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			v1 := int64(hi.X) + -1
+			if !(int64(lo.X) < arg3) {
+				return stub.Fault{Site: 2, A: uint64(int64(lo.X)), B: uint64(arg3)}
+			}
+			if !(v1 < arg3) {
+				return stub.Fault{Site: 2, A: uint64(v1), B: uint64(arg3)}
+			}
+			v2 := arg4 * 2
+			v3 := arg1 + -40
+			v4 := arg1 + -1
+			v5 := arg4 & 7
+			{
+				v6 := int64(lo.X)
+				for {
+					v7 := v6 - arg4
+					v8 := uint64(v7) < uint64(arg1)
+					var v9 float64
+					{
+						if v8 {
+							v10 := *(*float64)(unsafe.Add(p0, v7*8))
+							v9 = v10
+						} else {
+							v9 = float64(0)
+						}
+					}
+					v11 := (!(arg4 == v6)) && (v2 < v6)
+					var v12 float64
+					{
+						if v11 {
+							v13 := min(v3, max(v6+-3, int64(0)))
+							if !(uint64(v13) < uint64(arg1)) {
+								return stub.Fault{Site: 1, A: uint64(v13), B: uint64(arg1)}
+							}
+							v14 := *(*float64)(unsafe.Add(p0, v13*8))
+							v12 = v9 - v14
+						} else {
+							v12 = v9
+						}
+					}
+					v15 := max(min(v4, (v5+(arg1-v6))+-1), int64(9))
+					if !(v15 < arg1) {
+						return stub.Fault{Site: 3, A: uint64(v15), B: uint64(arg1)}
+					}
+					v16 := *(*float64)(unsafe.Add(p0, v15*8))
+					*(*float64)(unsafe.Add(p1, v6*8)) = v12 - v16
+					v17 := v6 + 1
+					if v17 < int64(hi.X) {
+						v6 = v17
+					} else {
+						goto L1
+					}
+				}
+			}
+		L1:
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_rowwise = stub.Kernel{
+	Name: "rowwise", Files: &gearscFiles, PTX: "gears_ptx/rowwise.ptx", Body: gearsc_rowwise_cpu,
+	PerThread: 4,
+	Accesses: []stub.Access{
+		{Name: "in", Arg: 0, Rank: 1, Writes: false, OwnIndex: false, Overwrites: false},
+		{Name: "out", Arg: 2, Rank: 1, Writes: true, OwnIndex: true, Overwrites: true},
+	},
+	Limits: []stub.Limit{
+		{Place: stub.Place{File: "shapes.go", Decl: "rowwise", Line: 3}, Dimension: 1, Max: 1},
+		{Place: stub.Place{File: "shapes.go", Decl: "rowwise", Line: 3}, Dimension: 2, Max: 1},
+	},
+	Sites: []stub.Site{
+		{Place: stub.Place{File: "shapes.go", Decl: "rowwise", Line: 3}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "shapes.go", Decl: "rowwise", Line: 2}, Message: "slice bounds out of range [{a}:{b}]"},
+		{Place: stub.Place{File: "shapes.go", Decl: "rowwise", Line: 3}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "shapes.go", Decl: "rowwise", Line: 3}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "shapes.go", Decl: "rowwise", Line: 3}, Message: "index out of range [{a}] with length {b}"},
+	},
+	Sources: []stub.Source{
+		{File: "shapes.go", Decl: "rowwise", Hash: 0xa599936ad939508e},
+	},
+	Fragment: &stub.Fragment{
+		Instructions: 37, Fails: true, Loops: false, Scalars: []int{1, 4},
+		Data: []stub.Operand{
+			{Arg: 0, InMemory: true},
+			{Arg: 2, Element: 4, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: false, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<6>;
+	.reg .b32 %r<21>;
+	.reg .b64 %d<25>;
+	ld.param.u64 %d1, [$arg0];
+	cvta.to.global.u64 %d2, %d1;
+	ld.param.u64 %d3, [$arg1];
+	ld.param.u64 %d4, [$arg4];
+	cvt.u32.u64 %r1, %d4;
+	and.b32 %r2, %r1, 1;
+	shr.s64 %d5, %d4, 1;
+	cvt.u32.u64 %r3, %d5;
+	and.b32 %r4, %r3, 3;
+	shr.s64 %d6, %d4, 2;
+	cvt.u32.u64 %r5, %d6;
+	and.b32 %r6, %r5, 1;
+	shr.s64 %d7, %d4, 3;
+	cvt.u32.u64 %r7, %d7;
+	and.b32 %r8, %r7, 3;
+	add.s32 %r9, %r2, %r4;
+	cvt.s64.s32 %d8, %r9;
+	setp.lt.s64 %p1, %d3, %d8;
+	not.pred %p2, %p1;
+	@!%p2 bra L1;
+	shl.b32 %r10, %r9, 1;
+	sub.s64 %d9, %d3, %d8;
+	setp.lt.s64 %p3, $x, %d3;
+	@!%p3 bra L2;
+	shl.b64 %d10, $x, 1;
+	add.s64 %d11, %d2, %d10;
+	ld.global.s16 %r11, [%d11];
+	and.b32 %r12, %r11, 31;
+	cvt.s64.s32 %d12, %r12;
+	setp.lt.u64 %p4, %d12, %d9;
+	@!%p4 bra L3;
+	shl.b32 %r13, %r12, 1;
+	add.s32 %r14, %r10, %r13;
+	cvt.s64.s32 %d13, %r14;
+	add.s64 %d14, %d2, %d13;
+	ld.global.s16 %r15, [%d14];
+	cvt.rn.f32.s32 %r16, %r15;
+	neg.f32 %r17, %r16;
+	cvt.s64.s32 %d15, %r2;
+	add.s64 %d16, $x, %d15;
+	cvt.s64.s32 %d17, %r4;
+	add.s64 %d18, %d17, %d16;
+	cvt.s64.s32 %d19, %r6;
+	add.s64 %d20, %d19, %d18;
+	cvt.s64.s32 %d21, %r8;
+	add.s64 %d22, %d21, %d20;
+	setp.lt.s64 %p5, %d22, %d3;
+	@!%p5 bra L4;
+	shl.b64 %d23, %d22, 1;
+	add.s64 %d24, %d2, %d23;
+	ld.global.s16 %r18, [%d24];
+	cvt.rn.f32.s32 %r19, %r18;
+	add.rn.f32 %r20, %r17, %r19;
+	mov.b32 $cell2_0, %r20;
+	bra done;
+L1:
+	mov.u32 %site, 2;
+	mov.u64 %a, %d8;
+	mov.u64 %b, %d3;
+	bra $fail;
+L2:
+	mov.u32 %site, 4;
+	mov.u64 %a, $x;
+	mov.u64 %b, %d3;
+	bra $fail;
+L3:
+	mov.u32 %site, 1;
+	mov.u64 %a, %d12;
+	mov.u64 %b, %d9;
+	bra $fail;
+L4:
+	mov.u32 %site, 5;
+	mov.u64 %a, %d22;
+	mov.u64 %b, %d3;
+	bra $fail;
+done:
+}
+`,
+	},
+}
+
+func gearsc_rowwise_cpu(c *stub.Call) stub.Fault {
+	arg1 := int64(c.Args()[1].Word)
+	arg3 := int64(c.Args()[3].Word)
+	arg4 := int64(c.Args()[4].Word)
+	p0 := stub.Pointer(c, 0) // in
+	p1 := stub.Pointer(c, 2) // out
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			v1 := arg4 & 1
+			v2 := (arg4 >> 1) & 3
+			v3 := (arg4 >> 2) & 1
+			v4 := (arg4 >> 3) & 3
+			v5 := v1 + v2
+			v6 := v5 * 2
+			v7 := arg1 - v5
+			{
+				v8 := int64(lo.X)
+				for {
+					if !(!(arg1 < v5)) {
+						return stub.Fault{Site: 2, A: uint64(v5), B: uint64(arg1)}
+					}
+					if !(v8 < arg3) {
+						return stub.Fault{Site: 3, A: uint64(v8), B: uint64(arg3)}
+					}
+					if !(v8 < arg1) {
+						return stub.Fault{Site: 4, A: uint64(v8), B: uint64(arg1)}
+					}
+					v9 := *(*int16)(unsafe.Add(p0, v8*2))
+					v10 := int64(v9 & 31)
+					if !(uint64(v10) < uint64(v7)) {
+						return stub.Fault{Site: 1, A: uint64(v10), B: uint64(v7)}
+					}
+					v11 := *(*int16)(unsafe.Add(p0, v6+(v10*2)))
+					v12 := v4 + (v3 + (v2 + (v1 + v8)))
+					if !(v12 < arg1) {
+						return stub.Fault{Site: 5, A: uint64(v12), B: uint64(arg1)}
+					}
+					v13 := *(*int16)(unsafe.Add(p0, v12*2))
+					*(*float32)(unsafe.Add(p1, v8*4)) = (-float32(v11)) + float32(v13)
+					v14 := v8 + 1
+					if v14 < int64(hi.X) {
+						v8 = v14
+					} else {
+						goto L1
+					}
+				}
+			}
+		L1:
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_deep = stub.Kernel{
+	Name: "deep", Files: &gearscFiles, PTX: "gears_ptx/deep.ptx", Body: gearsc_deep_cpu,
+	PerThread: 1,
+	Accesses: []stub.Access{
+		{Name: "in", Arg: 0, Rank: 1, Writes: false, OwnIndex: false, Overwrites: false},
+		{Name: "out", Arg: 2, Rank: 1, Writes: true, OwnIndex: true, Overwrites: true},
+	},
+	Limits: []stub.Limit{
+		{Place: stub.Place{File: "shapes.go", Decl: "deep", Line: 14}, Dimension: 1, Max: 1},
+		{Place: stub.Place{File: "shapes.go", Decl: "deep", Line: 14}, Dimension: 2, Max: 1},
+	},
+	Sites: []stub.Site{
+		{Place: stub.Place{File: "shapes.go", Decl: "deep", Line: 1}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "shapes.go", Decl: "deep", Line: 14}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "shapes.go", Decl: "deep", Line: 14}, Message: "index out of range [{a}] with length {b}"},
+	},
+	Sources: []stub.Source{
+		{File: "shapes.go", Decl: "deep", Hash: 0x908971ce036b9faa},
+	},
+	Fragment: &stub.Fragment{
+		Instructions: 235, Fails: true, Loops: true, Scalars: []int{1, 4},
+		Data: []stub.Operand{
+			{Arg: 0, InMemory: true},
+			{Arg: 2, Element: 24, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 8, Signed: false, Needed: false, Written: true}, {Offset: 8, Size: 8, Signed: false, Needed: false, Written: true}, {Offset: 16, Size: 8, Signed: false, Needed: false, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<7>;
+	.reg .b32 %r<21>;
+	.reg .b64 %d<333>;
+	ld.param.u64 %d1, [$arg0];
+	cvta.to.global.u64 %d2, %d1;
+	ld.param.u64 %d3, [$arg1];
+	ld.param.u64 %d4, [$arg4];
+	setp.lt.s64 %p1, $x, %d3;
+	@!%p1 bra L1;
+	mul.lo.s64 %d5, $x, 320;
+	add.s64 %d7, %d2, %d5;
+	ld.global.s64 %d6, [%d7];
+	ld.global.s64 %d8, [%d7+8];
+	ld.global.s64 %d9, [%d7+16];
+	ld.global.s64 %d10, [%d7+24];
+	ld.global.s64 %d11, [%d7+32];
+	ld.global.s64 %d12, [%d7+40];
+	ld.global.s64 %d13, [%d7+48];
+	ld.global.s64 %d14, [%d7+56];
+	ld.global.s64 %d15, [%d7+64];
+	ld.global.s64 %d16, [%d7+72];
+	ld.global.s64 %d17, [%d7+80];
+	ld.global.s64 %d18, [%d7+88];
+	ld.global.s64 %d19, [%d7+96];
+	ld.global.s64 %d20, [%d7+104];
+	ld.global.s64 %d21, [%d7+112];
+	ld.global.s64 %d22, [%d7+120];
+	ld.global.s64 %d23, [%d7+128];
+	ld.global.s64 %d24, [%d7+136];
+	ld.global.s64 %d25, [%d7+144];
+	ld.global.s64 %d26, [%d7+152];
+	ld.global.s64 %d27, [%d7+160];
+	ld.global.s64 %d28, [%d7+168];
+	ld.global.s64 %d29, [%d7+176];
+	ld.global.s64 %d30, [%d7+184];
+	ld.global.s64 %d31, [%d7+192];
+	ld.global.s64 %d32, [%d7+200];
+	ld.global.s64 %d33, [%d7+208];
+	ld.global.s64 %d34, [%d7+216];
+	ld.global.s64 %d35, [%d7+224];
+	ld.global.s64 %d36, [%d7+232];
+	ld.global.s64 %d37, [%d7+240];
+	ld.global.s64 %d38, [%d7+248];
+	ld.global.s64 %d39, [%d7+256];
+	ld.global.s64 %d40, [%d7+264];
+	ld.global.s64 %d41, [%d7+272];
+	ld.global.s64 %d42, [%d7+280];
+	ld.global.s64 %d43, [%d7+288];
+	ld.global.s64 %d44, [%d7+296];
+	ld.global.s64 %d45, [%d7+304];
+	ld.global.s64 %d46, [%d7+312];
+	cvt.u32.u64 %r1, $x;
+	cvt.u32.u64 %r2, %d6;
+	and.b32 %r3, %r2, 3;
+	mov.b64 %d87, %d6;
+	mov.b64 %d88, %d8;
+	mov.b64 %d89, %d9;
+	mov.b64 %d90, %d10;
+	mov.b64 %d91, %d11;
+	mov.b64 %d92, %d12;
+	mov.b64 %d93, %d13;
+	mov.b64 %d94, %d14;
+	mov.b64 %d95, %d15;
+	mov.b64 %d96, %d16;
+	mov.b64 %d97, %d17;
+	mov.b64 %d98, %d18;
+	mov.b64 %d99, %d19;
+	mov.b64 %d100, %d20;
+	mov.b64 %d101, %d21;
+	mov.b64 %d102, %d22;
+	mov.b64 %d103, %d23;
+	mov.b64 %d104, %d24;
+	mov.b64 %d105, %d25;
+	mov.b64 %d106, %d26;
+	mov.b64 %d107, %d27;
+	mov.b64 %d108, %d28;
+	mov.b64 %d109, %d29;
+	mov.b64 %d110, %d30;
+	mov.b64 %d111, %d31;
+	mov.b64 %d112, %d32;
+	mov.b64 %d113, %d33;
+	mov.b64 %d114, %d34;
+	mov.b64 %d115, %d35;
+	mov.b64 %d116, %d36;
+	mov.b64 %d117, %d37;
+	mov.b64 %d118, %d38;
+	mov.b64 %d119, %d39;
+	mov.b64 %d120, %d40;
+	mov.b64 %d121, %d41;
+	mov.b64 %d122, %d42;
+	mov.b64 %d123, %d43;
+	mov.b64 %d124, %d44;
+	mov.b64 %d125, %d45;
+	mov.b64 %d126, %d46;
+	mov.b32 %r5, %r1;
+	mov.b32 %r6, 0;
+L3:
+	setp.lt.s32 %p2, %r6, %r3;
+	not.pred %p3, %p2;
+	@!%p3 bra L4;
+	mov.b64 %d47, %d87;
+	mov.b64 %d48, %d88;
+	mov.b64 %d49, %d89;
+	mov.b64 %d50, %d90;
+	mov.b64 %d51, %d91;
+	mov.b64 %d52, %d92;
+	mov.b64 %d53, %d93;
+	mov.b64 %d54, %d94;
+	mov.b64 %d55, %d95;
+	mov.b64 %d56, %d96;
+	mov.b64 %d57, %d97;
+	mov.b64 %d58, %d98;
+	mov.b64 %d59, %d99;
+	mov.b64 %d60, %d100;
+	mov.b64 %d61, %d101;
+	mov.b64 %d62, %d102;
+	mov.b64 %d63, %d103;
+	mov.b64 %d64, %d104;
+	mov.b64 %d65, %d105;
+	mov.b64 %d66, %d106;
+	mov.b64 %d67, %d107;
+	mov.b64 %d68, %d108;
+	mov.b64 %d69, %d109;
+	mov.b64 %d70, %d110;
+	mov.b64 %d71, %d111;
+	mov.b64 %d72, %d112;
+	mov.b64 %d73, %d113;
+	mov.b64 %d74, %d114;
+	mov.b64 %d75, %d115;
+	mov.b64 %d76, %d116;
+	mov.b64 %d77, %d117;
+	mov.b64 %d78, %d118;
+	mov.b64 %d79, %d119;
+	mov.b64 %d80, %d120;
+	mov.b64 %d81, %d121;
+	mov.b64 %d82, %d122;
+	mov.b64 %d83, %d123;
+	mov.b64 %d84, %d124;
+	mov.b64 %d85, %d125;
+	mov.b64 %d86, %d126;
+	mov.b32 %r4, %r5;
+	bra L2;
+L4:
+	cvt.s64.s32 %d127, %r5;
+	xor.b64 %d128, %d94, %d127;
+	add.s64 %d129, %d87, %d128;
+	xor.b64 %d130, %d95, %d127;
+	add.s64 %d131, %d88, %d130;
+	xor.b64 %d132, %d96, %d127;
+	add.s64 %d133, %d89, %d132;
+	xor.b64 %d134, %d97, %d127;
+	add.s64 %d135, %d90, %d134;
+	xor.b64 %d136, %d98, %d127;
+	add.s64 %d137, %d91, %d136;
+	xor.b64 %d138, %d99, %d127;
+	add.s64 %d139, %d92, %d138;
+	xor.b64 %d140, %d100, %d127;
+	add.s64 %d141, %d93, %d140;
+	xor.b64 %d142, %d101, %d127;
+	add.s64 %d143, %d94, %d142;
+	xor.b64 %d144, %d102, %d127;
+	add.s64 %d145, %d95, %d144;
+	xor.b64 %d146, %d103, %d127;
+	add.s64 %d147, %d96, %d146;
+	xor.b64 %d148, %d104, %d127;
+	add.s64 %d149, %d97, %d148;
+	xor.b64 %d150, %d105, %d127;
+	add.s64 %d151, %d98, %d150;
+	xor.b64 %d152, %d106, %d127;
+	add.s64 %d153, %d99, %d152;
+	xor.b64 %d154, %d107, %d127;
+	add.s64 %d155, %d100, %d154;
+	xor.b64 %d156, %d108, %d127;
+	add.s64 %d157, %d101, %d156;
+	xor.b64 %d158, %d109, %d127;
+	add.s64 %d159, %d102, %d158;
+	xor.b64 %d160, %d110, %d127;
+	add.s64 %d161, %d103, %d160;
+	xor.b64 %d162, %d111, %d127;
+	add.s64 %d163, %d104, %d162;
+	xor.b64 %d164, %d112, %d127;
+	add.s64 %d165, %d105, %d164;
+	xor.b64 %d166, %d113, %d127;
+	add.s64 %d167, %d106, %d166;
+	xor.b64 %d168, %d114, %d127;
+	add.s64 %d169, %d107, %d168;
+	xor.b64 %d170, %d115, %d127;
+	add.s64 %d171, %d108, %d170;
+	xor.b64 %d172, %d116, %d127;
+	add.s64 %d173, %d109, %d172;
+	xor.b64 %d174, %d117, %d127;
+	add.s64 %d175, %d110, %d174;
+	xor.b64 %d176, %d118, %d127;
+	add.s64 %d177, %d111, %d176;
+	xor.b64 %d178, %d119, %d127;
+	add.s64 %d179, %d112, %d178;
+	xor.b64 %d180, %d120, %d127;
+	add.s64 %d181, %d113, %d180;
+	xor.b64 %d182, %d121, %d127;
+	add.s64 %d183, %d114, %d182;
+	xor.b64 %d184, %d122, %d127;
+	add.s64 %d185, %d115, %d184;
+	xor.b64 %d186, %d123, %d127;
+	add.s64 %d187, %d116, %d186;
+	xor.b64 %d188, %d124, %d127;
+	add.s64 %d189, %d117, %d188;
+	xor.b64 %d190, %d125, %d127;
+	add.s64 %d191, %d118, %d190;
+	xor.b64 %d192, %d126, %d127;
+	add.s64 %d193, %d119, %d192;
+	xor.b64 %d194, %d127, %d129;
+	add.s64 %d195, %d120, %d194;
+	xor.b64 %d196, %d127, %d131;
+	add.s64 %d197, %d121, %d196;
+	xor.b64 %d198, %d127, %d133;
+	add.s64 %d199, %d122, %d198;
+	xor.b64 %d200, %d127, %d135;
+	add.s64 %d201, %d123, %d200;
+	xor.b64 %d202, %d127, %d137;
+	add.s64 %d203, %d124, %d202;
+	xor.b64 %d204, %d127, %d139;
+	add.s64 %d205, %d125, %d204;
+	xor.b64 %d206, %d127, %d141;
+	add.s64 %d207, %d126, %d206;
+	shr.s64 %d208, %d131, 3;
+	cvt.u32.u64 %r7, %d208;
+	div.s32 %r8, %r7, 5;
+	and.b32 %r9, %r8, 4;
+	setp.eq.s32 %p4, %r9, 0;
+	@!%p4 bra L5;
+	mov.b64 %d47, %d129;
+	mov.b64 %d48, %d131;
+	mov.b64 %d49, %d133;
+	mov.b64 %d50, %d135;
+	mov.b64 %d51, %d137;
+	mov.b64 %d52, %d139;
+	mov.b64 %d53, %d141;
+	mov.b64 %d54, %d143;
+	mov.b64 %d55, %d145;
+	mov.b64 %d56, %d147;
+	mov.b64 %d57, %d149;
+	mov.b64 %d58, %d151;
+	mov.b64 %d59, %d153;
+	mov.b64 %d60, %d155;
+	mov.b64 %d61, %d157;
+	mov.b64 %d62, %d159;
+	mov.b64 %d63, %d161;
+	mov.b64 %d64, %d163;
+	mov.b64 %d65, %d165;
+	mov.b64 %d66, %d167;
+	mov.b64 %d67, %d169;
+	mov.b64 %d68, %d171;
+	mov.b64 %d69, %d173;
+	mov.b64 %d70, %d175;
+	mov.b64 %d71, %d177;
+	mov.b64 %d72, %d179;
+	mov.b64 %d73, %d181;
+	mov.b64 %d74, %d183;
+	mov.b64 %d75, %d185;
+	mov.b64 %d76, %d187;
+	mov.b64 %d77, %d189;
+	mov.b64 %d78, %d191;
+	mov.b64 %d79, %d193;
+	mov.b64 %d80, %d195;
+	mov.b64 %d81, %d197;
+	mov.b64 %d82, %d199;
+	mov.b64 %d83, %d201;
+	mov.b64 %d84, %d203;
+	mov.b64 %d85, %d205;
+	mov.b64 %d86, %d207;
+	mov.b32 %r4, %r8;
+	bra L2;
+L5:
+	add.s32 %r10, %r6, 1;
+	mov.b64 %d209, %d129;
+	mov.b64 %d210, %d131;
+	mov.b64 %d211, %d133;
+	mov.b64 %d212, %d135;
+	mov.b64 %d213, %d137;
+	mov.b64 %d214, %d139;
+	mov.b64 %d215, %d141;
+	mov.b64 %d216, %d143;
+	mov.b64 %d217, %d145;
+	mov.b64 %d218, %d147;
+	mov.b64 %d219, %d149;
+	mov.b64 %d220, %d151;
+	mov.b64 %d221, %d153;
+	mov.b64 %d222, %d155;
+	mov.b64 %d223, %d157;
+	mov.b64 %d224, %d159;
+	mov.b64 %d225, %d161;
+	mov.b64 %d226, %d163;
+	mov.b64 %d227, %d165;
+	mov.b64 %d228, %d167;
+	mov.b64 %d229, %d169;
+	mov.b64 %d230, %d171;
+	mov.b64 %d231, %d173;
+	mov.b64 %d232, %d175;
+	mov.b64 %d233, %d177;
+	mov.b64 %d234, %d179;
+	mov.b64 %d235, %d181;
+	mov.b64 %d236, %d183;
+	mov.b64 %d237, %d185;
+	mov.b64 %d238, %d187;
+	mov.b64 %d239, %d189;
+	mov.b64 %d240, %d191;
+	mov.b64 %d241, %d193;
+	mov.b64 %d242, %d195;
+	mov.b64 %d243, %d197;
+	mov.b64 %d244, %d199;
+	mov.b64 %d245, %d201;
+	mov.b64 %d246, %d203;
+	mov.b64 %d247, %d205;
+	mov.b64 %d248, %d207;
+	mov.b32 %r11, %r8;
+	mov.b32 %r12, %r10;
+	mov.b64 %d87, %d209;
+	mov.b64 %d88, %d210;
+	mov.b64 %d89, %d211;
+	mov.b64 %d90, %d212;
+	mov.b64 %d91, %d213;
+	mov.b64 %d92, %d214;
+	mov.b64 %d93, %d215;
+	mov.b64 %d94, %d216;
+	mov.b64 %d95, %d217;
+	mov.b64 %d96, %d218;
+	mov.b64 %d97, %d219;
+	mov.b64 %d98, %d220;
+	mov.b64 %d99, %d221;
+	mov.b64 %d100, %d222;
+	mov.b64 %d101, %d223;
+	mov.b64 %d102, %d224;
+	mov.b64 %d103, %d225;
+	mov.b64 %d104, %d226;
+	mov.b64 %d105, %d227;
+	mov.b64 %d106, %d228;
+	mov.b64 %d107, %d229;
+	mov.b64 %d108, %d230;
+	mov.b64 %d109, %d231;
+	mov.b64 %d110, %d232;
+	mov.b64 %d111, %d233;
+	mov.b64 %d112, %d234;
+	mov.b64 %d113, %d235;
+	mov.b64 %d114, %d236;
+	mov.b64 %d115, %d237;
+	mov.b64 %d116, %d238;
+	mov.b64 %d117, %d239;
+	mov.b64 %d118, %d240;
+	mov.b64 %d119, %d241;
+	mov.b64 %d120, %d242;
+	mov.b64 %d121, %d243;
+	mov.b64 %d122, %d244;
+	mov.b64 %d123, %d245;
+	mov.b64 %d124, %d246;
+	mov.b64 %d125, %d247;
+	mov.b64 %d126, %d248;
+	mov.b32 %r5, %r11;
+	mov.b32 %r6, %r12;
+	bra L3;
+L2:
+	mul.lo.s64 %d249, %d47, 3;
+	add.s64 %d250, %d48, %d249;
+	mul.lo.s64 %d251, %d250, 3;
+	add.s64 %d252, %d49, %d251;
+	mul.lo.s64 %d253, %d252, 3;
+	add.s64 %d254, %d50, %d253;
+	mul.lo.s64 %d255, %d254, 3;
+	add.s64 %d256, %d51, %d255;
+	mul.lo.s64 %d257, %d256, 3;
+	add.s64 %d258, %d52, %d257;
+	mul.lo.s64 %d259, %d258, 3;
+	add.s64 %d260, %d53, %d259;
+	mul.lo.s64 %d261, %d260, 3;
+	add.s64 %d262, %d54, %d261;
+	mul.lo.s64 %d263, %d262, 3;
+	add.s64 %d264, %d55, %d263;
+	mul.lo.s64 %d265, %d264, 3;
+	add.s64 %d266, %d56, %d265;
+	mul.lo.s64 %d267, %d266, 3;
+	add.s64 %d268, %d57, %d267;
+	mul.lo.s64 %d269, %d268, 3;
+	add.s64 %d270, %d58, %d269;
+	mul.lo.s64 %d271, %d270, 3;
+	add.s64 %d272, %d59, %d271;
+	mul.lo.s64 %d273, %d272, 3;
+	add.s64 %d274, %d60, %d273;
+	mul.lo.s64 %d275, %d274, 3;
+	add.s64 %d276, %d61, %d275;
+	mul.lo.s64 %d277, %d276, 3;
+	add.s64 %d278, %d62, %d277;
+	mul.lo.s64 %d279, %d278, 3;
+	add.s64 %d280, %d63, %d279;
+	mul.lo.s64 %d281, %d280, 3;
+	add.s64 %d282, %d64, %d281;
+	mul.lo.s64 %d283, %d282, 3;
+	add.s64 %d284, %d65, %d283;
+	mul.lo.s64 %d285, %d284, 3;
+	add.s64 %d286, %d66, %d285;
+	mul.lo.s64 %d287, %d286, 3;
+	add.s64 %d288, %d67, %d287;
+	mul.lo.s64 %d289, %d288, 3;
+	add.s64 %d290, %d68, %d289;
+	mul.lo.s64 %d291, %d290, 3;
+	add.s64 %d292, %d69, %d291;
+	mul.lo.s64 %d293, %d292, 3;
+	add.s64 %d294, %d70, %d293;
+	mul.lo.s64 %d295, %d294, 3;
+	add.s64 %d296, %d71, %d295;
+	mul.lo.s64 %d297, %d296, 3;
+	add.s64 %d298, %d72, %d297;
+	mul.lo.s64 %d299, %d298, 3;
+	add.s64 %d300, %d73, %d299;
+	mul.lo.s64 %d301, %d300, 3;
+	add.s64 %d302, %d74, %d301;
+	mul.lo.s64 %d303, %d302, 3;
+	add.s64 %d304, %d75, %d303;
+	mul.lo.s64 %d305, %d304, 3;
+	add.s64 %d306, %d76, %d305;
+	mul.lo.s64 %d307, %d306, 3;
+	add.s64 %d308, %d77, %d307;
+	mul.lo.s64 %d309, %d308, 3;
+	add.s64 %d310, %d78, %d309;
+	mul.lo.s64 %d311, %d310, 3;
+	add.s64 %d312, %d79, %d311;
+	mul.lo.s64 %d313, %d312, 3;
+	add.s64 %d314, %d80, %d313;
+	mul.lo.s64 %d315, %d314, 3;
+	add.s64 %d316, %d81, %d315;
+	mul.lo.s64 %d317, %d316, 3;
+	add.s64 %d318, %d82, %d317;
+	mul.lo.s64 %d319, %d318, 3;
+	add.s64 %d320, %d83, %d319;
+	mul.lo.s64 %d321, %d320, 3;
+	add.s64 %d322, %d84, %d321;
+	mul.lo.s64 %d323, %d322, 3;
+	add.s64 %d324, %d85, %d323;
+	mul.lo.s64 %d325, %d324, 3;
+	add.s64 %d326, %d86, %d325;
+	and.b32 %r13, %r4, 15;
+	cvt.s64.s32 %d327, %r13;
+	setp.lt.s64 %p5, %d327, %d3;
+	@!%p5 bra L6;
+	mul.lo.s32 %r14, %r13, 320;
+	cvt.u32.u64 %r15, %d4;
+	and.b32 %r16, %r15, 31;
+	shl.b32 %r17, %r16, 3;
+	add.s32 %r18, %r14, %r17;
+	cvt.s64.s32 %d329, %r18;
+	add.s64 %d330, %d2, %d329;
+	ld.global.s64 %d328, [%d330];
+	cvt.rn.f32.s32 %r19, %r4;
+	mul.rn.f32 %r20, %r19, 0f3E000000;
+	cvt.rzi.s64.f32 %d331, %r20;
+	setp.nan.f32 %p6, %r20, %r20;
+	selp.s64 %d332, 0, %d331, %p6;
+	mov.b64 $cell2_0, %d326;
+	mov.b64 $cell2_8, %d328;
+	mov.b64 $cell2_16, %d332;
+	bra done;
+L1:
+	mov.u32 %site, 1;
+	mov.u64 %a, $x;
+	mov.u64 %b, %d3;
+	bra $fail;
+L6:
+	mov.u32 %site, 3;
+	mov.u64 %a, %d327;
+	mov.u64 %b, %d3;
+	bra $fail;
+done:
+}
+`,
+	},
+}
+
+func gearsc_deep_cpu(c *stub.Call) stub.Fault {
+	arg1 := int64(c.Args()[1].Word)
+	arg3 := int64(c.Args()[3].Word)
+	arg4 := int64(c.Args()[4].Word)
+	p0 := stub.Pointer(c, 0) // in
+	p1 := stub.Pointer(c, 2) // out
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			v1 := int64(hi.X) + -1
+			if !(int64(lo.X) < arg1) {
+				return stub.Fault{Site: 1, A: uint64(int64(lo.X)), B: uint64(arg1)}
+			}
+			if !(v1 < arg1) {
+				return stub.Fault{Site: 1, A: uint64(v1), B: uint64(arg1)}
+			}
+			v2 := (arg4 & 31) * 8
+			{
+				v3 := int64(lo.X)
+				for {
+					v4 := v3 * 320
+					v5 := *(*int64)(unsafe.Add(p0, v4))
+					v6 := *(*int64)(unsafe.Add(p0, v4+8))
+					v7 := *(*int64)(unsafe.Add(p0, v4+16))
+					v8 := *(*int64)(unsafe.Add(p0, v4+24))
+					v9 := *(*int64)(unsafe.Add(p0, v4+32))
+					v10 := *(*int64)(unsafe.Add(p0, v4+40))
+					v11 := *(*int64)(unsafe.Add(p0, v4+48))
+					v12 := *(*int64)(unsafe.Add(p0, v4+56))
+					v13 := *(*int64)(unsafe.Add(p0, v4+64))
+					v14 := *(*int64)(unsafe.Add(p0, v4+72))
+					v15 := *(*int64)(unsafe.Add(p0, v4+80))
+					v16 := *(*int64)(unsafe.Add(p0, v4+88))
+					v17 := *(*int64)(unsafe.Add(p0, v4+96))
+					v18 := *(*int64)(unsafe.Add(p0, v4+104))
+					v19 := *(*int64)(unsafe.Add(p0, v4+112))
+					v20 := *(*int64)(unsafe.Add(p0, v4+120))
+					v21 := *(*int64)(unsafe.Add(p0, v4+128))
+					v22 := *(*int64)(unsafe.Add(p0, v4+136))
+					v23 := *(*int64)(unsafe.Add(p0, v4+144))
+					v24 := *(*int64)(unsafe.Add(p0, v4+152))
+					v25 := *(*int64)(unsafe.Add(p0, v4+160))
+					v26 := *(*int64)(unsafe.Add(p0, v4+168))
+					v27 := *(*int64)(unsafe.Add(p0, v4+176))
+					v28 := *(*int64)(unsafe.Add(p0, v4+184))
+					v29 := *(*int64)(unsafe.Add(p0, v4+192))
+					v30 := *(*int64)(unsafe.Add(p0, v4+200))
+					v31 := *(*int64)(unsafe.Add(p0, v4+208))
+					v32 := *(*int64)(unsafe.Add(p0, v4+216))
+					v33 := *(*int64)(unsafe.Add(p0, v4+224))
+					v34 := *(*int64)(unsafe.Add(p0, v4+232))
+					v35 := *(*int64)(unsafe.Add(p0, v4+240))
+					v36 := *(*int64)(unsafe.Add(p0, v4+248))
+					v37 := *(*int64)(unsafe.Add(p0, v4+256))
+					v38 := *(*int64)(unsafe.Add(p0, v4+264))
+					v39 := *(*int64)(unsafe.Add(p0, v4+272))
+					v40 := *(*int64)(unsafe.Add(p0, v4+280))
+					v41 := *(*int64)(unsafe.Add(p0, v4+288))
+					v42 := *(*int64)(unsafe.Add(p0, v4+296))
+					v43 := *(*int64)(unsafe.Add(p0, v4+304))
+					v44 := *(*int64)(unsafe.Add(p0, v4+312))
+					v45 := int32(v3)
+					v46 := v5 & 3
+					var v47 int64
+					var v48 int64
+					var v49 int64
+					var v50 int64
+					var v51 int64
+					var v52 int64
+					var v53 int64
+					var v54 int64
+					var v55 int64
+					var v56 int64
+					var v57 int64
+					var v58 int64
+					var v59 int64
+					var v60 int64
+					var v61 int64
+					var v62 int64
+					var v63 int64
+					var v64 int64
+					var v65 int64
+					var v66 int64
+					var v67 int64
+					var v68 int64
+					var v69 int64
+					var v70 int64
+					var v71 int64
+					var v72 int64
+					var v73 int64
+					var v74 int64
+					var v75 int64
+					var v76 int64
+					var v77 int64
+					var v78 int64
+					var v79 int64
+					var v80 int64
+					var v81 int64
+					var v82 int64
+					var v83 int64
+					var v84 int64
+					var v85 int64
+					var v86 int64
+					var v87 int32
+					{
+						v88 := v5
+						v89 := v6
+						v90 := v7
+						v91 := v8
+						v92 := v9
+						v93 := v10
+						v94 := v11
+						v95 := v12
+						v96 := v13
+						v97 := v14
+						v98 := v15
+						v99 := v16
+						v100 := v17
+						v101 := v18
+						v102 := v19
+						v103 := v20
+						v104 := v21
+						v105 := v22
+						v106 := v23
+						v107 := v24
+						v108 := v25
+						v109 := v26
+						v110 := v27
+						v111 := v28
+						v112 := v29
+						v113 := v30
+						v114 := v31
+						v115 := v32
+						v116 := v33
+						v117 := v34
+						v118 := v35
+						v119 := v36
+						v120 := v37
+						v121 := v38
+						v122 := v39
+						v123 := v40
+						v124 := v41
+						v125 := v42
+						v126 := v43
+						v127 := v44
+						v128 := v45
+						v129 := int64(0)
+						for {
+							if !(v129 < v46) {
+								v47, v48, v49, v50, v51, v52, v53, v54, v55, v56, v57, v58, v59, v60, v61, v62, v63, v64, v65, v66, v67, v68, v69, v70, v71, v72, v73, v74, v75, v76, v77, v78, v79, v80, v81, v82, v83, v84, v85, v86, v87 = v88, v89, v90, v91, v92, v93, v94, v95, v96, v97, v98, v99, v100, v101, v102, v103, v104, v105, v106, v107, v108, v109, v110, v111, v112, v113, v114, v115, v116, v117, v118, v119, v120, v121, v122, v123, v124, v125, v126, v127, v128
+								goto L1
+							}
+							v130 := int64(v128)
+							v131 := v88 + (v95 ^ v130)
+							v132 := v89 + (v96 ^ v130)
+							v133 := v90 + (v97 ^ v130)
+							v134 := v91 + (v98 ^ v130)
+							v135 := v92 + (v99 ^ v130)
+							v136 := v93 + (v100 ^ v130)
+							v137 := v94 + (v101 ^ v130)
+							v138 := v95 + (v102 ^ v130)
+							v139 := v96 + (v103 ^ v130)
+							v140 := v97 + (v104 ^ v130)
+							v141 := v98 + (v105 ^ v130)
+							v142 := v99 + (v106 ^ v130)
+							v143 := v100 + (v107 ^ v130)
+							v144 := v101 + (v108 ^ v130)
+							v145 := v102 + (v109 ^ v130)
+							v146 := v103 + (v110 ^ v130)
+							v147 := v104 + (v111 ^ v130)
+							v148 := v105 + (v112 ^ v130)
+							v149 := v106 + (v113 ^ v130)
+							v150 := v107 + (v114 ^ v130)
+							v151 := v108 + (v115 ^ v130)
+							v152 := v109 + (v116 ^ v130)
+							v153 := v110 + (v117 ^ v130)
+							v154 := v111 + (v118 ^ v130)
+							v155 := v112 + (v119 ^ v130)
+							v156 := v113 + (v120 ^ v130)
+							v157 := v114 + (v121 ^ v130)
+							v158 := v115 + (v122 ^ v130)
+							v159 := v116 + (v123 ^ v130)
+							v160 := v117 + (v124 ^ v130)
+							v161 := v118 + (v125 ^ v130)
+							v162 := v119 + (v126 ^ v130)
+							v163 := v120 + (v127 ^ v130)
+							v164 := v121 + (v130 ^ v131)
+							v165 := v122 + (v130 ^ v132)
+							v166 := v123 + (v130 ^ v133)
+							v167 := v124 + (v130 ^ v134)
+							v168 := v125 + (v130 ^ v135)
+							v169 := v126 + (v130 ^ v136)
+							v170 := v127 + (v130 ^ v137)
+							v171 := int32(v132>>3) / 5
+							if (v171 & 4) == 0 {
+								v47, v48, v49, v50, v51, v52, v53, v54, v55, v56, v57, v58, v59, v60, v61, v62, v63, v64, v65, v66, v67, v68, v69, v70, v71, v72, v73, v74, v75, v76, v77, v78, v79, v80, v81, v82, v83, v84, v85, v86, v87 = v131, v132, v133, v134, v135, v136, v137, v138, v139, v140, v141, v142, v143, v144, v145, v146, v147, v148, v149, v150, v151, v152, v153, v154, v155, v156, v157, v158, v159, v160, v161, v162, v163, v164, v165, v166, v167, v168, v169, v170, v171
+								goto L1
+							}
+							v88, v89, v90, v91, v92, v93, v94, v95, v96, v97, v98, v99, v100, v101, v102, v103, v104, v105, v106, v107, v108, v109, v110, v111, v112, v113, v114, v115, v116, v117, v118, v119, v120, v121, v122, v123, v124, v125, v126, v127, v128, v129 = v131, v132, v133, v134, v135, v136, v137, v138, v139, v140, v141, v142, v143, v144, v145, v146, v147, v148, v149, v150, v151, v152, v153, v154, v155, v156, v157, v158, v159, v160, v161, v162, v163, v164, v165, v166, v167, v168, v169, v170, v171, v129+1
+						}
+					}
+				L1:
+					;
+					v172 := (v50 + ((v49 + ((v48 + (v47 * 3)) * 3)) * 3)) * 3
+					v173 := v54 + ((v53 + ((v52 + ((v51 + v172) * 3)) * 3)) * 3)
+					v174 := (v57 + ((v56 + ((v55 + (v173 * 3)) * 3)) * 3)) * 3
+					v175 := v61 + ((v60 + ((v59 + ((v58 + v174) * 3)) * 3)) * 3)
+					v176 := (v64 + ((v63 + ((v62 + (v175 * 3)) * 3)) * 3)) * 3
+					v177 := v68 + ((v67 + ((v66 + ((v65 + v176) * 3)) * 3)) * 3)
+					v178 := (v71 + ((v70 + ((v69 + (v177 * 3)) * 3)) * 3)) * 3
+					v179 := v75 + ((v74 + ((v73 + ((v72 + v178) * 3)) * 3)) * 3)
+					v180 := (v78 + ((v77 + ((v76 + (v179 * 3)) * 3)) * 3)) * 3
+					v181 := v82 + ((v81 + ((v80 + ((v79 + v180) * 3)) * 3)) * 3)
+					v182 := (v85 + ((v84 + ((v83 + (v181 * 3)) * 3)) * 3)) * 3
+					if !(v3 < arg3) {
+						return stub.Fault{Site: 2, A: uint64(v3), B: uint64(arg3)}
+					}
+					v183 := v3 * 24
+					v184 := int64(uint32(v87) & 15)
+					if !(v184 < arg1) {
+						return stub.Fault{Site: 3, A: uint64(v184), B: uint64(arg1)}
+					}
+					v185 := *(*int64)(unsafe.Add(p0, v2+(v184*320)))
+					v186 := stub.Saturate[int64](float64(float32(float32(v87) * 0.125)))
+					*(*int64)(unsafe.Add(p1, v183)) = v86 + v182
+					*(*int64)(unsafe.Add(p1, v183+8)) = v185
+					*(*int64)(unsafe.Add(p1, v183+16)) = v186
+					v187 := v3 + 1
+					if v187 < int64(hi.X) {
+						v3 = v187
+					} else {
+						goto L2
+					}
+				}
+			}
+		L2:
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_uniformIntegers_int8 = stub.Kernel{
+	Name: "uniformIntegers[T=int8]", Files: &gearscFiles, PTX: "gears_ptx/uniformIntegers_int8.ptx", Body: gearsc_uniformIntegers_int8_cpu,
+	Threads: 1, SharedBytes: 0,
+	Accesses: []stub.Access{
+		{Name: "in", Arg: 0, Rank: 1, Writes: false, OwnIndex: false, Overwrites: false},
+		{Name: "out", Arg: 2, Rank: 1, Writes: true, OwnIndex: false, Overwrites: false},
+	},
+	Limits: []stub.Limit{
+		{Place: stub.Place{File: "arithmetic.go", Decl: "integers", Line: 11}, Dimension: 1, Max: 1},
+		{Place: stub.Place{File: "arithmetic.go", Decl: "integers", Line: 11}, Dimension: 2, Max: 1},
+	},
+	Sites: []stub.Site{
+		{Place: stub.Place{File: "arithmetic.go", Decl: "integers", Line: 1}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "arithmetic.go", Decl: "integers", Line: 11}, Message: "index out of range [{a}] with length {b}"},
+	},
+	Sources: []stub.Source{
+		{File: "arithmetic.go", Decl: "bit", Hash: 0x63413ed38c93fb14},
+		{File: "arithmetic.go", Decl: "import \"cmp\"", Hash: 0x0000000000000001},
+		{File: "arithmetic.go", Decl: "import \"github.com/gogears/gogears/gears/gmath\"", Hash: 0x0000000000000001},
+		{File: "arithmetic.go", Decl: "integer", Hash: 0x75ec2d522e42a0ef},
+		{File: "arithmetic.go", Decl: "integers", Hash: 0x202d9a4b1f488ba3},
+		{File: "uniform.go", Decl: "uniformIntegers", Hash: 0x178a1d601732847d},
+	},
+}
+
+func gearsc_uniformIntegers_int8_cpu(c *stub.Call) stub.Fault {
+	arg1 := int64(c.Args()[1].Word)
+	arg3 := int64(c.Args()[3].Word)
+	arg4 := int64(c.Args()[4].Word)
+	p0 := stub.Pointer(c, 0) // in
+	p1 := stub.Pointer(c, 2) // out
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			for x := int64(lo.X); x < int64(hi.X); x++ {
+				if !(x < arg1) {
+					return stub.Fault{Site: 1, A: uint64(x), B: uint64(arg1)}
+				}
+				v1 := x * 2
+				v2 := *(*int8)(unsafe.Add(p0, v1))
+				v3 := *(*int8)(unsafe.Add(p0, v1+1))
+				v4 := uint32(min(uint64(v3), uint64(64)))
+				v5 := v2 < v3
+				v6 := int8(0)
+				if v5 {
+					v6 = int8(1)
+				}
+				v7 := int8(1)
+				if v5 {
+					v7 = int8(0)
+				}
+				v8 := int8(0)
+				if v2 == v3 {
+					v8 = int8(1)
+				}
+				v9 := int8(0)
+				if v3 < v2 {
+					v9 = int8(1)
+				}
+				v10 := stub.Saturate[int8](float64(float32(float32(v2) * 0.25)))
+				v11 := !(v3 == 0)
+				var v12 int8
+				var v13 int8
+				{
+					if v11 {
+						v12, v13 = v2/v3, v2%v3
+					} else {
+						v12, v13 = int8(0), int8(0)
+					}
+				}
+				if !(x < arg3) {
+					return stub.Fault{Site: 2, A: uint64(x), B: uint64(arg3)}
+				}
+				v14 := x * 20
+				*(*int8)(unsafe.Add(p1, v14)) = v2 + v3
+				*(*int8)(unsafe.Add(p1, v14+1)) = v2 - v3
+				*(*int8)(unsafe.Add(p1, v14+2)) = v2 * v3
+				*(*int8)(unsafe.Add(p1, v14+3)) = v2 & v3
+				*(*int8)(unsafe.Add(p1, v14+4)) = v2 | v3
+				*(*int8)(unsafe.Add(p1, v14+5)) = v2 ^ v3
+				*(*int8)(unsafe.Add(p1, v14+6)) = v2 & (v3 ^ -1)
+				*(*int8)(unsafe.Add(p1, v14+7)) = v2 * -1
+				*(*int8)(unsafe.Add(p1, v14+8)) = v2 ^ -1
+				*(*int8)(unsafe.Add(p1, v14+9)) = min(min(v2, v3), int8(arg4))
+				*(*int8)(unsafe.Add(p1, v14+10)) = max(v2, v3)
+				*(*int8)(unsafe.Add(p1, v14+11)) = v2 << v4
+				*(*int8)(unsafe.Add(p1, v14+12)) = v2 >> v4
+				*(*int8)(unsafe.Add(p1, v14+13)) = v2 >> 3
+				*(*int8)(unsafe.Add(p1, v14+14)) = v2 / 4
+				*(*int8)(unsafe.Add(p1, v14+15)) = v2 % 7
+				*(*int8)(unsafe.Add(p1, v14+16)) = ((v6 + (v7 * 2)) + (v8 * 4)) + (v9 * 8)
+				*(*int8)(unsafe.Add(p1, v14+17)) = v10 / 2
+				*(*int8)(unsafe.Add(p1, v14+18)) = v12
+				*(*int8)(unsafe.Add(p1, v14+19)) = v13
+			}
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_uniformIntegers_uint16 = stub.Kernel{
+	Name: "uniformIntegers[T=uint16]", Files: &gearscFiles, PTX: "gears_ptx/uniformIntegers_uint16.ptx", Body: gearsc_uniformIntegers_uint16_cpu,
+	Threads: 1, SharedBytes: 0,
+	Accesses: []stub.Access{
+		{Name: "in", Arg: 0, Rank: 1, Writes: false, OwnIndex: false, Overwrites: false},
+		{Name: "out", Arg: 2, Rank: 1, Writes: true, OwnIndex: false, Overwrites: false},
+	},
+	Limits: []stub.Limit{
+		{Place: stub.Place{File: "arithmetic.go", Decl: "integers", Line: 11}, Dimension: 1, Max: 1},
+		{Place: stub.Place{File: "arithmetic.go", Decl: "integers", Line: 11}, Dimension: 2, Max: 1},
+	},
+	Sites: []stub.Site{
+		{Place: stub.Place{File: "arithmetic.go", Decl: "integers", Line: 1}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "arithmetic.go", Decl: "integers", Line: 11}, Message: "index out of range [{a}] with length {b}"},
+	},
+	Sources: []stub.Source{
+		{File: "arithmetic.go", Decl: "bit", Hash: 0x63413ed38c93fb14},
+		{File: "arithmetic.go", Decl: "import \"cmp\"", Hash: 0x0000000000000001},
+		{File: "arithmetic.go", Decl: "import \"github.com/gogears/gogears/gears/gmath\"", Hash: 0x0000000000000001},
+		{File: "arithmetic.go", Decl: "integer", Hash: 0x75ec2d522e42a0ef},
+		{File: "arithmetic.go", Decl: "integers", Hash: 0x202d9a4b1f488ba3},
+		{File: "uniform.go", Decl: "uniformIntegers", Hash: 0x178a1d601732847d},
+	},
+}
+
+func gearsc_uniformIntegers_uint16_cpu(c *stub.Call) stub.Fault {
+	arg1 := int64(c.Args()[1].Word)
+	arg3 := int64(c.Args()[3].Word)
+	arg4 := int64(c.Args()[4].Word)
+	p0 := stub.Pointer(c, 0) // in
+	p1 := stub.Pointer(c, 2) // out
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			for x := int64(lo.X); x < int64(hi.X); x++ {
+				if !(x < arg1) {
+					return stub.Fault{Site: 1, A: uint64(x), B: uint64(arg1)}
+				}
+				v1 := x * 4
+				v2 := *(*uint16)(unsafe.Add(p0, v1))
+				v3 := *(*uint16)(unsafe.Add(p0, v1+2))
+				v4 := uint32(v3)
+				v5 := v2 < v3
+				v6 := uint16(0)
+				if v5 {
+					v6 = uint16(1)
+				}
+				v7 := uint16(1)
+				if v5 {
+					v7 = uint16(0)
+				}
+				v8 := uint16(0)
+				if v2 == v3 {
+					v8 = uint16(1)
+				}
+				v9 := uint16(0)
+				if v3 < v2 {
+					v9 = uint16(1)
+				}
+				v10 := stub.Saturate[uint16](float64(float32(float32(v2) * 0.25)))
+				v11 := !(v3 == 0)
+				var v12 uint16
+				var v13 uint16
+				{
+					if v11 {
+						v12, v13 = v2/v3, v2%v3
+					} else {
+						v12, v13 = uint16(0), uint16(0)
+					}
+				}
+				if !(x < arg3) {
+					return stub.Fault{Site: 2, A: uint64(x), B: uint64(arg3)}
+				}
+				v14 := x * 40
+				*(*uint16)(unsafe.Add(p1, v14)) = v2 + v3
+				*(*uint16)(unsafe.Add(p1, v14+2)) = v2 - v3
+				*(*uint16)(unsafe.Add(p1, v14+4)) = v2 * v3
+				*(*uint16)(unsafe.Add(p1, v14+6)) = v2 & v3
+				*(*uint16)(unsafe.Add(p1, v14+8)) = v2 | v3
+				*(*uint16)(unsafe.Add(p1, v14+10)) = v2 ^ v3
+				*(*uint16)(unsafe.Add(p1, v14+12)) = v2 & (v3 ^ 65535)
+				*(*uint16)(unsafe.Add(p1, v14+14)) = v2 * 65535
+				*(*uint16)(unsafe.Add(p1, v14+16)) = v2 ^ 65535
+				*(*uint16)(unsafe.Add(p1, v14+18)) = min(min(v2, v3), uint16(arg4))
+				*(*uint16)(unsafe.Add(p1, v14+20)) = max(v2, v3)
+				*(*uint16)(unsafe.Add(p1, v14+22)) = v2 << v4
+				*(*uint16)(unsafe.Add(p1, v14+24)) = v2 >> v4
+				*(*uint16)(unsafe.Add(p1, v14+26)) = v2 >> 3
+				*(*uint16)(unsafe.Add(p1, v14+28)) = v2 >> 2
+				*(*uint16)(unsafe.Add(p1, v14+30)) = v2 % 7
+				*(*uint16)(unsafe.Add(p1, v14+32)) = ((v6 + (v7 * 2)) + (v8 * 4)) + (v9 * 8)
+				*(*uint16)(unsafe.Add(p1, v14+34)) = v10 >> 1
+				*(*uint16)(unsafe.Add(p1, v14+36)) = v12
+				*(*uint16)(unsafe.Add(p1, v14+38)) = v13
+			}
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_uniformIntegers_int32 = stub.Kernel{
+	Name: "uniformIntegers[T=int32]", Files: &gearscFiles, PTX: "gears_ptx/uniformIntegers_int32.ptx", Body: gearsc_uniformIntegers_int32_cpu,
+	Threads: 1, SharedBytes: 0,
+	Accesses: []stub.Access{
+		{Name: "in", Arg: 0, Rank: 1, Writes: false, OwnIndex: false, Overwrites: false},
+		{Name: "out", Arg: 2, Rank: 1, Writes: true, OwnIndex: false, Overwrites: false},
+	},
+	Limits: []stub.Limit{
+		{Place: stub.Place{File: "arithmetic.go", Decl: "integers", Line: 11}, Dimension: 1, Max: 1},
+		{Place: stub.Place{File: "arithmetic.go", Decl: "integers", Line: 11}, Dimension: 2, Max: 1},
+	},
+	Sites: []stub.Site{
+		{Place: stub.Place{File: "arithmetic.go", Decl: "integers", Line: 1}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "arithmetic.go", Decl: "integers", Line: 11}, Message: "index out of range [{a}] with length {b}"},
+	},
+	Sources: []stub.Source{
+		{File: "arithmetic.go", Decl: "bit", Hash: 0x63413ed38c93fb14},
+		{File: "arithmetic.go", Decl: "import \"cmp\"", Hash: 0x0000000000000001},
+		{File: "arithmetic.go", Decl: "import \"github.com/gogears/gogears/gears/gmath\"", Hash: 0x0000000000000001},
+		{File: "arithmetic.go", Decl: "integer", Hash: 0x75ec2d522e42a0ef},
+		{File: "arithmetic.go", Decl: "integers", Hash: 0x202d9a4b1f488ba3},
+		{File: "uniform.go", Decl: "uniformIntegers", Hash: 0x178a1d601732847d},
+	},
+}
+
+func gearsc_uniformIntegers_int32_cpu(c *stub.Call) stub.Fault {
+	arg1 := int64(c.Args()[1].Word)
+	arg3 := int64(c.Args()[3].Word)
+	arg4 := int64(c.Args()[4].Word)
+	p0 := stub.Pointer(c, 0) // in
+	p1 := stub.Pointer(c, 2) // out
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			for x := int64(lo.X); x < int64(hi.X); x++ {
+				if !(x < arg1) {
+					return stub.Fault{Site: 1, A: uint64(x), B: uint64(arg1)}
+				}
+				v1 := x * 8
+				v2 := *(*int32)(unsafe.Add(p0, v1))
+				v3 := *(*int32)(unsafe.Add(p0, v1+4))
+				v4 := uint32(min(uint64(v3), uint64(64)))
+				v5 := v2 < v3
+				v6 := int32(0)
+				if v5 {
+					v6 = int32(1)
+				}
+				v7 := int32(1)
+				if v5 {
+					v7 = int32(0)
+				}
+				v8 := int32(0)
+				if v2 == v3 {
+					v8 = int32(1)
+				}
+				v9 := int32(0)
+				if v3 < v2 {
+					v9 = int32(1)
+				}
+				v10 := stub.Saturate[int32](float64(float32(float32(v2) * 0.25)))
+				v11 := !(v3 == 0)
+				var v12 int32
+				var v13 int32
+				{
+					if v11 {
+						v12, v13 = v2/v3, v2%v3
+					} else {
+						v12, v13 = int32(0), int32(0)
+					}
+				}
+				if !(x < arg3) {
+					return stub.Fault{Site: 2, A: uint64(x), B: uint64(arg3)}
+				}
+				v14 := x * 80
+				*(*int32)(unsafe.Add(p1, v14)) = v2 + v3
+				*(*int32)(unsafe.Add(p1, v14+4)) = v2 - v3
+				*(*int32)(unsafe.Add(p1, v14+8)) = v2 * v3
+				*(*int32)(unsafe.Add(p1, v14+12)) = v2 & v3
+				*(*int32)(unsafe.Add(p1, v14+16)) = v2 | v3
+				*(*int32)(unsafe.Add(p1, v14+20)) = v2 ^ v3
+				*(*int32)(unsafe.Add(p1, v14+24)) = v2 & (v3 ^ -1)
+				*(*int32)(unsafe.Add(p1, v14+28)) = v2 * -1
+				*(*int32)(unsafe.Add(p1, v14+32)) = v2 ^ -1
+				*(*int32)(unsafe.Add(p1, v14+36)) = min(min(v2, v3), int32(arg4))
+				*(*int32)(unsafe.Add(p1, v14+40)) = max(v2, v3)
+				*(*int32)(unsafe.Add(p1, v14+44)) = v2 << v4
+				*(*int32)(unsafe.Add(p1, v14+48)) = v2 >> v4
+				*(*int32)(unsafe.Add(p1, v14+52)) = v2 >> 3
+				*(*int32)(unsafe.Add(p1, v14+56)) = v2 / 4
+				*(*int32)(unsafe.Add(p1, v14+60)) = v2 % 7
+				*(*int32)(unsafe.Add(p1, v14+64)) = ((v6 + (v7 * 2)) + (v8 * 4)) + (v9 * 8)
+				*(*int32)(unsafe.Add(p1, v14+68)) = v10 / 2
+				*(*int32)(unsafe.Add(p1, v14+72)) = v12
+				*(*int32)(unsafe.Add(p1, v14+76)) = v13
+			}
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_uniformIntegers_uint32 = stub.Kernel{
+	Name: "uniformIntegers[T=uint32]", Files: &gearscFiles, PTX: "gears_ptx/uniformIntegers_uint32.ptx", Body: gearsc_uniformIntegers_uint32_cpu,
+	Threads: 1, SharedBytes: 0,
+	Accesses: []stub.Access{
+		{Name: "in", Arg: 0, Rank: 1, Writes: false, OwnIndex: false, Overwrites: false},
+		{Name: "out", Arg: 2, Rank: 1, Writes: true, OwnIndex: false, Overwrites: false},
+	},
+	Limits: []stub.Limit{
+		{Place: stub.Place{File: "arithmetic.go", Decl: "integers", Line: 11}, Dimension: 1, Max: 1},
+		{Place: stub.Place{File: "arithmetic.go", Decl: "integers", Line: 11}, Dimension: 2, Max: 1},
+	},
+	Sites: []stub.Site{
+		{Place: stub.Place{File: "arithmetic.go", Decl: "integers", Line: 1}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "arithmetic.go", Decl: "integers", Line: 11}, Message: "index out of range [{a}] with length {b}"},
+	},
+	Sources: []stub.Source{
+		{File: "arithmetic.go", Decl: "bit", Hash: 0x63413ed38c93fb14},
+		{File: "arithmetic.go", Decl: "import \"cmp\"", Hash: 0x0000000000000001},
+		{File: "arithmetic.go", Decl: "import \"github.com/gogears/gogears/gears/gmath\"", Hash: 0x0000000000000001},
+		{File: "arithmetic.go", Decl: "integer", Hash: 0x75ec2d522e42a0ef},
+		{File: "arithmetic.go", Decl: "integers", Hash: 0x202d9a4b1f488ba3},
+		{File: "uniform.go", Decl: "uniformIntegers", Hash: 0x178a1d601732847d},
+	},
+}
+
+func gearsc_uniformIntegers_uint32_cpu(c *stub.Call) stub.Fault {
+	arg1 := int64(c.Args()[1].Word)
+	arg3 := int64(c.Args()[3].Word)
+	arg4 := int64(c.Args()[4].Word)
+	p0 := stub.Pointer(c, 0) // in
+	p1 := stub.Pointer(c, 2) // out
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			for x := int64(lo.X); x < int64(hi.X); x++ {
+				if !(x < arg1) {
+					return stub.Fault{Site: 1, A: uint64(x), B: uint64(arg1)}
+				}
+				v1 := x * 8
+				v2 := *(*uint32)(unsafe.Add(p0, v1))
+				v3 := *(*uint32)(unsafe.Add(p0, v1+4))
+				v4 := v2 < v3
+				v5 := uint32(0)
+				if v4 {
+					v5 = uint32(1)
+				}
+				v6 := uint32(1)
+				if v4 {
+					v6 = uint32(0)
+				}
+				v7 := uint32(0)
+				if v2 == v3 {
+					v7 = uint32(1)
+				}
+				v8 := uint32(0)
+				if v3 < v2 {
+					v8 = uint32(1)
+				}
+				v9 := stub.Saturate[uint32](float64(float32(float32(v2) * 0.25)))
+				v10 := !(v3 == 0)
+				var v11 uint32
+				var v12 uint32
+				{
+					if v10 {
+						v11, v12 = v2/v3, v2%v3
+					} else {
+						v11, v12 = uint32(0), uint32(0)
+					}
+				}
+				if !(x < arg3) {
+					return stub.Fault{Site: 2, A: uint64(x), B: uint64(arg3)}
+				}
+				v13 := x * 80
+				*(*uint32)(unsafe.Add(p1, v13)) = v2 + v3
+				*(*uint32)(unsafe.Add(p1, v13+4)) = v2 - v3
+				*(*uint32)(unsafe.Add(p1, v13+8)) = v2 * v3
+				*(*uint32)(unsafe.Add(p1, v13+12)) = v2 & v3
+				*(*uint32)(unsafe.Add(p1, v13+16)) = v2 | v3
+				*(*uint32)(unsafe.Add(p1, v13+20)) = v2 ^ v3
+				*(*uint32)(unsafe.Add(p1, v13+24)) = v2 & (v3 ^ 4294967295)
+				*(*uint32)(unsafe.Add(p1, v13+28)) = v2 * 4294967295
+				*(*uint32)(unsafe.Add(p1, v13+32)) = v2 ^ 4294967295
+				*(*uint32)(unsafe.Add(p1, v13+36)) = min(min(v2, v3), uint32(arg4))
+				*(*uint32)(unsafe.Add(p1, v13+40)) = max(v2, v3)
+				*(*uint32)(unsafe.Add(p1, v13+44)) = v2 << v3
+				*(*uint32)(unsafe.Add(p1, v13+48)) = v2 >> v3
+				*(*uint32)(unsafe.Add(p1, v13+52)) = v2 >> 3
+				*(*uint32)(unsafe.Add(p1, v13+56)) = v2 >> 2
+				*(*uint32)(unsafe.Add(p1, v13+60)) = v2 % 7
+				*(*uint32)(unsafe.Add(p1, v13+64)) = ((v5 + (v6 * 2)) + (v7 * 4)) + (v8 * 8)
+				*(*uint32)(unsafe.Add(p1, v13+68)) = v9 >> 1
+				*(*uint32)(unsafe.Add(p1, v13+72)) = v11
+				*(*uint32)(unsafe.Add(p1, v13+76)) = v12
+			}
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_uniformIntegers_int64 = stub.Kernel{
+	Name: "uniformIntegers[T=int64]", Files: &gearscFiles, PTX: "gears_ptx/uniformIntegers_int64.ptx", Body: gearsc_uniformIntegers_int64_cpu,
+	Threads: 1, SharedBytes: 0,
+	Accesses: []stub.Access{
+		{Name: "in", Arg: 0, Rank: 1, Writes: false, OwnIndex: false, Overwrites: false},
+		{Name: "out", Arg: 2, Rank: 1, Writes: true, OwnIndex: false, Overwrites: false},
+	},
+	Limits: []stub.Limit{
+		{Place: stub.Place{File: "arithmetic.go", Decl: "integers", Line: 11}, Dimension: 1, Max: 1},
+		{Place: stub.Place{File: "arithmetic.go", Decl: "integers", Line: 11}, Dimension: 2, Max: 1},
+	},
+	Sites: []stub.Site{
+		{Place: stub.Place{File: "arithmetic.go", Decl: "integers", Line: 1}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "arithmetic.go", Decl: "integers", Line: 11}, Message: "index out of range [{a}] with length {b}"},
+	},
+	Sources: []stub.Source{
+		{File: "arithmetic.go", Decl: "bit", Hash: 0x63413ed38c93fb14},
+		{File: "arithmetic.go", Decl: "import \"cmp\"", Hash: 0x0000000000000001},
+		{File: "arithmetic.go", Decl: "import \"github.com/gogears/gogears/gears/gmath\"", Hash: 0x0000000000000001},
+		{File: "arithmetic.go", Decl: "integer", Hash: 0x75ec2d522e42a0ef},
+		{File: "arithmetic.go", Decl: "integers", Hash: 0x202d9a4b1f488ba3},
+		{File: "uniform.go", Decl: "uniformIntegers", Hash: 0x178a1d601732847d},
+	},
+}
+
+func gearsc_uniformIntegers_int64_cpu(c *stub.Call) stub.Fault {
+	arg1 := int64(c.Args()[1].Word)
+	arg3 := int64(c.Args()[3].Word)
+	arg4 := int64(c.Args()[4].Word)
+	p0 := stub.Pointer(c, 0) // in
+	p1 := stub.Pointer(c, 2) // out
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			for x := int64(lo.X); x < int64(hi.X); x++ {
+				if !(x < arg1) {
+					return stub.Fault{Site: 1, A: uint64(x), B: uint64(arg1)}
+				}
+				v1 := x * 16
+				v2 := *(*int64)(unsafe.Add(p0, v1))
+				v3 := *(*int64)(unsafe.Add(p0, v1+8))
+				v4 := uint32(min(uint64(v3), uint64(64)))
+				v5 := v2 < v3
+				v6 := int64(0)
+				if v5 {
+					v6 = int64(1)
+				}
+				v7 := int64(1)
+				if v5 {
+					v7 = int64(0)
+				}
+				v8 := int64(0)
+				if v2 == v3 {
+					v8 = int64(1)
+				}
+				v9 := int64(0)
+				if v3 < v2 {
+					v9 = int64(1)
+				}
+				v10 := stub.Saturate[int64](float64(float32(float32(v2) * 0.25)))
+				v11 := !(v3 == 0)
+				var v12 int64
+				var v13 int64
+				{
+					if v11 {
+						v12, v13 = v2/v3, v2%v3
+					} else {
+						v12, v13 = int64(0), int64(0)
+					}
+				}
+				if !(x < arg3) {
+					return stub.Fault{Site: 2, A: uint64(x), B: uint64(arg3)}
+				}
+				v14 := x * 160
+				*(*int64)(unsafe.Add(p1, v14)) = v2 + v3
+				*(*int64)(unsafe.Add(p1, v14+8)) = v2 - v3
+				*(*int64)(unsafe.Add(p1, v14+16)) = v2 * v3
+				*(*int64)(unsafe.Add(p1, v14+24)) = v2 & v3
+				*(*int64)(unsafe.Add(p1, v14+32)) = v2 | v3
+				*(*int64)(unsafe.Add(p1, v14+40)) = v2 ^ v3
+				*(*int64)(unsafe.Add(p1, v14+48)) = v2 & (v3 ^ -1)
+				*(*int64)(unsafe.Add(p1, v14+56)) = v2 * -1
+				*(*int64)(unsafe.Add(p1, v14+64)) = v2 ^ -1
+				*(*int64)(unsafe.Add(p1, v14+72)) = min(arg4, min(v2, v3))
+				*(*int64)(unsafe.Add(p1, v14+80)) = max(v2, v3)
+				*(*int64)(unsafe.Add(p1, v14+88)) = v2 << v4
+				*(*int64)(unsafe.Add(p1, v14+96)) = v2 >> v4
+				*(*int64)(unsafe.Add(p1, v14+104)) = v2 >> 3
+				*(*int64)(unsafe.Add(p1, v14+112)) = v2 / 4
+				*(*int64)(unsafe.Add(p1, v14+120)) = v2 % 7
+				*(*int64)(unsafe.Add(p1, v14+128)) = ((v6 + (v7 * 2)) + (v8 * 4)) + (v9 * 8)
+				*(*int64)(unsafe.Add(p1, v14+136)) = v10 / 2
+				*(*int64)(unsafe.Add(p1, v14+144)) = v12
+				*(*int64)(unsafe.Add(p1, v14+152)) = v13
+			}
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_uniformIntegers_uint64 = stub.Kernel{
+	Name: "uniformIntegers[T=uint64]", Files: &gearscFiles, PTX: "gears_ptx/uniformIntegers_uint64.ptx", Body: gearsc_uniformIntegers_uint64_cpu,
+	Threads: 1, SharedBytes: 0,
+	Accesses: []stub.Access{
+		{Name: "in", Arg: 0, Rank: 1, Writes: false, OwnIndex: false, Overwrites: false},
+		{Name: "out", Arg: 2, Rank: 1, Writes: true, OwnIndex: false, Overwrites: false},
+	},
+	Limits: []stub.Limit{
+		{Place: stub.Place{File: "arithmetic.go", Decl: "integers", Line: 11}, Dimension: 1, Max: 1},
+		{Place: stub.Place{File: "arithmetic.go", Decl: "integers", Line: 11}, Dimension: 2, Max: 1},
+	},
+	Sites: []stub.Site{
+		{Place: stub.Place{File: "arithmetic.go", Decl: "integers", Line: 1}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "arithmetic.go", Decl: "integers", Line: 11}, Message: "index out of range [{a}] with length {b}"},
+	},
+	Sources: []stub.Source{
+		{File: "arithmetic.go", Decl: "bit", Hash: 0x63413ed38c93fb14},
+		{File: "arithmetic.go", Decl: "import \"cmp\"", Hash: 0x0000000000000001},
+		{File: "arithmetic.go", Decl: "import \"github.com/gogears/gogears/gears/gmath\"", Hash: 0x0000000000000001},
+		{File: "arithmetic.go", Decl: "integer", Hash: 0x75ec2d522e42a0ef},
+		{File: "arithmetic.go", Decl: "integers", Hash: 0x202d9a4b1f488ba3},
+		{File: "uniform.go", Decl: "uniformIntegers", Hash: 0x178a1d601732847d},
+	},
+}
+
+func gearsc_uniformIntegers_uint64_cpu(c *stub.Call) stub.Fault {
+	arg1 := int64(c.Args()[1].Word)
+	arg3 := int64(c.Args()[3].Word)
+	arg4 := int64(c.Args()[4].Word)
+	p0 := stub.Pointer(c, 0) // in
+	p1 := stub.Pointer(c, 2) // out
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			for x := int64(lo.X); x < int64(hi.X); x++ {
+				if !(x < arg1) {
+					return stub.Fault{Site: 1, A: uint64(x), B: uint64(arg1)}
+				}
+				v1 := x * 16
+				v2 := *(*uint64)(unsafe.Add(p0, v1))
+				v3 := *(*uint64)(unsafe.Add(p0, v1+8))
+				v4 := uint32(min(v3, uint64(64)))
+				v5 := int64(v2)
+				v6 := int64(v3)
+				v7 := uint64(v5) < uint64(v6)
+				v8 := uint64(0)
+				if v7 {
+					v8 = uint64(1)
+				}
+				v9 := uint64(1)
+				if v7 {
+					v9 = uint64(0)
+				}
+				v10 := uint64(0)
+				if v2 == v3 {
+					v10 = uint64(1)
+				}
+				v11 := uint64(0)
+				if uint64(v6) < uint64(v5) {
+					v11 = uint64(1)
+				}
+				v12 := stub.Saturate[uint64](float64(float32(float32(v2) * 0.25)))
+				v13 := !(v3 == 0)
+				var v14 uint64
+				var v15 uint64
+				{
+					if v13 {
+						v14, v15 = v2/v3, v2%v3
+					} else {
+						v14, v15 = uint64(0), uint64(0)
+					}
+				}
+				if !(x < arg3) {
+					return stub.Fault{Site: 2, A: uint64(x), B: uint64(arg3)}
+				}
+				v16 := x * 160
+				*(*uint64)(unsafe.Add(p1, v16)) = v2 + v3
+				*(*uint64)(unsafe.Add(p1, v16+8)) = v2 - v3
+				*(*uint64)(unsafe.Add(p1, v16+16)) = v2 * v3
+				*(*uint64)(unsafe.Add(p1, v16+24)) = v2 & v3
+				*(*uint64)(unsafe.Add(p1, v16+32)) = v2 | v3
+				*(*uint64)(unsafe.Add(p1, v16+40)) = v2 ^ v3
+				*(*uint64)(unsafe.Add(p1, v16+48)) = v2 & (v3 ^ 18446744073709551615)
+				*(*uint64)(unsafe.Add(p1, v16+56)) = v2 * 18446744073709551615
+				*(*uint64)(unsafe.Add(p1, v16+64)) = v2 ^ 18446744073709551615
+				*(*uint64)(unsafe.Add(p1, v16+72)) = min(min(v2, v3), uint64(arg4))
+				*(*uint64)(unsafe.Add(p1, v16+80)) = max(v2, v3)
+				*(*uint64)(unsafe.Add(p1, v16+88)) = v2 << v4
+				*(*uint64)(unsafe.Add(p1, v16+96)) = v2 >> v4
+				*(*uint64)(unsafe.Add(p1, v16+104)) = v2 >> 3
+				*(*uint64)(unsafe.Add(p1, v16+112)) = v2 >> 2
+				*(*uint64)(unsafe.Add(p1, v16+120)) = v2 % 7
+				*(*uint64)(unsafe.Add(p1, v16+128)) = ((v8 + (v9 * 2)) + (v10 * 4)) + (v11 * 8)
+				*(*uint64)(unsafe.Add(p1, v16+136)) = v12 >> 1
+				*(*uint64)(unsafe.Add(p1, v16+144)) = v14
+				*(*uint64)(unsafe.Add(p1, v16+152)) = v15
+			}
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_uniformBits = stub.Kernel{
+	Name: "uniformBits", Files: &gearscFiles, PTX: "gears_ptx/uniformBits.ptx", Body: gearsc_uniformBits_cpu,
+	Threads: 1, SharedBytes: 0,
+	Accesses: []stub.Access{
+		{Name: "in", Arg: 0, Rank: 1, Writes: false, OwnIndex: false, Overwrites: false},
+		{Name: "out", Arg: 2, Rank: 1, Writes: true, OwnIndex: false, Overwrites: false},
+	},
+	Limits: []stub.Limit{
+		{Place: stub.Place{File: "arithmetic.go", Decl: "bitFunctions", Line: 15}, Dimension: 1, Max: 1},
+		{Place: stub.Place{File: "arithmetic.go", Decl: "bitFunctions", Line: 15}, Dimension: 2, Max: 1},
+	},
+	Sites: []stub.Site{
+		{Place: stub.Place{File: "arithmetic.go", Decl: "bitFunctions", Line: 1}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "arithmetic.go", Decl: "bitFunctions", Line: 15}, Message: "index out of range [{a}] with length {b}"},
+	},
+	Sources: []stub.Source{
+		{File: "arithmetic.go", Decl: "bitFunctions", Hash: 0xdbc0541799397b42},
+		{File: "arithmetic.go", Decl: "import \"math/bits\"", Hash: 0x0000000000000001},
+		{File: "arithmetic.go", Decl: "import \"math\"", Hash: 0x0000000000000001},
+		{File: "uniform.go", Decl: "uniformBits", Hash: 0x811c7072371b879c},
+	},
+}
+
+func gearsc_uniformBits_cpu(c *stub.Call) stub.Fault {
+	arg1 := int64(c.Args()[1].Word)
+	arg3 := int64(c.Args()[3].Word)
+	p0 := stub.Pointer(c, 0) // in
+	p1 := stub.Pointer(c, 2) // out
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			for x := int64(lo.X); x < int64(hi.X); x++ {
+				if !(x < arg1) {
+					return stub.Fault{Site: 1, A: uint64(x), B: uint64(arg1)}
+				}
+				v1 := x * 16
+				v2 := *(*uint64)(unsafe.Add(p0, v1))
+				v3 := *(*uint64)(unsafe.Add(p0, v1+8))
+				v4 := uint8(v2)
+				v5 := uint32(v4)
+				v6 := (0 - int64(uint64(bits_.LeadingZeros64(v2)))) + 64
+				v7 := uint16(v2)
+				v8 := uint32(v7)
+				v9 := (0 - int64(uint32(bits_.LeadingZeros32(v8)))) + 32
+				v10 := uint32(v2)
+				v11 := uint64(int64(uint32(bits_.LeadingZeros32(v5))) + -24)
+				v12 := uint64(bits_.Reverse64(v2))
+				v13 := uint32(bits_.LeadingZeros32(uint32(bits_.Reverse32(v8))))
+				v14 := ((v2 & 255) * 72057594037927936) + (((v2 >> 8) & 255) * 281474976710656)
+				v15 := (v14 + (((v2 >> 16) & 255) * 1099511627776)) + (((v2 >> 24) & 255) * 4294967296)
+				v16 := (v15 + (((v2 >> 32) & 255) * 16777216)) + (((v2 >> 40) & 255) * 65536)
+				v17 := int64(v3)
+				v18 := uint32(v17 & 63)
+				v19 := uint32(v17 & 7)
+				v20 := uint64((v4 << (v19 & 7)) | (v4 >> ((0 - v19) + 8)))
+				v21 := v2 + v3
+				v22 := int64(v21)
+				v23 := int64(v2)
+				v24 := (v2 & 1) + v21
+				v25 := (uint64(v22) < uint64(v23)) || (uint64(int64(v24)) < uint64(v22))
+				v26 := uint64(0)
+				if v25 {
+					v26 = uint64(1)
+				}
+				v27 := v3 & 1
+				v28 := v2 - v3
+				v29 := (uint64(v23) < uint64(v17)) || (uint64(int64(v28)) < uint64(int64(v27)))
+				v30 := uint64(0)
+				if v29 {
+					v30 = uint64(1)
+				}
+				v31 := uint32(v3)
+				v32 := math.Float64bits(float64(v17)) & 9223372036854775808
+				if !(x < arg3) {
+					return stub.Fault{Site: 2, A: uint64(x), B: uint64(arg3)}
+				}
+				v33 := x * 192
+				*(*uint64)(unsafe.Add(p1, v33)) = uint64(bits_.OnesCount64(v2))
+				*(*uint64)(unsafe.Add(p1, v33+8)) = uint64(uint32(bits_.OnesCount32(v5)))
+				*(*uint64)(unsafe.Add(p1, v33+16)) = uint64(v6)
+				*(*uint64)(unsafe.Add(p1, v33+24)) = uint64(v9)
+				*(*uint64)(unsafe.Add(p1, v33+32)) = uint64(uint32(bits_.LeadingZeros32(v10)))
+				*(*uint64)(unsafe.Add(p1, v33+40)) = v11
+				*(*uint64)(unsafe.Add(p1, v33+48)) = uint64(bits_.LeadingZeros64(v12))
+				*(*uint64)(unsafe.Add(p1, v33+56)) = uint64(min(int64(v13), int64(16)))
+				*(*uint64)(unsafe.Add(p1, v33+64)) = v12
+				*(*uint64)(unsafe.Add(p1, v33+72)) = uint64(uint32(bits_.Reverse32(v5)) >> 24)
+				*(*uint64)(unsafe.Add(p1, v33+80)) = (v16 + (((v2 >> 48) & 255) * 256)) + (v2 >> 56)
+				*(*uint64)(unsafe.Add(p1, v33+88)) = uint64(((v7 & 255) * 256) + (v7 >> 8))
+				*(*uint64)(unsafe.Add(p1, v33+96)) = (v2 << (v18 & 63)) | (v2 >> ((0 - v18) + 64))
+				*(*uint64)(unsafe.Add(p1, v33+104)) = v20
+				*(*uint64)(unsafe.Add(p1, v33+112)) = uint64((v10 * 134217728) + (v10 >> 5))
+				*(*uint64)(unsafe.Add(p1, v33+120)) = stub.MulHigh(v2, v3)
+				*(*uint64)(unsafe.Add(p1, v33+128)) = v2 * v3
+				*(*uint64)(unsafe.Add(p1, v33+136)) = v24
+				*(*uint64)(unsafe.Add(p1, v33+144)) = v26
+				*(*uint64)(unsafe.Add(p1, v33+152)) = v28 - v27
+				*(*uint64)(unsafe.Add(p1, v33+160)) = v30
+				*(*uint64)(unsafe.Add(p1, v33+168)) = (uint64(v10) * uint64(v31)) >> 32
+				*(*uint64)(unsafe.Add(p1, v33+176)) = uint64(v10 * v31)
+				*(*uint64)(unsafe.Add(p1, v33+184)) = v32 + 4613937818241073152
+			}
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_uniformFloats = stub.Kernel{
+	Name: "uniformFloats", Files: &gearscFiles, PTX: "gears_ptx/uniformFloats.ptx", Body: gearsc_uniformFloats_cpu,
+	Threads: 1, SharedBytes: 0,
+	Accesses: []stub.Access{
+		{Name: "in", Arg: 0, Rank: 1, Writes: false, OwnIndex: false, Overwrites: false},
+		{Name: "out", Arg: 2, Rank: 1, Writes: true, OwnIndex: false, Overwrites: false},
+	},
+	Limits: []stub.Limit{
+		{Place: stub.Place{File: "arithmetic.go", Decl: "floats", Line: 2}, Dimension: 1, Max: 1},
+		{Place: stub.Place{File: "arithmetic.go", Decl: "floats", Line: 2}, Dimension: 2, Max: 1},
+	},
+	Sites: []stub.Site{
+		{Place: stub.Place{File: "arithmetic.go", Decl: "floats", Line: 1}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "arithmetic.go", Decl: "floats", Line: 2}, Message: "index out of range [{a}] with length {b}"},
+	},
+	Sources: []stub.Source{
+		{File: "arithmetic.go", Decl: "bit", Hash: 0x63413ed38c93fb14},
+		{File: "arithmetic.go", Decl: "floats", Hash: 0x02d1deb7ca12221e},
+		{File: "arithmetic.go", Decl: "import \"cmp\"", Hash: 0x0000000000000001},
+		{File: "arithmetic.go", Decl: "import \"github.com/gogears/gogears/gears/gmath\"", Hash: 0x0000000000000001},
+		{File: "arithmetic.go", Decl: "integer", Hash: 0x75ec2d522e42a0ef},
+		{File: "uniform.go", Decl: "uniformFloats", Hash: 0x6e5feae8d0b70970},
+	},
+}
+
+func gearsc_uniformFloats_cpu(c *stub.Call) stub.Fault {
+	arg1 := int64(c.Args()[1].Word)
+	arg3 := int64(c.Args()[3].Word)
+	p0 := stub.Pointer(c, 0) // in
+	p1 := stub.Pointer(c, 2) // out
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			for x := int64(lo.X); x < int64(hi.X); x++ {
+				if !(x < arg1) {
+					return stub.Fault{Site: 1, A: uint64(x), B: uint64(arg1)}
+				}
+				v1 := x * 12
+				v2 := *(*float32)(unsafe.Add(p0, v1))
+				v3 := *(*float32)(unsafe.Add(p0, v1+4))
+				v4 := *(*float32)(unsafe.Add(p0, v1+8))
+				if !(x < arg3) {
+					return stub.Fault{Site: 2, A: uint64(x), B: uint64(arg3)}
+				}
+				v5 := x * 80
+				v6 := -v2
+				v7 := float32(0)
+				if v2 < v3 {
+					v7 = float32(1)
+				}
+				v8 := float32(0)
+				if v3 <= v2 {
+					v8 = float32(1)
+				}
+				v9 := float32(1)
+				if v2 == v3 {
+					v9 = float32(0)
+				}
+				v10 := float32(1)
+				if v2 <= v3 {
+					v10 = float32(0)
+				}
+				v11 := ((v7 + float32(v8*2)) + float32(v9*4)) + float32(v10*8)
+				v12 := v3 == v3
+				v13 := v4 == v4
+				v14 := int64(0)
+				if (v12 && (!v13)) || (v4 < v3) {
+					v14 = int64(1)
+				}
+				v15 := v14
+				if ((!v12) && v13) || (v3 < v4) {
+					v15 = int64(-1)
+				}
+				*(*float32)(unsafe.Add(p1, v5)) = v2 + v3
+				*(*float32)(unsafe.Add(p1, v5+4)) = v2 - v3
+				*(*float32)(unsafe.Add(p1, v5+8)) = v4 + float32(v2*v3)
+				*(*float32)(unsafe.Add(p1, v5+12)) = float32(v2 / v3)
+				*(*float32)(unsafe.Add(p1, v5+16)) = v6
+				*(*float32)(unsafe.Add(p1, v5+20)) = min(v2, v3)
+				*(*float32)(unsafe.Add(p1, v5+24)) = max(v2, v3)
+				*(*float32)(unsafe.Add(p1, v5+28)) = float32(v2 * 0.125)
+				*(*float32)(unsafe.Add(p1, v5+32)) = float32(v2 / 3)
+				*(*float32)(unsafe.Add(p1, v5+36)) = v2 + 0
+				*(*float32)(unsafe.Add(p1, v5+40)) = v6
+				*(*float32)(unsafe.Add(p1, v5+44)) = gmath.FMA(v2, v3, v4)
+				*(*float32)(unsafe.Add(p1, v5+48)) = float32(math.Sqrt(float64(v2)))
+				*(*float32)(unsafe.Add(p1, v5+52)) = float32(math.Abs(float64(v2)))
+				*(*float32)(unsafe.Add(p1, v5+56)) = float32(math.Floor(float64(v2)))
+				*(*float32)(unsafe.Add(p1, v5+60)) = float32(math.Ceil(float64(v2)))
+				*(*float32)(unsafe.Add(p1, v5+64)) = float32(math.Trunc(float64(v2)))
+				*(*float32)(unsafe.Add(p1, v5+68)) = float32(math.RoundToEven(float64(v2)))
+				*(*float32)(unsafe.Add(p1, v5+72)) = v11
+				*(*float32)(unsafe.Add(p1, v5+76)) = v2 + float32(v15)
+			}
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_uniformConvert_uint64 = stub.Kernel{
+	Name: "uniformConvert[T=uint64]", Files: &gearscFiles, PTX: "gears_ptx/uniformConvert_uint64.ptx", Body: gearsc_uniformConvert_uint64_cpu,
+	Threads: 1, SharedBytes: 0,
+	Accesses: []stub.Access{
+		{Name: "in", Arg: 0, Rank: 1, Writes: false, OwnIndex: false, Overwrites: false},
+		{Name: "out", Arg: 2, Rank: 1, Writes: true, OwnIndex: false, Overwrites: false},
+	},
+	Limits: []stub.Limit{
+		{Place: stub.Place{File: "arithmetic.go", Decl: "convert", Line: 2}, Dimension: 1, Max: 1},
+		{Place: stub.Place{File: "arithmetic.go", Decl: "convert", Line: 2}, Dimension: 2, Max: 1},
+	},
+	Sites: []stub.Site{
+		{Place: stub.Place{File: "arithmetic.go", Decl: "convert", Line: 1}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "arithmetic.go", Decl: "convert", Line: 2}, Message: "index out of range [{a}] with length {b}"},
+	},
+	Sources: []stub.Source{
+		{File: "arithmetic.go", Decl: "convert", Hash: 0x7c0f90f78d339ede},
+		{File: "arithmetic.go", Decl: "converted", Hash: 0x3718e3b67c4e5ef7},
+		{File: "arithmetic.go", Decl: "integer", Hash: 0x75ec2d522e42a0ef},
+		{File: "uniform.go", Decl: "uniformConvert", Hash: 0x5c3ce4a336c93cdf},
+	},
+}
+
+func gearsc_uniformConvert_uint64_cpu(c *stub.Call) stub.Fault {
+	arg1 := int64(c.Args()[1].Word)
+	arg3 := int64(c.Args()[3].Word)
+	p0 := stub.Pointer(c, 0) // in
+	p1 := stub.Pointer(c, 2) // out
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			for x := int64(lo.X); x < int64(hi.X); x++ {
+				if !(x < arg1) {
+					return stub.Fault{Site: 1, A: uint64(x), B: uint64(arg1)}
+				}
+				v1 := *(*uint64)(unsafe.Add(p0, x*8))
+				if !(x < arg3) {
+					return stub.Fault{Site: 2, A: uint64(x), B: uint64(arg3)}
+				}
+				v2 := x * 48
+				*(*int8)(unsafe.Add(p1, v2)) = int8(v1)
+				*(*uint8)(unsafe.Add(p1, v2+1)) = uint8(v1)
+				*(*int16)(unsafe.Add(p1, v2+2)) = int16(v1)
+				*(*uint16)(unsafe.Add(p1, v2+4)) = uint16(v1)
+				*(*int32)(unsafe.Add(p1, v2+8)) = int32(v1)
+				*(*uint32)(unsafe.Add(p1, v2+12)) = uint32(v1)
+				*(*int64)(unsafe.Add(p1, v2+16)) = int64(v1)
+				*(*uint64)(unsafe.Add(p1, v2+24)) = v1
+				*(*float32)(unsafe.Add(p1, v2+32)) = float32(v1)
+				*(*float64)(unsafe.Add(p1, v2+40)) = float64(v1)
+			}
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_uniformConvert_float64 = stub.Kernel{
+	Name: "uniformConvert[T=float64]", Files: &gearscFiles, PTX: "gears_ptx/uniformConvert_float64.ptx", Body: gearsc_uniformConvert_float64_cpu,
+	Threads: 1, SharedBytes: 0,
+	Accesses: []stub.Access{
+		{Name: "in", Arg: 0, Rank: 1, Writes: false, OwnIndex: false, Overwrites: false},
+		{Name: "out", Arg: 2, Rank: 1, Writes: true, OwnIndex: false, Overwrites: false},
+	},
+	Limits: []stub.Limit{
+		{Place: stub.Place{File: "arithmetic.go", Decl: "convert", Line: 2}, Dimension: 1, Max: 1},
+		{Place: stub.Place{File: "arithmetic.go", Decl: "convert", Line: 2}, Dimension: 2, Max: 1},
+	},
+	Sites: []stub.Site{
+		{Place: stub.Place{File: "arithmetic.go", Decl: "convert", Line: 1}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "arithmetic.go", Decl: "convert", Line: 2}, Message: "index out of range [{a}] with length {b}"},
+	},
+	Sources: []stub.Source{
+		{File: "arithmetic.go", Decl: "convert", Hash: 0x7c0f90f78d339ede},
+		{File: "arithmetic.go", Decl: "converted", Hash: 0x3718e3b67c4e5ef7},
+		{File: "arithmetic.go", Decl: "integer", Hash: 0x75ec2d522e42a0ef},
+		{File: "uniform.go", Decl: "uniformConvert", Hash: 0x5c3ce4a336c93cdf},
+	},
+}
+
+func gearsc_uniformConvert_float64_cpu(c *stub.Call) stub.Fault {
+	arg1 := int64(c.Args()[1].Word)
+	arg3 := int64(c.Args()[3].Word)
+	p0 := stub.Pointer(c, 0) // in
+	p1 := stub.Pointer(c, 2) // out
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			for x := int64(lo.X); x < int64(hi.X); x++ {
+				if !(x < arg1) {
+					return stub.Fault{Site: 1, A: uint64(x), B: uint64(arg1)}
+				}
+				v1 := *(*float64)(unsafe.Add(p0, x*8))
+				if !(x < arg3) {
+					return stub.Fault{Site: 2, A: uint64(x), B: uint64(arg3)}
+				}
+				v2 := x * 48
+				*(*int8)(unsafe.Add(p1, v2)) = stub.Saturate[int8](v1)
+				*(*uint8)(unsafe.Add(p1, v2+1)) = stub.Saturate[uint8](v1)
+				*(*int16)(unsafe.Add(p1, v2+2)) = stub.Saturate[int16](v1)
+				*(*uint16)(unsafe.Add(p1, v2+4)) = stub.Saturate[uint16](v1)
+				*(*int32)(unsafe.Add(p1, v2+8)) = stub.Saturate[int32](v1)
+				*(*uint32)(unsafe.Add(p1, v2+12)) = stub.Saturate[uint32](v1)
+				*(*int64)(unsafe.Add(p1, v2+16)) = stub.Saturate[int64](v1)
+				*(*uint64)(unsafe.Add(p1, v2+24)) = stub.Saturate[uint64](v1)
+				*(*float32)(unsafe.Add(p1, v2+32)) = float32(v1)
+				*(*float64)(unsafe.Add(p1, v2+40)) = v1
+			}
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_uniformCarried = stub.Kernel{
+	Name: "uniformCarried", Files: &gearscFiles, PTX: "gears_ptx/uniformCarried.ptx", Body: gearsc_uniformCarried_cpu,
+	Threads: 70, SharedBytes: 0,
+	Accesses: []stub.Access{
+		{Name: "in", Arg: 0, Rank: 1, Writes: false, OwnIndex: false, Overwrites: false},
+		{Name: "out", Arg: 2, Rank: 1, Writes: true, OwnIndex: false, Overwrites: false},
+	},
+	Sites: []stub.Site{
+		{Place: stub.Place{File: "uniform.go", Decl: "uniformCarried", Line: 1}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "uniform.go", Decl: "uniformCarried", Line: 4}, Message: "index out of range [{a}] with length {b}"},
+	},
+	Sources: []stub.Source{
+		{File: "uniform.go", Decl: "uniformCarried", Hash: 0xd75beb67ff1ac7e9},
+	},
+}
+
+func gearsc_uniformCarried_cpu(c *stub.Call) stub.Fault {
+	arg1 := int64(c.Args()[1].Word)
+	arg3 := int64(c.Args()[3].Word)
+	arg4 := int64(c.Args()[4].Word)
+	p0 := stub.Pointer(c, 0) // in
+	p1 := stub.Pointer(c, 2) // out
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			for x := int64(lo.X); x < int64(hi.X); x++ {
+				if !(x < arg1) {
+					return stub.Fault{Site: 1, A: uint64(x), B: uint64(arg1)}
+				}
+				v1 := *(*float64)(unsafe.Add(p0, x*8))
+				v2 := arg4 & 3
+				{
+					v3 := v1
+					v4 := float32(1)
+					v5 := int64(0)
+					for {
+						if !(v5 < v2) {
+							goto L1
+						}
+						for v6 := int64(0); v6 < 70; v6++ {
+							v7 := v6 + (x * 70)
+							if !(v7 < arg3) {
+								return stub.Fault{Site: 2, A: uint64(v7), B: uint64(arg3)}
+							}
+							v8 := v7 * 8
+							v9 := *(*float64)(unsafe.Add(p1, v8))
+							*(*float64)(unsafe.Add(p1, v8)) = v9 - v3
+						}
+						v3, v4, v5 = float64(v4)-v3, float32(v3), v5+1
+					}
+				}
+			L1:
+			}
 		}
 	}
 	return stub.Fault{}

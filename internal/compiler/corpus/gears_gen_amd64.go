@@ -10,912 +10,1330 @@ import (
 	"github.com/gogears/gogears/gears/stub"
 )
 
-func gearsc_integers_int8_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
-func gearsc_integers_int8_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX2_integers_int8(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX512_integers_int8(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_integers_int8.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_integers_int8_avx2
-		if level == stub.AVX512 {
-			body = gearsc_integers_int8_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_integers_int8_cpu(c)
+		}
+		body := gearscAVX2_integers_int8
+		if level == stub.AVX512 {
+			body = gearscAVX512_integers_int8
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
 	})
 }
 
-func gearsc_integers_int16_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
-func gearsc_integers_int16_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX2_integers_int16(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX512_integers_int16(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_integers_int16.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_integers_int16_avx2
-		if level == stub.AVX512 {
-			body = gearsc_integers_int16_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_integers_int16_cpu(c)
+		}
+		body := gearscAVX2_integers_int16
+		if level == stub.AVX512 {
+			body = gearscAVX512_integers_int16
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
 	})
 }
 
-func gearsc_integers_int32_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
-func gearsc_integers_int32_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX2_integers_int32(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX512_integers_int32(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_integers_int32.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_integers_int32_avx2
-		if level == stub.AVX512 {
-			body = gearsc_integers_int32_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_integers_int32_cpu(c)
+		}
+		body := gearscAVX2_integers_int32
+		if level == stub.AVX512 {
+			body = gearscAVX512_integers_int32
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
 	})
 }
 
-func gearsc_integers_int64_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
-func gearsc_integers_int64_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX2_integers_int64(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX512_integers_int64(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_integers_int64.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_integers_int64_avx2
-		if level == stub.AVX512 {
-			body = gearsc_integers_int64_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_integers_int64_cpu(c)
+		}
+		body := gearscAVX2_integers_int64
+		if level == stub.AVX512 {
+			body = gearscAVX512_integers_int64
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
 	})
 }
 
-func gearsc_integers_uint8_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
-func gearsc_integers_uint8_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX2_integers_uint8(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX512_integers_uint8(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_integers_uint8.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_integers_uint8_avx2
-		if level == stub.AVX512 {
-			body = gearsc_integers_uint8_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_integers_uint8_cpu(c)
+		}
+		body := gearscAVX2_integers_uint8
+		if level == stub.AVX512 {
+			body = gearscAVX512_integers_uint8
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
 	})
 }
 
-func gearsc_integers_uint16_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
-func gearsc_integers_uint16_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX2_integers_uint16(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX512_integers_uint16(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_integers_uint16.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_integers_uint16_avx2
-		if level == stub.AVX512 {
-			body = gearsc_integers_uint16_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_integers_uint16_cpu(c)
+		}
+		body := gearscAVX2_integers_uint16
+		if level == stub.AVX512 {
+			body = gearscAVX512_integers_uint16
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
 	})
 }
 
-func gearsc_integers_uint32_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
-func gearsc_integers_uint32_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX2_integers_uint32(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX512_integers_uint32(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_integers_uint32.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_integers_uint32_avx2
-		if level == stub.AVX512 {
-			body = gearsc_integers_uint32_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_integers_uint32_cpu(c)
+		}
+		body := gearscAVX2_integers_uint32
+		if level == stub.AVX512 {
+			body = gearscAVX512_integers_uint32
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
 	})
 }
 
-func gearsc_integers_uint64_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
-func gearsc_integers_uint64_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX2_integers_uint64(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX512_integers_uint64(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_integers_uint64.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_integers_uint64_avx2
-		if level == stub.AVX512 {
-			body = gearsc_integers_uint64_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_integers_uint64_cpu(c)
+		}
+		body := gearscAVX2_integers_uint64
+		if level == stub.AVX512 {
+			body = gearscAVX512_integers_uint64
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
 	})
 }
 
-func gearsc_floats_float32_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
-func gearsc_floats_float32_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
+func gearscAVX2_floats_float32(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
+func gearscAVX512_floats_float32(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_floats_float32.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_floats_float32_avx2
-		if level == stub.AVX512 {
-			body = gearsc_floats_float32_avx512
-		}
 		lo, hi := c.Chunk()
+		body := gearscAVX2_floats_float32
+		if level == stub.AVX512 {
+			body = gearscAVX512_floats_float32
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word)
 	})
 }
 
-func gearsc_floats_float64_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
-func gearsc_floats_float64_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
+func gearscAVX2_floats_float64(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
+func gearscAVX512_floats_float64(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_floats_float64.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_floats_float64_avx2
-		if level == stub.AVX512 {
-			body = gearsc_floats_float64_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_floats_float64_cpu(c)
+		}
+		body := gearscAVX2_floats_float64
+		if level == stub.AVX512 {
+			body = gearscAVX512_floats_float64
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word)
 	})
 }
 
-func gearsc_convert_int8_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
-func gearsc_convert_int8_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
+func gearscAVX2_convert_int8(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
+func gearscAVX512_convert_int8(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_convert_int8.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_convert_int8_avx2
-		if level == stub.AVX512 {
-			body = gearsc_convert_int8_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 8 {
+			return gearsc_convert_int8_cpu(c)
+		}
+		body := gearscAVX2_convert_int8
+		if level == stub.AVX512 {
+			body = gearscAVX512_convert_int8
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word)
 	})
 }
 
-func gearsc_convert_uint32_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
-func gearsc_convert_uint32_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
+func gearscAVX2_convert_uint32(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
+func gearscAVX512_convert_uint32(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_convert_uint32.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_convert_uint32_avx2
-		if level == stub.AVX512 {
-			body = gearsc_convert_uint32_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 8 {
+			return gearsc_convert_uint32_cpu(c)
+		}
+		body := gearscAVX2_convert_uint32
+		if level == stub.AVX512 {
+			body = gearscAVX512_convert_uint32
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word)
 	})
 }
 
-func gearsc_convert_int64_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
-func gearsc_convert_int64_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
+func gearscAVX2_convert_int64(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
+func gearscAVX512_convert_int64(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_convert_int64.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_convert_int64_avx2
-		if level == stub.AVX512 {
-			body = gearsc_convert_int64_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 8 {
+			return gearsc_convert_int64_cpu(c)
+		}
+		body := gearscAVX2_convert_int64
+		if level == stub.AVX512 {
+			body = gearscAVX512_convert_int64
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word)
 	})
 }
 
-func gearsc_convert_uint64_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
-func gearsc_convert_uint64_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
+func gearscAVX2_convert_uint64(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
+func gearscAVX512_convert_uint64(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_convert_uint64.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_convert_uint64_avx2
-		if level == stub.AVX512 {
-			body = gearsc_convert_uint64_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 8 {
+			return gearsc_convert_uint64_cpu(c)
+		}
+		body := gearscAVX2_convert_uint64
+		if level == stub.AVX512 {
+			body = gearscAVX512_convert_uint64
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word)
 	})
 }
 
-func gearsc_convert_float32_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
-func gearsc_convert_float32_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
+func gearscAVX2_convert_float32(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
+func gearscAVX512_convert_float32(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_convert_float32.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_convert_float32_avx2
-		if level == stub.AVX512 {
-			body = gearsc_convert_float32_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 8 {
+			return gearsc_convert_float32_cpu(c)
+		}
+		body := gearscAVX2_convert_float32
+		if level == stub.AVX512 {
+			body = gearscAVX512_convert_float32
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word)
 	})
 }
 
-func gearsc_convert_float64_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
-func gearsc_convert_float64_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
+func gearscAVX2_convert_float64(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
+func gearscAVX512_convert_float64(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_convert_float64.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_convert_float64_avx2
-		if level == stub.AVX512 {
-			body = gearsc_convert_float64_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 8 {
+			return gearsc_convert_float64_cpu(c)
+		}
+		body := gearscAVX2_convert_float64
+		if level == stub.AVX512 {
+			body = gearscAVX512_convert_float64
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word)
 	})
 }
 
-func gearsc_bitFunctions_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
-func gearsc_bitFunctions_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
+func gearscAVX2_bitFunctions(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
+func gearscAVX512_bitFunctions(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_bitFunctions.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_bitFunctions_avx2
-		if level == stub.AVX512 {
-			body = gearsc_bitFunctions_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_bitFunctions_cpu(c)
+		}
+		body := gearscAVX2_bitFunctions
+		if level == stub.AVX512 {
+			body = gearscAVX512_bitFunctions
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word)
 	})
 }
 
-func gearsc_complexes_complex64_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
-func gearsc_complexes_complex64_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
+func gearscAVX2_complexes_complex64(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
+func gearscAVX512_complexes_complex64(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_complexes_complex64.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_complexes_complex64_avx2
-		if level == stub.AVX512 {
-			body = gearsc_complexes_complex64_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 8 {
+			return gearsc_complexes_complex64_cpu(c)
+		}
+		body := gearscAVX2_complexes_complex64
+		if level == stub.AVX512 {
+			body = gearscAVX512_complexes_complex64
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word)
 	})
 }
 
-func gearsc_complexes_complex128_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
-func gearsc_complexes_complex128_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
+func gearscAVX2_complexes_complex128(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
+func gearscAVX512_complexes_complex128(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_complexes_complex128.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_complexes_complex128_avx2
-		if level == stub.AVX512 {
-			body = gearsc_complexes_complex128_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 8 {
+			return gearsc_complexes_complex128_cpu(c)
+		}
+		body := gearscAVX2_complexes_complex128
+		if level == stub.AVX512 {
+			body = gearscAVX512_complexes_complex128
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word)
 	})
 }
 
-func gearsc_standardMath_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
-func gearsc_standardMath_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
+func gearscAVX2_standardMath(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
+func gearscAVX512_standardMath(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_standardMath.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_standardMath_avx2
-		if level == stub.AVX512 {
-			body = gearsc_standardMath_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_standardMath_cpu(c)
+		}
+		body := gearscAVX2_standardMath
+		if level == stub.AVX512 {
+			body = gearscAVX512_standardMath
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word)
 	})
 }
 
-func gearsc_narrowMath_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
-func gearsc_narrowMath_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
+func gearscAVX2_narrowMath(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
+func gearscAVX512_narrowMath(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_narrowMath.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_narrowMath_avx2
-		if level == stub.AVX512 {
-			body = gearsc_narrowMath_avx512
-		}
 		lo, hi := c.Chunk()
+		body := gearscAVX2_narrowMath
+		if level == stub.AVX512 {
+			body = gearscAVX512_narrowMath
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word)
 	})
 }
 
-func gearsc_loops_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
-func gearsc_loops_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX2_loops(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX512_loops(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_loops.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_loops_avx2
-		if level == stub.AVX512 {
-			body = gearsc_loops_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_loops_cpu(c)
+		}
+		body := gearscAVX2_loops
+		if level == stub.AVX512 {
+			body = gearscAVX512_loops
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
 	})
 }
 
-func gearsc_aggregates_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
-func gearsc_aggregates_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX2_aggregates(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX512_aggregates(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_aggregates.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_aggregates_avx2
-		if level == stub.AVX512 {
-			body = gearsc_aggregates_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 8 {
+			return gearsc_aggregates_cpu(c)
+		}
+		body := gearscAVX2_aggregates
+		if level == stub.AVX512 {
+			body = gearscAVX512_aggregates
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
 	})
 }
 
-func gearsc_lifetimes_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
-func gearsc_lifetimes_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX2_lifetimes(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX512_lifetimes(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_lifetimes.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_lifetimes_avx2
-		if level == stub.AVX512 {
-			body = gearsc_lifetimes_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 8 {
+			return gearsc_lifetimes_cpu(c)
+		}
+		body := gearscAVX2_lifetimes
+		if level == stub.AVX512 {
+			body = gearscAVX512_lifetimes
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
 	})
 }
 
-func gearsc_slicing_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
-func gearsc_slicing_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX2_slicing(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX512_slicing(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_slicing.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_slicing_avx2
-		if level == stub.AVX512 {
-			body = gearsc_slicing_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_slicing_cpu(c)
+		}
+		body := gearscAVX2_slicing
+		if level == stub.AVX512 {
+			body = gearscAVX512_slicing
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
 	})
 }
 
-func gearsc_failing_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
-func gearsc_failing_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX2_failing(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX512_failing(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_failing.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_failing_avx2
-		if level == stub.AVX512 {
-			body = gearsc_failing_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_failing_cpu(c)
+		}
+		body := gearscAVX2_failing
+		if level == stub.AVX512 {
+			body = gearscAVX512_failing
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
 	})
 }
 
-func gearsc_strided_uint8_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
-func gearsc_strided_uint8_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX2_strided_uint8(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX512_strided_uint8(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_strided_uint8.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_strided_uint8_avx2
-		if level == stub.AVX512 {
-			body = gearsc_strided_uint8_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 8 {
+			return gearsc_strided_uint8_cpu(c)
+		}
+		body := gearscAVX2_strided_uint8
+		if level == stub.AVX512 {
+			body = gearscAVX512_strided_uint8
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
 	})
 }
 
-func gearsc_strided_int16_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
-func gearsc_strided_int16_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX2_strided_int16(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX512_strided_int16(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_strided_int16.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_strided_int16_avx2
-		if level == stub.AVX512 {
-			body = gearsc_strided_int16_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 8 {
+			return gearsc_strided_int16_cpu(c)
+		}
+		body := gearscAVX2_strided_int16
+		if level == stub.AVX512 {
+			body = gearscAVX512_strided_int16
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
 	})
 }
 
-func gearsc_strided_float32_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
-func gearsc_strided_float32_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX2_strided_float32(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX512_strided_float32(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_strided_float32.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_strided_float32_avx2
-		if level == stub.AVX512 {
-			body = gearsc_strided_float32_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 8 {
+			return gearsc_strided_float32_cpu(c)
+		}
+		body := gearscAVX2_strided_float32
+		if level == stub.AVX512 {
+			body = gearscAVX512_strided_float32
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
 	})
 }
 
-func gearsc_strided_int64_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
-func gearsc_strided_int64_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX2_strided_int64(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX512_strided_int64(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_strided_int64.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_strided_int64_avx2
-		if level == stub.AVX512 {
-			body = gearsc_strided_int64_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 8 {
+			return gearsc_strided_int64_cpu(c)
+		}
+		body := gearscAVX2_strided_int64
+		if level == stub.AVX512 {
+			body = gearscAVX512_strided_int64
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
 	})
 }
 
-func gearsc_shuffled_uint8_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
-func gearsc_shuffled_uint8_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX2_shuffled_uint8(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX512_shuffled_uint8(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_shuffled_uint8.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_shuffled_uint8_avx2
-		if level == stub.AVX512 {
-			body = gearsc_shuffled_uint8_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 8 {
+			return gearsc_shuffled_uint8_cpu(c)
+		}
+		body := gearscAVX2_shuffled_uint8
+		if level == stub.AVX512 {
+			body = gearscAVX512_shuffled_uint8
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
 	})
 }
 
-func gearsc_shuffled_int16_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
-func gearsc_shuffled_int16_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX2_shuffled_int16(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX512_shuffled_int16(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_shuffled_int16.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_shuffled_int16_avx2
-		if level == stub.AVX512 {
-			body = gearsc_shuffled_int16_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 8 {
+			return gearsc_shuffled_int16_cpu(c)
+		}
+		body := gearscAVX2_shuffled_int16
+		if level == stub.AVX512 {
+			body = gearscAVX512_shuffled_int16
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
 	})
 }
 
-func gearsc_shuffled_float32_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
-func gearsc_shuffled_float32_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX2_shuffled_float32(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX512_shuffled_float32(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_shuffled_float32.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_shuffled_float32_avx2
-		if level == stub.AVX512 {
-			body = gearsc_shuffled_float32_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 8 {
+			return gearsc_shuffled_float32_cpu(c)
+		}
+		body := gearscAVX2_shuffled_float32
+		if level == stub.AVX512 {
+			body = gearscAVX512_shuffled_float32
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
 	})
 }
 
-func gearsc_shuffled_int64_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
-func gearsc_shuffled_int64_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX2_shuffled_int64(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX512_shuffled_int64(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_shuffled_int64.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_shuffled_int64_avx2
-		if level == stub.AVX512 {
-			body = gearsc_shuffled_int64_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 8 {
+			return gearsc_shuffled_int64_cpu(c)
+		}
+		body := gearscAVX2_shuffled_int64
+		if level == stub.AVX512 {
+			body = gearscAVX512_shuffled_int64
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
 	})
 }
 
-func gearsc_guarded_uint8_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
-func gearsc_guarded_uint8_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX2_guarded_uint8(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX512_guarded_uint8(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_guarded_uint8.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_guarded_uint8_avx2
-		if level == stub.AVX512 {
-			body = gearsc_guarded_uint8_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 8 {
+			return gearsc_guarded_uint8_cpu(c)
+		}
+		body := gearscAVX2_guarded_uint8
+		if level == stub.AVX512 {
+			body = gearscAVX512_guarded_uint8
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
 	})
 }
 
-func gearsc_guarded_int16_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
-func gearsc_guarded_int16_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX2_guarded_int16(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX512_guarded_int16(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_guarded_int16.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_guarded_int16_avx2
-		if level == stub.AVX512 {
-			body = gearsc_guarded_int16_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 8 {
+			return gearsc_guarded_int16_cpu(c)
+		}
+		body := gearscAVX2_guarded_int16
+		if level == stub.AVX512 {
+			body = gearscAVX512_guarded_int16
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
 	})
 }
 
-func gearsc_guarded_float32_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
-func gearsc_guarded_float32_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX2_guarded_float32(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX512_guarded_float32(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_guarded_float32.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_guarded_float32_avx2
-		if level == stub.AVX512 {
-			body = gearsc_guarded_float32_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_guarded_float32_cpu(c)
+		}
+		body := gearscAVX2_guarded_float32
+		if level == stub.AVX512 {
+			body = gearscAVX512_guarded_float32
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
 	})
 }
 
-func gearsc_guarded_int64_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
-func gearsc_guarded_int64_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX2_guarded_int64(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX512_guarded_int64(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_guarded_int64.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_guarded_int64_avx2
-		if level == stub.AVX512 {
-			body = gearsc_guarded_int64_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_guarded_int64_cpu(c)
+		}
+		body := gearscAVX2_guarded_int64
+		if level == stub.AVX512 {
+			body = gearscAVX512_guarded_int64
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
 	})
 }
 
-func gearsc_lookUp_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
-func gearsc_lookUp_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
+func gearscAVX2_lookUp(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
+func gearscAVX512_lookUp(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_lookUp.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_lookUp_avx2
-		if level == stub.AVX512 {
-			body = gearsc_lookUp_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 8 {
+			return gearsc_lookUp_cpu(c)
+		}
+		body := gearscAVX2_lookUp
+		if level == stub.AVX512 {
+			body = gearscAVX512_lookUp
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word)
 	})
 }
 
-func gearsc_pixels_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
-func gearsc_pixels_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX2_pixels(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX512_pixels(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_pixels.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_pixels_avx2
-		if level == stub.AVX512 {
-			body = gearsc_pixels_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_pixels_cpu(c)
+		}
+		body := gearscAVX2_pixels
+		if level == stub.AVX512 {
+			body = gearscAVX512_pixels
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
 	})
 }
 
-func gearsc_crowded_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
-func gearsc_crowded_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX2_crowded(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX512_crowded(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_crowded.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_crowded_avx2
-		if level == stub.AVX512 {
-			body = gearsc_crowded_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_crowded_cpu(c)
+		}
+		body := gearscAVX2_crowded
+		if level == stub.AVX512 {
+			body = gearscAVX512_crowded
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
 	})
 }
 
-func gearsc_transposed_uint8_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
-func gearsc_transposed_uint8_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX2_transposed_uint8(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX512_transposed_uint8(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_transposed_uint8.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_transposed_uint8_avx2
-		if level == stub.AVX512 {
-			body = gearsc_transposed_uint8_avx512
-		}
 		lo, hi := c.Chunk()
+		body := gearscAVX2_transposed_uint8
+		if level == stub.AVX512 {
+			body = gearscAVX512_transposed_uint8
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
 	})
 }
 
-func gearsc_transposed_float32_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
-func gearsc_transposed_float32_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX2_transposed_float32(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX512_transposed_float32(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_transposed_float32.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_transposed_float32_avx2
-		if level == stub.AVX512 {
-			body = gearsc_transposed_float32_avx512
-		}
 		lo, hi := c.Chunk()
+		body := gearscAVX2_transposed_float32
+		if level == stub.AVX512 {
+			body = gearscAVX512_transposed_float32
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
 	})
 }
 
-func gearsc_transposed_int64_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
-func gearsc_transposed_int64_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX2_transposed_int64(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX512_transposed_int64(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_transposed_int64.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_transposed_int64_avx2
-		if level == stub.AVX512 {
-			body = gearsc_transposed_int64_avx512
-		}
 		lo, hi := c.Chunk()
+		body := gearscAVX2_transposed_int64
+		if level == stub.AVX512 {
+			body = gearscAVX512_transposed_int64
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
 	})
 }
 
-func gearsc_transposed_complex64_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
-func gearsc_transposed_complex64_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX2_transposed_complex64(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX512_transposed_complex64(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_transposed_complex64.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_transposed_complex64_avx2
-		if level == stub.AVX512 {
-			body = gearsc_transposed_complex64_avx512
-		}
 		lo, hi := c.Chunk()
+		body := gearscAVX2_transposed_complex64
+		if level == stub.AVX512 {
+			body = gearscAVX512_transposed_complex64
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
 	})
 }
 
-func gearsc_ragged_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
-func gearsc_ragged_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX2_ragged(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX512_ragged(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_ragged.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_ragged_avx2
-		if level == stub.AVX512 {
-			body = gearsc_ragged_avx512
-		}
 		lo, hi := c.Chunk()
+		body := gearscAVX2_ragged
+		if level == stub.AVX512 {
+			body = gearscAVX512_ragged
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
 	})
 }
 
-func gearsc_spin_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64) (fault stub.Fault)
-func gearsc_spin_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64) (fault stub.Fault)
+func gearscAVX2_spin(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64) (fault stub.Fault)
+func gearscAVX512_spin(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_spin.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_spin_avx2
-		if level == stub.AVX512 {
-			body = gearsc_spin_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_spin_cpu(c)
+		}
+		body := gearscAVX2_spin
+		if level == stub.AVX512 {
+			body = gearscAVX512_spin
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, c.Args()[2].Word)
 	})
 }
 
-func gearsc_scale_uint8_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
-func gearsc_scale_uint8_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX2_scale_uint8(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX512_scale_uint8(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_scale_uint8.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_scale_uint8_avx2
-		if level == stub.AVX512 {
-			body = gearsc_scale_uint8_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_scale_uint8_cpu(c)
+		}
+		body := gearscAVX2_scale_uint8
+		if level == stub.AVX512 {
+			body = gearscAVX512_scale_uint8
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
 	})
 }
 
-func gearsc_scale_float32_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
-func gearsc_scale_float32_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX2_scale_float32(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX512_scale_float32(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_scale_float32.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_scale_float32_avx2
-		if level == stub.AVX512 {
-			body = gearsc_scale_float32_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_scale_float32_cpu(c)
+		}
+		body := gearscAVX2_scale_float32
+		if level == stub.AVX512 {
+			body = gearscAVX512_scale_float32
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
 	})
 }
 
-func gearsc_scale_float64_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
-func gearsc_scale_float64_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX2_scale_float64(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX512_scale_float64(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_scale_float64.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_scale_float64_avx2
-		if level == stub.AVX512 {
-			body = gearsc_scale_float64_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_scale_float64_cpu(c)
+		}
+		body := gearscAVX2_scale_float64
+		if level == stub.AVX512 {
+			body = gearscAVX512_scale_float64
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
 	})
 }
 
-func gearsc_ordered_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
-func gearsc_ordered_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
+func gearscAVX2_ordered(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
+func gearscAVX512_ordered(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_ordered.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_ordered_avx2
-		if level == stub.AVX512 {
-			body = gearsc_ordered_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_ordered_cpu(c)
+		}
+		body := gearscAVX2_ordered
+		if level == stub.AVX512 {
+			body = gearscAVX512_ordered
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word)
 	})
 }
 
-func gearsc_stencil_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64, arg7 uint64) (fault stub.Fault)
-func gearsc_stencil_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64, arg7 uint64) (fault stub.Fault)
+func gearscAVX2_stencil(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64, arg7 uint64) (fault stub.Fault)
+func gearscAVX512_stencil(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64, arg7 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_stencil.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_stencil_avx2
-		if level == stub.AVX512 {
-			body = gearsc_stencil_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_stencil_cpu(c)
+		}
+		body := gearscAVX2_stencil
+		if level == stub.AVX512 {
+			body = gearscAVX512_stencil
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, c.Args()[2].Word, c.Args()[3].Word, stub.Pointer(c, 4), c.Args()[5].Word, c.Args()[6].Word, c.Args()[7].Word)
 	})
 }
 
-func gearsc_clamped_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64, arg7 uint64) (fault stub.Fault)
-func gearsc_clamped_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64, arg7 uint64) (fault stub.Fault)
+func gearscAVX2_clamped(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64, arg7 uint64) (fault stub.Fault)
+func gearscAVX512_clamped(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64, arg7 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_clamped.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_clamped_avx2
-		if level == stub.AVX512 {
-			body = gearsc_clamped_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_clamped_cpu(c)
+		}
+		body := gearscAVX2_clamped
+		if level == stub.AVX512 {
+			body = gearscAVX512_clamped
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, c.Args()[2].Word, c.Args()[3].Word, stub.Pointer(c, 4), c.Args()[5].Word, c.Args()[6].Word, c.Args()[7].Word)
 	})
 }
 
-func gearsc_volume_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 uint64, arg5 uint64, arg6 unsafe.Pointer, arg7 uint64, arg8 uint64, arg9 unsafe.Pointer, arg10 uint64, arg11 uint64, arg12 uint64, arg13 uint64, arg14 uint64) (fault stub.Fault)
-func gearsc_volume_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 uint64, arg5 uint64, arg6 unsafe.Pointer, arg7 uint64, arg8 uint64, arg9 unsafe.Pointer, arg10 uint64, arg11 uint64, arg12 uint64, arg13 uint64, arg14 uint64) (fault stub.Fault)
+func gearscAVX2_volume(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 uint64, arg5 uint64, arg6 unsafe.Pointer, arg7 uint64, arg8 uint64, arg9 unsafe.Pointer, arg10 uint64, arg11 uint64, arg12 uint64, arg13 uint64, arg14 uint64) (fault stub.Fault)
+func gearscAVX512_volume(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 uint64, arg5 uint64, arg6 unsafe.Pointer, arg7 uint64, arg8 uint64, arg9 unsafe.Pointer, arg10 uint64, arg11 uint64, arg12 uint64, arg13 uint64, arg14 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_volume.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_volume_avx2
-		if level == stub.AVX512 {
-			body = gearsc_volume_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_volume_cpu(c)
+		}
+		body := gearscAVX2_volume
+		if level == stub.AVX512 {
+			body = gearscAVX512_volume
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, c.Args()[2].Word, c.Args()[3].Word, c.Args()[4].Word, c.Args()[5].Word, stub.Pointer(c, 6), c.Args()[7].Word, c.Args()[8].Word, stub.Pointer(c, 9), c.Args()[10].Word, c.Args()[11].Word, c.Args()[12].Word, c.Args()[13].Word, c.Args()[14].Word)
 	})
 }
 
-func gearsc_atomics_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
-func gearsc_atomics_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
+func gearscAVX2_atomics(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
+func gearscAVX512_atomics(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_atomics.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_atomics_avx2
-		if level == stub.AVX512 {
-			body = gearsc_atomics_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 8 {
+			return gearsc_atomics_cpu(c)
+		}
+		body := gearscAVX2_atomics
+		if level == stub.AVX512 {
+			body = gearscAVX512_atomics
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word)
 	})
 }
 
-func gearsc_reduce_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
-func gearsc_reduce_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
+func gearscAVX2_reduce(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
+func gearscAVX512_reduce(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_reduce.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_reduce_avx2
-		if level == stub.AVX512 {
-			body = gearsc_reduce_avx512
-		}
 		lo, hi := c.Chunk()
+		body := gearscAVX2_reduce
+		if level == stub.AVX512 {
+			body = gearscAVX512_reduce
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word)
 	})
 }
 
-func gearsc_rotate_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
-func gearsc_rotate_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX2_rotate(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX512_rotate(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_rotate.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_rotate_avx2
-		if level == stub.AVX512 {
-			body = gearsc_rotate_avx512
-		}
 		lo, hi := c.Chunk()
+		body := gearscAVX2_rotate
+		if level == stub.AVX512 {
+			body = gearscAVX512_rotate
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
 	})
 }
 
-func gearsc_relax_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
-func gearsc_relax_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX2_relax(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX512_relax(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_relax.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_relax_avx2
-		if level == stub.AVX512 {
-			body = gearsc_relax_avx512
-		}
 		lo, hi := c.Chunk()
+		body := gearscAVX2_relax
+		if level == stub.AVX512 {
+			body = gearscAVX512_relax
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
 	})
 }
 
-func gearsc_everyBlock_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64) (fault stub.Fault)
-func gearsc_everyBlock_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64) (fault stub.Fault)
+func gearscAVX2_everyBlock(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64) (fault stub.Fault)
+func gearscAVX512_everyBlock(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_everyBlock.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_everyBlock_avx2
-		if level == stub.AVX512 {
-			body = gearsc_everyBlock_avx512
-		}
 		lo, hi := c.Chunk()
+		body := gearscAVX2_everyBlock
+		if level == stub.AVX512 {
+			body = gearscAVX512_everyBlock
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word)
 	})
 }
 
-func gearsc_wrapping_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64) (fault stub.Fault)
-func gearsc_wrapping_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64) (fault stub.Fault)
+func gearscAVX2_wrapping(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64) (fault stub.Fault)
+func gearscAVX512_wrapping(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_wrapping.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_wrapping_avx2
-		if level == stub.AVX512 {
-			body = gearsc_wrapping_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 8 {
+			return gearsc_wrapping_cpu(c)
+		}
+		body := gearscAVX2_wrapping
+		if level == stub.AVX512 {
+			body = gearscAVX512_wrapping
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word)
 	})
 }
 
-func gearsc_shifted_1_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64) (fault stub.Fault)
-func gearsc_shifted_1_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64) (fault stub.Fault)
+func gearscAVX2_shifted_1(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64) (fault stub.Fault)
+func gearscAVX512_shifted_1(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_shifted_1.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_shifted_1_avx2
-		if level == stub.AVX512 {
-			body = gearsc_shifted_1_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_shifted_1_cpu(c)
+		}
+		body := gearscAVX2_shifted_1
+		if level == stub.AVX512 {
+			body = gearscAVX512_shifted_1
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word)
 	})
 }
 
-func gearsc_shifted_5_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64) (fault stub.Fault)
-func gearsc_shifted_5_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64) (fault stub.Fault)
+func gearscAVX2_shifted_5(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64) (fault stub.Fault)
+func gearscAVX512_shifted_5(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_shifted_5.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_shifted_5_avx2
-		if level == stub.AVX512 {
-			body = gearsc_shifted_5_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_shifted_5_cpu(c)
+		}
+		body := gearscAVX2_shifted_5
+		if level == stub.AVX512 {
+			body = gearscAVX512_shifted_5
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word)
 	})
 }
 
-func gearsc_neighbour_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64) (fault stub.Fault)
-func gearsc_neighbour_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64) (fault stub.Fault)
+func gearscAVX2_neighbour(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64) (fault stub.Fault)
+func gearscAVX512_neighbour(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_neighbour.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_neighbour_avx2
-		if level == stub.AVX512 {
-			body = gearsc_neighbour_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_neighbour_cpu(c)
+		}
+		body := gearscAVX2_neighbour
+		if level == stub.AVX512 {
+			body = gearscAVX512_neighbour
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word)
 	})
 }
 
-func gearsc_number_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64) (fault stub.Fault)
-func gearsc_number_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64) (fault stub.Fault)
+func gearscAVX2_number(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64) (fault stub.Fault)
+func gearscAVX512_number(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_number.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_number_avx2
-		if level == stub.AVX512 {
-			body = gearsc_number_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_number_cpu(c)
+		}
+		body := gearscAVX2_number
+		if level == stub.AVX512 {
+			body = gearscAVX512_number
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word)
 	})
 }
 
-func gearsc_mismatches_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer) (fault stub.Fault)
-func gearsc_mismatches_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer) (fault stub.Fault)
+func gearscAVX2_mismatches(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer) (fault stub.Fault)
+func gearscAVX512_mismatches(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer) (fault stub.Fault)
 
 func init() {
 	gearsc_mismatches.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_mismatches_avx2
-		if level == stub.AVX512 {
-			body = gearsc_mismatches_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_mismatches_cpu(c)
+		}
+		body := gearscAVX2_mismatches
+		if level == stub.AVX512 {
+			body = gearscAVX512_mismatches
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2))
+	})
+}
+
+func gearscAVX2_widened(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX512_widened(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+
+func init() {
+	gearsc_widened.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
+		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_widened_cpu(c)
+		}
+		body := gearscAVX2_widened
+		if level == stub.AVX512 {
+			body = gearscAVX512_widened
+		}
+		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
+	})
+}
+
+func gearscAVX2_flags(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX512_flags(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+
+func init() {
+	gearsc_flags.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
+		lo, hi := c.Chunk()
+		if hi.X-lo.X < 8 {
+			return gearsc_flags_cpu(c)
+		}
+		body := gearscAVX2_flags
+		if level == stub.AVX512 {
+			body = gearscAVX512_flags
+		}
+		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
+	})
+}
+
+func gearscAVX2_windowed_int8(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX512_windowed_int8(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+
+func init() {
+	gearsc_windowed_int8.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
+		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_windowed_int8_cpu(c)
+		}
+		body := gearscAVX2_windowed_int8
+		if level == stub.AVX512 {
+			body = gearscAVX512_windowed_int8
+		}
+		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
+	})
+}
+
+func gearscAVX2_windowed_float64(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX512_windowed_float64(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+
+func init() {
+	gearsc_windowed_float64.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
+		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_windowed_float64_cpu(c)
+		}
+		body := gearscAVX2_windowed_float64
+		if level == stub.AVX512 {
+			body = gearscAVX512_windowed_float64
+		}
+		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
+	})
+}
+
+func gearscAVX2_rowwise(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX512_rowwise(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+
+func init() {
+	gearsc_rowwise.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
+		lo, hi := c.Chunk()
+		if hi.X-lo.X < 8 {
+			return gearsc_rowwise_cpu(c)
+		}
+		body := gearscAVX2_rowwise
+		if level == stub.AVX512 {
+			body = gearscAVX512_rowwise
+		}
+		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
+	})
+}
+
+func gearscAVX2_deep(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX512_deep(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+
+func init() {
+	gearsc_deep.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
+		lo, hi := c.Chunk()
+		if hi.X-lo.X < 8 {
+			return gearsc_deep_cpu(c)
+		}
+		body := gearscAVX2_deep
+		if level == stub.AVX512 {
+			body = gearscAVX512_deep
+		}
+		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
+	})
+}
+
+func gearscAVX2_uniformIntegers_int8(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX512_uniformIntegers_int8(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+
+func init() {
+	gearsc_uniformIntegers_int8.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
+		lo, hi := c.Chunk()
+		body := gearscAVX2_uniformIntegers_int8
+		if level == stub.AVX512 {
+			body = gearscAVX512_uniformIntegers_int8
+		}
+		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
+	})
+}
+
+func gearscAVX2_uniformIntegers_uint16(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX512_uniformIntegers_uint16(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+
+func init() {
+	gearsc_uniformIntegers_uint16.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
+		lo, hi := c.Chunk()
+		body := gearscAVX2_uniformIntegers_uint16
+		if level == stub.AVX512 {
+			body = gearscAVX512_uniformIntegers_uint16
+		}
+		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
+	})
+}
+
+func gearscAVX2_uniformIntegers_int32(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX512_uniformIntegers_int32(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+
+func init() {
+	gearsc_uniformIntegers_int32.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
+		lo, hi := c.Chunk()
+		body := gearscAVX2_uniformIntegers_int32
+		if level == stub.AVX512 {
+			body = gearscAVX512_uniformIntegers_int32
+		}
+		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
+	})
+}
+
+func gearscAVX2_uniformIntegers_uint32(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX512_uniformIntegers_uint32(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+
+func init() {
+	gearsc_uniformIntegers_uint32.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
+		lo, hi := c.Chunk()
+		body := gearscAVX2_uniformIntegers_uint32
+		if level == stub.AVX512 {
+			body = gearscAVX512_uniformIntegers_uint32
+		}
+		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
+	})
+}
+
+func gearscAVX2_uniformIntegers_int64(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX512_uniformIntegers_int64(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+
+func init() {
+	gearsc_uniformIntegers_int64.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
+		lo, hi := c.Chunk()
+		body := gearscAVX2_uniformIntegers_int64
+		if level == stub.AVX512 {
+			body = gearscAVX512_uniformIntegers_int64
+		}
+		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
+	})
+}
+
+func gearscAVX2_uniformIntegers_uint64(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX512_uniformIntegers_uint64(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+
+func init() {
+	gearsc_uniformIntegers_uint64.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
+		lo, hi := c.Chunk()
+		body := gearscAVX2_uniformIntegers_uint64
+		if level == stub.AVX512 {
+			body = gearscAVX512_uniformIntegers_uint64
+		}
+		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
+	})
+}
+
+func gearscAVX2_uniformBits(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
+func gearscAVX512_uniformBits(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
+
+func init() {
+	gearsc_uniformBits.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
+		lo, hi := c.Chunk()
+		body := gearscAVX2_uniformBits
+		if level == stub.AVX512 {
+			body = gearscAVX512_uniformBits
+		}
+		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word)
+	})
+}
+
+func gearscAVX2_uniformFloats(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
+func gearscAVX512_uniformFloats(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
+
+func init() {
+	gearsc_uniformFloats.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
+		lo, hi := c.Chunk()
+		body := gearscAVX2_uniformFloats
+		if level == stub.AVX512 {
+			body = gearscAVX512_uniformFloats
+		}
+		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word)
+	})
+}
+
+func gearscAVX2_uniformConvert_uint64(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
+func gearscAVX512_uniformConvert_uint64(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
+
+func init() {
+	gearsc_uniformConvert_uint64.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
+		lo, hi := c.Chunk()
+		body := gearscAVX2_uniformConvert_uint64
+		if level == stub.AVX512 {
+			body = gearscAVX512_uniformConvert_uint64
+		}
+		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word)
+	})
+}
+
+func gearscAVX2_uniformConvert_float64(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
+func gearscAVX512_uniformConvert_float64(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
+
+func init() {
+	gearsc_uniformConvert_float64.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
+		lo, hi := c.Chunk()
+		body := gearscAVX2_uniformConvert_float64
+		if level == stub.AVX512 {
+			body = gearscAVX512_uniformConvert_float64
+		}
+		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word)
+	})
+}
+
+func gearscAVX2_uniformCarried(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX512_uniformCarried(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+
+func init() {
+	gearsc_uniformCarried.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
+		lo, hi := c.Chunk()
+		body := gearscAVX2_uniformCarried
+		if level == stub.AVX512 {
+			body = gearscAVX512_uniformCarried
+		}
+		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
 	})
 }

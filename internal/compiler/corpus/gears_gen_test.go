@@ -126,6 +126,16 @@ func TestKernelsAreCurrent(t *testing.T) {
 		{File: "memory.go", Decl: "totals", Hash: 0x97ca13a943fcd54f},
 		{File: "memory.go", Decl: "volume", Hash: 0xc4d5c025ff647752},
 		{File: "memory.go", Decl: "wrapping", Hash: 0xeaadef6d03d03659},
+		{File: "shapes.go", Decl: "deep", Hash: 0x908971ce036b9faa},
+		{File: "shapes.go", Decl: "flags", Hash: 0x312123a337afbfcf},
+		{File: "shapes.go", Decl: "rowwise", Hash: 0xa599936ad939508e},
+		{File: "shapes.go", Decl: "widened", Hash: 0x8e61c57094a196ce},
+		{File: "shapes.go", Decl: "windowed", Hash: 0x7646d7e2f16d2665},
+		{File: "uniform.go", Decl: "uniformBits", Hash: 0x811c7072371b879c},
+		{File: "uniform.go", Decl: "uniformCarried", Hash: 0xd75beb67ff1ac7e9},
+		{File: "uniform.go", Decl: "uniformConvert", Hash: 0x5c3ce4a336c93cdf},
+		{File: "uniform.go", Decl: "uniformFloats", Hash: 0x6e5feae8d0b70970},
+		{File: "uniform.go", Decl: "uniformIntegers", Hash: 0x178a1d601732847d},
 	}...)
 	stubtest.Recompile(t)
 }

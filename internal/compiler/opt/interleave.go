@@ -61,7 +61,7 @@ func (s span) interleaving(shapes lanes.Shapes, width, live int64) int64 {
 	}
 	room := 4 * registers
 	if carries && longest <= shortChain {
-		room = registers + registers/4
+		room, live = registers+registers/4, live+2 // with its mask and a result
 	}
 	for n := int64(4); n > 1; n /= 2 {
 		if n*live <= room && n*int64(size(s.body)) <= maxRepeated && (s.end.Op != ir.Const || s.end.Imm%(n*width) == 0) {

@@ -11,7 +11,8 @@ import (
 //
 // A jump to one that is not divergent is a real jump. A jump to a divergent one
 // parks the active lanes: it sets its variables in those lanes, and goes on at the
-// nearest place where other lanes may be waiting.
+// nearest place where other lanes may be waiting. No Loop is divergent: lanes leave
+// it one by one, but those that stay start each trip together.
 type region struct {
 	*ir.Value
 	target    *x86.Label // of real jumps
@@ -52,7 +53,7 @@ func (g *generator) gang(v *ir.Value) {
 		g.maskSize = 8
 	}
 	g.code.Lanes = max(g.code.Lanes, g.lanes)
-	g.Block(func(*x86.Label) { g.list(v.Body) })
+	g.Nest(4*g.lanes > g.Bytes, func() { g.list(v.Body) }) // interleaving is worth its spills
 	g.lanes, g.maskSize, g.active = g.Bytes/4, 4, mask{}
 }
 
@@ -71,7 +72,7 @@ func (g *generator) nearestWaiting() *x86.Label {
 			return r.waiting
 		}
 	}
-	return nil
+	return nil // the other lanes have failed
 }
 
 // proceed makes the lanes of m the active ones, and skips ahead if there are none.
@@ -98,7 +99,7 @@ func (g *generator) branch(v *ir.Value, rest []*ir.Value) {
 		return
 	}
 	// The results of a Block may be set in all active lanes, since those that stay will set them again.
-	taken, blind := g.active, g.onlyParks(v.Body) && v.Body[0].Target.Op == ir.Block && g.regionOf(v.Body[0]).arrived.full()
+	taken, blind := g.active, g.onlyParks(v.Body) && g.regionOf(v.Body[0]).arrived.full()
 	if !blind {
 		taken = g.among(c, true)
 	}
@@ -202,27 +203,14 @@ func (g *generator) block(v *ir.Value, rest []*ir.Value) {
 
 func (g *generator) loop(v *ir.Value) {
 	r, active := g.declare(v), g.active
-	if g.Divergent[v] || g.loses(v) {
+	if g.loses(v) {
 		r.arrived = g.maskVariable(active)
 		active = r.arrived
 	}
 	g.Loop(slices.Concat(append(r.variables, r.arrived.regs)...), func(head *x86.Label) {
-		if r.target = head; !g.Divergent[v] {
-			g.inside(r, active)
-			return
-		}
-		active = g.maskVariable(active)
-		g.assign(r.arrived.regs, g.fixedMask(g.maskSize, 0).regs)
-		g.Block(func(end *x86.Label) {
-			r.waiting = end
-			g.inside(r, active)
-		})
-		// A copy keeps what is computed of this mask apart from what was before it changed.
-		g.JumpIf(g.any(g.maskVariable(r.arrived)), head)
+		r.target = head
+		g.inside(r, active)
 	})
-	if g.Divergent[v] && g.nearestWaiting() != nil {
-		g.Jump(g.nearestWaiting())
-	}
 }
 
 func (g *generator) regionOf(jump *ir.Value) *region {

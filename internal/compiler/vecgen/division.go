@@ -68,7 +68,7 @@ func (g *generator) wideDivision(v *ir.Value, x, y vector) vector {
 
 // multiplyHigh is ir.MulHigh, from four products of 32 bits.
 func (g *generator) multiplyHigh(x, y vector) vector {
-	high := func(x vector) vector { return g.shiftBy("VPSRL", x, 32) }
+	high := g.upper
 	times := func(x, y vector) vector { return g.commuting("VPMULUDQ", x, y) }
 	first := g.add(times(high(x), y), high(times(x, y)))
 	second := g.add(times(x, high(y)), g.and(first, math.MaxUint32))

@@ -8,7 +8,6 @@
 package vecgen
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 
@@ -65,11 +64,11 @@ func Function(k *ir.Kernel, isa x86.ISA, name string, sites *ir.Sites) (*Code, e
 	}
 	g := &generator{
 		Function: x86.NewFunction(isa), Analysis: lanes.Analyse(form.Body, lanes.Shapes{}), sites: sites,
-		avx512: isa == x86.AVX512, lanes: isa.Bytes / 4, maskSize: 4, code: &Code{Slow: map[string][]*ir.Value{}},
+		avx512: isa == x86.AVX512, lanes: isa.Bytes / 4, maskSize: 4, code: &Code{Lanes: 1, Slow: map[string][]*ir.Value{}},
 		defined: map[*ir.Value]*x86.Scope{}, scalars: map[*ir.Value]*x86.Reg{}, vectors: map[*ir.Value]vector{}, masks: map[*ir.Value]mask{},
 		arguments: map[int]*x86.Reg{}, frame: map[*ir.Buffer]int64{}, scratch: -1, negations: map[*x86.Reg]*x86.Reg{},
 	}
-	if err := g.refuseWaiting(form.Body); err != nil {
+	if err := g.admit(form.Body); err != nil {
 		return nil, err
 	}
 	g.demand = demands(g, form.Body)
@@ -96,29 +95,6 @@ var coordinates = map[int64]struct {
 
 func (g *generator) fault(field string, offset int) string {
 	return fmt.Sprintf("fault_%s+%d(FP)", field, g.faultAt+offset)
-}
-
-// ErrDeclined is wrapped by the reasons for leaving a kernel to the portable loop.
-var ErrDeclined = errors.New("none")
-
-// refuseWaiting finds what may be a lock.
-func (g *generator) refuseWaiting(body []*ir.Value) error {
-	for loop := range ir.All(body) {
-		if loop.Op != ir.Loop || !ir.Contains(loop.Body, ir.Is(ir.Atomic)) || ir.Contains(loop.Body, ir.Is(ir.Phase)) {
-			continue
-		}
-		parts := func(v *ir.Value) bool {
-			return v.Op == ir.Jump && g.Divergent[v.Target] && (v.Target == loop || !holds(loop, v.Target))
-		}
-		if ir.Contains(loop.Body, parts) && ir.Contains(loop.Body, func(v *ir.Value) bool { return slices.ContainsFunc(v.Args, ir.Is(ir.Atomic)) }) {
-			return fmt.Errorf("%w: a loop that lanes leave at different times uses the result of an atomic, so a lane might wait for an idle one", ErrDeclined)
-		}
-	}
-	return nil
-}
-
-func holds(outer, inner *ir.Value) bool {
-	return ir.Contains(outer.Body, func(v *ir.Value) bool { return v == inner })
 }
 
 type generator struct {

@@ -11,34 +11,44 @@ import (
 // group is loads, or stores, of one size and base, whose lanes are not side by
 // side. Where those differ by constants, they often fill whole vectors together, as
 // the halves of complex numbers do. Loads happen at the first of them, and stores at the last.
-type group struct{ members []*ir.Value }
+type group struct {
+	members []*ir.Value
+	writes  []*ir.Value // since the first of a group of loads
+}
 
 func (p *group) takes(v *ir.Value) bool {
 	first := p.members[0]
-	return first.Op == v.Op && first.Buffer == v.Buffer && first.Args[0] == v.Args[0] &&
+	return first.Op == v.Op && first.Buffer == v.Buffer && first.Args[0] == v.Args[0] && !overlaps(p.writes, v) &&
 		(first.Type == v.Type || first.Type.Size() == v.Type.Size() && v.Type.Size() >= 4) &&
 		v.Imm-first.Imm < maxDisplacement && first.Imm-v.Imm < maxDisplacement && (v.Imm-first.Imm)%v.Type.Size() == 0
 }
 
-// endsAt reports whether later members could not move past v, or earlier ones.
-func (p *group) endsAt(v *ir.Value) bool {
+func overlaps(accesses []*ir.Value, v *ir.Value) bool {
+	return slices.ContainsFunc(accesses, func(other *ir.Value) bool { return ir.MayOverlap(other, v) })
+}
+
+// pass notes an instruction, and reports whether no member can move past it.
+func (p *group) pass(v *ir.Value) bool {
 	switch first := p.members[0]; {
 	case v.Op.Pure():
 		return false
 	case !v.Op.Accesses(): // a store may wait for a check, since a failed gear has no outputs
 		return v.Op != ir.Check || first.Op == ir.Load
-	case first.Op == ir.Load: // with any offset
-		return v.Op.Writes() && ir.MayOverlap(v, &ir.Value{Op: ir.Load, Buffer: first.Buffer, Args: []*ir.Value{nil}})
+	case first.Op == ir.Store:
+		return overlaps(p.members, v)
+	case v.Op.Writes():
+		p.writes = append(p.writes, v)
+		return ir.MayOverlap(v, first) && (v.Op == ir.Zero || v.Args[0] != first.Args[0]) // at any offset
 	}
-	return slices.ContainsFunc(p.members, func(member *ir.Value) bool { return ir.MayOverlap(member, v) })
+	return false
 }
 
-// group finds the groups among the instructions of a list that all lanes run.
+// group finds the groups in a list.
 func (g *generator) group(list []*ir.Value) map[*ir.Value]*group {
 	groups := map[*ir.Value]*group{}
 	var open []*group
 	for _, v := range list {
-		open = slices.DeleteFunc(open, func(p *group) bool { return p.endsAt(v) })
+		open = slices.DeleteFunc(open, func(p *group) bool { return p.pass(v) })
 		if v.Op != ir.Load && v.Op != ir.Store || g.Of(v.Args[0]).Uniform() || g.contiguous(v) {
 			continue
 		}
@@ -55,7 +65,7 @@ func (p *group) visit(g *generator, v *ir.Value) {
 	if v.Op == ir.Load && v != p.members[0] || v.Op == ir.Store && v != p.members[len(p.members)-1] {
 		return
 	}
-	if !g.active.full() || g.Of(v.Args[0]).Offsets() == nil || !g.shuffled(p.members) {
+	if g.Of(v.Args[0]).Offsets() == nil || !g.shuffled(p.members) {
 		g.records(p.members)
 	}
 }
@@ -65,14 +75,16 @@ func (g *generator) shuffled(members []*ir.Value) bool {
 	first := members[0]
 	size, offsets := first.Type.Size(), g.Of(first.Args[0]).Offsets()
 	register := shuffle.Register{Lanes: int(g.Bytes / storedType(first.Type).Size()), Wide: size == 8}
-	if slices.ContainsFunc(offsets, func(offset int64) bool { return offset%size != 0 }) {
+	if !g.active.full() && g.lanes > maxMaskedLanes || slices.ContainsFunc(offsets, func(offset int64) bool { return offset%size != 0 }) {
 		return false
 	}
 	var places [][]int
+	plan := plan{first: first, Register: register, owners: map[int]int64{}}
 	for _, v := range members {
 		elements := make([]int, len(offsets))
 		for lane, offset := range offsets {
 			elements[lane] = int((v.Imm - first.Imm + offset) / size)
+			plan.owners[elements[lane]] |= 1 << lane
 		}
 		places = slices.AppendSeq(places, slices.Chunk(elements, register.Lanes))
 	}
@@ -81,10 +93,12 @@ func (g *generator) shuffled(members []*ir.Value) bool {
 		for _, v := range members {
 			inputs = append(inputs, g.stored(v).regs...)
 		}
-		return g.run(first, register, register.Stores(places), inputs) != nil
+		plan.steps = register.Stores(places)
+		return g.run(plan, inputs) != nil
 	}
 	steps, results := register.Loads(places, first.Buffer.Space != ir.Global)
-	regs := g.run(first, register, steps, nil)
+	plan.steps = steps
+	regs := g.run(plan, nil)
 	if regs == nil {
 		return false
 	}
@@ -98,29 +112,75 @@ func (g *generator) shuffled(members []*ir.Value) bool {
 	return true
 }
 
-// run carries out a plan, and returns its registers. It returns nil if there is
-// none, or it needs masks that the instruction set lacks.
-func (g *generator) run(first *ir.Value, register shuffle.Register, steps []shuffle.Step, regs []*x86.Reg) []*x86.Reg {
-	t := first.Type
-	partial := func(s shuffle.Step) bool { return s.Op != shuffle.Permute && s.Mask != 1<<register.Lanes-1 }
-	if steps == nil || !g.avx512 && t.Size() < 4 && slices.ContainsFunc(steps, partial) {
+// maxMaskedLanes is how many lanes have a bit of their own in a positive element.
+const maxMaskedLanes = 16
+
+// plan is the steps for a group.
+type plan struct {
+	shuffle.Register
+	first  *ir.Value
+	steps  []shuffle.Step
+	owners map[int]int64 // the set of lanes that use each element
+}
+
+func (p plan) partial(s shuffle.Step) bool { return s.Op != shuffle.Permute && s.Mask != 1<<p.Lanes-1 }
+
+// feasible reports whether the instruction set has the masks that a plan needs.
+func (g *generator) feasible(p plan) bool {
+	t := p.first.Type
+	if p.steps == nil || p.first.Op == ir.Load && !g.avx512 && t.Size() < 4 && slices.ContainsFunc(p.steps, p.partial) {
+		return false
+	}
+	if g.active.full() {
+		return true
+	}
+	for _, lanes := range p.owners { // the plan has chosen whose value to store, and that lane may be idle
+		if p.first.Op == ir.Store && lanes&(lanes-1) != 0 {
+			return false
+		}
+	}
+	return g.maskable(t)
+}
+
+// run carries out a plan, and returns its registers, or nil if it is not feasible.
+func (g *generator) run(p plan, regs []*x86.Reg) []*x86.Reg {
+	if !g.feasible(p) {
 		return nil
 	}
-	at := g.address(first)
-	for _, s := range steps {
-		var m, result *x86.Reg
-		if partial(s) {
-			m = g.fixedPart(storedType(t).Size(), uint64(s.Mask))
-		}
-		switch place := at.plus(int64(s.At) * t.Size()); s.Op {
-		case shuffle.Load:
-			result = g.loadPart(t, place, m)
-		case shuffle.Permute:
+	t, at := p.first.Type, g.address(p.first)
+	for _, s := range p.steps {
+		var result *x86.Reg
+		switch place := at.plus(int64(s.At) * t.Size()); {
+		case s.Op == shuffle.Permute:
 			result = g.permute(s.From, regs[s.A], regs[s.B])
+		case s.Op == shuffle.Load:
+			result = g.loadPart(t, place, g.stepMask(p, s))
+		case p.partial(s) && g.active.full() && !g.avx512:
+			g.storePieces(t, place, regs[s.A], s.Mask)
 		default:
-			g.storePart(t, place, regs[s.A], m)
+			g.storePart(t, place, regs[s.A], g.stepMask(p, s))
 		}
 		regs = append(regs, result)
 	}
 	return regs
+}
+
+// stepMask returns the elements of a load or store that active lanes use, or nil for all.
+func (g *generator) stepMask(p plan, s shuffle.Step) *x86.Reg {
+	t := mask{size: storedType(p.first.Type).Size()}.vector().t
+	switch {
+	case g.active.full() && p.partial(s):
+		return g.fixedPart(t.Size(), uint64(s.Mask))
+	case g.active.full():
+		return nil
+	}
+	owners := make([]int64, p.Lanes)
+	for i := range owners {
+		owners[i] = p.owners[s.At+i] * int64(s.Mask>>i&1)
+	}
+	active, table := g.broadcast(t, g.bits(g.active)).regs[0], g.Elements(t.Size(), owners)
+	if g.avx512 {
+		return g.Pure(x86.Mask, sized("VPTESTM", t)+" #1m, #0, #d", active, table)
+	}
+	return g.Pure(x86.Vector, sized("VPCMPGT", t)+" #1m, #0, #d", g.Pure(x86.Vector, "VPAND #1m, #0, #d", active, table), g.Splat(4, 0))
 }

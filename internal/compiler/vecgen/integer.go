@@ -61,28 +61,40 @@ func (g *generator) modularOp(v *ir.Value, t ir.Type) vector {
 }
 
 func (g *generator) product(v *ir.Value, x vector) vector {
-	factor := v.Args[1]
-	y := g.in(x.t, factor)
-	narrow, exact := narrowType(v.Args...)
-	switch {
-	case factor.Op == ir.Const && factor.Imm == 2:
-		return g.add(x, x)
-	case factor.Op == ir.Const && bits.OnesCount64(uint64(factor.Imm)) == 1:
-		return g.shiftBy("VPSLL", x, int64(bits.TrailingZeros64(uint64(factor.Imm))))
-	case factor.Op == ir.Const && factor.Imm == -1:
-		return g.sub(g.splat(x.t, 0), x)
-	case x.t.Size() == 8 && exact:
+	y := g.in(x.t, v.Args[1])
+	if narrow, exact := narrowType(v.Args...); x.t.Size() == 8 && exact && bits.OnesCount64(v.Args[1].Known.Ones) > 1 {
 		return g.commuting(map[ir.Type]string{ir.I32: "VPMULDQ", ir.U32: "VPMULUDQ"}[narrow], x, y)
 	}
 	return g.multiply(x, y)
 }
 
 func (g *generator) multiply(x, y vector) vector {
-	if x.t.Size() == 4 || g.avx512 {
+	factor, constant := y.constant()
+	switch log := int64(bits.TrailingZeros64(uint64(factor))); {
+	case constant && factor == 2:
+		return g.add(x, x)
+	case constant && factor == 3:
+		return g.add(g.add(x, x), x)
+	case constant && factor == -1:
+		return g.sub(g.splat(x.t, 0), x)
+	case constant && factor == 1<<log:
+		return g.shiftBy("VPSLL", x, log)
+	case x.t.Size() == 4 || g.avx512:
 		return g.commuting(sized("VPMULL", x.t), x, y)
 	}
-	cross := g.add(g.commuting("VPMULUDQ", g.shiftBy("VPSRL", x, 32), y), g.commuting("VPMULUDQ", x, g.shiftBy("VPSRL", y, 32)))
+	cross := g.commuting("VPMULUDQ", g.upper(x), y)
+	if !constant || factor>>32 != 0 {
+		cross = g.add(cross, g.commuting("VPMULUDQ", x, g.upper(y)))
+	}
 	return g.add(g.commuting("VPMULUDQ", x, y), g.shiftBy("VPSLL", cross, 32))
+}
+
+// upper moves down the upper halves of 64-bit lanes.
+func (g *generator) upper(x vector) vector {
+	if bits, ok := x.constant(); ok {
+		return g.splat(x.t, int64(uint64(bits)>>32))
+	}
+	return g.shiftBy("VPSRL", x, 32)
 }
 
 // integerOp builds an operation that needs all the bits of its operands.
@@ -125,6 +137,9 @@ func (g *generator) rightShift(x vector, shift func(opcode string, x vector) vec
 }
 
 func (g *generator) shiftRight(x vector, count int64) vector {
+	if x.t == ir.I64 && count == 63 && !g.avx512 {
+		return g.binary("VPCMPGTQ", g.splat(x.t, 0), x)
+	}
 	return g.rightShift(x, func(opcode string, x vector) vector { return g.shiftBy(opcode, x, min(count, 64)) })
 }
 

@@ -88,10 +88,7 @@ func (g *generator) combine(op string, x, y mask) mask {
 }
 
 func (g *generator) not(m mask) mask {
-	switch {
-	case m.full():
-		return g.fixedMask(g.maskSize, 0)
-	case g.avx512:
+	if g.avx512 {
 		return mask{m.size, g.zip(x86.Mask, "KNOTW #0, #d", m.regs)}
 	}
 	return g.xor(m.vector(), -1).mask()
@@ -99,9 +96,6 @@ func (g *generator) not(m mask) mask {
 
 // any tests whether a lane is set in some registers of a mask.
 func (g *generator) any(m mask) x86.Condition {
-	if m.full() {
-		return nonZero(g.Int(1))
-	}
 	if g.halved() {
 		m = g.resize(m, 8)
 	}

@@ -1,6 +1,8 @@
 package vecgen
 
 import (
+	"fmt"
+
 	"github.com/gogears/gogears/internal/compiler/ir"
 	"github.com/gogears/gogears/internal/compiler/x86"
 )
@@ -32,11 +34,28 @@ func (g *generator) access(v *ir.Value) {
 		g.load(v)
 	case g.Of(v.Args[0]).Uniform() && g.Of(v.Args[1]).Uniform():
 		g.storeScalar(v.Type, g.address(v), g.scalar(v.Args[1]))
-	case g.contiguous(v) && g.maskable(v.Type):
-		x := g.stored(v)
-		g.eachPart(v, func(part int, at address, m *x86.Reg) { g.storePart(v.Type, at, x.regs[part], m) })
+	case g.contiguous(v) && !g.active.full() && !g.edge && (!g.avx512 || v.Buffer.Space != ir.Global):
+		// Lanes are often all active, and a masked store feeds no later load. With AVX2 it is slow too.
+		x, active := g.stored(v), g.active
+		g.Block(func(done *x86.Label) {
+			g.If(compare(g.bits(active), g.Int(1<<g.lanes-1), "EQ"), func() {
+				g.active = mask{}
+				g.store(v, x)
+				g.Jump(done)
+			})
+			g.active = active
+			g.store(v, x)
+		})
 	default:
-		g.scatterStore(v, g.stored(v))
+		g.store(v, g.stored(v))
+	}
+}
+
+func (g *generator) store(v *ir.Value, x vector) {
+	if g.contiguous(v) && g.maskable(v.Type) {
+		g.eachPart(v, func(part int, at address, m *x86.Reg) { g.storePart(v.Type, at, x.regs[part], m) })
+	} else {
+		g.scatterStore(v, x)
 	}
 }
 
@@ -145,6 +164,31 @@ func (g *generator) storePacked(t ir.Type, at address, value *x86.Reg) {
 	quads := g.Pure(x86.Vector, "VPSHUFB #1m, #0, #d", value, g.bytes(ir.U32, func(i uint8) uint8 { return i/size%4*4 + i%size }).regs[0])
 	text, args := at.operand(quads)
 	g.Do("VEXTRACTI128 $1, #0, #vx; "+map[uint8]string{1: "VPUNPCKLDQ #vx, #0x, #vx; VMOVQ", 2: "VPUNPCKLQDQ #vx, #0x, #vx; VMOVDQU"}[size]+" #vx, "+text, args...)
+}
+
+// storePieces stores the elements whose bits are set. With AVX2 that is faster
+// than a masked store, which AMD's processors take a cycle an element or more for.
+func (g *generator) storePieces(t ir.Type, at address, value *x86.Reg, elements uint32) {
+	size := storedType(t).Size()
+	for first := int64(0); first < g.Bytes/size; first++ {
+		n := int64(1)
+		for t.Size() >= 4 && 2*n*size <= 16 && first%(2*n) == 0 && ^elements>>first&(1<<(2*n)-1) == 0 {
+			n *= 2
+		}
+		if elements>>first&1 == 0 {
+			continue
+		}
+		bytes, within := n*t.Size(), first*size%16
+		opcode := fmt.Sprintf("VPEXTR%s $%d,", map[int64]string{1: "B", 2: "W", 4: "D", 8: "Q"}[bytes], within/bytes)
+		if bytes == 16 {
+			opcode = "VMOVUPS"
+		} else if within == 0 && bytes >= 4 {
+			opcode = map[int64]string{4: "VMOVD", 8: "VMOVQ"}[bytes]
+		}
+		text, args := at.plus(first * t.Size()).operand(g.half(value, int(first*size/16)))
+		g.Do(opcode+" #0x, "+text, args...)
+		first += n - 1
+	}
 }
 
 // zeroedSize rounds a buffer up to the bytes that a trip of zero clears.

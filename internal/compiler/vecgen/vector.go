@@ -16,6 +16,12 @@ type vector struct {
 
 func (x vector) as(t ir.Type) vector { return vector{t, x.regs} }
 
+// constant returns the value of all lanes, if they are a splat.
+func (x vector) constant() (bits int64, ok bool) {
+	bits, ok = x.regs[0].Constant()
+	return bits, ok && !slices.ContainsFunc(x.regs, func(r *x86.Reg) bool { return r != x.regs[0] })
+}
+
 // parts is the number of registers that lanes of a size take.
 func (g *generator) parts(size int64) int { return int((g.lanes*size + g.Bytes - 1) / g.Bytes) }
 

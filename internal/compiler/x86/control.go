@@ -34,11 +34,16 @@ func (f *Function) newLabel() *Label {
 
 func (f *Function) nest(s *Scope, build func()) {
 	s.parent, s.depth, s.cold = f.scope, f.scope.depth+1, s.cold || f.scope.cold
+	s.ordered = s.ordered || f.scope.ordered
 	f.scope = s
 	build()
 	f.scope, s.closed = s.parent, true
 	f.scope.list, s.list = append(f.scope.list, s.list...), nil
 }
+
+// Nest builds code in a scope of its own. If it is ordered, it is printed in the
+// order given, even where another would spill less.
+func (f *Function) Nest(ordered bool, build func()) { f.nest(&Scope{ordered: ordered}, build) }
 
 // Block builds code that jumps to end can leave.
 func (f *Function) Block(build func(end *Label)) {

@@ -65,14 +65,15 @@ const (
 )
 
 type instruction struct {
-	kind   kind
-	text   string
-	result *Reg
-	args   []*Reg
-	place  *Place // nil if it touches no memory that can change
-	label  *Label
-	code   string // of a branch's condition
-	cold   bool   // rarely reached; the code that a cold branch skips is too
+	kind    kind
+	text    string
+	result  *Reg
+	args    []*Reg
+	place   *Place // nil if it touches no memory that can change
+	label   *Label
+	code    string // of a branch's condition
+	cold    bool   // rarely reached; the code that a cold branch skips is too
+	ordered bool   // it keeps its place
 }
 
 // Scope is a stretch of code whose start dominates the rest of it.
@@ -80,6 +81,7 @@ type Scope struct {
 	parent     *Scope
 	depth      int
 	loop, cold bool
+	ordered    bool
 	closed     bool
 	list       []instruction
 }
@@ -116,7 +118,7 @@ func (f *Function) newReg(class Class, s *Scope) *Reg {
 }
 
 func (s *Scope) add(in instruction) {
-	in.cold = in.cold || s.cold
+	in.cold, in.ordered = s.cold, s.ordered
 	s.list = append(s.list, in)
 }
 

@@ -20,8 +20,8 @@ func prune(list []instruction, regs int) []instruction {
 	// Another round is needed only for what flows back round a loop.
 	for changed := true; changed; {
 		changed = false
-		for i := len(list) - 1; i >= 0; i-- {
-			if in := &list[i]; in.kind != compute && in.kind != move || needed.has(in.result) {
+		for _, in := range slices.Backward(list) {
+			if in.kind != compute && in.kind != move || needed.has(in.result) {
 				for _, arg := range in.args {
 					changed = changed || !needed.has(arg)
 					needed.add(arg)
@@ -103,7 +103,8 @@ func analyse(list []instruction, regs []*Reg) *liveness {
 			in.label.end = at
 		}
 	}
-	for l.flow() { //nolint:revive // until nothing changes
+	for changed := true; changed; {
+		changed = l.flow()
 	}
 	l.extend()
 	return l
@@ -113,8 +114,8 @@ func analyse(list []instruction, regs []*Reg) *liveness {
 // that is live at the start of a loop.
 func (l *liveness) flow() (changed bool) {
 	live := newSet(len(l.regs))
-	for at := len(l.list) - 1; at >= 0; at-- {
-		in, s := &l.list[at], &l.steps[at]
+	for at, in := range slices.Backward(l.list) {
+		s := &l.steps[at]
 		switch in.kind {
 		case mark:
 			changed = changed || in.label.loop && !slices.Equal(live, in.label.live)

@@ -14,7 +14,7 @@ func schedule(list []instruction, registers int) {
 	}
 	for start := 0; start < len(list); {
 		end := start
-		for end < len(list) && list[end].kind < mark && list[end].cold == list[start].cold {
+		for end < len(list) && list[end].kind < mark && list[end].cold == list[start].cold && !list[end].ordered {
 			end++
 		}
 		if run := list[start:end]; len(run) > registers {

@@ -10,184 +10,223 @@ import (
 	"github.com/gogears/gogears/gears/stub"
 )
 
-func gearsc_scale_avx2(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64) (fault stub.Fault)
-func gearsc_scale_avx512(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64) (fault stub.Fault)
+func gearscAVX2_scale(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64) (fault stub.Fault)
+func gearscAVX512_scale(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_scale.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_scale_avx2
-		if level == stub.AVX512 {
-			body = gearsc_scale_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_scale_cpu(c)
+		}
+		body := gearscAVX2_scale
+		if level == stub.AVX512 {
+			body = gearscAVX512_scale
+		}
 		return body(c, lo, hi, c.Args()[0].Word, stub.Pointer(c, 1), c.Args()[2].Word)
 	})
 }
 
-func gearsc_fill_avx2(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64) (fault stub.Fault)
-func gearsc_fill_avx512(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64) (fault stub.Fault)
+func gearscAVX2_fill(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64) (fault stub.Fault)
+func gearscAVX512_fill(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_fill.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_fill_avx2
-		if level == stub.AVX512 {
-			body = gearsc_fill_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_fill_cpu(c)
+		}
+		body := gearscAVX2_fill
+		if level == stub.AVX512 {
+			body = gearscAVX512_fill
+		}
 		return body(c, lo, hi, c.Args()[0].Word, stub.Pointer(c, 1), c.Args()[2].Word)
 	})
 }
 
-func gearsc_add_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64) (fault stub.Fault)
-func gearsc_add_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64) (fault stub.Fault)
+func gearscAVX2_add(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64) (fault stub.Fault)
+func gearscAVX512_add(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_add.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_add_avx2
-		if level == stub.AVX512 {
-			body = gearsc_add_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_add_cpu(c)
+		}
+		body := gearscAVX2_add
+		if level == stub.AVX512 {
+			body = gearscAVX512_add
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, stub.Pointer(c, 4), c.Args()[5].Word)
 	})
 }
 
-func gearsc_keepOdd_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
-func gearsc_keepOdd_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
+func gearscAVX2_keepOdd(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
+func gearscAVX512_keepOdd(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_keepOdd.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_keepOdd_avx2
-		if level == stub.AVX512 {
-			body = gearsc_keepOdd_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_keepOdd_cpu(c)
+		}
+		body := gearscAVX2_keepOdd
+		if level == stub.AVX512 {
+			body = gearscAVX512_keepOdd
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word)
 	})
 }
 
-func gearsc_rotate_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
-func gearsc_rotate_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
+func gearscAVX2_rotate(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
+func gearscAVX512_rotate(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_rotate.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_rotate_avx2
-		if level == stub.AVX512 {
-			body = gearsc_rotate_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 8 {
+			return gearsc_rotate_cpu(c)
+		}
+		body := gearscAVX2_rotate
+		if level == stub.AVX512 {
+			body = gearscAVX512_rotate
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word)
 	})
 }
 
-func gearsc_trip_avx2(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64, arg3 unsafe.Pointer, arg4 uint64) (fault stub.Fault)
-func gearsc_trip_avx512(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64, arg3 unsafe.Pointer, arg4 uint64) (fault stub.Fault)
+func gearscAVX2_trip(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64, arg3 unsafe.Pointer, arg4 uint64) (fault stub.Fault)
+func gearscAVX512_trip(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64, arg3 unsafe.Pointer, arg4 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_trip.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_trip_avx2
-		if level == stub.AVX512 {
-			body = gearsc_trip_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_trip_cpu(c)
+		}
+		body := gearscAVX2_trip
+		if level == stub.AVX512 {
+			body = gearscAVX512_trip
+		}
 		return body(c, lo, hi, c.Args()[0].Word, stub.Pointer(c, 1), c.Args()[2].Word, stub.Pointer(c, 3), c.Args()[4].Word)
 	})
 }
 
-func gearsc_divide_avx2(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64, arg3 unsafe.Pointer, arg4 uint64) (fault stub.Fault)
-func gearsc_divide_avx512(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64, arg3 unsafe.Pointer, arg4 uint64) (fault stub.Fault)
+func gearscAVX2_divide(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64, arg3 unsafe.Pointer, arg4 uint64) (fault stub.Fault)
+func gearscAVX512_divide(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64, arg3 unsafe.Pointer, arg4 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_divide.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_divide_avx2
-		if level == stub.AVX512 {
-			body = gearsc_divide_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_divide_cpu(c)
+		}
+		body := gearscAVX2_divide
+		if level == stub.AVX512 {
+			body = gearscAVX512_divide
+		}
 		return body(c, lo, hi, c.Args()[0].Word, stub.Pointer(c, 1), c.Args()[2].Word, stub.Pointer(c, 3), c.Args()[4].Word)
 	})
 }
 
-func gearsc_narrow_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
-func gearsc_narrow_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
+func gearscAVX2_narrow(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
+func gearscAVX512_narrow(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_narrow.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_narrow_avx2
-		if level == stub.AVX512 {
-			body = gearsc_narrow_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_narrow_cpu(c)
+		}
+		body := gearscAVX2_narrow
+		if level == stub.AVX512 {
+			body = gearscAVX512_narrow
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word)
 	})
 }
 
-func gearsc_widen_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
-func gearsc_widen_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
+func gearscAVX2_widen(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
+func gearscAVX512_widen(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_widen.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_widen_avx2
-		if level == stub.AVX512 {
-			body = gearsc_widen_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_widen_cpu(c)
+		}
+		body := gearscAVX2_widen
+		if level == stub.AVX512 {
+			body = gearscAVX512_widen
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word)
 	})
 }
 
-func gearsc_tally_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer) (fault stub.Fault)
-func gearsc_tally_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer) (fault stub.Fault)
+func gearscAVX2_tally(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer) (fault stub.Fault)
+func gearscAVX512_tally(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer) (fault stub.Fault)
 
 func init() {
 	gearsc_tally.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_tally_avx2
-		if level == stub.AVX512 {
-			body = gearsc_tally_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_tally_cpu(c)
+		}
+		body := gearscAVX2_tally
+		if level == stub.AVX512 {
+			body = gearscAVX512_tally
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2))
 	})
 }
 
-func gearsc_bias_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 unsafe.Pointer, arg2 uint64) (fault stub.Fault)
-func gearsc_bias_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 unsafe.Pointer, arg2 uint64) (fault stub.Fault)
+func gearscAVX2_bias(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 unsafe.Pointer, arg2 uint64) (fault stub.Fault)
+func gearscAVX512_bias(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 unsafe.Pointer, arg2 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_bias.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_bias_avx2
-		if level == stub.AVX512 {
-			body = gearsc_bias_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_bias_cpu(c)
+		}
+		body := gearscAVX2_bias
+		if level == stub.AVX512 {
+			body = gearscAVX512_bias
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), stub.Pointer(c, 1), c.Args()[2].Word)
 	})
 }
 
-func gearsc_blend_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64, arg7 uint64) (fault stub.Fault)
-func gearsc_blend_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64, arg7 uint64) (fault stub.Fault)
+func gearscAVX2_blend(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64, arg7 uint64) (fault stub.Fault)
+func gearscAVX512_blend(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64, arg7 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_blend.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_blend_avx2
-		if level == stub.AVX512 {
-			body = gearsc_blend_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_blend_cpu(c)
+		}
+		body := gearscAVX2_blend
+		if level == stub.AVX512 {
+			body = gearscAVX512_blend
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, c.Args()[2].Word, c.Args()[3].Word, stub.Pointer(c, 4), c.Args()[5].Word, c.Args()[6].Word, c.Args()[7].Word)
 	})
 }
 
-func gearsc_blur_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64, arg7 uint64) (fault stub.Fault)
-func gearsc_blur_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64, arg7 uint64) (fault stub.Fault)
+func gearscAVX2_blur(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64, arg7 uint64) (fault stub.Fault)
+func gearscAVX512_blur(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64, arg7 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_blur.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_blur_avx2
-		if level == stub.AVX512 {
-			body = gearsc_blur_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_blur_cpu(c)
+		}
+		body := gearscAVX2_blur
+		if level == stub.AVX512 {
+			body = gearscAVX512_blur
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, c.Args()[2].Word, c.Args()[3].Word, stub.Pointer(c, 4), c.Args()[5].Word, c.Args()[6].Word, c.Args()[7].Word)
 	})
 }

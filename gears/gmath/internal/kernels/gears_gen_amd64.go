@@ -10,58 +10,67 @@ import (
 	"github.com/gogears/gogears/gears/stub"
 )
 
-func gearsc_evaluate_float32_avx2(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64, arg3 unsafe.Pointer, arg4 uint64, arg5 unsafe.Pointer, arg6 uint64) (fault stub.Fault)
-func gearsc_evaluate_float32_avx512(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64, arg3 unsafe.Pointer, arg4 uint64, arg5 unsafe.Pointer, arg6 uint64) (fault stub.Fault)
+func gearscAVX2_evaluate_float32(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64, arg3 unsafe.Pointer, arg4 uint64, arg5 unsafe.Pointer, arg6 uint64) (fault stub.Fault)
+func gearscAVX512_evaluate_float32(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64, arg3 unsafe.Pointer, arg4 uint64, arg5 unsafe.Pointer, arg6 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_evaluate_float32.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_evaluate_float32_avx2
-		if level == stub.AVX512 {
-			body = gearsc_evaluate_float32_avx512
-		}
 		lo, hi := c.Chunk()
+		body := gearscAVX2_evaluate_float32
+		if level == stub.AVX512 {
+			body = gearscAVX512_evaluate_float32
+		}
 		return body(c, lo, hi, c.Args()[0].Word, stub.Pointer(c, 1), c.Args()[2].Word, stub.Pointer(c, 3), c.Args()[4].Word, stub.Pointer(c, 5), c.Args()[6].Word)
 	})
 }
 
-func gearsc_evaluate_float64_avx2(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64, arg3 unsafe.Pointer, arg4 uint64, arg5 unsafe.Pointer, arg6 uint64) (fault stub.Fault)
-func gearsc_evaluate_float64_avx512(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64, arg3 unsafe.Pointer, arg4 uint64, arg5 unsafe.Pointer, arg6 uint64) (fault stub.Fault)
+func gearscAVX2_evaluate_float64(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64, arg3 unsafe.Pointer, arg4 uint64, arg5 unsafe.Pointer, arg6 uint64) (fault stub.Fault)
+func gearscAVX512_evaluate_float64(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64, arg3 unsafe.Pointer, arg4 uint64, arg5 unsafe.Pointer, arg6 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_evaluate_float64.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_evaluate_float64_avx2
-		if level == stub.AVX512 {
-			body = gearsc_evaluate_float64_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_evaluate_float64_cpu(c)
+		}
+		body := gearscAVX2_evaluate_float64
+		if level == stub.AVX512 {
+			body = gearscAVX512_evaluate_float64
+		}
 		return body(c, lo, hi, c.Args()[0].Word, stub.Pointer(c, 1), c.Args()[2].Word, stub.Pointer(c, 3), c.Args()[4].Word, stub.Pointer(c, 5), c.Args()[6].Word)
 	})
 }
 
-func gearsc_enumerate_avx2(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64, arg3 unsafe.Pointer, arg4 uint64) (fault stub.Fault)
-func gearsc_enumerate_avx512(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64, arg3 unsafe.Pointer, arg4 uint64) (fault stub.Fault)
+func gearscAVX2_enumerate(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64, arg3 unsafe.Pointer, arg4 uint64) (fault stub.Fault)
+func gearscAVX512_enumerate(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64, arg3 unsafe.Pointer, arg4 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_enumerate.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_enumerate_avx2
-		if level == stub.AVX512 {
-			body = gearsc_enumerate_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_enumerate_cpu(c)
+		}
+		body := gearscAVX2_enumerate
+		if level == stub.AVX512 {
+			body = gearscAVX512_enumerate
+		}
 		return body(c, lo, hi, c.Args()[0].Word, stub.Pointer(c, 1), c.Args()[2].Word, stub.Pointer(c, 3), c.Args()[4].Word)
 	})
 }
 
-func gearsc_compare_avx2(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64) (fault stub.Fault)
-func gearsc_compare_avx512(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64) (fault stub.Fault)
+func gearscAVX2_compare(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64) (fault stub.Fault)
+func gearscAVX512_compare(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_compare.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		body := gearsc_compare_avx2
-		if level == stub.AVX512 {
-			body = gearsc_compare_avx512
-		}
 		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_compare_cpu(c)
+		}
+		body := gearscAVX2_compare
+		if level == stub.AVX512 {
+			body = gearscAVX512_compare
+		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, stub.Pointer(c, 4), c.Args()[5].Word)
 	})
 }
