@@ -65,6 +65,29 @@ func (c *Context) failure(cause error, stack []byte) *Failure {
 // Failure blames c for the cause.
 func (c *Context) Failure(cause error) *Failure { return c.failure(cause, nil) }
 
+// A Misuse is a panic with which a device worker ends a user's function.
+type Misuse struct{ Err error }
+
+// Panicked blames c for the result of recover. It is called while the stack is
+// still that of the panic.
+func (c *Context) Panicked(value any) *Failure {
+	if misuse, ok := value.(Misuse); ok {
+		return c.failure(misuse.Err, debug.Stack())
+	}
+	return c.failure(panicCause(value), debug.Stack())
+}
+
+// Allows returns an error unless c's code for a device may use a data gear so.
+func (c *Context) Allows(arg Arg) error {
+	switch held := c.declared(arg.Meta) & InOut; {
+	case held == 0:
+		return fmt.Errorf("%w: it uses %v; add that to the gear's arguments", ErrUndeclared, arg.Meta)
+	case arg.Mode.Writes() && !held.Writes():
+		return fmt.Errorf("%w: it writes %v; pass its Out() or InOut() to the gear", ErrUndeclared, arg.Meta)
+	}
+	return nil
+}
+
 // Fail fails the gear's outputs, except those that spare picks, and tells its
 // scope. A continuation answers for the gear that it continues.
 func (c *Context) Fail(f *Failure, own bool, spare func(*Meta) bool) {
@@ -154,7 +177,7 @@ func (r *Runner) Recover(value any) (iterated *Context) {
 	r.aborted = nil
 	r.hangUp()
 	if f == nil {
-		f = c.failure(panicCause(value), debug.Stack())
+		f = c.Panicked(value)
 	}
 	if r.expressing {
 		r.graph.endExpress(r, false)

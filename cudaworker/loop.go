@@ -29,6 +29,7 @@ type loop struct {
 
 	// helm guards the rest. The thread holds it except while it sleeps.
 	helm      sync.Mutex
+	assisted  bool // a waiter has it
 	runner    *context.Runner
 	taken     []job // the other half of the inbox's double buffer
 	ready     queue
@@ -137,12 +138,21 @@ func (l *loop) readMail() {
 }
 
 func (l *loop) run() {
-	defer close(l.stopped)
+	l.runner.Enlist()
+	returned := false
+	defer func() {
+		if l.runner.Resign(); returned {
+			close(l.stopped)
+		} else {
+			go l.run() // a library function has ended this goroutine
+		}
+	}()
 	if err := l.bound(l.serve); err != nil {
 		// With no context nothing can be launched, but gears still need an answer.
 		_ = l.lose(err)
 		_ = l.serve()
 	}
+	returned = true
 }
 
 func (l *loop) serve() error {
@@ -201,8 +211,10 @@ func (d *device) Assist(goOn func() bool) {
 	if l.stopping.Load() {
 		return // the context may be gone
 	}
+	l.assisted = true
+	defer func() { l.assisted = false }()
 	_ = l.bound(func() error { // if that fails, the thread does the work
-		for l.Busy() && goOn() && l.preparing.running == 0 {
+		for l.Busy() && goOn() && l.preparing.running == 0 && !l.needsThread() {
 			l.turn()
 		}
 		return nil
@@ -212,7 +224,7 @@ func (d *device) Assist(goOn func() bool) {
 // turn does a round of whatever can be done, and reports whether anything was.
 func (l *loop) turn() (progress bool) {
 	for n := 0; n < batch && l.flights.room(); n++ {
-		if l.readMail(); len(l.ready) == 0 {
+		if l.readMail(); len(l.ready) == 0 || l.needsThread() {
 			break
 		}
 		l.consider(l.ready.pop())

@@ -47,6 +47,16 @@ func (l *loop) attempt(j job) error {
 		return nil
 	}
 
+	if enqueue, ok := k.Code.(library); ok {
+		if !l.staged(&j) {
+			l.postpone(j, functionKey{})
+		} else if j.err == nil {
+			l.callLibrary(c, enqueue)
+		} else {
+			return l.retry(j, functionKey{})
+		}
+		return nil
+	}
 	if l.stream(j) {
 		return nil
 	}
@@ -136,7 +146,7 @@ func (d *device) prepare(j job) {
 	if j.gear.Cancelled() {
 		return
 	}
-	if j.function == nil {
+	if j.function == nil && j.key.entry != nil {
 		j.err = d.use(func() (err error) {
 			j.function, err = d.load(kernelOf(j.gear), j.key.sliced)
 			return err

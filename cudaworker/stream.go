@@ -24,6 +24,8 @@ type stream struct {
 	convoy   convoy
 	fed      bool // it has had a flight in this turn of the loop
 	small    bool // the last flight is a small kernel, or none
+	scratch  scratch
+	values   []destroyer // of each [PerStream]
 	// behind is how far this stream is known to wait for each of the others.
 	behind positions
 }
@@ -127,6 +129,17 @@ func (l *loop) pick(needs *positions, small bool) *stream {
 	return follow
 }
 
+// pickBeside is pick for long work: it never queues behind a stranger while
+// another stream has less to do.
+func (l *loop) pickBeside(needs *positions) *stream {
+	for i := range l.streams {
+		if s := &l.streams[i]; needs[i] > 0 && needs[i] == s.launched {
+			return s
+		}
+	}
+	return l.pick(new(positions), false)
+}
+
 // order makes s wait for the flights in needs.
 func (l *loop) order(s *stream, needs *positions) {
 	for i, need := range needs {
@@ -150,6 +163,7 @@ func (l *loop) destroy() error {
 	errs := []error{l.forgetChains(), l.compositions.unload(l.driver), l.launcher.faults.destroy(l.device), l.streamer.faults.destroy(l.device)}
 	for i := range l.streams {
 		s := &l.streams[i]
+		errs = append(errs, s.dropLibraries(l.device))
 		for _, m := range s.marks {
 			s.events = append(s.events, m.event)
 		}

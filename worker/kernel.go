@@ -7,8 +7,8 @@ import (
 	"github.com/gogears/gogears/ptx"
 )
 
-// A Kernel is an entry of a PTX module and the way to launch it. It is
-// immutable.
+// A Kernel is the code of a gear for a device: an entry of a PTX module and the way
+// to launch it, or Code. It is immutable.
 type Kernel struct {
 	Name   string // of gears that have no other
 	Module *ptx.Module
@@ -21,6 +21,9 @@ type Kernel struct {
 	IndexIsBlock bool   // an index is a block, not a thread
 
 	Generated *Generated // nil for foreign PTX
+
+	// Code stands in place of an entry, and has a type that its worker knows.
+	Code any
 }
 
 // Generated is what the compiler adds to a kernel.
@@ -105,13 +108,13 @@ func (k *Kernel) Admit(extent context.Index, args []context.Arg) error {
 // against the entry's signature.
 func (k *Kernel) Prepare(extent *context.Index, args []context.Arg) error {
 	switch {
-	case k == nil || k.Entry == nil && k.Err == nil:
+	case k == nil || k.Entry == nil && k.Err == nil && k.Code == nil:
 		return fmt.Errorf("%w: its kernel is nil or came from no module", context.ErrInvalid)
 	case k.Err != nil:
 		return k.Err
 	case k.Generated != nil && k.Generated.Prepare != nil:
 		return k.Generated.Prepare(extent, args)
-	case k.Generated != nil:
+	case k.Generated != nil || k.Code != nil:
 		return nil
 	case len(args) != len(k.Entry.Params):
 		return fmt.Errorf("%w: there are %d, but %v takes %d parameters", context.ErrArguments, len(args), k, len(k.Entry.Params))

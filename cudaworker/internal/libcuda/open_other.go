@@ -13,4 +13,8 @@ func open() (lookupFunc, error) {
 	return nil, fmt.Errorf("CUDA needs Linux or Windows on amd64 or arm64, and this is %s/%s", runtime.GOOS, runtime.GOARCH)
 }
 
+var nvrtcNames []string
+
+func openToolkit(string) (lookupFunc, error) { return open() }
+
 func invoke(uintptr, []uintptr) uintptr { return uintptr(cuda.NotSupported) }
