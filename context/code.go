@@ -141,6 +141,9 @@ func (c *Context) place() error {
 			return fmt.Errorf("%w: argument %d is %v; use a type without pointers, slices, strings or maps, or pin the gear to the CPU", ErrPointers, i+1, m)
 		}
 	}
+	if g.preferred == OnCPU && c.CanRunOnCPU() {
+		return nil
+	}
 	err := g.DeviceErr()
 	if err == nil {
 		c.device = g.device

@@ -38,14 +38,15 @@ type Device interface {
 // A Graph holds the unfinished Contexts of one runtime.
 type Graph struct {
 	// Fixed before the first spawn.
-	cpus     CPUs
-	device   Device
-	noDevice error    // why device is nil
-	memories []Memory // by Place; nil for the host
-	workers  []*Runner
-	enlisted []atomic.Uintptr // the goroutine of each; apart from the Runners, which change all the time
-	root     *Scope
-	log      zerolog.Logger
+	cpus      CPUs
+	device    Device
+	noDevice  error    // why device is nil
+	memories  []Memory // by Place; nil for the host
+	workers   []*Runner
+	enlisted  []atomic.Uintptr // the goroutine of each; apart from the Runners, which change all the time
+	preferred Pin
+	root      *Scope
+	log       zerolog.Logger
 
 	wave     atomic.Pointer[wave] // made when first needed
 	nextWave atomic.Uint64        // the id before which none is to begin

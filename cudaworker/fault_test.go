@@ -52,7 +52,7 @@ func TestARealKernelFault(t *testing.T) {
 		return
 	}
 	testAFaultLosesOnlyWhatWasOnTheCard(r)
-	later, err := gears.New(cudaworker.IfPresent())
+	later, err := gears.New(gears.WithPreferred(gears.GPU), cudaworker.IfPresent())
 	r.must(err)
 	_, err = later.GPU()
 	r.wantErr(err, gears.ErrNoGPU)
@@ -61,7 +61,7 @@ func TestARealKernelFault(t *testing.T) {
 
 func TestWithNoGPU(t *testing.T) {
 	sim := simcuda.New(simcuda.Config{NoGPU: true})
-	rt, err := gears.New(cudaworker.IfPresent(sim.Option()))
+	rt, err := gears.New(gears.WithPreferred(gears.GPU), cudaworker.IfPresent(sim.Option()))
 	r := &rig{t, rt, t.Context()}
 	r.must(err)
 	defer rt.Close()
@@ -70,7 +70,7 @@ func TestWithNoGPU(t *testing.T) {
 	r.want(a, ramp(5, 1))
 	r.Go(add(a, a, 1).On(gears.GPU))
 	r.wantErr(a.Wait(r.ctx), gears.ErrNoGPU, `"add"`, "sees no GPU")
-	_, err = gears.New(cudaworker.Required(sim.Option()))
+	_, err = gears.New(gears.WithPreferred(gears.GPU), cudaworker.Required(sim.Option()))
 	r.wantErr(err, gears.ErrNoGPU, "sees no GPU")
 }
 
@@ -98,7 +98,7 @@ func TestAFailureOfAnyDriverCallGivesNoWrongResult(t *testing.T) {
 // in any case.
 func smallProgram(t *testing.T, sim *simcuda.Device) bool {
 	t.Helper()
-	rt, err := gears.New(cudaworker.Required(sim.Option()))
+	rt, err := gears.New(gears.WithPreferred(gears.GPU), cudaworker.Required(sim.Option()))
 	if err != nil {
 		return false
 	}

@@ -27,13 +27,13 @@ func newRig(tb testing.TB, options ...cudaworker.Option) *rig {
 	if len(options) == 0 {
 		return realRig(tb)
 	}
-	rt, err := gears.New(cudaworker.Required(options...), gears.WithCPUs(4))
+	rt, err := gears.New(gears.WithPreferred(gears.GPU), cudaworker.Required(options...), gears.WithCPUs(4))
 	return rigOf(tb, rt, err)
 }
 
 func realRig(tb testing.TB, options ...cudaworker.Option) *rig {
 	tb.Helper()
-	rt, err := gears.New(cudaworker.Required(options...), gears.WithCPUs(4))
+	rt, err := gears.New(gears.WithPreferred(gears.GPU), cudaworker.Required(options...), gears.WithCPUs(4))
 	gputest.Need(tb, err)
 	return rigOf(tb, rt, nil)
 }

@@ -28,10 +28,11 @@ type Runtime struct {
 type Option func(*settings)
 
 type settings struct {
-	ctx    context.Context
-	cpus   int
-	log    zerolog.Logger
-	device *worker.Opener
+	ctx       context.Context
+	cpus      int
+	log       zerolog.Logger
+	device    *worker.Opener
+	preferred Device
 }
 
 // WithCPUs sets the number of CPU workers. The default, which 0 also gives, is
@@ -43,6 +44,10 @@ func WithLogger(log zerolog.Logger) Option { return func(s *settings) { s.log = 
 
 // WithContext gives the root scope a context, which cancels every scope.
 func WithContext(ctx context.Context) Option { return func(s *settings) { s.ctx = ctx } }
+
+// WithPreferred sends every gear that is not pinned to one kind of worker, if the
+// gear has a body for it and the runtime has one that works.
+func WithPreferred(d Device) Option { return func(s *settings) { s.preferred = d } }
 
 // WithDevice adds a device's worker. It is for packages that implement one;
 // programs use the options of package cudaworker.
@@ -65,6 +70,7 @@ func New(options ...Option) (*Runtime, error) {
 		return nil, lack
 	}
 	g := meta.NewGraph(s.ctx, s.log)
+	g.Prefer(meta.Pin(s.preferred))
 	rt := &Runtime{Scope: (*Scope)(g.Root()), graph: g, cpus: worker.NewPool(g, s.cpus), device: device}
 	if device != nil {
 		device.Start(g, g.AddDevice(device))

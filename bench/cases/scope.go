@@ -18,7 +18,7 @@ var (
 		return gears.New(gears.WithCPUs(runtime.GOMAXPROCS(0)))
 	})
 	gpuRuntime = sync.OnceValues(func() (*gears.Runtime, error) {
-		return gears.New(gears.WithCPUs(runtime.GOMAXPROCS(0)), cudaworker.Required())
+		return gears.New(gears.WithCPUs(runtime.GOMAXPROCS(0)), gears.WithPreferred(gears.GPU), cudaworker.Required())
 	})
 )
 

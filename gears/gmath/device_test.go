@@ -54,7 +54,7 @@ func testKernel[T float32 | float64](t *testing.T, s *gears.Scope, device gears.
 // its float64 form. A GPU does that in seconds.
 func TestEveryFloat32(t *testing.T) {
 	const chunk = 1 << 26
-	rt, err := gears.New(cudaworker.Required())
+	rt, err := gears.New(gears.WithPreferred(gears.GPU), cudaworker.Required())
 	gputest.Need(t, err)
 	defer rt.Close()
 	x32, y32 := gears.NewArray[float32](rt, chunk), gears.NewArray[float32](rt, chunk)

@@ -8,6 +8,7 @@ import (
 	"unsafe"
 
 	"github.com/gogears/gogears/cudaworker"
+	"github.com/gogears/gogears/gears"
 	"github.com/gogears/gogears/internal/cuda"
 	"github.com/gogears/gogears/internal/model"
 	"github.com/gogears/gogears/internal/simcuda"
@@ -60,7 +61,7 @@ func TestPlantedDriverFaultsAreCaught(t *testing.T) {
 			mustCatch(t, c.want, func(program *model.Program) error {
 				sim := simcuda.New(simulator(0))
 				faulty := func(s *cuda.Settings) { s.Load = func() (cuda.Driver, error) { return c.plant(sim), nil } }
-				return errors.Join(run(model.Predict(program, model.Machine{GPU: true}), cudaworker.Required(faulty)), audit(sim))
+				return errors.Join(run(model.Predict(program, model.Machine{GPU: true}), gears.WithPreferred(gears.GPU), cudaworker.Required(faulty)), audit(sim))
 			})
 		})
 	}
@@ -84,7 +85,7 @@ func TestPlantedRuntimeFaultsAreCaught(t *testing.T) {
 						change(g)
 					}
 				}
-				return run(p, cudaworker.Required(simcuda.New(simulator(0)).Option()))
+				return run(p, gears.WithPreferred(gears.GPU), cudaworker.Required(simcuda.New(simulator(0)).Option()))
 			})
 		})
 	}

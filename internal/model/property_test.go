@@ -75,7 +75,7 @@ func TestCPU(t *testing.T) {
 
 func onSimulator(t *rapid.T) {
 	sim := simcuda.New(simulator(rapid.Uint64().Draw(t, "delays")))
-	must(t, run(predict(t, model.Machine{GPU: true}), workers(t), cudaworker.Required(sim.Option())), audit(sim))
+	must(t, run(predict(t, model.Machine{GPU: true}), workers(t), gears.WithPreferred(gears.GPU), cudaworker.Required(sim.Option())), audit(sim))
 	if loads := sim.Calls("LoadModule"); loads > 2 {
 		t.Fatalf("%d loads of one module and its sliced variant", loads)
 	}
@@ -98,7 +98,7 @@ func TestScarceMemory(t *testing.T) {
 		config := simulator(rapid.Uint64().Draw(t, "delays"))
 		config.Memory = uint64(p.WorkingSet + rapid.IntRange(1, 500).Draw(t, "spare"))
 		sim := simcuda.New(config)
-		must(t, run(p, workers(t), cudaworker.Required(sim.Option())), audit(sim))
+		must(t, run(p, workers(t), gears.WithPreferred(gears.GPU), cudaworker.Required(sim.Option())), audit(sim))
 	})
 }
 
@@ -115,7 +115,7 @@ func TestDriverFailures(t *testing.T) {
 		sim := simcuda.New(config)
 		p := predict(t, model.Machine{GPU: true, Flaky: true})
 		noneLeft := model.Goroutines(10 * time.Second)
-		rt, err := gears.New(workers(t), cudaworker.Required(sim.Option()))
+		rt, err := gears.New(workers(t), gears.WithPreferred(gears.GPU), cudaworker.Required(sim.Option()))
 		must(t, err)
 		for range rapid.IntRange(1, 3).Draw(t, "failures") {
 			method := rapid.SampledFrom(failable).Draw(t, "method")
@@ -141,6 +141,6 @@ func TestRealGPU(t *testing.T) {
 		}
 	})
 	rapid.Check(t, func(t *rapid.T) {
-		must(t, run(predict(t, model.Machine{GPU: true}), workers(t), cudaworker.Required()))
+		must(t, run(predict(t, model.Machine{GPU: true}), workers(t), gears.WithPreferred(gears.GPU), cudaworker.Required()))
 	})
 }

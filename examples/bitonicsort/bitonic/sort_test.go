@@ -209,7 +209,7 @@ func BenchmarkSort(b *testing.B) {
 }
 
 func (kt keyType[T]) benchmark(b *testing.B) {
-	rt, err := gears.New(cudaworker.IfPresent())
+	rt, err := gears.New(gears.WithPreferred(gears.GPU), cudaworker.IfPresent())
 	if err != nil {
 		b.Fatal(err)
 	}

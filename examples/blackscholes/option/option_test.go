@@ -71,7 +71,7 @@ func TestKnownPrices(t *testing.T) {
 }
 
 func TestGPUGivesTheBitsOfTheCPU(t *testing.T) {
-	rt, err := gears.New(cudaworker.Required())
+	rt, err := gears.New(gears.WithPreferred(gears.GPU), cudaworker.Required())
 	gputest.Need(t, err)
 	defer rt.Close()
 	for _, k := range known {
@@ -83,7 +83,7 @@ func TestGPUGivesTheBitsOfTheCPU(t *testing.T) {
 }
 
 func BenchmarkPrice(b *testing.B) {
-	rt := must(gears.New(cudaworker.IfPresent()))
+	rt := must(gears.New(gears.WithPreferred(gears.GPU), cudaworker.IfPresent()))
 	defer rt.Close()
 	n := 1 << 20
 	if _, err := rt.GPU(); err == nil {

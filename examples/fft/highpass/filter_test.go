@@ -93,7 +93,7 @@ func TestEveryKindOfCPUCodeGivesTheSameBits(t *testing.T) {
 func TestEveryKernelIsVectorised(t *testing.T) { difftest.Vectorised(t) }
 
 func TestGPUGivesTheBitsOfTheCPU(t *testing.T) {
-	rt, err := gears.New(cudaworker.Required())
+	rt, err := gears.New(gears.WithPreferred(gears.GPU), cudaworker.Required())
 	gputest.Need(t, err)
 	defer rt.Close()
 	for _, size := range [][2]int{{512, 512}, {2048, 2048}, {4096, 4096}, {MaxSide, 64}, {64, MaxSide / 2}} {
@@ -129,7 +129,7 @@ func TestBadArguments(t *testing.T) {
 
 // BenchmarkApply times the resident filter. Above a cutoff of ½, no column is left out.
 func BenchmarkApply(b *testing.B) {
-	rt := must(gears.New(cudaworker.IfPresent()))
+	rt := must(gears.New(gears.WithPreferred(gears.GPU), cudaworker.IfPresent()))
 	defer rt.Close()
 	for _, side := range []int{512, 1024, 2048, 4096, 8192} {
 		for _, cutoff := range []float64{0.125, 0.6} {

@@ -101,7 +101,7 @@ func TestNothingLeftGivesBlack(t *testing.T) {
 
 // Rounding error is greatest for the largest picture, with every pixel at an extreme.
 func TestLargestPictureStaysUnderTheNoiseFloor(t *testing.T) {
-	rt, err := gears.New(cudaworker.Required())
+	rt, err := gears.New(gears.WithPreferred(gears.GPU), cudaworker.Required())
 	gputest.Need(t, err)
 	defer rt.Close()
 	r := rand.New(rand.NewPCG(1, 2))

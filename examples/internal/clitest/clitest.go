@@ -41,5 +41,5 @@ func EachDevice(t *testing.T, test func(t *testing.T, device string, rt *gears.R
 		})
 	}
 	run("cpu")
-	run("gpu", cudaworker.Required())
+	run("gpu", gears.WithPreferred(gears.GPU), cudaworker.Required())
 }

@@ -40,7 +40,7 @@ func TestSimulatedGPU(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		p := programs(simulatedShapes, gears.Anywhere).Draw(t, "program")
 		sim := simcuda.New(simcuda.Config{Seed: rapid.Uint64().Draw(t, "delays")})
-		rt := start(t, gears.WithCPUs(rapid.IntRange(1, 4).Draw(t, "workers")), cudaworker.Required(sim.Option(), small(t)))
+		rt := start(t, gears.WithCPUs(rapid.IntRange(1, 4).Draw(t, "workers")), gears.WithPreferred(gears.GPU), cudaworker.Required(sim.Option(), small(t)))
 		func() {
 			defer finish(t, rt, &total)
 			must(t, p.check(rt, newSequential(p)))
@@ -58,7 +58,7 @@ func TestRealGPU(t *testing.T) {
 	defer finish(t, keeper, &total)
 	rapid.Check(t, func(t *rapid.T) {
 		p := programs(append([][2]int{{3001, 3}, {512, 80}}, simulatedShapes...), gears.Anywhere).Draw(t, "program")
-		rt := start(t, gears.WithCPUs(4), cudaworker.Required(small(t)))
+		rt := start(t, gears.WithCPUs(4), gears.WithPreferred(gears.GPU), cudaworker.Required(small(t)))
 		defer finish(t, rt, &total)
 		must(t, p.check(rt, newSequential(p)))
 	})

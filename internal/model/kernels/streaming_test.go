@@ -57,7 +57,7 @@ func watched(t *testing.T) (*gears.Runtime, *bus, *simcuda.Device) {
 	t.Helper()
 	sim := simcuda.New(simcuda.Config{})
 	b := &bus{Driver: sim}
-	rt := start(t, gears.WithCPUs(2), cudaworker.Required(func(s *cuda.Settings) {
+	rt := start(t, gears.WithCPUs(2), gears.WithPreferred(gears.GPU), cudaworker.Required(func(s *cuda.Settings) {
 		s.Load, s.StreamBytes = func() (cuda.Driver, error) { return b, nil }, 512
 	}))
 	t.Cleanup(func() {
@@ -186,7 +186,7 @@ func TestADriverFailureInAStreamGivesNoWrongResult(t *testing.T) {
 
 // Large enough for every lane, and repeated until the arrays are page-locked.
 func TestStreamingOnARealGPU(t *testing.T) {
-	rt, err := gears.New(cudaworker.Required())
+	rt, err := gears.New(gears.WithPreferred(gears.GPU), cudaworker.Required())
 	gputest.Need(t, err)
 	defer finish(t, rt, new(gears.Stats))
 	const n = 20_000_003
