@@ -252,12 +252,34 @@ func gearscBind_block3(gearscArgs *[5]gears.Arg, id uint64, out *gears.Value[uin
 
 var _ func(_ gears.Block, id uint64, out *uint64, a *uint64, b *uint64, c *uint64) = block3 // if this does not build, run go generate
 
+// weighGear returns a gear that runs weigh for each index of its iterator.
+func weighGear(left int, top int, weights *gears.Array[float64], tile *gears.Array[float64]) gears.Gear {
+	return gearscBind_weigh(new([8]gears.Arg), left, top, weights, tile)
+}
+
+//go:noinline
+func gearscBind_weigh(gearscArgs *[8]gears.Arg, left int, top int, weights *gears.Array[float64], tile *gears.Array[float64]) gears.Gear {
+	*gearscArgs = [8]gears.Arg{
+		stub.Word(&left, 0),
+		stub.Word(&top, 0),
+		weights.InOut(),
+		stub.Int(weights.Len()),
+		tile.InOut(),
+		stub.Int(tile.Shape().X),
+		stub.Int(tile.Shape().Y * tile.Shape().Z),
+		stub.Int(tile.Shape().X),
+	}
+	return gearsc_weigh.Gear(gearscArgs[:])
+}
+
+var _ func(i gears.Index, left int, top int, weights []float64, tile gears.Grid[float64]) = weigh // if this does not build, run go generate
+
 // This does not build with another version of the runtime, or where int has 32 bits.
 const _ = 1 / stub.Version1
 
 // The source is here so that a kernel can refuse to run once it has been edited.
 //
-//go:embed gears_ptx/*.ptx "graph.go" "kernels.go" "steps.go" "updates.go"
+//go:embed gears_ptx/*.ptx "graph.go" "kernels.go" "steps.go" "updates.go" "weigh.go"
 var gearscFiles embed.FS
 
 var gearsc_twice = stub.Kernel{
@@ -1376,6 +1398,133 @@ func gearsc_block3_cpu(c *stub.Call) stub.Fault {
 				v6 := (v5 + ((v3 + v4) * 11400714819323198485)) * 11400714819323198485
 				*(*uint64)(unsafe.Add(p0, 0)) = uint64(arg0) + v6
 			}
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_weigh = stub.Kernel{
+	Name: "weigh", Files: &gearscFiles, PTX: "gears_ptx/weigh.ptx", Body: gearsc_weigh_cpu,
+	PerThread: 2,
+	Accesses: []stub.Access{
+		{Name: "weights", Arg: 2, Rank: 1, Writes: false, OwnIndex: false, Overwrites: false},
+		{Name: "tile", Arg: 4, Rank: 2, Writes: true, OwnIndex: true, Overwrites: true},
+	},
+	Limits: []stub.Limit{
+		{Place: stub.Place{File: "weigh.go", Decl: "weigh", Line: 2}, Dimension: 2, Max: 1},
+	},
+	Sites: []stub.Site{
+		{Place: stub.Place{File: "weigh.go", Decl: "weigh", Line: 2}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "weigh.go", Decl: "weigh", Line: 2}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "weigh.go", Decl: "weigh", Line: 2}, Message: "index out of range [{a}] with length {b}"},
+	},
+	Sources: []stub.Source{
+		{File: "weigh.go", Decl: "weigh", Hash: 0xa395b361cbae7158},
+	},
+	Fragment: &stub.Fragment{
+		Instructions: 16, Fails: true, Loops: false, Scalars: []int{0, 1, 3},
+		Data: []stub.Operand{
+			{Arg: 2, InMemory: true},
+			{Arg: 4, Element: 8, Strides: []int{7}, Cells: []stub.Cell{{Offset: 0, Size: 8, Signed: false, Needed: false, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<4>;
+	.reg .b32 %r<1>;
+	.reg .b64 %d<19>;
+	ld.param.u64 %d1, [$arg0];
+	ld.param.u64 %d2, [$arg1];
+	ld.param.u64 %d3, [$arg2];
+	cvta.to.global.u64 %d4, %d3;
+	ld.param.u64 %d5, [$arg3];
+	add.s64 %d6, $x, %d1;
+	add.s64 %d7, $y, %d2;
+	setp.lt.u64 %p1, %d6, %d5;
+	@!%p1 bra L1;
+	shl.b64 %d8, %d6, 3;
+	add.s64 %d10, %d4, %d8;
+	ld.global.f64 %d9, [%d10];
+	setp.lt.u64 %p2, %d7, %d5;
+	@!%p2 bra L2;
+	shl.b64 %d11, %d7, 3;
+	add.s64 %d13, %d4, %d11;
+	ld.global.f64 %d12, [%d13];
+	mul.rn.f64 %d14, %d9, %d12;
+	setp.lt.s64 %p3, %d6, %d7;
+	selp.b64 %d15, %d6, %d7, %p3;
+	add.s64 %d16, %d15, 1;
+	cvt.rn.f64.s64 %d17, %d16;
+	mul.rn.f64 %d18, %d14, %d17;
+	mov.b64 $cell4_0, %d18;
+	bra done;
+L1:
+	mov.u32 %site, 1;
+	mov.u64 %a, %d6;
+	mov.u64 %b, %d5;
+	bra $fail;
+L2:
+	mov.u32 %site, 2;
+	mov.u64 %a, %d7;
+	mov.u64 %b, %d5;
+	bra $fail;
+done:
+}
+`,
+	},
+}
+
+func gearsc_weigh_cpu(c *stub.Call) stub.Fault {
+	arg0 := int64(c.Args()[0].Word)
+	arg1 := int64(c.Args()[1].Word)
+	arg3 := int64(c.Args()[3].Word)
+	arg5 := int64(c.Args()[5].Word)
+	arg6 := int64(c.Args()[6].Word)
+	arg7 := int64(c.Args()[7].Word)
+	p0 := stub.Pointer(c, 2) // weights
+	p1 := stub.Pointer(c, 4) // tile
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			v1 := int64(hi.X) + -1
+			v2 := int64(lo.X) + arg0
+			if !(uint64(v2) < uint64(arg3)) {
+				return stub.Fault{Site: 1, A: uint64(v2), B: uint64(arg3)}
+			}
+			v3 := (arg0 + int64(hi.X)) + -1
+			if !(uint64(v3) < uint64(arg3)) {
+				return stub.Fault{Site: 1, A: uint64(v3), B: uint64(arg3)}
+			}
+			v4 := y + arg1
+			if !(uint64(v4) < uint64(arg3)) {
+				return stub.Fault{Site: 2, A: uint64(v4), B: uint64(arg3)}
+			}
+			if !(y < arg6) {
+				return stub.Fault{Site: 3, A: uint64(y), B: uint64(arg6)}
+			}
+			if !(int64(lo.X) < arg5) {
+				return stub.Fault{Site: 3, A: uint64(int64(lo.X)), B: uint64(arg5)}
+			}
+			if !(v1 < arg5) {
+				return stub.Fault{Site: 3, A: uint64(v1), B: uint64(arg5)}
+			}
+			v5 := v4 * 8
+			v6 := (y * arg7) * 8
+			{
+				v7 := int64(lo.X)
+				for {
+					v8 := arg0 + v7
+					v9 := *(*float64)(unsafe.Add(p0, v8*8))
+					v10 := *(*float64)(unsafe.Add(p0, v5))
+					v11 := float64(float64(v9*v10) * float64(min(v4, v8)+1))
+					*(*float64)(unsafe.Add(p1, v6+(v7*8))) = v11
+					v12 := v7 + 1
+					if v12 < int64(hi.X) {
+						v7 = v12
+					} else {
+						goto L1
+					}
+				}
+			}
+		L1:
 		}
 	}
 	return stub.Fault{}

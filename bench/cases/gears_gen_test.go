@@ -26,6 +26,7 @@ func TestKernelsAreCurrent(t *testing.T) {
 		{File: "updates.go", Decl: "update0", Hash: 0xc2bfa25b8ae8901b},
 		{File: "updates.go", Decl: "update2", Hash: 0x099971ecdfcc3f04},
 		{File: "updates.go", Decl: "update3", Hash: 0xe6eebe9a780f6332},
+		{File: "weigh.go", Decl: "weigh", Hash: 0xa395b361cbae7158},
 	}...)
 	stubtest.Recompile(t)
 }

@@ -50,6 +50,12 @@ var (
 		Files: []string{"cufft.cu", "device.cuh", "serve.h"}, Flags: []string{"-lcufft"},
 		Header: "cufft.h", Install: installCUDA,
 	}
+	cudaCholesky = &harness.Program{
+		Files:   []string{"cholesky.cu", "device.cuh", "serve.h"},
+		Flags:   []string{"--extended-lambda", "--expt-relaxed-constexpr", "-lcuda", "-lcublas", "-lcusolver"},
+		Header:  "cusolverDn.h",
+		Install: cudastf.Install,
+	}
 	cudaGraph = &harness.Program{
 		Files: []string{"cudagraph.cu", "device.cuh", "tasks.h", "serve.h"}, Header: "cuda_runtime.h", Install: installCUDA,
 	}

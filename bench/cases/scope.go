@@ -35,6 +35,8 @@ type trialScope struct {
 	*gears.Scope
 	// roundTrip is the bytes that a run moves each way.
 	roundTrip int64
+	// verdicts is the bytes of status that it may download besides.
+	verdicts int64
 }
 
 // A setup is a [harness.Opener] whose Reset and Start need only spawn: the scope is waited for
@@ -79,7 +81,7 @@ func (s *trialScope) wait() error { return s.Wait(context.Background()) }
 
 func (s *trialScope) checkTransfers(before, after gears.Stats) error {
 	up, down := after.UploadBytes-before.UploadBytes, after.DownloadBytes-before.DownloadBytes
-	if up != s.roundTrip || down != s.roundTrip {
+	if up != s.roundTrip || down != s.roundTrip+s.verdicts {
 		return fmt.Errorf("a run moved %d bytes up and %d down, want %d each way", up, down, s.roundTrip)
 	}
 	return nil
