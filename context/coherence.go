@@ -43,8 +43,9 @@ type Fences struct {
 	Slot    int // in a table of the worker's, if that says so too
 }
 
-// replica is a data gear's value in one memory.
-type replica struct {
+// An Instance is a data gear's value in one memory.
+type Instance struct {
+	tenancy
 	current regions // the bytes that are up to date here
 	address uint64  // 0 until allocated; unused on the host
 	fences  Fences
@@ -62,9 +63,8 @@ type residence struct {
 
 	mu       sync.Mutex // held during a transfer, so that readers share it
 	scope    *Scope
-	replicas []replica          // by Place
-	bytes    int                // of each replica that has an address
-	meta     weak.Pointer[Meta] // set with bytes
+	replicas []Instance         // by Place
+	meta     weak.Pointer[Meta] // set once a device has it
 	claim    *claim
 	locking  locking
 	reader   string // the gear whose body last had the value brought to the host
@@ -77,7 +77,10 @@ func wholeBit(p Place) uint32 { return 1 << (2 * p) }
 func anyBit(p Place) uint32   { return 2 << (2 * p) }
 
 func newResidence(s *Scope, onHost *Region) *residence {
-	r := &residence{scope: s, replicas: make([]replica, len(s.graph.memories))}
+	r := &residence{scope: s, replicas: make([]Instance, len(s.graph.memories))}
+	for p := range r.replicas {
+		r.replicas[p].owner, r.replicas[p].place = r, Place(p)
+	}
 	if onHost != nil {
 		r.replicas[hostPlace].current = regions{}.with(*onHost)
 		r.summary.Store(wholeBit(hostPlace) | anyBit(hostPlace))
@@ -116,13 +119,9 @@ func (r *residence) free() {
 	}
 	r.listed = false
 	r.cleanup.Stop()
-	g := r.scope.graph
 	r.locking.end()
 	for p := range r.replicas {
-		if address := r.replicas[p].address; address != 0 {
-			g.memories[p].Free(address, r.bytes)
-			r.replicas[p].address = 0
-		}
+		r.replicas[p].moveOut()
 	}
 	if r.claim != nil {
 		r.claim.drop()
@@ -156,9 +155,8 @@ func (r *residence) allocate(m *Meta, p Place) (fresh bool, err error) {
 	if err := r.list(m); err != nil {
 		return false, err
 	}
-	r.bytes, r.meta = m.Bytes(), weak.Make(m)
-	r.replicas[p].address, err = r.scope.graph.memories[p].Alloc(m.Bytes())
-	return true, err
+	r.meta = weak.Make(m)
+	return true, r.replicas[p].moveIn(m.Bytes())
 }
 
 // fetch makes the region current at p, moving only the stale bytes. Between

@@ -10,13 +10,13 @@ type Stats struct {
 	Gears, Failed, Skipped, Fused, Launches        int64
 	Uploads, Downloads, UploadBytes, DownloadBytes int64
 	UploadTime, DownloadTime                       time.Duration
-	DeviceBytes                                    int64
+	DeviceBytes, Evictions                         int64
 }
 
 type counters struct {
 	expressed          atomic.Int64 // gears started by express runs
 	failed, skipped    atomic.Int64
-	fused              atomic.Int64
+	fused, evictions   atomic.Int64
 	uploads, downloads traffic
 }
 
@@ -38,7 +38,7 @@ func (t *traffic) read() (count, bytes int64, took time.Duration) {
 // Stats reads the counters that the Graph keeps; a device adds its own.
 func (g *Graph) Stats() Stats {
 	s := Stats{Gears: g.counters.expressed.Load(), Failed: g.counters.failed.Load(), Skipped: g.counters.skipped.Load()}
-	s.Fused = g.counters.fused.Load()
+	s.Fused, s.Evictions = g.counters.fused.Load(), g.counters.evictions.Load()
 	s.Uploads, s.UploadBytes, s.UploadTime = g.counters.uploads.read()
 	s.Downloads, s.DownloadBytes, s.DownloadTime = g.counters.downloads.read()
 	for _, r := range g.workers {

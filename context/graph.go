@@ -69,6 +69,7 @@ type Graph struct {
 	waiters    sync.Pool
 	spinning   atomic.Bool // a waiter is polling instead of sleeping
 	counters   counters
+	tenants    tenants
 	_          cacheLine
 	privateIDs atomic.Uint64
 	_          cacheLine

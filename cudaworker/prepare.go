@@ -2,6 +2,7 @@ package cudaworker
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/gogears/gogears/context"
 )
@@ -163,8 +164,11 @@ func (d *device) prepare(j job) {
 
 // makeRoom moves other data out until c's can be staged.
 func (d *device) makeRoom(c *context.Context) error {
-	for evict := range d.graph.Residents(d.place, c) {
-		if err := evict(); err != nil {
+	for _, in := range d.graph.AppendInstances(nil, d.place) {
+		if slices.ContainsFunc(c.Accesses(), func(a context.Access) bool { return a.Instance(d.place) == in }) {
+			continue
+		}
+		if err := in.Evict(); err != nil {
 			return err
 		}
 		if err := d.stage(c); !errors.Is(err, context.ErrOutOfMemory) {

@@ -115,6 +115,7 @@ type Stats struct {
 	UploadTime, DownloadTime   time.Duration // their summed durations; they may overlap
 
 	DeviceBytes int64 // GPU memory that data gears hold now
+	Evictions   int64 // times that a data gear left a GPU to make room
 }
 
 // Stats reads the counters. They include all that a finished wait waited for.

@@ -82,6 +82,8 @@ type Driver interface {
 	CreatePool(device int) (Pool, error)
 	DestroyPool(Pool) error
 	TrimPool(Pool) error
+	// PoolCapacity is what the pool has taken from the GPU, plus what is free there.
+	PoolCapacity(Pool) (bytes uint64, err error)
 	Alloc(pool Pool, bytes uint64, s Stream) (Pointer, error)
 	Free(Pointer, Stream) error
 	Zero(dst Pointer, bytes uint64, s Stream) error
@@ -117,6 +119,9 @@ type Driver interface {
 type Settings struct {
 	// Load finds the driver.
 	Load func() (Driver, error)
+	// MemoryLimit caps the bytes that data gears hold on the GPU; nil leaves them
+	// what is free.
+	MemoryLimit *int
 	// StreamBytes lets a test have smaller data streamed, in smaller slabs.
 	StreamBytes int
 	// For tests too: Eager has gears fused and batched at first sight, Linger is

@@ -21,6 +21,7 @@ const (
 type block struct {
 	address  uint64
 	data     []byte
+	pool     cuda.Pool
 	host     bool
 	borrowed bool // the memory is the caller's, locked in place
 	freeing  bool // Free has been called, though its stream may not have got there
@@ -41,6 +42,7 @@ type addressSpace struct {
 	blocks                 []*block // by address
 	used                   uint64   // device addresses
 	deviceBytes, hostBytes uint64
+	peakBytes              uint64 // the most that deviceBytes has been
 }
 
 func (a *addressSpace) add(bytes uint64, host bool) *block {

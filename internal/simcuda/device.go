@@ -104,6 +104,13 @@ func (d *Device) Live() Resources {
 	}
 }
 
+// Peak is the most device memory that has been allocated at once.
+func (d *Device) Peak() uint64 {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.memory.peakBytes
+}
+
 // Calls counts the calls of a method of [cuda.Driver], or of [AnyMethod].
 func (d *Device) Calls(method string) int {
 	mustExist(method)

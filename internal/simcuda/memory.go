@@ -34,6 +34,21 @@ func (d *Device) TrimPool(p cuda.Pool) error {
 	})
 }
 
+// PoolCapacity is the memory that no other pool holds.
+func (d *Device) PoolCapacity(p cuda.Pool) (bytes uint64, err error) {
+	err = d.call("PoolCapacity", 0, func() error {
+		bytes = d.config.Memory - d.memory.deviceBytes
+		for _, b := range d.memory.blocks {
+			if b.pool == p && !b.freeing {
+				bytes += uint64(len(b.data))
+			}
+		}
+		_, err := find(d, d.pools, p)
+		return err
+	})
+	return bytes, err
+}
+
 // Alloc counts as a write, so another stream must wait for it before any use.
 func (d *Device) Alloc(pool cuda.Pool, bytes uint64, s cuda.Stream) (p cuda.Pointer, err error) {
 	err = d.call("Alloc", 0, func() error {
@@ -51,7 +66,9 @@ func (d *Device) Alloc(pool cuda.Pool, bytes uint64, s cuda.Stream) (p cuda.Poin
 			return err
 		}
 		b = d.memory.add(bytes, false)
+		b.pool = pool
 		d.memory.deviceBytes += bytes
+		d.memory.peakBytes = max(d.memory.peakBytes, d.memory.deviceBytes)
 		p = cuda.Pointer(b.address)
 		return nil
 	})

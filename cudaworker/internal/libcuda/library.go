@@ -47,7 +47,9 @@ const (
 	cuMemPoolCreate
 	cuMemPoolDestroy
 	cuMemPoolSetAttribute
+	cuMemPoolGetAttribute
 	cuMemPoolTrimTo
+	cuMemGetInfo
 	cuMemAllocFromPoolAsync
 	cuMemFreeAsync
 	cuMemsetD8Async
@@ -99,6 +101,8 @@ var names = [symbols]string{
 	cuMemPoolCreate:           "cuMemPoolCreate",
 	cuMemPoolDestroy:          "cuMemPoolDestroy",
 	cuMemPoolSetAttribute:     "cuMemPoolSetAttribute",
+	cuMemPoolGetAttribute:     "cuMemPoolGetAttribute",
+	cuMemGetInfo:              "cuMemGetInfo_v2",
 	cuMemPoolTrimTo:           "cuMemPoolTrimTo",
 	cuMemAllocFromPoolAsync:   "cuMemAllocFromPoolAsync",
 	cuMemFreeAsync:            "cuMemFreeAsync",

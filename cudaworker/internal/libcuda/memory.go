@@ -13,6 +13,7 @@ const (
 	allocationPinned     = 1
 	locationDevice       = 1
 	poolReleaseThreshold = 4
+	poolReservedNow      = 5
 	hostPortable         = 1
 	hostDeviceMap        = 2
 )
@@ -45,6 +46,19 @@ func (d *driver) CreatePool(ordinal int) (cuda.Pool, error) {
 func (d *driver) DestroyPool(p cuda.Pool) error { return d.call(cuMemPoolDestroy, uintptr(p)) }
 
 func (d *driver) TrimPool(p cuda.Pool) error { return d.call(cuMemPoolTrimTo, uintptr(p), 0) }
+
+// PoolCapacity asks in the order that counts twice, and never misses, what the pool
+// takes meanwhile.
+func (d *driver) PoolCapacity(p cuda.Pool) (uint64, error) {
+	f := newFrame()
+	defer f.release()
+	free, err := fetch[uint64](d, cuMemGetInfo, field(&f.out)) // that takes the total
+	if err != nil {
+		return 0, err
+	}
+	err = d.call(cuMemPoolGetAttribute, uintptr(p), poolReservedNow, field(&f.out))
+	return free + f.out, err
+}
 
 func (d *driver) Alloc(p cuda.Pool, bytes uint64, s cuda.Stream) (cuda.Pointer, error) {
 	return fetch[cuda.Pointer](d, cuMemAllocFromPoolAsync, uintptr(bytes), uintptr(p), uintptr(s))
