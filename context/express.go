@@ -111,6 +111,12 @@ func (g *Graph) Idle() bool {
 	return g.empty()
 }
 
+// Progress returns a count that grows as linked gears end, and whether somebody is
+// linking.
+func (g *Graph) Progress() (ended uint64, linking bool) {
+	return g.retired.Load(), g.linking.held.Load()
+}
+
 // board fills c from a record. It borrows the segment's accesses, in which a data
 // gear may stand twice.
 func (c *Context) board(id uint64, rec *record, accesses []Access) {

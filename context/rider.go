@@ -94,6 +94,9 @@ func (r *Runner) LeaveWave() {
 // Riding reports whether r's wave is unbroken.
 func (r *Runner) Riding() bool { return r.rider.wave.open.Load() }
 
+// Starved reports whether r has come to the end of the planned ranks.
+func (r *Runner) Starved() bool { return r.rider.wave.planned.Load() == r.rider.rank }
+
 // BreakWave hands what is left of r's wave to the linker.
 func (r *Runner) BreakWave() {
 	g := r.graph

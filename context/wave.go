@@ -150,7 +150,7 @@ func (g *Graph) planRank(w *wave, riders int, hurry bool) bool {
 		w.known = g.intake.spawned.Load()
 	}
 	waiting := int(min(w.known-g.outlet.linked, maxRank))
-	if w.closing.Load() || waiting < maxRank && !hurry {
+	if w.closing.Load() || waiting == 0 || waiting < maxRank && !hurry {
 		return false
 	}
 	number := w.planned.Load()

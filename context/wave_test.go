@@ -96,9 +96,10 @@ func TestAWaveKeepsSpawnOrderWhereverItIsBroken(t *testing.T) {
 		if !idle[0].BeginWave(len(idle)) || slices.ContainsFunc(idle, func(r *Runner) bool { return !r.JoinWave() }) {
 			t.Fatal("no wave to join")
 		}
-		for b.Waving() {
+		for b.Waving() && b.Stats().Gears < int64(gears) {
 			step()
 		}
+		breaker.BreakWave()
 		for _, r := range idle {
 			r.LeaveWave()
 			r.Flush()

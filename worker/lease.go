@@ -18,10 +18,9 @@ type lease struct {
 const (
 	leaseTerm = 100 * time.Microsecond
 	// tinyGear is the longest average time, overhead included, that earns it for good.
+	// Longer gears earn it for a wave. Even where that comes to nothing, they have been
+	// timed on one core, and may turn out tiny without their cache misses.
 	tinyGear = 500 * time.Nanosecond
-	// Gears up to smallGear earn it for a wave. Even where that comes to nothing, they
-	// have been timed on one core, and may turn out tiny without their cache misses.
-	smallGear = 4 * time.Microsecond
 
 	// MaxCPUs is the most workers that a Pool can have.
 	MaxCPUs    = 1 << 12

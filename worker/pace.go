@@ -18,7 +18,7 @@ type pace struct {
 	hoards        bool          // and its gears were tiny
 	each          time.Duration // what they took on average
 	slowFor       time.Duration // how long express runs have been slow enough for a wave
-	draining      bool          // the lease is new, and the graph has not been seen empty
+	drainBy       time.Duration // until when a new lease may wait for the graph to empty
 	since         time.Duration // when the stride began, not counting searches
 	lookedAround  time.Duration
 }
@@ -35,8 +35,8 @@ func (w *cpu) keepPace() {
 	p, t := &w.pace, now()
 	took := t - p.since
 	p.each = took / time.Duration(p.steps)
-	p.hoards = p.each <= tinyGear
-	w.setLeased(p.steps >= minStride && !p.nested && (p.hoards || w.wantsWave()) && w.pool.lease.claim(w.number, t, p.hoards))
+	p.hoards = p.each <= tinyGear && p.steps >= minStride
+	w.setLeased(!p.nested && (p.hoards || w.wantsWave()) && w.renew(t))
 	if took < leaseTerm/2 {
 		p.stride = min(2*p.stride+1, maxStride-1)
 	} else {
@@ -52,14 +52,16 @@ func (w *cpu) keepPace() {
 
 func (w *cpu) wantsWave() bool {
 	g := w.pool.graph
-	return w.pace.each <= smallGear && g.MayWave() && g.Backlog() >= context.BatchSize
+	return w.pace.each <= w.pool.smallGear() && g.MayWave() && g.Backlog() >= context.BatchSize
 }
 
 func (w *cpu) setLeased(leased bool) {
 	if w.pace.leased == leased {
 		return
 	}
-	if w.pace.leased, w.pace.draining = leased, leased; !leased {
+	if w.pace.leased = leased; leased {
+		w.pace.drainBy = now() + drainTime
+	} else {
 		w.pool.lease.drop(w.number)
 	}
 }

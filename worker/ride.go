@@ -13,20 +13,13 @@ const (
 	// A rider waits for lateness before it does the work of others, and for stall
 	// before it breaks the wave, behind which there may be gears that are ready.
 	lateness = 3 * time.Microsecond
-	stall    = 50 * time.Microsecond
+	stall    = leaseTerm
 )
 
-// express runs gears straight from the intake, and times them.
-func (w *cpu) express() (ran int) {
-	p := &w.pace
-	began := now()
-	ran = w.runner.Express(min(max(int(waveProof/2/max(p.each, 1)), minStride), 4*maxStride))
-	if took := now() - began; took < time.Duration(ran)*waveGear {
-		p.slowFor = 0
-	} else if ran > 0 {
-		p.slowFor += min(took, waveProof/2)
-	}
-	return ran
+// smallGear is the longest average time that is worth a wave. One worker links for
+// all, so the more there are, the longer a gear must be for that to keep up.
+func (p *Pool) smallGear() time.Duration {
+	return min(max(time.Duration(len(p.workers))*750*time.Nanosecond, 4*time.Microsecond), 12*time.Microsecond)
 }
 
 // beginWave reports whether the express runs called for a wave, and it has ridden one.
@@ -54,15 +47,18 @@ func (w *cpu) ride() bool {
 		case progress:
 			// The lease keeps the others from linking, also between two waves.
 			p.leased = w.pool.lease.claim(w.number, t, false)
-			if moved = t; !impatient {
-				tried = t
-			}
+			moved, tried = t, t
 		case t-moved > stall:
 			r.BreakWave()
+		case impatient && r.Starved():
+			// The spawner is waiting for these gears to end, or for this core.
+			r.Settle()
+			runtime.Gosched()
+			tried = t
 		case impatient:
 			tried = t
 		}
-		if t-settled > stall {
+		if t-settled > stall/2 {
 			r.Settle()
 			settled = t
 		}
@@ -74,6 +70,7 @@ func (w *cpu) ride() bool {
 		t = now()
 		p.lookedAround = t
 	}
-	p.steps, p.since, p.hoards, p.draining = 0, t, false, true
+	p.steps, p.since, p.hoards, p.drainBy = 0, t, false, t+drainTime
+	p.each = w.pool.smallGear() // until it has timed some
 	return true
 }

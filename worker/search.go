@@ -41,53 +41,6 @@ func (w *cpu) refill() bool {
 	return w.search()
 }
 
-// takeIntake is how the holder of the lease gets its work.
-func (w *cpu) takeIntake() {
-	p, r, g := &w.pace, w.runner, w.pool.graph
-	if g.Waving() {
-		return
-	}
-	if !w.mayLink(now()) {
-		p.leased = false // it has been taken over
-		return
-	}
-	ran := w.express()
-	if w.beginWave() {
-		return
-	}
-	if ran == 0 && p.draining {
-		// What was linked before the lease may be about to end.
-		began := now()
-		t := began
-		for ; ran == 0 && t < began+leaseTerm/3 && !w.steal(w.number); t = spinUntil(t + pause) {
-			ran = r.Express(1)
-		}
-		p.since += t - began
-		p.draining = len(r.Ready) > 0 && ran == 0
-	}
-	switch p.steps += ran; {
-	case ran > 0 || len(r.Ready) > 0:
-	case !p.hoards:
-		g.PostponeWaves()
-		w.setLeased(false)
-	case !w.link():
-		// Others are linking, perhaps on a goroutine that needs this core.
-		w.setLeased(false)
-		runtime.Gosched()
-	}
-}
-
-// takeOver claims the lease of a hoarder that has lost its core between two express
-// runs. That is cheaper than linking a batch and earning the lease anew.
-func (w *cpu) takeOver(t time.Duration) bool {
-	p := w.pool
-	if !p.lease.abandoned(t) || !p.graph.Idle() || !p.lease.claim(w.number, t, true) {
-		return false
-	}
-	w.pace.leased, w.pace.hoards, w.pace.draining, w.pace.each = true, true, false, tinyGear
-	return true
-}
-
 func (w *cpu) mayLink(t time.Duration) bool {
 	holder := w.pool.lease.holder(t)
 	return holder < 0 || holder == w.number
