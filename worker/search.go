@@ -14,7 +14,7 @@ const (
 	// pause is the time between two looks for work.
 	pause = time.Microsecond
 	// queueLooks is how many looks a private scope's queue may last, while a worker is free.
-	queueLooks = 6
+	queueLooks = 12
 	// maxSteal bounds how long a thief holds its victim's lock.
 	maxSteal = 128
 )
@@ -53,6 +53,7 @@ func (w *cpu) search() bool {
 	began := now()
 	t, giveUp := began, began+patience
 	var watched *context.Scope
+	crowded := false
 	for looks := 1; ; looks++ {
 		if p.graph.Waving() {
 			break
@@ -76,8 +77,11 @@ func (w *cpu) search() bool {
 			giveUp = t + patience
 			continue
 		}
-		if looks%8 == 1 {
-			runtime.Gosched() // a spawner, or a waiter just woken, may need this core
+		if looks%8 == 1 || crowded {
+			// A spawner, or a waiter just woken, may need this core. If one did, more may.
+			before := now()
+			runtime.Gosched()
+			crowded = now()-before > 2*pause
 		}
 		t = spinUntil(t + pause)
 	}
