@@ -64,7 +64,7 @@ func (w *cpu) drain() (ran int) {
 	began := now()
 	t, moved := began, began
 	for last := uint64(0); t < min(moved+leaseTerm/2, p.drainBy) && g.Backlog() > 0 && w.renew(t); t = spinUntil(t + pause) {
-		if w.takeInbox() || w.steal(w.number) {
+		if w.takePosted() || w.steal(w.number) {
 			break
 		}
 		if ran = w.runner.Express(1); ran > 0 {

@@ -106,7 +106,7 @@ func leastChunk(c *context.Context) int {
 	return 1
 }
 
-func (w *cpu) othersWait() bool { return w.pool.inbox.filled() || w.pool.graph.Backlog() > 0 }
+func (w *cpu) othersWait() bool { return w.pool.posted() || w.pool.graph.Backlog() > 0 }
 
 // invite brings the invitations that have been sent up to n, as far as there
 // are workers and points for them.

@@ -84,7 +84,7 @@ func (w *cpu) lookAround() {
 		w.pace.endless = false
 		r.Ready = w.deque.takeOldest(r.Ready, 1)
 	}
-	w.takeInbox()
+	w.takePosted()
 	if w.pool.lease.holder(w.pace.since) < 0 && w.pool.graph.Backlog() > 0 && !w.pool.graph.Waving() {
 		w.link()
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 // A Pool is a runtime's CPU workers. Work reaches a worker from four places:
-// the successors of what it has just run, its own deque, the pool's inbox and
+// the successors of what it has just run, its own deque, the pool's inboxes and
 // the Graph's intake, and the deques of the others.
 //
 // A worker is busy, searching or asleep. No wake-up is lost, because:
@@ -24,8 +24,8 @@ import (
 type Pool struct {
 	graph   *context.Graph
 	workers []*cpu
-	inbox   deque      // from goroutines that are not CPU workers
-	posting sync.Mutex // makes one of those the inbox's owner
+	inbox   inbox // from goroutines that are not CPU workers
+	lobbies lobbies
 	running sync.WaitGroup
 
 	_ cacheLine
@@ -48,6 +48,7 @@ func NewPool(g *context.Graph, n int) *Pool {
 	for i := range n {
 		p.workers = append(p.workers, &cpu{pool: p, number: i, runner: g.NewRunner(), wake: make(chan struct{}, 1)})
 	}
+	p.lobbies.init(n)
 	p.sleepers = slices.Clone(p.workers)
 	p.vigil.Store(int64(n))
 	g.SetCPUs(p)
@@ -56,18 +57,6 @@ func NewPool(g *context.Graph, n int) *Pool {
 
 // Size is the number of workers.
 func (p *Pool) Size() int { return len(p.workers) }
-
-// Submit implements [context.CPUs].
-func (p *Pool) Submit(ready []*context.Context) {
-	slices.Reverse(ready)
-	p.posting.Lock()
-	p.inbox.push(ready)
-	p.posting.Unlock()
-	p.want(len(ready))
-}
-
-// SubmitOne implements [context.CPUs].
-func (p *Pool) SubmitOne(c *context.Context) { p.Submit([]*context.Context{c}) }
 
 // Notify implements [context.CPUs].
 func (p *Pool) Notify() {
@@ -120,7 +109,7 @@ func (p *Pool) sleep(w *cpu) bool {
 }
 
 func (p *Pool) hasWork() bool {
-	return p.inbox.filled() || p.graph.Spawning() ||
+	return p.posted() || p.graph.Spawning() ||
 		slices.ContainsFunc(p.workers, func(w *cpu) bool { return w.deque.filled() || w.runner.Serving().Queued() })
 }
 

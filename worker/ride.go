@@ -40,7 +40,7 @@ func (w *cpu) ride() bool {
 		return false
 	}
 	t := now()
-	for moved, tried, settled := t, t, t; r.Riding() && !w.pool.inbox.filled() && t-p.lookedAround < fairness; {
+	for moved, tried, settled := t, t, t; r.Riding() && !w.pool.posted() && t-p.lookedAround < fairness; {
 		impatient := t-tried > lateness
 		progress := r.Ride(impatient)
 		switch t = now(); {

@@ -24,15 +24,15 @@ const (
 func (w *cpu) refill() bool {
 	p, r := w.pool, w.runner
 	r.Settle()
-	if p.graph.Waving() && (w.takeInbox() || w.ride()) {
+	if p.graph.Waving() && (w.takePosted() || w.ride()) {
 		return true
 	}
 	// A batch is worth taking at once; a few records are left to grow.
 	switch backlog := p.graph.Backlog(); {
-	case w.pace.leased && backlog >= 2*maxStride && !p.inbox.filled():
+	case w.pace.leased && backlog >= 2*maxStride && !p.posted():
 		w.takeIntake()
 		return true
-	case w.takeInbox():
+	case w.takeNear():
 		return true
 	case backlog >= context.BatchSize && w.mayLink(now()) && (w.takeOver(now()) || w.link() && len(r.Ready) > 0):
 		return true
@@ -66,7 +66,8 @@ func (w *cpu) search() bool {
 		if looks%queueLooks == 2 {
 			watched = w.watchQueues(watched)
 		}
-		if w.look(t) {
+		// The lobbies of other cores are left until this one has nothing else to run.
+		if w.takeNear() || looks > 2 && !crowded && w.takePosted() || w.look(t) {
 			break
 		}
 		if t > giveUp {
@@ -81,7 +82,7 @@ func (w *cpu) search() bool {
 			// A spawner, or a waiter just woken, may need this core. If one did, more may.
 			before := now()
 			runtime.Gosched()
-			crowded = now()-before > 2*pause
+			crowded = now()-before > 2*pause && looks%8 != 0
 		}
 		t = spinUntil(t + pause)
 	}
@@ -111,7 +112,7 @@ func (w *cpu) watchQueues(watched *context.Scope) *context.Scope {
 	return nil
 }
 
-func (p *Pool) onlyIntake() bool { return !p.inbox.filled() && p.graph.Backlog() > 0 }
+func (p *Pool) onlyIntake() bool { return !p.posted() && p.graph.Backlog() > 0 }
 
 // lagBehind lets a spawner of tiny gears get a batch or two ahead. Close behind,
 // the worker would pull each cache line away while it is still being written.
@@ -121,7 +122,7 @@ func (w *cpu) lagBehind(t time.Duration) time.Duration {
 	for last, wait := g.Backlog(), 2*pause; wait < leaseTerm/4; wait *= 2 {
 		t = spinUntil(t + wait)
 		backlog := g.Backlog()
-		if backlog <= last || backlog >= 4*context.BatchSize || w.pool.inbox.filled() {
+		if backlog <= last || backlog >= 4*context.BatchSize || w.pool.posted() {
 			break
 		}
 		last = backlog
@@ -137,16 +138,8 @@ func spinUntil(deadline time.Duration) time.Duration {
 	}
 }
 
-func (w *cpu) takeInbox() bool {
-	w.runner.Ready = w.pool.inbox.takeOldest(w.runner.Ready, maxSteal)
-	return len(w.runner.Ready) > 0
-}
-
 func (w *cpu) look(t time.Duration) bool {
 	p, r := w.pool, w.runner
-	if w.takeInbox() {
-		return true
-	}
 	holder := p.lease.holder(t)
 	if w.steal(p.lease.hoarder(t)) {
 		return true
