@@ -22,7 +22,11 @@ func TestNoWakeUpIsLostAndAnIdlePoolSleeps(t *testing.T) {
 		for i := range 2000 {
 			spinUntil(now() + time.Duration(i%100)*patience/50)
 			code.Iterated, code.Extent = i%3 == 0, context.Index{X: 1, Y: 1, Z: 1}
-			g.Root().Go(context.NewGear(&code, nil))
+			scope := g.Root()
+			if i%7 < 2 {
+				scope = scope.NewScope(stdcontext.Background()) // closed with the root
+			}
+			scope.Go(context.NewGear(&code, nil))
 			select {
 			case <-ran:
 			case <-deadline:
