@@ -21,7 +21,7 @@ func (f Footprint) Private(extent Index) bool {
 // Clashes reports whether f and g, given the same data gear, let one index of
 // the extent use an element that another index writes.
 func (f Footprint) Clashes(g Footprint, extent Index) bool {
-	return (f.Writes || g.Writes) && !(f.Rank == g.Rank && f.Private(extent) && g.Private(extent))
+	return (f.Writes || g.Writes) && (f.Rank != g.Rank || !f.Private(extent) || !g.Private(extent))
 }
 
 // Footprints are those of a gear whose code is an index kernel in Go, and nil
