@@ -1,8 +1,8 @@
 // Package compiler is gearsc: from the kernels of a package it generates stubs,
-// PTX and Go.
+// PTX, Go and assembly.
 //
 // Package source finds the kernels, lower turns each instance into ir, opt
-// improves that, analysis proves facts about it, and ptxgen and gogen print it.
+// improves that, analysis proves facts about it, and ptxgen, gogen and vecgen print it.
 package compiler
 
 import (

@@ -23,6 +23,16 @@ func locking(i gears.Index, lock *int32, total *int32) {
 }
 
 //gears:kernel
+func lengthy(i gears.Index, a []float32) {
+	x := a[i.X]
+	//gears:unroll
+	for range 4000 {
+		x = x*x + 1
+	}
+	a[i.X] = x
+}
+
+//gears:kernel
 func roomy(i gears.Index, a []int) {
 	var seen [20000]int
 	seen[uint(a[i.X])%20000]++
@@ -40,6 +50,7 @@ func TestExplainSaysWhatWasVectorised(t *testing.T) {
 		"plain":    {"vectors: AVX2, 8 lanes", "vectors: AVX512, 16 lanes"},
 		"indirect": {"a gathered at k.go:10: 1"},
 		"locking":  {"vectors: none: a loop that lanes leave at different times"},
+		"lengthy": {"vectors: none: it has 8"},
 		"roomy":    {"vectors: none: a gang's arrays would take"},
 	} {
 		part := regexp.MustCompile(kernel + ": .*\n(\t.*\n)*").FindString(text)

@@ -106,8 +106,14 @@ func (e *edges) guess(v *ir.Value) *guess {
 		g.relation, g.outcome = less, true
 	case !checked:
 		g.relation = alike
+	case holds && reversed:
+		g.relation, g.outcome = greater, true
+	case holds:
+		g.relation, g.outcome = less, true
+	case reversed:
+		g.relation = atMost
 	default:
-		g.relation, g.outcome = map[[2]bool]relation{{false, true}: less, {false, false}: atLeast, {true, true}: greater, {true, false}: atMost}[[2]bool{reversed, holds}], holds
+		g.relation = atLeast
 	}
 	return g
 }
@@ -132,28 +138,25 @@ func (e *edges) worthwhile() bool {
 // at returns a function that builds a value, as guessed, for the index or thread x.
 func (e *edges) at(c *ir.Copier, x *ir.Value) (build func(*ir.Value) *ir.Value) {
 	built := map[*ir.Value]*ir.Value{e.variable: x}
-	return func(v *ir.Value) *ir.Value {
-		var visit func(*ir.Value) *ir.Value
-		visit = func(v *ir.Value) *ir.Value {
-			switch g := e.guessed[v]; {
-			case built[v] != nil:
-			case !e.inside[v]:
-				built[v] = c.Of(v)
-			case g != nil && v.Type != ir.Bool:
-				built[v] = visit(g.subject)
-			case g != nil && g.relation != alike:
-				built[v] = boolean(c.Builder, g.outcome)
-			default:
-				args := make([]*ir.Value, len(v.Args))
-				for i, arg := range v.Args {
-					args[i] = visit(arg)
-				}
-				built[v] = c.Apply(v.Op, v.Type, args...)
+	build = func(v *ir.Value) *ir.Value {
+		switch g := e.guessed[v]; {
+		case built[v] != nil:
+		case !e.inside[v]:
+			built[v] = c.Of(v)
+		case g != nil && v.Type != ir.Bool:
+			built[v] = build(g.subject)
+		case g != nil && g.relation != alike:
+			built[v] = boolean(c.Builder, g.outcome)
+		default:
+			args := make([]*ir.Value, len(v.Args))
+			for i, arg := range v.Args {
+				args[i] = build(arg)
 			}
-			return built[v]
+			built[v] = c.Apply(v.Op, v.Type, args...)
 		}
-		return visit(v)
+		return built[v]
 	}
+	return build
 }
 
 func boolean(b *ir.Builder, holds bool) *ir.Value {

@@ -1,5 +1,5 @@
 // Package opt holds the passes over the IR. Common runs those that every back
-// end wants, and ForGPU and ForCPU then shape a copy for one of them.
+// end wants, and ForGPU, ForCPU and ForVectors then shape a copy for one of them.
 package opt
 
 import (

@@ -25,16 +25,10 @@ func hoist(c *ir.Copier, v *ir.Value) *ir.Value {
 
 // eachIndex builds a loop over x from first up to end, which is greater.
 func eachIndex(b *ir.Builder, first, step, end *ir.Value, body func(*ir.Copier)) {
-	done := b.Open()
-	b.Loop([]*ir.Value{first}, []ir.Known{b.Index[0].Known}, func(loop *ir.Value) {
-		body(lane(b, loop.Results[0]))
-		next := b.Binary(ir.Add, loop.Results[0], step)
-		b.If(b.Compare(ir.Lt, next, end), func() { b.Repeat(loop, []*ir.Value{next}) })
-		if !b.Dead() {
-			b.Jump(done)
-		}
+	repeat(b, first, end, b.Index[0].Known, func(x *ir.Value) *ir.Value {
+		body(lane(b, x))
+		return b.Binary(ir.Add, x, step)
 	})
-	b.Close(done, nil)
 }
 
 // row wraps the body in a loop over x. What does not depend on x is computed

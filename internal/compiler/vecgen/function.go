@@ -53,11 +53,18 @@ type Code struct {
 	Slow map[string][]*ir.Value
 }
 
-// maxFrame bounds the stack that a function takes.
-const maxFrame = 1 << 20
+const (
+	// maxSize bounds the text of a function, and the time and memory to make it.
+	maxSize = 8000
+	// maxFrame bounds the stack that it takes.
+	maxFrame = 1 << 20
+)
 
 // Function compiles a kernel in its common form, or says why it will not.
 func Function(k *ir.Kernel, isa x86.ISA, name string, sites *ir.Sites) (*Code, error) {
+	if n := ir.Count(k.Body, func(*ir.Value) bool { return true }); n > maxSize {
+		return nil, fmt.Errorf("%w: it has %d instructions, and the limit is %d; unroll less, or copy large values in a loop", ErrDeclined, n, maxSize)
+	}
 	form := opt.ForVectors(k, isa.Bytes/4)
 	if err := form.Verify(); err != nil {
 		return nil, err
