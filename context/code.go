@@ -45,6 +45,8 @@ type Rare struct {
 	Counts []*Meta // ints that give the extent, x first
 	After  []Task
 	Err    error // a mistake made while building the gear
+
+	Reduction *Reduction
 }
 
 // A Task names one spawn. The zero Task names none.

@@ -237,6 +237,9 @@ func (call *Call) orderAfter(c *Context, t Task) {
 
 // Go spawns a child: par goto.
 func (call *Call) Go(g Gear) Task {
+	if g.orNoCode().reduces() {
+		return call.Origin().reduce(g)
+	}
 	c := call.descendant(g, gearRole)
 	call.runner.left.children = append(call.runner.left.children, c)
 	return Task{graph: c.scope.graph, parent: c.parent.id, id: c.id}
@@ -249,6 +252,8 @@ func (call *Call) Goto(g Gear) {
 		call.abort(fmt.Errorf("%w: Goto in a gear with an iterator, whose body runs once for each chunk; spawn the iterator as a child and continue from its parent", ErrInvalid))
 	case call.runner.left.continuation != nil:
 		call.abort(fmt.Errorf("%w: Goto is called twice", ErrInvalid))
+	case g.orNoCode().reduces():
+		g = g.inParent(true)
 	}
 	call.runner.left.continuation = call.descendant(g, continuationRole)
 	call.runner.left.continuation.gotos = min(call.gear.gotos+1, manyGotos)

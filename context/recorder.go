@@ -106,6 +106,9 @@ func (r *Recorder) Origin() Origin { return Origin{Scope: r.tape.scope, Recorder
 
 // Go takes down a gear.
 func (r *Recorder) Go(g Gear) Task {
+	if g.orNoCode().reduces() {
+		return r.Origin().reduce(g)
+	}
 	t := r.tape
 	if len(t.records)+len(t.accesses) > maxTape && !r.through {
 		r.interrupt()

@@ -102,7 +102,7 @@ func admitSize(a Access, args []gears.Arg) error {
 
 func (k *Kernel) admitExtent(sides [3]int) error {
 	most := MaxLength
-	if k.Threads > 0 || slices.ContainsFunc(k.Accesses, func(a Access) bool { return a.Rank > 1 }) {
+	if k.Threads > 0 && k.Fold == nil || slices.ContainsFunc(k.Accesses, func(a Access) bool { return a.Rank > 1 }) {
 		most = MaxSide
 	}
 	if max(sides[0], sides[1], sides[2]) > most {

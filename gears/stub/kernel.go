@@ -51,6 +51,9 @@ type Kernel struct {
 	Sites    []Site
 	Sources  []Source
 	Fragment *Fragment // nil if a GPU cannot fuse it
+	// Fold is set if the kernel reduces. The rest is then of [Partials] around it, but
+	// for Accesses and Limits, which are of its own indices.
+	Fold *Kernel
 
 	vector atomic.Pointer[VectorBody]
 
@@ -95,6 +98,9 @@ func (k *Kernel) load() {
 		gpu.Threads = [3]int{k.Threads, 1, 1}
 	} else {
 		gpu.Generated.Footprints = k.Accesses
+	}
+	if k.Fold != nil {
+		gpu.Generated.Prepare, gpu.Generated.Admit = k.prepareParts, k.admitParts
 	}
 	if len(k.Sites) > 0 {
 		gpu.Generated.Fault = k.explain

@@ -11,7 +11,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/gogears/gogears/internal/compiler/analysis"
 	"github.com/gogears/gogears/internal/compiler/gogen"
 	"github.com/gogears/gogears/internal/compiler/ptxgen"
 	"github.com/gogears/gogears/internal/compiler/source"
@@ -123,6 +122,9 @@ func (g *generator) instance(in *instance) {
 	g.list("Sites", "Site", g.sites(in))
 	g.list("Sources", "Source", g.sources(in.Reached, g.Package.pkg.PkgPath))
 	g.fragment(in)
+	if in.fold != nil {
+		g.line("Fold: &%s,", variable(in.fold))
+	}
 	g.line("}\n\n%s", code)
 }
 
@@ -133,7 +135,7 @@ func (g *generator) list(field, element, lines string) {
 }
 
 func (g *generator) accesses(in *instance) (lines string) {
-	for i, arg := range in.Kernel.Args {
+	for i, arg := range in.Kernel.Args[:in.own] {
 		if b := arg.Buffer; b != nil {
 			a := in.accesses[b]
 			lines += fmt.Sprintf("{Name: %q, Arg: %d, Rank: %d, Writes: %t, OwnIndex: %t, Overwrites: %t},\n", b.Name, i, len(b.Dims), a.Writes, a.OwnIndex, a.Overwrites)
@@ -143,7 +145,7 @@ func (g *generator) accesses(in *instance) (lines string) {
 }
 
 func (g *generator) limits(in *instance) (lines string) {
-	for d, limit := range analysis.Limits(in.Kernel) {
+	for d, limit := range in.limits {
 		if limit.Max > 0 {
 			lines += fmt.Sprintf("{%s, Dimension: %d, Max: %d},\n", g.place(in, limit.Store.Site.Pos), d, limit.Max)
 		}

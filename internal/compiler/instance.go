@@ -38,6 +38,11 @@ type instance struct {
 	ptx       string
 	fusion    fusion
 	vectors   vectors
+
+	// The user's arguments, and the conflicts among the user's indices.
+	own    int
+	limits [3]analysis.Limit
+	fold   *instance // nil unless it reduces
 }
 
 func (in *instance) compile(program *source.Program, k *source.Kernel) (err error) {
@@ -54,9 +59,20 @@ func (in *instance) compile(program *source.Program, k *source.Kernel) (err erro
 	if err := analysis.Race(in.Kernel); err != nil {
 		return err
 	}
-	in.accesses = analysis.Accesses(in.Kernel)
+	in.accesses, in.limits, in.own = analysis.Accesses(in.Kernel), analysis.Limits(in.Kernel), len(in.Kernel.Args)
+	gpu := in.Kernel
+	if in.fold != nil {
+		if gpu, err = in.reduce(program, k); err != nil {
+			return err
+		}
+	}
+	return in.finish(k, gpu)
+}
+
+// finish runs the back ends. The GPU's starts from a form of its own.
+func (in *instance) finish(k *source.Kernel, gpu *ir.Kernel) (err error) {
 	in.cpu = opt.ForCPU(in.Kernel)
-	in.gpu, in.perThread = opt.ForGPU(in.Kernel)
+	in.gpu, in.perThread = opt.ForGPU(gpu)
 	for _, form := range []*ir.Kernel{in.Kernel, in.cpu, in.gpu} {
 		if err := form.Verify(); err != nil {
 			return err
@@ -98,9 +114,17 @@ func newInstance(k *source.Kernel, choices source.Instance, taken map[string]boo
 		}
 		return '_'
 	}, in.id)
-	for taken[strings.ToLower(in.id)] {
-		in.id += "_"
+	in.id = unique(in.id, taken)
+	if k.Operator != nil {
+		in.fold = &instance{choices: choices, title: "fold of " + in.title, id: unique(in.id+"_fold", taken)}
 	}
-	taken[strings.ToLower(in.id)] = true
 	return in
+}
+
+func unique(id string, taken map[string]bool) string {
+	for taken[strings.ToLower(id)] {
+		id += "_"
+	}
+	taken[strings.ToLower(id)] = true
+	return id
 }

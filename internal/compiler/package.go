@@ -120,7 +120,11 @@ func (p *Package) finish() (err error) {
 
 func (p *Package) instances() (all []*instance) {
 	for _, k := range p.kernels {
-		all = append(all, k.instances...)
+		for _, in := range k.instances {
+			if all = append(all, in); in.fold != nil {
+				all = append(all, in.fold)
+			}
+		}
 	}
 	return all
 }

@@ -52,6 +52,14 @@ func (g *generator) stub(k *kernel) error {
 	declared, passed := g.typeParameters(k.Func.Signature().TypeParams())
 	room := fmt.Sprintf("[%d]%s.Arg", len(first.Bindings), gears)
 	g.line("// %sGear returns a gear that runs %[1]s for each index of its iterator.", name)
+	total := ""
+	if k.Operator != nil {
+		for total = "total"; g.shadowed(total) || slices.Contains(names, total); {
+			total += "_"
+		}
+		names, params = append(names, total), fmt.Sprintf("%s%s *%s.Value[%s]", params, total, gears, g.typeText(k.Result()))
+		g.line("// It combines their results into %s.", total)
+	}
 	g.line("func %sGear%s(%s) %s.Gear {", name, declared, params, gears)
 	g.line("return gearscBind_%s%s(new(%s), %s)\n}\n", name, passed, room, strings.Join(names[1:], ", "))
 	g.line("//go:noinline\nfunc gearscBind_%s%s(gearscArgs *%s, %s) %s.Gear {\n*gearscArgs = %[3]s{", name, declared, room, params, gears)
@@ -59,7 +67,7 @@ func (g *generator) stub(k *kernel) error {
 		g.line("%s,", g.argument(names[b.Param]+b.Path, b))
 	}
 	g.line("}")
-	g.dispatch(k)
+	g.dispatch(k, total)
 	g.line("}\n")
 	g.pinSignature(k)
 	return nil
@@ -182,7 +190,7 @@ func (g *generator) argument(of string, b lower.Binding) string {
 }
 
 // dispatch picks the instance by the type arguments and the listed parameters.
-func (g *generator) dispatch(k *kernel) {
+func (g *generator) dispatch(k *kernel, total string) {
 	var given []string
 	for _, in := range k.instances {
 		var tests []string
@@ -196,13 +204,21 @@ func (g *generator) dispatch(k *kernel) {
 			given = append(given, fmt.Sprintf("%s[%s]()", typeFor, c.Name))
 			tests = append(tests, fmt.Sprintf("%s == %s[%s]()", given[len(given)-1], typeFor, g.typeText(c.Type)))
 		}
+		gear := variable(in) + ".Gear(gearscArgs[:])"
+		if total != "" {
+			gear = fmt.Sprintf("%s.Reduce(&%s, %s, gearscArgs[:])", g.name(gogen.StubPath), variable(in), total)
+		}
 		if tests == nil {
-			g.line("return %s.Gear(gearscArgs[:])", variable(in))
+			g.line("return %s", gear)
 			return
 		}
-		g.line("if %s {\nreturn %s.Gear(gearscArgs[:])\n}", strings.Join(tests, " && "), variable(in))
+		g.line("if %s {\nreturn %s\n}", strings.Join(tests, " && "), gear)
 	}
-	g.line("return %s.Unlisted(%q, gearscArgs[:], %s)", g.name(gogen.StubPath), k.Func.Name(), strings.Join(given, ", "))
+	args := "gearscArgs[:]"
+	if total != "" {
+		args = fmt.Sprintf("append(%s, %s.InOut())", args, total)
+	}
+	g.line("return %s.Unlisted(%q, %s, %s)", g.name(gogen.StubPath), k.Func.Name(), args, strings.Join(given, ", "))
 }
 
 // pinSignature makes a change of the kernel's parameters a build error.

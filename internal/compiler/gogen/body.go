@@ -13,7 +13,7 @@ import (
 )
 
 // StubPath is the package that generated code calls.
-const StubPath = source.GearsPath + "/stub"
+const StubPath = source.StubPath
 
 // Options are what Function needs besides the kernel.
 type Options struct {

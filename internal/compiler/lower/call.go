@@ -7,6 +7,7 @@ import (
 	"go/token"
 	"go/types"
 	"maps"
+	"slices"
 
 	"github.com/gogears/gogears/internal/compiler/ir"
 	"github.com/gogears/gogears/internal/compiler/source"
@@ -21,6 +22,7 @@ type function struct {
 	typeArgs  map[*types.TypeParam]types.Type
 	captured  map[types.Object]*object
 	receiver  []value // of a method value
+	trailing  []value // the last arguments, if they are given already
 }
 
 func (l *lowerer) function(fn *types.Func, typeArgs []types.Type) *function {
@@ -107,7 +109,7 @@ func (l *lowerer) callee(e *ast.CallExpr) leaf {
 }
 
 func (l *lowerer) invoke(f *function, args []value) []value {
-	args = append(f.receiver[:len(f.receiver):len(f.receiver)], args...)
+	args = slices.Concat(f.receiver, args, f.trailing)
 	if f.named != nil {
 		if results, ok := l.intrinsic(f, args); ok {
 			return results

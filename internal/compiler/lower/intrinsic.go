@@ -20,6 +20,9 @@ func (l *lowerer) intrinsic(f *function, args []value) (results []value, ok bool
 	name := f.named.Name()
 	switch path := f.named.Pkg().Path(); path {
 	case source.GearsPath:
+		if name == "Sum" || name == "Min" || name == "Max" {
+			return nil, false
+		}
 		return l.gearsFunction(f, args), true
 	case "cmp":
 		if x, y := args[0][0].v, args[len(args)-1][0].v; name == "Less" {

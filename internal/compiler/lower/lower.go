@@ -79,6 +79,14 @@ type (
 
 // Lower compiles one instance of a kernel.
 func Lower(program *source.Program, k *source.Kernel, instance source.Instance, name string) (*Result, error) {
+	return run(program, k, instance, func(l *lowerer, kernel *function) {
+		args := l.parameters(k, instance, name, false)
+		l.guard(func() { l.keep(k, l.inline(kernel, args, token.NoPos)) })
+	})
+}
+
+// run repeats build until the variables that need memory have it.
+func run(program *source.Program, k *source.Kernel, instance source.Instance, build func(*lowerer, *function)) (*Result, error) {
 	inMemory, apart := map[origin]bool{}, map[token.Pos]bool{}
 	for {
 		l := &lowerer{
@@ -86,7 +94,7 @@ func Lower(program *source.Program, k *source.Kernel, instance source.Instance, 
 			layouts: map[types.Type][]slot{}, tables: map[*types.Var]*object{},
 			instances: types.NewContext(), expanding: map[*types.Named]bool{},
 		}
-		done, err := l.attempt(k, instance, name)
+		done, err := l.attempt(k, instance, build)
 		if err != nil {
 			return nil, err
 		}
@@ -96,7 +104,7 @@ func Lower(program *source.Program, k *source.Kernel, instance source.Instance, 
 	}
 }
 
-func (l *lowerer) attempt(k *source.Kernel, instance source.Instance, name string) (done bool, err error) {
+func (l *lowerer) attempt(k *source.Kernel, instance source.Instance, build func(*lowerer, *function)) (done bool, err error) {
 	defer func() {
 		switch r := recover().(type) {
 		case nil, restart:
@@ -109,8 +117,7 @@ func (l *lowerer) attempt(k *source.Kernel, instance source.Instance, name strin
 	l.pos = k.Func.Pos()
 	fn := l.function(k.Func, k.TypeArgs(instance))
 	l.call = &call{decl: k.Decl, typeArgs: fn.typeArgs}
-	args := l.parameters(k, instance, name)
-	l.guard(func() { l.inline(fn, args, token.NoPos) })
+	build(l, fn)
 	return true, nil
 }
 

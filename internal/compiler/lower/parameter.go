@@ -35,8 +35,15 @@ const (
 // maxArgs keeps a launch's parameters under the 4 KiB that every GPU takes.
 const maxArgs = 480
 
-// parameters starts the kernel, and returns the arguments of its function.
-func (l *lowerer) parameters(k *source.Kernel, instance source.Instance, name string) []value {
+func (l *lowerer) begin(name string, blocks bool) {
+	if l.Builder = ir.NewBuilder(ir.NewKernel(name, blocks)); blocks {
+		l.LimitExtent(ir.MaxSide)
+	}
+}
+
+// parameters starts the kernel, or the block kernel around it, and returns the
+// arguments of its function.
+func (l *lowerer) parameters(k *source.Kernel, instance source.Instance, name string, inBlocks bool) []value {
 	params, first := k.Func.Signature().Params(), ""
 	if params.Len() > 0 {
 		first = GearsName(params.At(0).Type())
@@ -44,10 +51,10 @@ func (l *lowerer) parameters(k *source.Kernel, instance source.Instance, name st
 	if first != "Index" && first != "Block" {
 		l.refuse("the first parameter of a kernel is a gears.Index or a gears.Block; add one")
 	}
-	l.Builder = ir.NewBuilder(ir.NewKernel(name, first == "Block"))
-	if l.Blocks {
-		l.LimitExtent(ir.MaxSide)
+	if first == "Block" && k.Operator != nil {
+		l.refuse("only the indices of a kernel can reduce; let each block store its result, and reduce those")
 	}
+	l.begin(name, first == "Block" || inBlocks)
 	args := []value{scalars(l.Index[:]...)}
 	for i := 1; i < params.Len(); i++ {
 		param := params.At(i)

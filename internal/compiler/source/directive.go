@@ -23,7 +23,8 @@ type Kernel struct {
 	*Decl
 	Func      *types.Func
 	Instances []Instance
-	Resident  int // blocks that must fit on a multiprocessor, or 0
+	Resident  int       // blocks that must fit on a multiprocessor, or 0
+	Operator  *Operator // nil unless it reduces
 
 	// portable has, for each //gears:portable line, the choices that it lists.
 	portable [][]string
@@ -91,7 +92,7 @@ func (p *Program) strayDirective(file *ast.File, placed map[*ast.Comment]bool) *
 	for _, group := range file.Comments {
 		for _, c := range group.List {
 			if !placed[c] && (strings.HasPrefix(c.Text, prefix) || strings.TrimSpace(c.Text) == "// gears:kernel") {
-				return p.Errorf(c.Pos(), "%s is unknown or misplaced; write //gears:kernel, //gears:resident and //gears:portable "+
+				return p.Errorf(c.Pos(), "%s is unknown or misplaced; write //gears:kernel, //gears:reduce, //gears:resident and //gears:portable "+
 					"directly above a function, and //gears:unroll or //gears:nounroll directly above a loop", c.Text)
 			}
 		}
@@ -124,7 +125,7 @@ func (p *Program) kernel(d *Decl, placed map[*ast.Comment]bool) (*Kernel, *Error
 	fn := d.Node.(*ast.FuncDecl)
 	k := &Kernel{Decl: d}
 	k.Func, _ = d.Pkg.TypesInfo.Defs[fn.Name].(*types.Func)
-	var resident *ast.Comment
+	var resident, reduce *ast.Comment
 	var portable []*ast.Comment
 	for _, c := range fn.Doc.List {
 		switch words := strings.Fields(c.Text); words[0] {
@@ -142,6 +143,8 @@ func (p *Program) kernel(d *Decl, placed map[*ast.Comment]bool) (*Kernel, *Error
 				return nil, p.Errorf(c.Pos(), "//gears:resident takes a number of blocks from 1 to 32")
 			}
 			k.Resident, resident = n, c
+		case prefix + "reduce":
+			reduce = c
 		case prefix + "portable":
 			k.portable, portable = append(k.portable, words[1:]), append(portable, c)
 		}
@@ -149,7 +152,7 @@ func (p *Program) kernel(d *Decl, placed map[*ast.Comment]bool) (*Kernel, *Error
 	if k.Instances == nil {
 		return nil, nil
 	}
-	placed[resident] = true
+	placed[resident], placed[reduce] = true, true
 	for i, c := range portable {
 		if placed[c] = true; !slices.ContainsFunc(k.Instances, func(in Instance) bool { return in.has(k.portable[i]) }) {
 			return nil, p.Errorf(c.Pos(), "no instance has these choices; list single ones from the //gears:kernel line, as in T=int32 n=1, or none for all")
@@ -158,10 +161,15 @@ func (p *Program) kernel(d *Decl, placed map[*ast.Comment]bool) (*Kernel, *Error
 	if fn.Recv != nil {
 		return nil, p.Errorf(fn.Name.Pos(), "a method cannot be a kernel; write a function that takes the receiver as a parameter and calls the method")
 	}
-	if fn.Body == nil || fn.Type.Results != nil || k.Func.Signature().Variadic() {
-		return nil, p.Errorf(fn.Name.Pos(), "a kernel is a plain function with a body, no results and no ...; write results through a slice or pointer parameter")
+	if fn.Body == nil || fn.Type.Results != nil && reduce == nil || k.Func.Signature().Variadic() {
+		return nil, p.Errorf(fn.Name.Pos(), "a kernel is a plain function with a body, no results and no ...; write results through a slice or pointer parameter, or combine them with //gears:reduce")
 	}
-	return k, nil
+	if reduce == nil {
+		return k, nil
+	}
+	var err *Error
+	k.Operator, err = p.operator(k, strings.Fields(reduce.Text)[1:], reduce)
+	return k, err
 }
 
 // addInstances adds every combination of the lists NAME=A,B on one line.

@@ -28,6 +28,7 @@ import (
 const (
 	GearsPath = "github.com/gogears/gogears/gears"
 	MathPath  = GearsPath + "/gmath"
+	StubPath  = GearsPath + "/stub"
 )
 
 // Header opens every generated file.
@@ -46,6 +47,7 @@ type Program struct {
 	Fset  *token.FileSet
 	Roots []*packages.Package
 	Math  *types.Package
+	Stub  *types.Package
 	decls map[types.Object]*Decl
 }
 
@@ -92,13 +94,16 @@ func Load(dir string, patterns []string) (*Program, error) {
 		return parse(fset, name, text, !strings.HasPrefix(name, standard))
 	}
 	config.Env = append(os.Environ(), "CGO_ENABLED=0")
-	loaded, err := packages.Load(config, append(slices.Clip(patterns), MathPath)...)
+	loaded, err := packages.Load(config, append(slices.Clip(patterns), MathPath, StubPath)...)
 	if err != nil {
 		return nil, err
 	}
 	for pkg := range packages.Postorder(loaded) {
-		if pkg.PkgPath == MathPath {
+		switch pkg.PkgPath {
+		case MathPath:
 			p.Math = pkg.Types
+		case StubPath:
+			p.Stub = pkg.Types
 		}
 		root := slices.ContainsFunc(named, func(n *packages.Package) bool { return n.ID == pkg.ID })
 		if root && len(pkg.Syntax) > 0 {
