@@ -107,7 +107,7 @@ func (ch *Chain) earliestFree() (earliest *candidate) {
 
 func (ch *Chain) fits(c *Context) bool {
 	first := ch.Gears[0]
-	if c.role != gearRole || c.scope != first.scope || c.device != first.device || c.refusal != nil || c.doomedBy != nil ||
+	if c.role != gearRole || c.scope != first.scope || c.device != first.device || c.refusal != nil || c.doomedBy != nil || c.commutes ||
 		c.Footprints() == nil || len(c.detail.counts) > 0 {
 		return false
 	}

@@ -47,6 +47,7 @@ type Rare struct {
 	Err    error // a mistake made while building the gear
 
 	Reduction *Reduction
+	Commutes  []*Meta // each once
 }
 
 // A Task names one spawn. The zero Task names none.
@@ -70,6 +71,7 @@ type detail struct {
 	pin      Pin
 	iterated bool
 	loop     Loop
+	turns    turns
 }
 
 // fill makes c an instance of the gear. One that cannot run is still linked,

@@ -16,6 +16,8 @@ const (
 	visitRole             // a read or write from outside
 	promiseRole           // the value that a Promise will supply
 	releaseRole
+	openerRole // the brackets around a gear that commutes
+	closerRole
 )
 
 // A Context is one spawned gear, from when it is linked until it ends. Reads,
@@ -44,6 +46,7 @@ type Context struct {
 
 	role     role
 	detailed bool
+	commutes bool  // it is a gear that may join a group, or a bracket
 	private  bool  // it had its turn from its scope's queue
 	gotos    uint8 // how many continuations led to this one, up to manyGotos
 	// pending counts the children that have not ended, or the continuation
@@ -157,6 +160,8 @@ func (c *Context) String() string {
 		return "the wait for " + c.accesses[0].Meta.String()
 	case promiseRole:
 		return "the promise of " + c.accesses[0].Meta.String()
+	case openerRole, closerRole:
+		return "a commuting update of " + c.accesses[0].Meta.String()
 	case releaseRole:
 		return "the release of " + c.accesses[0].Meta.String()
 	default:

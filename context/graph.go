@@ -66,6 +66,7 @@ type Graph struct {
 	_          cacheLine
 	retired    atomic.Uint64 // those of obtained that have ended; it lags behind
 	returned   returned
+	turns      sync.Mutex // see [group]
 	waiters    sync.Pool
 	spinning   atomic.Bool // a waiter is polling instead of sleeping
 	counters   counters

@@ -136,6 +136,9 @@ func (s *Scope) Go(gear Gear) Task {
 
 // goNow links a gear at once.
 func (s *Scope) goNow(gear Gear) Task {
+	if len(gear.code.commutesOn()) > 0 && !s.flooded.Load() {
+		return s.goCommuting(gear)
+	}
 	g := s.graph
 	w := g.newWaiter()
 	c := g.beginDirect(&w.runner, s, gearRole)
@@ -150,13 +153,18 @@ func (s *Scope) goNow(gear Gear) Task {
 // beginDirect returns a Context that comes after everything in the intake. The
 // caller is left holding g.linking.
 func (g *Graph) beginDirect(r *Runner, s *Scope, as role) *Context {
+	g.reserve(r, s, 1)
+	return g.obtain(r, s, as)
+}
+
+// reserve is the same for n Contexts, which the caller obtains.
+func (g *Graph) reserve(r *Runner, s *Scope, n uint64) {
 	s.publish()
 	g.linking.Lock()
 	g.intake.mu.Lock()
-	last := g.intake.spawned.Add(1) - 1
+	last := g.intake.spawned.Add(n) - n
 	g.intake.mu.Unlock()
 	g.linkRecords(r, last)
-	return g.obtain(r, s, as)
 }
 
 // lockLinked takes g.linking and links the whole intake.

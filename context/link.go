@@ -38,6 +38,7 @@ type order struct {
 	unwritten bool
 	// early are those readers, until the first writer is sure to run.
 	early map[*Context]struct{}
+	group *group // the latest
 }
 
 func (o *order) addReader(c *Context) {
@@ -106,6 +107,7 @@ func (l *linker) finish(r *Runner) {
 // access orders c after the conflicting accesses that o remembers.
 func (l *linker) access(c *Context, a Access, o *order) {
 	switch {
+	case c.commutes && l.commute(c, a.Meta, o):
 	case o.unwritten && a.Mode.Writes():
 		o.unwritten, o.writer = false, c.ref()
 		l.parking.firstWriter(c, o)

@@ -240,6 +240,9 @@ func (call *Call) Go(g Gear) Task {
 	if g.orNoCode().reduces() {
 		return call.Origin().reduce(g)
 	}
+	if len(g.orNoCode().commutesOn()) > 0 {
+		return call.commutingChild(g)
+	}
 	c := call.descendant(g, gearRole)
 	call.runner.left.children = append(call.runner.left.children, c)
 	return Task{graph: c.scope.graph, parent: c.parent.id, id: c.id}

@@ -110,7 +110,7 @@ func (r *Recorder) Go(g Gear) Task {
 		return r.Origin().reduce(g)
 	}
 	t := r.tape
-	if len(t.records)+len(t.accesses) > maxTape && !r.through {
+	if (len(t.records)+len(t.accesses) > maxTape || len(g.orNoCode().commutesOn()) > 0) && !r.through {
 		r.interrupt()
 	}
 	if g.code = g.orNoCode(); r.through {

@@ -65,6 +65,9 @@ func (r *Runner) release(c *Context) {
 }
 
 func (r *Runner) ready(c *Context) {
+	if c.commutes && !c.takeTurns() {
+		return
+	}
 	if c.role <= continuationRole && c.device == nil && c.doomedBy == nil {
 		r.Ready = append(r.Ready, c)
 	} else {
@@ -115,6 +118,9 @@ func (r *Runner) end(c *Context) {
 		if c.device != nil {
 			r.releaseList(c, &c.onLaunch)
 			c.scope.deactivate()
+		}
+		if c.commutes {
+			r.passTurns(c)
 		}
 		r.releaseList(c, &c.onEnd)
 		parent := c.parent
@@ -172,7 +178,7 @@ func (r *Runner) drain() {
 		case releaseRole:
 			c.accesses[0].Meta.end()
 			r.end(c)
-		case promiseRole:
+		case promiseRole, openerRole, closerRole:
 			r.end(c)
 		default:
 			if c.doomedBy != nil {

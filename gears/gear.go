@@ -69,6 +69,20 @@ func (g Gear) After(tasks ...Task) Gear {
 	return g.withRare(func(rare *meta.Rare) { rare.After = slices.Concat(rare.After, tasks) })
 }
 
+// Commute lets the gear update data gears out of spawn order. It must hold them as
+// InOut. Consecutive gears that commute on a data gear run one at a time, each as soon
+// as its other inputs are ready. Any other use of the data gear keeps its place.
+func (g Gear) Commute(on ...Data) Gear {
+	return g.withRare(func(rare *meta.Rare) {
+		rare.Commutes = slices.Clip(rare.Commutes)
+		for _, d := range on {
+			if !slices.Contains(rare.Commutes, d.record()) {
+				rare.Commutes = append(rare.Commutes, d.record())
+			}
+		}
+	})
+}
+
 func (g Gear) withRare(change func(*meta.Rare)) Gear {
 	return Gear(meta.Gear(g).WithRare(change))
 }

@@ -72,3 +72,6 @@ func divisor(i gears.Index, a []uint32) uint32 {
 	}
 	return v
 }
+
+//gears:kernel
+func bump(i gears.Index, a []mark, by *mark) { a[i.X] += *by }

@@ -1,0 +1,73 @@
+package reductions
+
+import (
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/gogears/gogears/cudaworker"
+	"github.com/gogears/gogears/gears"
+	"github.com/gogears/gogears/internal/cuda"
+	"github.com/gogears/gogears/internal/gputest"
+	"github.com/gogears/gogears/internal/simcuda"
+)
+
+func start(t rapid.TB, options ...gears.Option) *gears.Runtime {
+	rt, err := gears.New(options...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return rt
+}
+
+// checkOn closes the runtime, whose failures the program has planned.
+func checkOn(t *rapid.T, rt *gears.Runtime, devices ...gears.Device) {
+	defer rt.Close()
+	if err := programs(devices...).Draw(t, "program").check(t.Context(), rt, func(*sequential) {}); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func workers(t *rapid.T) gears.Option { return gears.WithCPUs(rapid.IntRange(1, 6).Draw(t, "workers")) }
+
+func eager(s *cuda.Settings) { s.Eager, s.StreamBytes = true, 256 }
+
+func TestProgramsOnTheCPU(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) { checkOn(t, start(t, workers(t)), gears.Anywhere) })
+}
+
+func TestProgramsOnASimulatedGPU(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		sim := simcuda.New(simcuda.Config{Seed: rapid.Uint64().Draw(t, "delays")})
+		checkOn(t, start(t, workers(t), cudaworker.Required(sim.Option(), eager)), gears.GPU, gears.CPU, gears.Anywhere)
+		if err, live := sim.Check(), sim.Live(); err != nil || live != (simcuda.Resources{}) {
+			t.Fatalf("%v; left on the device: %+v", err, live)
+		}
+	})
+}
+
+func TestProgramsOnARealGPU(t *testing.T) {
+	rt, err := gears.New(cudaworker.Required())
+	gputest.Need(t, err)
+	defer rt.Close()
+	rapid.Check(t, func(t *rapid.T) {
+		if err := programs(gears.GPU, gears.CPU, gears.Anywhere).Draw(t, "program").check(t.Context(), rt, func(*sequential) {}); err != nil {
+			t.Fatal(err)
+		}
+	})
+}
+
+func TestTheCheckCanFail(t *testing.T) {
+	p := program{Length: 300, Way: "spawned", Steps: []step{{Action: "stir", B: 1}, {Action: "add"}}}
+	for name, plant := range map[string]func(*sequential){
+		"total":   func(m *sequential) { m.totals[0].values[0]++ },
+		"element": func(m *sequential) { m.arrays[1].values[299]++ },
+		"failure": func(m *sequential) { m.bags[0].failed = true },
+	} {
+		rt := start(t)
+		if p.check(t.Context(), rt, plant) == nil {
+			t.Errorf("a wrong %s went unnoticed", name)
+		}
+		_ = rt.Close()
+	}
+}
