@@ -80,6 +80,10 @@ func (s *Scope) end() {
 	}
 }
 
+// mayBeCancelled is a quick test to make before cancelled. It misses only the Close
+// of an enclosing scope that has yet to reach s.
+func (s *Scope) mayBeCancelled() bool { return s.mortal || s.ending.Load() }
+
 // cancelled asks every enclosing scope too, since their cancellation reaches the
 // context of s only a moment later.
 func (s *Scope) cancelled() bool {

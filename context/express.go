@@ -34,19 +34,22 @@ func (r *Runner) Express(limit int) (ran int) {
 	r.lo, r.hi = Index{}, Index{1, 1, 1}
 	c := r.expressGears[id%2]
 	for {
-		var f *Failure
-		if r.workFor(c.scope); c.scope.cancelled() {
-			f = c.scope.cancellation()
-			g.counters.expressed.Add(-1)
-		} else {
-			f = r.callBody(c)
-		}
 		ran++
-		if f != nil || !r.left.empty() {
+		if r.workFor(c.scope); c.scope.mayBeCancelled() && c.scope.cancelled() {
+			g.counters.expressed.Add(-1)
+			g.endExpress(r, false)
+			r.finish(c, c.scope.cancellation())
+			return ran
+		}
+		// This is callBody, whose own call would add a tenth to a tiny gear.
+		r.call.gear = c
+		if err := c.body(r.call); err != nil || r.aborted != nil || !r.left.empty() {
+			f := r.outcome(c, err)
 			g.endExpress(r, false)
 			r.finish(c, f)
 			return ran
 		}
+		r.call.gear = nil
 		if ran == len(records) || !records[ran].mayRun(accesses) {
 			break
 		}

@@ -127,10 +127,14 @@ func (r *Runner) Run(c *Context) {
 	r.finish(c, r.callBody(c))
 }
 
-// callBody is the one place that calls a user's code.
+// callBody calls a user's code.
 func (r *Runner) callBody(c *Context) *Failure {
 	r.call.gear = c
-	err := c.body(r.call)
+	return r.outcome(c, c.body(r.call))
+}
+
+// outcome takes over from a body that has returned.
+func (r *Runner) outcome(c *Context, err error) *Failure {
 	r.hangUp()
 	if f := r.aborted; f != nil {
 		r.aborted = nil
