@@ -202,9 +202,16 @@ func (ch *Chain) Close(p Place, passages []*Passage, complete bool, began time.T
 	for _, pass := range passages {
 		pass.close(complete, began)
 	}
+	passes := func(m *Meta) bool {
+		return slices.ContainsFunc(passages, func(pass *Passage) bool { return pass.meta == m })
+	}
+	ch.conclude(p, passes, began, outcome)
+}
+
+// conclude records that the members have run, and written at p all that did not pass.
+func (ch *Chain) conclude(p Place, passes func(*Meta) bool, began time.Time, outcome func(member int) error) {
 	for a := range ch.data {
-		passes := func(pass *Passage) bool { return pass.meta == a.Meta }
-		if ch.lastWriter(a.Meta, len(ch.Gears)) >= 0 && !slices.ContainsFunc(passages, passes) {
+		if ch.lastWriter(a.Meta, len(ch.Gears)) >= 0 && !passes(a.Meta) {
 			a.Meta.Written(p)
 		}
 	}

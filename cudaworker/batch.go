@@ -104,7 +104,7 @@ func (l *loop) sendBatch(s *stream, batch []*member) bool {
 	launch, blocks, threads := &l.launcher.launch, 0, 0
 	for i, m := range batch {
 		g := &m.geometry
-		l.launcher.words = l.appendHidden(appendArgs(l.launcher.words[:0], m.gear, l.place), m.flight, fn, g, &m.geometry.start)
+		l.launcher.words = l.appendHidden(appendArgs(l.launcher.words[:0], m.gear, l.place, nil), m.flight, fn, g, &m.geometry.start)
 		launch.Params = pack(launch.Params, fn.entry, l.launcher.words)
 		fn.entry.SetRow(p.rows[:], i, g.grid, g.block, launch.Params)
 		blocks, threads = max(blocks, g.blocks()), max(threads, g.threadsInBlock())

@@ -18,6 +18,10 @@ import (
 // put a simulated device in place of the driver.
 type Option func(*cuda.Settings)
 
+// MemoryLimit caps the bytes that data gears may hold on the GPU, which is otherwise
+// what is free there. Near the limit, data that is not in use moves back to the host.
+func MemoryLimit(bytes int) Option { return func(s *cuda.Settings) { s.MemoryLimit = &bytes } }
+
 // IfPresent uses the GPU if there is one that works. Otherwise gears run on the
 // CPU, and [gears.Runtime.GPU] says what is missing.
 func IfPresent(options ...Option) gears.Option { return with(true, options) }

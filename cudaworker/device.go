@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"runtime"
 	"sync/atomic"
 
@@ -23,7 +24,9 @@ const ordinal = 0
 //   - window.go gathers Go kernels, which batch.go and fuse.go join into kernels
 //     that compose.go compiles;
 //   - prepare.go does what would hold that thread up: transfers and compiling;
-//   - streaming.go runs element-wise kernels while their data is on the bus.
+//   - streaming.go runs element-wise kernels while their data is on the bus, and
+//     ring.go those whose data does not fit;
+//   - room.go shares the memory out among gears, and evict.go makes more.
 type device struct {
 	driver     cuda.Driver
 	context    cuda.Context
@@ -47,6 +50,12 @@ type device struct {
 
 func open(settings cuda.Settings) (worker.Device, error) {
 	d := new(device)
+	if d.memory.cap = math.MaxInt; settings.MemoryLimit != nil {
+		d.memory.cap = *settings.MemoryLimit
+	}
+	if d.memory.cap <= 0 {
+		return nil, fmt.Errorf("%w: a memory limit of %d bytes; give a positive one", context.ErrInvalid, d.memory.cap)
+	}
 	d.loop.streamer.leastBytes = cmp.Or(settings.StreamBytes, streamBytes)
 	if err := d.open(settings); err != nil {
 		return nil, fmt.Errorf("%w: %w", context.ErrNoGPU, err)
@@ -89,8 +98,10 @@ func (d *device) create() (err error) {
 		d.streams = append(d.streams, *s)
 	}
 	d.staging.init()
-	d.memory.pool, err = d.driver.CreatePool(ordinal)
-	return err
+	if d.memory.pool, err = d.driver.CreatePool(ordinal); err != nil {
+		return err
+	}
+	return d.loop.measure()
 }
 
 // Start implements [worker.Device].

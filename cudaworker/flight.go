@@ -104,6 +104,34 @@ func (l *loop) holdBack(j job, modes context.Mode, watches int) bool {
 	return true
 }
 
+// awaited returns an airborne flight that c would have to follow, or nil.
+func (l *loop) awaited(c *context.Context) *flight {
+	var needs positions
+	for _, a := range c.Accesses() {
+		if a.OnDevice() {
+			l.addNeeds(&needs, a)
+		}
+	}
+	for i, need := range needs {
+		if need > 0 {
+			return l.airborne(need*context.Streams + uint64(i))
+		}
+	}
+	return nil
+}
+
+func (l *loop) settled(c *context.Context) bool { return l.awaited(c) == nil }
+
+// holdUntilSettled is for a job that no stream is going to order. It reports whether
+// that has to wait.
+func (l *loop) holdUntilSettled(j job) bool {
+	f := l.awaited(j.gear)
+	if f != nil {
+		f.held = append(f.held, job{gear: j.gear, rank: j.rank, refusals: j.refusals})
+	}
+	return f != nil
+}
+
 // board gives c a flight.
 func (l *loop) board(c *context.Context) *flight {
 	f := l.flights.take()
@@ -164,6 +192,9 @@ func (l *loop) book(f *flight, s *stream) {
 			*a.Meta.Fences(l.place) = context.Fences{Writer: f.ticket}
 		} else if a.OnDevice() {
 			a.Meta.Fences(l.place).Readers[s.number] = s.launched
+		}
+		if f.kernel != nil {
+			l.room.occupy(a.Instance(l.place), s)
 		}
 	}
 }

@@ -29,6 +29,8 @@ type staging struct {
 	up, down, quick cuda.Stream
 	// The free lanes, as stacks so that few are ever given buffers.
 	wide, narrow lanes
+	// duplex is not zero while data is on its way out to make room for more.
+	duplex atomic.Int32
 }
 
 type lanes struct {

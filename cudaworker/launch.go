@@ -70,7 +70,7 @@ func (l *loop) launchSlices(f *flight, s *stream, lowest uint64, fn *function, g
 		return err
 	}
 	args := f.gear.Args()
-	words := appendArgs(l.launcher.words[:0], f.gear, l.place)
+	words := appendArgs(l.launcher.words[:0], f.gear, l.place, nil)
 	launch := &l.launcher.launch
 	launch.Function, launch.Stream = fn.handle, s.handle
 	launch.Shared = uint32(f.kernel.SharedBytes)
@@ -87,9 +87,13 @@ func (l *loop) launchSlices(f *flight, s *stream, lowest uint64, fn *function, g
 	return nil
 }
 
-func appendArgs(words []uint64, c *context.Context, p context.Place) []uint64 {
+func appendArgs(words []uint64, c *context.Context, p context.Place, moved func(*context.Meta) (uint64, bool)) []uint64 {
 	for _, arg := range c.Args() {
-		if arg.Meta != nil {
+		known := arg.Meta == nil
+		if !known && moved != nil {
+			arg.Word, known = moved(arg.Meta)
+		}
+		if !known {
 			arg.Word = arg.Meta.Address(p)
 		}
 		words = append(words, arg.Word)

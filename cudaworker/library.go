@@ -71,7 +71,7 @@ func (c *Call) Scratch(bytes int) (uintptr, error) {
 		return 0, err
 	}
 	room.free(l.device)
-	address, err := l.Alloc(bytes)
+	address, err := l.allocateNow(c.gear, bytes)
 	if err == nil {
 		*room = scratch{address, bytes}
 	}

@@ -23,6 +23,10 @@ type lockedSpan struct {
 // directChunk keeps the bus full, and still lets other transfers have their turn.
 const directChunk = 4 << 20
 
+// duplexChunk takes its place while memory is short. Transfers that took turns would
+// all end late, and so would those in the other direction that wait for them.
+const duplexChunk = 64 << 20
+
 func spanOf(host []byte) lockedSpan {
 	start := uintptr(unsafe.Pointer(&host[0]))
 	return lockedSpan{start: start, end: start + uintptr(len(host))}

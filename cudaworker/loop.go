@@ -34,6 +34,8 @@ type loop struct {
 	taken     []job // the other half of the inbox's double buffer
 	ready     queue
 	preparing preparing
+	room      room
+	eviction  eviction
 	functions functions
 	layouts   layouts
 	flights   flights
@@ -65,6 +67,7 @@ func (l *loop) init(d *device, settings cuda.Settings) {
 	l.device, l.wake, l.stopped = d, make(chan struct{}, 1), make(chan struct{})
 	l.linger = cmp.Or(settings.Linger, linger)
 	l.compositions.init(settings)
+	l.eviction.init()
 	l.crowded = runtime.GOMAXPROCS(0) <= 2
 	for i := range l.streams {
 		l.streams[i].number = i
@@ -233,8 +236,9 @@ func (l *loop) turn() (progress bool) {
 	l.readMail()
 	l.markStreams(len(l.ready) == 0 && l.flights.room())
 	progress = l.land() || progress
+	progress = l.readDepartures() || progress
 	l.readMail()
-	l.startPreparing()
+	l.startPreparing(progress)
 	l.runner.Flush()
 	return progress
 }
@@ -242,16 +246,17 @@ func (l *loop) turn() (progress bool) {
 // consider launches a job, or finds it a place to wait.
 func (l *loop) consider(j job) {
 	c := j.gear
+	if j.claim != nil {
+		// Nothing is evicted before the end of the turn, when a flight has taken over.
+		l.room.unpin(j.claim)
+		l.room.exclusive = l.room.exclusive && !j.alone
+	}
 	if l.Err() != nil {
 		l.land() // what was in flight fails first
 		if c.CanRunOnCPU() {
-			l.runner.Ready = append(l.runner.Ready, c)
-			l.unfinished.Add(-1)
+			l.toCPU(c)
 			return
 		}
-	}
-	if j.alone {
-		l.preparing.scarce = false
 	}
 	if j.function != nil {
 		l.functions.add(j.key, j.function)
@@ -269,6 +274,12 @@ func (l *loop) consider(j job) {
 		c.Fail(failure, own, nil)
 		l.skip(c)
 	}
+}
+
+// toCPU gives up a gear that follows no flight.
+func (l *loop) toCPU(c *context.Context) {
+	l.runner.Ready = append(l.runner.Ready, c)
+	l.unfinished.Add(-1)
 }
 
 func (l *loop) end(c *context.Context) {

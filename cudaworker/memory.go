@@ -17,23 +17,49 @@ type memory struct {
 	pool   cuda.Pool
 	stream cuda.Stream
 	used   atomic.Int64
+	cap    int          // the user's limit on that
+	most   atomic.Int64 // what it could be: the cap, or what the GPU had free when last asked
 }
 
-// Alloc implements [context.Memory].
-func (d *device) Alloc(bytes int) (address uint64, err error) {
-	err = d.use(func() error {
-		p, err := d.allocate(bytes)
-		address = uint64(p)
-		return err
-	})
-	if errors.Is(err, context.ErrOutOfMemory) {
-		return 0, fmt.Errorf("%d bytes do not fit the GPU's %d, of which data gears hold %d: %w",
-			bytes, d.properties.Memory, d.memory.used.Load(), err)
+// Fits reports whether so much data could be on the GPU at once.
+func (d *device) Fits(bytes int) bool { return int64(bytes) <= d.memory.most.Load() }
+
+func (d *device) describeRoom() string {
+	if most := d.memory.most.Load(); most < int64(d.memory.cap) {
+		return fmt.Sprintf("%d of the GPU's %d bytes are available", most, d.properties.Memory)
 	}
-	if err == nil {
-		d.memory.used.Add(int64(bytes))
+	return fmt.Sprintf("the memory limit is %d bytes", d.memory.cap)
+}
+
+// Alloc implements [context.Memory]. The loop makes room beforehand, but the cap
+// holds whoever calls.
+func (d *device) Alloc(bytes int) (address uint64, err error) {
+	if err = context.ErrOutOfMemory; d.memory.take(bytes) {
+		err = d.use(func() error {
+			p, err := d.allocate(bytes)
+			address = uint64(p)
+			return err
+		})
+		if err != nil {
+			d.memory.used.Add(-int64(bytes))
+		}
+	}
+	if outOfMemory(err) {
+		return 0, fmt.Errorf("%d bytes do not fit beside the %d in use, as %s: %w", bytes, d.memory.used.Load(), d.describeRoom(), err)
 	}
 	return address, err
+}
+
+func (m *memory) take(bytes int) bool {
+	for {
+		used := m.used.Load()
+		if int64(bytes) > int64(m.cap)-used {
+			return false
+		}
+		if m.used.CompareAndSwap(used, used+int64(bytes)) {
+			return true
+		}
+	}
 }
 
 func (d *device) allocate(bytes int) (cuda.Pointer, error) {
@@ -50,13 +76,13 @@ func (d *device) allocate(bytes int) (cuda.Pointer, error) {
 
 // Free implements [context.Memory].
 func (d *device) Free(address uint64, bytes int) {
-	d.memory.used.Add(-int64(bytes))
 	err := d.bound(func() error {
 		if d.Err() != nil {
 			_ = d.quiesce() // on a dead context Free fails too
 		}
 		return d.driver.Free(cuda.Pointer(address), d.memory.stream)
 	})
+	d.memory.used.Add(-int64(bytes))
 	if d.Err() == nil && d.classify(err) != nil {
 		// The block stays in the pool until Close destroys that.
 		d.graph.Log().Warn().Err(err).Int("bytes", bytes).Msg("GPU memory was not freed")

@@ -2,20 +2,16 @@ package cudaworker
 
 import (
 	"errors"
-	"slices"
+	"fmt"
 
 	"github.com/gogears/gogears/context"
 )
 
-// preparing is the jobs that lack data or compiled code. Each is seen to on a
-// goroutine of its own, which is what overlaps transfers with kernels.
+// preparing is the jobs that lack data or compiled code. Once it has room (room.go),
+// each is seen to on a goroutine of its own, which is what overlaps transfers with kernels.
 type preparing struct {
 	waiting queue
 	running int
-	// scarce is set when memory has run out. Then nothing more is launched until
-	// the earliest waiting job has had the device to itself, to move other data
-	// out. So whether a gear fits does not depend on what happened to run early.
-	scarce bool
 }
 
 const (
@@ -50,12 +46,12 @@ func (l *loop) attempt(j job) error {
 
 	if enqueue, ok := k.Code.(library); ok {
 		if !l.staged(&j) {
-			l.postpone(j, functionKey{})
-		} else if j.err == nil {
-			l.callLibrary(c, enqueue)
-		} else {
+			return l.postpone(j, functionKey{})
+		}
+		if j.err != nil {
 			return l.retry(j, functionKey{})
 		}
+		l.callLibrary(c, enqueue)
 		return nil
 	}
 	if l.stream(j) {
@@ -67,20 +63,22 @@ func (l *loop) attempt(j job) error {
 		return err
 	}
 	if lay.function == nil || !l.staged(&j) {
-		l.postpone(j, key)
-		return nil
+		return l.postpone(j, key)
+	}
+	if j.err == nil {
+		j.err = l.launch(c, k, lay.function, &lay.geometry)
 	}
 	if j.err != nil {
 		return l.retry(j, key)
 	}
-	return l.launch(c, k, lay.function, &lay.geometry)
+	return nil
 }
 
 // staged reports whether the job's data needs no goroutine: it is in place, or
 // so small that it has just been seen to, perhaps with an error.
 func (l *loop) staged(j *job) bool {
 	// A prepared job's outputs have room, but count as staged only once written.
-	if j.prepared || l.preparing.scarce {
+	if j.prepared || !l.mayPass(j.gear) {
 		return j.prepared
 	}
 	missing, bytes := 0, 0
@@ -97,9 +95,13 @@ func (l *loop) staged(j *job) bool {
 	if bytes > quickBytes && (bytes > inlineBytes || l.flights.airborne > 0 || len(l.ready) > 0 || l.preparing.running > 0) {
 		return false
 	}
-	if missing > 0 {
-		j.err = l.stage(j.gear)
+	if missing == 0 {
+		return true
 	}
+	if !l.fitsNow(j.gear) {
+		return false
+	}
+	j.err = l.stage(j.gear)
 	return true
 }
 
@@ -114,30 +116,96 @@ func (d *device) stage(c *context.Context) error {
 	return nil
 }
 
+func outOfMemory(err error) bool { return errors.Is(err, context.ErrOutOfMemory) }
+
 // retry returns the job's error, unless waiting may cure it.
 func (l *loop) retry(j job, key functionKey) error {
-	if j.alone || !errors.Is(j.err, context.ErrOutOfMemory) {
+	switch {
+	case !outOfMemory(j.err):
 		return j.err
+	case j.alone:
+		return l.turnAway(j, j.err)
 	}
-	l.preparing.scarce = true
-	l.postpone(j, key)
+	l.refused()
+	j.refusals++
+	return l.postpone(j, key)
+}
+
+// postpone makes a job wait to be prepared, unless its data can never fit.
+func (l *loop) postpone(j job, key functionKey) error {
+	c, cl := j.gear, new(claim)
+	if l.claimFor(cl, c); cl.bytes > l.room.limit {
+		l.remeasure()
+	}
+	if cl.bytes > l.room.limit {
+		switch passing := l.claimRing(c); {
+		case passing != nil && l.holdUntilSettled(j):
+			return nil
+		case passing != nil:
+			cl = passing
+		case !l.Fits(cl.bytes):
+			return l.turnAway(j, l.tooLarge(c, cl.bytes))
+		}
+	}
+	l.room.enqueue(cl, j.rank)
+	l.preparing.waiting.push(job{
+		gear: c, rank: j.rank, streamed: j.streamed, refusals: j.refusals,
+		claim: cl, key: key, function: l.functions.loaded[key],
+	})
 	return nil
 }
 
-func (l *loop) postpone(j job, key functionKey) {
-	l.preparing.waiting.push(job{gear: j.gear, rank: j.rank, key: key, function: l.functions.loaded[key]})
+// turnAway sends a gear to the CPU, or returns the cause if it cannot run there.
+func (l *loop) turnAway(j job, cause error) error {
+	if !j.gear.CanRunOnCPU() {
+		return cause
+	}
+	if !l.holdUntilSettled(j) {
+		l.graph.Log().Info().Str("gear", j.gear.Name()).Err(cause).Msg("gear moved to the CPU")
+		l.toCPU(j.gear)
+	}
+	return nil
 }
 
-func (l *loop) startPreparing() {
-	p := &l.preparing
-	for len(p.waiting) > 0 && p.running < maxPreparing {
-		if p.scarce && (p.running > 0 || l.flights.airborne > 0 || len(l.ready) > 0) {
+func (l *loop) tooLarge(c *context.Context, bytes int) error {
+	var largest *context.Meta
+	for _, a := range c.Accesses() {
+		if a.OnDevice() && (largest == nil || a.Meta.Bytes() > largest.Bytes()) {
+			largest = a.Meta
+		}
+	}
+	return fmt.Errorf("%w: it needs %d bytes at once, %d of them for %v, but %s",
+		context.ErrOutOfMemory, bytes, largest.Bytes(), largest, l.describeRoom())
+}
+
+// startPreparing ends a turn of the loop, in which something may have happened.
+func (l *loop) startPreparing(progress bool) {
+	p, r, e := &l.preparing, &l.room, &l.eviction
+	e.stale = e.stale || progress
+	for len(p.waiting) > 0 {
+		found, alone := l.findRoom()
+		r.short = !found
+		if !found || p.running >= maxPreparing || p.waiting[0].claim.ring != nil && l.streamer.job != nil {
 			return
 		}
 		j := p.waiting.pop()
-		j.prepared, j.alone = true, p.scarce
-		p.running++
-		go l.prepare(j)
+		r.dequeue(j.claim)
+		r.pin(j.claim.instances)
+		j.alone, r.exclusive, r.overtaken = alone, r.exclusive || alone, 0
+		e.era, e.stale = e.era+1, true
+		switch {
+		case j.claim.ring != nil:
+			l.streamRing(j)
+		case len(p.waiting) == 0 && p.running == 0 && !alone && l.stream(j):
+			r.unpin(j.claim) // it had to wait for room, but has the bus to itself now
+		default:
+			j.prepared = true
+			p.running++
+			go l.prepare(j)
+		}
+	}
+	if len(e.victims) > 0 && !l.Busy() {
+		e.forget()
 	}
 }
 
@@ -157,32 +225,4 @@ func (d *device) prepare(j job) {
 		}
 	}
 	j.err = d.stage(j.gear)
-	if j.alone && errors.Is(j.err, context.ErrOutOfMemory) && d.couldFit(j.gear) {
-		j.err = d.makeRoom(j.gear)
-	}
-}
-
-// makeRoom moves other data out until c's can be staged.
-func (d *device) makeRoom(c *context.Context) error {
-	for _, in := range d.graph.AppendInstances(nil, d.place) {
-		if slices.ContainsFunc(c.Accesses(), func(a context.Access) bool { return a.Instance(d.place) == in }) {
-			continue
-		}
-		if err := in.Evict(); err != nil {
-			return err
-		}
-		if err := d.stage(c); !errors.Is(err, context.ErrOutOfMemory) {
-			return err
-		}
-	}
-	// What was in the way may have been released meanwhile.
-	return d.stage(c)
-}
-
-func (d *device) couldFit(c *context.Context) bool {
-	var bytes uint64
-	for _, a := range c.Accesses() {
-		bytes += uint64(a.Meta.Bytes())
-	}
-	return bytes <= d.properties.Memory
 }

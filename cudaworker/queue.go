@@ -6,11 +6,13 @@ import "github.com/gogears/gogears/context"
 type job struct {
 	gear     *context.Context
 	rank     uint64
-	streamed bool // or at least that was tried
+	streamed bool  // or at least that was tried
+	refusals uint8 // of memory, by the driver
 
-	// What prepare found:
+	// While it waits to be prepared, and when it comes back:
 	prepared bool
 	alone    bool // it had the device to itself
+	claim    *claim
 	err      error
 	key      functionKey
 	function *function

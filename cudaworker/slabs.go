@@ -14,13 +14,12 @@ import (
 type slabs struct {
 	crew
 	*streamer
-	kernels  cuda.Stream
 	passages []*context.Passage
 
-	axis, side int // of the extent
-	thickness  int // indices on the axis
-	claimed    atomic.Int64
-	cancelled  atomic.Bool
+	side      int // of the extent, on its axis
+	thickness int // indices on the axis
+	claimed   atomic.Int64
+	cancelled atomic.Bool
 }
 
 const (
@@ -37,7 +36,7 @@ const (
 func (s *slabs) run(d *device, st *streamer, passages []*context.Passage) (complete bool, err error) {
 	s.streamer, s.passages = st, passages
 	defer func() { s.passages = nil }()
-	s.axis, s.side = st.job.Extent().Axis()
+	_, s.side = st.job.Extent().Axis()
 	s.claimed.Store(0)
 	s.cancelled.Store(false)
 	// An array may be longer than the extent, and has to arrive whole.
@@ -82,7 +81,7 @@ func (s *slabs) load(b *buffer) (last cuda.Stream, more bool, err error) {
 	for _, stage := range [...]func() error{
 		func() error { return s.upload(b, lo, hi) },
 		func() error { return s.follow(s.kernels, up, b) },
-		func() error { return s.launch(lo, hi) },
+		func() error { return s.launch(d, lo, hi, nil) },
 		func() error { return s.follow(down, s.kernels, b) },
 		func() error { return s.download(b, lo, hi) },
 	} {
@@ -145,39 +144,6 @@ func (s *slabs) download(b *buffer, lo, hi int) error {
 				return err
 			}
 			p.Downloading(r)
-		}
-	}
-	return nil
-}
-
-func indexOf(v [3]int) context.Index { return context.Index{X: v[0], Y: v[1], Z: v[2]} }
-
-// launch runs each member on a slab.
-func (s *slabs) launch(lo, hi int) error {
-	whole := s.job.Extent()
-	extent := [3]int{whole.X, whole.Y, whole.Z}
-	if extent[s.axis] = min(hi, extent[s.axis]) - lo; extent[s.axis] <= 0 {
-		return nil
-	}
-	var origin [3]int
-	origin[s.axis] = lo
-	d := s.device
-	launch := cuda.Launch{Stream: s.kernels}
-	var words []uint64
-	for i, c := range s.chain.Gears {
-		fn, slot := s.functions[i], &s.slots[i]
-		g, err := layOut(slot.kernel, indexOf(extent), fn.limits.MaxThreads)
-		if err != nil {
-			return err
-		}
-		part := g.start
-		for more := true; more; more = part.advance(&g) {
-			words = s.faults.appendWords(g.appendRange(appendArgs(words[:0], c, d.place), indexOf(origin), &part), slot)
-			launch.Function, launch.Grid, launch.Block, launch.Params = fn.handle, part.grid, part.block, pack(launch.Params, fn.entry, words)
-			if err := d.driver.Launch(&launch); err != nil {
-				return err
-			}
-			d.launches.Add(1)
 		}
 	}
 	return nil

@@ -1,9 +1,11 @@
 package cudaworker
 
 import (
+	"runtime"
 	"time"
 
 	"github.com/gogears/gogears/context"
+	"github.com/gogears/gogears/internal/cuda"
 	"github.com/gogears/gogears/worker"
 )
 
@@ -21,6 +23,7 @@ type streamer struct {
 	functions  []*function // of each member, where known
 	faults     faults
 	slots      [context.MaxChain]flight // stand for the members in faults
+	kernels    cuda.Stream
 	slabs      slabs
 }
 
@@ -34,13 +37,37 @@ const (
 // stream reports whether it has taken the job over.
 func (l *loop) stream(j job) bool {
 	st, c := &l.streamer, j.gear
-	if st.job != nil || j.prepared || j.streamed || l.preparing.scarce || c.Footprints() == nil ||
-		c.Streamable(l.place) < st.leastBytes || !l.settled(c) || !st.chain.Begin(c) {
+	if st.job != nil || j.prepared || j.streamed || c.Footprints() == nil ||
+		c.Streamable(l.place) < st.leastBytes || !l.settled(c) || !l.mayPass(c) || !l.fitsNow(c) || !st.chain.Begin(c) {
 		return false
 	}
-	accept := func(next *context.Context) bool { return st.chain.Sound(next) && l.settled(next) }
-	for began := time.Now(); st.chain.Grow(accept) && len(l.ready) == 0 && !l.mail.Load() && time.Since(began) < streamLinger; {
-		continue
+	cl := new(claim)
+	join := func(member *context.Context) bool {
+		if member != c && (!l.mayPass(member) || !l.fitsNow(member)) {
+			return false
+		}
+		before := len(cl.instances)
+		l.claimFor(cl, member)
+		l.room.pin(cl.instances[before:])
+		return true
+	}
+	join(c)
+	l.growChain(streamLinger, join)
+	go func() {
+		_ = st.run(l.device) // each gear will meet that error itself, if it lasts
+		l.post(job{gear: c, rank: j.rank, streamed: true, refusals: j.refusals, claim: cl})
+	}()
+	return true
+}
+
+// growChain adds the followers that join finds room for, and makes the streamer busy.
+func (l *loop) growChain(linger time.Duration, join func(*context.Context) bool) {
+	st := &l.streamer
+	accept := func(next *context.Context) bool { return st.chain.Sound(next) && l.settled(next) && join(next) }
+	for began := time.Now(); st.chain.Grow(accept) && len(l.ready) == 0 && !l.mail.Load() && time.Since(began) < linger; {
+		if l.crowded {
+			runtime.Gosched()
+		}
 	}
 	for _, member := range st.chain.Gears {
 		st.functions = append(st.functions, l.functions.loaded[keyOf(member)])
@@ -51,13 +78,8 @@ func (l *loop) stream(j job) bool {
 			quietest = &l.streams[i]
 		}
 	}
-	st.job, st.slabs.kernels = c, quietest.handle
+	st.job, st.kernels = st.chain.Gears[0], quietest.handle
 	l.preparing.running++
-	go func() {
-		_ = st.run(l.device) // each gear will meet that error itself, if it lasts
-		l.post(job{gear: c, rank: j.rank, streamed: true})
-	}()
-	return true
 }
 
 func kernelOf(c *context.Context) *worker.Kernel {
@@ -66,17 +88,6 @@ func kernelOf(c *context.Context) *worker.Kernel {
 }
 
 func keyOf(c *context.Context) functionKey { return functionKey{entry: kernelOf(c).Entry} }
-
-// settled reports whether no flight that c would have to follow is airborne.
-func (l *loop) settled(c *context.Context) bool {
-	var needs positions
-	for _, a := range c.Accesses() {
-		if a.OnDevice() {
-			l.addNeeds(&needs, a)
-		}
-	}
-	return needs == positions{}
-}
 
 // run streams the chain. If it returns an error, nothing has run, and each gear is
 // left to try on its own.
@@ -93,7 +104,13 @@ func (st *streamer) run(d *device) error {
 		return err
 	}
 	complete, err := st.slabs.run(d, st, passages)
-	st.chain.Close(d.place, passages, complete, began, func(i int) error {
+	st.chain.Close(d.place, passages, complete, began, st.outcomes(d, err))
+	return nil
+}
+
+// outcomes gives each member's error, where err is what cut the stream short.
+func (st *streamer) outcomes(d *device, err error) func(member int) error {
+	return func(i int) error {
 		fault := st.faults.read(&st.slots[i])
 		if fault != nil {
 			st.faults.reset(d, &st.slots[i])
@@ -102,8 +119,7 @@ func (st *streamer) run(d *device) error {
 			return err
 		}
 		return fault
-	})
-	return nil
+	}
 }
 
 // load compiles the members' kernels. The context is current.
@@ -145,4 +161,38 @@ func (l *loop) endStreamed(c *context.Context) bool {
 	}
 	l.skip(c)
 	return true
+}
+
+func indexOf(v [3]int) context.Index { return context.Index{X: v[0], Y: v[1], Z: v[2]} }
+
+// launch runs each member on a slab. If there is a moved, it knows where some data
+// gears are instead of in their instances.
+func (st *streamer) launch(d *device, lo, hi int, moved func(*context.Meta) (uint64, bool)) error {
+	whole := st.job.Extent()
+	axis, _ := whole.Axis()
+	extent := [3]int{whole.X, whole.Y, whole.Z}
+	if extent[axis] = min(hi, extent[axis]) - lo; extent[axis] <= 0 {
+		return nil
+	}
+	var origin [3]int
+	origin[axis] = lo
+	launch := cuda.Launch{Stream: st.kernels}
+	var words []uint64
+	for i, c := range st.chain.Gears {
+		fn, slot := st.functions[i], &st.slots[i]
+		g, err := layOut(slot.kernel, indexOf(extent), fn.limits.MaxThreads)
+		if err != nil {
+			return err
+		}
+		part := g.start
+		for more := true; more; more = part.advance(&g) {
+			words = st.faults.appendWords(g.appendRange(appendArgs(words[:0], c, d.place, moved), indexOf(origin), &part), slot)
+			launch.Function, launch.Grid, launch.Block, launch.Params = fn.handle, part.grid, part.block, pack(launch.Params, fn.entry, words)
+			if err := d.driver.Launch(&launch); err != nil {
+				return err
+			}
+			d.launches.Add(1)
+		}
+	}
+	return nil
 }

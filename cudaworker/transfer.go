@@ -45,6 +45,9 @@ func (d *device) move(upload bool, host []byte, address uint64) error {
 	var most int
 	if t.direct = len(host) > quickBytes && d.locked.covers(host); t.direct {
 		t.chunk, most = directChunk, 1
+		if d.staging.duplex.Load() > 0 {
+			t.chunk = duplexChunk
+		}
 	} else {
 		t.chunk, most = lanes.share(len(host))
 	}

@@ -113,7 +113,7 @@ func (l *loop) due(w *window) bool {
 	switch {
 	case len(w.members) == 0:
 		return false
-	case l.Err() != nil || l.preparing.scarce:
+	case l.Err() != nil || l.room.short:
 		return true
 	}
 	var asked *context.Scope
