@@ -66,7 +66,7 @@ func (l *loop) attempt(j job) error {
 		return l.postpone(j, key)
 	}
 	if j.err == nil {
-		j.err = l.launch(c, k, lay.function, &lay.geometry)
+		j.err = l.classify(l.launch(c, k, lay.function, &lay.geometry))
 	}
 	if j.err != nil {
 		return l.retry(j, key)

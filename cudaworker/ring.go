@@ -32,6 +32,8 @@ const (
 	ringSlots = 6
 	// slotBytes take hundreds of microseconds on the bus, and the driver's calls tens.
 	slotBytes = 16 << 20
+	// leastSlot keeps a tiny ring from being mostly padding.
+	leastSlot = 512
 	// An array's start is aligned as a kernel's widest access needs, or in a large ring
 	// as the GPU's memory is fastest with.
 	leastAlignment = 16
@@ -78,7 +80,7 @@ func (r *ring) pitch() (bytes int) {
 // cut returns as many slots as there is room for, and their thickness in indices.
 func (r *ring) cut() (slots, thickness int) {
 	padding := 2 * r.alignment() * len(r.transits)
-	if slots = min(r.size/(r.pitch()+padding), ringSlots); slots == 0 {
+	if slots = min(r.size/(r.pitch()+padding), 1+r.size/leastSlot, ringSlots); slots == 0 {
 		return 0, 0
 	}
 	if thickness = (r.size/slots - padding) / r.pitch(); thickness > rowAlignment {

@@ -1,4 +1,5 @@
-// Package gputest decides what a test does on a machine with no GPU.
+// Package gputest decides what a test does on a machine with no GPU, and has drivers
+// that stand in front of another.
 package gputest
 
 import (

@@ -104,7 +104,7 @@ func TestScarceMemory(t *testing.T) {
 
 // The methods that a running worker calls.
 var failable = []string{
-	simcuda.AnyMethod, "Launch", "Upload", "Download", "Alloc", "Free", "Zero", "AllocHost", "SyncStream", "SyncEvent", "QueryEvent",
+	simcuda.AnyMethod, "PoolCapacity", "Launch", "Upload", "Download", "Alloc", "Free", "Zero", "AllocHost", "SyncStream", "SyncEvent", "QueryEvent",
 	"RecordEvent", "WaitEvent", "CreateEvent", "LoadModule", "Function", "FunctionLimits", "PopContext", "CreateChain", "UpdateChain", "LaunchChain",
 }
 
@@ -131,8 +131,9 @@ func TestDriverFailures(t *testing.T) {
 	})
 }
 
-func TestRealGPU(t *testing.T) {
-	// This runtime keeps the driver's context alive, which is slow to make.
+// keepGPU keeps the driver's context, which is slow to make, alive until the test ends.
+func keepGPU(t *testing.T) {
+	t.Helper()
 	keeper, err := gears.New(cudaworker.Required())
 	gputest.Need(t, err)
 	t.Cleanup(func() {
@@ -140,6 +141,10 @@ func TestRealGPU(t *testing.T) {
 			t.Error(err)
 		}
 	})
+}
+
+func TestRealGPU(t *testing.T) {
+	keepGPU(t)
 	rapid.Check(t, func(t *rapid.T) {
 		must(t, run(predict(t, model.Machine{GPU: true}), workers(t), gears.WithPreferred(gears.GPU), cudaworker.Required()))
 	})

@@ -50,12 +50,17 @@ func TestSimulatedGPU(t *testing.T) {
 	t.Logf("%d gears, of which %d were fused, made %d launches", total.Gears, total.Fused, total.Launches)
 }
 
-func TestRealGPU(t *testing.T) {
-	// This runtime keeps the driver's context alive, which is slow to make.
+// keepGPU keeps the driver's context, which is slow to make, alive until the test ends.
+func keepGPU(t *testing.T) {
+	t.Helper()
 	keeper, err := gears.New(cudaworker.Required())
 	gputest.Need(t, err)
+	t.Cleanup(func() { finish(t, keeper, new(gears.Stats)) })
+}
+
+func TestRealGPU(t *testing.T) {
+	keepGPU(t)
 	var total gears.Stats
-	defer finish(t, keeper, &total)
 	rapid.Check(t, func(t *rapid.T) {
 		p := programs(append([][2]int{{3001, 3}, {512, 80}}, simulatedShapes...), gears.Anywhere).Draw(t, "program")
 		rt := start(t, gears.WithCPUs(4), gears.WithPreferred(gears.GPU), cudaworker.Required(small(t)))

@@ -28,6 +28,7 @@ func start(t rapid.TB, options ...gears.Option) *gears.Runtime {
 func finish(t rapid.TB, rt *gears.Runtime, total *gears.Stats) {
 	stats := rt.Stats()
 	total.Gears, total.Fused, total.Launches = total.Gears+stats.Gears, total.Fused+stats.Fused, total.Launches+stats.Launches
+	total.Evictions += stats.Evictions
 	if err := rt.Close(); err != nil && !t.Failed() {
 		t.Fatal(err)
 	}
