@@ -36,11 +36,18 @@ type Access struct {
 // ScalarType is the size of a scalar parameter in bytes, plus Float if it is one.
 type ScalarType uint8
 
-// Float marks a floating-point scalar.
-const Float ScalarType = 1 << 7
+const (
+	// Float marks a floating-point scalar.
+	Float ScalarType = 1 << 7
+	// Stride marks the elements from one row of an array to the next. It has Meta set
+	// if that is a view, whose stride depends on the memory.
+	Stride ScalarType = 1 << 6
+	// Viewed goes with a data gear that is a view, so that a spawn need not look.
+	Viewed ScalarType = 1 << 5
+)
 
 // Size is the scalar's size in bytes.
-func (t ScalarType) Size() int { return int(t &^ Float) }
+func (t ScalarType) Size() int { return int(t &^ (Float | Stride | Viewed)) }
 
 // An Arg is one parameter of a gear: a data gear and its mode, or a scalar. With
 // more than four fields it would no longer be passed in registers.
@@ -50,6 +57,9 @@ type Arg struct {
 	Mode   Mode
 	Scalar ScalarType
 }
+
+// IsData reports whether the argument is a data gear, not a scalar.
+func (a *Arg) IsData() bool { return a.Meta != nil && a.Scalar&Stride == 0 }
 
 // A Region is the bytes from Lo up to Hi of a data gear.
 type Region struct{ Lo, Hi int }

@@ -85,7 +85,7 @@ func (call *Call) read(m *Meta) unsafe.Pointer {
 	if !m.readyOnHost(In) {
 		call.bring(m, In)
 	}
-	return m.host
+	return m.first()
 }
 
 func (call *Call) write(m *Meta) unsafe.Pointer {
@@ -96,7 +96,7 @@ func (call *Call) write(m *Meta) unsafe.Pointer {
 	if !m.readyOnHost(Out) {
 		call.bring(m, mode)
 	}
-	return m.host
+	return m.first()
 }
 
 // bring makes the transfer, if one is needed, at the moment that the body asks
@@ -111,10 +111,13 @@ func (call *Call) bring(m *Meta, mode Mode) {
 // modeOf is how c's body may use m: as declared, or fully if it is c's own.
 func (c *Context) modeOf(m *Meta) Mode {
 	mode := c.declared(m)
-	if mode == 0 && c.owns(m) {
+	switch {
+	case mode != 0:
+		return mode
+	case c.owns(m):
 		return InOut
 	}
-	return mode
+	return c.declaredAround(m)
 }
 
 func (c *Context) declared(m *Meta) (mode Mode) {

@@ -45,7 +45,7 @@ func (m *Meta) claim(call *Call) error {
 // the arrays that the runtime allocated, which have no claim.
 func (call *Call) lent(c *claim) bool {
 	overlaps := func(m *Meta) bool {
-		if !m.readyOnHost(In) || m.Bytes() == 0 {
+		if m = m.root(); !m.hasHost() || m.Bytes() == 0 {
 			return false
 		}
 		held := claim{start: m.host, bytes: uintptr(m.Bytes())}

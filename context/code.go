@@ -1,6 +1,9 @@
 package context
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // A Body is the CPU code of a gear.
 type Body func(*Call) error
@@ -16,6 +19,8 @@ type Kernel interface {
 	Admit(extent Index, args []Arg) error
 	// Footprints are nil unless it is an index kernel in Go.
 	Footprints() []Footprint
+	// Unaligned returns the kernel for data that is not at a multiple of [Alignment].
+	Unaligned() Kernel
 }
 
 // Pin restricts a gear to a kind of worker.
@@ -89,9 +94,13 @@ func (c *Context) fill(g Gear) {
 		}
 	}
 	for i := range args {
-		if args[i].Meta != nil {
-			c.hold(args[i].Meta, args[i].Mode)
+		if a := &args[i]; a.IsData() {
+			c.hold(a.Meta, a.Mode)
+			c.viewed = c.viewed || a.Meta.IsView()
 		}
+	}
+	if c.viewed {
+		c.checkViews()
 	}
 }
 
@@ -103,6 +112,7 @@ func (c *Context) fillDetail(g Gear) error {
 	d, code := c.detail, g.code
 	d.kernel, d.pin, d.iterated = code.Kernel, code.Pin, code.Iterated
 	d.args = append(d.args[:0], g.args...)
+	unifyViews(d.args)
 	d.loop.extent = Index{1, 1, 1}
 	if code.Iterated {
 		d.loop.extent = code.Extent
@@ -133,6 +143,9 @@ func (c *Context) place() error {
 	}
 	if err := d.kernel.Prepare(extent, d.args); err != nil {
 		return err
+	}
+	if slices.ContainsFunc(d.args, misaligned) {
+		d.kernel = d.kernel.Unaligned()
 	}
 	if !d.iterated && d.kernel.NeedsIterator() {
 		return fmt.Errorf("%w: a kernel in Go needs an extent; add Iterate, even for one index", ErrInvalid)

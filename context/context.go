@@ -48,6 +48,7 @@ type Context struct {
 	detailed bool
 	commutes bool  // it is a gear that may join a group, or a bracket
 	private  bool  // it had its turn from its scope's queue
+	viewed   bool  // it holds a view
 	gotos    uint8 // how many continuations led to this one, up to manyGotos
 	// pending counts the children that have not ended, or the continuation
 	// once that has been let go.
@@ -85,7 +86,7 @@ func (c *Context) clear() {
 		c.accesses[i].Meta = nil
 	}
 	c.accesses = c.accesses[:0]
-	c.body, c.scope = nil, nil
+	c.body, c.scope, c.viewed = nil, nil, false
 	if c.parent != nil {
 		c.parent, c.top = nil, nil
 	}

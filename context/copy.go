@@ -32,16 +32,15 @@ var copyings = sync.Pool{New: func() any {
 }}
 
 // Copy is the built-in copy, on several cores if that is faster.
-func Copy[T any](to, from []T) {
-	bytes := min(len(to), len(from)) * int(unsafe.Sizeof(to[0]))
+func Copy[T any](to, from []T) int {
+	n := min(len(to), len(from))
+	bytes := n * int(unsafe.Sizeof(to[0]))
 	if bytes < 4*copyPiece || holdsPointers(reflect.TypeFor[T]()) {
-		copy(to, from)
-		return
+		return copy(to, from)
 	}
 	dst, src := unsafe.Pointer(&to[0]), unsafe.Pointer(&from[0])
 	if max(uintptr(dst), uintptr(src))-min(uintptr(dst), uintptr(src)) < uintptr(bytes) {
-		copy(to, from) // they overlap
-		return
+		return copy(to, from) // they overlap
 	}
 	c, _ := copyings.Get().(*copying)
 	c.to, c.from = unsafe.Slice((*byte)(dst), bytes), unsafe.Slice((*byte)(src), bytes)
@@ -54,6 +53,7 @@ func Copy[T any](to, from []T) {
 	c.helpers.Wait()
 	c.to, c.from = nil, nil
 	copyings.Put(c)
+	return n
 }
 
 func (c *copying) work() {

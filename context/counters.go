@@ -23,12 +23,12 @@ type counters struct {
 // traffic counts the transfers in one direction.
 type traffic struct{ count, bytes, nanoseconds atomic.Int64 }
 
-func (t *traffic) add(g *Graph, direction string, m *Meta, r Region, start time.Time) {
+func (t *traffic) add(g *Graph, direction string, m *Meta, bytes int, start time.Time) {
 	took := time.Since(start)
 	t.count.Add(1)
-	t.bytes.Add(int64(r.Hi - r.Lo))
+	t.bytes.Add(int64(bytes))
 	t.nanoseconds.Add(int64(took))
-	g.log.Debug().Stringer("data", m).Int("bytes", r.Hi-r.Lo).Dur("took", took).Msg(direction)
+	g.log.Debug().Stringer("data", m).Int("bytes", bytes).Dur("took", took).Msg(direction)
 }
 
 func (t *traffic) read() (count, bytes int64, took time.Duration) {

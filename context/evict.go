@@ -44,6 +44,9 @@ func (a Access) Instance(p Place) *Instance {
 	if !a.OnDevice() || a.Meta.Bytes() == 0 {
 		return nil
 	}
+	if v := a.Meta.view(); v != nil {
+		return v.instance(p)
+	}
 	in := &a.Meta.reside().replicas[p]
 	if in.bytes.Load() == 0 {
 		in.bytes.Store(int64(a.Meta.Bytes()))
@@ -113,14 +116,11 @@ func (in *Instance) Evict() error {
 	// A data gear that has been collected has no value to keep.
 	if m := r.meta.Value(); m != nil {
 		defer r.summarise(m)
-		for i := 0; i < len(in.current) && !m.blank.Load(); i++ {
-			if err := r.fetch(m, hostPlace, in.current[i]); err != nil {
-				return err
-			}
+		if err := r.writeBack(m, in); err != nil {
+			return err
 		}
 	}
 	r.scope.graph.counters.evictions.Add(1)
-	in.current = nil
-	in.moveOut()
+	r.discard(in)
 	return nil
 }

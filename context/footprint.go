@@ -42,6 +42,9 @@ func Fusable(a, b *Context) bool {
 		return false
 	}
 	extent := a.Extent()
+	if (a.viewed || b.viewed) && a.crosses(b) {
+		return false
+	}
 	if extent == (Index{1, 1, 1}) {
 		return true
 	}

@@ -217,8 +217,8 @@ func (g *Graph) link(c *Context, after []Task) {
 func (c *Context) doom() {
 	c.doomedBy, c.device, c.accessAt = c.scope, nil, nil
 	c.accesses = slices.DeleteFunc(c.accesses, func(a Access) bool {
-		last := a.Meta.outerOrder().writer
-		return !a.Mode.Writes() || last.unfinished() && last.c.doomedBy == c.scope
+		o := a.Meta.outerOrder()
+		return !a.Mode.Writes() || o.writer.unfinished() && o.writer.c.doomedBy == c.scope && o.parts == nil
 	})
 }
 

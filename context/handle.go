@@ -104,6 +104,8 @@ func (m *Meta) Promise() *Promise {
 	defer w.done()
 	c := g.beginDirect(&w.runner, s, promiseRole)
 	switch {
+	case m.IsView():
+		p.err = fmt.Errorf("%w: %v is a view; take the promise of the whole array", ErrInvalid, m)
 	case m.outerOrder().unwritten:
 		c.hold(m, Out)
 	case m.creator != nil && m.failure.Load() == unwritten:

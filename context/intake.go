@@ -113,6 +113,11 @@ func (s *Scope) Go(gear Gear) Task {
 	seg, at := in.tail, in.at
 	for i := range args {
 		if m := args[i].Meta; m != nil {
+			if args[i].Scalar != 0 { // a view, which only the linker can order
+				clear(seg.accesses[in.at.access:at.access])
+				in.mu.Unlock()
+				return s.goNow(Gear{code, args})
+			}
 			seg.accesses[at.access] = Access{m, args[i].Mode}
 			at.access++
 		}

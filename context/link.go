@@ -39,6 +39,7 @@ type order struct {
 	// early are those readers, until the first writer is sure to run.
 	early map[*Context]struct{}
 	group *group // the latest
+	parts *parts // nil unless views are in use
 }
 
 func (o *order) addReader(c *Context) {
@@ -106,6 +107,11 @@ func (l *linker) finish(r *Runner) {
 
 // access orders c after the conflicting accesses that o remembers.
 func (l *linker) access(c *Context, a Access, o *order) {
+	if c.viewed || o.parts != nil {
+		if a = l.divided(c, a, o); a.Meta == nil {
+			return
+		}
+	}
 	switch {
 	case c.commutes && l.commute(c, a.Meta, o):
 	case o.unwritten && a.Mode.Writes():
@@ -131,7 +137,7 @@ func (l *linker) access(c *Context, a Access, o *order) {
 // after adds an edge from p to c, on account of the access a if there is one.
 func (l *linker) after(c *Context, from ref, a Access) {
 	p := from.c
-	if p == nil || p.id != from.id {
+	if p == nil || p.id != from.id || p == c {
 		return
 	}
 	list, mark := &p.onEnd, 2*c.id

@@ -21,14 +21,14 @@ const (
 // so it is kept to a quarter of the machine's memory.
 var lockedBytes atomic.Int64
 
-// note is called before a region of m moves to or from p.
-func (l *locking) note(m *Meta, p Place, region Region) {
+// note is called before so many bytes of m move to or from p.
+func (l *locking) note(m *Meta, p Place, moving int) {
 	bytes := m.Bytes()
 	switch {
 	case l.moved < 0 || !m.array || bytes < leastLocked:
 		return
 	case l.moved < lockAfter*bytes:
-		l.moved += region.Hi - region.Lo
+		l.moved += moving
 		return
 	}
 	l.moved = -1

@@ -39,6 +39,10 @@ type ledger struct {
 	order  order // guarded by Graph.linking
 	opened bool  // the order has been set up
 	name   string
+	// rowLength is set for an array of several rows.
+	rowLength int
+	view      *View
+	taints    atomic.Pointer[taints]
 }
 
 func (m *Meta) needLedger() *ledger {
@@ -109,7 +113,7 @@ func (m *Meta) InitZeros(o Origin, elem reflect.Type, n int) {
 	m.blank.Publish(true)
 	// An array that only ever lives on a device should cost no host memory.
 	if m.scope.graph.device != nil && m.Bytes() > eagerHostBytes {
-		m.residence.Store(newResidence(m.scope, nil))
+		m.residence.Store(newResidence(m))
 	} else if err := m.allocateHost(); err != nil {
 		m.refuse(err)
 	}
@@ -147,6 +151,9 @@ func (m *Meta) outerOrder() *order {
 // openOrder counts the creator's ancestor as m's first writer. If that created m
 // empty and left it so, m now waits for a writer like any other.
 func (m *Meta) openOrder() *order {
+	if v := m.view(); v != nil {
+		return v.root.outerOrder()
+	}
 	l := m.needLedger()
 	o := &l.order
 	if !l.opened && m.creator != nil {
@@ -176,7 +183,9 @@ func (m *Meta) refuse(cause error) {
 
 // fail takes the value away, unless the data gear has already ended.
 func (m *Meta) fail(f *Failure) {
-	if old := m.failure.Load(); old == nil || !old.final {
+	if old := m.failure.Load(); old == viewed {
+		m.view().taint(f)
+	} else if old == nil || !old.final {
 		m.failure.Publish(f)
 	}
 }
@@ -195,7 +204,7 @@ func (m *Meta) explain(f *Failure) error {
 
 // Ended returns an error if the data gear was released or never validly made.
 func (m *Meta) Ended() error {
-	if f := m.failure.Load(); f != nil && f.final {
+	if f := m.fault(); f != nil && f.final {
 		return m.explain(f)
 	}
 	return nil
@@ -230,6 +239,17 @@ func (m *Meta) Name() string {
 // SetName names the data gear in errors and logs.
 func (m *Meta) SetName(name string) { m.needLedger().name = name }
 
+// SetRowLength says how a new array is cut into rows. It comes before the Init.
+func (m *Meta) SetRowLength(n int) { m.needLedger().rowLength = n }
+
+// frame is the box of all elements of m, which is no view.
+func (m *Meta) frame() Box {
+	if l := m.ledger.Load(); l != nil && l.rowLength > 0 {
+		return Box{X1: l.rowLength, Y1: m.len / l.rowLength}
+	}
+	return Box{X1: m.len, Y1: 1}
+}
+
 // Len is the number of elements: 1 for a single value.
 func (m *Meta) Len() int { return m.len }
 
@@ -250,6 +270,8 @@ func (m *Meta) String() string {
 		return "a data gear that no constructor made"
 	case m.Name() != "":
 		return fmt.Sprintf("data gear %q (%v)", m.Name(), m.Type())
+	case m.IsView():
+		return m.view().String()
 	case m.array:
 		return fmt.Sprintf("data gear (%v of %d)", m.Type(), m.len)
 	}

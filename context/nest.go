@@ -70,6 +70,7 @@ func (n *nest) recycle(c *Context) {
 }
 
 func (n *nest) orderOf(m *Meta) *order {
+	m = m.root()
 	if n.orderAt != nil {
 		if i, ok := n.orderAt[m]; ok {
 			return n.orders[i]
@@ -176,6 +177,9 @@ func (o *offspring) independent() bool {
 		return false
 	}
 	for i, c := range o.children {
+		if c.viewed {
+			return false
+		}
 		for _, a := range c.accesses {
 			if !a.Mode.Writes() && a.Meta.failure.Load() == unwritten {
 				return false
@@ -207,6 +211,8 @@ func (call *Call) descendant(g Gear, as role) *Context {
 		held := c.parent.declared(a.Meta)
 		if held == 0 && call.gear.owns(a.Meta) {
 			held = InOut
+		} else if held == 0 {
+			held = c.parent.declaredAround(a.Meta)
 		}
 		switch {
 		case held == 0:
@@ -267,6 +273,9 @@ func (call *Call) Goto(g Gear) {
 func (call *Call) Release(m *Meta) {
 	if !call.running().owns(m) {
 		call.abort(fmt.Errorf("%w: it releases %v, which it did not create", ErrUndeclared, m))
+	}
+	if m.IsView() {
+		return
 	}
 	c := call.runner.nest.obtain(call, releaseRole)
 	c.hold(m, Out)

@@ -68,7 +68,7 @@ func (a Access) onlyOnHost(p Place) bool {
 // slab by slab.
 func (c *Context) Streamable(p Place) (bytes int) {
 	for _, a := range c.accesses {
-		if a.onlyOnHost(p) && c.pitch(a.Meta) > 0 {
+		if !c.viewed && a.onlyOnHost(p) && c.pitch(a.Meta) > 0 {
 			bytes += a.Meta.Bytes()
 		}
 	}
@@ -77,7 +77,7 @@ func (c *Context) Streamable(p Place) (bytes int) {
 
 // Sound reports whether c, as the next member, would find the values that it needs.
 func (ch *Chain) Sound(c *Context) bool {
-	return !slices.ContainsFunc(c.accesses, func(a Access) bool {
+	return !c.viewed && !slices.ContainsFunc(c.accesses, func(a Access) bool {
 		f := a.Meta.failure.Load()
 		return f != nil && (f.final || a.Mode.needsValue() && ch.lastWriter(a.Meta, len(ch.Gears)) < 0)
 	})
@@ -111,8 +111,9 @@ func (ch *Chain) Open(p Place, room int) (passages []*Passage, err error) {
 	for _, pass := range passages {
 		r := pass.meta.reside()
 		r.mu.Lock()
+		r.await(r.frame)
 		if pass.Upload = pass.Upload && r.summary.Load()&wholeBit(p) == 0; pass.Upload {
-			r.locking.note(pass.meta, p, pass.meta.whole())
+			r.locking.note(pass.meta, p, pass.meta.Bytes())
 		}
 	}
 	return passages, nil
@@ -157,7 +158,7 @@ func (pass *Passage) Wanted() bool {
 	if _, err := r.allocate(m, hostPlace); err != nil {
 		return false // the reader will meet that error itself
 	}
-	r.locking.note(m, pass.place, m.whole())
+	r.locking.note(m, pass.place, m.Bytes())
 	pass.wanted.Store(true)
 	return true
 }
@@ -238,11 +239,13 @@ func (pass *Passage) close(complete bool, began time.Time) {
 		return
 	}
 	if pass.Upload {
-		device.current = device.current.with(m.whole())
-		g.counters.uploads.add(g, "upload", m, m.whole(), began)
+		device.current = device.current.with(r.frame)
+		g.counters.uploads.add(g, "upload", m, m.Bytes(), began)
 	}
 	for _, region := range pass.downloaded {
-		host.current = host.current.with(region)
-		g.counters.downloads.add(g, "download", m, region, began)
+		for _, box := range r.frame.cut(region) {
+			host.current = host.current.with(box)
+		}
+		g.counters.downloads.add(g, "download", m, region.Hi-region.Lo, began)
 	}
 }

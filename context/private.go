@@ -123,7 +123,7 @@ func (s *Scope) enqueue(c *Context) (id uint64, first bool) {
 func (p *private) admits(c *Context) bool {
 	s, n := c.scope, len(p.queue)
 	switch {
-	case !p.open.Load() || p.lastID != 0 && p.nextID == p.lastID || s.ending.Load():
+	case !p.open.Load() || p.lastID != 0 && p.nextID == p.lastID || s.ending.Load() || c.viewed:
 		return false
 	case n == 0:
 	case p.queue[n-1].role == visitRole:
@@ -163,7 +163,7 @@ func (g *Graph) lend(c *Context) {
 	for _, a := range c.accesses {
 		if m := a.Meta; m.scope != c.scope {
 			o := m.outerOrder()
-			m.lent.Store(m.lent.Load() || !o.unwritten && !o.writer.unfinished())
+			m.lent.Store(m.lent.Load() || !o.unwritten && !o.beingWritten())
 		}
 	}
 	g.endLinking(&w.runner)

@@ -65,6 +65,9 @@ func (g *Graph) makeWay(c *Context, after []Task) {
 	}
 	for _, a := range c.accesses {
 		m := a.Meta
+		if c.viewed {
+			m = m.root()
+		}
 		if m.scope != c.scope && m.scope != nil && m.scope.graph == g {
 			g.adopt(m.scope)
 		}

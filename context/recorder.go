@@ -122,8 +122,9 @@ func (r *Recorder) Go(g Gear) Task {
 	c := &r.scratch
 	c.fill(g)
 	rec := record{name: c.name, body: c.body, scope: t.scope}
-	if !g.code.plain() || len(c.accesses) > plainArgs {
+	if !g.code.plain() || len(c.accesses) > plainArgs || c.viewed {
 		t.addSpecial(&special{code: *g.code, args: slices.Clone(g.args)})
+		t.viewed = t.viewed || c.viewed
 		t.ordered = t.ordered || g.after() != nil
 	}
 	t.add(rec, c.accesses)
@@ -135,7 +136,7 @@ func (r *Recorder) Go(g Gear) Task {
 // Release takes down the release of a data gear.
 func (r *Recorder) Release(m *Meta) {
 	t := r.tape
-	if r.through || m.scope == nil || m.scope.graph != t.scope.graph {
+	if r.through || m.scope == nil || m.IsView() || m.scope.graph != t.scope.graph {
 		m.Release()
 		return
 	}

@@ -54,10 +54,13 @@ func (s regions) firstGap(r Region) (gap Region, found bool) {
 	return r, r.Lo < r.Hi
 }
 
-// prefix returns the bytes from r's start that are in the set.
-func (s regions) prefix(r Region) (part Region, found bool) {
-	if gap, ok := s.firstGap(r); ok {
-		r.Hi = gap.Lo
+// firstPart returns the first run of r's bytes that are in the set.
+func (s regions) firstPart(r Region) (part Region, found bool) {
+	from, to := s.around(r)
+	for _, member := range s[from:to] {
+		if part = (Region{max(member.Lo, r.Lo), min(member.Hi, r.Hi)}); part.Lo < part.Hi {
+			return part, true
+		}
 	}
-	return r, r.Lo < r.Hi
+	return r, false
 }

@@ -36,8 +36,9 @@ func TestRegionsAreASetOfBytes(t *testing.T) {
 			if gap, found := set.firstGap(r); found != (lo < r.Hi) || found && gap != (Region{lo, run(lo, false)}) {
 				t.Fatalf("the first gap of %v in %v is %v, %v", r, set, gap, found)
 			}
-			if part, found := set.prefix(r); found != (lo > r.Lo) || found && part != (Region{r.Lo, lo}) {
-				t.Fatalf("the prefix of %v in %v is %v, %v", r, set, part, found)
+			lo = run(r.Lo, false)
+			if part, found := set.firstPart(r); found != (lo < r.Hi) || found && part != (Region{lo, run(lo, true)}) {
+				t.Fatalf("the first part of %v in %v is %v, %v", r, set, part, found)
 			}
 		}
 	})

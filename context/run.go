@@ -45,10 +45,13 @@ func (c *Context) obstacle() (f *Failure, own bool) {
 		return c.failure(c.refusal, nil), true
 	}
 	for _, a := range c.accesses {
-		switch f := a.Meta.failure.Load(); {
+		if a.Meta.failure.Load() == nil {
+			continue
+		}
+		switch f := a.Meta.fault(); {
 		case f == nil:
-		case f == unwritten && a.Mode.Writes():
-			a.Meta.failure.Publish(nil)
+		case f == unwritten && (a.Mode.Writes() || c.viewed && c.writerOf(a.Meta.root()) != nil):
+			a.Meta.root().failure.Publish(nil)
 		case f == unwritten || f.final:
 			return c.failure(a.Meta.explain(f), nil), true
 		case a.Mode.needsValue():
@@ -79,7 +82,7 @@ func (c *Context) Panicked(value any) *Failure {
 
 // Allows returns an error unless c's code for a device may use a data gear so.
 func (c *Context) Allows(arg Arg) error {
-	switch held := c.declared(arg.Meta) & InOut; {
+	switch held := (c.declared(arg.Meta) | c.declaredAround(arg.Meta)) & InOut; {
 	case held == 0:
 		return fmt.Errorf("%w: it uses %v; add that to the gear's arguments", ErrUndeclared, arg.Meta)
 	case arg.Mode.Writes() && !held.Writes():

@@ -19,6 +19,7 @@ type Tape struct {
 	firstIDs []uint64 // those of its first run
 	ordered  bool     // some gear comes After others
 	foreign  bool     // some gear is to be refused for another scope's data
+	viewed   bool     // some gear has a view, of whose overlaps a plan knows nothing
 	once     bool     // it cannot stand for another run of its stretch
 }
 
@@ -109,7 +110,7 @@ func (s *Scope) goLeg(l leg, gears int) (last uint64) {
 	}
 	s.spawned.Publish(s.spawned.Load() + int64(gears))
 	// Refusing or dooming a gear takes accesses from it, which a plan counts on.
-	l.planned = !l.tape.foreign && !s.flooded.Load()
+	l.planned = !l.tape.foreign && !l.tape.viewed && !s.flooded.Load()
 	if l.firstIDs != nil {
 		l.firstIDs[l.from/legLength] = in.spawned.Load() + 1
 	}

@@ -85,7 +85,7 @@ func (m *Meta) visit(ctx stdcontext.Context, mode Mode, mayPark bool, use func()
 }
 
 func (c *Context) prepareVisit(w *waiter, m *Meta, mode Mode) {
-	c.visitor = w
+	c.visitor, c.viewed = w, m.IsView()
 	c.pending.Publish(visitWaiting)
 	c.hold(m, mode)
 }
@@ -150,7 +150,7 @@ func (g *Graph) abandon(c *Context, w *waiter, m *Meta) bool {
 // is, or with the reason why it does not.
 func (m *Meta) Wait(ctx stdcontext.Context) error {
 	return m.visit(ctx, In, true, func() error {
-		if f := m.failure.Load(); f != nil {
+		if f := m.fault(); f != nil {
 			return m.explain(f)
 		}
 		return m.lost()
@@ -170,7 +170,7 @@ func (m *Meta) Read(ctx stdcontext.Context, region Region, use func(host unsafe.
 func (m *Meta) Write(ctx stdcontext.Context, region Region, fill func(host unsafe.Pointer)) error {
 	return m.visit(ctx, Out, false, func() error {
 		// Writing a part does not make the rest of a failed value good.
-		if f := m.failure.Load(); f != nil && f != unwritten && region != m.whole() {
+		if f := m.fault(); f != nil && f != unwritten && region != m.whole() {
 			return m.explain(f)
 		}
 		return m.lend(Out, region, fill)
@@ -179,6 +179,9 @@ func (m *Meta) Write(ctx stdcontext.Context, region Region, fill func(host unsaf
 
 // Take has use take the value in host memory, and ends the data gear.
 func (m *Meta) Take(ctx stdcontext.Context, use func(host unsafe.Pointer)) error {
+	if m.IsView() {
+		return fmt.Errorf("%w: %v is a view; Get it, or Take the whole array", ErrInvalid, m)
+	}
 	// It needs the data gear to itself, but must not pass for the first writer.
 	if m.failure.Load() == unwritten {
 		if err := m.Wait(ctx); err != nil {
@@ -200,13 +203,14 @@ func (m *Meta) lend(mode Mode, region Region, use func(host unsafe.Pointer)) err
 			return err
 		}
 	}
-	use(m.host)
+	use(m.first())
 	return nil
 }
 
-// Release ends the data gear once the gears spawned so far are done with it.
+// Release ends the data gear once the gears spawned so far are done with it. A view
+// has nothing of its own to end.
 func (m *Meta) Release() {
-	if m.scope == nil {
+	if m.scope == nil || m.IsView() {
 		return
 	}
 	g := m.scope.graph

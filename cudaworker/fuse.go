@@ -239,13 +239,13 @@ func (l *loop) appendChain(words []uint64, ch *fusion) []uint64 {
 		args := d.gear.Args()
 		words = append(words, args[d.operand.Arg].Meta.Address(l.place))
 		for _, stride := range d.operand.Strides {
-			words = append(words, args[stride].Word)
+			words = append(words, args[stride].At(l.place))
 		}
 	}
 	faults := &l.launcher.faults
 	for i, m := range ch.members {
 		for _, scalar := range ch.steps[i].Fragment.Scalars {
-			words = append(words, m.gear.Args()[scalar].Word)
+			words = append(words, m.gear.Args()[scalar].At(l.place))
 		}
 		if m.uncertain {
 			words = append(words, faults.word(m.flight), faults.record(m.flight))

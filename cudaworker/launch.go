@@ -89,14 +89,15 @@ func (l *loop) launchSlices(f *flight, s *stream, lowest uint64, fn *function, g
 
 func appendArgs(words []uint64, c *context.Context, p context.Place, moved func(*context.Meta) (uint64, bool)) []uint64 {
 	for _, arg := range c.Args() {
-		known := arg.Meta == nil
-		if !known && moved != nil {
-			arg.Word, known = moved(arg.Meta)
+		var word uint64
+		known := false
+		if moved != nil && arg.IsData() {
+			word, known = moved(arg.Meta)
 		}
 		if !known {
-			arg.Word = arg.Meta.Address(p)
+			word = arg.At(p)
 		}
-		words = append(words, arg.Word)
+		words = append(words, word)
 	}
 	return words
 }

@@ -1,6 +1,7 @@
 package cudaworker
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -47,7 +48,20 @@ func (c *Call) address(arg gears.Arg) uintptr {
 	if err := c.running().gear.Allows(arg); err != nil {
 		panic(context.Misuse{Err: err})
 	}
-	return uintptr(arg.Meta.Address(c.loop.place))
+	address, _ := c.gear.Locate(arg.Meta, c.loop.place)
+	return uintptr(address)
+}
+
+// Stride returns how many elements apart the rows of an array or a tile start on this
+// GPU: the leading dimension. For a tile that may be less than on the host.
+func (c *Call) Stride(a interface {
+	In() gears.Arg
+	Stride() gears.Arg
+},
+) int {
+	c.address(a.In())
+	_, stride := c.gear.Locate(a.In().Meta, c.loop.place)
+	return cmp.Or(stride, int(a.Stride().Word))
 }
 
 func (c *Call) running() *Call {

@@ -33,27 +33,39 @@ func (d *device) move(upload bool, host []byte, address uint64) error {
 	defer transfers.Put(t)
 	t.upload, t.host, t.address = upload, host, cuda.Pointer(address)
 	t.claimed.Store(0)
-	lanes := &d.staging.wide
-	switch s := &d.staging; {
-	case len(host) <= quickBytes:
-		lanes, t.stream = &s.narrow, s.quick
-	case upload:
-		t.stream = s.up
-	default:
-		t.stream = s.down
-	}
-	var most int
-	if t.direct = len(host) > quickBytes && d.locked.covers(host); t.direct {
-		t.chunk, most = directChunk, 1
-		if d.staging.duplex.Load() > 0 {
-			t.chunk = duplexChunk
-		}
-	} else {
-		t.chunk, most = lanes.share(len(host))
-	}
-	err := t.run(d, lanes, t, most)
+	r := d.routeFor(upload, host, len(host))
+	t.stream, t.direct, t.chunk = r.stream, r.direct, r.chunk
+	err := t.run(d, r.lanes, t, r.most)
 	t.host = nil
 	return err
+}
+
+// A route is how a transfer crosses the bus.
+type route struct {
+	lanes       *lanes
+	stream      cuda.Stream
+	direct      bool
+	chunk, most int // bytes at a time, and lanes
+}
+
+// routeFor is for so many bytes, which lie in host.
+func (d *device) routeFor(upload bool, host []byte, bytes int) route {
+	s := &d.staging
+	r := route{lanes: &s.wide, stream: s.down}
+	if bytes <= quickBytes {
+		r.lanes, r.stream = &s.narrow, s.quick
+	} else if upload {
+		r.stream = s.up
+	}
+	if r.direct = bytes > quickBytes && d.locked.covers(host); r.direct {
+		r.chunk, r.most = directChunk, 1
+		if s.duplex.Load() > 0 {
+			r.chunk = duplexChunk
+		}
+	} else {
+		r.chunk, r.most = r.lanes.share(bytes)
+	}
+	return r
 }
 
 func (t *transfer) load(b *buffer) (last cuda.Stream, more bool, err error) {

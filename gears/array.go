@@ -15,6 +15,7 @@ import (
 type Array[T any] struct {
 	data
 	shape Index
+	view  *view // nil for a whole array
 }
 
 // FromSlice makes a data gear of values, without copying them. The shape, x
@@ -64,7 +65,10 @@ func (a *Array[T]) setShape(sides []int) (n int, err error) {
 		return 0, err
 	}
 	a.shape = Index(shape)
-	return shape.Volume()
+	if n, err = shape.Volume(); n > shape.X {
+		a.meta.SetRowLength(shape.X)
+	}
+	return n, err
 }
 
 func (a *Array[T]) refused(o Owner, cause error) *Array[T] {
@@ -85,13 +89,43 @@ func (a *Array[T]) Len() int { return a.meta.Len() }
 // Shape is the size in each dimension: 1 in those that were not given.
 func (a *Array[T]) Shape() Index { return a.shape }
 
+// In declares that a gear reads the array.
+func (a *Array[T]) In() Arg { return a.arg(meta.In) }
+
+// Out declares that a gear overwrites all of the array. The old value is not
+// transferred, and may have failed; what the gear finds in its place is
+// unspecified, except that a new array holds zeros. To change only some
+// elements, use InOut or a view.
+func (a *Array[T]) Out() Arg { return a.arg(meta.Out) }
+
+// InOut declares that a gear reads and writes the array.
+func (a *Array[T]) InOut() Arg { return a.arg(meta.InOut) }
+
+func (a *Array[T]) arg(mode meta.Mode) Arg {
+	if a.view != nil {
+		return Arg{Meta: &a.meta, Mode: mode, Scalar: meta.Viewed}
+	}
+	return Arg{Meta: &a.meta, Mode: mode}
+}
+
 func (a *Array[T]) at(host unsafe.Pointer) []T { return unsafe.Slice((*T)(host), a.Len()) }
 
-// Read lends the elements to a body, which must not change or keep them.
-func (a *Array[T]) Read(c *Context) []T { return a.at(c.call().Read(&a.meta)) }
+// Read lends the elements to a body, which must not change or keep them. A tile
+// that is narrower than its array needs [Array.ReadGrid].
+func (a *Array[T]) Read(c *Context) []T {
+	if a.view != nil {
+		c.call().NeedDense(&a.meta)
+	}
+	return a.at(c.call().Read(&a.meta))
+}
 
 // Write lends the elements to a body, which may change but not keep them.
-func (a *Array[T]) Write(c *Context) []T { return a.at(c.call().Write(&a.meta)) }
+func (a *Array[T]) Write(c *Context) []T {
+	if a.view != nil {
+		c.call().NeedDense(&a.meta)
+	}
+	return a.at(c.call().Write(&a.meta))
+}
 
 // Take waits for the gears spawned so far, ends the data gear and returns its
 // elements uncopied: for one made by FromSlice, in that slice. After an error the
@@ -104,7 +138,14 @@ func (a *Array[T]) Take(ctx context.Context) (values []T, err error) {
 // Get waits for the gears spawned so far to produce the elements, and returns a
 // copy of them.
 func (a *Array[T]) Get(ctx context.Context) (values []T, err error) {
-	err = a.meta.Read(ctx, meta.Region{Hi: a.meta.Bytes()}, func(host unsafe.Pointer) { values = slices.Clone(a.at(host)) })
+	err = a.meta.Read(ctx, meta.Region{Hi: a.meta.Bytes()}, func(host unsafe.Pointer) {
+		if !a.meta.Gapped() {
+			values = slices.Clone(a.at(host))
+			return
+		}
+		values = make([]T, a.Len())
+		a.copyOut(values, host, 0)
+	})
 	return values, err
 }
 
@@ -115,7 +156,7 @@ func (a *Array[T]) CopyTo(ctx context.Context, dst []T, offset int) error {
 	if err != nil {
 		return err
 	}
-	return a.meta.Read(ctx, region, func(host unsafe.Pointer) { meta.Copy(dst, a.at(host)[offset:]) })
+	return a.meta.Read(ctx, region, func(host unsafe.Pointer) { a.copyOut(dst, host, offset) })
 }
 
 // CopyFrom replaces the len(src) elements from offset on, once the gears spawned
@@ -126,10 +167,32 @@ func (a *Array[T]) CopyFrom(ctx context.Context, src []T, offset int) error {
 	if err != nil {
 		return err
 	}
-	return a.store(ctx, region, func(host unsafe.Pointer) { meta.Copy(a.at(host)[offset:], src) }, func() func(unsafe.Pointer) {
+	return a.store(ctx, a.Out(), region, func(host unsafe.Pointer) { a.copyIn(host, offset, src) }, func() func(unsafe.Pointer) {
 		kept := slices.Clone(src)
-		return func(host unsafe.Pointer) { copy(a.at(host)[offset:], kept) }
+		return func(host unsafe.Pointer) { a.copyIn(host, offset, kept) }
 	})
+}
+
+func (a *Array[T]) copyOut(dst []T, host unsafe.Pointer, offset int) {
+	for len(dst) > 0 {
+		n := meta.Copy(dst, a.run(host, offset))
+		dst, offset = dst[n:], offset+n
+	}
+}
+
+func (a *Array[T]) copyIn(host unsafe.Pointer, offset int, src []T) {
+	for len(src) > 0 {
+		n := meta.Copy(a.run(host, offset), src)
+		src, offset = src[n:], offset+n
+	}
+}
+
+// run returns the elements from offset on that lie together.
+func (a *Array[T]) run(host unsafe.Pointer, offset int) []T {
+	if a.meta.Gapped() {
+		return a.grid(host).Row(offset / a.shape.X)[offset%a.shape.X:]
+	}
+	return a.at(host)[offset:]
 }
 
 func (a *Array[T]) region(offset, n int) (meta.Region, error) {

@@ -34,18 +34,6 @@ type data struct{ meta meta.Meta }
 
 func (d *data) record() *meta.Meta { return &d.meta }
 
-// In declares that a gear reads the data gear.
-func (d *data) In() Arg { return Arg{Meta: &d.meta, Mode: meta.In} }
-
-// Out declares that a gear overwrites all of the data gear. The old value is not
-// transferred, and may have failed; what the gear finds in its place is
-// unspecified, except that a new data gear holds zeros. To change only some
-// elements, use InOut.
-func (d *data) Out() Arg { return Arg{Meta: &d.meta, Mode: meta.Out} }
-
-// InOut declares that a gear reads and writes the data gear.
-func (d *data) InOut() Arg { return Arg{Meta: &d.meta, Mode: meta.InOut} }
-
 // Meta describes the data gear.
 func (d *data) Meta() Meta {
 	m := &d.meta
@@ -57,25 +45,26 @@ func (d *data) Meta() Meta {
 func (d *data) Wait(ctx context.Context) error { return d.meta.Wait(ctx) }
 
 // Release ends the data gear, and frees its GPU memory, as soon as the gears
-// spawned so far are done with it. It does not wait for that.
+// spawned so far are done with it. It does not wait for that. An array's views end
+// with it; on a view, Release does nothing.
 func (d *data) Release() { d.meta.Release() }
 
 // store writes a region from outside. If that would mean waiting for a producer
 // which the caller may be yet to spawn, it leaves the job to a gear: later
 // returns a fill that has a copy of the source.
-func (d *data) store(ctx context.Context, region meta.Region, fill func(unsafe.Pointer), later func() func(unsafe.Pointer)) error {
+func (d *data) store(ctx context.Context, out Arg, region meta.Region, fill func(unsafe.Pointer), later func() func(unsafe.Pointer)) error {
 	m := &d.meta
 	if err := m.Write(ctx, region, fill); !errors.Is(err, meta.ErrParked) {
 		return err
 	}
-	arg, fillLater := d.InOut(), later()
-	if region.Hi-region.Lo == m.Bytes() {
-		arg = d.Out()
+	fillLater := later()
+	if region.Hi-region.Lo < m.Bytes() {
+		out.Mode = meta.InOut
 	}
 	(*Scope)(m.Scope()).Go(Func("write from outside", func(c *Context) error {
 		fillLater(c.call().Write(m))
 		return nil
-	}, arg))
+	}, out))
 	return nil
 }
 

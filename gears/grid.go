@@ -37,6 +37,11 @@ func (g Grid[T]) Row(y int) []T {
 	return g.data[y*g.stride:][:g.width:g.width]
 }
 
+// Strided returns the memory from the first element to the last, and how many
+// elements apart the rows start, as linear algebra libraries take a matrix. What lies
+// between the rows belongs to others. It is not for kernels.
+func (g Grid[T]) Strided() (data []T, stride int) { return g.data, g.stride }
+
 // At returns the element in column x of row y.
 func (g Grid[T]) At(x, y int) T { return g.Row(y)[x] }
 

@@ -78,7 +78,7 @@ func (d *Value[T]) Take(ctx context.Context) (v T, err error) {
 
 // Set replaces the value, once the gears spawned so far are done with the old one.
 func (d *Value[T]) Set(ctx context.Context, v T) error {
-	return d.store(ctx, d.whole(), func(unsafe.Pointer) { d.value = v }, func() func(unsafe.Pointer) {
+	return d.store(ctx, d.Out(), d.whole(), func(unsafe.Pointer) { d.value = v }, func() func(unsafe.Pointer) {
 		kept := v
 		return func(unsafe.Pointer) { d.value = kept }
 	})

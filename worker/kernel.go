@@ -2,6 +2,8 @@ package worker
 
 import (
 	"fmt"
+	"math"
+	"slices"
 
 	"github.com/gogears/gogears/context"
 	"github.com/gogears/gogears/ptx"
@@ -26,6 +28,14 @@ type Kernel struct {
 	Code any
 }
 
+// Unaligned implements [context.Kernel]. Foreign code has to see to that itself.
+func (k *Kernel) Unaligned() context.Kernel {
+	if k.Generated == nil || k.Generated.Unaligned == nil {
+		return k
+	}
+	return k.Generated.Unaligned()
+}
+
 // Generated is what the compiler adds to a kernel.
 //
 // The entry's parameters are the gear's arguments and then HiddenParams more,
@@ -44,6 +54,8 @@ type Generated struct {
 	Footprints []context.Footprint
 	// Fragment is nil if the kernel cannot be fused. Its Data match the Footprints.
 	Fragment *ptx.Fragment
+	// Unaligned returns the same kernel without wide accesses, always as one value.
+	Unaligned func() *Kernel
 }
 
 // Fuses reports whether a gear meets what its fragment assumes. Each index has its
@@ -124,6 +136,10 @@ func (k *Kernel) Prepare(extent *context.Index, args []context.Arg) error {
 			return fmt.Errorf("%w: argument %d is %s, but parameter %s of %v is %s (%d bytes)",
 				context.ErrArguments, i+1, describe(arg), param.Name, k, param.Type, param.Size)
 		}
+		isStride := func(other context.Arg) bool { return other.Meta == arg.Meta && !other.IsData() }
+		if arg.IsData() && arg.Meta.Gapped() && !slices.ContainsFunc(args, isStride) {
+			return fmt.Errorf("%w: argument %d is %v, which has gaps between its rows; pass its Stride() too", context.ErrArguments, i+1, arg.Meta)
+		}
 	}
 	return nil
 }
@@ -134,6 +150,8 @@ func (k *Kernel) String() string { return fmt.Sprintf("entry %s in %s", k.Entry.
 // pointers as unsigned ones, and small structs as bytes.
 func fits(arg context.Arg, param *ptx.Param) bool {
 	switch {
+	case arg.Scalar&context.Stride != 0:
+		return param.Kind != ptx.Float && !param.Pointer && (param.Size == 8 || param.Size == 4 && arg.Word <= math.MaxInt32)
 	case arg.Meta != nil:
 		return param.Size == 8 && param.Kind != ptx.Float
 	case arg.Scalar.Size() != param.Size || param.Pointer:
@@ -146,6 +164,8 @@ func fits(arg context.Arg, param *ptx.Param) bool {
 
 func describe(arg context.Arg) string {
 	switch {
+	case arg.Scalar&context.Stride != 0:
+		return fmt.Sprintf("a stride of %d", arg.Word)
 	case arg.Meta != nil:
 		return arg.Meta.String()
 	case arg.Scalar&context.Float != 0:

@@ -47,7 +47,7 @@ func Pointer(c *Call, i int) unsafe.Pointer {
 
 func sides(extent context.Index) [3]int { return [3]int{extent.X, extent.Y, extent.Z} }
 
-// prepare sets the modes, of which one depends on the extent.
+// prepare sets the modes, of which one depends on the extent, and the strides.
 func (k *Kernel) prepare(extent *context.Index, args []gears.Arg) error {
 	for _, a := range k.Accesses {
 		switch {
@@ -55,6 +55,23 @@ func (k *Kernel) prepare(extent *context.Index, args []gears.Arg) error {
 			args[a.Arg].Mode = context.In
 		case a.Overwrites && extent != nil && spans(a, *extent, args):
 			args[a.Arg].Mode = context.Out | context.Proved
+		}
+	}
+	return k.setStrides(args)
+}
+
+// setStrides corrects the stubs, which pass the width as the stride of the rows.
+func (k *Kernel) setStrides(args []gears.Arg) error {
+	for _, a := range k.Accesses {
+		m := args[a.Arg].Meta
+		switch {
+		case !m.IsView():
+		case a.Rank > 1:
+			if args[a.Arg+1+a.Rank] = m.StrideArg(); args[a.Arg+1+a.Rank].Word > MaxSide {
+				return fmt.Errorf("%w: the rows of %s are more than %d elements apart", gears.ErrExtent, a.Name, MaxSide)
+			}
+		case m.Gapped():
+			return fmt.Errorf("%w: %s is a slice, but %v has gaps between its rows; take it as a gears.Grid", gears.ErrExtent, a.Name, m)
 		}
 	}
 	return nil

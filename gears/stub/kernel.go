@@ -114,12 +114,23 @@ func (k *Kernel) load() {
 	if errLevel != nil {
 		gpu.Err = errLevel
 	}
+	gpu.Generated.Unaligned = sync.OnceValue(func() *worker.Kernel { return unaligned(*gpu) })
 	k.code = context.Code{Name: k.Name, Kernel: gpu, Body: func(c *Call) error {
 		if fault := k.run(c); fault.Site != 0 {
 			return k.explain(fault)
 		}
 		return nil
 	}}
+}
+
+// unaligned does not fuse, since a fused kernel has wide accesses of its own.
+func unaligned(k worker.Kernel) *worker.Kernel {
+	generated := *k.Generated
+	generated.Fragment, k.Generated = nil, &generated
+	if k.Module, k.Err = k.Module.Unaligned(); k.Err == nil {
+		k.Entry, k.Err = k.Module.Entry(k.Entry.Name)
+	}
+	return &k
 }
 
 func (k *Kernel) loadPTX() (*ptx.Module, *ptx.Entry, error) {

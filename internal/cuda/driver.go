@@ -48,6 +48,16 @@ type Launch struct {
 	Params []byte
 }
 
+// Rows are one end of a copy in two dimensions.
+type Rows struct {
+	Address Pointer
+	Host    unsafe.Pointer // if set, it stands in place of Address
+	Pitch   uint64         // at least the width, and at most MaxPitch
+}
+
+// MaxPitch is the limit of every GPU.
+const MaxPitch = 1<<31 - 1
+
 // A Chain is a CUDA graph of kernels in a row.
 type Chain struct {
 	Graph, Executable uintptr
@@ -97,6 +107,10 @@ type Driver interface {
 	// Upload and Download queue a copy from or to page-locked memory.
 	Upload(dst Pointer, src unsafe.Pointer, bytes uint64, s Stream) error
 	Download(dst unsafe.Pointer, src Pointer, bytes uint64, s Stream) error
+
+	// CopyRows queues a copy of rows. Either end, but not both, may be page-locked memory.
+	CopyRows(dst, src Rows, width, count uint64, s Stream) error
+	ZeroRows(dst Rows, width, count uint64, s Stream) error
 
 	// LoadModule compiles PTX. The error carries the compiler's log.
 	LoadModule(ptx string) (Module, error)

@@ -19,6 +19,7 @@ type frame struct {
 	out     uint64     // a result, or a size passed by address
 	options [5]uintptr // a launch's "extra" list
 	node    kernelNode
+	rows    copy2D
 	params  [4096]byte
 
 	self   runtime.Pinner

@@ -59,6 +59,8 @@ const (
 	cuMemFreeHost
 	cuMemcpyHtoDAsync
 	cuMemcpyDtoHAsync
+	cuMemcpy2DAsync
+	cuMemsetD2D8Async
 	cuModuleLoadDataEx
 	cuModuleUnload
 	cuModuleGetFunction
@@ -113,6 +115,8 @@ var names = [symbols]string{
 	cuMemFreeHost:             "cuMemFreeHost",
 	cuMemcpyHtoDAsync:         "cuMemcpyHtoDAsync_v2",
 	cuMemcpyDtoHAsync:         "cuMemcpyDtoHAsync_v2",
+	cuMemcpy2DAsync:           "cuMemcpy2DAsync_v2",
+	cuMemsetD2D8Async:         "cuMemsetD2D8Async",
 	cuModuleLoadDataEx:        "cuModuleLoadDataEx",
 	cuModuleUnload:            "cuModuleUnload",
 	cuModuleGetFunction:       "cuModuleGetFunction",
