@@ -14,8 +14,8 @@ var anyBox = rapid.Custom(func(t *rapid.T) Box {
 	return Box{x, y, rapid.IntRange(x, side).Draw(t, "right"), rapid.IntRange(y, side).Draw(t, "bottom")}
 })
 
-// cells has a bit for each cell of the boxes.
-func cells(boxes ...Box) (set uint64) {
+// cellsOf has a bit for each cell of the boxes.
+func cellsOf(boxes ...Box) (set uint64) {
 	for _, b := range boxes {
 		for y := b.Y0; y < b.Y1; y++ {
 			for x := b.X0; x < b.X1; x++ {
@@ -32,9 +32,9 @@ func TestAnAreaIsASetOfCells(t *testing.T) {
 		var model uint64
 		for range 30 {
 			if b := anyBox.Draw(t, "changed"); rapid.Bool().Draw(t, "added") {
-				a, model = a.with(b), model|cells(b)
+				a, model = a.with(b), model|cellsOf(b)
 			} else {
-				a, model = a.without(b), model&^cells(b)
+				a, model = a.without(b), model&^cellsOf(b)
 			}
 			for i, b := range a {
 				if len(b.columns) == 0 || i > 0 && a[i-1].y1 == b.y0 && slices.Equal(a[i-1].columns, b.columns) {
@@ -43,16 +43,16 @@ func TestAnAreaIsASetOfCells(t *testing.T) {
 			}
 			b := anyBox.Draw(t, "asked")
 			starts := func(got Box, found bool, want uint64) bool {
-				return found == (want != 0) && (!found || cells(got)&^want == 0 && cells(got)&(want&-want) != 0)
+				return found == (want != 0) && (!found || cellsOf(got)&^want == 0 && cellsOf(got)&(want&-want) != 0)
 			}
-			if gap, found := a.firstGap(b); !starts(gap, found, cells(b)&^model) {
+			if gap, found := a.firstGap(b); !starts(gap, found, cellsOf(b)&^model) {
 				t.Fatalf("the first gap of %v in %v is %v, %v", b, a, gap, found)
 			}
-			if part, found := a.firstPart(b); !starts(part, found, cells(b)&model) {
+			if part, found := a.firstPart(b); !starts(part, found, cellsOf(b)&model) {
 				t.Fatalf("the first part of %v in %v is %v, %v", b, a, part, found)
 			}
 			var has uint64
-			if a.each(b, func(part Box) { has |= cells(part) }); has != cells(b)&model {
+			if a.each(b, func(part Box) { has |= cellsOf(part) }); has != cellsOf(b)&model {
 				t.Fatalf("%v has %b of %v", a, has, b)
 			}
 		}
@@ -70,7 +70,7 @@ func TestAnAtlasFindsWhatOverlaps(t *testing.T) {
 				model = slices.Delete(model, at, at+1)
 			}
 			b := anyBox.Draw(t, "asked")
-			want := slices.DeleteFunc(slices.Clone(model), func(p *plot[int]) bool { return cells(p.box)&cells(b) == 0 })
+			want := slices.DeleteFunc(slices.Clone(model), func(p *plot[int]) bool { return cellsOf(p.box)&cellsOf(b) == 0 })
 			got := slices.SortedFunc(slices.Values(a.over(nil, b)), func(p, q *plot[int]) int { return p.value - q.value })
 			if !slices.Equal(got, want) || a.len != len(model) || len(a.all(nil)) != len(model) {
 				t.Fatalf("%d of %d plots are found over %v, want %d of %d", len(got), a.len, b, len(want), len(model))
