@@ -79,7 +79,7 @@ func (t *Transit) open(ch *Chain, a Access, p Place) error {
 	defer r.mu.Unlock()
 	for _, moves := range [...]bool{t.upload, t.download} {
 		if moves {
-			r.locking.note(m, p, m.whole())
+			r.locking.note(m, p, m.Bytes())
 		}
 	}
 	return nil
@@ -99,7 +99,7 @@ func (t *Transit) Enter(address uint64, lo, hi int) (err error) {
 		err = g.memories[t.place].Zero(address, r.Hi-r.Lo)
 	case t.upload:
 		if err = g.memories[t.place].Upload(address, m.hostBytes(r)); err == nil {
-			g.counters.uploads.add(g, "upload", m, r, start)
+			g.counters.uploads.add(g, "upload", m, r.Hi-r.Lo, start)
 		}
 	}
 	return err
@@ -110,7 +110,7 @@ func (t *Transit) Leave(address uint64, lo, hi int) (err error) {
 	m, r, start := t.Meta, t.part(lo, hi), time.Now()
 	if g := m.scope.graph; t.download && r.Lo < r.Hi {
 		if err = g.memories[t.place].Download(m.hostBytes(r), address); err == nil {
-			g.counters.downloads.add(g, "download", m, r, start)
+			g.counters.downloads.add(g, "download", m, r.Hi-r.Lo, start)
 		}
 	}
 	return err
