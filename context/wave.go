@@ -108,9 +108,7 @@ func (w *wave) admits(rank uint64, record int32, accesses []Access) bool {
 }
 
 // MayWave reports whether a wave is worth trying.
-func (g *Graph) MayWave() bool {
-	return len(g.workers) > 1 && g.intake.taken.Load() >= g.nextWave.Load()
-}
+func (g *Graph) MayWave() bool { return g.intake.taken.Load() >= g.nextWave.Load() }
 
 // PostponeWaves makes MayWave false for some thousands of gears.
 func (g *Graph) PostponeWaves() { g.nextWave.Store(g.intake.taken.Load() + wavePause) }

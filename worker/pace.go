@@ -52,7 +52,7 @@ func (w *cpu) keepPace() {
 
 func (w *cpu) wantsWave() bool {
 	g := w.pool.graph
-	return w.pace.each <= w.pool.smallGear() && g.MayWave() && g.Backlog() >= context.BatchSize
+	return len(w.pool.workers) > 1 && w.pace.each <= w.pool.smallGear() && g.MayWave() && g.Backlog() >= context.BatchSize
 }
 
 func (w *cpu) setLeased(leased bool) {
