@@ -97,8 +97,9 @@ func (l *liveness) coalesce() []instruction {
 	return slices.DeleteFunc(l.list, func(in instruction) bool { return in.kind == move && in.result == in.args[0] })
 }
 
-// shortenJumps makes one branch of a branch over a jump.
-func shortenJumps(list []instruction) (short []instruction) {
+// shortenJumps makes one branch of a branch over a jump, in place.
+func shortenJumps(list []instruction) []instruction {
+	short := list[:0]
 	for at := 0; at < len(list); at++ {
 		in := list[at]
 		if in.kind == branch && at+2 < len(list) && list[at+1].kind == jump && list[at+2].kind == mark && list[at+2].label == in.label {

@@ -38,7 +38,8 @@ func (f *Function) nest(s *Scope, build func()) {
 	f.scope = s
 	build()
 	f.scope, s.closed = s.parent, true
-	f.scope.list, s.list = append(f.scope.list, s.list...), nil
+	f.scope.inner = append(f.scope.inner, nested{len(f.scope.list), s})
+	f.scope.size += s.size
 }
 
 // Nest builds code in a scope of its own. If it is ordered, it is printed in the

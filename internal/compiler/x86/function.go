@@ -84,6 +84,8 @@ type Scope struct {
 	ordered    bool
 	closed     bool
 	list       []instruction
+	inner      []nested
+	size       int // of the list and of the closed scopes inside
 }
 
 // Function is a function in the making.
@@ -119,7 +121,22 @@ func (f *Function) newReg(class Class, s *Scope) *Reg {
 
 func (s *Scope) add(in instruction) {
 	in.cold, in.ordered = s.cold, s.ordered
-	s.list = append(s.list, in)
+	s.list, s.size = append(s.list, in), s.size+1
+}
+
+// nested is a closed scope that comes before an instruction of the one around it.
+type nested struct {
+	before int
+	*Scope
+}
+
+// appendTo appends the instructions of s and of the scopes inside it.
+func (s *Scope) appendTo(list []instruction) []instruction {
+	done := 0
+	for _, inner := range s.inner {
+		list, done = inner.appendTo(append(list, s.list[done:inner.before]...)), inner.before
+	}
+	return append(list, s.list[done:]...)
 }
 
 // Sees reports whether the registers hold their values at the current position.

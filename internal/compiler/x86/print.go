@@ -37,7 +37,8 @@ type Listing struct {
 
 // Print finishes the function. Its arguments and results take argumentBytes.
 func (f *Function) Print(name string, argumentBytes int) Listing {
-	list := prune(append(f.root.list, instruction{kind: mark, label: f.done}), len(f.regs))
+	f.root.add(instruction{kind: mark, label: f.done})
+	list := prune(f.root.appendTo(make([]instruction, 0, f.root.size)), len(f.regs))
 	schedule(list, f.Vectors)
 	list = shortenJumps(analyse(list, f.regs).coalesce())
 	p := &printer{ISA: f.ISA, out: new([]byte), slots: map[*Reg]int64{}, below: pauseRoom, named: map[string]bool{}}
