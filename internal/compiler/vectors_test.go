@@ -50,7 +50,7 @@ func TestExplainSaysWhatWasVectorised(t *testing.T) {
 		"plain":    {"vectors: AVX2, 8 lanes", "vectors: AVX512, 16 lanes"},
 		"indirect": {"a gathered at k.go:10: 1"},
 		"locking":  {"vectors: none: a loop that lanes leave at different times"},
-		"lengthy": {"vectors: none: it has 8"},
+		"lengthy":  {"vectors: none: it has 8"},
 		"roomy":    {"vectors: none: a gang's arrays would take"},
 	} {
 		part := regexp.MustCompile(kernel + ": .*\n(\t.*\n)*").FindString(text)
