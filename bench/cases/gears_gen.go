@@ -112,6 +112,38 @@ func gearscBind_mandelbrot(gearscArgs *[5]gears.Arg, counts *gears.Array[int32],
 
 var _ func(i gears.Index, counts gears.Grid[int32], pixel float32) = mandelbrot // if this does not build, run go generate
 
+// sumGear returns a gear that runs sum for each index of its iterator.
+// It combines their results into total.
+func sumGear(a *gears.Array[float32], total *gears.Value[float32]) gears.Gear {
+	return gearscBind_sum(new([2]gears.Arg), a, total)
+}
+
+//go:noinline
+func gearscBind_sum(gearscArgs *[2]gears.Arg, a *gears.Array[float32], total *gears.Value[float32]) gears.Gear {
+	*gearscArgs = [2]gears.Arg{
+		a.InOut(),
+		stub.Int(a.Len()),
+	}
+	return stub.Reduce(&gearsc_sum, total, gearscArgs[:])
+}
+
+var _ func(i gears.Index, a []float32) float32 = sum // if this does not build, run go generate
+
+// zeroGear returns a gear that runs zero for each index of its iterator.
+func zeroGear(total *gears.Value[float32]) gears.Gear {
+	return gearscBind_zero(new([1]gears.Arg), total)
+}
+
+//go:noinline
+func gearscBind_zero(gearscArgs *[1]gears.Arg, total *gears.Value[float32]) gears.Gear {
+	*gearscArgs = [1]gears.Arg{
+		total.InOut(),
+	}
+	return gearsc_zero.Gear(gearscArgs[:])
+}
+
+var _ func(_ gears.Index, total *float32) = zero // if this does not build, run go generate
+
 // timesGear returns a gear that runs times for each index of its iterator.
 func timesGear(k float32, a *gears.Array[float32]) gears.Gear {
 	return gearscBind_times(new([3]gears.Arg), k, a)
@@ -279,7 +311,7 @@ const _ = 1 / stub.Version1
 
 // The source is here so that a kernel can refuse to run once it has been edited.
 //
-//go:embed gears_ptx/*.ptx "graph.go" "kernels.go" "steps.go" "updates.go" "weigh.go"
+//go:embed gears_ptx/*.ptx "graph.go" "kernels.go" "reduce.go" "steps.go" "updates.go" "weigh.go"
 var gearscFiles embed.FS
 
 var gearsc_twice = stub.Kernel{
@@ -906,6 +938,447 @@ func gearsc_mandelbrot_cpu(c *stub.Call) stub.Fault {
 				}
 			}
 		L2:
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_sum = stub.Kernel{
+	Name: "sum", Files: &gearscFiles, PTX: "gears_ptx/sum.ptx", Body: gearsc_sum_cpu,
+	Threads: 64, SharedBytes: 1024,
+	Accesses: []stub.Access{
+		{Name: "a", Arg: 0, Rank: 1, Writes: false, OwnIndex: true, Overwrites: false},
+	},
+	Sites: []stub.Site{
+		{Place: stub.Place{File: "github.com/gogears/gogears/gears/stub/tree.go", Line: 21}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "reduce.go", Decl: "sum", Line: 0}, Message: "index out of range [{a}] with length {b}"},
+	},
+	Sources: []stub.Source{
+		{File: "reduce.go", Decl: "sum", Hash: 0x583a35a303da22da},
+	},
+	Fold: &gearsc_sum_fold,
+}
+
+func gearsc_sum_cpu(c *stub.Call) stub.Fault {
+	arg1 := int64(c.Args()[1].Word)
+	arg3 := int64(c.Args()[3].Word)
+	arg4 := int64(c.Args()[4].Word)
+	arg5 := int64(c.Args()[5].Word)
+	arg6 := int64(c.Args()[6].Word)
+	arg7 := int64(c.Args()[7].Word)
+	arg8 := int64(c.Args()[8].Word)
+	arg9 := int64(c.Args()[9].Word)
+	arg10 := int64(c.Args()[10].Word)
+	arg11 := int64(c.Args()[11].Word)
+	var p0Words [128]uint64 // running
+	p0 := unsafe.Pointer(&p0Words)
+	p1 := stub.Pointer(c, 0) // a
+	var p2Words [128]uint64  // lanes
+	p2 := unsafe.Pointer(&p2Words)
+	p3 := stub.Pointer(c, 2) // results
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			for x := int64(lo.X); x < int64(hi.X); x++ {
+				v1 := x * arg7
+				v2 := y * arg8
+				v3 := z * arg9
+				v4 := min(arg4, arg7+v1)
+				v5 := min(arg5, arg8+v2)
+				v6 := min(arg6, arg9+v3)
+				v7 := x + (arg10 * (y + (z * arg11)))
+				if !(uint64(v7) < uint64(arg3)) {
+					return stub.Fault{Site: 1, A: uint64(v7), B: uint64(arg3)}
+				}
+				p0Words = [len(p0Words)]uint64{}
+				{
+					v8 := false
+					v9 := v3
+					for {
+						if !(v9 < v6) {
+							goto L1
+						}
+						var v10 bool
+						{
+							v11 := v8
+							v12 := v2
+							for {
+								if !(v12 < v5) {
+									v10 = v11
+									goto L2
+								}
+								var v13 bool
+								var v14 int64
+								{
+									v15 := v11
+									v16 := v1
+									for {
+										v17 := v16 + 1024
+										if v4 < v17 {
+											v13, v14 = v15, v16
+											goto L3
+										}
+										for v18 := int64(0); v18 < 256; v18++ {
+											v19 := v18 + (v16 & 281474976710400)
+											v20 := *(*float32)(unsafe.Add(p0, v18*4+0))
+											if !(v19 < arg1) {
+												return stub.Fault{Site: 2, A: uint64(v19), B: uint64(arg1)}
+											}
+											v21 := v19 + 768
+											if !(v21 < arg1) {
+												return stub.Fault{Site: 2, A: uint64(v21), B: uint64(arg1)}
+											}
+											v22 := v19 * 4
+											v23 := *(*float32)(unsafe.Add(p1, v22))
+											v24 := v23
+											if v15 {
+												v24 = v20 + v23
+											}
+											v25 := *(*float32)(unsafe.Add(p1, v22+1024))
+											v26 := *(*float32)(unsafe.Add(p1, v22+2048))
+											v27 := *(*float32)(unsafe.Add(p1, v22+3072))
+											*(*float32)(unsafe.Add(p0, v18*4+0)) = ((v24 + v25) + v26) + v27
+										}
+										v15, v16 = true, v17
+									}
+								}
+							L3:
+								;
+								var v28 bool
+								{
+									v29 := v13
+									v30 := v14
+									for {
+										if !(v30 < v4) {
+											v28 = v29
+											goto L4
+										}
+										for v31 := int64(0); v31 < 256; v31++ {
+											v32 := v31 + (v30 & 281474976710400)
+											v33 := v32 < v4
+											{
+												if v33 {
+													v34 := *(*float32)(unsafe.Add(p0, v31*4+0))
+													if !(v32 < arg1) {
+														return stub.Fault{Site: 2, A: uint64(v32), B: uint64(arg1)}
+													}
+													v35 := *(*float32)(unsafe.Add(p1, v32*4))
+													v36 := v35
+													if v29 {
+														v36 = v34 + v35
+													}
+													*(*float32)(unsafe.Add(p0, v31*4+0)) = v36
+												}
+											}
+										}
+										v29, v30 = true, v30+256
+									}
+								}
+							L4:
+								;
+								v11, v12 = v28, v12+1
+							}
+						}
+					L2:
+						;
+						v8, v9 = v10, v9+1
+					}
+				}
+			L1:
+				;
+				for v37 := int64(0); v37 < 256; v37++ {
+					v38 := *(*float32)(unsafe.Add(p0, v37*4+0))
+					*(*float32)(unsafe.Add(p2, v37*4)) = v38
+				}
+				v39 := v4 - v1
+				for v40 := int64(0); v40 < 128; v40++ {
+					v41 := v40 * 4
+					v42 := *(*float32)(unsafe.Add(p2, v41))
+					v43 := *(*float32)(unsafe.Add(p2, v41+512))
+					v44 := v42
+					if (v40 + 128) < v39 {
+						v44 = v42 + v43
+					}
+					*(*float32)(unsafe.Add(p2, v41)) = v44
+				}
+				for v45 := int64(0); v45 < 64; v45++ {
+					v46 := v45 * 4
+					v47 := *(*float32)(unsafe.Add(p2, v46))
+					v48 := *(*float32)(unsafe.Add(p2, v46+256))
+					v49 := v47
+					if (v45 + 64) < v39 {
+						v49 = v47 + v48
+					}
+					*(*float32)(unsafe.Add(p2, v46)) = v49
+				}
+				for v50 := int64(0); v50 < 32; v50++ {
+					v51 := v50 * 4
+					v52 := *(*float32)(unsafe.Add(p2, v51))
+					v53 := *(*float32)(unsafe.Add(p2, v51+128))
+					v54 := v52
+					if (v50 + 32) < v39 {
+						v54 = v52 + v53
+					}
+					*(*float32)(unsafe.Add(p2, v51)) = v54
+				}
+				for v55 := int64(0); v55 < 16; v55++ {
+					v56 := v55 * 4
+					v57 := *(*float32)(unsafe.Add(p2, v56))
+					v58 := *(*float32)(unsafe.Add(p2, v56+64))
+					v59 := v57
+					if (v55 + 16) < v39 {
+						v59 = v57 + v58
+					}
+					*(*float32)(unsafe.Add(p2, v56)) = v59
+				}
+				for v60 := int64(0); v60 < 8; v60++ {
+					v61 := v60 * 4
+					v62 := *(*float32)(unsafe.Add(p2, v61))
+					v63 := *(*float32)(unsafe.Add(p2, v61+32))
+					v64 := v62
+					if (v60 + 8) < v39 {
+						v64 = v62 + v63
+					}
+					*(*float32)(unsafe.Add(p2, v61)) = v64
+				}
+				for v65 := int64(0); v65 < 4; v65++ {
+					v66 := v65 * 4
+					v67 := *(*float32)(unsafe.Add(p2, v66))
+					v68 := *(*float32)(unsafe.Add(p2, v66+16))
+					v69 := v67
+					if (v65 + 4) < v39 {
+						v69 = v67 + v68
+					}
+					*(*float32)(unsafe.Add(p2, v66)) = v69
+				}
+				for v70 := int64(0); v70 < 2; v70++ {
+					v71 := v70 * 4
+					v72 := *(*float32)(unsafe.Add(p2, v71))
+					v73 := *(*float32)(unsafe.Add(p2, v71+8))
+					v74 := v72
+					if (v70 + 2) < v39 {
+						v74 = v72 + v73
+					}
+					*(*float32)(unsafe.Add(p2, v71)) = v74
+				}
+				for v75 := int64(0); v75 < 1; v75++ {
+					v76 := v75 * 4
+					v77 := *(*float32)(unsafe.Add(p2, v76))
+					v78 := *(*float32)(unsafe.Add(p2, v76+4))
+					v79 := v77
+					if (v75 + 1) < v39 {
+						v79 = v77 + v78
+					}
+					*(*float32)(unsafe.Add(p2, v76)) = v79
+				}
+				v80 := *(*float32)(unsafe.Add(p2, 0))
+				*(*float32)(unsafe.Add(p3, v7*4)) = v80
+			}
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_sum_fold = stub.Kernel{
+	Name: "fold of sum", Files: &gearscFiles, PTX: "gears_ptx/sum_fold.ptx", Body: gearsc_sum_fold_cpu,
+	Threads: 256, SharedBytes: 1024,
+	Accesses: []stub.Access{
+		{Name: "results", Arg: 0, Rank: 1, Writes: false, OwnIndex: false, Overwrites: false},
+		{Name: "total", Arg: 2, Rank: 0, Writes: true, OwnIndex: false, Overwrites: false},
+	},
+	Sites: []stub.Site{
+		{Place: stub.Place{File: "github.com/gogears/gogears/gears/stub/tree.go", Line: 26}, Message: "index out of range [{a}] with length {b}"},
+	},
+	Sources: []stub.Source{
+		{File: "reduce.go", Decl: "sum", Hash: 0x583a35a303da22da},
+	},
+}
+
+func gearsc_sum_fold_cpu(c *stub.Call) stub.Fault {
+	arg1 := int64(c.Args()[1].Word)
+	var p0Words [128]uint64 // running
+	p0 := unsafe.Pointer(&p0Words)
+	p1 := stub.Pointer(c, 0) // results
+	var p2Words [128]uint64  // lanes
+	p2 := unsafe.Pointer(&p2Words)
+	p3 := stub.Pointer(c, 2) // total
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			for x := int64(lo.X); x < int64(hi.X); x++ {
+				p0Words = [len(p0Words)]uint64{}
+				{
+					v1 := false
+					v2 := int64(0)
+					for {
+						if !(v2 < arg1) {
+							goto L1
+						}
+						for v3 := int64(0); v3 < 256; v3++ {
+							v4 := v2 + v3
+							v5 := v4 < arg1
+							{
+								if v5 {
+									v6 := *(*float32)(unsafe.Add(p0, v3*4+0))
+									v7 := *(*float32)(unsafe.Add(p1, v4*4))
+									v8 := v7
+									if v1 {
+										v8 = v6 + v7
+									}
+									*(*float32)(unsafe.Add(p0, v3*4+0)) = v8
+								}
+							}
+						}
+						v1, v2 = true, v2+256
+					}
+				}
+			L1:
+				;
+				for v9 := int64(0); v9 < 256; v9++ {
+					v10 := *(*float32)(unsafe.Add(p0, v9*4+0))
+					*(*float32)(unsafe.Add(p2, v9*4)) = v10
+				}
+				for v11 := int64(0); v11 < 128; v11++ {
+					v12 := v11 * 4
+					v13 := *(*float32)(unsafe.Add(p2, v12))
+					v14 := *(*float32)(unsafe.Add(p2, v12+512))
+					v15 := v13
+					if (v11 + 128) < arg1 {
+						v15 = v13 + v14
+					}
+					*(*float32)(unsafe.Add(p2, v12)) = v15
+				}
+				for v16 := int64(0); v16 < 64; v16++ {
+					v17 := v16 * 4
+					v18 := *(*float32)(unsafe.Add(p2, v17))
+					v19 := *(*float32)(unsafe.Add(p2, v17+256))
+					v20 := v18
+					if (v16 + 64) < arg1 {
+						v20 = v18 + v19
+					}
+					*(*float32)(unsafe.Add(p2, v17)) = v20
+				}
+				for v21 := int64(0); v21 < 32; v21++ {
+					v22 := v21 * 4
+					v23 := *(*float32)(unsafe.Add(p2, v22))
+					v24 := *(*float32)(unsafe.Add(p2, v22+128))
+					v25 := v23
+					if (v21 + 32) < arg1 {
+						v25 = v23 + v24
+					}
+					*(*float32)(unsafe.Add(p2, v22)) = v25
+				}
+				for v26 := int64(0); v26 < 16; v26++ {
+					v27 := v26 * 4
+					v28 := *(*float32)(unsafe.Add(p2, v27))
+					v29 := *(*float32)(unsafe.Add(p2, v27+64))
+					v30 := v28
+					if (v26 + 16) < arg1 {
+						v30 = v28 + v29
+					}
+					*(*float32)(unsafe.Add(p2, v27)) = v30
+				}
+				for v31 := int64(0); v31 < 8; v31++ {
+					v32 := v31 * 4
+					v33 := *(*float32)(unsafe.Add(p2, v32))
+					v34 := *(*float32)(unsafe.Add(p2, v32+32))
+					v35 := v33
+					if (v31 + 8) < arg1 {
+						v35 = v33 + v34
+					}
+					*(*float32)(unsafe.Add(p2, v32)) = v35
+				}
+				for v36 := int64(0); v36 < 4; v36++ {
+					v37 := v36 * 4
+					v38 := *(*float32)(unsafe.Add(p2, v37))
+					v39 := *(*float32)(unsafe.Add(p2, v37+16))
+					v40 := v38
+					if (v36 + 4) < arg1 {
+						v40 = v38 + v39
+					}
+					*(*float32)(unsafe.Add(p2, v37)) = v40
+				}
+				for v41 := int64(0); v41 < 2; v41++ {
+					v42 := v41 * 4
+					v43 := *(*float32)(unsafe.Add(p2, v42))
+					v44 := *(*float32)(unsafe.Add(p2, v42+8))
+					v45 := v43
+					if (v41 + 2) < arg1 {
+						v45 = v43 + v44
+					}
+					*(*float32)(unsafe.Add(p2, v42)) = v45
+				}
+				for v46 := int64(0); v46 < 1; v46++ {
+					v47 := v46 * 4
+					v48 := *(*float32)(unsafe.Add(p2, v47))
+					v49 := *(*float32)(unsafe.Add(p2, v47+4))
+					v50 := v48
+					if (v46 + 1) < arg1 {
+						v50 = v48 + v49
+					}
+					*(*float32)(unsafe.Add(p2, v47)) = v50
+				}
+				v51 := *(*float32)(unsafe.Add(p2, 0))
+				for v52 := int64(0); v52 < 1; v52++ {
+					v53 := *(*float32)(unsafe.Add(p3, 0))
+					*(*float32)(unsafe.Add(p3, 0)) = v51 + v53
+				}
+			}
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_zero = stub.Kernel{
+	Name: "zero", Files: &gearscFiles, PTX: "gears_ptx/zero.ptx", Body: gearsc_zero_cpu,
+	PerThread: 1,
+	Accesses: []stub.Access{
+		{Name: "total", Arg: 0, Rank: 0, Writes: true, OwnIndex: false, Overwrites: true},
+	},
+	Limits: []stub.Limit{
+		{Place: stub.Place{File: "reduce.go", Decl: "zero", Line: 0}, Dimension: 0, Max: 1},
+		{Place: stub.Place{File: "reduce.go", Decl: "zero", Line: 0}, Dimension: 1, Max: 1},
+		{Place: stub.Place{File: "reduce.go", Decl: "zero", Line: 0}, Dimension: 2, Max: 1},
+	},
+	Sources: []stub.Source{
+		{File: "reduce.go", Decl: "zero", Hash: 0x90a468dbeb544aee},
+	},
+	Fragment: &stub.Fragment{
+		Instructions: 1, Fails: false, Loops: false, Scalars: []int(nil),
+		Data: []stub.Operand{
+			{Arg: 0, InMemory: true},
+		},
+		Body: `{
+	.reg .pred %p<1>;
+	.reg .b32 %r<2>;
+	.reg .b64 %d<3>;
+	ld.param.u64 %d1, [$arg0];
+	cvta.to.global.u64 %d2, %d1;
+	mov.b32 %r1, 0f00000000;
+	st.global.f32 [%d2], %r1;
+}
+`,
+	},
+}
+
+func gearsc_zero_cpu(c *stub.Call) stub.Fault {
+	p0 := stub.Pointer(c, 0) // total
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			{
+				v1 := int64(lo.X)
+				for {
+					*(*float32)(unsafe.Add(p0, 0)) = float32(0)
+					v2 := v1 + 1
+					if v2 < int64(hi.X) {
+						v1 = v2
+					} else {
+						goto L1
+					}
+				}
+			}
+		L1:
 		}
 	}
 	return stub.Fault{}

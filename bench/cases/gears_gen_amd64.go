@@ -112,6 +112,51 @@ func init() {
 	})
 }
 
+func gearscAVX2_sum(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64, arg5 uint64, arg6 uint64, arg7 uint64, arg8 uint64, arg9 uint64, arg10 uint64, arg11 uint64) (fault stub.Fault)
+func gearscAVX512_sum(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64, arg5 uint64, arg6 uint64, arg7 uint64, arg8 uint64, arg9 uint64, arg10 uint64, arg11 uint64) (fault stub.Fault)
+
+func init() {
+	gearsc_sum.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
+		lo, hi := c.Chunk()
+		body := gearscAVX2_sum
+		if level == stub.AVX512 {
+			body = gearscAVX512_sum
+		}
+		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word, c.Args()[5].Word, c.Args()[6].Word, c.Args()[7].Word, c.Args()[8].Word, c.Args()[9].Word, c.Args()[10].Word, c.Args()[11].Word)
+	})
+}
+
+func gearscAVX2_sum_fold(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer) (fault stub.Fault)
+func gearscAVX512_sum_fold(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer) (fault stub.Fault)
+
+func init() {
+	gearsc_sum_fold.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
+		lo, hi := c.Chunk()
+		body := gearscAVX2_sum_fold
+		if level == stub.AVX512 {
+			body = gearscAVX512_sum_fold
+		}
+		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2))
+	})
+}
+
+func gearscAVX2_zero(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer) (fault stub.Fault)
+func gearscAVX512_zero(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer) (fault stub.Fault)
+
+func init() {
+	gearsc_zero.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
+		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_zero_cpu(c)
+		}
+		body := gearscAVX2_zero
+		if level == stub.AVX512 {
+			body = gearscAVX512_zero
+		}
+		return body(c, lo, hi, stub.Pointer(c, 0))
+	})
+}
+
 func gearscAVX2_times(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64) (fault stub.Fault)
 func gearscAVX512_times(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64) (fault stub.Fault)
 

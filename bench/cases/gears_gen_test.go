@@ -18,6 +18,8 @@ func TestKernelsAreCurrent(t *testing.T) {
 		{File: "kernels.go", Decl: "saxpy", Hash: 0x25193cb2eb5d3d12},
 		{File: "kernels.go", Decl: "smooth", Hash: 0x477de05c6cbc5880},
 		{File: "kernels.go", Decl: "twice", Hash: 0x66ba1ac868aebbd6},
+		{File: "reduce.go", Decl: "sum", Hash: 0x583a35a303da22da},
+		{File: "reduce.go", Decl: "zero", Hash: 0x90a468dbeb544aee},
 		{File: "steps.go", Decl: "plus", Hash: 0xa979730ff50c7eec},
 		{File: "steps.go", Decl: "times", Hash: 0x205eda55b5d5dd89},
 		{File: "updates.go", Decl: "block0", Hash: 0xc7f59e14c771c2de},
@@ -27,6 +29,16 @@ func TestKernelsAreCurrent(t *testing.T) {
 		{File: "updates.go", Decl: "update2", Hash: 0x099971ecdfcc3f04},
 		{File: "updates.go", Decl: "update3", Hash: 0xe6eebe9a780f6332},
 		{File: "weigh.go", Decl: "weigh", Hash: 0xa395b361cbae7158},
+	}...)
+	stubtest.Current(t, "github.com/gogears/gogears/gears/stub", []stub.Source{
+		{File: "argument.go", Decl: "MaxLength", Hash: 0x845ce820fefeed17},
+		{File: "tree.go", Decl: "Fold", Hash: 0x7eeba105b293f099},
+		{File: "tree.go", Decl: "Lanes", Hash: 0x79d8c7cc1f535460},
+		{File: "tree.go", Decl: "Partials", Hash: 0xf4927df58d25a232},
+		{File: "tree.go", Decl: "Schedule", Hash: 0x82949e18f9df5b83},
+		{File: "tree.go", Decl: "aligned", Hash: 0x58bed953ce45b512},
+		{File: "tree.go", Decl: "halve", Hash: 0x802a59d933962426},
+		{File: "tree.go", Decl: "tree", Hash: 0x8575de4818e941e3},
 	}...)
 	stubtest.Recompile(t)
 }

@@ -75,22 +75,23 @@ func tree[T any](b gears.Block, s Schedule, lo, hi gears.Index, at func(gears.In
 			lanes[s.Group*t+j] = running[s.Group*t+j]
 		}
 	}
-	return halve(b, threads, &lanes, hi.X-lo.X, op)
+	return halve(b, threads, &lanes, int32(min(hi.X-lo.X, Lanes)), op)
 }
 
 // aligned returns the start of a strip, in a form whose range and alignment are plain.
 func aligned(x int) int { return x & (MaxLength - Lanes) }
 
 // halve combines the lower half of the lanes with the upper, until one is left. Those
-// from used on have no value.
-func halve[T any](b gears.Block, threads int, lanes *[Lanes]T, used int, op func(T, T) T) T {
+// from used on have no value. As an int, used would look like an edge, and the vector
+// back end would make two copies of each phase.
+func halve[T any](b gears.Block, threads int, lanes *[Lanes]T, used int32, op func(T, T) T) T {
 	for half := Lanes / 2; half > 0; half /= 2 {
 		n := min(half, threads)
 		for t := range b.Threads(n) {
 			for j := range half / n {
 				lane := j*n + t
 				sum, other := lanes[lane], lanes[lane+half]
-				if lane+half < used {
+				if int32(lane+half) < used {
 					sum = op(sum, other)
 				}
 				lanes[lane] = sum

@@ -28,6 +28,9 @@ type Command struct {
 	// Device is the value of -device, once the flags are parsed.
 	Device gears.Device
 
+	// Operands, if set, lets arguments follow the flags, and describes them.
+	Operands string
+
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
 
@@ -62,6 +65,9 @@ func Run(name string, program Program, args []string, stdin io.Reader, stdout, s
 		return 0
 	case errors.Is(err, flag.ErrHelp):
 		fmt.Fprintf(stdout, "Usage of %s:\n", name)
+		if c.Operands != "" {
+			fmt.Fprintf(stdout, "  %s [flags] %s\n", name, c.Operands)
+		}
 		c.Flags.SetOutput(stdout)
 		c.Flags.PrintDefaults()
 		return 0
@@ -115,7 +121,7 @@ func (c *Command) Parse() error {
 	if err := c.Flags.Parse(c.args); err != nil {
 		return usageError{err}
 	}
-	if c.Flags.NArg() > 0 {
+	if c.Flags.NArg() > 0 && c.Operands == "" {
 		return Usagef("unexpected argument %q", c.Flags.Arg(0))
 	}
 	return nil

@@ -281,13 +281,13 @@ func gearsc_sum_float32_cpu(c *stub.Call) stub.Fault {
 					v38 := *(*float32)(unsafe.Add(p0, v37*4+0))
 					*(*float32)(unsafe.Add(p2, v37*4)) = v38
 				}
-				v39 := v4 - v1
+				v39 := int32(min(v4-v1, int64(256)))
 				for v40 := int64(0); v40 < 128; v40++ {
 					v41 := v40 * 4
 					v42 := *(*float32)(unsafe.Add(p2, v41))
 					v43 := *(*float32)(unsafe.Add(p2, v41+512))
 					v44 := v42
-					if (v40 + 128) < v39 {
+					if int32(v40+128) < v39 {
 						v44 = v42 + v43
 					}
 					*(*float32)(unsafe.Add(p2, v41)) = v44
@@ -297,7 +297,7 @@ func gearsc_sum_float32_cpu(c *stub.Call) stub.Fault {
 					v47 := *(*float32)(unsafe.Add(p2, v46))
 					v48 := *(*float32)(unsafe.Add(p2, v46+256))
 					v49 := v47
-					if (v45 + 64) < v39 {
+					if int32(v45+64) < v39 {
 						v49 = v47 + v48
 					}
 					*(*float32)(unsafe.Add(p2, v46)) = v49
@@ -307,7 +307,7 @@ func gearsc_sum_float32_cpu(c *stub.Call) stub.Fault {
 					v52 := *(*float32)(unsafe.Add(p2, v51))
 					v53 := *(*float32)(unsafe.Add(p2, v51+128))
 					v54 := v52
-					if (v50 + 32) < v39 {
+					if int32(v50+32) < v39 {
 						v54 = v52 + v53
 					}
 					*(*float32)(unsafe.Add(p2, v51)) = v54
@@ -317,7 +317,7 @@ func gearsc_sum_float32_cpu(c *stub.Call) stub.Fault {
 					v57 := *(*float32)(unsafe.Add(p2, v56))
 					v58 := *(*float32)(unsafe.Add(p2, v56+64))
 					v59 := v57
-					if (v55 + 16) < v39 {
+					if int32(v55+16) < v39 {
 						v59 = v57 + v58
 					}
 					*(*float32)(unsafe.Add(p2, v56)) = v59
@@ -327,7 +327,7 @@ func gearsc_sum_float32_cpu(c *stub.Call) stub.Fault {
 					v62 := *(*float32)(unsafe.Add(p2, v61))
 					v63 := *(*float32)(unsafe.Add(p2, v61+32))
 					v64 := v62
-					if (v60 + 8) < v39 {
+					if int32(v60+8) < v39 {
 						v64 = v62 + v63
 					}
 					*(*float32)(unsafe.Add(p2, v61)) = v64
@@ -337,7 +337,7 @@ func gearsc_sum_float32_cpu(c *stub.Call) stub.Fault {
 					v67 := *(*float32)(unsafe.Add(p2, v66))
 					v68 := *(*float32)(unsafe.Add(p2, v66+16))
 					v69 := v67
-					if (v65 + 4) < v39 {
+					if int32(v65+4) < v39 {
 						v69 = v67 + v68
 					}
 					*(*float32)(unsafe.Add(p2, v66)) = v69
@@ -347,7 +347,7 @@ func gearsc_sum_float32_cpu(c *stub.Call) stub.Fault {
 					v72 := *(*float32)(unsafe.Add(p2, v71))
 					v73 := *(*float32)(unsafe.Add(p2, v71+8))
 					v74 := v72
-					if (v70 + 2) < v39 {
+					if int32(v70+2) < v39 {
 						v74 = v72 + v73
 					}
 					*(*float32)(unsafe.Add(p2, v71)) = v74
@@ -357,7 +357,7 @@ func gearsc_sum_float32_cpu(c *stub.Call) stub.Fault {
 					v77 := *(*float32)(unsafe.Add(p2, v76))
 					v78 := *(*float32)(unsafe.Add(p2, v76+4))
 					v79 := v77
-					if (v75 + 1) < v39 {
+					if 1 < v39 {
 						v79 = v77 + v78
 					}
 					*(*float32)(unsafe.Add(p2, v76)) = v79
@@ -429,90 +429,91 @@ func gearsc_sum_float32_fold_cpu(c *stub.Call) stub.Fault {
 					v10 := *(*float32)(unsafe.Add(p0, v9*4+0))
 					*(*float32)(unsafe.Add(p2, v9*4)) = v10
 				}
-				for v11 := int64(0); v11 < 128; v11++ {
-					v12 := v11 * 4
-					v13 := *(*float32)(unsafe.Add(p2, v12))
-					v14 := *(*float32)(unsafe.Add(p2, v12+512))
-					v15 := v13
-					if (v11 + 128) < arg1 {
-						v15 = v13 + v14
+				v11 := int32(min(arg1, int64(256)))
+				for v12 := int64(0); v12 < 128; v12++ {
+					v13 := v12 * 4
+					v14 := *(*float32)(unsafe.Add(p2, v13))
+					v15 := *(*float32)(unsafe.Add(p2, v13+512))
+					v16 := v14
+					if int32(v12+128) < v11 {
+						v16 = v14 + v15
 					}
-					*(*float32)(unsafe.Add(p2, v12)) = v15
+					*(*float32)(unsafe.Add(p2, v13)) = v16
 				}
-				for v16 := int64(0); v16 < 64; v16++ {
-					v17 := v16 * 4
-					v18 := *(*float32)(unsafe.Add(p2, v17))
-					v19 := *(*float32)(unsafe.Add(p2, v17+256))
-					v20 := v18
-					if (v16 + 64) < arg1 {
-						v20 = v18 + v19
+				for v17 := int64(0); v17 < 64; v17++ {
+					v18 := v17 * 4
+					v19 := *(*float32)(unsafe.Add(p2, v18))
+					v20 := *(*float32)(unsafe.Add(p2, v18+256))
+					v21 := v19
+					if int32(v17+64) < v11 {
+						v21 = v19 + v20
 					}
-					*(*float32)(unsafe.Add(p2, v17)) = v20
+					*(*float32)(unsafe.Add(p2, v18)) = v21
 				}
-				for v21 := int64(0); v21 < 32; v21++ {
-					v22 := v21 * 4
-					v23 := *(*float32)(unsafe.Add(p2, v22))
-					v24 := *(*float32)(unsafe.Add(p2, v22+128))
-					v25 := v23
-					if (v21 + 32) < arg1 {
-						v25 = v23 + v24
+				for v22 := int64(0); v22 < 32; v22++ {
+					v23 := v22 * 4
+					v24 := *(*float32)(unsafe.Add(p2, v23))
+					v25 := *(*float32)(unsafe.Add(p2, v23+128))
+					v26 := v24
+					if int32(v22+32) < v11 {
+						v26 = v24 + v25
 					}
-					*(*float32)(unsafe.Add(p2, v22)) = v25
+					*(*float32)(unsafe.Add(p2, v23)) = v26
 				}
-				for v26 := int64(0); v26 < 16; v26++ {
-					v27 := v26 * 4
-					v28 := *(*float32)(unsafe.Add(p2, v27))
-					v29 := *(*float32)(unsafe.Add(p2, v27+64))
-					v30 := v28
-					if (v26 + 16) < arg1 {
-						v30 = v28 + v29
+				for v27 := int64(0); v27 < 16; v27++ {
+					v28 := v27 * 4
+					v29 := *(*float32)(unsafe.Add(p2, v28))
+					v30 := *(*float32)(unsafe.Add(p2, v28+64))
+					v31 := v29
+					if int32(v27+16) < v11 {
+						v31 = v29 + v30
 					}
-					*(*float32)(unsafe.Add(p2, v27)) = v30
+					*(*float32)(unsafe.Add(p2, v28)) = v31
 				}
-				for v31 := int64(0); v31 < 8; v31++ {
-					v32 := v31 * 4
-					v33 := *(*float32)(unsafe.Add(p2, v32))
-					v34 := *(*float32)(unsafe.Add(p2, v32+32))
-					v35 := v33
-					if (v31 + 8) < arg1 {
-						v35 = v33 + v34
+				for v32 := int64(0); v32 < 8; v32++ {
+					v33 := v32 * 4
+					v34 := *(*float32)(unsafe.Add(p2, v33))
+					v35 := *(*float32)(unsafe.Add(p2, v33+32))
+					v36 := v34
+					if int32(v32+8) < v11 {
+						v36 = v34 + v35
 					}
-					*(*float32)(unsafe.Add(p2, v32)) = v35
+					*(*float32)(unsafe.Add(p2, v33)) = v36
 				}
-				for v36 := int64(0); v36 < 4; v36++ {
-					v37 := v36 * 4
-					v38 := *(*float32)(unsafe.Add(p2, v37))
-					v39 := *(*float32)(unsafe.Add(p2, v37+16))
-					v40 := v38
-					if (v36 + 4) < arg1 {
-						v40 = v38 + v39
+				for v37 := int64(0); v37 < 4; v37++ {
+					v38 := v37 * 4
+					v39 := *(*float32)(unsafe.Add(p2, v38))
+					v40 := *(*float32)(unsafe.Add(p2, v38+16))
+					v41 := v39
+					if int32(v37+4) < v11 {
+						v41 = v39 + v40
 					}
-					*(*float32)(unsafe.Add(p2, v37)) = v40
+					*(*float32)(unsafe.Add(p2, v38)) = v41
 				}
-				for v41 := int64(0); v41 < 2; v41++ {
-					v42 := v41 * 4
-					v43 := *(*float32)(unsafe.Add(p2, v42))
-					v44 := *(*float32)(unsafe.Add(p2, v42+8))
-					v45 := v43
-					if (v41 + 2) < arg1 {
-						v45 = v43 + v44
+				for v42 := int64(0); v42 < 2; v42++ {
+					v43 := v42 * 4
+					v44 := *(*float32)(unsafe.Add(p2, v43))
+					v45 := *(*float32)(unsafe.Add(p2, v43+8))
+					v46 := v44
+					if int32(v42+2) < v11 {
+						v46 = v44 + v45
 					}
-					*(*float32)(unsafe.Add(p2, v42)) = v45
+					*(*float32)(unsafe.Add(p2, v43)) = v46
 				}
-				for v46 := int64(0); v46 < 1; v46++ {
-					v47 := v46 * 4
-					v48 := *(*float32)(unsafe.Add(p2, v47))
-					v49 := *(*float32)(unsafe.Add(p2, v47+4))
-					v50 := v48
-					if (v46 + 1) < arg1 {
-						v50 = v48 + v49
+				for v47 := int64(0); v47 < 1; v47++ {
+					v48 := v47 * 4
+					v49 := *(*float32)(unsafe.Add(p2, v48))
+					v50 := *(*float32)(unsafe.Add(p2, v48+4))
+					v51 := v49
+					if 1 < v11 {
+						v51 = v49 + v50
 					}
-					*(*float32)(unsafe.Add(p2, v47)) = v50
+					*(*float32)(unsafe.Add(p2, v48)) = v51
 				}
-				v51 := *(*float32)(unsafe.Add(p2, 0))
-				for v52 := int64(0); v52 < 1; v52++ {
-					v53 := *(*float32)(unsafe.Add(p3, 0))
-					*(*float32)(unsafe.Add(p3, 0)) = v51 + v53
+				v52 := *(*float32)(unsafe.Add(p2, 0))
+				for v53 := int64(0); v53 < 1; v53++ {
+					v54 := *(*float32)(unsafe.Add(p3, 0))
+					*(*float32)(unsafe.Add(p3, 0)) = v52 + v54
 				}
 			}
 		}
@@ -667,13 +668,13 @@ func gearsc_sum_int64_cpu(c *stub.Call) stub.Fault {
 					v38 := *(*int64)(unsafe.Add(p0, v37*8+0))
 					*(*int64)(unsafe.Add(p2, v37*8)) = v38
 				}
-				v39 := v4 - v1
+				v39 := int32(min(v4-v1, int64(256)))
 				for v40 := int64(0); v40 < 128; v40++ {
 					v41 := v40 * 8
 					v42 := *(*int64)(unsafe.Add(p2, v41))
 					v43 := *(*int64)(unsafe.Add(p2, v41+1024))
 					v44 := v42
-					if (v40 + 128) < v39 {
+					if int32(v40+128) < v39 {
 						v44 = v42 + v43
 					}
 					*(*int64)(unsafe.Add(p2, v41)) = v44
@@ -683,7 +684,7 @@ func gearsc_sum_int64_cpu(c *stub.Call) stub.Fault {
 					v47 := *(*int64)(unsafe.Add(p2, v46))
 					v48 := *(*int64)(unsafe.Add(p2, v46+512))
 					v49 := v47
-					if (v45 + 64) < v39 {
+					if int32(v45+64) < v39 {
 						v49 = v47 + v48
 					}
 					*(*int64)(unsafe.Add(p2, v46)) = v49
@@ -693,7 +694,7 @@ func gearsc_sum_int64_cpu(c *stub.Call) stub.Fault {
 					v52 := *(*int64)(unsafe.Add(p2, v51))
 					v53 := *(*int64)(unsafe.Add(p2, v51+256))
 					v54 := v52
-					if (v50 + 32) < v39 {
+					if int32(v50+32) < v39 {
 						v54 = v52 + v53
 					}
 					*(*int64)(unsafe.Add(p2, v51)) = v54
@@ -703,7 +704,7 @@ func gearsc_sum_int64_cpu(c *stub.Call) stub.Fault {
 					v57 := *(*int64)(unsafe.Add(p2, v56))
 					v58 := *(*int64)(unsafe.Add(p2, v56+128))
 					v59 := v57
-					if (v55 + 16) < v39 {
+					if int32(v55+16) < v39 {
 						v59 = v57 + v58
 					}
 					*(*int64)(unsafe.Add(p2, v56)) = v59
@@ -713,7 +714,7 @@ func gearsc_sum_int64_cpu(c *stub.Call) stub.Fault {
 					v62 := *(*int64)(unsafe.Add(p2, v61))
 					v63 := *(*int64)(unsafe.Add(p2, v61+64))
 					v64 := v62
-					if (v60 + 8) < v39 {
+					if int32(v60+8) < v39 {
 						v64 = v62 + v63
 					}
 					*(*int64)(unsafe.Add(p2, v61)) = v64
@@ -723,7 +724,7 @@ func gearsc_sum_int64_cpu(c *stub.Call) stub.Fault {
 					v67 := *(*int64)(unsafe.Add(p2, v66))
 					v68 := *(*int64)(unsafe.Add(p2, v66+32))
 					v69 := v67
-					if (v65 + 4) < v39 {
+					if int32(v65+4) < v39 {
 						v69 = v67 + v68
 					}
 					*(*int64)(unsafe.Add(p2, v66)) = v69
@@ -733,7 +734,7 @@ func gearsc_sum_int64_cpu(c *stub.Call) stub.Fault {
 					v72 := *(*int64)(unsafe.Add(p2, v71))
 					v73 := *(*int64)(unsafe.Add(p2, v71+16))
 					v74 := v72
-					if (v70 + 2) < v39 {
+					if int32(v70+2) < v39 {
 						v74 = v72 + v73
 					}
 					*(*int64)(unsafe.Add(p2, v71)) = v74
@@ -743,7 +744,7 @@ func gearsc_sum_int64_cpu(c *stub.Call) stub.Fault {
 					v77 := *(*int64)(unsafe.Add(p2, v76))
 					v78 := *(*int64)(unsafe.Add(p2, v76+8))
 					v79 := v77
-					if (v75 + 1) < v39 {
+					if 1 < v39 {
 						v79 = v77 + v78
 					}
 					*(*int64)(unsafe.Add(p2, v76)) = v79
@@ -815,90 +816,91 @@ func gearsc_sum_int64_fold_cpu(c *stub.Call) stub.Fault {
 					v10 := *(*int64)(unsafe.Add(p0, v9*8+0))
 					*(*int64)(unsafe.Add(p2, v9*8)) = v10
 				}
-				for v11 := int64(0); v11 < 128; v11++ {
-					v12 := v11 * 8
-					v13 := *(*int64)(unsafe.Add(p2, v12))
-					v14 := *(*int64)(unsafe.Add(p2, v12+1024))
-					v15 := v13
-					if (v11 + 128) < arg1 {
-						v15 = v13 + v14
+				v11 := int32(min(arg1, int64(256)))
+				for v12 := int64(0); v12 < 128; v12++ {
+					v13 := v12 * 8
+					v14 := *(*int64)(unsafe.Add(p2, v13))
+					v15 := *(*int64)(unsafe.Add(p2, v13+1024))
+					v16 := v14
+					if int32(v12+128) < v11 {
+						v16 = v14 + v15
 					}
-					*(*int64)(unsafe.Add(p2, v12)) = v15
+					*(*int64)(unsafe.Add(p2, v13)) = v16
 				}
-				for v16 := int64(0); v16 < 64; v16++ {
-					v17 := v16 * 8
-					v18 := *(*int64)(unsafe.Add(p2, v17))
-					v19 := *(*int64)(unsafe.Add(p2, v17+512))
-					v20 := v18
-					if (v16 + 64) < arg1 {
-						v20 = v18 + v19
+				for v17 := int64(0); v17 < 64; v17++ {
+					v18 := v17 * 8
+					v19 := *(*int64)(unsafe.Add(p2, v18))
+					v20 := *(*int64)(unsafe.Add(p2, v18+512))
+					v21 := v19
+					if int32(v17+64) < v11 {
+						v21 = v19 + v20
 					}
-					*(*int64)(unsafe.Add(p2, v17)) = v20
+					*(*int64)(unsafe.Add(p2, v18)) = v21
 				}
-				for v21 := int64(0); v21 < 32; v21++ {
-					v22 := v21 * 8
-					v23 := *(*int64)(unsafe.Add(p2, v22))
-					v24 := *(*int64)(unsafe.Add(p2, v22+256))
-					v25 := v23
-					if (v21 + 32) < arg1 {
-						v25 = v23 + v24
+				for v22 := int64(0); v22 < 32; v22++ {
+					v23 := v22 * 8
+					v24 := *(*int64)(unsafe.Add(p2, v23))
+					v25 := *(*int64)(unsafe.Add(p2, v23+256))
+					v26 := v24
+					if int32(v22+32) < v11 {
+						v26 = v24 + v25
 					}
-					*(*int64)(unsafe.Add(p2, v22)) = v25
+					*(*int64)(unsafe.Add(p2, v23)) = v26
 				}
-				for v26 := int64(0); v26 < 16; v26++ {
-					v27 := v26 * 8
-					v28 := *(*int64)(unsafe.Add(p2, v27))
-					v29 := *(*int64)(unsafe.Add(p2, v27+128))
-					v30 := v28
-					if (v26 + 16) < arg1 {
-						v30 = v28 + v29
+				for v27 := int64(0); v27 < 16; v27++ {
+					v28 := v27 * 8
+					v29 := *(*int64)(unsafe.Add(p2, v28))
+					v30 := *(*int64)(unsafe.Add(p2, v28+128))
+					v31 := v29
+					if int32(v27+16) < v11 {
+						v31 = v29 + v30
 					}
-					*(*int64)(unsafe.Add(p2, v27)) = v30
+					*(*int64)(unsafe.Add(p2, v28)) = v31
 				}
-				for v31 := int64(0); v31 < 8; v31++ {
-					v32 := v31 * 8
-					v33 := *(*int64)(unsafe.Add(p2, v32))
-					v34 := *(*int64)(unsafe.Add(p2, v32+64))
-					v35 := v33
-					if (v31 + 8) < arg1 {
-						v35 = v33 + v34
+				for v32 := int64(0); v32 < 8; v32++ {
+					v33 := v32 * 8
+					v34 := *(*int64)(unsafe.Add(p2, v33))
+					v35 := *(*int64)(unsafe.Add(p2, v33+64))
+					v36 := v34
+					if int32(v32+8) < v11 {
+						v36 = v34 + v35
 					}
-					*(*int64)(unsafe.Add(p2, v32)) = v35
+					*(*int64)(unsafe.Add(p2, v33)) = v36
 				}
-				for v36 := int64(0); v36 < 4; v36++ {
-					v37 := v36 * 8
-					v38 := *(*int64)(unsafe.Add(p2, v37))
-					v39 := *(*int64)(unsafe.Add(p2, v37+32))
-					v40 := v38
-					if (v36 + 4) < arg1 {
-						v40 = v38 + v39
+				for v37 := int64(0); v37 < 4; v37++ {
+					v38 := v37 * 8
+					v39 := *(*int64)(unsafe.Add(p2, v38))
+					v40 := *(*int64)(unsafe.Add(p2, v38+32))
+					v41 := v39
+					if int32(v37+4) < v11 {
+						v41 = v39 + v40
 					}
-					*(*int64)(unsafe.Add(p2, v37)) = v40
+					*(*int64)(unsafe.Add(p2, v38)) = v41
 				}
-				for v41 := int64(0); v41 < 2; v41++ {
-					v42 := v41 * 8
-					v43 := *(*int64)(unsafe.Add(p2, v42))
-					v44 := *(*int64)(unsafe.Add(p2, v42+16))
-					v45 := v43
-					if (v41 + 2) < arg1 {
-						v45 = v43 + v44
+				for v42 := int64(0); v42 < 2; v42++ {
+					v43 := v42 * 8
+					v44 := *(*int64)(unsafe.Add(p2, v43))
+					v45 := *(*int64)(unsafe.Add(p2, v43+16))
+					v46 := v44
+					if int32(v42+2) < v11 {
+						v46 = v44 + v45
 					}
-					*(*int64)(unsafe.Add(p2, v42)) = v45
+					*(*int64)(unsafe.Add(p2, v43)) = v46
 				}
-				for v46 := int64(0); v46 < 1; v46++ {
-					v47 := v46 * 8
-					v48 := *(*int64)(unsafe.Add(p2, v47))
-					v49 := *(*int64)(unsafe.Add(p2, v47+8))
-					v50 := v48
-					if (v46 + 1) < arg1 {
-						v50 = v48 + v49
+				for v47 := int64(0); v47 < 1; v47++ {
+					v48 := v47 * 8
+					v49 := *(*int64)(unsafe.Add(p2, v48))
+					v50 := *(*int64)(unsafe.Add(p2, v48+8))
+					v51 := v49
+					if 1 < v11 {
+						v51 = v49 + v50
 					}
-					*(*int64)(unsafe.Add(p2, v47)) = v50
+					*(*int64)(unsafe.Add(p2, v48)) = v51
 				}
-				v51 := *(*int64)(unsafe.Add(p2, 0))
-				for v52 := int64(0); v52 < 1; v52++ {
-					v53 := *(*int64)(unsafe.Add(p3, 0))
-					*(*int64)(unsafe.Add(p3, 0)) = v51 + v53
+				v52 := *(*int64)(unsafe.Add(p2, 0))
+				for v53 := int64(0); v53 < 1; v53++ {
+					v54 := *(*int64)(unsafe.Add(p3, 0))
+					*(*int64)(unsafe.Add(p3, 0)) = v52 + v54
 				}
 			}
 		}
@@ -1053,13 +1055,13 @@ func gearsc_trace_cpu(c *stub.Call) stub.Fault {
 					v50 := *(*uint32)(unsafe.Add(p0, v49*4+0))
 					*(*uint32)(unsafe.Add(p1, v49*4)) = v50
 				}
-				v51 := v5 - v2
+				v51 := int32(min(v5-v2, int64(256)))
 				for v52 := int64(0); v52 < 128; v52++ {
 					v53 := v52 * 4
 					v54 := *(*uint32)(unsafe.Add(p1, v53))
 					v55 := *(*uint32)(unsafe.Add(p1, v53+512))
 					v56 := v54
-					if (v52 + 128) < v51 {
+					if int32(v52+128) < v51 {
 						v56 = v55 + (((v54 * 32) + (v54 >> 27)) * 2654435761)
 					}
 					*(*uint32)(unsafe.Add(p1, v53)) = v56
@@ -1069,7 +1071,7 @@ func gearsc_trace_cpu(c *stub.Call) stub.Fault {
 					v59 := *(*uint32)(unsafe.Add(p1, v58))
 					v60 := *(*uint32)(unsafe.Add(p1, v58+256))
 					v61 := v59
-					if (v57 + 64) < v51 {
+					if int32(v57+64) < v51 {
 						v61 = v60 + (((v59 * 32) + (v59 >> 27)) * 2654435761)
 					}
 					*(*uint32)(unsafe.Add(p1, v58)) = v61
@@ -1079,7 +1081,7 @@ func gearsc_trace_cpu(c *stub.Call) stub.Fault {
 					v64 := *(*uint32)(unsafe.Add(p1, v63))
 					v65 := *(*uint32)(unsafe.Add(p1, v63+128))
 					v66 := v64
-					if (v62 + 32) < v51 {
+					if int32(v62+32) < v51 {
 						v66 = v65 + (((v64 * 32) + (v64 >> 27)) * 2654435761)
 					}
 					*(*uint32)(unsafe.Add(p1, v63)) = v66
@@ -1089,7 +1091,7 @@ func gearsc_trace_cpu(c *stub.Call) stub.Fault {
 					v69 := *(*uint32)(unsafe.Add(p1, v68))
 					v70 := *(*uint32)(unsafe.Add(p1, v68+64))
 					v71 := v69
-					if (v67 + 16) < v51 {
+					if int32(v67+16) < v51 {
 						v71 = v70 + (((v69 * 32) + (v69 >> 27)) * 2654435761)
 					}
 					*(*uint32)(unsafe.Add(p1, v68)) = v71
@@ -1099,7 +1101,7 @@ func gearsc_trace_cpu(c *stub.Call) stub.Fault {
 					v74 := *(*uint32)(unsafe.Add(p1, v73))
 					v75 := *(*uint32)(unsafe.Add(p1, v73+32))
 					v76 := v74
-					if (v72 + 8) < v51 {
+					if int32(v72+8) < v51 {
 						v76 = v75 + (((v74 * 32) + (v74 >> 27)) * 2654435761)
 					}
 					*(*uint32)(unsafe.Add(p1, v73)) = v76
@@ -1109,7 +1111,7 @@ func gearsc_trace_cpu(c *stub.Call) stub.Fault {
 					v79 := *(*uint32)(unsafe.Add(p1, v78))
 					v80 := *(*uint32)(unsafe.Add(p1, v78+16))
 					v81 := v79
-					if (v77 + 4) < v51 {
+					if int32(v77+4) < v51 {
 						v81 = v80 + (((v79 * 32) + (v79 >> 27)) * 2654435761)
 					}
 					*(*uint32)(unsafe.Add(p1, v78)) = v81
@@ -1119,7 +1121,7 @@ func gearsc_trace_cpu(c *stub.Call) stub.Fault {
 					v84 := *(*uint32)(unsafe.Add(p1, v83))
 					v85 := *(*uint32)(unsafe.Add(p1, v83+8))
 					v86 := v84
-					if (v82 + 2) < v51 {
+					if int32(v82+2) < v51 {
 						v86 = v85 + (((v84 * 32) + (v84 >> 27)) * 2654435761)
 					}
 					*(*uint32)(unsafe.Add(p1, v83)) = v86
@@ -1129,7 +1131,7 @@ func gearsc_trace_cpu(c *stub.Call) stub.Fault {
 					v89 := *(*uint32)(unsafe.Add(p1, v88))
 					v90 := *(*uint32)(unsafe.Add(p1, v88+4))
 					v91 := v89
-					if (v87 + 1) < v51 {
+					if 1 < v51 {
 						v91 = v90 + (((v89 * 32) + (v89 >> 27)) * 2654435761)
 					}
 					*(*uint32)(unsafe.Add(p1, v88)) = v91
@@ -1203,90 +1205,91 @@ func gearsc_trace_fold_cpu(c *stub.Call) stub.Fault {
 					v10 := *(*uint32)(unsafe.Add(p0, v9*4+0))
 					*(*uint32)(unsafe.Add(p2, v9*4)) = v10
 				}
-				for v11 := int64(0); v11 < 128; v11++ {
-					v12 := v11 * 4
-					v13 := *(*uint32)(unsafe.Add(p2, v12))
-					v14 := *(*uint32)(unsafe.Add(p2, v12+512))
-					v15 := v13
-					if (v11 + 128) < arg1 {
-						v15 = v14 + (((v13 * 32) + (v13 >> 27)) * 2654435761)
+				v11 := int32(min(arg1, int64(256)))
+				for v12 := int64(0); v12 < 128; v12++ {
+					v13 := v12 * 4
+					v14 := *(*uint32)(unsafe.Add(p2, v13))
+					v15 := *(*uint32)(unsafe.Add(p2, v13+512))
+					v16 := v14
+					if int32(v12+128) < v11 {
+						v16 = v15 + (((v14 * 32) + (v14 >> 27)) * 2654435761)
 					}
-					*(*uint32)(unsafe.Add(p2, v12)) = v15
+					*(*uint32)(unsafe.Add(p2, v13)) = v16
 				}
-				for v16 := int64(0); v16 < 64; v16++ {
-					v17 := v16 * 4
-					v18 := *(*uint32)(unsafe.Add(p2, v17))
-					v19 := *(*uint32)(unsafe.Add(p2, v17+256))
-					v20 := v18
-					if (v16 + 64) < arg1 {
-						v20 = v19 + (((v18 * 32) + (v18 >> 27)) * 2654435761)
+				for v17 := int64(0); v17 < 64; v17++ {
+					v18 := v17 * 4
+					v19 := *(*uint32)(unsafe.Add(p2, v18))
+					v20 := *(*uint32)(unsafe.Add(p2, v18+256))
+					v21 := v19
+					if int32(v17+64) < v11 {
+						v21 = v20 + (((v19 * 32) + (v19 >> 27)) * 2654435761)
 					}
-					*(*uint32)(unsafe.Add(p2, v17)) = v20
+					*(*uint32)(unsafe.Add(p2, v18)) = v21
 				}
-				for v21 := int64(0); v21 < 32; v21++ {
-					v22 := v21 * 4
-					v23 := *(*uint32)(unsafe.Add(p2, v22))
-					v24 := *(*uint32)(unsafe.Add(p2, v22+128))
-					v25 := v23
-					if (v21 + 32) < arg1 {
-						v25 = v24 + (((v23 * 32) + (v23 >> 27)) * 2654435761)
+				for v22 := int64(0); v22 < 32; v22++ {
+					v23 := v22 * 4
+					v24 := *(*uint32)(unsafe.Add(p2, v23))
+					v25 := *(*uint32)(unsafe.Add(p2, v23+128))
+					v26 := v24
+					if int32(v22+32) < v11 {
+						v26 = v25 + (((v24 * 32) + (v24 >> 27)) * 2654435761)
 					}
-					*(*uint32)(unsafe.Add(p2, v22)) = v25
+					*(*uint32)(unsafe.Add(p2, v23)) = v26
 				}
-				for v26 := int64(0); v26 < 16; v26++ {
-					v27 := v26 * 4
-					v28 := *(*uint32)(unsafe.Add(p2, v27))
-					v29 := *(*uint32)(unsafe.Add(p2, v27+64))
-					v30 := v28
-					if (v26 + 16) < arg1 {
-						v30 = v29 + (((v28 * 32) + (v28 >> 27)) * 2654435761)
+				for v27 := int64(0); v27 < 16; v27++ {
+					v28 := v27 * 4
+					v29 := *(*uint32)(unsafe.Add(p2, v28))
+					v30 := *(*uint32)(unsafe.Add(p2, v28+64))
+					v31 := v29
+					if int32(v27+16) < v11 {
+						v31 = v30 + (((v29 * 32) + (v29 >> 27)) * 2654435761)
 					}
-					*(*uint32)(unsafe.Add(p2, v27)) = v30
+					*(*uint32)(unsafe.Add(p2, v28)) = v31
 				}
-				for v31 := int64(0); v31 < 8; v31++ {
-					v32 := v31 * 4
-					v33 := *(*uint32)(unsafe.Add(p2, v32))
-					v34 := *(*uint32)(unsafe.Add(p2, v32+32))
-					v35 := v33
-					if (v31 + 8) < arg1 {
-						v35 = v34 + (((v33 * 32) + (v33 >> 27)) * 2654435761)
+				for v32 := int64(0); v32 < 8; v32++ {
+					v33 := v32 * 4
+					v34 := *(*uint32)(unsafe.Add(p2, v33))
+					v35 := *(*uint32)(unsafe.Add(p2, v33+32))
+					v36 := v34
+					if int32(v32+8) < v11 {
+						v36 = v35 + (((v34 * 32) + (v34 >> 27)) * 2654435761)
 					}
-					*(*uint32)(unsafe.Add(p2, v32)) = v35
+					*(*uint32)(unsafe.Add(p2, v33)) = v36
 				}
-				for v36 := int64(0); v36 < 4; v36++ {
-					v37 := v36 * 4
-					v38 := *(*uint32)(unsafe.Add(p2, v37))
-					v39 := *(*uint32)(unsafe.Add(p2, v37+16))
-					v40 := v38
-					if (v36 + 4) < arg1 {
-						v40 = v39 + (((v38 * 32) + (v38 >> 27)) * 2654435761)
+				for v37 := int64(0); v37 < 4; v37++ {
+					v38 := v37 * 4
+					v39 := *(*uint32)(unsafe.Add(p2, v38))
+					v40 := *(*uint32)(unsafe.Add(p2, v38+16))
+					v41 := v39
+					if int32(v37+4) < v11 {
+						v41 = v40 + (((v39 * 32) + (v39 >> 27)) * 2654435761)
 					}
-					*(*uint32)(unsafe.Add(p2, v37)) = v40
+					*(*uint32)(unsafe.Add(p2, v38)) = v41
 				}
-				for v41 := int64(0); v41 < 2; v41++ {
-					v42 := v41 * 4
-					v43 := *(*uint32)(unsafe.Add(p2, v42))
-					v44 := *(*uint32)(unsafe.Add(p2, v42+8))
-					v45 := v43
-					if (v41 + 2) < arg1 {
-						v45 = v44 + (((v43 * 32) + (v43 >> 27)) * 2654435761)
+				for v42 := int64(0); v42 < 2; v42++ {
+					v43 := v42 * 4
+					v44 := *(*uint32)(unsafe.Add(p2, v43))
+					v45 := *(*uint32)(unsafe.Add(p2, v43+8))
+					v46 := v44
+					if int32(v42+2) < v11 {
+						v46 = v45 + (((v44 * 32) + (v44 >> 27)) * 2654435761)
 					}
-					*(*uint32)(unsafe.Add(p2, v42)) = v45
+					*(*uint32)(unsafe.Add(p2, v43)) = v46
 				}
-				for v46 := int64(0); v46 < 1; v46++ {
-					v47 := v46 * 4
-					v48 := *(*uint32)(unsafe.Add(p2, v47))
-					v49 := *(*uint32)(unsafe.Add(p2, v47+4))
-					v50 := v48
-					if (v46 + 1) < arg1 {
-						v50 = v49 + (((v48 * 32) + (v48 >> 27)) * 2654435761)
+				for v47 := int64(0); v47 < 1; v47++ {
+					v48 := v47 * 4
+					v49 := *(*uint32)(unsafe.Add(p2, v48))
+					v50 := *(*uint32)(unsafe.Add(p2, v48+4))
+					v51 := v49
+					if 1 < v11 {
+						v51 = v50 + (((v49 * 32) + (v49 >> 27)) * 2654435761)
 					}
-					*(*uint32)(unsafe.Add(p2, v47)) = v50
+					*(*uint32)(unsafe.Add(p2, v48)) = v51
 				}
-				v51 := *(*uint32)(unsafe.Add(p2, 0))
-				for v52 := int64(0); v52 < 1; v52++ {
-					v53 := *(*uint32)(unsafe.Add(p3, 0))
-					*(*uint32)(unsafe.Add(p3, 0)) = v51 + (((v53 * 32) + (v53 >> 27)) * 2654435761)
+				v52 := *(*uint32)(unsafe.Add(p2, 0))
+				for v53 := int64(0); v53 < 1; v53++ {
+					v54 := *(*uint32)(unsafe.Add(p3, 0))
+					*(*uint32)(unsafe.Add(p3, 0)) = v52 + (((v54 * 32) + (v54 >> 27)) * 2654435761)
 				}
 			}
 		}
@@ -1505,13 +1508,13 @@ func gearsc_stir_cpu(c *stub.Call) stub.Fault {
 					v49 := *(*uint32)(unsafe.Add(p0, v48*4+0))
 					*(*uint32)(unsafe.Add(p3, v48*4)) = v49
 				}
-				v50 := v5 - v2
+				v50 := int32(min(v5-v2, int64(256)))
 				for v51 := int64(0); v51 < 128; v51++ {
 					v52 := v51 * 4
 					v53 := *(*uint32)(unsafe.Add(p3, v52))
 					v54 := *(*uint32)(unsafe.Add(p3, v52+512))
 					v55 := v53
-					if (v51 + 128) < v50 {
+					if int32(v51+128) < v50 {
 						v55 = v54 + (((v53 * 32) + (v53 >> 27)) * 2654435761)
 					}
 					*(*uint32)(unsafe.Add(p3, v52)) = v55
@@ -1521,7 +1524,7 @@ func gearsc_stir_cpu(c *stub.Call) stub.Fault {
 					v58 := *(*uint32)(unsafe.Add(p3, v57))
 					v59 := *(*uint32)(unsafe.Add(p3, v57+256))
 					v60 := v58
-					if (v56 + 64) < v50 {
+					if int32(v56+64) < v50 {
 						v60 = v59 + (((v58 * 32) + (v58 >> 27)) * 2654435761)
 					}
 					*(*uint32)(unsafe.Add(p3, v57)) = v60
@@ -1531,7 +1534,7 @@ func gearsc_stir_cpu(c *stub.Call) stub.Fault {
 					v63 := *(*uint32)(unsafe.Add(p3, v62))
 					v64 := *(*uint32)(unsafe.Add(p3, v62+128))
 					v65 := v63
-					if (v61 + 32) < v50 {
+					if int32(v61+32) < v50 {
 						v65 = v64 + (((v63 * 32) + (v63 >> 27)) * 2654435761)
 					}
 					*(*uint32)(unsafe.Add(p3, v62)) = v65
@@ -1541,7 +1544,7 @@ func gearsc_stir_cpu(c *stub.Call) stub.Fault {
 					v68 := *(*uint32)(unsafe.Add(p3, v67))
 					v69 := *(*uint32)(unsafe.Add(p3, v67+64))
 					v70 := v68
-					if (v66 + 16) < v50 {
+					if int32(v66+16) < v50 {
 						v70 = v69 + (((v68 * 32) + (v68 >> 27)) * 2654435761)
 					}
 					*(*uint32)(unsafe.Add(p3, v67)) = v70
@@ -1551,7 +1554,7 @@ func gearsc_stir_cpu(c *stub.Call) stub.Fault {
 					v73 := *(*uint32)(unsafe.Add(p3, v72))
 					v74 := *(*uint32)(unsafe.Add(p3, v72+32))
 					v75 := v73
-					if (v71 + 8) < v50 {
+					if int32(v71+8) < v50 {
 						v75 = v74 + (((v73 * 32) + (v73 >> 27)) * 2654435761)
 					}
 					*(*uint32)(unsafe.Add(p3, v72)) = v75
@@ -1561,7 +1564,7 @@ func gearsc_stir_cpu(c *stub.Call) stub.Fault {
 					v78 := *(*uint32)(unsafe.Add(p3, v77))
 					v79 := *(*uint32)(unsafe.Add(p3, v77+16))
 					v80 := v78
-					if (v76 + 4) < v50 {
+					if int32(v76+4) < v50 {
 						v80 = v79 + (((v78 * 32) + (v78 >> 27)) * 2654435761)
 					}
 					*(*uint32)(unsafe.Add(p3, v77)) = v80
@@ -1571,7 +1574,7 @@ func gearsc_stir_cpu(c *stub.Call) stub.Fault {
 					v83 := *(*uint32)(unsafe.Add(p3, v82))
 					v84 := *(*uint32)(unsafe.Add(p3, v82+8))
 					v85 := v83
-					if (v81 + 2) < v50 {
+					if int32(v81+2) < v50 {
 						v85 = v84 + (((v83 * 32) + (v83 >> 27)) * 2654435761)
 					}
 					*(*uint32)(unsafe.Add(p3, v82)) = v85
@@ -1581,7 +1584,7 @@ func gearsc_stir_cpu(c *stub.Call) stub.Fault {
 					v88 := *(*uint32)(unsafe.Add(p3, v87))
 					v89 := *(*uint32)(unsafe.Add(p3, v87+4))
 					v90 := v88
-					if (v86 + 1) < v50 {
+					if 1 < v50 {
 						v90 = v89 + (((v88 * 32) + (v88 >> 27)) * 2654435761)
 					}
 					*(*uint32)(unsafe.Add(p3, v87)) = v90
@@ -1655,90 +1658,91 @@ func gearsc_stir_fold_cpu(c *stub.Call) stub.Fault {
 					v10 := *(*uint32)(unsafe.Add(p0, v9*4+0))
 					*(*uint32)(unsafe.Add(p2, v9*4)) = v10
 				}
-				for v11 := int64(0); v11 < 128; v11++ {
-					v12 := v11 * 4
-					v13 := *(*uint32)(unsafe.Add(p2, v12))
-					v14 := *(*uint32)(unsafe.Add(p2, v12+512))
-					v15 := v13
-					if (v11 + 128) < arg1 {
-						v15 = v14 + (((v13 * 32) + (v13 >> 27)) * 2654435761)
+				v11 := int32(min(arg1, int64(256)))
+				for v12 := int64(0); v12 < 128; v12++ {
+					v13 := v12 * 4
+					v14 := *(*uint32)(unsafe.Add(p2, v13))
+					v15 := *(*uint32)(unsafe.Add(p2, v13+512))
+					v16 := v14
+					if int32(v12+128) < v11 {
+						v16 = v15 + (((v14 * 32) + (v14 >> 27)) * 2654435761)
 					}
-					*(*uint32)(unsafe.Add(p2, v12)) = v15
+					*(*uint32)(unsafe.Add(p2, v13)) = v16
 				}
-				for v16 := int64(0); v16 < 64; v16++ {
-					v17 := v16 * 4
-					v18 := *(*uint32)(unsafe.Add(p2, v17))
-					v19 := *(*uint32)(unsafe.Add(p2, v17+256))
-					v20 := v18
-					if (v16 + 64) < arg1 {
-						v20 = v19 + (((v18 * 32) + (v18 >> 27)) * 2654435761)
+				for v17 := int64(0); v17 < 64; v17++ {
+					v18 := v17 * 4
+					v19 := *(*uint32)(unsafe.Add(p2, v18))
+					v20 := *(*uint32)(unsafe.Add(p2, v18+256))
+					v21 := v19
+					if int32(v17+64) < v11 {
+						v21 = v20 + (((v19 * 32) + (v19 >> 27)) * 2654435761)
 					}
-					*(*uint32)(unsafe.Add(p2, v17)) = v20
+					*(*uint32)(unsafe.Add(p2, v18)) = v21
 				}
-				for v21 := int64(0); v21 < 32; v21++ {
-					v22 := v21 * 4
-					v23 := *(*uint32)(unsafe.Add(p2, v22))
-					v24 := *(*uint32)(unsafe.Add(p2, v22+128))
-					v25 := v23
-					if (v21 + 32) < arg1 {
-						v25 = v24 + (((v23 * 32) + (v23 >> 27)) * 2654435761)
+				for v22 := int64(0); v22 < 32; v22++ {
+					v23 := v22 * 4
+					v24 := *(*uint32)(unsafe.Add(p2, v23))
+					v25 := *(*uint32)(unsafe.Add(p2, v23+128))
+					v26 := v24
+					if int32(v22+32) < v11 {
+						v26 = v25 + (((v24 * 32) + (v24 >> 27)) * 2654435761)
 					}
-					*(*uint32)(unsafe.Add(p2, v22)) = v25
+					*(*uint32)(unsafe.Add(p2, v23)) = v26
 				}
-				for v26 := int64(0); v26 < 16; v26++ {
-					v27 := v26 * 4
-					v28 := *(*uint32)(unsafe.Add(p2, v27))
-					v29 := *(*uint32)(unsafe.Add(p2, v27+64))
-					v30 := v28
-					if (v26 + 16) < arg1 {
-						v30 = v29 + (((v28 * 32) + (v28 >> 27)) * 2654435761)
+				for v27 := int64(0); v27 < 16; v27++ {
+					v28 := v27 * 4
+					v29 := *(*uint32)(unsafe.Add(p2, v28))
+					v30 := *(*uint32)(unsafe.Add(p2, v28+64))
+					v31 := v29
+					if int32(v27+16) < v11 {
+						v31 = v30 + (((v29 * 32) + (v29 >> 27)) * 2654435761)
 					}
-					*(*uint32)(unsafe.Add(p2, v27)) = v30
+					*(*uint32)(unsafe.Add(p2, v28)) = v31
 				}
-				for v31 := int64(0); v31 < 8; v31++ {
-					v32 := v31 * 4
-					v33 := *(*uint32)(unsafe.Add(p2, v32))
-					v34 := *(*uint32)(unsafe.Add(p2, v32+32))
-					v35 := v33
-					if (v31 + 8) < arg1 {
-						v35 = v34 + (((v33 * 32) + (v33 >> 27)) * 2654435761)
+				for v32 := int64(0); v32 < 8; v32++ {
+					v33 := v32 * 4
+					v34 := *(*uint32)(unsafe.Add(p2, v33))
+					v35 := *(*uint32)(unsafe.Add(p2, v33+32))
+					v36 := v34
+					if int32(v32+8) < v11 {
+						v36 = v35 + (((v34 * 32) + (v34 >> 27)) * 2654435761)
 					}
-					*(*uint32)(unsafe.Add(p2, v32)) = v35
+					*(*uint32)(unsafe.Add(p2, v33)) = v36
 				}
-				for v36 := int64(0); v36 < 4; v36++ {
-					v37 := v36 * 4
-					v38 := *(*uint32)(unsafe.Add(p2, v37))
-					v39 := *(*uint32)(unsafe.Add(p2, v37+16))
-					v40 := v38
-					if (v36 + 4) < arg1 {
-						v40 = v39 + (((v38 * 32) + (v38 >> 27)) * 2654435761)
+				for v37 := int64(0); v37 < 4; v37++ {
+					v38 := v37 * 4
+					v39 := *(*uint32)(unsafe.Add(p2, v38))
+					v40 := *(*uint32)(unsafe.Add(p2, v38+16))
+					v41 := v39
+					if int32(v37+4) < v11 {
+						v41 = v40 + (((v39 * 32) + (v39 >> 27)) * 2654435761)
 					}
-					*(*uint32)(unsafe.Add(p2, v37)) = v40
+					*(*uint32)(unsafe.Add(p2, v38)) = v41
 				}
-				for v41 := int64(0); v41 < 2; v41++ {
-					v42 := v41 * 4
-					v43 := *(*uint32)(unsafe.Add(p2, v42))
-					v44 := *(*uint32)(unsafe.Add(p2, v42+8))
-					v45 := v43
-					if (v41 + 2) < arg1 {
-						v45 = v44 + (((v43 * 32) + (v43 >> 27)) * 2654435761)
+				for v42 := int64(0); v42 < 2; v42++ {
+					v43 := v42 * 4
+					v44 := *(*uint32)(unsafe.Add(p2, v43))
+					v45 := *(*uint32)(unsafe.Add(p2, v43+8))
+					v46 := v44
+					if int32(v42+2) < v11 {
+						v46 = v45 + (((v44 * 32) + (v44 >> 27)) * 2654435761)
 					}
-					*(*uint32)(unsafe.Add(p2, v42)) = v45
+					*(*uint32)(unsafe.Add(p2, v43)) = v46
 				}
-				for v46 := int64(0); v46 < 1; v46++ {
-					v47 := v46 * 4
-					v48 := *(*uint32)(unsafe.Add(p2, v47))
-					v49 := *(*uint32)(unsafe.Add(p2, v47+4))
-					v50 := v48
-					if (v46 + 1) < arg1 {
-						v50 = v49 + (((v48 * 32) + (v48 >> 27)) * 2654435761)
+				for v47 := int64(0); v47 < 1; v47++ {
+					v48 := v47 * 4
+					v49 := *(*uint32)(unsafe.Add(p2, v48))
+					v50 := *(*uint32)(unsafe.Add(p2, v48+4))
+					v51 := v49
+					if 1 < v11 {
+						v51 = v50 + (((v49 * 32) + (v49 >> 27)) * 2654435761)
 					}
-					*(*uint32)(unsafe.Add(p2, v47)) = v50
+					*(*uint32)(unsafe.Add(p2, v48)) = v51
 				}
-				v51 := *(*uint32)(unsafe.Add(p2, 0))
-				for v52 := int64(0); v52 < 1; v52++ {
-					v53 := *(*uint32)(unsafe.Add(p3, 0))
-					*(*uint32)(unsafe.Add(p3, 0)) = v51 + (((v53 * 32) + (v53 >> 27)) * 2654435761)
+				v52 := *(*uint32)(unsafe.Add(p2, 0))
+				for v53 := int64(0); v53 < 1; v53++ {
+					v54 := *(*uint32)(unsafe.Add(p3, 0))
+					*(*uint32)(unsafe.Add(p3, 0)) = v52 + (((v54 * 32) + (v54 >> 27)) * 2654435761)
 				}
 			}
 		}
@@ -1970,14 +1974,14 @@ func gearsc_highest_float64_cpu(c *stub.Call) stub.Fault {
 					*(*float64)(unsafe.Add(p2, v64)) = v65
 					*(*int32)(unsafe.Add(p2, v64+8)) = v66
 				}
-				v67 := v4 - v1
+				v67 := int32(min(v4-v1, int64(256)))
 				for v68 := int64(0); v68 < 128; v68++ {
 					v69 := v68 * 16
 					v70 := *(*float64)(unsafe.Add(p2, v69))
 					v71 := *(*int32)(unsafe.Add(p2, v69+8))
 					v72 := *(*float64)(unsafe.Add(p2, v69+2048))
 					v73 := *(*int32)(unsafe.Add(p2, v69+2056))
-					v74 := (v68 + 128) < v67
+					v74 := int32(v68+128) < v67
 					v75 := (v70 < v72) || ((v70 == v72) && (v73 < v71))
 					v76 := v70
 					if v75 {
@@ -2004,7 +2008,7 @@ func gearsc_highest_float64_cpu(c *stub.Call) stub.Fault {
 					v83 := *(*int32)(unsafe.Add(p2, v81+8))
 					v84 := *(*float64)(unsafe.Add(p2, v81+1024))
 					v85 := *(*int32)(unsafe.Add(p2, v81+1032))
-					v86 := (v80 + 64) < v67
+					v86 := int32(v80+64) < v67
 					v87 := (v82 < v84) || ((v82 == v84) && (v85 < v83))
 					v88 := v82
 					if v87 {
@@ -2031,7 +2035,7 @@ func gearsc_highest_float64_cpu(c *stub.Call) stub.Fault {
 					v95 := *(*int32)(unsafe.Add(p2, v93+8))
 					v96 := *(*float64)(unsafe.Add(p2, v93+512))
 					v97 := *(*int32)(unsafe.Add(p2, v93+520))
-					v98 := (v92 + 32) < v67
+					v98 := int32(v92+32) < v67
 					v99 := (v94 < v96) || ((v94 == v96) && (v97 < v95))
 					v100 := v94
 					if v99 {
@@ -2058,7 +2062,7 @@ func gearsc_highest_float64_cpu(c *stub.Call) stub.Fault {
 					v107 := *(*int32)(unsafe.Add(p2, v105+8))
 					v108 := *(*float64)(unsafe.Add(p2, v105+256))
 					v109 := *(*int32)(unsafe.Add(p2, v105+264))
-					v110 := (v104 + 16) < v67
+					v110 := int32(v104+16) < v67
 					v111 := (v106 < v108) || ((v106 == v108) && (v109 < v107))
 					v112 := v106
 					if v111 {
@@ -2085,7 +2089,7 @@ func gearsc_highest_float64_cpu(c *stub.Call) stub.Fault {
 					v119 := *(*int32)(unsafe.Add(p2, v117+8))
 					v120 := *(*float64)(unsafe.Add(p2, v117+128))
 					v121 := *(*int32)(unsafe.Add(p2, v117+136))
-					v122 := (v116 + 8) < v67
+					v122 := int32(v116+8) < v67
 					v123 := (v118 < v120) || ((v118 == v120) && (v121 < v119))
 					v124 := v118
 					if v123 {
@@ -2112,7 +2116,7 @@ func gearsc_highest_float64_cpu(c *stub.Call) stub.Fault {
 					v131 := *(*int32)(unsafe.Add(p2, v129+8))
 					v132 := *(*float64)(unsafe.Add(p2, v129+64))
 					v133 := *(*int32)(unsafe.Add(p2, v129+72))
-					v134 := (v128 + 4) < v67
+					v134 := int32(v128+4) < v67
 					v135 := (v130 < v132) || ((v130 == v132) && (v133 < v131))
 					v136 := v130
 					if v135 {
@@ -2139,7 +2143,7 @@ func gearsc_highest_float64_cpu(c *stub.Call) stub.Fault {
 					v143 := *(*int32)(unsafe.Add(p2, v141+8))
 					v144 := *(*float64)(unsafe.Add(p2, v141+32))
 					v145 := *(*int32)(unsafe.Add(p2, v141+40))
-					v146 := (v140 + 2) < v67
+					v146 := int32(v140+2) < v67
 					v147 := (v142 < v144) || ((v142 == v144) && (v145 < v143))
 					v148 := v142
 					if v147 {
@@ -2166,7 +2170,7 @@ func gearsc_highest_float64_cpu(c *stub.Call) stub.Fault {
 					v155 := *(*int32)(unsafe.Add(p2, v153+8))
 					v156 := *(*float64)(unsafe.Add(p2, v153+16))
 					v157 := *(*int32)(unsafe.Add(p2, v153+24))
-					v158 := (v152 + 1) < v67
+					v158 := 1 < v67
 					v159 := (v154 < v156) || ((v154 == v156) && (v157 < v155))
 					v160 := v154
 					if v159 {
@@ -2278,238 +2282,239 @@ func gearsc_highest_float64_fold_cpu(c *stub.Call) stub.Fault {
 					*(*float64)(unsafe.Add(p2, v17)) = v18
 					*(*int32)(unsafe.Add(p2, v17+8)) = v19
 				}
-				for v20 := int64(0); v20 < 128; v20++ {
-					v21 := v20 * 16
-					v22 := *(*float64)(unsafe.Add(p2, v21))
-					v23 := *(*int32)(unsafe.Add(p2, v21+8))
-					v24 := *(*float64)(unsafe.Add(p2, v21+2048))
-					v25 := *(*int32)(unsafe.Add(p2, v21+2056))
-					v26 := (v20 + 128) < arg1
-					v27 := (v22 < v24) || ((v22 == v24) && (v25 < v23))
-					v28 := v22
-					if v27 {
-						v28 = v24
-					}
+				v20 := int32(min(arg1, int64(256)))
+				for v21 := int64(0); v21 < 128; v21++ {
+					v22 := v21 * 16
+					v23 := *(*float64)(unsafe.Add(p2, v22))
+					v24 := *(*int32)(unsafe.Add(p2, v22+8))
+					v25 := *(*float64)(unsafe.Add(p2, v22+2048))
+					v26 := *(*int32)(unsafe.Add(p2, v22+2056))
+					v27 := int32(v21+128) < v20
+					v28 := (v23 < v25) || ((v23 == v25) && (v26 < v24))
 					v29 := v23
-					if v27 {
+					if v28 {
 						v29 = v25
 					}
-					v30 := v22
-					if v26 {
-						v30 = v28
+					v30 := v24
+					if v28 {
+						v30 = v26
 					}
 					v31 := v23
-					if v26 {
+					if v27 {
 						v31 = v29
 					}
-					*(*float64)(unsafe.Add(p2, v21)) = v30
-					*(*int32)(unsafe.Add(p2, v21+8)) = v31
-				}
-				for v32 := int64(0); v32 < 64; v32++ {
-					v33 := v32 * 16
-					v34 := *(*float64)(unsafe.Add(p2, v33))
-					v35 := *(*int32)(unsafe.Add(p2, v33+8))
-					v36 := *(*float64)(unsafe.Add(p2, v33+1024))
-					v37 := *(*int32)(unsafe.Add(p2, v33+1032))
-					v38 := (v32 + 64) < arg1
-					v39 := (v34 < v36) || ((v34 == v36) && (v37 < v35))
-					v40 := v34
-					if v39 {
-						v40 = v36
+					v32 := v24
+					if v27 {
+						v32 = v30
 					}
+					*(*float64)(unsafe.Add(p2, v22)) = v31
+					*(*int32)(unsafe.Add(p2, v22+8)) = v32
+				}
+				for v33 := int64(0); v33 < 64; v33++ {
+					v34 := v33 * 16
+					v35 := *(*float64)(unsafe.Add(p2, v34))
+					v36 := *(*int32)(unsafe.Add(p2, v34+8))
+					v37 := *(*float64)(unsafe.Add(p2, v34+1024))
+					v38 := *(*int32)(unsafe.Add(p2, v34+1032))
+					v39 := int32(v33+64) < v20
+					v40 := (v35 < v37) || ((v35 == v37) && (v38 < v36))
 					v41 := v35
-					if v39 {
+					if v40 {
 						v41 = v37
 					}
-					v42 := v34
-					if v38 {
-						v42 = v40
+					v42 := v36
+					if v40 {
+						v42 = v38
 					}
 					v43 := v35
-					if v38 {
+					if v39 {
 						v43 = v41
 					}
-					*(*float64)(unsafe.Add(p2, v33)) = v42
-					*(*int32)(unsafe.Add(p2, v33+8)) = v43
-				}
-				for v44 := int64(0); v44 < 32; v44++ {
-					v45 := v44 * 16
-					v46 := *(*float64)(unsafe.Add(p2, v45))
-					v47 := *(*int32)(unsafe.Add(p2, v45+8))
-					v48 := *(*float64)(unsafe.Add(p2, v45+512))
-					v49 := *(*int32)(unsafe.Add(p2, v45+520))
-					v50 := (v44 + 32) < arg1
-					v51 := (v46 < v48) || ((v46 == v48) && (v49 < v47))
-					v52 := v46
-					if v51 {
-						v52 = v48
+					v44 := v36
+					if v39 {
+						v44 = v42
 					}
+					*(*float64)(unsafe.Add(p2, v34)) = v43
+					*(*int32)(unsafe.Add(p2, v34+8)) = v44
+				}
+				for v45 := int64(0); v45 < 32; v45++ {
+					v46 := v45 * 16
+					v47 := *(*float64)(unsafe.Add(p2, v46))
+					v48 := *(*int32)(unsafe.Add(p2, v46+8))
+					v49 := *(*float64)(unsafe.Add(p2, v46+512))
+					v50 := *(*int32)(unsafe.Add(p2, v46+520))
+					v51 := int32(v45+32) < v20
+					v52 := (v47 < v49) || ((v47 == v49) && (v50 < v48))
 					v53 := v47
-					if v51 {
+					if v52 {
 						v53 = v49
 					}
-					v54 := v46
-					if v50 {
-						v54 = v52
+					v54 := v48
+					if v52 {
+						v54 = v50
 					}
 					v55 := v47
-					if v50 {
+					if v51 {
 						v55 = v53
 					}
-					*(*float64)(unsafe.Add(p2, v45)) = v54
-					*(*int32)(unsafe.Add(p2, v45+8)) = v55
-				}
-				for v56 := int64(0); v56 < 16; v56++ {
-					v57 := v56 * 16
-					v58 := *(*float64)(unsafe.Add(p2, v57))
-					v59 := *(*int32)(unsafe.Add(p2, v57+8))
-					v60 := *(*float64)(unsafe.Add(p2, v57+256))
-					v61 := *(*int32)(unsafe.Add(p2, v57+264))
-					v62 := (v56 + 16) < arg1
-					v63 := (v58 < v60) || ((v58 == v60) && (v61 < v59))
-					v64 := v58
-					if v63 {
-						v64 = v60
+					v56 := v48
+					if v51 {
+						v56 = v54
 					}
+					*(*float64)(unsafe.Add(p2, v46)) = v55
+					*(*int32)(unsafe.Add(p2, v46+8)) = v56
+				}
+				for v57 := int64(0); v57 < 16; v57++ {
+					v58 := v57 * 16
+					v59 := *(*float64)(unsafe.Add(p2, v58))
+					v60 := *(*int32)(unsafe.Add(p2, v58+8))
+					v61 := *(*float64)(unsafe.Add(p2, v58+256))
+					v62 := *(*int32)(unsafe.Add(p2, v58+264))
+					v63 := int32(v57+16) < v20
+					v64 := (v59 < v61) || ((v59 == v61) && (v62 < v60))
 					v65 := v59
-					if v63 {
+					if v64 {
 						v65 = v61
 					}
-					v66 := v58
-					if v62 {
-						v66 = v64
+					v66 := v60
+					if v64 {
+						v66 = v62
 					}
 					v67 := v59
-					if v62 {
+					if v63 {
 						v67 = v65
 					}
-					*(*float64)(unsafe.Add(p2, v57)) = v66
-					*(*int32)(unsafe.Add(p2, v57+8)) = v67
-				}
-				for v68 := int64(0); v68 < 8; v68++ {
-					v69 := v68 * 16
-					v70 := *(*float64)(unsafe.Add(p2, v69))
-					v71 := *(*int32)(unsafe.Add(p2, v69+8))
-					v72 := *(*float64)(unsafe.Add(p2, v69+128))
-					v73 := *(*int32)(unsafe.Add(p2, v69+136))
-					v74 := (v68 + 8) < arg1
-					v75 := (v70 < v72) || ((v70 == v72) && (v73 < v71))
-					v76 := v70
-					if v75 {
-						v76 = v72
+					v68 := v60
+					if v63 {
+						v68 = v66
 					}
+					*(*float64)(unsafe.Add(p2, v58)) = v67
+					*(*int32)(unsafe.Add(p2, v58+8)) = v68
+				}
+				for v69 := int64(0); v69 < 8; v69++ {
+					v70 := v69 * 16
+					v71 := *(*float64)(unsafe.Add(p2, v70))
+					v72 := *(*int32)(unsafe.Add(p2, v70+8))
+					v73 := *(*float64)(unsafe.Add(p2, v70+128))
+					v74 := *(*int32)(unsafe.Add(p2, v70+136))
+					v75 := int32(v69+8) < v20
+					v76 := (v71 < v73) || ((v71 == v73) && (v74 < v72))
 					v77 := v71
-					if v75 {
+					if v76 {
 						v77 = v73
 					}
-					v78 := v70
-					if v74 {
-						v78 = v76
+					v78 := v72
+					if v76 {
+						v78 = v74
 					}
 					v79 := v71
-					if v74 {
+					if v75 {
 						v79 = v77
 					}
-					*(*float64)(unsafe.Add(p2, v69)) = v78
-					*(*int32)(unsafe.Add(p2, v69+8)) = v79
-				}
-				for v80 := int64(0); v80 < 4; v80++ {
-					v81 := v80 * 16
-					v82 := *(*float64)(unsafe.Add(p2, v81))
-					v83 := *(*int32)(unsafe.Add(p2, v81+8))
-					v84 := *(*float64)(unsafe.Add(p2, v81+64))
-					v85 := *(*int32)(unsafe.Add(p2, v81+72))
-					v86 := (v80 + 4) < arg1
-					v87 := (v82 < v84) || ((v82 == v84) && (v85 < v83))
-					v88 := v82
-					if v87 {
-						v88 = v84
+					v80 := v72
+					if v75 {
+						v80 = v78
 					}
+					*(*float64)(unsafe.Add(p2, v70)) = v79
+					*(*int32)(unsafe.Add(p2, v70+8)) = v80
+				}
+				for v81 := int64(0); v81 < 4; v81++ {
+					v82 := v81 * 16
+					v83 := *(*float64)(unsafe.Add(p2, v82))
+					v84 := *(*int32)(unsafe.Add(p2, v82+8))
+					v85 := *(*float64)(unsafe.Add(p2, v82+64))
+					v86 := *(*int32)(unsafe.Add(p2, v82+72))
+					v87 := int32(v81+4) < v20
+					v88 := (v83 < v85) || ((v83 == v85) && (v86 < v84))
 					v89 := v83
-					if v87 {
+					if v88 {
 						v89 = v85
 					}
-					v90 := v82
-					if v86 {
-						v90 = v88
+					v90 := v84
+					if v88 {
+						v90 = v86
 					}
 					v91 := v83
-					if v86 {
+					if v87 {
 						v91 = v89
 					}
-					*(*float64)(unsafe.Add(p2, v81)) = v90
-					*(*int32)(unsafe.Add(p2, v81+8)) = v91
-				}
-				for v92 := int64(0); v92 < 2; v92++ {
-					v93 := v92 * 16
-					v94 := *(*float64)(unsafe.Add(p2, v93))
-					v95 := *(*int32)(unsafe.Add(p2, v93+8))
-					v96 := *(*float64)(unsafe.Add(p2, v93+32))
-					v97 := *(*int32)(unsafe.Add(p2, v93+40))
-					v98 := (v92 + 2) < arg1
-					v99 := (v94 < v96) || ((v94 == v96) && (v97 < v95))
-					v100 := v94
-					if v99 {
-						v100 = v96
+					v92 := v84
+					if v87 {
+						v92 = v90
 					}
+					*(*float64)(unsafe.Add(p2, v82)) = v91
+					*(*int32)(unsafe.Add(p2, v82+8)) = v92
+				}
+				for v93 := int64(0); v93 < 2; v93++ {
+					v94 := v93 * 16
+					v95 := *(*float64)(unsafe.Add(p2, v94))
+					v96 := *(*int32)(unsafe.Add(p2, v94+8))
+					v97 := *(*float64)(unsafe.Add(p2, v94+32))
+					v98 := *(*int32)(unsafe.Add(p2, v94+40))
+					v99 := int32(v93+2) < v20
+					v100 := (v95 < v97) || ((v95 == v97) && (v98 < v96))
 					v101 := v95
-					if v99 {
+					if v100 {
 						v101 = v97
 					}
-					v102 := v94
-					if v98 {
-						v102 = v100
+					v102 := v96
+					if v100 {
+						v102 = v98
 					}
 					v103 := v95
-					if v98 {
+					if v99 {
 						v103 = v101
 					}
-					*(*float64)(unsafe.Add(p2, v93)) = v102
-					*(*int32)(unsafe.Add(p2, v93+8)) = v103
-				}
-				for v104 := int64(0); v104 < 1; v104++ {
-					v105 := v104 * 16
-					v106 := *(*float64)(unsafe.Add(p2, v105))
-					v107 := *(*int32)(unsafe.Add(p2, v105+8))
-					v108 := *(*float64)(unsafe.Add(p2, v105+16))
-					v109 := *(*int32)(unsafe.Add(p2, v105+24))
-					v110 := (v104 + 1) < arg1
-					v111 := (v106 < v108) || ((v106 == v108) && (v109 < v107))
-					v112 := v106
-					if v111 {
-						v112 = v108
+					v104 := v96
+					if v99 {
+						v104 = v102
 					}
+					*(*float64)(unsafe.Add(p2, v94)) = v103
+					*(*int32)(unsafe.Add(p2, v94+8)) = v104
+				}
+				for v105 := int64(0); v105 < 1; v105++ {
+					v106 := v105 * 16
+					v107 := *(*float64)(unsafe.Add(p2, v106))
+					v108 := *(*int32)(unsafe.Add(p2, v106+8))
+					v109 := *(*float64)(unsafe.Add(p2, v106+16))
+					v110 := *(*int32)(unsafe.Add(p2, v106+24))
+					v111 := 1 < v20
+					v112 := (v107 < v109) || ((v107 == v109) && (v110 < v108))
 					v113 := v107
-					if v111 {
+					if v112 {
 						v113 = v109
 					}
-					v114 := v106
-					if v110 {
-						v114 = v112
+					v114 := v108
+					if v112 {
+						v114 = v110
 					}
 					v115 := v107
-					if v110 {
+					if v111 {
 						v115 = v113
 					}
-					*(*float64)(unsafe.Add(p2, v105)) = v114
-					*(*int32)(unsafe.Add(p2, v105+8)) = v115
-				}
-				v116 := *(*float64)(unsafe.Add(p2, 0))
-				v117 := *(*int32)(unsafe.Add(p2, 8))
-				for v118 := int64(0); v118 < 1; v118++ {
-					v119 := *(*float64)(unsafe.Add(p3, 0))
-					v120 := *(*int32)(unsafe.Add(p3, 8))
-					v121 := (v119 < v116) || ((v116 == v119) && (v117 < v120))
-					v122 := v119
-					if v121 {
-						v122 = v116
+					v116 := v108
+					if v111 {
+						v116 = v114
 					}
+					*(*float64)(unsafe.Add(p2, v106)) = v115
+					*(*int32)(unsafe.Add(p2, v106+8)) = v116
+				}
+				v117 := *(*float64)(unsafe.Add(p2, 0))
+				v118 := *(*int32)(unsafe.Add(p2, 8))
+				for v119 := int64(0); v119 < 1; v119++ {
+					v120 := *(*float64)(unsafe.Add(p3, 0))
+					v121 := *(*int32)(unsafe.Add(p3, 8))
+					v122 := (v120 < v117) || ((v117 == v120) && (v118 < v121))
 					v123 := v120
-					if v121 {
+					if v122 {
 						v123 = v117
 					}
-					*(*float64)(unsafe.Add(p3, 0)) = v122
-					*(*int32)(unsafe.Add(p3, 8)) = v123
+					v124 := v121
+					if v122 {
+						v124 = v118
+					}
+					*(*float64)(unsafe.Add(p3, 0)) = v123
+					*(*int32)(unsafe.Add(p3, 8)) = v124
 				}
 			}
 		}
@@ -2663,12 +2668,12 @@ func gearsc_divisor_cpu(c *stub.Call) stub.Fault {
 					v28 := *(*uint32)(unsafe.Add(p0, v27*4+0))
 					*(*uint32)(unsafe.Add(p2, v27*4)) = v28
 				}
-				v29 := v4 - v1
+				v29 := int32(min(v4-v1, int64(256)))
 				for v30 := int64(0); v30 < 128; v30++ {
 					v31 := v30 * 4
 					v32 := *(*uint32)(unsafe.Add(p2, v31))
 					v33 := *(*uint32)(unsafe.Add(p2, v31+512))
-					v34 := (v30 + 128) < v29
+					v34 := int32(v30+128) < v29
 					var v35 uint32
 					{
 						if v34 {
@@ -2700,7 +2705,7 @@ func gearsc_divisor_cpu(c *stub.Call) stub.Fault {
 					v40 := v39 * 4
 					v41 := *(*uint32)(unsafe.Add(p2, v40))
 					v42 := *(*uint32)(unsafe.Add(p2, v40+256))
-					v43 := (v39 + 64) < v29
+					v43 := int32(v39+64) < v29
 					var v44 uint32
 					{
 						if v43 {
@@ -2732,7 +2737,7 @@ func gearsc_divisor_cpu(c *stub.Call) stub.Fault {
 					v49 := v48 * 4
 					v50 := *(*uint32)(unsafe.Add(p2, v49))
 					v51 := *(*uint32)(unsafe.Add(p2, v49+128))
-					v52 := (v48 + 32) < v29
+					v52 := int32(v48+32) < v29
 					var v53 uint32
 					{
 						if v52 {
@@ -2764,7 +2769,7 @@ func gearsc_divisor_cpu(c *stub.Call) stub.Fault {
 					v58 := v57 * 4
 					v59 := *(*uint32)(unsafe.Add(p2, v58))
 					v60 := *(*uint32)(unsafe.Add(p2, v58+64))
-					v61 := (v57 + 16) < v29
+					v61 := int32(v57+16) < v29
 					var v62 uint32
 					{
 						if v61 {
@@ -2796,7 +2801,7 @@ func gearsc_divisor_cpu(c *stub.Call) stub.Fault {
 					v67 := v66 * 4
 					v68 := *(*uint32)(unsafe.Add(p2, v67))
 					v69 := *(*uint32)(unsafe.Add(p2, v67+32))
-					v70 := (v66 + 8) < v29
+					v70 := int32(v66+8) < v29
 					var v71 uint32
 					{
 						if v70 {
@@ -2828,7 +2833,7 @@ func gearsc_divisor_cpu(c *stub.Call) stub.Fault {
 					v76 := v75 * 4
 					v77 := *(*uint32)(unsafe.Add(p2, v76))
 					v78 := *(*uint32)(unsafe.Add(p2, v76+16))
-					v79 := (v75 + 4) < v29
+					v79 := int32(v75+4) < v29
 					var v80 uint32
 					{
 						if v79 {
@@ -2860,7 +2865,7 @@ func gearsc_divisor_cpu(c *stub.Call) stub.Fault {
 					v85 := v84 * 4
 					v86 := *(*uint32)(unsafe.Add(p2, v85))
 					v87 := *(*uint32)(unsafe.Add(p2, v85+8))
-					v88 := (v84 + 2) < v29
+					v88 := int32(v84+2) < v29
 					var v89 uint32
 					{
 						if v88 {
@@ -2892,7 +2897,7 @@ func gearsc_divisor_cpu(c *stub.Call) stub.Fault {
 					v94 := v93 * 4
 					v95 := *(*uint32)(unsafe.Add(p2, v94))
 					v96 := *(*uint32)(unsafe.Add(p2, v94+4))
-					v97 := (v93 + 1) < v29
+					v97 := 1 < v29
 					var v98 uint32
 					{
 						if v97 {
@@ -3010,283 +3015,284 @@ func gearsc_divisor_fold_cpu(c *stub.Call) stub.Fault {
 					v13 := *(*uint32)(unsafe.Add(p0, v12*4+0))
 					*(*uint32)(unsafe.Add(p2, v12*4)) = v13
 				}
-				for v14 := int64(0); v14 < 128; v14++ {
-					v15 := v14 * 4
-					v16 := *(*uint32)(unsafe.Add(p2, v15))
-					v17 := *(*uint32)(unsafe.Add(p2, v15+512))
-					v18 := (v14 + 128) < arg1
-					var v19 uint32
+				v14 := int32(min(arg1, int64(256)))
+				for v15 := int64(0); v15 < 128; v15++ {
+					v16 := v15 * 4
+					v17 := *(*uint32)(unsafe.Add(p2, v16))
+					v18 := *(*uint32)(unsafe.Add(p2, v16+512))
+					v19 := int32(v15+128) < v14
+					var v20 uint32
 					{
-						if v18 {
-							if (v16 == 0) || (v17 == 0) {
+						if v19 {
+							if (v17 == 0) || (v18 == 0) {
 								return stub.Fault{Site: 2, A: uint64(0), B: uint64(0)}
 							}
-							var v20 uint32
+							var v21 uint32
 							{
-								v21 := v16
 								v22 := v17
+								v23 := v18
 								for {
-									if v22 == 0 {
-										v20 = v21
+									if v23 == 0 {
+										v21 = v22
 										goto L3
 									}
-									v21, v22 = v22, v21%v22
+									v22, v23 = v23, v22%v23
 								}
 							}
 						L3:
 							;
-							v19 = v20
+							v20 = v21
 						} else {
-							v19 = v16
+							v20 = v17
 						}
 					}
-					*(*uint32)(unsafe.Add(p2, v15)) = v19
+					*(*uint32)(unsafe.Add(p2, v16)) = v20
 				}
-				for v23 := int64(0); v23 < 64; v23++ {
-					v24 := v23 * 4
-					v25 := *(*uint32)(unsafe.Add(p2, v24))
-					v26 := *(*uint32)(unsafe.Add(p2, v24+256))
-					v27 := (v23 + 64) < arg1
-					var v28 uint32
+				for v24 := int64(0); v24 < 64; v24++ {
+					v25 := v24 * 4
+					v26 := *(*uint32)(unsafe.Add(p2, v25))
+					v27 := *(*uint32)(unsafe.Add(p2, v25+256))
+					v28 := int32(v24+64) < v14
+					var v29 uint32
 					{
-						if v27 {
-							if (v25 == 0) || (v26 == 0) {
+						if v28 {
+							if (v26 == 0) || (v27 == 0) {
 								return stub.Fault{Site: 2, A: uint64(0), B: uint64(0)}
 							}
-							var v29 uint32
+							var v30 uint32
 							{
-								v30 := v25
 								v31 := v26
+								v32 := v27
 								for {
-									if v31 == 0 {
-										v29 = v30
+									if v32 == 0 {
+										v30 = v31
 										goto L4
 									}
-									v30, v31 = v31, v30%v31
+									v31, v32 = v32, v31%v32
 								}
 							}
 						L4:
 							;
-							v28 = v29
+							v29 = v30
 						} else {
-							v28 = v25
+							v29 = v26
 						}
 					}
-					*(*uint32)(unsafe.Add(p2, v24)) = v28
+					*(*uint32)(unsafe.Add(p2, v25)) = v29
 				}
-				for v32 := int64(0); v32 < 32; v32++ {
-					v33 := v32 * 4
-					v34 := *(*uint32)(unsafe.Add(p2, v33))
-					v35 := *(*uint32)(unsafe.Add(p2, v33+128))
-					v36 := (v32 + 32) < arg1
-					var v37 uint32
+				for v33 := int64(0); v33 < 32; v33++ {
+					v34 := v33 * 4
+					v35 := *(*uint32)(unsafe.Add(p2, v34))
+					v36 := *(*uint32)(unsafe.Add(p2, v34+128))
+					v37 := int32(v33+32) < v14
+					var v38 uint32
 					{
-						if v36 {
-							if (v34 == 0) || (v35 == 0) {
+						if v37 {
+							if (v35 == 0) || (v36 == 0) {
 								return stub.Fault{Site: 2, A: uint64(0), B: uint64(0)}
 							}
-							var v38 uint32
+							var v39 uint32
 							{
-								v39 := v34
 								v40 := v35
+								v41 := v36
 								for {
-									if v40 == 0 {
-										v38 = v39
+									if v41 == 0 {
+										v39 = v40
 										goto L5
 									}
-									v39, v40 = v40, v39%v40
+									v40, v41 = v41, v40%v41
 								}
 							}
 						L5:
 							;
-							v37 = v38
+							v38 = v39
 						} else {
-							v37 = v34
+							v38 = v35
 						}
 					}
-					*(*uint32)(unsafe.Add(p2, v33)) = v37
+					*(*uint32)(unsafe.Add(p2, v34)) = v38
 				}
-				for v41 := int64(0); v41 < 16; v41++ {
-					v42 := v41 * 4
-					v43 := *(*uint32)(unsafe.Add(p2, v42))
-					v44 := *(*uint32)(unsafe.Add(p2, v42+64))
-					v45 := (v41 + 16) < arg1
-					var v46 uint32
+				for v42 := int64(0); v42 < 16; v42++ {
+					v43 := v42 * 4
+					v44 := *(*uint32)(unsafe.Add(p2, v43))
+					v45 := *(*uint32)(unsafe.Add(p2, v43+64))
+					v46 := int32(v42+16) < v14
+					var v47 uint32
 					{
-						if v45 {
-							if (v43 == 0) || (v44 == 0) {
+						if v46 {
+							if (v44 == 0) || (v45 == 0) {
 								return stub.Fault{Site: 2, A: uint64(0), B: uint64(0)}
 							}
-							var v47 uint32
+							var v48 uint32
 							{
-								v48 := v43
 								v49 := v44
+								v50 := v45
 								for {
-									if v49 == 0 {
-										v47 = v48
+									if v50 == 0 {
+										v48 = v49
 										goto L6
 									}
-									v48, v49 = v49, v48%v49
+									v49, v50 = v50, v49%v50
 								}
 							}
 						L6:
 							;
-							v46 = v47
+							v47 = v48
 						} else {
-							v46 = v43
+							v47 = v44
 						}
 					}
-					*(*uint32)(unsafe.Add(p2, v42)) = v46
+					*(*uint32)(unsafe.Add(p2, v43)) = v47
 				}
-				for v50 := int64(0); v50 < 8; v50++ {
-					v51 := v50 * 4
-					v52 := *(*uint32)(unsafe.Add(p2, v51))
-					v53 := *(*uint32)(unsafe.Add(p2, v51+32))
-					v54 := (v50 + 8) < arg1
-					var v55 uint32
+				for v51 := int64(0); v51 < 8; v51++ {
+					v52 := v51 * 4
+					v53 := *(*uint32)(unsafe.Add(p2, v52))
+					v54 := *(*uint32)(unsafe.Add(p2, v52+32))
+					v55 := int32(v51+8) < v14
+					var v56 uint32
 					{
-						if v54 {
-							if (v52 == 0) || (v53 == 0) {
+						if v55 {
+							if (v53 == 0) || (v54 == 0) {
 								return stub.Fault{Site: 2, A: uint64(0), B: uint64(0)}
 							}
-							var v56 uint32
+							var v57 uint32
 							{
-								v57 := v52
 								v58 := v53
+								v59 := v54
 								for {
-									if v58 == 0 {
-										v56 = v57
+									if v59 == 0 {
+										v57 = v58
 										goto L7
 									}
-									v57, v58 = v58, v57%v58
+									v58, v59 = v59, v58%v59
 								}
 							}
 						L7:
 							;
-							v55 = v56
+							v56 = v57
 						} else {
-							v55 = v52
+							v56 = v53
 						}
 					}
-					*(*uint32)(unsafe.Add(p2, v51)) = v55
+					*(*uint32)(unsafe.Add(p2, v52)) = v56
 				}
-				for v59 := int64(0); v59 < 4; v59++ {
-					v60 := v59 * 4
-					v61 := *(*uint32)(unsafe.Add(p2, v60))
-					v62 := *(*uint32)(unsafe.Add(p2, v60+16))
-					v63 := (v59 + 4) < arg1
-					var v64 uint32
+				for v60 := int64(0); v60 < 4; v60++ {
+					v61 := v60 * 4
+					v62 := *(*uint32)(unsafe.Add(p2, v61))
+					v63 := *(*uint32)(unsafe.Add(p2, v61+16))
+					v64 := int32(v60+4) < v14
+					var v65 uint32
 					{
-						if v63 {
-							if (v61 == 0) || (v62 == 0) {
+						if v64 {
+							if (v62 == 0) || (v63 == 0) {
 								return stub.Fault{Site: 2, A: uint64(0), B: uint64(0)}
 							}
-							var v65 uint32
+							var v66 uint32
 							{
-								v66 := v61
 								v67 := v62
+								v68 := v63
 								for {
-									if v67 == 0 {
-										v65 = v66
+									if v68 == 0 {
+										v66 = v67
 										goto L8
 									}
-									v66, v67 = v67, v66%v67
+									v67, v68 = v68, v67%v68
 								}
 							}
 						L8:
 							;
-							v64 = v65
+							v65 = v66
 						} else {
-							v64 = v61
+							v65 = v62
 						}
 					}
-					*(*uint32)(unsafe.Add(p2, v60)) = v64
+					*(*uint32)(unsafe.Add(p2, v61)) = v65
 				}
-				for v68 := int64(0); v68 < 2; v68++ {
-					v69 := v68 * 4
-					v70 := *(*uint32)(unsafe.Add(p2, v69))
-					v71 := *(*uint32)(unsafe.Add(p2, v69+8))
-					v72 := (v68 + 2) < arg1
-					var v73 uint32
+				for v69 := int64(0); v69 < 2; v69++ {
+					v70 := v69 * 4
+					v71 := *(*uint32)(unsafe.Add(p2, v70))
+					v72 := *(*uint32)(unsafe.Add(p2, v70+8))
+					v73 := int32(v69+2) < v14
+					var v74 uint32
 					{
-						if v72 {
-							if (v70 == 0) || (v71 == 0) {
+						if v73 {
+							if (v71 == 0) || (v72 == 0) {
 								return stub.Fault{Site: 2, A: uint64(0), B: uint64(0)}
 							}
-							var v74 uint32
+							var v75 uint32
 							{
-								v75 := v70
 								v76 := v71
+								v77 := v72
 								for {
-									if v76 == 0 {
-										v74 = v75
+									if v77 == 0 {
+										v75 = v76
 										goto L9
 									}
-									v75, v76 = v76, v75%v76
+									v76, v77 = v77, v76%v77
 								}
 							}
 						L9:
 							;
-							v73 = v74
+							v74 = v75
 						} else {
-							v73 = v70
+							v74 = v71
 						}
 					}
-					*(*uint32)(unsafe.Add(p2, v69)) = v73
+					*(*uint32)(unsafe.Add(p2, v70)) = v74
 				}
-				for v77 := int64(0); v77 < 1; v77++ {
-					v78 := v77 * 4
-					v79 := *(*uint32)(unsafe.Add(p2, v78))
-					v80 := *(*uint32)(unsafe.Add(p2, v78+4))
-					v81 := (v77 + 1) < arg1
-					var v82 uint32
+				for v78 := int64(0); v78 < 1; v78++ {
+					v79 := v78 * 4
+					v80 := *(*uint32)(unsafe.Add(p2, v79))
+					v81 := *(*uint32)(unsafe.Add(p2, v79+4))
+					v82 := 1 < v14
+					var v83 uint32
 					{
-						if v81 {
-							if (v79 == 0) || (v80 == 0) {
+						if v82 {
+							if (v80 == 0) || (v81 == 0) {
 								return stub.Fault{Site: 2, A: uint64(0), B: uint64(0)}
 							}
-							var v83 uint32
+							var v84 uint32
 							{
-								v84 := v79
 								v85 := v80
+								v86 := v81
 								for {
-									if v85 == 0 {
-										v83 = v84
+									if v86 == 0 {
+										v84 = v85
 										goto L10
 									}
-									v84, v85 = v85, v84%v85
+									v85, v86 = v86, v85%v86
 								}
 							}
 						L10:
 							;
-							v82 = v83
+							v83 = v84
 						} else {
-							v82 = v79
+							v83 = v80
 						}
 					}
-					*(*uint32)(unsafe.Add(p2, v78)) = v82
+					*(*uint32)(unsafe.Add(p2, v79)) = v83
 				}
-				v86 := *(*uint32)(unsafe.Add(p2, 0))
-				for v87 := int64(0); v87 < 1; v87++ {
-					v88 := *(*uint32)(unsafe.Add(p3, 0))
-					if (v88 == 0) || (v86 == 0) {
+				v87 := *(*uint32)(unsafe.Add(p2, 0))
+				for v88 := int64(0); v88 < 1; v88++ {
+					v89 := *(*uint32)(unsafe.Add(p3, 0))
+					if (v89 == 0) || (v87 == 0) {
 						return stub.Fault{Site: 2, A: uint64(0), B: uint64(0)}
 					}
-					var v89 uint32
+					var v90 uint32
 					{
-						v90 := v88
-						v91 := v86
+						v91 := v89
+						v92 := v87
 						for {
-							if v91 == 0 {
-								v89 = v90
+							if v92 == 0 {
+								v90 = v91
 								goto L11
 							}
-							v90, v91 = v91, v90%v91
+							v91, v92 = v92, v91%v92
 						}
 					}
 				L11:
 					;
-					*(*uint32)(unsafe.Add(p3, 0)) = v89
+					*(*uint32)(unsafe.Add(p3, 0)) = v90
 				}
 			}
 		}
