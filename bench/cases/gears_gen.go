@@ -1090,13 +1090,13 @@ func gearsc_sum_cpu(c *stub.Call) stub.Fault {
 					v38 := *(*float32)(unsafe.Add(p0, v37*4+0))
 					*(*float32)(unsafe.Add(p2, v37*4)) = v38
 				}
-				v39 := v4 - v1
+				v39 := int32(min(v4-v1, int64(256)))
 				for v40 := int64(0); v40 < 128; v40++ {
 					v41 := v40 * 4
 					v42 := *(*float32)(unsafe.Add(p2, v41))
 					v43 := *(*float32)(unsafe.Add(p2, v41+512))
 					v44 := v42
-					if (v40 + 128) < v39 {
+					if int32(v40+128) < v39 {
 						v44 = v42 + v43
 					}
 					*(*float32)(unsafe.Add(p2, v41)) = v44
@@ -1106,7 +1106,7 @@ func gearsc_sum_cpu(c *stub.Call) stub.Fault {
 					v47 := *(*float32)(unsafe.Add(p2, v46))
 					v48 := *(*float32)(unsafe.Add(p2, v46+256))
 					v49 := v47
-					if (v45 + 64) < v39 {
+					if int32(v45+64) < v39 {
 						v49 = v47 + v48
 					}
 					*(*float32)(unsafe.Add(p2, v46)) = v49
@@ -1116,7 +1116,7 @@ func gearsc_sum_cpu(c *stub.Call) stub.Fault {
 					v52 := *(*float32)(unsafe.Add(p2, v51))
 					v53 := *(*float32)(unsafe.Add(p2, v51+128))
 					v54 := v52
-					if (v50 + 32) < v39 {
+					if int32(v50+32) < v39 {
 						v54 = v52 + v53
 					}
 					*(*float32)(unsafe.Add(p2, v51)) = v54
@@ -1126,7 +1126,7 @@ func gearsc_sum_cpu(c *stub.Call) stub.Fault {
 					v57 := *(*float32)(unsafe.Add(p2, v56))
 					v58 := *(*float32)(unsafe.Add(p2, v56+64))
 					v59 := v57
-					if (v55 + 16) < v39 {
+					if int32(v55+16) < v39 {
 						v59 = v57 + v58
 					}
 					*(*float32)(unsafe.Add(p2, v56)) = v59
@@ -1136,7 +1136,7 @@ func gearsc_sum_cpu(c *stub.Call) stub.Fault {
 					v62 := *(*float32)(unsafe.Add(p2, v61))
 					v63 := *(*float32)(unsafe.Add(p2, v61+32))
 					v64 := v62
-					if (v60 + 8) < v39 {
+					if int32(v60+8) < v39 {
 						v64 = v62 + v63
 					}
 					*(*float32)(unsafe.Add(p2, v61)) = v64
@@ -1146,7 +1146,7 @@ func gearsc_sum_cpu(c *stub.Call) stub.Fault {
 					v67 := *(*float32)(unsafe.Add(p2, v66))
 					v68 := *(*float32)(unsafe.Add(p2, v66+16))
 					v69 := v67
-					if (v65 + 4) < v39 {
+					if int32(v65+4) < v39 {
 						v69 = v67 + v68
 					}
 					*(*float32)(unsafe.Add(p2, v66)) = v69
@@ -1156,7 +1156,7 @@ func gearsc_sum_cpu(c *stub.Call) stub.Fault {
 					v72 := *(*float32)(unsafe.Add(p2, v71))
 					v73 := *(*float32)(unsafe.Add(p2, v71+8))
 					v74 := v72
-					if (v70 + 2) < v39 {
+					if int32(v70+2) < v39 {
 						v74 = v72 + v73
 					}
 					*(*float32)(unsafe.Add(p2, v71)) = v74
@@ -1166,7 +1166,7 @@ func gearsc_sum_cpu(c *stub.Call) stub.Fault {
 					v77 := *(*float32)(unsafe.Add(p2, v76))
 					v78 := *(*float32)(unsafe.Add(p2, v76+4))
 					v79 := v77
-					if (v75 + 1) < v39 {
+					if 1 < v39 {
 						v79 = v77 + v78
 					}
 					*(*float32)(unsafe.Add(p2, v76)) = v79
@@ -1238,90 +1238,91 @@ func gearsc_sum_fold_cpu(c *stub.Call) stub.Fault {
 					v10 := *(*float32)(unsafe.Add(p0, v9*4+0))
 					*(*float32)(unsafe.Add(p2, v9*4)) = v10
 				}
-				for v11 := int64(0); v11 < 128; v11++ {
-					v12 := v11 * 4
-					v13 := *(*float32)(unsafe.Add(p2, v12))
-					v14 := *(*float32)(unsafe.Add(p2, v12+512))
-					v15 := v13
-					if (v11 + 128) < arg1 {
-						v15 = v13 + v14
+				v11 := int32(min(arg1, int64(256)))
+				for v12 := int64(0); v12 < 128; v12++ {
+					v13 := v12 * 4
+					v14 := *(*float32)(unsafe.Add(p2, v13))
+					v15 := *(*float32)(unsafe.Add(p2, v13+512))
+					v16 := v14
+					if int32(v12+128) < v11 {
+						v16 = v14 + v15
 					}
-					*(*float32)(unsafe.Add(p2, v12)) = v15
+					*(*float32)(unsafe.Add(p2, v13)) = v16
 				}
-				for v16 := int64(0); v16 < 64; v16++ {
-					v17 := v16 * 4
-					v18 := *(*float32)(unsafe.Add(p2, v17))
-					v19 := *(*float32)(unsafe.Add(p2, v17+256))
-					v20 := v18
-					if (v16 + 64) < arg1 {
-						v20 = v18 + v19
+				for v17 := int64(0); v17 < 64; v17++ {
+					v18 := v17 * 4
+					v19 := *(*float32)(unsafe.Add(p2, v18))
+					v20 := *(*float32)(unsafe.Add(p2, v18+256))
+					v21 := v19
+					if int32(v17+64) < v11 {
+						v21 = v19 + v20
 					}
-					*(*float32)(unsafe.Add(p2, v17)) = v20
+					*(*float32)(unsafe.Add(p2, v18)) = v21
 				}
-				for v21 := int64(0); v21 < 32; v21++ {
-					v22 := v21 * 4
-					v23 := *(*float32)(unsafe.Add(p2, v22))
-					v24 := *(*float32)(unsafe.Add(p2, v22+128))
-					v25 := v23
-					if (v21 + 32) < arg1 {
-						v25 = v23 + v24
+				for v22 := int64(0); v22 < 32; v22++ {
+					v23 := v22 * 4
+					v24 := *(*float32)(unsafe.Add(p2, v23))
+					v25 := *(*float32)(unsafe.Add(p2, v23+128))
+					v26 := v24
+					if int32(v22+32) < v11 {
+						v26 = v24 + v25
 					}
-					*(*float32)(unsafe.Add(p2, v22)) = v25
+					*(*float32)(unsafe.Add(p2, v23)) = v26
 				}
-				for v26 := int64(0); v26 < 16; v26++ {
-					v27 := v26 * 4
-					v28 := *(*float32)(unsafe.Add(p2, v27))
-					v29 := *(*float32)(unsafe.Add(p2, v27+64))
-					v30 := v28
-					if (v26 + 16) < arg1 {
-						v30 = v28 + v29
+				for v27 := int64(0); v27 < 16; v27++ {
+					v28 := v27 * 4
+					v29 := *(*float32)(unsafe.Add(p2, v28))
+					v30 := *(*float32)(unsafe.Add(p2, v28+64))
+					v31 := v29
+					if int32(v27+16) < v11 {
+						v31 = v29 + v30
 					}
-					*(*float32)(unsafe.Add(p2, v27)) = v30
+					*(*float32)(unsafe.Add(p2, v28)) = v31
 				}
-				for v31 := int64(0); v31 < 8; v31++ {
-					v32 := v31 * 4
-					v33 := *(*float32)(unsafe.Add(p2, v32))
-					v34 := *(*float32)(unsafe.Add(p2, v32+32))
-					v35 := v33
-					if (v31 + 8) < arg1 {
-						v35 = v33 + v34
+				for v32 := int64(0); v32 < 8; v32++ {
+					v33 := v32 * 4
+					v34 := *(*float32)(unsafe.Add(p2, v33))
+					v35 := *(*float32)(unsafe.Add(p2, v33+32))
+					v36 := v34
+					if int32(v32+8) < v11 {
+						v36 = v34 + v35
 					}
-					*(*float32)(unsafe.Add(p2, v32)) = v35
+					*(*float32)(unsafe.Add(p2, v33)) = v36
 				}
-				for v36 := int64(0); v36 < 4; v36++ {
-					v37 := v36 * 4
-					v38 := *(*float32)(unsafe.Add(p2, v37))
-					v39 := *(*float32)(unsafe.Add(p2, v37+16))
-					v40 := v38
-					if (v36 + 4) < arg1 {
-						v40 = v38 + v39
+				for v37 := int64(0); v37 < 4; v37++ {
+					v38 := v37 * 4
+					v39 := *(*float32)(unsafe.Add(p2, v38))
+					v40 := *(*float32)(unsafe.Add(p2, v38+16))
+					v41 := v39
+					if int32(v37+4) < v11 {
+						v41 = v39 + v40
 					}
-					*(*float32)(unsafe.Add(p2, v37)) = v40
+					*(*float32)(unsafe.Add(p2, v38)) = v41
 				}
-				for v41 := int64(0); v41 < 2; v41++ {
-					v42 := v41 * 4
-					v43 := *(*float32)(unsafe.Add(p2, v42))
-					v44 := *(*float32)(unsafe.Add(p2, v42+8))
-					v45 := v43
-					if (v41 + 2) < arg1 {
-						v45 = v43 + v44
+				for v42 := int64(0); v42 < 2; v42++ {
+					v43 := v42 * 4
+					v44 := *(*float32)(unsafe.Add(p2, v43))
+					v45 := *(*float32)(unsafe.Add(p2, v43+8))
+					v46 := v44
+					if int32(v42+2) < v11 {
+						v46 = v44 + v45
 					}
-					*(*float32)(unsafe.Add(p2, v42)) = v45
+					*(*float32)(unsafe.Add(p2, v43)) = v46
 				}
-				for v46 := int64(0); v46 < 1; v46++ {
-					v47 := v46 * 4
-					v48 := *(*float32)(unsafe.Add(p2, v47))
-					v49 := *(*float32)(unsafe.Add(p2, v47+4))
-					v50 := v48
-					if (v46 + 1) < arg1 {
-						v50 = v48 + v49
+				for v47 := int64(0); v47 < 1; v47++ {
+					v48 := v47 * 4
+					v49 := *(*float32)(unsafe.Add(p2, v48))
+					v50 := *(*float32)(unsafe.Add(p2, v48+4))
+					v51 := v49
+					if 1 < v11 {
+						v51 = v49 + v50
 					}
-					*(*float32)(unsafe.Add(p2, v47)) = v50
+					*(*float32)(unsafe.Add(p2, v48)) = v51
 				}
-				v51 := *(*float32)(unsafe.Add(p2, 0))
-				for v52 := int64(0); v52 < 1; v52++ {
-					v53 := *(*float32)(unsafe.Add(p3, 0))
-					*(*float32)(unsafe.Add(p3, 0)) = v51 + v53
+				v52 := *(*float32)(unsafe.Add(p2, 0))
+				for v53 := int64(0); v53 < 1; v53++ {
+					v54 := *(*float32)(unsafe.Add(p3, 0))
+					*(*float32)(unsafe.Add(p3, 0)) = v52 + v54
 				}
 			}
 		}

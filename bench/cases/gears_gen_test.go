@@ -37,8 +37,8 @@ func TestKernelsAreCurrent(t *testing.T) {
 		{File: "tree.go", Decl: "Partials", Hash: 0xf4927df58d25a232},
 		{File: "tree.go", Decl: "Schedule", Hash: 0x82949e18f9df5b83},
 		{File: "tree.go", Decl: "aligned", Hash: 0x58bed953ce45b512},
-		{File: "tree.go", Decl: "halve", Hash: 0x802a59d933962426},
-		{File: "tree.go", Decl: "tree", Hash: 0x8575de4818e941e3},
+		{File: "tree.go", Decl: "halve", Hash: 0x586d38266e913960},
+		{File: "tree.go", Decl: "tree", Hash: 0x8afe1ed2de139ff3},
 	}...)
 	stubtest.Recompile(t)
 }

@@ -51,3 +51,15 @@ func ExampleRowSumsGear() {
 	fmt.Println(sums.Take(ctx))
 	// Output: [6 15] <nil>
 }
+
+func ExampleDotGear() {
+	rt, ctx := start()
+	defer rt.Close()
+
+	x := gears.FromSlice(rt, []float32{1, 2, 3})
+	y := gears.FromSlice(rt, []float32{10, 20, 30})
+	total := gears.NewValue[float32](rt, 0)
+	rt.Go(kernels.DotGear(x, y, total).Iterate(x.Len()))
+	fmt.Println(total.Get(ctx))
+	// Output: 140 <nil>
+}

@@ -83,6 +83,25 @@ func gearscBind_RowSums(gearscArgs *[6]gears.Arg, matrix *gears.Array[float32], 
 
 var _ func(b gears.Block, matrix gears.Grid[float32], sums []float32) = RowSums // if this does not build, run go generate
 
+// DotGear returns a gear that runs Dot for each index of its iterator.
+// It combines their results into total.
+func DotGear(x *gears.Array[float32], y *gears.Array[float32], total *gears.Value[float32]) gears.Gear {
+	return gearscBind_Dot(new([4]gears.Arg), x, y, total)
+}
+
+//go:noinline
+func gearscBind_Dot(gearscArgs *[4]gears.Arg, x *gears.Array[float32], y *gears.Array[float32], total *gears.Value[float32]) gears.Gear {
+	*gearscArgs = [4]gears.Arg{
+		x.InOut(),
+		stub.Int(x.Len()),
+		y.InOut(),
+		stub.Int(y.Len()),
+	}
+	return stub.Reduce(&gearsc_Dot, total, gearscArgs[:])
+}
+
+var _ func(i gears.Index, x []float32, y []float32) float32 = Dot // if this does not build, run go generate
+
 // This does not build with another version of the runtime, or where int has 32 bits.
 const _ = 1 / stub.Version1
 
@@ -490,6 +509,415 @@ func gearsc_RowSums_cpu(c *stub.Call) stub.Fault {
 				}
 				v35 := *(*float32)(unsafe.Add(p0, 0))
 				*(*float32)(unsafe.Add(p2, x*4)) = v35
+			}
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_Dot = stub.Kernel{
+	Name: "Dot", Files: &gearscFiles, PTX: "gears_ptx/Dot.ptx", Body: gearsc_Dot_cpu,
+	Threads: 64, SharedBytes: 1024,
+	Accesses: []stub.Access{
+		{Name: "x", Arg: 0, Rank: 1, Writes: false, OwnIndex: true, Overwrites: false},
+		{Name: "y", Arg: 2, Rank: 1, Writes: false, OwnIndex: true, Overwrites: false},
+	},
+	Sites: []stub.Site{
+		{Place: stub.Place{File: "github.com/gogears/gogears/gears/stub/tree.go", Line: 21}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "kernels.go", Decl: "Dot", Line: 0}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "kernels.go", Decl: "Dot", Line: 0}, Message: "index out of range [{a}] with length {b}"},
+	},
+	Sources: []stub.Source{
+		{File: "kernels.go", Decl: "Dot", Hash: 0x5fa92a65f21ebf3b},
+	},
+	Fold: &gearsc_Dot_fold,
+}
+
+func gearsc_Dot_cpu(c *stub.Call) stub.Fault {
+	arg1 := int64(c.Args()[1].Word)
+	arg3 := int64(c.Args()[3].Word)
+	arg5 := int64(c.Args()[5].Word)
+	arg6 := int64(c.Args()[6].Word)
+	arg7 := int64(c.Args()[7].Word)
+	arg8 := int64(c.Args()[8].Word)
+	arg9 := int64(c.Args()[9].Word)
+	arg10 := int64(c.Args()[10].Word)
+	arg11 := int64(c.Args()[11].Word)
+	arg12 := int64(c.Args()[12].Word)
+	arg13 := int64(c.Args()[13].Word)
+	var p0Words [128]uint64 // running
+	p0 := unsafe.Pointer(&p0Words)
+	p1 := stub.Pointer(c, 0) // x
+	p2 := stub.Pointer(c, 2) // y
+	var p3Words [128]uint64  // lanes
+	p3 := unsafe.Pointer(&p3Words)
+	p4 := stub.Pointer(c, 4) // results
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			for x := int64(lo.X); x < int64(hi.X); x++ {
+				v1 := x * arg9
+				v2 := y * arg10
+				v3 := z * arg11
+				v4 := min(arg6, arg9+v1)
+				v5 := min(arg7, arg10+v2)
+				v6 := min(arg8, arg11+v3)
+				v7 := x + (arg12 * (y + (z * arg13)))
+				if !(uint64(v7) < uint64(arg5)) {
+					return stub.Fault{Site: 1, A: uint64(v7), B: uint64(arg5)}
+				}
+				p0Words = [len(p0Words)]uint64{}
+				{
+					v8 := false
+					v9 := v3
+					for {
+						if !(v9 < v6) {
+							goto L1
+						}
+						var v10 bool
+						{
+							v11 := v8
+							v12 := v2
+							for {
+								if !(v12 < v5) {
+									v10 = v11
+									goto L2
+								}
+								var v13 bool
+								var v14 int64
+								{
+									v15 := v11
+									v16 := v1
+									for {
+										v17 := v16 + 1024
+										if v4 < v17 {
+											v13, v14 = v15, v16
+											goto L3
+										}
+										for v18 := int64(0); v18 < 256; v18++ {
+											v19 := v18 + (v16 & 281474976710400)
+											v20 := *(*float32)(unsafe.Add(p0, v18*4+0))
+											if !(v19 < arg1) {
+												return stub.Fault{Site: 2, A: uint64(v19), B: uint64(arg1)}
+											}
+											v21 := v19 + 768
+											if !(v21 < arg1) {
+												return stub.Fault{Site: 2, A: uint64(v21), B: uint64(arg1)}
+											}
+											v22 := v19 * 4
+											v23 := *(*float32)(unsafe.Add(p1, v22))
+											if !(v19 < arg3) {
+												return stub.Fault{Site: 3, A: uint64(v19), B: uint64(arg3)}
+											}
+											if !(v21 < arg3) {
+												return stub.Fault{Site: 3, A: uint64(v21), B: uint64(arg3)}
+											}
+											v24 := *(*float32)(unsafe.Add(p2, v22))
+											v25 := float32(v23 * v24)
+											v26 := v25
+											if v15 {
+												v26 = v20 + v25
+											}
+											v27 := *(*float32)(unsafe.Add(p1, v22+1024))
+											v28 := *(*float32)(unsafe.Add(p2, v22+1024))
+											v29 := *(*float32)(unsafe.Add(p1, v22+2048))
+											v30 := *(*float32)(unsafe.Add(p2, v22+2048))
+											v31 := *(*float32)(unsafe.Add(p1, v22+3072))
+											v32 := *(*float32)(unsafe.Add(p2, v22+3072))
+											v33 := ((v26 + float32(v27*v28)) + float32(v29*v30)) + float32(v31*v32)
+											*(*float32)(unsafe.Add(p0, v18*4+0)) = v33
+										}
+										v15, v16 = true, v17
+									}
+								}
+							L3:
+								;
+								var v34 bool
+								{
+									v35 := v13
+									v36 := v14
+									for {
+										if !(v36 < v4) {
+											v34 = v35
+											goto L4
+										}
+										for v37 := int64(0); v37 < 256; v37++ {
+											v38 := v37 + (v36 & 281474976710400)
+											v39 := v38 < v4
+											{
+												if v39 {
+													v40 := *(*float32)(unsafe.Add(p0, v37*4+0))
+													if !(v38 < arg1) {
+														return stub.Fault{Site: 2, A: uint64(v38), B: uint64(arg1)}
+													}
+													v41 := v38 * 4
+													v42 := *(*float32)(unsafe.Add(p1, v41))
+													if !(v38 < arg3) {
+														return stub.Fault{Site: 3, A: uint64(v38), B: uint64(arg3)}
+													}
+													v43 := *(*float32)(unsafe.Add(p2, v41))
+													v44 := float32(v42 * v43)
+													v45 := v44
+													if v35 {
+														v45 = v40 + v44
+													}
+													*(*float32)(unsafe.Add(p0, v37*4+0)) = v45
+												}
+											}
+										}
+										v35, v36 = true, v36+256
+									}
+								}
+							L4:
+								;
+								v11, v12 = v34, v12+1
+							}
+						}
+					L2:
+						;
+						v8, v9 = v10, v9+1
+					}
+				}
+			L1:
+				;
+				for v46 := int64(0); v46 < 256; v46++ {
+					v47 := *(*float32)(unsafe.Add(p0, v46*4+0))
+					*(*float32)(unsafe.Add(p3, v46*4)) = v47
+				}
+				v48 := int32(min(v4-v1, int64(256)))
+				for v49 := int64(0); v49 < 128; v49++ {
+					v50 := v49 * 4
+					v51 := *(*float32)(unsafe.Add(p3, v50))
+					v52 := *(*float32)(unsafe.Add(p3, v50+512))
+					v53 := v51
+					if int32(v49+128) < v48 {
+						v53 = v51 + v52
+					}
+					*(*float32)(unsafe.Add(p3, v50)) = v53
+				}
+				for v54 := int64(0); v54 < 64; v54++ {
+					v55 := v54 * 4
+					v56 := *(*float32)(unsafe.Add(p3, v55))
+					v57 := *(*float32)(unsafe.Add(p3, v55+256))
+					v58 := v56
+					if int32(v54+64) < v48 {
+						v58 = v56 + v57
+					}
+					*(*float32)(unsafe.Add(p3, v55)) = v58
+				}
+				for v59 := int64(0); v59 < 32; v59++ {
+					v60 := v59 * 4
+					v61 := *(*float32)(unsafe.Add(p3, v60))
+					v62 := *(*float32)(unsafe.Add(p3, v60+128))
+					v63 := v61
+					if int32(v59+32) < v48 {
+						v63 = v61 + v62
+					}
+					*(*float32)(unsafe.Add(p3, v60)) = v63
+				}
+				for v64 := int64(0); v64 < 16; v64++ {
+					v65 := v64 * 4
+					v66 := *(*float32)(unsafe.Add(p3, v65))
+					v67 := *(*float32)(unsafe.Add(p3, v65+64))
+					v68 := v66
+					if int32(v64+16) < v48 {
+						v68 = v66 + v67
+					}
+					*(*float32)(unsafe.Add(p3, v65)) = v68
+				}
+				for v69 := int64(0); v69 < 8; v69++ {
+					v70 := v69 * 4
+					v71 := *(*float32)(unsafe.Add(p3, v70))
+					v72 := *(*float32)(unsafe.Add(p3, v70+32))
+					v73 := v71
+					if int32(v69+8) < v48 {
+						v73 = v71 + v72
+					}
+					*(*float32)(unsafe.Add(p3, v70)) = v73
+				}
+				for v74 := int64(0); v74 < 4; v74++ {
+					v75 := v74 * 4
+					v76 := *(*float32)(unsafe.Add(p3, v75))
+					v77 := *(*float32)(unsafe.Add(p3, v75+16))
+					v78 := v76
+					if int32(v74+4) < v48 {
+						v78 = v76 + v77
+					}
+					*(*float32)(unsafe.Add(p3, v75)) = v78
+				}
+				for v79 := int64(0); v79 < 2; v79++ {
+					v80 := v79 * 4
+					v81 := *(*float32)(unsafe.Add(p3, v80))
+					v82 := *(*float32)(unsafe.Add(p3, v80+8))
+					v83 := v81
+					if int32(v79+2) < v48 {
+						v83 = v81 + v82
+					}
+					*(*float32)(unsafe.Add(p3, v80)) = v83
+				}
+				for v84 := int64(0); v84 < 1; v84++ {
+					v85 := v84 * 4
+					v86 := *(*float32)(unsafe.Add(p3, v85))
+					v87 := *(*float32)(unsafe.Add(p3, v85+4))
+					v88 := v86
+					if 1 < v48 {
+						v88 = v86 + v87
+					}
+					*(*float32)(unsafe.Add(p3, v85)) = v88
+				}
+				v89 := *(*float32)(unsafe.Add(p3, 0))
+				*(*float32)(unsafe.Add(p4, v7*4)) = v89
+			}
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_Dot_fold = stub.Kernel{
+	Name: "fold of Dot", Files: &gearscFiles, PTX: "gears_ptx/Dot_fold.ptx", Body: gearsc_Dot_fold_cpu,
+	Threads: 256, SharedBytes: 1024,
+	Accesses: []stub.Access{
+		{Name: "results", Arg: 0, Rank: 1, Writes: false, OwnIndex: false, Overwrites: false},
+		{Name: "total", Arg: 2, Rank: 0, Writes: true, OwnIndex: false, Overwrites: false},
+	},
+	Sites: []stub.Site{
+		{Place: stub.Place{File: "github.com/gogears/gogears/gears/stub/tree.go", Line: 26}, Message: "index out of range [{a}] with length {b}"},
+	},
+	Sources: []stub.Source{
+		{File: "kernels.go", Decl: "Dot", Hash: 0x5fa92a65f21ebf3b},
+	},
+}
+
+func gearsc_Dot_fold_cpu(c *stub.Call) stub.Fault {
+	arg1 := int64(c.Args()[1].Word)
+	var p0Words [128]uint64 // running
+	p0 := unsafe.Pointer(&p0Words)
+	p1 := stub.Pointer(c, 0) // results
+	var p2Words [128]uint64  // lanes
+	p2 := unsafe.Pointer(&p2Words)
+	p3 := stub.Pointer(c, 2) // total
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			for x := int64(lo.X); x < int64(hi.X); x++ {
+				p0Words = [len(p0Words)]uint64{}
+				{
+					v1 := false
+					v2 := int64(0)
+					for {
+						if !(v2 < arg1) {
+							goto L1
+						}
+						for v3 := int64(0); v3 < 256; v3++ {
+							v4 := v2 + v3
+							v5 := v4 < arg1
+							{
+								if v5 {
+									v6 := *(*float32)(unsafe.Add(p0, v3*4+0))
+									v7 := *(*float32)(unsafe.Add(p1, v4*4))
+									v8 := v7
+									if v1 {
+										v8 = v6 + v7
+									}
+									*(*float32)(unsafe.Add(p0, v3*4+0)) = v8
+								}
+							}
+						}
+						v1, v2 = true, v2+256
+					}
+				}
+			L1:
+				;
+				for v9 := int64(0); v9 < 256; v9++ {
+					v10 := *(*float32)(unsafe.Add(p0, v9*4+0))
+					*(*float32)(unsafe.Add(p2, v9*4)) = v10
+				}
+				v11 := int32(min(arg1, int64(256)))
+				for v12 := int64(0); v12 < 128; v12++ {
+					v13 := v12 * 4
+					v14 := *(*float32)(unsafe.Add(p2, v13))
+					v15 := *(*float32)(unsafe.Add(p2, v13+512))
+					v16 := v14
+					if int32(v12+128) < v11 {
+						v16 = v14 + v15
+					}
+					*(*float32)(unsafe.Add(p2, v13)) = v16
+				}
+				for v17 := int64(0); v17 < 64; v17++ {
+					v18 := v17 * 4
+					v19 := *(*float32)(unsafe.Add(p2, v18))
+					v20 := *(*float32)(unsafe.Add(p2, v18+256))
+					v21 := v19
+					if int32(v17+64) < v11 {
+						v21 = v19 + v20
+					}
+					*(*float32)(unsafe.Add(p2, v18)) = v21
+				}
+				for v22 := int64(0); v22 < 32; v22++ {
+					v23 := v22 * 4
+					v24 := *(*float32)(unsafe.Add(p2, v23))
+					v25 := *(*float32)(unsafe.Add(p2, v23+128))
+					v26 := v24
+					if int32(v22+32) < v11 {
+						v26 = v24 + v25
+					}
+					*(*float32)(unsafe.Add(p2, v23)) = v26
+				}
+				for v27 := int64(0); v27 < 16; v27++ {
+					v28 := v27 * 4
+					v29 := *(*float32)(unsafe.Add(p2, v28))
+					v30 := *(*float32)(unsafe.Add(p2, v28+64))
+					v31 := v29
+					if int32(v27+16) < v11 {
+						v31 = v29 + v30
+					}
+					*(*float32)(unsafe.Add(p2, v28)) = v31
+				}
+				for v32 := int64(0); v32 < 8; v32++ {
+					v33 := v32 * 4
+					v34 := *(*float32)(unsafe.Add(p2, v33))
+					v35 := *(*float32)(unsafe.Add(p2, v33+32))
+					v36 := v34
+					if int32(v32+8) < v11 {
+						v36 = v34 + v35
+					}
+					*(*float32)(unsafe.Add(p2, v33)) = v36
+				}
+				for v37 := int64(0); v37 < 4; v37++ {
+					v38 := v37 * 4
+					v39 := *(*float32)(unsafe.Add(p2, v38))
+					v40 := *(*float32)(unsafe.Add(p2, v38+16))
+					v41 := v39
+					if int32(v37+4) < v11 {
+						v41 = v39 + v40
+					}
+					*(*float32)(unsafe.Add(p2, v38)) = v41
+				}
+				for v42 := int64(0); v42 < 2; v42++ {
+					v43 := v42 * 4
+					v44 := *(*float32)(unsafe.Add(p2, v43))
+					v45 := *(*float32)(unsafe.Add(p2, v43+8))
+					v46 := v44
+					if int32(v42+2) < v11 {
+						v46 = v44 + v45
+					}
+					*(*float32)(unsafe.Add(p2, v43)) = v46
+				}
+				for v47 := int64(0); v47 < 1; v47++ {
+					v48 := v47 * 4
+					v49 := *(*float32)(unsafe.Add(p2, v48))
+					v50 := *(*float32)(unsafe.Add(p2, v48+4))
+					v51 := v49
+					if 1 < v11 {
+						v51 = v49 + v50
+					}
+					*(*float32)(unsafe.Add(p2, v48)) = v51
+				}
+				v52 := *(*float32)(unsafe.Add(p2, 0))
+				for v53 := int64(0); v53 < 1; v53++ {
+					v54 := *(*float32)(unsafe.Add(p3, 0))
+					*(*float32)(unsafe.Add(p3, 0)) = v52 + v54
+				}
 			}
 		}
 	}

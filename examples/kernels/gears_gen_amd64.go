@@ -74,3 +74,31 @@ func init() {
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, c.Args()[2].Word, c.Args()[3].Word, stub.Pointer(c, 4), c.Args()[5].Word)
 	})
 }
+
+func gearscAVX2_Dot(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64, arg7 uint64, arg8 uint64, arg9 uint64, arg10 uint64, arg11 uint64, arg12 uint64, arg13 uint64) (fault stub.Fault)
+func gearscAVX512_Dot(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64, arg7 uint64, arg8 uint64, arg9 uint64, arg10 uint64, arg11 uint64, arg12 uint64, arg13 uint64) (fault stub.Fault)
+
+func init() {
+	gearsc_Dot.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
+		lo, hi := c.Chunk()
+		body := gearscAVX2_Dot
+		if level == stub.AVX512 {
+			body = gearscAVX512_Dot
+		}
+		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, stub.Pointer(c, 4), c.Args()[5].Word, c.Args()[6].Word, c.Args()[7].Word, c.Args()[8].Word, c.Args()[9].Word, c.Args()[10].Word, c.Args()[11].Word, c.Args()[12].Word, c.Args()[13].Word)
+	})
+}
+
+func gearscAVX2_Dot_fold(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer) (fault stub.Fault)
+func gearscAVX512_Dot_fold(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer) (fault stub.Fault)
+
+func init() {
+	gearsc_Dot_fold.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
+		lo, hi := c.Chunk()
+		body := gearscAVX2_Dot_fold
+		if level == stub.AVX512 {
+			body = gearscAVX512_Dot_fold
+		}
+		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2))
+	})
+}

@@ -12,8 +12,19 @@ import (
 func TestKernelsAreCurrent(t *testing.T) {
 	stubtest.Current(t, "github.com/gogears/gogears/examples/kernels", []stub.Source{
 		{File: "kernels.go", Decl: "Add", Hash: 0x12b645de85dc1054},
+		{File: "kernels.go", Decl: "Dot", Hash: 0x5fa92a65f21ebf3b},
 		{File: "kernels.go", Decl: "RowSums", Hash: 0x00396a0541091a43},
 		{File: "kernels.go", Decl: "Saxpy", Hash: 0x3df06be9b10a5204},
+	}...)
+	stubtest.Current(t, "github.com/gogears/gogears/gears/stub", []stub.Source{
+		{File: "argument.go", Decl: "MaxLength", Hash: 0x845ce820fefeed17},
+		{File: "tree.go", Decl: "Fold", Hash: 0x7eeba105b293f099},
+		{File: "tree.go", Decl: "Lanes", Hash: 0x79d8c7cc1f535460},
+		{File: "tree.go", Decl: "Partials", Hash: 0xf4927df58d25a232},
+		{File: "tree.go", Decl: "Schedule", Hash: 0x82949e18f9df5b83},
+		{File: "tree.go", Decl: "aligned", Hash: 0x58bed953ce45b512},
+		{File: "tree.go", Decl: "halve", Hash: 0x586d38266e913960},
+		{File: "tree.go", Decl: "tree", Hash: 0x8afe1ed2de139ff3},
 	}...)
 	stubtest.Recompile(t)
 }

@@ -37,3 +37,9 @@ func RowSums(b gears.Block, matrix gears.Grid[float32], sums []float32) {
 	}
 	sums[b.X] = partial[0]
 }
+
+// Dot contributes one product to a dot product.
+//
+//gears:kernel
+//gears:reduce gears.Sum
+func Dot(i gears.Index, x, y []float32) float32 { return x[i.X] * y[i.X] }
