@@ -71,3 +71,23 @@ func TestTheCheckCanFail(t *testing.T) {
 		_ = rt.Close()
 	}
 }
+
+func TestAResidentReductionMovesNothing(t *testing.T) {
+	sim := simcuda.New(simcuda.Config{})
+	rt := start(t, gears.WithPreferred(gears.GPU), cudaworker.Required(sim.Option()))
+	defer rt.Close()
+	for _, rows := range []int{3, 1100} { // the second has too many parts for a host copy
+		total := gears.NewValue[mark](rt, 0)
+		run := func() gears.Stats {
+			rt.Go(traceGear(1, total).Iterate(1025, rows))
+			if err := rt.Wait(t.Context()); err != nil {
+				t.Fatal(err)
+			}
+			return rt.Stats()
+		}
+		before, after := run(), run()
+		if after.Launches != before.Launches+2 || after.Uploads != before.Uploads || after.Downloads != 0 {
+			t.Errorf("%d rows: before %+v, after %+v", rows, before, after)
+		}
+	}
+}
