@@ -2,6 +2,7 @@ package harness
 
 import (
 	"math"
+	"slices"
 	"time"
 )
 
@@ -72,8 +73,7 @@ func (r *Runner) efficiencies(c Case, ladder []Rung, s *side) (points []point, e
 // halfway interpolates between the shortest task that keeps half and the next. If none does, it
 // gives the longest, which flatters the side.
 func halfway(points []point) float64 {
-	for i := len(points) - 1; i >= 0; i-- {
-		good := points[i]
+	for i, good := range slices.Backward(points) {
 		if good.efficiency < half {
 			continue
 		}
