@@ -13,9 +13,7 @@ import (
 // members after that. Each closer comes after its member and the closer before, so the
 // last stands for the group, and nothing that reads an order needs to know of groups.
 type group struct {
-	// Guarded as the order is.
-	opener, closer ref
-	member         ref // the one that is yet to get its closer
+	opener, closer ref // guarded as the order is
 
 	// Guarded by Graph.turns.
 	taken   bool
@@ -48,7 +46,7 @@ func (c *Context) commute(on []*Meta) {
 }
 
 func (c *Context) bracket(m *Meta) *Context {
-	c.commutes = true
+	c.commutes, c.viewed = true, m.IsView()
 	c.hold(m, Out)
 	return c
 }
@@ -92,31 +90,65 @@ func (call *Call) commutingChild(g Gear) Task {
 	return Task{graph: c.scope.graph, parent: c.parent.id, id: c.id}
 }
 
+// A membership is a gear's place in a group, until its closer has been linked.
+type membership struct {
+	on     *Meta
+	member ref
+	group  *group
+}
+
 // commute reports whether it has dealt with an access. If not, that is an ordinary one.
+// latest is the data's last group, and last its writer, if no access has come since.
 // It is always right for a gear to stay out of a group, and its closer then does nothing.
-func (l *linker) commute(c *Context, m *Meta, o *order) bool {
-	g := o.group
-	joinable := g != nil && len(o.readers) == 0 && (o.writer == g.opener || o.writer == g.closer && g.closer.c != nil)
+func (l *linker) commute(c *Context, m *Meta, latest **group, last ref) bool {
+	g := *latest
+	joinable := g != nil && last.c != nil && (last == g.opener || last == g.closer)
 	switch c.role {
 	case openerRole:
-		if joinable || o.unwritten { // a first writer goes first
-			return true
+		if !joinable {
+			*latest = &group{opener: c.ref()}
 		}
-		o.group = &group{opener: c.ref()}
+		return joinable
 	case closerRole:
-		if !joinable || g.member.c == nil {
+		i := slices.IndexFunc(l.joined, func(j membership) bool { return j.on == m })
+		if i < 0 {
 			return true
 		}
-		l.after(c, g.member, Access{Meta: m})
-		g.closer, g.member = c.ref(), ref{}
-	default:
-		if t := &c.detail.turns; joinable && slices.Contains(t.on, m) {
-			l.after(c, g.opener, Access{Meta: m})
-			g.member, t.groups = c.ref(), append(t.groups, g)
-			return true
+		if l.after(c, l.joined[i].member, Access{Meta: m}); joinable && g == l.joined[i].group {
+			g.closer = c.ref()
+		}
+		l.joined = slices.Delete(l.joined, i, i+1)
+		return false
+	}
+	t := &c.detail.turns
+	if !joinable || !slices.Contains(t.on, m) {
+		return false
+	}
+	l.after(c, g.opener, Access{Meta: m})
+	t.groups, l.joined = append(t.groups, g), append(l.joined, membership{m, c.ref(), g})
+	return true
+}
+
+// commuteOnWhole is commute for all of a data gear. A first writer goes first.
+func (l *linker) commuteOnWhole(c *Context, m *Meta, o *order) bool {
+	switch {
+	case o.unwritten:
+		return c.role != gearRole
+	case len(o.readers) > 0:
+		return l.commute(c, m, &o.group, ref{})
+	}
+	return l.commute(c, m, &o.group, o.writer)
+}
+
+// commuteOnPart is commute for a view, given the boxes that overlap its own.
+func (l *linker) commuteOnPart(c *Context, m *Meta, own *part, overlapping []*plot[part]) bool {
+	last := own.writer
+	for _, p := range overlapping {
+		if readers := p.value.readers; p.value.writer.time > last.time || len(readers) > 0 && readers[len(readers)-1].time > last.time {
+			last.ref = ref{}
 		}
 	}
-	return false
+	return l.commute(c, m, &own.group, last.ref)
 }
 
 // takeTurns reports whether a Context that awaits no edge may start. If not, it

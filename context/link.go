@@ -67,6 +67,7 @@ type linker struct {
 	firstID uint64     // Contexts with this id or a later one are in the batch
 	roots   []*Context // members that finish has to let go
 	parking parking
+	joined  []membership
 
 	// About the member being linked:
 	edges  int32
@@ -113,7 +114,7 @@ func (l *linker) access(c *Context, a Access, o *order) {
 		}
 	}
 	switch {
-	case c.commutes && l.commute(c, a.Meta, o):
+	case c.commutes && l.commuteOnWhole(c, a.Meta, o):
 	case o.unwritten && a.Mode.Writes():
 		o.unwritten, o.writer = false, c.ref()
 		l.parking.firstWriter(c, o)

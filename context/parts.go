@@ -27,6 +27,7 @@ type parts struct {
 type part struct {
 	writer  claimant
 	readers []claimant // by time
+	group   *group     // the latest
 }
 
 type claimant struct {
@@ -111,6 +112,9 @@ func (l *linker) part(c *Context, a Access, v *View, o *order) {
 	ps.adoptReaders(o, v)
 	l.after(c, o.writer, a.atEnd())
 	own := ps.at(v.box)
+	if c.commutes && l.commuteOnPart(c, a.Meta, &own.value, ps.found) {
+		return
+	}
 	for _, p := range ps.found {
 		l.afterPart(c, a, &p.value, own.value.writer.time)
 	}
@@ -126,7 +130,7 @@ func (l *linker) part(c *Context, a Access, v *View, o *order) {
 		}
 	}
 	clear(own.value.readers)
-	own.value = part{claim, own.value.readers[:0]}
+	own.value.writer, own.value.readers = claim, own.value.readers[:0]
 }
 
 // adoptReaders gives the latest readers of the whole array a time.

@@ -992,187 +992,182 @@ func gearsc_sum_cpu(c *stub.Call) stub.Fault {
 				}
 				p0Words = [len(p0Words)]uint64{}
 				{
-					v8 := false
-					v9 := v3
+					v8 := v3
 					for {
-						if !(v9 < v6) {
+						if !(v8 < v6) {
 							goto L1
 						}
-						var v10 bool
 						{
-							v11 := v8
-							v12 := v2
+							v9 := v2
 							for {
-								if !(v12 < v5) {
-									v10 = v11
+								if !(v9 < v5) {
 									goto L2
 								}
-								var v13 bool
-								var v14 int64
+								v10 := (v2 < v9) || (v3 < v8)
+								var v11 int64
+								var v12 bool
 								{
-									v15 := v11
-									v16 := v1
+									v13 := v1
+									v14 := v10
 									for {
-										v17 := v16 + 1024
-										if v4 < v17 {
-											v13, v14 = v15, v16
+										v15 := v13 + 1024
+										if v4 < v15 {
+											v11, v12 = v13, v14
 											goto L3
 										}
-										for v18 := int64(0); v18 < 256; v18++ {
-											v19 := v18 + (v16 & 281474976710400)
-											v20 := *(*float32)(unsafe.Add(p0, v18*4+0))
+										for v16 := int64(0); v16 < 256; v16++ {
+											v17 := *(*float32)(unsafe.Add(p0, v16*4+0))
+											v18 := v16 + (v13 & 281474976710400)
+											if !(v18 < arg1) {
+												return stub.Fault{Site: 2, A: uint64(v18), B: uint64(arg1)}
+											}
+											v19 := v18 + 768
 											if !(v19 < arg1) {
 												return stub.Fault{Site: 2, A: uint64(v19), B: uint64(arg1)}
 											}
-											v21 := v19 + 768
-											if !(v21 < arg1) {
-												return stub.Fault{Site: 2, A: uint64(v21), B: uint64(arg1)}
+											v20 := v18 * 4
+											v21 := *(*float32)(unsafe.Add(p1, v20))
+											v22 := v21
+											if v14 {
+												v22 = v17 + v21
 											}
-											v22 := v19 * 4
-											v23 := *(*float32)(unsafe.Add(p1, v22))
-											v24 := v23
-											if v15 {
-												v24 = v20 + v23
-											}
-											v25 := *(*float32)(unsafe.Add(p1, v22+1024))
-											v26 := *(*float32)(unsafe.Add(p1, v22+2048))
-											v27 := *(*float32)(unsafe.Add(p1, v22+3072))
-											*(*float32)(unsafe.Add(p0, v18*4+0)) = ((v24 + v25) + v26) + v27
+											v23 := *(*float32)(unsafe.Add(p1, v20+1024))
+											v24 := *(*float32)(unsafe.Add(p1, v20+2048))
+											v25 := *(*float32)(unsafe.Add(p1, v20+3072))
+											*(*float32)(unsafe.Add(p0, v16*4+0)) = ((v22 + v23) + v24) + v25
 										}
-										v15, v16 = true, v17
+										v13, v14 = v15, true
 									}
 								}
 							L3:
 								;
-								var v28 bool
 								{
-									v29 := v13
-									v30 := v14
+									v26 := v11
+									v27 := v12
 									for {
-										if !(v30 < v4) {
-											v28 = v29
+										if !(v26 < v4) {
 											goto L4
 										}
-										for v31 := int64(0); v31 < 256; v31++ {
-											v32 := v31 + (v30 & 281474976710400)
-											v33 := v32 < v4
+										for v28 := int64(0); v28 < 256; v28++ {
+											v29 := v28 + (v26 & 281474976710400)
+											v30 := v29 < v4
 											{
-												if v33 {
-													v34 := *(*float32)(unsafe.Add(p0, v31*4+0))
-													if !(v32 < arg1) {
-														return stub.Fault{Site: 2, A: uint64(v32), B: uint64(arg1)}
+												if v30 {
+													v31 := *(*float32)(unsafe.Add(p0, v28*4+0))
+													if !(v29 < arg1) {
+														return stub.Fault{Site: 2, A: uint64(v29), B: uint64(arg1)}
 													}
-													v35 := *(*float32)(unsafe.Add(p1, v32*4))
-													v36 := v35
-													if v29 {
-														v36 = v34 + v35
+													v32 := *(*float32)(unsafe.Add(p1, v29*4))
+													v33 := v32
+													if v27 {
+														v33 = v31 + v32
 													}
-													*(*float32)(unsafe.Add(p0, v31*4+0)) = v36
+													*(*float32)(unsafe.Add(p0, v28*4+0)) = v33
 												}
 											}
 										}
-										v29, v30 = true, v30+256
+										v26, v27 = v26+256, true
 									}
 								}
 							L4:
 								;
-								v11, v12 = v28, v12+1
+								v9 = v9 + 1
 							}
 						}
 					L2:
 						;
-						v8, v9 = v10, v9+1
+						v8 = v8 + 1
 					}
 				}
 			L1:
 				;
-				for v37 := int64(0); v37 < 256; v37++ {
-					v38 := *(*float32)(unsafe.Add(p0, v37*4+0))
-					*(*float32)(unsafe.Add(p2, v37*4)) = v38
+				for v34 := int64(0); v34 < 256; v34++ {
+					v35 := *(*float32)(unsafe.Add(p0, v34*4+0))
+					*(*float32)(unsafe.Add(p2, v34*4)) = v35
 				}
-				v39 := int32(min(v4-v1, int64(256)))
-				for v40 := int64(0); v40 < 128; v40++ {
-					v41 := v40 * 4
-					v42 := *(*float32)(unsafe.Add(p2, v41))
-					v43 := *(*float32)(unsafe.Add(p2, v41+512))
-					v44 := v42
-					if int32(v40+128) < v39 {
-						v44 = v42 + v43
+				v36 := int32(min(v4-v1, int64(256)))
+				for v37 := int64(0); v37 < 128; v37++ {
+					v38 := v37 * 4
+					v39 := *(*float32)(unsafe.Add(p2, v38))
+					v40 := *(*float32)(unsafe.Add(p2, v38+512))
+					v41 := v39
+					if int32(v37+128) < v36 {
+						v41 = v39 + v40
 					}
-					*(*float32)(unsafe.Add(p2, v41)) = v44
+					*(*float32)(unsafe.Add(p2, v38)) = v41
 				}
-				for v45 := int64(0); v45 < 64; v45++ {
-					v46 := v45 * 4
-					v47 := *(*float32)(unsafe.Add(p2, v46))
-					v48 := *(*float32)(unsafe.Add(p2, v46+256))
-					v49 := v47
-					if int32(v45+64) < v39 {
-						v49 = v47 + v48
+				for v42 := int64(0); v42 < 64; v42++ {
+					v43 := v42 * 4
+					v44 := *(*float32)(unsafe.Add(p2, v43))
+					v45 := *(*float32)(unsafe.Add(p2, v43+256))
+					v46 := v44
+					if int32(v42+64) < v36 {
+						v46 = v44 + v45
 					}
-					*(*float32)(unsafe.Add(p2, v46)) = v49
+					*(*float32)(unsafe.Add(p2, v43)) = v46
 				}
-				for v50 := int64(0); v50 < 32; v50++ {
-					v51 := v50 * 4
-					v52 := *(*float32)(unsafe.Add(p2, v51))
-					v53 := *(*float32)(unsafe.Add(p2, v51+128))
-					v54 := v52
-					if int32(v50+32) < v39 {
-						v54 = v52 + v53
+				for v47 := int64(0); v47 < 32; v47++ {
+					v48 := v47 * 4
+					v49 := *(*float32)(unsafe.Add(p2, v48))
+					v50 := *(*float32)(unsafe.Add(p2, v48+128))
+					v51 := v49
+					if int32(v47+32) < v36 {
+						v51 = v49 + v50
 					}
-					*(*float32)(unsafe.Add(p2, v51)) = v54
+					*(*float32)(unsafe.Add(p2, v48)) = v51
 				}
-				for v55 := int64(0); v55 < 16; v55++ {
-					v56 := v55 * 4
-					v57 := *(*float32)(unsafe.Add(p2, v56))
-					v58 := *(*float32)(unsafe.Add(p2, v56+64))
-					v59 := v57
-					if int32(v55+16) < v39 {
-						v59 = v57 + v58
+				for v52 := int64(0); v52 < 16; v52++ {
+					v53 := v52 * 4
+					v54 := *(*float32)(unsafe.Add(p2, v53))
+					v55 := *(*float32)(unsafe.Add(p2, v53+64))
+					v56 := v54
+					if int32(v52+16) < v36 {
+						v56 = v54 + v55
 					}
-					*(*float32)(unsafe.Add(p2, v56)) = v59
+					*(*float32)(unsafe.Add(p2, v53)) = v56
 				}
-				for v60 := int64(0); v60 < 8; v60++ {
-					v61 := v60 * 4
-					v62 := *(*float32)(unsafe.Add(p2, v61))
-					v63 := *(*float32)(unsafe.Add(p2, v61+32))
-					v64 := v62
-					if int32(v60+8) < v39 {
-						v64 = v62 + v63
+				for v57 := int64(0); v57 < 8; v57++ {
+					v58 := v57 * 4
+					v59 := *(*float32)(unsafe.Add(p2, v58))
+					v60 := *(*float32)(unsafe.Add(p2, v58+32))
+					v61 := v59
+					if int32(v57+8) < v36 {
+						v61 = v59 + v60
 					}
-					*(*float32)(unsafe.Add(p2, v61)) = v64
+					*(*float32)(unsafe.Add(p2, v58)) = v61
 				}
-				for v65 := int64(0); v65 < 4; v65++ {
-					v66 := v65 * 4
-					v67 := *(*float32)(unsafe.Add(p2, v66))
-					v68 := *(*float32)(unsafe.Add(p2, v66+16))
-					v69 := v67
-					if int32(v65+4) < v39 {
-						v69 = v67 + v68
+				for v62 := int64(0); v62 < 4; v62++ {
+					v63 := v62 * 4
+					v64 := *(*float32)(unsafe.Add(p2, v63))
+					v65 := *(*float32)(unsafe.Add(p2, v63+16))
+					v66 := v64
+					if int32(v62+4) < v36 {
+						v66 = v64 + v65
 					}
-					*(*float32)(unsafe.Add(p2, v66)) = v69
+					*(*float32)(unsafe.Add(p2, v63)) = v66
 				}
-				for v70 := int64(0); v70 < 2; v70++ {
-					v71 := v70 * 4
-					v72 := *(*float32)(unsafe.Add(p2, v71))
-					v73 := *(*float32)(unsafe.Add(p2, v71+8))
-					v74 := v72
-					if int32(v70+2) < v39 {
-						v74 = v72 + v73
+				for v67 := int64(0); v67 < 2; v67++ {
+					v68 := v67 * 4
+					v69 := *(*float32)(unsafe.Add(p2, v68))
+					v70 := *(*float32)(unsafe.Add(p2, v68+8))
+					v71 := v69
+					if int32(v67+2) < v36 {
+						v71 = v69 + v70
 					}
-					*(*float32)(unsafe.Add(p2, v71)) = v74
+					*(*float32)(unsafe.Add(p2, v68)) = v71
 				}
-				for v75 := int64(0); v75 < 1; v75++ {
-					v76 := v75 * 4
-					v77 := *(*float32)(unsafe.Add(p2, v76))
-					v78 := *(*float32)(unsafe.Add(p2, v76+4))
-					v79 := v77
-					if 1 < v39 {
-						v79 = v77 + v78
+				for v72 := int64(0); v72 < 1; v72++ {
+					v73 := v72 * 4
+					v74 := *(*float32)(unsafe.Add(p2, v73))
+					v75 := *(*float32)(unsafe.Add(p2, v73+4))
+					v76 := v74
+					if 1 < v36 {
+						v76 = v74 + v75
 					}
-					*(*float32)(unsafe.Add(p2, v76)) = v79
+					*(*float32)(unsafe.Add(p2, v73)) = v76
 				}
-				v80 := *(*float32)(unsafe.Add(p2, 0))
-				*(*float32)(unsafe.Add(p3, v7*4)) = v80
+				v77 := *(*float32)(unsafe.Add(p2, 0))
+				*(*float32)(unsafe.Add(p3, v7*4)) = v77
 			}
 		}
 	}
@@ -1208,28 +1203,28 @@ func gearsc_sum_fold_cpu(c *stub.Call) stub.Fault {
 			for x := int64(lo.X); x < int64(hi.X); x++ {
 				p0Words = [len(p0Words)]uint64{}
 				{
-					v1 := false
-					v2 := int64(0)
+					v1 := int64(0)
+					v2 := false
 					for {
-						if !(v2 < arg1) {
+						if !(v1 < arg1) {
 							goto L1
 						}
 						for v3 := int64(0); v3 < 256; v3++ {
-							v4 := v2 + v3
+							v4 := v1 + v3
 							v5 := v4 < arg1
 							{
 								if v5 {
 									v6 := *(*float32)(unsafe.Add(p0, v3*4+0))
 									v7 := *(*float32)(unsafe.Add(p1, v4*4))
 									v8 := v7
-									if v1 {
+									if v2 {
 										v8 = v6 + v7
 									}
 									*(*float32)(unsafe.Add(p0, v3*4+0)) = v8
 								}
 							}
 						}
-						v1, v2 = true, v2+256
+						v1, v2 = v1+256, true
 					}
 				}
 			L1:

@@ -568,205 +568,200 @@ func gearsc_Dot_cpu(c *stub.Call) stub.Fault {
 				}
 				p0Words = [len(p0Words)]uint64{}
 				{
-					v8 := false
-					v9 := v3
+					v8 := v3
 					for {
-						if !(v9 < v6) {
+						if !(v8 < v6) {
 							goto L1
 						}
-						var v10 bool
 						{
-							v11 := v8
-							v12 := v2
+							v9 := v2
 							for {
-								if !(v12 < v5) {
-									v10 = v11
+								if !(v9 < v5) {
 									goto L2
 								}
-								var v13 bool
-								var v14 int64
+								v10 := (v2 < v9) || (v3 < v8)
+								var v11 int64
+								var v12 bool
 								{
-									v15 := v11
-									v16 := v1
+									v13 := v1
+									v14 := v10
 									for {
-										v17 := v16 + 1024
-										if v4 < v17 {
-											v13, v14 = v15, v16
+										v15 := v13 + 1024
+										if v4 < v15 {
+											v11, v12 = v13, v14
 											goto L3
 										}
-										for v18 := int64(0); v18 < 256; v18++ {
-											v19 := v18 + (v16 & 281474976710400)
-											v20 := *(*float32)(unsafe.Add(p0, v18*4+0))
+										for v16 := int64(0); v16 < 256; v16++ {
+											v17 := *(*float32)(unsafe.Add(p0, v16*4+0))
+											v18 := v16 + (v13 & 281474976710400)
+											if !(v18 < arg1) {
+												return stub.Fault{Site: 2, A: uint64(v18), B: uint64(arg1)}
+											}
+											v19 := v18 + 768
 											if !(v19 < arg1) {
 												return stub.Fault{Site: 2, A: uint64(v19), B: uint64(arg1)}
 											}
-											v21 := v19 + 768
-											if !(v21 < arg1) {
-												return stub.Fault{Site: 2, A: uint64(v21), B: uint64(arg1)}
+											v20 := v18 * 4
+											v21 := *(*float32)(unsafe.Add(p1, v20))
+											if !(v18 < arg3) {
+												return stub.Fault{Site: 3, A: uint64(v18), B: uint64(arg3)}
 											}
-											v22 := v19 * 4
-											v23 := *(*float32)(unsafe.Add(p1, v22))
 											if !(v19 < arg3) {
 												return stub.Fault{Site: 3, A: uint64(v19), B: uint64(arg3)}
 											}
-											if !(v21 < arg3) {
-												return stub.Fault{Site: 3, A: uint64(v21), B: uint64(arg3)}
+											v22 := *(*float32)(unsafe.Add(p2, v20))
+											v23 := float32(v21 * v22)
+											v24 := v23
+											if v14 {
+												v24 = v17 + v23
 											}
-											v24 := *(*float32)(unsafe.Add(p2, v22))
-											v25 := float32(v23 * v24)
-											v26 := v25
-											if v15 {
-												v26 = v20 + v25
-											}
-											v27 := *(*float32)(unsafe.Add(p1, v22+1024))
-											v28 := *(*float32)(unsafe.Add(p2, v22+1024))
-											v29 := *(*float32)(unsafe.Add(p1, v22+2048))
-											v30 := *(*float32)(unsafe.Add(p2, v22+2048))
-											v31 := *(*float32)(unsafe.Add(p1, v22+3072))
-											v32 := *(*float32)(unsafe.Add(p2, v22+3072))
-											v33 := ((v26 + float32(v27*v28)) + float32(v29*v30)) + float32(v31*v32)
-											*(*float32)(unsafe.Add(p0, v18*4+0)) = v33
+											v25 := *(*float32)(unsafe.Add(p1, v20+1024))
+											v26 := *(*float32)(unsafe.Add(p2, v20+1024))
+											v27 := *(*float32)(unsafe.Add(p1, v20+2048))
+											v28 := *(*float32)(unsafe.Add(p2, v20+2048))
+											v29 := *(*float32)(unsafe.Add(p1, v20+3072))
+											v30 := *(*float32)(unsafe.Add(p2, v20+3072))
+											v31 := ((v24 + float32(v25*v26)) + float32(v27*v28)) + float32(v29*v30)
+											*(*float32)(unsafe.Add(p0, v16*4+0)) = v31
 										}
-										v15, v16 = true, v17
+										v13, v14 = v15, true
 									}
 								}
 							L3:
 								;
-								var v34 bool
 								{
-									v35 := v13
-									v36 := v14
+									v32 := v11
+									v33 := v12
 									for {
-										if !(v36 < v4) {
-											v34 = v35
+										if !(v32 < v4) {
 											goto L4
 										}
-										for v37 := int64(0); v37 < 256; v37++ {
-											v38 := v37 + (v36 & 281474976710400)
-											v39 := v38 < v4
+										for v34 := int64(0); v34 < 256; v34++ {
+											v35 := v34 + (v32 & 281474976710400)
+											v36 := v35 < v4
 											{
-												if v39 {
-													v40 := *(*float32)(unsafe.Add(p0, v37*4+0))
-													if !(v38 < arg1) {
-														return stub.Fault{Site: 2, A: uint64(v38), B: uint64(arg1)}
+												if v36 {
+													v37 := *(*float32)(unsafe.Add(p0, v34*4+0))
+													if !(v35 < arg1) {
+														return stub.Fault{Site: 2, A: uint64(v35), B: uint64(arg1)}
 													}
-													v41 := v38 * 4
-													v42 := *(*float32)(unsafe.Add(p1, v41))
-													if !(v38 < arg3) {
-														return stub.Fault{Site: 3, A: uint64(v38), B: uint64(arg3)}
+													v38 := v35 * 4
+													v39 := *(*float32)(unsafe.Add(p1, v38))
+													if !(v35 < arg3) {
+														return stub.Fault{Site: 3, A: uint64(v35), B: uint64(arg3)}
 													}
-													v43 := *(*float32)(unsafe.Add(p2, v41))
-													v44 := float32(v42 * v43)
-													v45 := v44
-													if v35 {
-														v45 = v40 + v44
+													v40 := *(*float32)(unsafe.Add(p2, v38))
+													v41 := float32(v39 * v40)
+													v42 := v41
+													if v33 {
+														v42 = v37 + v41
 													}
-													*(*float32)(unsafe.Add(p0, v37*4+0)) = v45
+													*(*float32)(unsafe.Add(p0, v34*4+0)) = v42
 												}
 											}
 										}
-										v35, v36 = true, v36+256
+										v32, v33 = v32+256, true
 									}
 								}
 							L4:
 								;
-								v11, v12 = v34, v12+1
+								v9 = v9 + 1
 							}
 						}
 					L2:
 						;
-						v8, v9 = v10, v9+1
+						v8 = v8 + 1
 					}
 				}
 			L1:
 				;
-				for v46 := int64(0); v46 < 256; v46++ {
-					v47 := *(*float32)(unsafe.Add(p0, v46*4+0))
-					*(*float32)(unsafe.Add(p3, v46*4)) = v47
+				for v43 := int64(0); v43 < 256; v43++ {
+					v44 := *(*float32)(unsafe.Add(p0, v43*4+0))
+					*(*float32)(unsafe.Add(p3, v43*4)) = v44
 				}
-				v48 := int32(min(v4-v1, int64(256)))
-				for v49 := int64(0); v49 < 128; v49++ {
-					v50 := v49 * 4
-					v51 := *(*float32)(unsafe.Add(p3, v50))
-					v52 := *(*float32)(unsafe.Add(p3, v50+512))
-					v53 := v51
-					if int32(v49+128) < v48 {
-						v53 = v51 + v52
+				v45 := int32(min(v4-v1, int64(256)))
+				for v46 := int64(0); v46 < 128; v46++ {
+					v47 := v46 * 4
+					v48 := *(*float32)(unsafe.Add(p3, v47))
+					v49 := *(*float32)(unsafe.Add(p3, v47+512))
+					v50 := v48
+					if int32(v46+128) < v45 {
+						v50 = v48 + v49
 					}
-					*(*float32)(unsafe.Add(p3, v50)) = v53
+					*(*float32)(unsafe.Add(p3, v47)) = v50
 				}
-				for v54 := int64(0); v54 < 64; v54++ {
-					v55 := v54 * 4
-					v56 := *(*float32)(unsafe.Add(p3, v55))
-					v57 := *(*float32)(unsafe.Add(p3, v55+256))
-					v58 := v56
-					if int32(v54+64) < v48 {
-						v58 = v56 + v57
+				for v51 := int64(0); v51 < 64; v51++ {
+					v52 := v51 * 4
+					v53 := *(*float32)(unsafe.Add(p3, v52))
+					v54 := *(*float32)(unsafe.Add(p3, v52+256))
+					v55 := v53
+					if int32(v51+64) < v45 {
+						v55 = v53 + v54
 					}
-					*(*float32)(unsafe.Add(p3, v55)) = v58
+					*(*float32)(unsafe.Add(p3, v52)) = v55
 				}
-				for v59 := int64(0); v59 < 32; v59++ {
-					v60 := v59 * 4
-					v61 := *(*float32)(unsafe.Add(p3, v60))
-					v62 := *(*float32)(unsafe.Add(p3, v60+128))
-					v63 := v61
-					if int32(v59+32) < v48 {
-						v63 = v61 + v62
+				for v56 := int64(0); v56 < 32; v56++ {
+					v57 := v56 * 4
+					v58 := *(*float32)(unsafe.Add(p3, v57))
+					v59 := *(*float32)(unsafe.Add(p3, v57+128))
+					v60 := v58
+					if int32(v56+32) < v45 {
+						v60 = v58 + v59
 					}
-					*(*float32)(unsafe.Add(p3, v60)) = v63
+					*(*float32)(unsafe.Add(p3, v57)) = v60
 				}
-				for v64 := int64(0); v64 < 16; v64++ {
-					v65 := v64 * 4
-					v66 := *(*float32)(unsafe.Add(p3, v65))
-					v67 := *(*float32)(unsafe.Add(p3, v65+64))
-					v68 := v66
-					if int32(v64+16) < v48 {
-						v68 = v66 + v67
+				for v61 := int64(0); v61 < 16; v61++ {
+					v62 := v61 * 4
+					v63 := *(*float32)(unsafe.Add(p3, v62))
+					v64 := *(*float32)(unsafe.Add(p3, v62+64))
+					v65 := v63
+					if int32(v61+16) < v45 {
+						v65 = v63 + v64
 					}
-					*(*float32)(unsafe.Add(p3, v65)) = v68
+					*(*float32)(unsafe.Add(p3, v62)) = v65
 				}
-				for v69 := int64(0); v69 < 8; v69++ {
-					v70 := v69 * 4
-					v71 := *(*float32)(unsafe.Add(p3, v70))
-					v72 := *(*float32)(unsafe.Add(p3, v70+32))
-					v73 := v71
-					if int32(v69+8) < v48 {
-						v73 = v71 + v72
+				for v66 := int64(0); v66 < 8; v66++ {
+					v67 := v66 * 4
+					v68 := *(*float32)(unsafe.Add(p3, v67))
+					v69 := *(*float32)(unsafe.Add(p3, v67+32))
+					v70 := v68
+					if int32(v66+8) < v45 {
+						v70 = v68 + v69
 					}
-					*(*float32)(unsafe.Add(p3, v70)) = v73
+					*(*float32)(unsafe.Add(p3, v67)) = v70
 				}
-				for v74 := int64(0); v74 < 4; v74++ {
-					v75 := v74 * 4
-					v76 := *(*float32)(unsafe.Add(p3, v75))
-					v77 := *(*float32)(unsafe.Add(p3, v75+16))
-					v78 := v76
-					if int32(v74+4) < v48 {
-						v78 = v76 + v77
+				for v71 := int64(0); v71 < 4; v71++ {
+					v72 := v71 * 4
+					v73 := *(*float32)(unsafe.Add(p3, v72))
+					v74 := *(*float32)(unsafe.Add(p3, v72+16))
+					v75 := v73
+					if int32(v71+4) < v45 {
+						v75 = v73 + v74
 					}
-					*(*float32)(unsafe.Add(p3, v75)) = v78
+					*(*float32)(unsafe.Add(p3, v72)) = v75
 				}
-				for v79 := int64(0); v79 < 2; v79++ {
-					v80 := v79 * 4
-					v81 := *(*float32)(unsafe.Add(p3, v80))
-					v82 := *(*float32)(unsafe.Add(p3, v80+8))
-					v83 := v81
-					if int32(v79+2) < v48 {
-						v83 = v81 + v82
+				for v76 := int64(0); v76 < 2; v76++ {
+					v77 := v76 * 4
+					v78 := *(*float32)(unsafe.Add(p3, v77))
+					v79 := *(*float32)(unsafe.Add(p3, v77+8))
+					v80 := v78
+					if int32(v76+2) < v45 {
+						v80 = v78 + v79
 					}
-					*(*float32)(unsafe.Add(p3, v80)) = v83
+					*(*float32)(unsafe.Add(p3, v77)) = v80
 				}
-				for v84 := int64(0); v84 < 1; v84++ {
-					v85 := v84 * 4
-					v86 := *(*float32)(unsafe.Add(p3, v85))
-					v87 := *(*float32)(unsafe.Add(p3, v85+4))
-					v88 := v86
-					if 1 < v48 {
-						v88 = v86 + v87
+				for v81 := int64(0); v81 < 1; v81++ {
+					v82 := v81 * 4
+					v83 := *(*float32)(unsafe.Add(p3, v82))
+					v84 := *(*float32)(unsafe.Add(p3, v82+4))
+					v85 := v83
+					if 1 < v45 {
+						v85 = v83 + v84
 					}
-					*(*float32)(unsafe.Add(p3, v85)) = v88
+					*(*float32)(unsafe.Add(p3, v82)) = v85
 				}
-				v89 := *(*float32)(unsafe.Add(p3, 0))
-				*(*float32)(unsafe.Add(p4, v7*4)) = v89
+				v86 := *(*float32)(unsafe.Add(p3, 0))
+				*(*float32)(unsafe.Add(p4, v7*4)) = v86
 			}
 		}
 	}
@@ -802,28 +797,28 @@ func gearsc_Dot_fold_cpu(c *stub.Call) stub.Fault {
 			for x := int64(lo.X); x < int64(hi.X); x++ {
 				p0Words = [len(p0Words)]uint64{}
 				{
-					v1 := false
-					v2 := int64(0)
+					v1 := int64(0)
+					v2 := false
 					for {
-						if !(v2 < arg1) {
+						if !(v1 < arg1) {
 							goto L1
 						}
 						for v3 := int64(0); v3 < 256; v3++ {
-							v4 := v2 + v3
+							v4 := v1 + v3
 							v5 := v4 < arg1
 							{
 								if v5 {
 									v6 := *(*float32)(unsafe.Add(p0, v3*4+0))
 									v7 := *(*float32)(unsafe.Add(p1, v4*4))
 									v8 := v7
-									if v1 {
+									if v2 {
 										v8 = v6 + v7
 									}
 									*(*float32)(unsafe.Add(p0, v3*4+0)) = v8
 								}
 							}
 						}
-						v1, v2 = true, v2+256
+						v1, v2 = v1+256, true
 					}
 				}
 			L1:

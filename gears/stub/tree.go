@@ -29,53 +29,52 @@ func Fold[T any](b gears.Block, s Schedule, results []T, total *T, op func(T, T)
 	}
 }
 
-// tree combines the indices of a box that is not empty and starts in lane 0. Each lane
-// takes its own in order, starting from the first, so that op needs no identity.
+// tree combines the indices of a box that is not empty and starts in lane 0.
 func tree[T any](b gears.Block, s Schedule, lo, hi gears.Index, at func(gears.Index) T, op func(T, T) T) T {
-	var running [Lanes]T
-	threads, begun := Lanes/s.Group, false
-	take := func(lane int, i gears.Index, strips int) {
-		old := running[lane]
-		sum := at(i)
-		if begun {
-			sum = op(old, sum)
-		}
-		for strip := 1; strip < strips; strip++ {
-			sum = op(sum, at(gears.Index{X: i.X + strip*Lanes, Y: i.Y, Z: i.Z}))
-		}
-		running[lane] = sum
-	}
+	var running, lanes [Lanes]T
 	for z := lo.Z; z < hi.Z; z++ {
 		for y := lo.Y; y < hi.Y; y++ {
-			x := lo.X
-			for ; s.Strips > 0 && x+s.Strips*Lanes <= hi.X; x += s.Strips * Lanes {
-				for t := range b.Threads(threads) {
-					for j := range s.Group {
-						lane := s.Group*t + j
-						take(lane, gears.Index{X: aligned(x) + lane, Y: y, Z: z}, s.Strips)
-					}
-				}
-				begun = true
-			}
-			for ; x < hi.X; x += Lanes {
-				for t := range b.Threads(threads) {
-					for j := range s.Group {
-						if lane := s.Group*t + j; aligned(x)+lane < hi.X {
-							take(lane, gears.Index{X: aligned(x) + lane, Y: y, Z: z}, 1)
-						}
-					}
-				}
-				begun = true
-			}
+			row(b, s, &running, y > lo.Y || z > lo.Z, lo.X, hi.X, func(x int) T { return at(gears.Index{X: x, Y: y, Z: z}) }, op)
 		}
 	}
-	var lanes [Lanes]T
-	for t := range b.Threads(threads) {
+	// Only its own thread uses a running result, so that stays in a register.
+	for t := range b.Threads(Lanes / s.Group) {
 		for j := range s.Group {
 			lanes[s.Group*t+j] = running[s.Group*t+j]
 		}
 	}
-	return halve(b, threads, &lanes, int32(min(hi.X-lo.X, Lanes)), op)
+	return halve(b, Lanes/s.Group, &lanes, int32(min(hi.X-lo.X, Lanes)), op)
+}
+
+// row has each lane take its indices from x up to end, in order. Unless it has begun,
+// a lane starts from its first, so that op needs no identity.
+func row[T any](b gears.Block, s Schedule, running *[Lanes]T, begun bool, x, end int, at func(int) T, op func(T, T) T) {
+	take := func(lane, strips int) {
+		old, sum := running[lane], at(aligned(x)+lane)
+		if begun {
+			sum = op(old, sum)
+		}
+		for strip := 1; strip < strips; strip++ {
+			sum = op(sum, at(aligned(x)+lane+strip*Lanes))
+		}
+		running[lane] = sum
+	}
+	for ; s.Strips > 0 && x+s.Strips*Lanes <= end; x, begun = x+s.Strips*Lanes, true {
+		for t := range b.Threads(Lanes / s.Group) {
+			for j := range s.Group {
+				take(s.Group*t+j, s.Strips)
+			}
+		}
+	}
+	for ; x < end; x, begun = x+Lanes, true {
+		for t := range b.Threads(Lanes / s.Group) {
+			for j := range s.Group {
+				if lane := s.Group*t + j; aligned(x)+lane < end {
+					take(lane, 1)
+				}
+			}
+		}
+	}
 }
 
 // aligned returns the start of a strip, in a form whose range and alignment are plain.

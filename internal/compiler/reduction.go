@@ -1,6 +1,8 @@
 package compiler
 
 import (
+	"maps"
+
 	"github.com/gogears/gogears/gears/stub"
 	"github.com/gogears/gogears/internal/compiler/analysis"
 	"github.com/gogears/gogears/internal/compiler/ir"
@@ -51,9 +53,7 @@ func (in *instance) lowerBlocks(lowering lowering, program *source.Program, k *s
 		if in.Kernel = opt.Common(in.Kernel); gpu == nil {
 			gpu = in.Kernel
 		}
-		for b, access := range analysis.Accesses(in.Kernel) {
-			in.accesses[b] = access
-		}
+		maps.Copy(in.accesses, analysis.Accesses(in.Kernel))
 	}
 	return gpu, nil
 }

@@ -233,4 +233,7 @@ func (g *generator) pinSignature(k *kernel) {
 		function += "[" + strings.Join(texts, ", ") + "]"
 	}
 	g.line("var _ %s = %s // if this does not build, run go generate\n", g.typeText(signature), function)
+	if op := k.Operator; op != nil && op.Func.Pkg() == k.Func.Pkg() { // nor does a linter then take it for unused
+		g.line("var _ func(%s, %[1]s) %[1]s = %s\n", g.typeText(signature.(*types.Signature).Results().At(0).Type()), op.Func.Name())
+	}
 }

@@ -27,6 +27,8 @@ func gearscBind_count(gearscArgs *[2]gears.Arg, text *gears.Array[byte], total *
 
 var _ func(i gears.Index, text []byte) (t tally) = count // if this does not build, run go generate
 
+var _ func(tally, tally) tally = add
+
 // This does not build with another version of the runtime, or where int has 32 bits.
 const _ = 1 / stub.Version1
 
@@ -89,321 +91,316 @@ func gearsc_count_cpu(c *stub.Call) stub.Fault {
 				v8 := v7 * 16
 				p0Words = [len(p0Words)]uint64{}
 				{
-					v9 := false
-					v10 := v3
+					v9 := v3
 					for {
-						if !(v10 < v6) {
+						if !(v9 < v6) {
 							goto L1
 						}
-						var v11 bool
 						{
-							v12 := v9
-							v13 := v2
+							v10 := v2
 							for {
-								if !(v13 < v5) {
-									v11 = v12
+								if !(v10 < v5) {
 									goto L2
 								}
-								var v14 bool
-								var v15 int64
+								v11 := (v2 < v10) || (v3 < v9)
+								var v12 int64
+								var v13 bool
 								{
-									v16 := v12
-									v17 := v1
+									v14 := v1
+									v15 := v11
 									for {
-										v18 := v17 + 1024
-										if v4 < v18 {
-											v14, v15 = v16, v17
+										v16 := v14 + 1024
+										if v4 < v16 {
+											v12, v13 = v14, v15
 											goto L3
 										}
-										for v19 := int64(0); v19 < 256; v19++ {
-											v20 := v19 + (v17 & 281474976710400)
-											v21 := *(*int64)(unsafe.Add(p0, v19*16+0))
-											v22 := *(*int64)(unsafe.Add(p0, v19*16+8))
+										for v17 := int64(0); v17 < 256; v17++ {
+											v18 := *(*int64)(unsafe.Add(p0, v17*16+0))
+											v19 := *(*int64)(unsafe.Add(p0, v17*16+8))
+											v20 := v17 + (v14 & 281474976710400)
 											if !(v20 < arg1) {
 												return stub.Fault{Site: 2, A: uint64(v20), B: uint64(arg1)}
 											}
-											v23 := v20 + 769
-											if !(v23 < arg1) {
-												return stub.Fault{Site: 3, A: uint64(v23), B: uint64(arg1)}
+											v21 := v20 + 769
+											if !(v21 < arg1) {
+												return stub.Fault{Site: 3, A: uint64(v21), B: uint64(arg1)}
 											}
-											v24 := *(*uint8)(unsafe.Add(p1, v20))
-											v25 := *(*uint8)(unsafe.Add(p1, v20+1))
+											v22 := *(*uint8)(unsafe.Add(p1, v20))
+											v23 := *(*uint8)(unsafe.Add(p1, v20+1))
+											v24 := int64(0)
+											if v23 == 10 {
+												v24 = int64(1)
+											}
+											v25 := ((v22 == 32) || (!(4 < (v22 + 247)))) && (!((v23 == 32) || (!(4 < (v23 + 247)))))
 											v26 := int64(0)
-											if v25 == 10 {
+											if v25 {
 												v26 = int64(1)
 											}
-											v27 := ((v24 == 32) || (!(4 < (v24 + 247)))) && (!((v25 == 32) || (!(4 < (v25 + 247)))))
-											v28 := int64(0)
-											if v27 {
-												v28 = int64(1)
+											v27 := v24
+											if v15 {
+												v27 = v18 + v24
 											}
-											v29 := v26
-											if v16 {
-												v29 = v21 + v26
+											v28 := v26
+											if v15 {
+												v28 = v19 + v26
 											}
-											v30 := v28
-											if v16 {
-												v30 = v22 + v28
+											v29 := *(*uint8)(unsafe.Add(p1, v20+256))
+											v30 := *(*uint8)(unsafe.Add(p1, v20+257))
+											v31 := int64(0)
+											if v30 == 10 {
+												v31 = int64(1)
 											}
-											v31 := *(*uint8)(unsafe.Add(p1, v20+256))
-											v32 := *(*uint8)(unsafe.Add(p1, v20+257))
+											v32 := ((v29 == 32) || (!(4 < (v29 + 247)))) && (!((v30 == 32) || (!(4 < (v30 + 247)))))
 											v33 := int64(0)
-											if v32 == 10 {
+											if v32 {
 												v33 = int64(1)
 											}
-											v34 := ((v31 == 32) || (!(4 < (v31 + 247)))) && (!((v32 == 32) || (!(4 < (v32 + 247)))))
-											v35 := int64(0)
-											if v34 {
-												v35 = int64(1)
+											v34 := *(*uint8)(unsafe.Add(p1, v20+512))
+											v35 := *(*uint8)(unsafe.Add(p1, v20+513))
+											v36 := int64(0)
+											if v35 == 10 {
+												v36 = int64(1)
 											}
-											v36 := *(*uint8)(unsafe.Add(p1, v20+512))
-											v37 := *(*uint8)(unsafe.Add(p1, v20+513))
+											v37 := ((v34 == 32) || (!(4 < (v34 + 247)))) && (!((v35 == 32) || (!(4 < (v35 + 247)))))
 											v38 := int64(0)
-											if v37 == 10 {
+											if v37 {
 												v38 = int64(1)
 											}
-											v39 := ((v36 == 32) || (!(4 < (v36 + 247)))) && (!((v37 == 32) || (!(4 < (v37 + 247)))))
-											v40 := int64(0)
-											if v39 {
-												v40 = int64(1)
+											v39 := *(*uint8)(unsafe.Add(p1, v20+768))
+											v40 := *(*uint8)(unsafe.Add(p1, v20+769))
+											v41 := int64(0)
+											if v40 == 10 {
+												v41 = int64(1)
 											}
-											v41 := *(*uint8)(unsafe.Add(p1, v20+768))
-											v42 := *(*uint8)(unsafe.Add(p1, v20+769))
+											v42 := ((v39 == 32) || (!(4 < (v39 + 247)))) && (!((v40 == 32) || (!(4 < (v40 + 247)))))
 											v43 := int64(0)
-											if v42 == 10 {
+											if v42 {
 												v43 = int64(1)
 											}
-											v44 := ((v41 == 32) || (!(4 < (v41 + 247)))) && (!((v42 == 32) || (!(4 < (v42 + 247)))))
-											v45 := int64(0)
-											if v44 {
-												v45 = int64(1)
-											}
-											*(*int64)(unsafe.Add(p0, v19*16+0)) = ((v29 + v33) + v38) + v43
-											*(*int64)(unsafe.Add(p0, v19*16+8)) = ((v30 + v35) + v40) + v45
+											*(*int64)(unsafe.Add(p0, v17*16+0)) = ((v27 + v31) + v36) + v41
+											*(*int64)(unsafe.Add(p0, v17*16+8)) = ((v28 + v33) + v38) + v43
 										}
-										v16, v17 = true, v18
+										v14, v15 = v16, true
 									}
 								}
 							L3:
 								;
-								var v46 bool
 								{
-									v47 := v14
-									v48 := v15
+									v44 := v12
+									v45 := v13
 									for {
-										if !(v48 < v4) {
-											v46 = v47
+										if !(v44 < v4) {
 											goto L4
 										}
-										for v49 := int64(0); v49 < 256; v49++ {
-											v50 := v49 + (v48 & 281474976710400)
-											v51 := v50 < v4
+										for v46 := int64(0); v46 < 256; v46++ {
+											v47 := v46 + (v44 & 281474976710400)
+											v48 := v47 < v4
 											{
-												if v51 {
-													v52 := *(*int64)(unsafe.Add(p0, v49*16+0))
-													v53 := *(*int64)(unsafe.Add(p0, v49*16+8))
-													if !(v50 < arg1) {
-														return stub.Fault{Site: 2, A: uint64(v50), B: uint64(arg1)}
+												if v48 {
+													v49 := *(*int64)(unsafe.Add(p0, v46*16+0))
+													v50 := *(*int64)(unsafe.Add(p0, v46*16+8))
+													if !(v47 < arg1) {
+														return stub.Fault{Site: 2, A: uint64(v47), B: uint64(arg1)}
 													}
-													v54 := v50 + 1
-													if !(v54 < arg1) {
-														return stub.Fault{Site: 3, A: uint64(v54), B: uint64(arg1)}
+													v51 := v47 + 1
+													if !(v51 < arg1) {
+														return stub.Fault{Site: 3, A: uint64(v51), B: uint64(arg1)}
 													}
-													v55 := *(*uint8)(unsafe.Add(p1, v50))
-													v56 := *(*uint8)(unsafe.Add(p1, v50+1))
-													v57 := int64(0)
-													if v56 == 10 {
-														v57 = int64(1)
+													v52 := *(*uint8)(unsafe.Add(p1, v47))
+													v53 := *(*uint8)(unsafe.Add(p1, v47+1))
+													v54 := int64(0)
+													if v53 == 10 {
+														v54 = int64(1)
 													}
-													v58 := ((v55 == 32) || (!(4 < (v55 + 247)))) && (!((v56 == 32) || (!(4 < (v56 + 247)))))
-													v59 := int64(0)
-													if v58 {
-														v59 = int64(1)
+													v55 := ((v52 == 32) || (!(4 < (v52 + 247)))) && (!((v53 == 32) || (!(4 < (v53 + 247)))))
+													v56 := int64(0)
+													if v55 {
+														v56 = int64(1)
 													}
-													v60 := v57
-													if v47 {
-														v60 = v52 + v57
+													v57 := v54
+													if v45 {
+														v57 = v49 + v54
 													}
-													v61 := v59
-													if v47 {
-														v61 = v53 + v59
+													v58 := v56
+													if v45 {
+														v58 = v50 + v56
 													}
-													*(*int64)(unsafe.Add(p0, v49*16+0)) = v60
-													*(*int64)(unsafe.Add(p0, v49*16+8)) = v61
+													*(*int64)(unsafe.Add(p0, v46*16+0)) = v57
+													*(*int64)(unsafe.Add(p0, v46*16+8)) = v58
 												}
 											}
 										}
-										v47, v48 = true, v48+256
+										v44, v45 = v44+256, true
 									}
 								}
 							L4:
 								;
-								v12, v13 = v46, v13+1
+								v10 = v10 + 1
 							}
 						}
 					L2:
 						;
-						v9, v10 = v11, v10+1
+						v9 = v9 + 1
 					}
 				}
 			L1:
 				;
-				for v62 := int64(0); v62 < 256; v62++ {
-					v63 := v62 * 16
-					v64 := *(*int64)(unsafe.Add(p0, v62*16+0))
-					v65 := *(*int64)(unsafe.Add(p0, v62*16+8))
-					*(*int64)(unsafe.Add(p2, v63)) = v64
-					*(*int64)(unsafe.Add(p2, v63+8)) = v65
+				for v59 := int64(0); v59 < 256; v59++ {
+					v60 := v59 * 16
+					v61 := *(*int64)(unsafe.Add(p0, v59*16+0))
+					v62 := *(*int64)(unsafe.Add(p0, v59*16+8))
+					*(*int64)(unsafe.Add(p2, v60)) = v61
+					*(*int64)(unsafe.Add(p2, v60+8)) = v62
 				}
-				v66 := int32(min(v4-v1, int64(256)))
-				for v67 := int64(0); v67 < 128; v67++ {
-					v68 := v67 * 16
-					v69 := *(*int64)(unsafe.Add(p2, v68))
-					v70 := *(*int64)(unsafe.Add(p2, v68+8))
-					v71 := *(*int64)(unsafe.Add(p2, v68+2048))
-					v72 := *(*int64)(unsafe.Add(p2, v68+2056))
-					v73 := int32(v67+128) < v66
-					v74 := v69
-					if v73 {
-						v74 = v69 + v71
+				v63 := int32(min(v4-v1, int64(256)))
+				for v64 := int64(0); v64 < 128; v64++ {
+					v65 := v64 * 16
+					v66 := *(*int64)(unsafe.Add(p2, v65))
+					v67 := *(*int64)(unsafe.Add(p2, v65+8))
+					v68 := *(*int64)(unsafe.Add(p2, v65+2048))
+					v69 := *(*int64)(unsafe.Add(p2, v65+2056))
+					v70 := int32(v64+128) < v63
+					v71 := v66
+					if v70 {
+						v71 = v66 + v68
 					}
-					v75 := v70
-					if v73 {
-						v75 = v70 + v72
+					v72 := v67
+					if v70 {
+						v72 = v67 + v69
 					}
-					*(*int64)(unsafe.Add(p2, v68)) = v74
-					*(*int64)(unsafe.Add(p2, v68+8)) = v75
+					*(*int64)(unsafe.Add(p2, v65)) = v71
+					*(*int64)(unsafe.Add(p2, v65+8)) = v72
 				}
-				for v76 := int64(0); v76 < 64; v76++ {
-					v77 := v76 * 16
-					v78 := *(*int64)(unsafe.Add(p2, v77))
-					v79 := *(*int64)(unsafe.Add(p2, v77+8))
-					v80 := *(*int64)(unsafe.Add(p2, v77+1024))
-					v81 := *(*int64)(unsafe.Add(p2, v77+1032))
-					v82 := int32(v76+64) < v66
-					v83 := v78
-					if v82 {
-						v83 = v78 + v80
+				for v73 := int64(0); v73 < 64; v73++ {
+					v74 := v73 * 16
+					v75 := *(*int64)(unsafe.Add(p2, v74))
+					v76 := *(*int64)(unsafe.Add(p2, v74+8))
+					v77 := *(*int64)(unsafe.Add(p2, v74+1024))
+					v78 := *(*int64)(unsafe.Add(p2, v74+1032))
+					v79 := int32(v73+64) < v63
+					v80 := v75
+					if v79 {
+						v80 = v75 + v77
 					}
-					v84 := v79
-					if v82 {
-						v84 = v79 + v81
+					v81 := v76
+					if v79 {
+						v81 = v76 + v78
 					}
-					*(*int64)(unsafe.Add(p2, v77)) = v83
-					*(*int64)(unsafe.Add(p2, v77+8)) = v84
+					*(*int64)(unsafe.Add(p2, v74)) = v80
+					*(*int64)(unsafe.Add(p2, v74+8)) = v81
 				}
-				for v85 := int64(0); v85 < 32; v85++ {
-					v86 := v85 * 16
-					v87 := *(*int64)(unsafe.Add(p2, v86))
-					v88 := *(*int64)(unsafe.Add(p2, v86+8))
-					v89 := *(*int64)(unsafe.Add(p2, v86+512))
-					v90 := *(*int64)(unsafe.Add(p2, v86+520))
-					v91 := int32(v85+32) < v66
-					v92 := v87
-					if v91 {
-						v92 = v87 + v89
+				for v82 := int64(0); v82 < 32; v82++ {
+					v83 := v82 * 16
+					v84 := *(*int64)(unsafe.Add(p2, v83))
+					v85 := *(*int64)(unsafe.Add(p2, v83+8))
+					v86 := *(*int64)(unsafe.Add(p2, v83+512))
+					v87 := *(*int64)(unsafe.Add(p2, v83+520))
+					v88 := int32(v82+32) < v63
+					v89 := v84
+					if v88 {
+						v89 = v84 + v86
 					}
-					v93 := v88
-					if v91 {
-						v93 = v88 + v90
+					v90 := v85
+					if v88 {
+						v90 = v85 + v87
 					}
-					*(*int64)(unsafe.Add(p2, v86)) = v92
-					*(*int64)(unsafe.Add(p2, v86+8)) = v93
+					*(*int64)(unsafe.Add(p2, v83)) = v89
+					*(*int64)(unsafe.Add(p2, v83+8)) = v90
 				}
-				for v94 := int64(0); v94 < 16; v94++ {
-					v95 := v94 * 16
-					v96 := *(*int64)(unsafe.Add(p2, v95))
-					v97 := *(*int64)(unsafe.Add(p2, v95+8))
-					v98 := *(*int64)(unsafe.Add(p2, v95+256))
-					v99 := *(*int64)(unsafe.Add(p2, v95+264))
-					v100 := int32(v94+16) < v66
-					v101 := v96
-					if v100 {
-						v101 = v96 + v98
+				for v91 := int64(0); v91 < 16; v91++ {
+					v92 := v91 * 16
+					v93 := *(*int64)(unsafe.Add(p2, v92))
+					v94 := *(*int64)(unsafe.Add(p2, v92+8))
+					v95 := *(*int64)(unsafe.Add(p2, v92+256))
+					v96 := *(*int64)(unsafe.Add(p2, v92+264))
+					v97 := int32(v91+16) < v63
+					v98 := v93
+					if v97 {
+						v98 = v93 + v95
 					}
-					v102 := v97
-					if v100 {
-						v102 = v97 + v99
+					v99 := v94
+					if v97 {
+						v99 = v94 + v96
 					}
-					*(*int64)(unsafe.Add(p2, v95)) = v101
-					*(*int64)(unsafe.Add(p2, v95+8)) = v102
+					*(*int64)(unsafe.Add(p2, v92)) = v98
+					*(*int64)(unsafe.Add(p2, v92+8)) = v99
 				}
-				for v103 := int64(0); v103 < 8; v103++ {
-					v104 := v103 * 16
-					v105 := *(*int64)(unsafe.Add(p2, v104))
-					v106 := *(*int64)(unsafe.Add(p2, v104+8))
-					v107 := *(*int64)(unsafe.Add(p2, v104+128))
-					v108 := *(*int64)(unsafe.Add(p2, v104+136))
-					v109 := int32(v103+8) < v66
-					v110 := v105
-					if v109 {
-						v110 = v105 + v107
+				for v100 := int64(0); v100 < 8; v100++ {
+					v101 := v100 * 16
+					v102 := *(*int64)(unsafe.Add(p2, v101))
+					v103 := *(*int64)(unsafe.Add(p2, v101+8))
+					v104 := *(*int64)(unsafe.Add(p2, v101+128))
+					v105 := *(*int64)(unsafe.Add(p2, v101+136))
+					v106 := int32(v100+8) < v63
+					v107 := v102
+					if v106 {
+						v107 = v102 + v104
 					}
-					v111 := v106
-					if v109 {
-						v111 = v106 + v108
+					v108 := v103
+					if v106 {
+						v108 = v103 + v105
 					}
-					*(*int64)(unsafe.Add(p2, v104)) = v110
-					*(*int64)(unsafe.Add(p2, v104+8)) = v111
+					*(*int64)(unsafe.Add(p2, v101)) = v107
+					*(*int64)(unsafe.Add(p2, v101+8)) = v108
 				}
-				for v112 := int64(0); v112 < 4; v112++ {
-					v113 := v112 * 16
-					v114 := *(*int64)(unsafe.Add(p2, v113))
-					v115 := *(*int64)(unsafe.Add(p2, v113+8))
-					v116 := *(*int64)(unsafe.Add(p2, v113+64))
-					v117 := *(*int64)(unsafe.Add(p2, v113+72))
-					v118 := int32(v112+4) < v66
-					v119 := v114
-					if v118 {
-						v119 = v114 + v116
+				for v109 := int64(0); v109 < 4; v109++ {
+					v110 := v109 * 16
+					v111 := *(*int64)(unsafe.Add(p2, v110))
+					v112 := *(*int64)(unsafe.Add(p2, v110+8))
+					v113 := *(*int64)(unsafe.Add(p2, v110+64))
+					v114 := *(*int64)(unsafe.Add(p2, v110+72))
+					v115 := int32(v109+4) < v63
+					v116 := v111
+					if v115 {
+						v116 = v111 + v113
 					}
-					v120 := v115
-					if v118 {
-						v120 = v115 + v117
+					v117 := v112
+					if v115 {
+						v117 = v112 + v114
 					}
-					*(*int64)(unsafe.Add(p2, v113)) = v119
-					*(*int64)(unsafe.Add(p2, v113+8)) = v120
+					*(*int64)(unsafe.Add(p2, v110)) = v116
+					*(*int64)(unsafe.Add(p2, v110+8)) = v117
 				}
-				for v121 := int64(0); v121 < 2; v121++ {
-					v122 := v121 * 16
-					v123 := *(*int64)(unsafe.Add(p2, v122))
-					v124 := *(*int64)(unsafe.Add(p2, v122+8))
-					v125 := *(*int64)(unsafe.Add(p2, v122+32))
-					v126 := *(*int64)(unsafe.Add(p2, v122+40))
-					v127 := int32(v121+2) < v66
-					v128 := v123
-					if v127 {
-						v128 = v123 + v125
+				for v118 := int64(0); v118 < 2; v118++ {
+					v119 := v118 * 16
+					v120 := *(*int64)(unsafe.Add(p2, v119))
+					v121 := *(*int64)(unsafe.Add(p2, v119+8))
+					v122 := *(*int64)(unsafe.Add(p2, v119+32))
+					v123 := *(*int64)(unsafe.Add(p2, v119+40))
+					v124 := int32(v118+2) < v63
+					v125 := v120
+					if v124 {
+						v125 = v120 + v122
 					}
-					v129 := v124
-					if v127 {
-						v129 = v124 + v126
+					v126 := v121
+					if v124 {
+						v126 = v121 + v123
 					}
-					*(*int64)(unsafe.Add(p2, v122)) = v128
-					*(*int64)(unsafe.Add(p2, v122+8)) = v129
+					*(*int64)(unsafe.Add(p2, v119)) = v125
+					*(*int64)(unsafe.Add(p2, v119+8)) = v126
 				}
-				for v130 := int64(0); v130 < 1; v130++ {
-					v131 := v130 * 16
-					v132 := *(*int64)(unsafe.Add(p2, v131))
-					v133 := *(*int64)(unsafe.Add(p2, v131+8))
-					v134 := *(*int64)(unsafe.Add(p2, v131+16))
-					v135 := *(*int64)(unsafe.Add(p2, v131+24))
-					v136 := 1 < v66
-					v137 := v132
-					if v136 {
-						v137 = v132 + v134
+				for v127 := int64(0); v127 < 1; v127++ {
+					v128 := v127 * 16
+					v129 := *(*int64)(unsafe.Add(p2, v128))
+					v130 := *(*int64)(unsafe.Add(p2, v128+8))
+					v131 := *(*int64)(unsafe.Add(p2, v128+16))
+					v132 := *(*int64)(unsafe.Add(p2, v128+24))
+					v133 := 1 < v63
+					v134 := v129
+					if v133 {
+						v134 = v129 + v131
 					}
-					v138 := v133
-					if v136 {
-						v138 = v133 + v135
+					v135 := v130
+					if v133 {
+						v135 = v130 + v132
 					}
-					*(*int64)(unsafe.Add(p2, v131)) = v137
-					*(*int64)(unsafe.Add(p2, v131+8)) = v138
+					*(*int64)(unsafe.Add(p2, v128)) = v134
+					*(*int64)(unsafe.Add(p2, v128+8)) = v135
 				}
-				v139 := *(*int64)(unsafe.Add(p2, 0))
-				v140 := *(*int64)(unsafe.Add(p2, 8))
-				*(*int64)(unsafe.Add(p3, v8)) = v139
-				*(*int64)(unsafe.Add(p3, v8+8)) = v140
+				v136 := *(*int64)(unsafe.Add(p2, 0))
+				v137 := *(*int64)(unsafe.Add(p2, 8))
+				*(*int64)(unsafe.Add(p3, v8)) = v136
+				*(*int64)(unsafe.Add(p3, v8+8)) = v137
 			}
 		}
 	}
@@ -441,14 +438,14 @@ func gearsc_count_fold_cpu(c *stub.Call) stub.Fault {
 			for x := int64(lo.X); x < int64(hi.X); x++ {
 				p0Words = [len(p0Words)]uint64{}
 				{
-					v1 := false
-					v2 := int64(0)
+					v1 := int64(0)
+					v2 := false
 					for {
-						if !(v2 < arg1) {
+						if !(v1 < arg1) {
 							goto L1
 						}
 						for v3 := int64(0); v3 < 256; v3++ {
-							v4 := v2 + v3
+							v4 := v1 + v3
 							v5 := v4 < arg1
 							{
 								if v5 {
@@ -458,11 +455,11 @@ func gearsc_count_fold_cpu(c *stub.Call) stub.Fault {
 									v9 := *(*int64)(unsafe.Add(p1, v8))
 									v10 := *(*int64)(unsafe.Add(p1, v8+8))
 									v11 := v9
-									if v1 {
+									if v2 {
 										v11 = v6 + v9
 									}
 									v12 := v10
-									if v1 {
+									if v2 {
 										v12 = v7 + v10
 									}
 									*(*int64)(unsafe.Add(p0, v3*16+0)) = v11
@@ -470,7 +467,7 @@ func gearsc_count_fold_cpu(c *stub.Call) stub.Fault {
 								}
 							}
 						}
-						v1, v2 = true, v2+256
+						v1, v2 = v1+256, true
 					}
 				}
 			L1:

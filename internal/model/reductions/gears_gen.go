@@ -50,6 +50,8 @@ func gearscBind_trace(gearscArgs *[1]gears.Arg, seed mark, total *gears.Value[ma
 
 var _ func(i gears.Index, seed mark) mark = trace // if this does not build, run go generate
 
+var _ func(mark, mark) mark = mix
+
 // stirGear returns a gear that runs stir for each index of its iterator.
 // It combines their results into total.
 func stirGear(from *gears.Array[mark], to *gears.Array[mark], trap mark, total *gears.Value[mark]) gears.Gear {
@@ -69,6 +71,8 @@ func gearscBind_stir(gearscArgs *[5]gears.Arg, from *gears.Array[mark], to *gear
 }
 
 var _ func(i gears.Index, from []mark, to []mark, trap mark) mark = stir // if this does not build, run go generate
+
+var _ func(mark, mark) mark = mix
 
 // highestGear returns a gear that runs highest for each index of its iterator.
 // It combines their results into total.
@@ -92,6 +96,8 @@ func gearscBind_highest[T float32 | float64](gearscArgs *[4]gears.Arg, g *gears.
 
 var _ func(i gears.Index, g gears.Grid[float64]) peak[float64] = highest[float64] // if this does not build, run go generate
 
+var _ func(peak[float64], peak[float64]) peak[float64] = higher
+
 // divisorGear returns a gear that runs divisor for each index of its iterator.
 // It combines their results into total.
 func divisorGear(a *gears.Array[uint32], total *gears.Value[uint32]) gears.Gear {
@@ -108,6 +114,8 @@ func gearscBind_divisor(gearscArgs *[2]gears.Arg, a *gears.Array[uint32], total 
 }
 
 var _ func(i gears.Index, a []uint32) uint32 = divisor // if this does not build, run go generate
+
+var _ func(uint32, uint32) uint32 = gcd
 
 // bumpGear returns a gear that runs bump for each index of its iterator.
 func bumpGear(a *gears.Array[mark], by *gears.Value[mark]) gears.Gear {
@@ -183,187 +191,182 @@ func gearsc_sum_float32_cpu(c *stub.Call) stub.Fault {
 				}
 				p0Words = [len(p0Words)]uint64{}
 				{
-					v8 := false
-					v9 := v3
+					v8 := v3
 					for {
-						if !(v9 < v6) {
+						if !(v8 < v6) {
 							goto L1
 						}
-						var v10 bool
 						{
-							v11 := v8
-							v12 := v2
+							v9 := v2
 							for {
-								if !(v12 < v5) {
-									v10 = v11
+								if !(v9 < v5) {
 									goto L2
 								}
-								var v13 bool
-								var v14 int64
+								v10 := (v2 < v9) || (v3 < v8)
+								var v11 int64
+								var v12 bool
 								{
-									v15 := v11
-									v16 := v1
+									v13 := v1
+									v14 := v10
 									for {
-										v17 := v16 + 1024
-										if v4 < v17 {
-											v13, v14 = v15, v16
+										v15 := v13 + 1024
+										if v4 < v15 {
+											v11, v12 = v13, v14
 											goto L3
 										}
-										for v18 := int64(0); v18 < 256; v18++ {
-											v19 := v18 + (v16 & 281474976710400)
-											v20 := *(*float32)(unsafe.Add(p0, v18*4+0))
+										for v16 := int64(0); v16 < 256; v16++ {
+											v17 := *(*float32)(unsafe.Add(p0, v16*4+0))
+											v18 := v16 + (v13 & 281474976710400)
+											if !(v18 < arg1) {
+												return stub.Fault{Site: 2, A: uint64(v18), B: uint64(arg1)}
+											}
+											v19 := v18 + 768
 											if !(v19 < arg1) {
 												return stub.Fault{Site: 2, A: uint64(v19), B: uint64(arg1)}
 											}
-											v21 := v19 + 768
-											if !(v21 < arg1) {
-												return stub.Fault{Site: 2, A: uint64(v21), B: uint64(arg1)}
+											v20 := v18 * 4
+											v21 := *(*float32)(unsafe.Add(p1, v20))
+											v22 := v21
+											if v14 {
+												v22 = v17 + v21
 											}
-											v22 := v19 * 4
-											v23 := *(*float32)(unsafe.Add(p1, v22))
-											v24 := v23
-											if v15 {
-												v24 = v20 + v23
-											}
-											v25 := *(*float32)(unsafe.Add(p1, v22+1024))
-											v26 := *(*float32)(unsafe.Add(p1, v22+2048))
-											v27 := *(*float32)(unsafe.Add(p1, v22+3072))
-											*(*float32)(unsafe.Add(p0, v18*4+0)) = ((v24 + v25) + v26) + v27
+											v23 := *(*float32)(unsafe.Add(p1, v20+1024))
+											v24 := *(*float32)(unsafe.Add(p1, v20+2048))
+											v25 := *(*float32)(unsafe.Add(p1, v20+3072))
+											*(*float32)(unsafe.Add(p0, v16*4+0)) = ((v22 + v23) + v24) + v25
 										}
-										v15, v16 = true, v17
+										v13, v14 = v15, true
 									}
 								}
 							L3:
 								;
-								var v28 bool
 								{
-									v29 := v13
-									v30 := v14
+									v26 := v11
+									v27 := v12
 									for {
-										if !(v30 < v4) {
-											v28 = v29
+										if !(v26 < v4) {
 											goto L4
 										}
-										for v31 := int64(0); v31 < 256; v31++ {
-											v32 := v31 + (v30 & 281474976710400)
-											v33 := v32 < v4
+										for v28 := int64(0); v28 < 256; v28++ {
+											v29 := v28 + (v26 & 281474976710400)
+											v30 := v29 < v4
 											{
-												if v33 {
-													v34 := *(*float32)(unsafe.Add(p0, v31*4+0))
-													if !(v32 < arg1) {
-														return stub.Fault{Site: 2, A: uint64(v32), B: uint64(arg1)}
+												if v30 {
+													v31 := *(*float32)(unsafe.Add(p0, v28*4+0))
+													if !(v29 < arg1) {
+														return stub.Fault{Site: 2, A: uint64(v29), B: uint64(arg1)}
 													}
-													v35 := *(*float32)(unsafe.Add(p1, v32*4))
-													v36 := v35
-													if v29 {
-														v36 = v34 + v35
+													v32 := *(*float32)(unsafe.Add(p1, v29*4))
+													v33 := v32
+													if v27 {
+														v33 = v31 + v32
 													}
-													*(*float32)(unsafe.Add(p0, v31*4+0)) = v36
+													*(*float32)(unsafe.Add(p0, v28*4+0)) = v33
 												}
 											}
 										}
-										v29, v30 = true, v30+256
+										v26, v27 = v26+256, true
 									}
 								}
 							L4:
 								;
-								v11, v12 = v28, v12+1
+								v9 = v9 + 1
 							}
 						}
 					L2:
 						;
-						v8, v9 = v10, v9+1
+						v8 = v8 + 1
 					}
 				}
 			L1:
 				;
-				for v37 := int64(0); v37 < 256; v37++ {
-					v38 := *(*float32)(unsafe.Add(p0, v37*4+0))
-					*(*float32)(unsafe.Add(p2, v37*4)) = v38
+				for v34 := int64(0); v34 < 256; v34++ {
+					v35 := *(*float32)(unsafe.Add(p0, v34*4+0))
+					*(*float32)(unsafe.Add(p2, v34*4)) = v35
 				}
-				v39 := int32(min(v4-v1, int64(256)))
-				for v40 := int64(0); v40 < 128; v40++ {
-					v41 := v40 * 4
-					v42 := *(*float32)(unsafe.Add(p2, v41))
-					v43 := *(*float32)(unsafe.Add(p2, v41+512))
-					v44 := v42
-					if int32(v40+128) < v39 {
-						v44 = v42 + v43
+				v36 := int32(min(v4-v1, int64(256)))
+				for v37 := int64(0); v37 < 128; v37++ {
+					v38 := v37 * 4
+					v39 := *(*float32)(unsafe.Add(p2, v38))
+					v40 := *(*float32)(unsafe.Add(p2, v38+512))
+					v41 := v39
+					if int32(v37+128) < v36 {
+						v41 = v39 + v40
 					}
-					*(*float32)(unsafe.Add(p2, v41)) = v44
+					*(*float32)(unsafe.Add(p2, v38)) = v41
 				}
-				for v45 := int64(0); v45 < 64; v45++ {
-					v46 := v45 * 4
-					v47 := *(*float32)(unsafe.Add(p2, v46))
-					v48 := *(*float32)(unsafe.Add(p2, v46+256))
-					v49 := v47
-					if int32(v45+64) < v39 {
-						v49 = v47 + v48
+				for v42 := int64(0); v42 < 64; v42++ {
+					v43 := v42 * 4
+					v44 := *(*float32)(unsafe.Add(p2, v43))
+					v45 := *(*float32)(unsafe.Add(p2, v43+256))
+					v46 := v44
+					if int32(v42+64) < v36 {
+						v46 = v44 + v45
 					}
-					*(*float32)(unsafe.Add(p2, v46)) = v49
+					*(*float32)(unsafe.Add(p2, v43)) = v46
 				}
-				for v50 := int64(0); v50 < 32; v50++ {
-					v51 := v50 * 4
-					v52 := *(*float32)(unsafe.Add(p2, v51))
-					v53 := *(*float32)(unsafe.Add(p2, v51+128))
-					v54 := v52
-					if int32(v50+32) < v39 {
-						v54 = v52 + v53
+				for v47 := int64(0); v47 < 32; v47++ {
+					v48 := v47 * 4
+					v49 := *(*float32)(unsafe.Add(p2, v48))
+					v50 := *(*float32)(unsafe.Add(p2, v48+128))
+					v51 := v49
+					if int32(v47+32) < v36 {
+						v51 = v49 + v50
 					}
-					*(*float32)(unsafe.Add(p2, v51)) = v54
+					*(*float32)(unsafe.Add(p2, v48)) = v51
 				}
-				for v55 := int64(0); v55 < 16; v55++ {
-					v56 := v55 * 4
-					v57 := *(*float32)(unsafe.Add(p2, v56))
-					v58 := *(*float32)(unsafe.Add(p2, v56+64))
-					v59 := v57
-					if int32(v55+16) < v39 {
-						v59 = v57 + v58
+				for v52 := int64(0); v52 < 16; v52++ {
+					v53 := v52 * 4
+					v54 := *(*float32)(unsafe.Add(p2, v53))
+					v55 := *(*float32)(unsafe.Add(p2, v53+64))
+					v56 := v54
+					if int32(v52+16) < v36 {
+						v56 = v54 + v55
 					}
-					*(*float32)(unsafe.Add(p2, v56)) = v59
+					*(*float32)(unsafe.Add(p2, v53)) = v56
 				}
-				for v60 := int64(0); v60 < 8; v60++ {
-					v61 := v60 * 4
-					v62 := *(*float32)(unsafe.Add(p2, v61))
-					v63 := *(*float32)(unsafe.Add(p2, v61+32))
-					v64 := v62
-					if int32(v60+8) < v39 {
-						v64 = v62 + v63
+				for v57 := int64(0); v57 < 8; v57++ {
+					v58 := v57 * 4
+					v59 := *(*float32)(unsafe.Add(p2, v58))
+					v60 := *(*float32)(unsafe.Add(p2, v58+32))
+					v61 := v59
+					if int32(v57+8) < v36 {
+						v61 = v59 + v60
 					}
-					*(*float32)(unsafe.Add(p2, v61)) = v64
+					*(*float32)(unsafe.Add(p2, v58)) = v61
 				}
-				for v65 := int64(0); v65 < 4; v65++ {
-					v66 := v65 * 4
-					v67 := *(*float32)(unsafe.Add(p2, v66))
-					v68 := *(*float32)(unsafe.Add(p2, v66+16))
-					v69 := v67
-					if int32(v65+4) < v39 {
-						v69 = v67 + v68
+				for v62 := int64(0); v62 < 4; v62++ {
+					v63 := v62 * 4
+					v64 := *(*float32)(unsafe.Add(p2, v63))
+					v65 := *(*float32)(unsafe.Add(p2, v63+16))
+					v66 := v64
+					if int32(v62+4) < v36 {
+						v66 = v64 + v65
 					}
-					*(*float32)(unsafe.Add(p2, v66)) = v69
+					*(*float32)(unsafe.Add(p2, v63)) = v66
 				}
-				for v70 := int64(0); v70 < 2; v70++ {
-					v71 := v70 * 4
-					v72 := *(*float32)(unsafe.Add(p2, v71))
-					v73 := *(*float32)(unsafe.Add(p2, v71+8))
-					v74 := v72
-					if int32(v70+2) < v39 {
-						v74 = v72 + v73
+				for v67 := int64(0); v67 < 2; v67++ {
+					v68 := v67 * 4
+					v69 := *(*float32)(unsafe.Add(p2, v68))
+					v70 := *(*float32)(unsafe.Add(p2, v68+8))
+					v71 := v69
+					if int32(v67+2) < v36 {
+						v71 = v69 + v70
 					}
-					*(*float32)(unsafe.Add(p2, v71)) = v74
+					*(*float32)(unsafe.Add(p2, v68)) = v71
 				}
-				for v75 := int64(0); v75 < 1; v75++ {
-					v76 := v75 * 4
-					v77 := *(*float32)(unsafe.Add(p2, v76))
-					v78 := *(*float32)(unsafe.Add(p2, v76+4))
-					v79 := v77
-					if 1 < v39 {
-						v79 = v77 + v78
+				for v72 := int64(0); v72 < 1; v72++ {
+					v73 := v72 * 4
+					v74 := *(*float32)(unsafe.Add(p2, v73))
+					v75 := *(*float32)(unsafe.Add(p2, v73+4))
+					v76 := v74
+					if 1 < v36 {
+						v76 = v74 + v75
 					}
-					*(*float32)(unsafe.Add(p2, v76)) = v79
+					*(*float32)(unsafe.Add(p2, v73)) = v76
 				}
-				v80 := *(*float32)(unsafe.Add(p2, 0))
-				*(*float32)(unsafe.Add(p3, v7*4)) = v80
+				v77 := *(*float32)(unsafe.Add(p2, 0))
+				*(*float32)(unsafe.Add(p3, v7*4)) = v77
 			}
 		}
 	}
@@ -399,28 +402,28 @@ func gearsc_sum_float32_fold_cpu(c *stub.Call) stub.Fault {
 			for x := int64(lo.X); x < int64(hi.X); x++ {
 				p0Words = [len(p0Words)]uint64{}
 				{
-					v1 := false
-					v2 := int64(0)
+					v1 := int64(0)
+					v2 := false
 					for {
-						if !(v2 < arg1) {
+						if !(v1 < arg1) {
 							goto L1
 						}
 						for v3 := int64(0); v3 < 256; v3++ {
-							v4 := v2 + v3
+							v4 := v1 + v3
 							v5 := v4 < arg1
 							{
 								if v5 {
 									v6 := *(*float32)(unsafe.Add(p0, v3*4+0))
 									v7 := *(*float32)(unsafe.Add(p1, v4*4))
 									v8 := v7
-									if v1 {
+									if v2 {
 										v8 = v6 + v7
 									}
 									*(*float32)(unsafe.Add(p0, v3*4+0)) = v8
 								}
 							}
 						}
-						v1, v2 = true, v2+256
+						v1, v2 = v1+256, true
 					}
 				}
 			L1:
@@ -570,187 +573,182 @@ func gearsc_sum_int64_cpu(c *stub.Call) stub.Fault {
 				}
 				p0Words = [len(p0Words)]uint64{}
 				{
-					v8 := false
-					v9 := v3
+					v8 := v3
 					for {
-						if !(v9 < v6) {
+						if !(v8 < v6) {
 							goto L1
 						}
-						var v10 bool
 						{
-							v11 := v8
-							v12 := v2
+							v9 := v2
 							for {
-								if !(v12 < v5) {
-									v10 = v11
+								if !(v9 < v5) {
 									goto L2
 								}
-								var v13 bool
-								var v14 int64
+								v10 := (v2 < v9) || (v3 < v8)
+								var v11 int64
+								var v12 bool
 								{
-									v15 := v11
-									v16 := v1
+									v13 := v1
+									v14 := v10
 									for {
-										v17 := v16 + 1024
-										if v4 < v17 {
-											v13, v14 = v15, v16
+										v15 := v13 + 1024
+										if v4 < v15 {
+											v11, v12 = v13, v14
 											goto L3
 										}
-										for v18 := int64(0); v18 < 256; v18++ {
-											v19 := v18 + (v16 & 281474976710400)
-											v20 := *(*int64)(unsafe.Add(p0, v18*8+0))
+										for v16 := int64(0); v16 < 256; v16++ {
+											v17 := *(*int64)(unsafe.Add(p0, v16*8+0))
+											v18 := v16 + (v13 & 281474976710400)
+											if !(v18 < arg1) {
+												return stub.Fault{Site: 2, A: uint64(v18), B: uint64(arg1)}
+											}
+											v19 := v18 + 768
 											if !(v19 < arg1) {
 												return stub.Fault{Site: 2, A: uint64(v19), B: uint64(arg1)}
 											}
-											v21 := v19 + 768
-											if !(v21 < arg1) {
-												return stub.Fault{Site: 2, A: uint64(v21), B: uint64(arg1)}
+											v20 := v18 * 8
+											v21 := *(*int64)(unsafe.Add(p1, v20))
+											v22 := v21
+											if v14 {
+												v22 = v17 + v21
 											}
-											v22 := v19 * 8
-											v23 := *(*int64)(unsafe.Add(p1, v22))
-											v24 := v23
-											if v15 {
-												v24 = v20 + v23
-											}
-											v25 := *(*int64)(unsafe.Add(p1, v22+2048))
-											v26 := *(*int64)(unsafe.Add(p1, v22+4096))
-											v27 := *(*int64)(unsafe.Add(p1, v22+6144))
-											*(*int64)(unsafe.Add(p0, v18*8+0)) = ((v24 + v25) + v26) + v27
+											v23 := *(*int64)(unsafe.Add(p1, v20+2048))
+											v24 := *(*int64)(unsafe.Add(p1, v20+4096))
+											v25 := *(*int64)(unsafe.Add(p1, v20+6144))
+											*(*int64)(unsafe.Add(p0, v16*8+0)) = ((v22 + v23) + v24) + v25
 										}
-										v15, v16 = true, v17
+										v13, v14 = v15, true
 									}
 								}
 							L3:
 								;
-								var v28 bool
 								{
-									v29 := v13
-									v30 := v14
+									v26 := v11
+									v27 := v12
 									for {
-										if !(v30 < v4) {
-											v28 = v29
+										if !(v26 < v4) {
 											goto L4
 										}
-										for v31 := int64(0); v31 < 256; v31++ {
-											v32 := v31 + (v30 & 281474976710400)
-											v33 := v32 < v4
+										for v28 := int64(0); v28 < 256; v28++ {
+											v29 := v28 + (v26 & 281474976710400)
+											v30 := v29 < v4
 											{
-												if v33 {
-													v34 := *(*int64)(unsafe.Add(p0, v31*8+0))
-													if !(v32 < arg1) {
-														return stub.Fault{Site: 2, A: uint64(v32), B: uint64(arg1)}
+												if v30 {
+													v31 := *(*int64)(unsafe.Add(p0, v28*8+0))
+													if !(v29 < arg1) {
+														return stub.Fault{Site: 2, A: uint64(v29), B: uint64(arg1)}
 													}
-													v35 := *(*int64)(unsafe.Add(p1, v32*8))
-													v36 := v35
-													if v29 {
-														v36 = v34 + v35
+													v32 := *(*int64)(unsafe.Add(p1, v29*8))
+													v33 := v32
+													if v27 {
+														v33 = v31 + v32
 													}
-													*(*int64)(unsafe.Add(p0, v31*8+0)) = v36
+													*(*int64)(unsafe.Add(p0, v28*8+0)) = v33
 												}
 											}
 										}
-										v29, v30 = true, v30+256
+										v26, v27 = v26+256, true
 									}
 								}
 							L4:
 								;
-								v11, v12 = v28, v12+1
+								v9 = v9 + 1
 							}
 						}
 					L2:
 						;
-						v8, v9 = v10, v9+1
+						v8 = v8 + 1
 					}
 				}
 			L1:
 				;
-				for v37 := int64(0); v37 < 256; v37++ {
-					v38 := *(*int64)(unsafe.Add(p0, v37*8+0))
-					*(*int64)(unsafe.Add(p2, v37*8)) = v38
+				for v34 := int64(0); v34 < 256; v34++ {
+					v35 := *(*int64)(unsafe.Add(p0, v34*8+0))
+					*(*int64)(unsafe.Add(p2, v34*8)) = v35
 				}
-				v39 := int32(min(v4-v1, int64(256)))
-				for v40 := int64(0); v40 < 128; v40++ {
-					v41 := v40 * 8
-					v42 := *(*int64)(unsafe.Add(p2, v41))
-					v43 := *(*int64)(unsafe.Add(p2, v41+1024))
-					v44 := v42
-					if int32(v40+128) < v39 {
-						v44 = v42 + v43
+				v36 := int32(min(v4-v1, int64(256)))
+				for v37 := int64(0); v37 < 128; v37++ {
+					v38 := v37 * 8
+					v39 := *(*int64)(unsafe.Add(p2, v38))
+					v40 := *(*int64)(unsafe.Add(p2, v38+1024))
+					v41 := v39
+					if int32(v37+128) < v36 {
+						v41 = v39 + v40
 					}
-					*(*int64)(unsafe.Add(p2, v41)) = v44
+					*(*int64)(unsafe.Add(p2, v38)) = v41
 				}
-				for v45 := int64(0); v45 < 64; v45++ {
-					v46 := v45 * 8
-					v47 := *(*int64)(unsafe.Add(p2, v46))
-					v48 := *(*int64)(unsafe.Add(p2, v46+512))
-					v49 := v47
-					if int32(v45+64) < v39 {
-						v49 = v47 + v48
+				for v42 := int64(0); v42 < 64; v42++ {
+					v43 := v42 * 8
+					v44 := *(*int64)(unsafe.Add(p2, v43))
+					v45 := *(*int64)(unsafe.Add(p2, v43+512))
+					v46 := v44
+					if int32(v42+64) < v36 {
+						v46 = v44 + v45
 					}
-					*(*int64)(unsafe.Add(p2, v46)) = v49
+					*(*int64)(unsafe.Add(p2, v43)) = v46
 				}
-				for v50 := int64(0); v50 < 32; v50++ {
-					v51 := v50 * 8
-					v52 := *(*int64)(unsafe.Add(p2, v51))
-					v53 := *(*int64)(unsafe.Add(p2, v51+256))
-					v54 := v52
-					if int32(v50+32) < v39 {
-						v54 = v52 + v53
+				for v47 := int64(0); v47 < 32; v47++ {
+					v48 := v47 * 8
+					v49 := *(*int64)(unsafe.Add(p2, v48))
+					v50 := *(*int64)(unsafe.Add(p2, v48+256))
+					v51 := v49
+					if int32(v47+32) < v36 {
+						v51 = v49 + v50
 					}
-					*(*int64)(unsafe.Add(p2, v51)) = v54
+					*(*int64)(unsafe.Add(p2, v48)) = v51
 				}
-				for v55 := int64(0); v55 < 16; v55++ {
-					v56 := v55 * 8
-					v57 := *(*int64)(unsafe.Add(p2, v56))
-					v58 := *(*int64)(unsafe.Add(p2, v56+128))
-					v59 := v57
-					if int32(v55+16) < v39 {
-						v59 = v57 + v58
+				for v52 := int64(0); v52 < 16; v52++ {
+					v53 := v52 * 8
+					v54 := *(*int64)(unsafe.Add(p2, v53))
+					v55 := *(*int64)(unsafe.Add(p2, v53+128))
+					v56 := v54
+					if int32(v52+16) < v36 {
+						v56 = v54 + v55
 					}
-					*(*int64)(unsafe.Add(p2, v56)) = v59
+					*(*int64)(unsafe.Add(p2, v53)) = v56
 				}
-				for v60 := int64(0); v60 < 8; v60++ {
-					v61 := v60 * 8
-					v62 := *(*int64)(unsafe.Add(p2, v61))
-					v63 := *(*int64)(unsafe.Add(p2, v61+64))
-					v64 := v62
-					if int32(v60+8) < v39 {
-						v64 = v62 + v63
+				for v57 := int64(0); v57 < 8; v57++ {
+					v58 := v57 * 8
+					v59 := *(*int64)(unsafe.Add(p2, v58))
+					v60 := *(*int64)(unsafe.Add(p2, v58+64))
+					v61 := v59
+					if int32(v57+8) < v36 {
+						v61 = v59 + v60
 					}
-					*(*int64)(unsafe.Add(p2, v61)) = v64
+					*(*int64)(unsafe.Add(p2, v58)) = v61
 				}
-				for v65 := int64(0); v65 < 4; v65++ {
-					v66 := v65 * 8
-					v67 := *(*int64)(unsafe.Add(p2, v66))
-					v68 := *(*int64)(unsafe.Add(p2, v66+32))
-					v69 := v67
-					if int32(v65+4) < v39 {
-						v69 = v67 + v68
+				for v62 := int64(0); v62 < 4; v62++ {
+					v63 := v62 * 8
+					v64 := *(*int64)(unsafe.Add(p2, v63))
+					v65 := *(*int64)(unsafe.Add(p2, v63+32))
+					v66 := v64
+					if int32(v62+4) < v36 {
+						v66 = v64 + v65
 					}
-					*(*int64)(unsafe.Add(p2, v66)) = v69
+					*(*int64)(unsafe.Add(p2, v63)) = v66
 				}
-				for v70 := int64(0); v70 < 2; v70++ {
-					v71 := v70 * 8
-					v72 := *(*int64)(unsafe.Add(p2, v71))
-					v73 := *(*int64)(unsafe.Add(p2, v71+16))
-					v74 := v72
-					if int32(v70+2) < v39 {
-						v74 = v72 + v73
+				for v67 := int64(0); v67 < 2; v67++ {
+					v68 := v67 * 8
+					v69 := *(*int64)(unsafe.Add(p2, v68))
+					v70 := *(*int64)(unsafe.Add(p2, v68+16))
+					v71 := v69
+					if int32(v67+2) < v36 {
+						v71 = v69 + v70
 					}
-					*(*int64)(unsafe.Add(p2, v71)) = v74
+					*(*int64)(unsafe.Add(p2, v68)) = v71
 				}
-				for v75 := int64(0); v75 < 1; v75++ {
-					v76 := v75 * 8
-					v77 := *(*int64)(unsafe.Add(p2, v76))
-					v78 := *(*int64)(unsafe.Add(p2, v76+8))
-					v79 := v77
-					if 1 < v39 {
-						v79 = v77 + v78
+				for v72 := int64(0); v72 < 1; v72++ {
+					v73 := v72 * 8
+					v74 := *(*int64)(unsafe.Add(p2, v73))
+					v75 := *(*int64)(unsafe.Add(p2, v73+8))
+					v76 := v74
+					if 1 < v36 {
+						v76 = v74 + v75
 					}
-					*(*int64)(unsafe.Add(p2, v76)) = v79
+					*(*int64)(unsafe.Add(p2, v73)) = v76
 				}
-				v80 := *(*int64)(unsafe.Add(p2, 0))
-				*(*int64)(unsafe.Add(p3, v7*8)) = v80
+				v77 := *(*int64)(unsafe.Add(p2, 0))
+				*(*int64)(unsafe.Add(p3, v7*8)) = v77
 			}
 		}
 	}
@@ -786,28 +784,28 @@ func gearsc_sum_int64_fold_cpu(c *stub.Call) stub.Fault {
 			for x := int64(lo.X); x < int64(hi.X); x++ {
 				p0Words = [len(p0Words)]uint64{}
 				{
-					v1 := false
-					v2 := int64(0)
+					v1 := int64(0)
+					v2 := false
 					for {
-						if !(v2 < arg1) {
+						if !(v1 < arg1) {
 							goto L1
 						}
 						for v3 := int64(0); v3 < 256; v3++ {
-							v4 := v2 + v3
+							v4 := v1 + v3
 							v5 := v4 < arg1
 							{
 								if v5 {
 									v6 := *(*int64)(unsafe.Add(p0, v3*8+0))
 									v7 := *(*int64)(unsafe.Add(p1, v4*8))
 									v8 := v7
-									if v1 {
+									if v2 {
 										v8 = v6 + v7
 									}
 									*(*int64)(unsafe.Add(p0, v3*8+0)) = v8
 								}
 							}
 						}
-						v1, v2 = true, v2+256
+						v1, v2 = v1+256, true
 					}
 				}
 			L1:
@@ -917,7 +915,7 @@ var gearsc_trace = stub.Kernel{
 	Sources: []stub.Source{
 		{File: "kernels.go", Decl: "mark", Hash: 0x6e3723a3ed4f1e5d},
 		{File: "kernels.go", Decl: "mix", Hash: 0x9991d00b17a5995c},
-		{File: "kernels.go", Decl: "trace", Hash: 0xdc10711a35bbb561},
+		{File: "kernels.go", Decl: "trace", Hash: 0x1d3b65be3c2a2b9b},
 	},
 	Fold: &gearsc_trace_fold,
 }
@@ -955,189 +953,184 @@ func gearsc_trace_cpu(c *stub.Call) stub.Fault {
 				}
 				p0Words = [len(p0Words)]uint64{}
 				{
-					v9 := false
-					v10 := v4
+					v9 := v4
 					for {
-						if !(v10 < v7) {
+						if !(v9 < v7) {
 							goto L1
 						}
-						var v11 bool
 						{
-							v12 := v9
-							v13 := v3
+							v10 := v3
 							for {
-								if !(v13 < v6) {
-									v11 = v12
+								if !(v10 < v6) {
 									goto L2
 								}
-								var v14 bool
-								var v15 int64
+								v11 := (v3 < v10) || (v4 < v9)
+								var v12 int64
+								var v13 bool
 								{
-									v16 := v12
-									v17 := v2
+									v14 := v2
+									v15 := v11
 									for {
-										v18 := v17 + 1024
-										if v5 < v18 {
-											v14, v15 = v16, v17
+										v16 := v14 + 1024
+										if v5 < v16 {
+											v12, v13 = v14, v15
 											goto L3
 										}
-										for v19 := int64(0); v19 < 256; v19++ {
-											v20 := v19 + (v17 & 281474976710400)
-											v21 := *(*uint32)(unsafe.Add(p0, v19*4+0))
-											v22 := ((v1 * 32) + (v1 >> 27)) * 2654435761
-											v23 := uint32(v20) + v22
-											v24 := uint32(v13)
+										for v17 := int64(0); v17 < 256; v17++ {
+											v18 := *(*uint32)(unsafe.Add(p0, v17*4+0))
+											v19 := v17 + (v14 & 281474976710400)
+											v20 := ((v1 * 32) + (v1 >> 27)) * 2654435761
+											v21 := uint32(v19) + v20
+											v22 := uint32(v10)
+											v23 := v22 + (((v21 * 32) + (v21 >> 27)) * 2654435761)
+											v24 := uint32(v9)
 											v25 := v24 + (((v23 * 32) + (v23 >> 27)) * 2654435761)
-											v26 := uint32(v10)
-											v27 := v26 + (((v25 * 32) + (v25 >> 27)) * 2654435761)
-											v28 := v27
-											if v16 {
-												v28 = v27 + (((v21 * 32) + (v21 >> 27)) * 2654435761)
+											v26 := v25
+											if v15 {
+												v26 = v25 + (((v18 * 32) + (v18 >> 27)) * 2654435761)
 											}
-											v29 := v22 + uint32(v20+256)
-											v30 := v24 + (((v29 * 32) + (v29 >> 27)) * 2654435761)
-											v31 := (v26 + (((v30 * 32) + (v30 >> 27)) * 2654435761)) + (((v28 * 32) + (v28 >> 27)) * 2654435761)
-											v32 := v22 + uint32(v20+512)
-											v33 := v24 + (((v32 * 32) + (v32 >> 27)) * 2654435761)
-											v34 := (v26 + (((v33 * 32) + (v33 >> 27)) * 2654435761)) + (((v31 * 32) + (v31 >> 27)) * 2654435761)
-											v35 := v22 + uint32(v20+768)
-											v36 := v24 + (((v35 * 32) + (v35 >> 27)) * 2654435761)
-											v37 := (v26 + (((v36 * 32) + (v36 >> 27)) * 2654435761)) + (((v34 * 32) + (v34 >> 27)) * 2654435761)
-											*(*uint32)(unsafe.Add(p0, v19*4+0)) = v37
+											v27 := v20 + uint32(v19+256)
+											v28 := v22 + (((v27 * 32) + (v27 >> 27)) * 2654435761)
+											v29 := (v24 + (((v28 * 32) + (v28 >> 27)) * 2654435761)) + (((v26 * 32) + (v26 >> 27)) * 2654435761)
+											v30 := v20 + uint32(v19+512)
+											v31 := v22 + (((v30 * 32) + (v30 >> 27)) * 2654435761)
+											v32 := (v24 + (((v31 * 32) + (v31 >> 27)) * 2654435761)) + (((v29 * 32) + (v29 >> 27)) * 2654435761)
+											v33 := v20 + uint32(v19+768)
+											v34 := v22 + (((v33 * 32) + (v33 >> 27)) * 2654435761)
+											v35 := (v24 + (((v34 * 32) + (v34 >> 27)) * 2654435761)) + (((v32 * 32) + (v32 >> 27)) * 2654435761)
+											*(*uint32)(unsafe.Add(p0, v17*4+0)) = v35
 										}
-										v16, v17 = true, v18
+										v14, v15 = v16, true
 									}
 								}
 							L3:
 								;
-								var v38 bool
 								{
-									v39 := v14
-									v40 := v15
+									v36 := v12
+									v37 := v13
 									for {
-										if !(v40 < v5) {
-											v38 = v39
+										if !(v36 < v5) {
 											goto L4
 										}
-										for v41 := int64(0); v41 < 256; v41++ {
-											v42 := v41 + (v40 & 281474976710400)
-											v43 := v42 < v5
+										for v38 := int64(0); v38 < 256; v38++ {
+											v39 := v38 + (v36 & 281474976710400)
+											v40 := v39 < v5
 											{
-												if v43 {
-													v44 := *(*uint32)(unsafe.Add(p0, v41*4+0))
-													v45 := uint32(v42) + (((v1 * 32) + (v1 >> 27)) * 2654435761)
-													v46 := uint32(v13) + (((v45 * 32) + (v45 >> 27)) * 2654435761)
-													v47 := uint32(v10) + (((v46 * 32) + (v46 >> 27)) * 2654435761)
-													v48 := v47
-													if v39 {
-														v48 = v47 + (((v44 * 32) + (v44 >> 27)) * 2654435761)
+												if v40 {
+													v41 := *(*uint32)(unsafe.Add(p0, v38*4+0))
+													v42 := uint32(v39) + (((v1 * 32) + (v1 >> 27)) * 2654435761)
+													v43 := uint32(v10) + (((v42 * 32) + (v42 >> 27)) * 2654435761)
+													v44 := uint32(v9) + (((v43 * 32) + (v43 >> 27)) * 2654435761)
+													v45 := v44
+													if v37 {
+														v45 = v44 + (((v41 * 32) + (v41 >> 27)) * 2654435761)
 													}
-													*(*uint32)(unsafe.Add(p0, v41*4+0)) = v48
+													*(*uint32)(unsafe.Add(p0, v38*4+0)) = v45
 												}
 											}
 										}
-										v39, v40 = true, v40+256
+										v36, v37 = v36+256, true
 									}
 								}
 							L4:
 								;
-								v12, v13 = v38, v13+1
+								v10 = v10 + 1
 							}
 						}
 					L2:
 						;
-						v9, v10 = v11, v10+1
+						v9 = v9 + 1
 					}
 				}
 			L1:
 				;
-				for v49 := int64(0); v49 < 256; v49++ {
-					v50 := *(*uint32)(unsafe.Add(p0, v49*4+0))
-					*(*uint32)(unsafe.Add(p1, v49*4)) = v50
+				for v46 := int64(0); v46 < 256; v46++ {
+					v47 := *(*uint32)(unsafe.Add(p0, v46*4+0))
+					*(*uint32)(unsafe.Add(p1, v46*4)) = v47
 				}
-				v51 := int32(min(v5-v2, int64(256)))
-				for v52 := int64(0); v52 < 128; v52++ {
-					v53 := v52 * 4
-					v54 := *(*uint32)(unsafe.Add(p1, v53))
-					v55 := *(*uint32)(unsafe.Add(p1, v53+512))
-					v56 := v54
-					if int32(v52+128) < v51 {
-						v56 = v55 + (((v54 * 32) + (v54 >> 27)) * 2654435761)
+				v48 := int32(min(v5-v2, int64(256)))
+				for v49 := int64(0); v49 < 128; v49++ {
+					v50 := v49 * 4
+					v51 := *(*uint32)(unsafe.Add(p1, v50))
+					v52 := *(*uint32)(unsafe.Add(p1, v50+512))
+					v53 := v51
+					if int32(v49+128) < v48 {
+						v53 = v52 + (((v51 * 32) + (v51 >> 27)) * 2654435761)
 					}
-					*(*uint32)(unsafe.Add(p1, v53)) = v56
+					*(*uint32)(unsafe.Add(p1, v50)) = v53
 				}
-				for v57 := int64(0); v57 < 64; v57++ {
-					v58 := v57 * 4
-					v59 := *(*uint32)(unsafe.Add(p1, v58))
-					v60 := *(*uint32)(unsafe.Add(p1, v58+256))
-					v61 := v59
-					if int32(v57+64) < v51 {
-						v61 = v60 + (((v59 * 32) + (v59 >> 27)) * 2654435761)
+				for v54 := int64(0); v54 < 64; v54++ {
+					v55 := v54 * 4
+					v56 := *(*uint32)(unsafe.Add(p1, v55))
+					v57 := *(*uint32)(unsafe.Add(p1, v55+256))
+					v58 := v56
+					if int32(v54+64) < v48 {
+						v58 = v57 + (((v56 * 32) + (v56 >> 27)) * 2654435761)
 					}
-					*(*uint32)(unsafe.Add(p1, v58)) = v61
+					*(*uint32)(unsafe.Add(p1, v55)) = v58
 				}
-				for v62 := int64(0); v62 < 32; v62++ {
-					v63 := v62 * 4
-					v64 := *(*uint32)(unsafe.Add(p1, v63))
-					v65 := *(*uint32)(unsafe.Add(p1, v63+128))
-					v66 := v64
-					if int32(v62+32) < v51 {
-						v66 = v65 + (((v64 * 32) + (v64 >> 27)) * 2654435761)
+				for v59 := int64(0); v59 < 32; v59++ {
+					v60 := v59 * 4
+					v61 := *(*uint32)(unsafe.Add(p1, v60))
+					v62 := *(*uint32)(unsafe.Add(p1, v60+128))
+					v63 := v61
+					if int32(v59+32) < v48 {
+						v63 = v62 + (((v61 * 32) + (v61 >> 27)) * 2654435761)
 					}
-					*(*uint32)(unsafe.Add(p1, v63)) = v66
+					*(*uint32)(unsafe.Add(p1, v60)) = v63
 				}
-				for v67 := int64(0); v67 < 16; v67++ {
-					v68 := v67 * 4
-					v69 := *(*uint32)(unsafe.Add(p1, v68))
-					v70 := *(*uint32)(unsafe.Add(p1, v68+64))
-					v71 := v69
-					if int32(v67+16) < v51 {
-						v71 = v70 + (((v69 * 32) + (v69 >> 27)) * 2654435761)
+				for v64 := int64(0); v64 < 16; v64++ {
+					v65 := v64 * 4
+					v66 := *(*uint32)(unsafe.Add(p1, v65))
+					v67 := *(*uint32)(unsafe.Add(p1, v65+64))
+					v68 := v66
+					if int32(v64+16) < v48 {
+						v68 = v67 + (((v66 * 32) + (v66 >> 27)) * 2654435761)
 					}
-					*(*uint32)(unsafe.Add(p1, v68)) = v71
+					*(*uint32)(unsafe.Add(p1, v65)) = v68
 				}
-				for v72 := int64(0); v72 < 8; v72++ {
-					v73 := v72 * 4
-					v74 := *(*uint32)(unsafe.Add(p1, v73))
-					v75 := *(*uint32)(unsafe.Add(p1, v73+32))
-					v76 := v74
-					if int32(v72+8) < v51 {
-						v76 = v75 + (((v74 * 32) + (v74 >> 27)) * 2654435761)
+				for v69 := int64(0); v69 < 8; v69++ {
+					v70 := v69 * 4
+					v71 := *(*uint32)(unsafe.Add(p1, v70))
+					v72 := *(*uint32)(unsafe.Add(p1, v70+32))
+					v73 := v71
+					if int32(v69+8) < v48 {
+						v73 = v72 + (((v71 * 32) + (v71 >> 27)) * 2654435761)
 					}
-					*(*uint32)(unsafe.Add(p1, v73)) = v76
+					*(*uint32)(unsafe.Add(p1, v70)) = v73
 				}
-				for v77 := int64(0); v77 < 4; v77++ {
-					v78 := v77 * 4
-					v79 := *(*uint32)(unsafe.Add(p1, v78))
-					v80 := *(*uint32)(unsafe.Add(p1, v78+16))
-					v81 := v79
-					if int32(v77+4) < v51 {
-						v81 = v80 + (((v79 * 32) + (v79 >> 27)) * 2654435761)
+				for v74 := int64(0); v74 < 4; v74++ {
+					v75 := v74 * 4
+					v76 := *(*uint32)(unsafe.Add(p1, v75))
+					v77 := *(*uint32)(unsafe.Add(p1, v75+16))
+					v78 := v76
+					if int32(v74+4) < v48 {
+						v78 = v77 + (((v76 * 32) + (v76 >> 27)) * 2654435761)
 					}
-					*(*uint32)(unsafe.Add(p1, v78)) = v81
+					*(*uint32)(unsafe.Add(p1, v75)) = v78
 				}
-				for v82 := int64(0); v82 < 2; v82++ {
-					v83 := v82 * 4
-					v84 := *(*uint32)(unsafe.Add(p1, v83))
-					v85 := *(*uint32)(unsafe.Add(p1, v83+8))
-					v86 := v84
-					if int32(v82+2) < v51 {
-						v86 = v85 + (((v84 * 32) + (v84 >> 27)) * 2654435761)
+				for v79 := int64(0); v79 < 2; v79++ {
+					v80 := v79 * 4
+					v81 := *(*uint32)(unsafe.Add(p1, v80))
+					v82 := *(*uint32)(unsafe.Add(p1, v80+8))
+					v83 := v81
+					if int32(v79+2) < v48 {
+						v83 = v82 + (((v81 * 32) + (v81 >> 27)) * 2654435761)
 					}
-					*(*uint32)(unsafe.Add(p1, v83)) = v86
+					*(*uint32)(unsafe.Add(p1, v80)) = v83
 				}
-				for v87 := int64(0); v87 < 1; v87++ {
-					v88 := v87 * 4
-					v89 := *(*uint32)(unsafe.Add(p1, v88))
-					v90 := *(*uint32)(unsafe.Add(p1, v88+4))
-					v91 := v89
-					if 1 < v51 {
-						v91 = v90 + (((v89 * 32) + (v89 >> 27)) * 2654435761)
+				for v84 := int64(0); v84 < 1; v84++ {
+					v85 := v84 * 4
+					v86 := *(*uint32)(unsafe.Add(p1, v85))
+					v87 := *(*uint32)(unsafe.Add(p1, v85+4))
+					v88 := v86
+					if 1 < v48 {
+						v88 = v87 + (((v86 * 32) + (v86 >> 27)) * 2654435761)
 					}
-					*(*uint32)(unsafe.Add(p1, v88)) = v91
+					*(*uint32)(unsafe.Add(p1, v85)) = v88
 				}
-				v92 := *(*uint32)(unsafe.Add(p1, 0))
-				*(*uint32)(unsafe.Add(p2, v8*4)) = v92
+				v89 := *(*uint32)(unsafe.Add(p1, 0))
+				*(*uint32)(unsafe.Add(p2, v8*4)) = v89
 			}
 		}
 	}
@@ -1157,7 +1150,7 @@ var gearsc_trace_fold = stub.Kernel{
 	Sources: []stub.Source{
 		{File: "kernels.go", Decl: "mark", Hash: 0x6e3723a3ed4f1e5d},
 		{File: "kernels.go", Decl: "mix", Hash: 0x9991d00b17a5995c},
-		{File: "kernels.go", Decl: "trace", Hash: 0xdc10711a35bbb561},
+		{File: "kernels.go", Decl: "trace", Hash: 0x1d3b65be3c2a2b9b},
 	},
 }
 
@@ -1175,28 +1168,28 @@ func gearsc_trace_fold_cpu(c *stub.Call) stub.Fault {
 			for x := int64(lo.X); x < int64(hi.X); x++ {
 				p0Words = [len(p0Words)]uint64{}
 				{
-					v1 := false
-					v2 := int64(0)
+					v1 := int64(0)
+					v2 := false
 					for {
-						if !(v2 < arg1) {
+						if !(v1 < arg1) {
 							goto L1
 						}
 						for v3 := int64(0); v3 < 256; v3++ {
-							v4 := v2 + v3
+							v4 := v1 + v3
 							v5 := v4 < arg1
 							{
 								if v5 {
 									v6 := *(*uint32)(unsafe.Add(p0, v3*4+0))
 									v7 := *(*uint32)(unsafe.Add(p1, v4*4))
 									v8 := v7
-									if v1 {
+									if v2 {
 										v8 = v7 + (((v6 * 32) + (v6 >> 27)) * 2654435761)
 									}
 									*(*uint32)(unsafe.Add(p0, v3*4+0)) = v8
 								}
 							}
 						}
-						v1, v2 = true, v2+256
+						v1, v2 = v1+256, true
 					}
 				}
 			L1:
@@ -1359,238 +1352,233 @@ func gearsc_stir_cpu(c *stub.Call) stub.Fault {
 				}
 				p0Words = [len(p0Words)]uint64{}
 				{
-					v9 := false
-					v10 := v4
+					v9 := v4
 					for {
-						if !(v10 < v7) {
+						if !(v9 < v7) {
 							goto L1
 						}
-						var v11 bool
 						{
-							v12 := v9
-							v13 := v3
+							v10 := v3
 							for {
-								if !(v13 < v6) {
-									v11 = v12
+								if !(v10 < v6) {
 									goto L2
 								}
-								var v14 bool
-								var v15 int64
+								v11 := (v3 < v10) || (v4 < v9)
+								var v12 int64
+								var v13 bool
 								{
-									v16 := v12
-									v17 := v2
+									v14 := v2
+									v15 := v11
 									for {
-										v18 := v17 + 1024
-										if v5 < v18 {
-											v14, v15 = v16, v17
+										v16 := v14 + 1024
+										if v5 < v16 {
+											v12, v13 = v14, v15
 											goto L3
 										}
-										for v19 := int64(0); v19 < 256; v19++ {
-											v20 := v19 + (v17 & 281474976710400)
-											v21 := *(*uint32)(unsafe.Add(p0, v19*4+0))
-											if !(v20 < arg1) {
-												return stub.Fault{Site: 2, A: uint64(v20), B: uint64(arg1)}
+										for v17 := int64(0); v17 < 256; v17++ {
+											v18 := *(*uint32)(unsafe.Add(p0, v17*4+0))
+											v19 := v17 + (v14 & 281474976710400)
+											if !(v19 < arg1) {
+												return stub.Fault{Site: 2, A: uint64(v19), B: uint64(arg1)}
 											}
-											v22 := v20 * 4
-											v23 := *(*uint32)(unsafe.Add(p1, v22))
-											if v1 == v23 {
+											v20 := v19 * 4
+											v21 := *(*uint32)(unsafe.Add(p1, v20))
+											if v1 == v21 {
 												return stub.Fault{Site: 3, A: uint64(0), B: uint64(0)}
 											}
-											if !(v20 < arg3) {
-												return stub.Fault{Site: 4, A: uint64(v20), B: uint64(arg3)}
+											if !(v19 < arg3) {
+												return stub.Fault{Site: 4, A: uint64(v19), B: uint64(arg3)}
 											}
-											v24 := uint32(v20) + (((v23 * 32) + (v23 >> 27)) * 2654435761)
-											*(*uint32)(unsafe.Add(p2, v22)) = v24
-											v25 := v23
-											if v16 {
-												v25 = v23 + (((v21 * 32) + (v21 >> 27)) * 2654435761)
+											v22 := uint32(v19) + (((v21 * 32) + (v21 >> 27)) * 2654435761)
+											*(*uint32)(unsafe.Add(p2, v20)) = v22
+											v23 := v21
+											if v15 {
+												v23 = v21 + (((v18 * 32) + (v18 >> 27)) * 2654435761)
 											}
-											v26 := v20 + 256
-											if !(v26 < arg1) {
-												return stub.Fault{Site: 2, A: uint64(v26), B: uint64(arg1)}
+											v24 := v19 + 256
+											if !(v24 < arg1) {
+												return stub.Fault{Site: 2, A: uint64(v24), B: uint64(arg1)}
 											}
-											v27 := *(*uint32)(unsafe.Add(p1, v22+1024))
-											if v1 == v27 {
+											v25 := *(*uint32)(unsafe.Add(p1, v20+1024))
+											if v1 == v25 {
 												return stub.Fault{Site: 3, A: uint64(0), B: uint64(0)}
 											}
-											if !(v26 < arg3) {
-												return stub.Fault{Site: 4, A: uint64(v26), B: uint64(arg3)}
+											if !(v24 < arg3) {
+												return stub.Fault{Site: 4, A: uint64(v24), B: uint64(arg3)}
 											}
-											v28 := uint32(v26) + (((v27 * 32) + (v27 >> 27)) * 2654435761)
-											*(*uint32)(unsafe.Add(p2, v22+1024)) = v28
-											v29 := v27 + (((v25 * 32) + (v25 >> 27)) * 2654435761)
-											v30 := v20 + 512
-											if !(v30 < arg1) {
-												return stub.Fault{Site: 2, A: uint64(v30), B: uint64(arg1)}
+											v26 := uint32(v24) + (((v25 * 32) + (v25 >> 27)) * 2654435761)
+											*(*uint32)(unsafe.Add(p2, v20+1024)) = v26
+											v27 := v25 + (((v23 * 32) + (v23 >> 27)) * 2654435761)
+											v28 := v19 + 512
+											if !(v28 < arg1) {
+												return stub.Fault{Site: 2, A: uint64(v28), B: uint64(arg1)}
 											}
-											v31 := *(*uint32)(unsafe.Add(p1, v22+2048))
-											if v1 == v31 {
+											v29 := *(*uint32)(unsafe.Add(p1, v20+2048))
+											if v1 == v29 {
 												return stub.Fault{Site: 3, A: uint64(0), B: uint64(0)}
 											}
-											if !(v30 < arg3) {
-												return stub.Fault{Site: 4, A: uint64(v30), B: uint64(arg3)}
+											if !(v28 < arg3) {
+												return stub.Fault{Site: 4, A: uint64(v28), B: uint64(arg3)}
 											}
-											v32 := uint32(v30) + (((v31 * 32) + (v31 >> 27)) * 2654435761)
-											*(*uint32)(unsafe.Add(p2, v22+2048)) = v32
-											v33 := v31 + (((v29 * 32) + (v29 >> 27)) * 2654435761)
-											v34 := v20 + 768
-											if !(v34 < arg1) {
-												return stub.Fault{Site: 2, A: uint64(v34), B: uint64(arg1)}
+											v30 := uint32(v28) + (((v29 * 32) + (v29 >> 27)) * 2654435761)
+											*(*uint32)(unsafe.Add(p2, v20+2048)) = v30
+											v31 := v29 + (((v27 * 32) + (v27 >> 27)) * 2654435761)
+											v32 := v19 + 768
+											if !(v32 < arg1) {
+												return stub.Fault{Site: 2, A: uint64(v32), B: uint64(arg1)}
 											}
-											v35 := *(*uint32)(unsafe.Add(p1, v22+3072))
-											if v1 == v35 {
+											v33 := *(*uint32)(unsafe.Add(p1, v20+3072))
+											if v1 == v33 {
 												return stub.Fault{Site: 3, A: uint64(0), B: uint64(0)}
 											}
-											if !(v34 < arg3) {
-												return stub.Fault{Site: 4, A: uint64(v34), B: uint64(arg3)}
+											if !(v32 < arg3) {
+												return stub.Fault{Site: 4, A: uint64(v32), B: uint64(arg3)}
 											}
-											v36 := uint32(v34) + (((v35 * 32) + (v35 >> 27)) * 2654435761)
-											*(*uint32)(unsafe.Add(p2, v22+3072)) = v36
-											*(*uint32)(unsafe.Add(p0, v19*4+0)) = v35 + (((v33 * 32) + (v33 >> 27)) * 2654435761)
+											v34 := uint32(v32) + (((v33 * 32) + (v33 >> 27)) * 2654435761)
+											*(*uint32)(unsafe.Add(p2, v20+3072)) = v34
+											*(*uint32)(unsafe.Add(p0, v17*4+0)) = v33 + (((v31 * 32) + (v31 >> 27)) * 2654435761)
 										}
-										v16, v17 = true, v18
+										v14, v15 = v16, true
 									}
 								}
 							L3:
 								;
-								var v37 bool
 								{
-									v38 := v14
-									v39 := v15
+									v35 := v12
+									v36 := v13
 									for {
-										if !(v39 < v5) {
-											v37 = v38
+										if !(v35 < v5) {
 											goto L4
 										}
-										for v40 := int64(0); v40 < 256; v40++ {
-											v41 := v40 + (v39 & 281474976710400)
-											v42 := v41 < v5
+										for v37 := int64(0); v37 < 256; v37++ {
+											v38 := v37 + (v35 & 281474976710400)
+											v39 := v38 < v5
 											{
-												if v42 {
-													v43 := *(*uint32)(unsafe.Add(p0, v40*4+0))
-													if !(v41 < arg1) {
-														return stub.Fault{Site: 2, A: uint64(v41), B: uint64(arg1)}
+												if v39 {
+													v40 := *(*uint32)(unsafe.Add(p0, v37*4+0))
+													if !(v38 < arg1) {
+														return stub.Fault{Site: 2, A: uint64(v38), B: uint64(arg1)}
 													}
-													v44 := v41 * 4
-													v45 := *(*uint32)(unsafe.Add(p1, v44))
-													if v1 == v45 {
+													v41 := v38 * 4
+													v42 := *(*uint32)(unsafe.Add(p1, v41))
+													if v1 == v42 {
 														return stub.Fault{Site: 3, A: uint64(0), B: uint64(0)}
 													}
-													if !(v41 < arg3) {
-														return stub.Fault{Site: 4, A: uint64(v41), B: uint64(arg3)}
+													if !(v38 < arg3) {
+														return stub.Fault{Site: 4, A: uint64(v38), B: uint64(arg3)}
 													}
-													v46 := uint32(v41) + (((v45 * 32) + (v45 >> 27)) * 2654435761)
-													*(*uint32)(unsafe.Add(p2, v44)) = v46
-													v47 := v45
-													if v38 {
-														v47 = v45 + (((v43 * 32) + (v43 >> 27)) * 2654435761)
+													v43 := uint32(v38) + (((v42 * 32) + (v42 >> 27)) * 2654435761)
+													*(*uint32)(unsafe.Add(p2, v41)) = v43
+													v44 := v42
+													if v36 {
+														v44 = v42 + (((v40 * 32) + (v40 >> 27)) * 2654435761)
 													}
-													*(*uint32)(unsafe.Add(p0, v40*4+0)) = v47
+													*(*uint32)(unsafe.Add(p0, v37*4+0)) = v44
 												}
 											}
 										}
-										v38, v39 = true, v39+256
+										v35, v36 = v35+256, true
 									}
 								}
 							L4:
 								;
-								v12, v13 = v37, v13+1
+								v10 = v10 + 1
 							}
 						}
 					L2:
 						;
-						v9, v10 = v11, v10+1
+						v9 = v9 + 1
 					}
 				}
 			L1:
 				;
-				for v48 := int64(0); v48 < 256; v48++ {
-					v49 := *(*uint32)(unsafe.Add(p0, v48*4+0))
-					*(*uint32)(unsafe.Add(p3, v48*4)) = v49
+				for v45 := int64(0); v45 < 256; v45++ {
+					v46 := *(*uint32)(unsafe.Add(p0, v45*4+0))
+					*(*uint32)(unsafe.Add(p3, v45*4)) = v46
 				}
-				v50 := int32(min(v5-v2, int64(256)))
-				for v51 := int64(0); v51 < 128; v51++ {
-					v52 := v51 * 4
-					v53 := *(*uint32)(unsafe.Add(p3, v52))
-					v54 := *(*uint32)(unsafe.Add(p3, v52+512))
-					v55 := v53
-					if int32(v51+128) < v50 {
-						v55 = v54 + (((v53 * 32) + (v53 >> 27)) * 2654435761)
+				v47 := int32(min(v5-v2, int64(256)))
+				for v48 := int64(0); v48 < 128; v48++ {
+					v49 := v48 * 4
+					v50 := *(*uint32)(unsafe.Add(p3, v49))
+					v51 := *(*uint32)(unsafe.Add(p3, v49+512))
+					v52 := v50
+					if int32(v48+128) < v47 {
+						v52 = v51 + (((v50 * 32) + (v50 >> 27)) * 2654435761)
 					}
-					*(*uint32)(unsafe.Add(p3, v52)) = v55
+					*(*uint32)(unsafe.Add(p3, v49)) = v52
 				}
-				for v56 := int64(0); v56 < 64; v56++ {
-					v57 := v56 * 4
-					v58 := *(*uint32)(unsafe.Add(p3, v57))
-					v59 := *(*uint32)(unsafe.Add(p3, v57+256))
-					v60 := v58
-					if int32(v56+64) < v50 {
-						v60 = v59 + (((v58 * 32) + (v58 >> 27)) * 2654435761)
+				for v53 := int64(0); v53 < 64; v53++ {
+					v54 := v53 * 4
+					v55 := *(*uint32)(unsafe.Add(p3, v54))
+					v56 := *(*uint32)(unsafe.Add(p3, v54+256))
+					v57 := v55
+					if int32(v53+64) < v47 {
+						v57 = v56 + (((v55 * 32) + (v55 >> 27)) * 2654435761)
 					}
-					*(*uint32)(unsafe.Add(p3, v57)) = v60
+					*(*uint32)(unsafe.Add(p3, v54)) = v57
 				}
-				for v61 := int64(0); v61 < 32; v61++ {
-					v62 := v61 * 4
-					v63 := *(*uint32)(unsafe.Add(p3, v62))
-					v64 := *(*uint32)(unsafe.Add(p3, v62+128))
-					v65 := v63
-					if int32(v61+32) < v50 {
-						v65 = v64 + (((v63 * 32) + (v63 >> 27)) * 2654435761)
+				for v58 := int64(0); v58 < 32; v58++ {
+					v59 := v58 * 4
+					v60 := *(*uint32)(unsafe.Add(p3, v59))
+					v61 := *(*uint32)(unsafe.Add(p3, v59+128))
+					v62 := v60
+					if int32(v58+32) < v47 {
+						v62 = v61 + (((v60 * 32) + (v60 >> 27)) * 2654435761)
 					}
-					*(*uint32)(unsafe.Add(p3, v62)) = v65
+					*(*uint32)(unsafe.Add(p3, v59)) = v62
 				}
-				for v66 := int64(0); v66 < 16; v66++ {
-					v67 := v66 * 4
-					v68 := *(*uint32)(unsafe.Add(p3, v67))
-					v69 := *(*uint32)(unsafe.Add(p3, v67+64))
-					v70 := v68
-					if int32(v66+16) < v50 {
-						v70 = v69 + (((v68 * 32) + (v68 >> 27)) * 2654435761)
+				for v63 := int64(0); v63 < 16; v63++ {
+					v64 := v63 * 4
+					v65 := *(*uint32)(unsafe.Add(p3, v64))
+					v66 := *(*uint32)(unsafe.Add(p3, v64+64))
+					v67 := v65
+					if int32(v63+16) < v47 {
+						v67 = v66 + (((v65 * 32) + (v65 >> 27)) * 2654435761)
 					}
-					*(*uint32)(unsafe.Add(p3, v67)) = v70
+					*(*uint32)(unsafe.Add(p3, v64)) = v67
 				}
-				for v71 := int64(0); v71 < 8; v71++ {
-					v72 := v71 * 4
-					v73 := *(*uint32)(unsafe.Add(p3, v72))
-					v74 := *(*uint32)(unsafe.Add(p3, v72+32))
-					v75 := v73
-					if int32(v71+8) < v50 {
-						v75 = v74 + (((v73 * 32) + (v73 >> 27)) * 2654435761)
+				for v68 := int64(0); v68 < 8; v68++ {
+					v69 := v68 * 4
+					v70 := *(*uint32)(unsafe.Add(p3, v69))
+					v71 := *(*uint32)(unsafe.Add(p3, v69+32))
+					v72 := v70
+					if int32(v68+8) < v47 {
+						v72 = v71 + (((v70 * 32) + (v70 >> 27)) * 2654435761)
 					}
-					*(*uint32)(unsafe.Add(p3, v72)) = v75
+					*(*uint32)(unsafe.Add(p3, v69)) = v72
 				}
-				for v76 := int64(0); v76 < 4; v76++ {
-					v77 := v76 * 4
-					v78 := *(*uint32)(unsafe.Add(p3, v77))
-					v79 := *(*uint32)(unsafe.Add(p3, v77+16))
-					v80 := v78
-					if int32(v76+4) < v50 {
-						v80 = v79 + (((v78 * 32) + (v78 >> 27)) * 2654435761)
+				for v73 := int64(0); v73 < 4; v73++ {
+					v74 := v73 * 4
+					v75 := *(*uint32)(unsafe.Add(p3, v74))
+					v76 := *(*uint32)(unsafe.Add(p3, v74+16))
+					v77 := v75
+					if int32(v73+4) < v47 {
+						v77 = v76 + (((v75 * 32) + (v75 >> 27)) * 2654435761)
 					}
-					*(*uint32)(unsafe.Add(p3, v77)) = v80
+					*(*uint32)(unsafe.Add(p3, v74)) = v77
 				}
-				for v81 := int64(0); v81 < 2; v81++ {
-					v82 := v81 * 4
-					v83 := *(*uint32)(unsafe.Add(p3, v82))
-					v84 := *(*uint32)(unsafe.Add(p3, v82+8))
-					v85 := v83
-					if int32(v81+2) < v50 {
-						v85 = v84 + (((v83 * 32) + (v83 >> 27)) * 2654435761)
+				for v78 := int64(0); v78 < 2; v78++ {
+					v79 := v78 * 4
+					v80 := *(*uint32)(unsafe.Add(p3, v79))
+					v81 := *(*uint32)(unsafe.Add(p3, v79+8))
+					v82 := v80
+					if int32(v78+2) < v47 {
+						v82 = v81 + (((v80 * 32) + (v80 >> 27)) * 2654435761)
 					}
-					*(*uint32)(unsafe.Add(p3, v82)) = v85
+					*(*uint32)(unsafe.Add(p3, v79)) = v82
 				}
-				for v86 := int64(0); v86 < 1; v86++ {
-					v87 := v86 * 4
-					v88 := *(*uint32)(unsafe.Add(p3, v87))
-					v89 := *(*uint32)(unsafe.Add(p3, v87+4))
-					v90 := v88
-					if 1 < v50 {
-						v90 = v89 + (((v88 * 32) + (v88 >> 27)) * 2654435761)
+				for v83 := int64(0); v83 < 1; v83++ {
+					v84 := v83 * 4
+					v85 := *(*uint32)(unsafe.Add(p3, v84))
+					v86 := *(*uint32)(unsafe.Add(p3, v84+4))
+					v87 := v85
+					if 1 < v47 {
+						v87 = v86 + (((v85 * 32) + (v85 >> 27)) * 2654435761)
 					}
-					*(*uint32)(unsafe.Add(p3, v87)) = v90
+					*(*uint32)(unsafe.Add(p3, v84)) = v87
 				}
-				v91 := *(*uint32)(unsafe.Add(p3, 0))
-				*(*uint32)(unsafe.Add(p4, v8*4)) = v91
+				v88 := *(*uint32)(unsafe.Add(p3, 0))
+				*(*uint32)(unsafe.Add(p4, v8*4)) = v88
 			}
 		}
 	}
@@ -1628,28 +1616,28 @@ func gearsc_stir_fold_cpu(c *stub.Call) stub.Fault {
 			for x := int64(lo.X); x < int64(hi.X); x++ {
 				p0Words = [len(p0Words)]uint64{}
 				{
-					v1 := false
-					v2 := int64(0)
+					v1 := int64(0)
+					v2 := false
 					for {
-						if !(v2 < arg1) {
+						if !(v1 < arg1) {
 							goto L1
 						}
 						for v3 := int64(0); v3 < 256; v3++ {
-							v4 := v2 + v3
+							v4 := v1 + v3
 							v5 := v4 < arg1
 							{
 								if v5 {
 									v6 := *(*uint32)(unsafe.Add(p0, v3*4+0))
 									v7 := *(*uint32)(unsafe.Add(p1, v4*4))
 									v8 := v7
-									if v1 {
+									if v2 {
 										v8 = v7 + (((v6 * 32) + (v6 >> 27)) * 2654435761)
 									}
 									*(*uint32)(unsafe.Add(p0, v3*4+0)) = v8
 								}
 							}
 						}
-						v1, v2 = true, v2+256
+						v1, v2 = v1+256, true
 					}
 				}
 			L1:
@@ -1804,397 +1792,392 @@ func gearsc_highest_float64_cpu(c *stub.Call) stub.Fault {
 				v8 := v7 * 16
 				p0Words = [len(p0Words)]uint64{}
 				{
-					v9 := false
-					v10 := v3
+					v9 := v3
 					for {
-						if !(v10 < v6) {
+						if !(v9 < v6) {
 							goto L1
 						}
-						var v11 bool
 						{
-							v12 := v9
-							v13 := v2
+							v10 := v2
 							for {
-								if !(v13 < v5) {
-									v11 = v12
+								if !(v10 < v5) {
 									goto L2
 								}
-								var v14 bool
-								var v15 int64
+								v11 := (v2 < v10) || (v3 < v9)
+								var v12 int64
+								var v13 bool
 								{
-									v16 := v12
-									v17 := v1
+									v14 := v1
+									v15 := v11
 									for {
-										v18 := v17 + 1024
-										if v4 < v18 {
-											v14, v15 = v16, v17
+										v16 := v14 + 1024
+										if v4 < v16 {
+											v12, v13 = v14, v15
 											goto L3
 										}
-										for v19 := int64(0); v19 < 256; v19++ {
-											v20 := v19 + (v17 & 281474976710400)
-											v21 := *(*float64)(unsafe.Add(p0, v19*16+0))
-											v22 := *(*int32)(unsafe.Add(p0, v19*16+8))
-											if !(uint64(v13) < uint64(arg2)) {
-												return stub.Fault{Site: 2, A: uint64(v13), B: uint64(arg2)}
+										for v17 := int64(0); v17 < 256; v17++ {
+											v18 := *(*float64)(unsafe.Add(p0, v17*16+0))
+											v19 := *(*int32)(unsafe.Add(p0, v17*16+8))
+											v20 := v17 + (v14 & 281474976710400)
+											if !(uint64(v10) < uint64(arg2)) {
+												return stub.Fault{Site: 2, A: uint64(v10), B: uint64(arg2)}
 											}
 											if !(v20 < arg1) {
 												return stub.Fault{Site: 2, A: uint64(v20), B: uint64(arg1)}
 											}
-											v23 := v20 + 768
-											if !(v23 < arg1) {
-												return stub.Fault{Site: 2, A: uint64(v23), B: uint64(arg1)}
+											v21 := v20 + 768
+											if !(v21 < arg1) {
+												return stub.Fault{Site: 2, A: uint64(v21), B: uint64(arg1)}
 											}
-											v24 := ((arg3 * v13) * 8) + (v20 * 8)
-											v25 := *(*float64)(unsafe.Add(p1, v24))
-											v26 := v20 + (arg1 * v13)
-											v27 := int32(v26)
-											v28 := (v21 < v25) || ((v21 == v25) && (v27 < v22))
-											v29 := v21
-											if v28 {
-												v29 = v25
+											v22 := ((arg3 * v10) * 8) + (v20 * 8)
+											v23 := *(*float64)(unsafe.Add(p1, v22))
+											v24 := v20 + (arg1 * v10)
+											v25 := int32(v24)
+											v26 := (v18 < v23) || ((v18 == v23) && (v25 < v19))
+											v27 := v18
+											if v26 {
+												v27 = v23
 											}
-											v30 := v22
-											if v28 {
-												v30 = v27
+											v28 := v19
+											if v26 {
+												v28 = v25
 											}
-											v31 := v25
-											if v16 {
-												v31 = v29
+											v29 := v23
+											if v15 {
+												v29 = v27
 											}
-											v32 := v27
-											if v16 {
-												v32 = v30
+											v30 := v25
+											if v15 {
+												v30 = v28
 											}
-											v33 := *(*float64)(unsafe.Add(p1, v24+2048))
-											v34 := int32(v26 + 256)
-											v35 := (v31 < v33) || ((v31 == v33) && (v34 < v32))
-											v36 := v31
-											if v35 {
-												v36 = v33
+											v31 := *(*float64)(unsafe.Add(p1, v22+2048))
+											v32 := int32(v24 + 256)
+											v33 := (v29 < v31) || ((v29 == v31) && (v32 < v30))
+											v34 := v29
+											if v33 {
+												v34 = v31
 											}
-											v37 := v32
-											if v35 {
-												v37 = v34
+											v35 := v30
+											if v33 {
+												v35 = v32
 											}
-											v38 := *(*float64)(unsafe.Add(p1, v24+4096))
-											v39 := int32(v26 + 512)
-											v40 := (v36 < v38) || ((v36 == v38) && (v39 < v37))
-											v41 := v36
-											if v40 {
-												v41 = v38
+											v36 := *(*float64)(unsafe.Add(p1, v22+4096))
+											v37 := int32(v24 + 512)
+											v38 := (v34 < v36) || ((v34 == v36) && (v37 < v35))
+											v39 := v34
+											if v38 {
+												v39 = v36
 											}
-											v42 := v37
-											if v40 {
-												v42 = v39
+											v40 := v35
+											if v38 {
+												v40 = v37
 											}
-											v43 := *(*float64)(unsafe.Add(p1, v24+6144))
-											v44 := int32(v26 + 768)
-											v45 := (v41 < v43) || ((v41 == v43) && (v44 < v42))
-											v46 := v41
-											if v45 {
-												v46 = v43
+											v41 := *(*float64)(unsafe.Add(p1, v22+6144))
+											v42 := int32(v24 + 768)
+											v43 := (v39 < v41) || ((v39 == v41) && (v42 < v40))
+											v44 := v39
+											if v43 {
+												v44 = v41
 											}
-											v47 := v42
-											if v45 {
-												v47 = v44
+											v45 := v40
+											if v43 {
+												v45 = v42
 											}
-											*(*float64)(unsafe.Add(p0, v19*16+0)) = v46
-											*(*int32)(unsafe.Add(p0, v19*16+8)) = v47
+											*(*float64)(unsafe.Add(p0, v17*16+0)) = v44
+											*(*int32)(unsafe.Add(p0, v17*16+8)) = v45
 										}
-										v16, v17 = true, v18
+										v14, v15 = v16, true
 									}
 								}
 							L3:
 								;
-								var v48 bool
 								{
-									v49 := v14
-									v50 := v15
+									v46 := v12
+									v47 := v13
 									for {
-										if !(v50 < v4) {
-											v48 = v49
+										if !(v46 < v4) {
 											goto L4
 										}
-										for v51 := int64(0); v51 < 256; v51++ {
-											v52 := v51 + (v50 & 281474976710400)
-											v53 := v52 < v4
+										for v48 := int64(0); v48 < 256; v48++ {
+											v49 := v48 + (v46 & 281474976710400)
+											v50 := v49 < v4
 											{
-												if v53 {
-													v54 := *(*float64)(unsafe.Add(p0, v51*16+0))
-													v55 := *(*int32)(unsafe.Add(p0, v51*16+8))
-													if !(uint64(v13) < uint64(arg2)) {
-														return stub.Fault{Site: 2, A: uint64(v13), B: uint64(arg2)}
+												if v50 {
+													v51 := *(*float64)(unsafe.Add(p0, v48*16+0))
+													v52 := *(*int32)(unsafe.Add(p0, v48*16+8))
+													if !(uint64(v10) < uint64(arg2)) {
+														return stub.Fault{Site: 2, A: uint64(v10), B: uint64(arg2)}
 													}
-													if !(v52 < arg1) {
-														return stub.Fault{Site: 2, A: uint64(v52), B: uint64(arg1)}
+													if !(v49 < arg1) {
+														return stub.Fault{Site: 2, A: uint64(v49), B: uint64(arg1)}
 													}
-													v56 := *(*float64)(unsafe.Add(p1, ((arg3*v13)*8)+(v52*8)))
-													v57 := int32(v52 + (arg1 * v13))
-													v58 := (v54 < v56) || ((v54 == v56) && (v57 < v55))
+													v53 := *(*float64)(unsafe.Add(p1, ((arg3*v10)*8)+(v49*8)))
+													v54 := int32(v49 + (arg1 * v10))
+													v55 := (v51 < v53) || ((v51 == v53) && (v54 < v52))
+													v56 := v51
+													if v55 {
+														v56 = v53
+													}
+													v57 := v52
+													if v55 {
+														v57 = v54
+													}
+													v58 := v53
+													if v47 {
+														v58 = v56
+													}
 													v59 := v54
-													if v58 {
-														v59 = v56
+													if v47 {
+														v59 = v57
 													}
-													v60 := v55
-													if v58 {
-														v60 = v57
-													}
-													v61 := v56
-													if v49 {
-														v61 = v59
-													}
-													v62 := v57
-													if v49 {
-														v62 = v60
-													}
-													*(*float64)(unsafe.Add(p0, v51*16+0)) = v61
-													*(*int32)(unsafe.Add(p0, v51*16+8)) = v62
+													*(*float64)(unsafe.Add(p0, v48*16+0)) = v58
+													*(*int32)(unsafe.Add(p0, v48*16+8)) = v59
 												}
 											}
 										}
-										v49, v50 = true, v50+256
+										v46, v47 = v46+256, true
 									}
 								}
 							L4:
 								;
-								v12, v13 = v48, v13+1
+								v10 = v10 + 1
 							}
 						}
 					L2:
 						;
-						v9, v10 = v11, v10+1
+						v9 = v9 + 1
 					}
 				}
 			L1:
 				;
-				for v63 := int64(0); v63 < 256; v63++ {
-					v64 := v63 * 16
-					v65 := *(*float64)(unsafe.Add(p0, v63*16+0))
-					v66 := *(*int32)(unsafe.Add(p0, v63*16+8))
-					*(*float64)(unsafe.Add(p2, v64)) = v65
-					*(*int32)(unsafe.Add(p2, v64+8)) = v66
+				for v60 := int64(0); v60 < 256; v60++ {
+					v61 := v60 * 16
+					v62 := *(*float64)(unsafe.Add(p0, v60*16+0))
+					v63 := *(*int32)(unsafe.Add(p0, v60*16+8))
+					*(*float64)(unsafe.Add(p2, v61)) = v62
+					*(*int32)(unsafe.Add(p2, v61+8)) = v63
 				}
-				v67 := int32(min(v4-v1, int64(256)))
-				for v68 := int64(0); v68 < 128; v68++ {
-					v69 := v68 * 16
-					v70 := *(*float64)(unsafe.Add(p2, v69))
-					v71 := *(*int32)(unsafe.Add(p2, v69+8))
-					v72 := *(*float64)(unsafe.Add(p2, v69+2048))
-					v73 := *(*int32)(unsafe.Add(p2, v69+2056))
-					v74 := int32(v68+128) < v67
-					v75 := (v70 < v72) || ((v70 == v72) && (v73 < v71))
-					v76 := v70
-					if v75 {
-						v76 = v72
+				v64 := int32(min(v4-v1, int64(256)))
+				for v65 := int64(0); v65 < 128; v65++ {
+					v66 := v65 * 16
+					v67 := *(*float64)(unsafe.Add(p2, v66))
+					v68 := *(*int32)(unsafe.Add(p2, v66+8))
+					v69 := *(*float64)(unsafe.Add(p2, v66+2048))
+					v70 := *(*int32)(unsafe.Add(p2, v66+2056))
+					v71 := int32(v65+128) < v64
+					v72 := (v67 < v69) || ((v67 == v69) && (v70 < v68))
+					v73 := v67
+					if v72 {
+						v73 = v69
 					}
-					v77 := v71
-					if v75 {
-						v77 = v73
+					v74 := v68
+					if v72 {
+						v74 = v70
 					}
-					v78 := v70
-					if v74 {
-						v78 = v76
+					v75 := v67
+					if v71 {
+						v75 = v73
 					}
-					v79 := v71
-					if v74 {
-						v79 = v77
+					v76 := v68
+					if v71 {
+						v76 = v74
 					}
-					*(*float64)(unsafe.Add(p2, v69)) = v78
-					*(*int32)(unsafe.Add(p2, v69+8)) = v79
+					*(*float64)(unsafe.Add(p2, v66)) = v75
+					*(*int32)(unsafe.Add(p2, v66+8)) = v76
 				}
-				for v80 := int64(0); v80 < 64; v80++ {
-					v81 := v80 * 16
-					v82 := *(*float64)(unsafe.Add(p2, v81))
-					v83 := *(*int32)(unsafe.Add(p2, v81+8))
-					v84 := *(*float64)(unsafe.Add(p2, v81+1024))
-					v85 := *(*int32)(unsafe.Add(p2, v81+1032))
-					v86 := int32(v80+64) < v67
-					v87 := (v82 < v84) || ((v82 == v84) && (v85 < v83))
-					v88 := v82
-					if v87 {
-						v88 = v84
+				for v77 := int64(0); v77 < 64; v77++ {
+					v78 := v77 * 16
+					v79 := *(*float64)(unsafe.Add(p2, v78))
+					v80 := *(*int32)(unsafe.Add(p2, v78+8))
+					v81 := *(*float64)(unsafe.Add(p2, v78+1024))
+					v82 := *(*int32)(unsafe.Add(p2, v78+1032))
+					v83 := int32(v77+64) < v64
+					v84 := (v79 < v81) || ((v79 == v81) && (v82 < v80))
+					v85 := v79
+					if v84 {
+						v85 = v81
 					}
-					v89 := v83
-					if v87 {
-						v89 = v85
+					v86 := v80
+					if v84 {
+						v86 = v82
 					}
-					v90 := v82
-					if v86 {
-						v90 = v88
+					v87 := v79
+					if v83 {
+						v87 = v85
 					}
-					v91 := v83
-					if v86 {
-						v91 = v89
+					v88 := v80
+					if v83 {
+						v88 = v86
 					}
-					*(*float64)(unsafe.Add(p2, v81)) = v90
-					*(*int32)(unsafe.Add(p2, v81+8)) = v91
+					*(*float64)(unsafe.Add(p2, v78)) = v87
+					*(*int32)(unsafe.Add(p2, v78+8)) = v88
 				}
-				for v92 := int64(0); v92 < 32; v92++ {
-					v93 := v92 * 16
-					v94 := *(*float64)(unsafe.Add(p2, v93))
-					v95 := *(*int32)(unsafe.Add(p2, v93+8))
-					v96 := *(*float64)(unsafe.Add(p2, v93+512))
-					v97 := *(*int32)(unsafe.Add(p2, v93+520))
-					v98 := int32(v92+32) < v67
-					v99 := (v94 < v96) || ((v94 == v96) && (v97 < v95))
-					v100 := v94
-					if v99 {
-						v100 = v96
+				for v89 := int64(0); v89 < 32; v89++ {
+					v90 := v89 * 16
+					v91 := *(*float64)(unsafe.Add(p2, v90))
+					v92 := *(*int32)(unsafe.Add(p2, v90+8))
+					v93 := *(*float64)(unsafe.Add(p2, v90+512))
+					v94 := *(*int32)(unsafe.Add(p2, v90+520))
+					v95 := int32(v89+32) < v64
+					v96 := (v91 < v93) || ((v91 == v93) && (v94 < v92))
+					v97 := v91
+					if v96 {
+						v97 = v93
 					}
-					v101 := v95
-					if v99 {
-						v101 = v97
+					v98 := v92
+					if v96 {
+						v98 = v94
 					}
-					v102 := v94
-					if v98 {
-						v102 = v100
+					v99 := v91
+					if v95 {
+						v99 = v97
 					}
-					v103 := v95
-					if v98 {
-						v103 = v101
+					v100 := v92
+					if v95 {
+						v100 = v98
 					}
-					*(*float64)(unsafe.Add(p2, v93)) = v102
-					*(*int32)(unsafe.Add(p2, v93+8)) = v103
+					*(*float64)(unsafe.Add(p2, v90)) = v99
+					*(*int32)(unsafe.Add(p2, v90+8)) = v100
 				}
-				for v104 := int64(0); v104 < 16; v104++ {
-					v105 := v104 * 16
-					v106 := *(*float64)(unsafe.Add(p2, v105))
-					v107 := *(*int32)(unsafe.Add(p2, v105+8))
-					v108 := *(*float64)(unsafe.Add(p2, v105+256))
-					v109 := *(*int32)(unsafe.Add(p2, v105+264))
-					v110 := int32(v104+16) < v67
-					v111 := (v106 < v108) || ((v106 == v108) && (v109 < v107))
-					v112 := v106
-					if v111 {
-						v112 = v108
+				for v101 := int64(0); v101 < 16; v101++ {
+					v102 := v101 * 16
+					v103 := *(*float64)(unsafe.Add(p2, v102))
+					v104 := *(*int32)(unsafe.Add(p2, v102+8))
+					v105 := *(*float64)(unsafe.Add(p2, v102+256))
+					v106 := *(*int32)(unsafe.Add(p2, v102+264))
+					v107 := int32(v101+16) < v64
+					v108 := (v103 < v105) || ((v103 == v105) && (v106 < v104))
+					v109 := v103
+					if v108 {
+						v109 = v105
 					}
-					v113 := v107
-					if v111 {
-						v113 = v109
+					v110 := v104
+					if v108 {
+						v110 = v106
 					}
-					v114 := v106
-					if v110 {
-						v114 = v112
+					v111 := v103
+					if v107 {
+						v111 = v109
 					}
-					v115 := v107
-					if v110 {
-						v115 = v113
+					v112 := v104
+					if v107 {
+						v112 = v110
 					}
-					*(*float64)(unsafe.Add(p2, v105)) = v114
-					*(*int32)(unsafe.Add(p2, v105+8)) = v115
+					*(*float64)(unsafe.Add(p2, v102)) = v111
+					*(*int32)(unsafe.Add(p2, v102+8)) = v112
 				}
-				for v116 := int64(0); v116 < 8; v116++ {
-					v117 := v116 * 16
-					v118 := *(*float64)(unsafe.Add(p2, v117))
-					v119 := *(*int32)(unsafe.Add(p2, v117+8))
-					v120 := *(*float64)(unsafe.Add(p2, v117+128))
-					v121 := *(*int32)(unsafe.Add(p2, v117+136))
-					v122 := int32(v116+8) < v67
-					v123 := (v118 < v120) || ((v118 == v120) && (v121 < v119))
-					v124 := v118
-					if v123 {
-						v124 = v120
+				for v113 := int64(0); v113 < 8; v113++ {
+					v114 := v113 * 16
+					v115 := *(*float64)(unsafe.Add(p2, v114))
+					v116 := *(*int32)(unsafe.Add(p2, v114+8))
+					v117 := *(*float64)(unsafe.Add(p2, v114+128))
+					v118 := *(*int32)(unsafe.Add(p2, v114+136))
+					v119 := int32(v113+8) < v64
+					v120 := (v115 < v117) || ((v115 == v117) && (v118 < v116))
+					v121 := v115
+					if v120 {
+						v121 = v117
 					}
-					v125 := v119
-					if v123 {
-						v125 = v121
+					v122 := v116
+					if v120 {
+						v122 = v118
 					}
-					v126 := v118
-					if v122 {
-						v126 = v124
+					v123 := v115
+					if v119 {
+						v123 = v121
 					}
-					v127 := v119
-					if v122 {
-						v127 = v125
+					v124 := v116
+					if v119 {
+						v124 = v122
 					}
-					*(*float64)(unsafe.Add(p2, v117)) = v126
-					*(*int32)(unsafe.Add(p2, v117+8)) = v127
+					*(*float64)(unsafe.Add(p2, v114)) = v123
+					*(*int32)(unsafe.Add(p2, v114+8)) = v124
 				}
-				for v128 := int64(0); v128 < 4; v128++ {
-					v129 := v128 * 16
-					v130 := *(*float64)(unsafe.Add(p2, v129))
-					v131 := *(*int32)(unsafe.Add(p2, v129+8))
-					v132 := *(*float64)(unsafe.Add(p2, v129+64))
-					v133 := *(*int32)(unsafe.Add(p2, v129+72))
-					v134 := int32(v128+4) < v67
-					v135 := (v130 < v132) || ((v130 == v132) && (v133 < v131))
-					v136 := v130
-					if v135 {
-						v136 = v132
+				for v125 := int64(0); v125 < 4; v125++ {
+					v126 := v125 * 16
+					v127 := *(*float64)(unsafe.Add(p2, v126))
+					v128 := *(*int32)(unsafe.Add(p2, v126+8))
+					v129 := *(*float64)(unsafe.Add(p2, v126+64))
+					v130 := *(*int32)(unsafe.Add(p2, v126+72))
+					v131 := int32(v125+4) < v64
+					v132 := (v127 < v129) || ((v127 == v129) && (v130 < v128))
+					v133 := v127
+					if v132 {
+						v133 = v129
 					}
-					v137 := v131
-					if v135 {
-						v137 = v133
+					v134 := v128
+					if v132 {
+						v134 = v130
 					}
-					v138 := v130
-					if v134 {
-						v138 = v136
+					v135 := v127
+					if v131 {
+						v135 = v133
 					}
-					v139 := v131
-					if v134 {
-						v139 = v137
+					v136 := v128
+					if v131 {
+						v136 = v134
 					}
-					*(*float64)(unsafe.Add(p2, v129)) = v138
-					*(*int32)(unsafe.Add(p2, v129+8)) = v139
+					*(*float64)(unsafe.Add(p2, v126)) = v135
+					*(*int32)(unsafe.Add(p2, v126+8)) = v136
 				}
-				for v140 := int64(0); v140 < 2; v140++ {
-					v141 := v140 * 16
-					v142 := *(*float64)(unsafe.Add(p2, v141))
-					v143 := *(*int32)(unsafe.Add(p2, v141+8))
-					v144 := *(*float64)(unsafe.Add(p2, v141+32))
-					v145 := *(*int32)(unsafe.Add(p2, v141+40))
-					v146 := int32(v140+2) < v67
-					v147 := (v142 < v144) || ((v142 == v144) && (v145 < v143))
-					v148 := v142
-					if v147 {
-						v148 = v144
+				for v137 := int64(0); v137 < 2; v137++ {
+					v138 := v137 * 16
+					v139 := *(*float64)(unsafe.Add(p2, v138))
+					v140 := *(*int32)(unsafe.Add(p2, v138+8))
+					v141 := *(*float64)(unsafe.Add(p2, v138+32))
+					v142 := *(*int32)(unsafe.Add(p2, v138+40))
+					v143 := int32(v137+2) < v64
+					v144 := (v139 < v141) || ((v139 == v141) && (v142 < v140))
+					v145 := v139
+					if v144 {
+						v145 = v141
 					}
-					v149 := v143
-					if v147 {
-						v149 = v145
+					v146 := v140
+					if v144 {
+						v146 = v142
 					}
-					v150 := v142
-					if v146 {
-						v150 = v148
+					v147 := v139
+					if v143 {
+						v147 = v145
 					}
-					v151 := v143
-					if v146 {
-						v151 = v149
+					v148 := v140
+					if v143 {
+						v148 = v146
 					}
-					*(*float64)(unsafe.Add(p2, v141)) = v150
-					*(*int32)(unsafe.Add(p2, v141+8)) = v151
+					*(*float64)(unsafe.Add(p2, v138)) = v147
+					*(*int32)(unsafe.Add(p2, v138+8)) = v148
 				}
-				for v152 := int64(0); v152 < 1; v152++ {
-					v153 := v152 * 16
-					v154 := *(*float64)(unsafe.Add(p2, v153))
-					v155 := *(*int32)(unsafe.Add(p2, v153+8))
-					v156 := *(*float64)(unsafe.Add(p2, v153+16))
-					v157 := *(*int32)(unsafe.Add(p2, v153+24))
-					v158 := 1 < v67
-					v159 := (v154 < v156) || ((v154 == v156) && (v157 < v155))
-					v160 := v154
-					if v159 {
-						v160 = v156
+				for v149 := int64(0); v149 < 1; v149++ {
+					v150 := v149 * 16
+					v151 := *(*float64)(unsafe.Add(p2, v150))
+					v152 := *(*int32)(unsafe.Add(p2, v150+8))
+					v153 := *(*float64)(unsafe.Add(p2, v150+16))
+					v154 := *(*int32)(unsafe.Add(p2, v150+24))
+					v155 := 1 < v64
+					v156 := (v151 < v153) || ((v151 == v153) && (v154 < v152))
+					v157 := v151
+					if v156 {
+						v157 = v153
 					}
-					v161 := v155
-					if v159 {
-						v161 = v157
+					v158 := v152
+					if v156 {
+						v158 = v154
 					}
-					v162 := v154
-					if v158 {
-						v162 = v160
+					v159 := v151
+					if v155 {
+						v159 = v157
 					}
-					v163 := v155
-					if v158 {
-						v163 = v161
+					v160 := v152
+					if v155 {
+						v160 = v158
 					}
-					*(*float64)(unsafe.Add(p2, v153)) = v162
-					*(*int32)(unsafe.Add(p2, v153+8)) = v163
+					*(*float64)(unsafe.Add(p2, v150)) = v159
+					*(*int32)(unsafe.Add(p2, v150+8)) = v160
 				}
-				v164 := *(*float64)(unsafe.Add(p2, 0))
-				v165 := *(*int32)(unsafe.Add(p2, 8))
-				*(*float64)(unsafe.Add(p3, v8)) = v164
-				*(*int32)(unsafe.Add(p3, v8+8)) = v165
+				v161 := *(*float64)(unsafe.Add(p2, 0))
+				v162 := *(*int32)(unsafe.Add(p2, 8))
+				*(*float64)(unsafe.Add(p3, v8)) = v161
+				*(*int32)(unsafe.Add(p3, v8+8)) = v162
 			}
 		}
 	}
@@ -2232,14 +2215,14 @@ func gearsc_highest_float64_fold_cpu(c *stub.Call) stub.Fault {
 			for x := int64(lo.X); x < int64(hi.X); x++ {
 				p0Words = [len(p0Words)]uint64{}
 				{
-					v1 := false
-					v2 := int64(0)
+					v1 := int64(0)
+					v2 := false
 					for {
-						if !(v2 < arg1) {
+						if !(v1 < arg1) {
 							goto L1
 						}
 						for v3 := int64(0); v3 < 256; v3++ {
-							v4 := v2 + v3
+							v4 := v1 + v3
 							v5 := v4 < arg1
 							{
 								if v5 {
@@ -2258,11 +2241,11 @@ func gearsc_highest_float64_fold_cpu(c *stub.Call) stub.Fault {
 										v13 = v10
 									}
 									v14 := v9
-									if v1 {
+									if v2 {
 										v14 = v12
 									}
 									v15 := v10
-									if v1 {
+									if v2 {
 										v15 = v13
 									}
 									*(*float64)(unsafe.Add(p0, v3*16+0)) = v14
@@ -2270,7 +2253,7 @@ func gearsc_highest_float64_fold_cpu(c *stub.Call) stub.Fault {
 								}
 							}
 						}
-						v1, v2 = true, v2+256
+						v1, v2 = v1+256, true
 					}
 				}
 			L1:
@@ -2573,360 +2556,355 @@ func gearsc_divisor_cpu(c *stub.Call) stub.Fault {
 				}
 				p0Words = [len(p0Words)]uint64{}
 				{
-					v8 := false
-					v9 := v3
+					v8 := v3
 					for {
-						if !(v9 < v6) {
+						if !(v8 < v6) {
 							goto L1
 						}
-						var v10 bool
 						{
-							v11 := v8
-							v12 := v2
+							v9 := v2
 							for {
-								if !(v12 < v5) {
-									v10 = v11
+								if !(v9 < v5) {
 									goto L2
 								}
-								var v13 bool
+								v10 := (v2 < v9) || (v3 < v8)
 								{
-									v14 := v11
-									v15 := v1
+									v11 := v1
+									v12 := v10
 									for {
-										if !(v15 < v4) {
-											v13 = v14
+										if !(v11 < v4) {
 											goto L3
 										}
-										for v16 := int64(0); v16 < 256; v16++ {
-											v17 := v16 + (v15 & 281474976710400)
-											v18 := v17 < v4
+										for v13 := int64(0); v13 < 256; v13++ {
+											v14 := v13 + (v11 & 281474976710400)
+											v15 := v14 < v4
 											{
-												if v18 {
-													v19 := *(*uint32)(unsafe.Add(p0, v16*4+0))
-													if !(v17 < arg1) {
-														return stub.Fault{Site: 2, A: uint64(v17), B: uint64(arg1)}
+												if v15 {
+													v16 := *(*uint32)(unsafe.Add(p0, v13*4+0))
+													if !(v14 < arg1) {
+														return stub.Fault{Site: 2, A: uint64(v14), B: uint64(arg1)}
 													}
-													v20 := *(*uint32)(unsafe.Add(p1, v17*4))
-													var v21 uint32
+													v17 := *(*uint32)(unsafe.Add(p1, v14*4))
+													var v18 uint32
 													{
-														v22 := v20
+														v19 := v17
 														for {
-															if !((0 < v22) && ((v22 & 1) == 0)) {
-																v21 = v22
+															if !((0 < v19) && ((v19 & 1) == 0)) {
+																v18 = v19
 																goto L4
 															}
-															v22 = v22 >> 1
+															v19 = v19 >> 1
 														}
 													}
 												L4:
 													;
-													var v23 uint32
+													var v20 uint32
 													{
-														if v14 {
-															if (v19 == 0) || (v21 == 0) {
+														if v12 {
+															if (v16 == 0) || (v18 == 0) {
 																return stub.Fault{Site: 3, A: uint64(0), B: uint64(0)}
 															}
-															var v24 uint32
+															var v21 uint32
 															{
-																v25 := v19
-																v26 := v21
+																v22 := v16
+																v23 := v18
 																for {
-																	if v26 == 0 {
-																		v24 = v25
+																	if v23 == 0 {
+																		v21 = v22
 																		goto L5
 																	}
-																	v25, v26 = v26, v25%v26
+																	v22, v23 = v23, v22%v23
 																}
 															}
 														L5:
 															;
-															v23 = v24
+															v20 = v21
 														} else {
-															v23 = v21
+															v20 = v18
 														}
 													}
-													*(*uint32)(unsafe.Add(p0, v16*4+0)) = v23
+													*(*uint32)(unsafe.Add(p0, v13*4+0)) = v20
 												}
 											}
 										}
-										v14, v15 = true, v15+256
+										v11, v12 = v11+256, true
 									}
 								}
 							L3:
 								;
-								v11, v12 = v13, v12+1
+								v9 = v9 + 1
 							}
 						}
 					L2:
 						;
-						v8, v9 = v10, v9+1
+						v8 = v8 + 1
 					}
 				}
 			L1:
 				;
-				for v27 := int64(0); v27 < 256; v27++ {
-					v28 := *(*uint32)(unsafe.Add(p0, v27*4+0))
-					*(*uint32)(unsafe.Add(p2, v27*4)) = v28
+				for v24 := int64(0); v24 < 256; v24++ {
+					v25 := *(*uint32)(unsafe.Add(p0, v24*4+0))
+					*(*uint32)(unsafe.Add(p2, v24*4)) = v25
 				}
-				v29 := int32(min(v4-v1, int64(256)))
-				for v30 := int64(0); v30 < 128; v30++ {
-					v31 := v30 * 4
-					v32 := *(*uint32)(unsafe.Add(p2, v31))
-					v33 := *(*uint32)(unsafe.Add(p2, v31+512))
-					v34 := int32(v30+128) < v29
-					var v35 uint32
+				v26 := int32(min(v4-v1, int64(256)))
+				for v27 := int64(0); v27 < 128; v27++ {
+					v28 := v27 * 4
+					v29 := *(*uint32)(unsafe.Add(p2, v28))
+					v30 := *(*uint32)(unsafe.Add(p2, v28+512))
+					v31 := int32(v27+128) < v26
+					var v32 uint32
 					{
-						if v34 {
-							if (v32 == 0) || (v33 == 0) {
+						if v31 {
+							if (v29 == 0) || (v30 == 0) {
 								return stub.Fault{Site: 3, A: uint64(0), B: uint64(0)}
 							}
-							var v36 uint32
+							var v33 uint32
 							{
-								v37 := v32
-								v38 := v33
+								v34 := v29
+								v35 := v30
 								for {
-									if v38 == 0 {
-										v36 = v37
+									if v35 == 0 {
+										v33 = v34
 										goto L6
 									}
-									v37, v38 = v38, v37%v38
+									v34, v35 = v35, v34%v35
 								}
 							}
 						L6:
 							;
-							v35 = v36
+							v32 = v33
 						} else {
-							v35 = v32
+							v32 = v29
 						}
 					}
-					*(*uint32)(unsafe.Add(p2, v31)) = v35
+					*(*uint32)(unsafe.Add(p2, v28)) = v32
 				}
-				for v39 := int64(0); v39 < 64; v39++ {
-					v40 := v39 * 4
-					v41 := *(*uint32)(unsafe.Add(p2, v40))
-					v42 := *(*uint32)(unsafe.Add(p2, v40+256))
-					v43 := int32(v39+64) < v29
-					var v44 uint32
+				for v36 := int64(0); v36 < 64; v36++ {
+					v37 := v36 * 4
+					v38 := *(*uint32)(unsafe.Add(p2, v37))
+					v39 := *(*uint32)(unsafe.Add(p2, v37+256))
+					v40 := int32(v36+64) < v26
+					var v41 uint32
 					{
-						if v43 {
-							if (v41 == 0) || (v42 == 0) {
+						if v40 {
+							if (v38 == 0) || (v39 == 0) {
 								return stub.Fault{Site: 3, A: uint64(0), B: uint64(0)}
 							}
-							var v45 uint32
+							var v42 uint32
 							{
-								v46 := v41
-								v47 := v42
+								v43 := v38
+								v44 := v39
 								for {
-									if v47 == 0 {
-										v45 = v46
+									if v44 == 0 {
+										v42 = v43
 										goto L7
 									}
-									v46, v47 = v47, v46%v47
+									v43, v44 = v44, v43%v44
 								}
 							}
 						L7:
 							;
-							v44 = v45
+							v41 = v42
 						} else {
-							v44 = v41
+							v41 = v38
 						}
 					}
-					*(*uint32)(unsafe.Add(p2, v40)) = v44
+					*(*uint32)(unsafe.Add(p2, v37)) = v41
 				}
-				for v48 := int64(0); v48 < 32; v48++ {
-					v49 := v48 * 4
-					v50 := *(*uint32)(unsafe.Add(p2, v49))
-					v51 := *(*uint32)(unsafe.Add(p2, v49+128))
-					v52 := int32(v48+32) < v29
-					var v53 uint32
+				for v45 := int64(0); v45 < 32; v45++ {
+					v46 := v45 * 4
+					v47 := *(*uint32)(unsafe.Add(p2, v46))
+					v48 := *(*uint32)(unsafe.Add(p2, v46+128))
+					v49 := int32(v45+32) < v26
+					var v50 uint32
 					{
-						if v52 {
-							if (v50 == 0) || (v51 == 0) {
+						if v49 {
+							if (v47 == 0) || (v48 == 0) {
 								return stub.Fault{Site: 3, A: uint64(0), B: uint64(0)}
 							}
-							var v54 uint32
+							var v51 uint32
 							{
-								v55 := v50
-								v56 := v51
+								v52 := v47
+								v53 := v48
 								for {
-									if v56 == 0 {
-										v54 = v55
+									if v53 == 0 {
+										v51 = v52
 										goto L8
 									}
-									v55, v56 = v56, v55%v56
+									v52, v53 = v53, v52%v53
 								}
 							}
 						L8:
 							;
-							v53 = v54
+							v50 = v51
 						} else {
-							v53 = v50
+							v50 = v47
 						}
 					}
-					*(*uint32)(unsafe.Add(p2, v49)) = v53
+					*(*uint32)(unsafe.Add(p2, v46)) = v50
 				}
-				for v57 := int64(0); v57 < 16; v57++ {
-					v58 := v57 * 4
-					v59 := *(*uint32)(unsafe.Add(p2, v58))
-					v60 := *(*uint32)(unsafe.Add(p2, v58+64))
-					v61 := int32(v57+16) < v29
-					var v62 uint32
+				for v54 := int64(0); v54 < 16; v54++ {
+					v55 := v54 * 4
+					v56 := *(*uint32)(unsafe.Add(p2, v55))
+					v57 := *(*uint32)(unsafe.Add(p2, v55+64))
+					v58 := int32(v54+16) < v26
+					var v59 uint32
 					{
-						if v61 {
-							if (v59 == 0) || (v60 == 0) {
+						if v58 {
+							if (v56 == 0) || (v57 == 0) {
 								return stub.Fault{Site: 3, A: uint64(0), B: uint64(0)}
 							}
-							var v63 uint32
+							var v60 uint32
 							{
-								v64 := v59
-								v65 := v60
+								v61 := v56
+								v62 := v57
 								for {
-									if v65 == 0 {
-										v63 = v64
+									if v62 == 0 {
+										v60 = v61
 										goto L9
 									}
-									v64, v65 = v65, v64%v65
+									v61, v62 = v62, v61%v62
 								}
 							}
 						L9:
 							;
-							v62 = v63
+							v59 = v60
 						} else {
-							v62 = v59
+							v59 = v56
 						}
 					}
-					*(*uint32)(unsafe.Add(p2, v58)) = v62
+					*(*uint32)(unsafe.Add(p2, v55)) = v59
 				}
-				for v66 := int64(0); v66 < 8; v66++ {
-					v67 := v66 * 4
-					v68 := *(*uint32)(unsafe.Add(p2, v67))
-					v69 := *(*uint32)(unsafe.Add(p2, v67+32))
-					v70 := int32(v66+8) < v29
-					var v71 uint32
+				for v63 := int64(0); v63 < 8; v63++ {
+					v64 := v63 * 4
+					v65 := *(*uint32)(unsafe.Add(p2, v64))
+					v66 := *(*uint32)(unsafe.Add(p2, v64+32))
+					v67 := int32(v63+8) < v26
+					var v68 uint32
 					{
-						if v70 {
-							if (v68 == 0) || (v69 == 0) {
+						if v67 {
+							if (v65 == 0) || (v66 == 0) {
 								return stub.Fault{Site: 3, A: uint64(0), B: uint64(0)}
 							}
-							var v72 uint32
+							var v69 uint32
 							{
-								v73 := v68
-								v74 := v69
+								v70 := v65
+								v71 := v66
 								for {
-									if v74 == 0 {
-										v72 = v73
+									if v71 == 0 {
+										v69 = v70
 										goto L10
 									}
-									v73, v74 = v74, v73%v74
+									v70, v71 = v71, v70%v71
 								}
 							}
 						L10:
 							;
-							v71 = v72
+							v68 = v69
 						} else {
-							v71 = v68
+							v68 = v65
 						}
 					}
-					*(*uint32)(unsafe.Add(p2, v67)) = v71
+					*(*uint32)(unsafe.Add(p2, v64)) = v68
 				}
-				for v75 := int64(0); v75 < 4; v75++ {
-					v76 := v75 * 4
-					v77 := *(*uint32)(unsafe.Add(p2, v76))
-					v78 := *(*uint32)(unsafe.Add(p2, v76+16))
-					v79 := int32(v75+4) < v29
-					var v80 uint32
+				for v72 := int64(0); v72 < 4; v72++ {
+					v73 := v72 * 4
+					v74 := *(*uint32)(unsafe.Add(p2, v73))
+					v75 := *(*uint32)(unsafe.Add(p2, v73+16))
+					v76 := int32(v72+4) < v26
+					var v77 uint32
 					{
-						if v79 {
-							if (v77 == 0) || (v78 == 0) {
+						if v76 {
+							if (v74 == 0) || (v75 == 0) {
 								return stub.Fault{Site: 3, A: uint64(0), B: uint64(0)}
 							}
-							var v81 uint32
+							var v78 uint32
 							{
-								v82 := v77
-								v83 := v78
+								v79 := v74
+								v80 := v75
 								for {
-									if v83 == 0 {
-										v81 = v82
+									if v80 == 0 {
+										v78 = v79
 										goto L11
 									}
-									v82, v83 = v83, v82%v83
+									v79, v80 = v80, v79%v80
 								}
 							}
 						L11:
 							;
-							v80 = v81
+							v77 = v78
 						} else {
-							v80 = v77
+							v77 = v74
 						}
 					}
-					*(*uint32)(unsafe.Add(p2, v76)) = v80
+					*(*uint32)(unsafe.Add(p2, v73)) = v77
 				}
-				for v84 := int64(0); v84 < 2; v84++ {
-					v85 := v84 * 4
-					v86 := *(*uint32)(unsafe.Add(p2, v85))
-					v87 := *(*uint32)(unsafe.Add(p2, v85+8))
-					v88 := int32(v84+2) < v29
-					var v89 uint32
+				for v81 := int64(0); v81 < 2; v81++ {
+					v82 := v81 * 4
+					v83 := *(*uint32)(unsafe.Add(p2, v82))
+					v84 := *(*uint32)(unsafe.Add(p2, v82+8))
+					v85 := int32(v81+2) < v26
+					var v86 uint32
 					{
-						if v88 {
-							if (v86 == 0) || (v87 == 0) {
+						if v85 {
+							if (v83 == 0) || (v84 == 0) {
 								return stub.Fault{Site: 3, A: uint64(0), B: uint64(0)}
 							}
-							var v90 uint32
+							var v87 uint32
 							{
-								v91 := v86
-								v92 := v87
+								v88 := v83
+								v89 := v84
 								for {
-									if v92 == 0 {
-										v90 = v91
+									if v89 == 0 {
+										v87 = v88
 										goto L12
 									}
-									v91, v92 = v92, v91%v92
+									v88, v89 = v89, v88%v89
 								}
 							}
 						L12:
 							;
-							v89 = v90
+							v86 = v87
 						} else {
-							v89 = v86
+							v86 = v83
 						}
 					}
-					*(*uint32)(unsafe.Add(p2, v85)) = v89
+					*(*uint32)(unsafe.Add(p2, v82)) = v86
 				}
-				for v93 := int64(0); v93 < 1; v93++ {
-					v94 := v93 * 4
-					v95 := *(*uint32)(unsafe.Add(p2, v94))
-					v96 := *(*uint32)(unsafe.Add(p2, v94+4))
-					v97 := 1 < v29
-					var v98 uint32
+				for v90 := int64(0); v90 < 1; v90++ {
+					v91 := v90 * 4
+					v92 := *(*uint32)(unsafe.Add(p2, v91))
+					v93 := *(*uint32)(unsafe.Add(p2, v91+4))
+					v94 := 1 < v26
+					var v95 uint32
 					{
-						if v97 {
-							if (v95 == 0) || (v96 == 0) {
+						if v94 {
+							if (v92 == 0) || (v93 == 0) {
 								return stub.Fault{Site: 3, A: uint64(0), B: uint64(0)}
 							}
-							var v99 uint32
+							var v96 uint32
 							{
-								v100 := v95
-								v101 := v96
+								v97 := v92
+								v98 := v93
 								for {
-									if v101 == 0 {
-										v99 = v100
+									if v98 == 0 {
+										v96 = v97
 										goto L13
 									}
-									v100, v101 = v101, v100%v101
+									v97, v98 = v98, v97%v98
 								}
 							}
 						L13:
 							;
-							v98 = v99
+							v95 = v96
 						} else {
-							v98 = v95
+							v95 = v92
 						}
 					}
-					*(*uint32)(unsafe.Add(p2, v94)) = v98
+					*(*uint32)(unsafe.Add(p2, v91)) = v95
 				}
-				v102 := *(*uint32)(unsafe.Add(p2, 0))
-				*(*uint32)(unsafe.Add(p3, v7*4)) = v102
+				v99 := *(*uint32)(unsafe.Add(p2, 0))
+				*(*uint32)(unsafe.Add(p3, v7*4)) = v99
 			}
 		}
 	}
@@ -2964,14 +2942,14 @@ func gearsc_divisor_fold_cpu(c *stub.Call) stub.Fault {
 			for x := int64(lo.X); x < int64(hi.X); x++ {
 				p0Words = [len(p0Words)]uint64{}
 				{
-					v1 := false
-					v2 := int64(0)
+					v1 := int64(0)
+					v2 := false
 					for {
-						if !(v2 < arg1) {
+						if !(v1 < arg1) {
 							goto L1
 						}
 						for v3 := int64(0); v3 < 256; v3++ {
-							v4 := v2 + v3
+							v4 := v1 + v3
 							v5 := v4 < arg1
 							{
 								if v5 {
@@ -2979,7 +2957,7 @@ func gearsc_divisor_fold_cpu(c *stub.Call) stub.Fault {
 									v7 := *(*uint32)(unsafe.Add(p1, v4*4))
 									var v8 uint32
 									{
-										if v1 {
+										if v2 {
 											if (v6 == 0) || (v7 == 0) {
 												return stub.Fault{Site: 2, A: uint64(0), B: uint64(0)}
 											}
@@ -3006,7 +2984,7 @@ func gearsc_divisor_fold_cpu(c *stub.Call) stub.Fault {
 								}
 							}
 						}
-						v1, v2 = true, v2+256
+						v1, v2 = v1+256, true
 					}
 				}
 			L1:

@@ -18,7 +18,8 @@ func TestKernelsAreCurrent(t *testing.T) {
 		{File: "tree.go", Decl: "Schedule", Hash: 0x82949e18f9df5b83},
 		{File: "tree.go", Decl: "aligned", Hash: 0x58bed953ce45b512},
 		{File: "tree.go", Decl: "halve", Hash: 0x586d38266e913960},
-		{File: "tree.go", Decl: "tree", Hash: 0x8afe1ed2de139ff3},
+		{File: "tree.go", Decl: "row", Hash: 0x5cf125b943a60039},
+		{File: "tree.go", Decl: "tree", Hash: 0xf5b59cebfa6bdc9a},
 	}...)
 	stubtest.Current(t, "github.com/gogears/gogears/internal/model/reductions", []stub.Source{
 		{File: "kernels.go", Decl: "bump", Hash: 0xa437126ab268abb3},
@@ -31,7 +32,7 @@ func TestKernelsAreCurrent(t *testing.T) {
 		{File: "kernels.go", Decl: "peak", Hash: 0x2e9f9a6f1ce07b75},
 		{File: "kernels.go", Decl: "stir", Hash: 0x8045a936332d3300},
 		{File: "kernels.go", Decl: "sum", Hash: 0x45aba00b9dbc02b5},
-		{File: "kernels.go", Decl: "trace", Hash: 0xdc10711a35bbb561},
+		{File: "kernels.go", Decl: "trace", Hash: 0x1d3b65be3c2a2b9b},
 	}...)
 	stubtest.Recompile(t)
 }

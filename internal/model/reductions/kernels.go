@@ -18,7 +18,9 @@ func mix(a, b mark) mark { return (a<<5|a>>27)*0x9e3779b1 + b }
 
 //gears:kernel
 //gears:reduce mix
-func trace(i gears.Index, seed mark) mark { return mix(mix(mix(seed, mark(i.X)), mark(i.Y)), mark(i.Z)) }
+func trace(i gears.Index, seed mark) mark {
+	return mix(mix(mix(seed, mark(i.X)), mark(i.Y)), mark(i.Z))
+}
 
 // stir reads and writes data, and fails at an element that equals trap.
 //
