@@ -39,7 +39,7 @@ func TestProgramsOnTheCPU(t *testing.T) {
 func TestProgramsOnASimulatedGPU(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		sim := simcuda.New(simcuda.Config{Seed: rapid.Uint64().Draw(t, "delays")})
-		room := cudaworker.MemoryLimit(rapid.SampledFrom([]int64{12 << 10, 1 << 20}).Draw(t, "limit")) // the first holds two long arrays
+		room := cudaworker.MemoryLimit(rapid.SampledFrom([]int{12 << 10, 1 << 20}).Draw(t, "limit")) // the first holds two long arrays
 		checkOn(t, start(t, workers(t), cudaworker.Required(sim.Option(), eager, room)), gears.GPU, gears.CPU, gears.Anywhere)
 		if err, live := sim.Check(), sim.Live(); err != nil || live != (simcuda.Resources{}) {
 			t.Fatalf("%v; left on the device: %+v", err, live)
