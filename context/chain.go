@@ -65,6 +65,7 @@ func (ch *Chain) Grow(accept func(*Context) bool) (open bool) {
 		}
 		next.settled = true
 		if c := next.c; ch.fits(c) && accept(c) {
+			c.follow(ch.Gears[0])
 			ch.Gears = append(ch.Gears, c)
 			ch.scan(len(ch.Gears) - 1)
 		}
@@ -107,7 +108,7 @@ func (ch *Chain) earliestFree() (earliest *candidate) {
 
 func (ch *Chain) fits(c *Context) bool {
 	first := ch.Gears[0]
-	if c.role != gearRole || c.scope != first.scope || c.device != first.device || c.refusal != nil || c.doomedBy != nil || c.commutes ||
+	if c.role != gearRole || c.scope != first.scope || !c.mayFollow(first) || c.refusal != nil || c.doomedBy != nil || c.commutes ||
 		c.Footprints() == nil || len(c.detail.counts) > 0 {
 		return false
 	}

@@ -31,6 +31,9 @@ const (
 	Anywhere Pin = iota
 	OnCPU
 	OnGPU
+
+	// toward plus a Place is no restriction, but a choice that has been made already.
+	toward Pin = 128
 )
 
 // Code is all of a gear but its arguments. Spawning copies it.
@@ -53,6 +56,7 @@ type Rare struct {
 
 	Reduction *Reduction
 	Commutes  []*Meta // each once
+	hint      bool    // nobody is told if it fails
 }
 
 // A Task names one spawn. The zero Task names none.
@@ -75,8 +79,10 @@ type detail struct {
 	counts   []*Meta
 	pin      Pin
 	iterated bool
+	hint     bool
 	loop     Loop
 	turns    turns
+	trip     trip
 }
 
 // fill makes c an instance of the gear. One that cannot run is still linked,
@@ -118,17 +124,17 @@ func (c *Context) fillDetail(g Gear) error {
 		d.loop.extent = code.Extent
 	}
 	if rare := code.Rare; rare != nil {
-		if d.counts = rare.Counts; rare.Err != nil {
+		if d.counts, d.hint = rare.Counts, rare.hint; rare.Err != nil {
 			return rare.Err
 		}
 	}
-	return c.place()
+	return c.place(code)
 }
 
-// place decides where c runs. The checks do not depend on there being a GPU,
+// place decides where c may run. The checks do not depend on there being a GPU,
 // so that a mistake shows on every machine.
-func (c *Context) place() error {
-	d, g := c.detail, c.scope.graph
+func (c *Context) place(code *Code) error {
+	d := c.detail
 	switch {
 	case d.kernel == nil && d.pin == OnGPU:
 		return fmt.Errorf("%w: it is pinned to the GPU but has no GPU body", ErrInvalid)
@@ -158,22 +164,13 @@ func (c *Context) place() error {
 			return fmt.Errorf("%w: argument %d is %v; use a type without pointers, slices, strings or maps, or pin the gear to the CPU", ErrPointers, i+1, m)
 		}
 	}
-	if g.preferred == OnCPU && c.CanRunOnCPU() {
-		return nil
-	}
-	err := g.DeviceErr()
-	if err == nil {
-		c.device = g.device
-	} else if c.CanRunOnCPU() {
-		return nil
-	}
-	return err
+	return c.assign(code)
 }
 
 // refuse marks c to fail without running.
 func (c *Context) refuse(cause error) {
 	if c.refusal == nil {
-		c.refusal, c.device = cause, nil
+		c.refusal, c.device, c.roams = cause, nil, false
 	}
 }
 

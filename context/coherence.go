@@ -208,7 +208,9 @@ func (r *residence) house(m *Meta, in *Instance) (fresh bool, err error) {
 	if err := r.list(m); err != nil {
 		return false, err
 	}
-	r.meta = weak.Make(m)
+	if r.meta == (weak.Pointer[Meta]{}) { // only once, so that any instance may read it
+		r.meta = weak.Make(m)
+	}
 	if err := in.moveIn(in.lead + in.span(in.box)); err != nil {
 		return false, err
 	}

@@ -47,6 +47,7 @@ type Context struct {
 	role     role
 	detailed bool
 	commutes bool  // it is a gear that may join a group, or a bracket
+	roams    bool  // it has a trip; see placement.go
 	private  bool  // it had its turn from its scope's queue
 	viewed   bool  // it holds a view
 	gotos    uint8 // how many continuations led to this one, up to manyGotos
@@ -80,7 +81,7 @@ func newContext() *Context {
 }
 
 // clear drops what an ended Context points to. It leaves id, the edge lists,
-// device and doomedBy alone: the linker may still read those.
+// device, roams and doomedBy alone: the linker may still read those.
 func (c *Context) clear() {
 	for i := range c.accesses {
 		c.accesses[i].Meta = nil
@@ -114,8 +115,8 @@ func (c *Context) reset(id uint64, s *Scope, as role) {
 	if c.doomedBy != nil {
 		c.doomedBy = nil
 	}
-	if c.device != nil {
-		c.device, c.onLaunch = nil, nil
+	if c.mayLaunch() {
+		c.device, c.roams, c.onLaunch = nil, false, nil
 	}
 	c.edges = c.edges[:0]
 }

@@ -154,6 +154,7 @@ func (r *residence) transfer(m *Meta, to, from *Instance, box Box) error {
 	err := move(r.memory(device), target, source, box.Width(), box.Height())
 	if err == nil && counter != nil {
 		counter.add(g, direction, m, box.size(), start)
+		g.placer.noteTransfer(to.place, box.size(), start)
 	}
 	r.mu.Lock()
 	at := slices.Index(r.moving, box)

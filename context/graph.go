@@ -39,9 +39,9 @@ type Device interface {
 type Graph struct {
 	// Fixed before the first spawn.
 	cpus      CPUs
-	device    Device
-	noDevice  error    // why device is nil
-	memories  []Memory // by Place; nil for the host
+	stations  []*station // by Place less one
+	noDevice  error      // why there are none
+	memories  []Memory   // by Place; nil for the host
 	workers   []*Runner
 	enlisted  []atomic.Uintptr // the goroutine of each; apart from the Runners, which change all the time
 	preferred Pin
@@ -74,6 +74,7 @@ type Graph struct {
 	_          cacheLine
 	privateIDs atomic.Uint64
 	_          cacheLine
+	placer     placer
 }
 
 type cacheLine [64]byte
@@ -96,29 +97,8 @@ func (g *Graph) Root() *Scope { return g.root }
 // Log is the user's logger.
 func (g *Graph) Log() *zerolog.Logger { return &g.log }
 
-// SetCPUs attaches the CPU workers.
-func (g *Graph) SetCPUs(cpus CPUs) { g.cpus = cpus }
-
-// AddDevice attaches a device, and returns the place of its memory. Gears are
-// placed on the first one.
-func (g *Graph) AddDevice(d Device) Place {
-	if g.device == nil {
-		g.device = d
-	}
-	g.memories = append(g.memories, d)
-	return Place(len(g.memories) - 1)
-}
-
-// LackDevice records why there is no device.
-func (g *Graph) LackDevice(why error) { g.noDevice = why }
-
-// DeviceErr says why GPU gears cannot run, or is nil.
-func (g *Graph) DeviceErr() error {
-	if g.device == nil {
-		return g.noDevice
-	}
-	return g.device.Err()
-}
+// SetCPUs attaches n CPU workers.
+func (g *Graph) SetCPUs(cpus CPUs, n int) { g.cpus, g.placer.cores = cpus, float64(n) }
 
 // returned holds ended Contexts on their way back to the linker.
 type returned struct {
@@ -215,7 +195,7 @@ func (g *Graph) link(c *Context, after []Task) {
 // doom cuts a gear of a flooded scope down to the outputs that it has yet to
 // fail. So a loop that goes on spawning piles nothing up behind a running gear.
 func (c *Context) doom() {
-	c.doomedBy, c.device, c.accessAt = c.scope, nil, nil
+	c.doomedBy, c.device, c.roams, c.accessAt = c.scope, nil, false, nil
 	c.accesses = slices.DeleteFunc(c.accesses, func(a Access) bool {
 		o := a.Meta.outerOrder()
 		return !a.Mode.Writes() || o.writer.unfinished() && o.writer.c.doomedBy == c.scope && o.parts == nil

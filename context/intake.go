@@ -145,6 +145,7 @@ func (s *Scope) goNow(gear Gear) Task {
 		return s.goCommuting(gear)
 	}
 	g := s.graph
+	g.openAhead(gear.code)
 	w := g.newWaiter()
 	c := g.beginDirect(&w.runner, s, gearRole)
 	t := Task{graph: g, id: c.id}

@@ -142,7 +142,7 @@ func (l *linker) after(c *Context, from ref, a Access) {
 		return
 	}
 	list, mark := &p.onEnd, 2*c.id
-	if c.device != nil && p.device == c.device && a.Meta != nil && a.Mode&counted == 0 {
+	if c.mayShareDevice(p) && a.Meta != nil && a.Mode&counted == 0 {
 		list, mark = &p.onLaunch, mark+1
 	}
 	if p.mark == mark {
@@ -152,7 +152,8 @@ func (l *linker) after(c *Context, from ref, a Access) {
 		c.edges = append(c.edges, edge{c, (*edge)(*list)})
 		*list = unsafe.Pointer(&c.edges[len(c.edges)-1])
 	} else {
-		if !c.publishEdge(list) {
+		// If p has been launched but runs elsewhere, its end is still to come.
+		if !c.publishEdge(list) && (list == &p.onEnd || !from.unfinished() || c.joins(p, 0) || !c.publishEdge(&p.onEnd)) {
 			return
 		}
 		l.shared = true
@@ -167,11 +168,22 @@ func (l *linker) after(c *Context, from ref, a Access) {
 // publishEdge puts c in the list of a predecessor that may be ending, and
 // reports whether it came in time.
 func (c *Context) publishEdge(list *unsafe.Pointer) bool {
-	head := atomic.LoadPointer(list)
-	if head == closedList {
+	if atomic.LoadPointer(list) == closedList {
 		return false
 	}
-	c.edges = append(c.edges, edge{c, (*edge)(head)})
-	// Only the linker adds, so the swap fails only if the list was closed.
-	return atomic.CompareAndSwapPointer(list, head, unsafe.Pointer(&c.edges[len(c.edges)-1]))
+	c.edges = append(c.edges, edge{to: c})
+	return c.edges[len(c.edges)-1].publish(list)
+}
+
+// publish adds e to a list, unless that is closed.
+func (e *edge) publish(list *unsafe.Pointer) bool {
+	for {
+		head := atomic.LoadPointer(list)
+		if head == closedList {
+			return false
+		}
+		if e.next = (*edge)(head); atomic.CompareAndSwapPointer(list, head, unsafe.Pointer(e)) {
+			return true
+		}
+	}
 }

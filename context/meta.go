@@ -43,6 +43,8 @@ type ledger struct {
 	rowLength int
 	view      *View
 	taints    atomic.Pointer[taints]
+	kept      atomic.Uint32 // a Pin
+	rent      rent
 }
 
 func (m *Meta) needLedger() *ledger {
@@ -112,7 +114,7 @@ func (m *Meta) InitZeros(o Origin, elem reflect.Type, n int) {
 	}
 	m.blank.Publish(true)
 	// An array that only ever lives on a device should cost no host memory.
-	if m.scope.graph.device != nil && m.Bytes() > eagerHostBytes {
+	if m.scope.graph.mayLiveOnDevice(m.Bytes()) {
 		m.residence.Store(newResidence(m))
 	} else if err := m.allocateHost(); err != nil {
 		m.refuse(err)
@@ -126,11 +128,8 @@ func (m *Meta) InitRefused(o Origin, elem reflect.Type, cause error) {
 	m.refuse(cause)
 }
 
-const (
-	// MaxBytes is the size of the largest array.
-	MaxBytes       = 1 << 40
-	eagerHostBytes = 4 << 10
-)
+// MaxBytes is the size of the largest array.
+const MaxBytes = 1 << 40
 
 // MarkEmpty makes a new, all-zero data gear wait for its first writer.
 func (m *Meta) MarkEmpty() {

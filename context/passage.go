@@ -171,7 +171,7 @@ func (c *Context) feedsHost(m *Meta) bool {
 		switch next, mode := e.to, e.to.declared(m); {
 		case next.role == visitRole && mode&wholly != 0 && next.pending.Load() == visitWaiting:
 			return true
-		case next.role == gearRole && next.device == nil && mode&In != 0 && next.refusal == nil:
+		case next.role == gearRole && !next.mayLaunch() && mode&In != 0 && next.refusal == nil:
 			if next.detailed && next.detail.kernel != nil || next.name == m.reside().reader && next.name != "" {
 				return true
 			}
@@ -200,9 +200,11 @@ func (pass *Passage) Downloading(r Region) {
 // with the error that outcome gives it. If the passages are not complete, every
 // member has an error, or the scope is cancelled.
 func (ch *Chain) Close(p Place, passages []*Passage, complete bool, began time.Time, outcome func(member int) error) {
+	moved := 0
 	for _, pass := range passages {
-		pass.close(complete, began)
+		moved += pass.close(complete, began)
 	}
+	ch.Gears[0].noteStreamed(moved, time.Since(began))
 	passes := func(m *Meta) bool {
 		return slices.ContainsFunc(passages, func(pass *Passage) bool { return pass.meta == m })
 	}
@@ -225,7 +227,7 @@ func (ch *Chain) conclude(p Place, passes func(*Meta) bool, began time.Time, out
 	ch.Gears[0].scope.graph.log.Debug().Str("gear", ch.Gears[0].name).Int("gears", len(ch.Gears)).Dur("took", time.Since(began)).Msg("streamed")
 }
 
-func (pass *Passage) close(complete bool, began time.Time) {
+func (pass *Passage) close(complete bool, began time.Time) (moved int) {
 	m := pass.meta
 	r, g := m.reside(), m.scope.graph
 	defer r.mu.Unlock()
@@ -236,16 +238,19 @@ func (pass *Passage) close(complete bool, began time.Time) {
 		m.revive()
 	}
 	if !complete {
-		return
+		return 0
 	}
 	if pass.Upload {
 		device.current = device.current.with(r.frame)
 		g.counters.uploads.add(g, "upload", m, m.Bytes(), began)
+		moved += m.Bytes()
 	}
 	for _, region := range pass.downloaded {
 		for _, box := range r.frame.cut(region) {
 			host.current = host.current.with(box)
 		}
 		g.counters.downloads.add(g, "download", m, region.Hi-region.Lo, began)
+		moved += region.Hi - region.Lo
 	}
+	return moved
 }

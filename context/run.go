@@ -94,6 +94,11 @@ func (c *Context) Allows(arg Arg) error {
 // Fail fails the gear's outputs, except those that spare picks, and tells its
 // scope. A continuation answers for the gear that it continues.
 func (c *Context) Fail(f *Failure, own bool, spare func(*Meta) bool) {
+	if c.detailed {
+		if c.detail.trip.void = true; c.detail.hint {
+			return
+		}
+	}
 	for _, a := range c.accesses {
 		if a.Mode.Writes() && (spare == nil || !spare(a.Meta)) {
 			a.Meta.fail(f)

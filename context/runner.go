@@ -13,8 +13,9 @@ type Runner struct {
 	// Ready receives the Contexts that have become ready for a CPU worker, the
 	// most urgent last. A CPU worker takes them; any other owner calls Flush.
 	Ready []*Context
-	// Own, if set, stands in for Submit on the runner of the device itself.
-	Own func(*Context)
+	// Own, if set, stands in for the Submit of Device, whose runner this is.
+	Own    func(*Context)
+	Device Device
 
 	graph  *Graph
 	nest   nest
@@ -68,6 +69,9 @@ func (r *Runner) ready(c *Context) {
 	if c.commutes && !c.takeTurns() {
 		return
 	}
+	if c.roams {
+		r.route(c)
+	}
 	if c.role <= continuationRole && c.device == nil && c.doomedBy == nil {
 		r.Ready = append(r.Ready, c)
 	} else {
@@ -93,7 +97,7 @@ func (r *Runner) releaseList(c *Context, list *unsafe.Pointer) {
 
 // Launched releases the successors that the gear's device orders by itself.
 func (r *Runner) Launched(c *Context) {
-	r.releaseList(c, &c.onLaunch)
+	r.launched(c)
 	r.drain()
 }
 
@@ -114,6 +118,9 @@ func (r *Runner) end(c *Context) {
 	for c != nil {
 		if c.private && r.endPrivately(c) {
 			return
+		}
+		if c.roams {
+			r.arrive(c)
 		}
 		if c.device != nil {
 			r.releaseList(c, &c.onLaunch)
@@ -186,7 +193,7 @@ func (r *Runner) drain() {
 				r.end(c)
 				continue
 			}
-			if c.scope.active.Add(1); r.Own != nil {
+			if c.scope.active.Add(1); r.Own != nil && c.device == r.Device {
 				r.Own(c)
 			} else {
 				c.device.Submit(c)

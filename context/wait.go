@@ -72,7 +72,8 @@ func (w *waiter) sleep(ctx stdcontext.Context) error {
 func (w *waiter) poll(ctx stdcontext.Context) {
 	const patience = 2 * time.Millisecond
 	g := w.runner.graph
-	if g.device == nil || !g.device.Busy() || !g.spinning.CompareAndSwap(false, true) {
+	device := g.busyDevice()
+	if device == nil || !g.spinning.CompareAndSwap(false, true) {
 		return
 	}
 	defer g.spinning.Store(false)
@@ -80,7 +81,7 @@ func (w *waiter) poll(ctx stdcontext.Context) {
 	if w.goOn == nil {
 		w.goOn = func() bool { return len(w.wake) == 0 && w.polling.Err() == nil && time.Until(w.pollUntil) > 0 }
 	}
-	g.device.Assist(w.goOn)
+	device.Assist(w.goOn)
 	for yieldAt := patience - 50*time.Microsecond; w.goOn(); {
 		if left := time.Until(w.pollUntil); left < yieldAt {
 			runtime.Gosched()

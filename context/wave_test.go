@@ -23,7 +23,7 @@ func (*bench) Notify()                   {}
 
 func newBench() *bench {
 	b := &bench{Graph: NewGraph(stdcontext.Background(), zerolog.Nop())}
-	b.SetCPUs(b)
+	b.SetCPUs(b, 1)
 	return b
 }
 

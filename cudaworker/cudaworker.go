@@ -3,8 +3,8 @@
 //
 //	rt, err := gears.New(cudaworker.IfPresent())
 //
-// The runtime uses the first GPU that the driver lists; CUDA_VISIBLE_DEVICES
-// chooses which that is.
+// Each such option adds a worker for one GPU: the first that the driver lists, unless
+// [GPU] names another.
 package cudaworker
 
 import (
@@ -22,8 +22,13 @@ type Option func(*cuda.Settings)
 // what is free there. Near the limit, data that is not in use moves back to the host.
 func MemoryLimit(bytes int) Option { return func(s *cuda.Settings) { s.MemoryLimit = &bytes } }
 
+// GPU chooses a GPU by its number, from 0, in the driver's list. CUDA_VISIBLE_DEVICES
+// sets that list.
+func GPU(ordinal int) Option { return func(s *cuda.Settings) { s.Ordinal = ordinal } }
+
 // IfPresent uses the GPU if there is one that works. Otherwise gears run on the
-// CPU, and [gears.Runtime.GPU] says what is missing.
+// CPU, and [gears.Runtime.GPU] says what is missing. The driver is not started until
+// something needs it, or enough work would have gained by it.
 func IfPresent(options ...Option) gears.Option { return with(true, options) }
 
 // Required makes [gears.New] fail with [gears.ErrNoGPU] unless there is a GPU.
@@ -36,6 +41,6 @@ func with(optional bool, options []Option) gears.Option {
 	}
 	return gears.WithDevice(worker.Opener{
 		Optional: optional,
-		Open:     func() (worker.Device, error) { return open(settings) },
+		Open:     func() (worker.Device, error) { return newDevice(settings) },
 	})
 }

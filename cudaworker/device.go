@@ -13,9 +13,6 @@ import (
 	"github.com/gogears/gogears/worker"
 )
 
-// ordinal is the GPU that is used.
-const ordinal = 0
-
 // device is one GPU as a worker. Its parts:
 //
 //   - memory.go and transfer.go are its [context.Memory], for any goroutine;
@@ -28,6 +25,9 @@ const ordinal = 0
 //     ring.go those whose data does not fit;
 //   - room.go shares the memory out among gears, and evict.go makes more.
 type device struct {
+	settings   cuda.Settings
+	runner     *context.Runner // until the loop has it
+	opened     bool
 	driver     cuda.Driver
 	context    cuda.Context
 	properties cuda.Properties
@@ -48,20 +48,57 @@ type device struct {
 	streams []cuda.Stream
 }
 
-func open(settings cuda.Settings) (worker.Device, error) {
-	d := new(device)
+// newDevice leaves the driver alone.
+func newDevice(settings cuda.Settings) (worker.Device, error) {
+	d := &device{settings: settings}
 	if d.memory.cap = math.MaxInt; settings.MemoryLimit != nil {
 		d.memory.cap = *settings.MemoryLimit
 	}
 	if d.memory.cap <= 0 {
 		return nil, fmt.Errorf("%w: a memory limit of %d bytes; give a positive one", context.ErrInvalid, d.memory.cap)
 	}
-	d.loop.streamer.leastBytes = cmp.Or(settings.StreamBytes, streamBytes)
-	if err := d.open(settings); err != nil {
-		return nil, fmt.Errorf("%w: %w", context.ErrNoGPU, err)
-	}
 	return d, nil
 }
+
+// Open implements [context.Warmer].
+func (d *device) Open() error {
+	d.loop.streamer.leastBytes = cmp.Or(d.settings.StreamBytes, streamBytes)
+	if err := d.open(d.settings); err != nil {
+		return fmt.Errorf("%w: %w", context.ErrNoGPU, err)
+	}
+	d.opened = true
+	d.graph.Log().Info().Str("gpu", d.properties.Name).Int("ordinal", d.settings.Ordinal).Uint64("memory", d.properties.Memory).
+		Int("driver", d.properties.DriverVersion).Msg("GPU opened")
+	d.loop.start(d.runner)
+	return nil
+}
+
+// Compile implements [context.Warmer].
+func (d *device) Compile(kernel context.Kernel) error {
+	k, _ := kernel.(*worker.Kernel)
+	if k == nil || k.Entry == nil {
+		return nil // there is nothing to compile, or its gears are refused
+	}
+	return d.use(func() error {
+		_, err := d.load(k, false)
+		return err
+	})
+}
+
+// Takes implements [context.Selective].
+func (d *device) Takes(kernel context.Kernel) bool {
+	k, _ := kernel.(*worker.Kernel)
+	if k == nil || k.Code == nil {
+		return true
+	}
+	_, ours := k.Code.(library)
+	return ours
+}
+
+var nothing = &worker.Kernel{Code: library(func(*Call) error { return nil })}
+
+// Nothing implements [context.Warmer].
+func (d *device) Nothing() context.Kernel { return nothing }
 
 func (d *device) open(settings cuda.Settings) (err error) {
 	if d.driver, err = settings.Load(); err != nil {
@@ -71,11 +108,13 @@ func (d *device) open(settings cuda.Settings) (err error) {
 		return err
 	} else if count == 0 {
 		return cuda.NoDevice
+	} else if settings.Ordinal < 0 || settings.Ordinal >= count {
+		return fmt.Errorf("there is no GPU %d; the driver lists %d, numbered from 0", settings.Ordinal, count)
 	}
-	if d.properties, err = d.driver.Properties(ordinal); err != nil {
+	if d.properties, err = d.driver.Properties(d.settings.Ordinal); err != nil {
 		return err
 	}
-	if d.context, err = d.driver.RetainContext(ordinal); err != nil {
+	if d.context, err = d.driver.RetainContext(d.settings.Ordinal); err != nil {
 		return err
 	}
 	d.loop.init(d, settings)
@@ -98,7 +137,7 @@ func (d *device) create() (err error) {
 		d.streams = append(d.streams, *s)
 	}
 	d.staging.init()
-	if d.memory.pool, err = d.driver.CreatePool(ordinal); err != nil {
+	if d.memory.pool, err = d.driver.CreatePool(d.settings.Ordinal); err != nil {
 		return err
 	}
 	return d.loop.measure()
@@ -106,10 +145,7 @@ func (d *device) create() (err error) {
 
 // Start implements [worker.Device].
 func (d *device) Start(g *context.Graph, p context.Place) {
-	d.graph, d.place = g, p
-	g.Log().Info().Str("gpu", d.properties.Name).Uint64("memory", d.properties.Memory).
-		Int("driver", d.properties.DriverVersion).Msg("GPU opened")
-	d.loop.start(g.NewRunner())
+	d.graph, d.place, d.runner = g, p, g.NewRunner()
 }
 
 // Name implements [worker.Device].
@@ -124,6 +160,9 @@ func (d *device) Count(stats *context.Stats) {
 
 // Close implements [worker.Device].
 func (d *device) Close() error {
+	if !d.opened {
+		return nil
+	}
 	d.loop.stop()
 	lost := d.Err()
 	if err := d.destroy(); lost == nil && err != nil {
@@ -145,7 +184,7 @@ func (d *device) destroy() error {
 		}
 		return errors.Join(errs...)
 	})
-	return errors.Join(err, d.driver.ReleaseContext(ordinal))
+	return errors.Join(err, d.driver.ReleaseContext(d.settings.Ordinal))
 }
 
 // bound calls f with the CUDA context current. The context belongs to a thread,
@@ -194,7 +233,7 @@ func (d *device) lose(cause error) error {
 		return nil
 	}
 	err := fmt.Errorf("%w: %w", context.ErrDeviceLost, cause)
-	if d.lost.CompareAndSwap(nil, &err) && d.graph != nil {
+	if d.lost.CompareAndSwap(nil, &err) {
 		d.graph.Log().Error().Err(cause).Str("gpu", d.Name()).Msg("GPU lost")
 		d.loop.signal()
 	}

@@ -74,7 +74,7 @@ func (l *loop) rankVictims() {
 	e.listed = l.graph.AppendInstances(e.listed[:0], l.place)
 	for _, in := range e.listed {
 		u := &in.Usage
-		v := victim{Instance: in, stamp: u.Stamp}
+		v := victim{Instance: in, stamp: u.Stamp, kept: in.Kept()}
 		if len(u.Queued) > 0 {
 			v.next = u.Queued[0] + 1
 		}

@@ -26,7 +26,7 @@ func offset(to, from *gears.Array[int32], k int32) gears.Gear {
 }
 
 func Example() {
-	rt, err := gears.New(cudaworker.IfPresent())
+	rt, err := gears.New(cudaworker.IfPresent(), gears.WithPreferred(gears.GPU))
 	if err != nil {
 		log.Fatal(err)
 	}

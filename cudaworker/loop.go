@@ -75,7 +75,7 @@ func (l *loop) init(d *device, settings cuda.Settings) {
 }
 
 func (l *loop) start(r *context.Runner) {
-	l.runner = r
+	l.runner, r.Device = r, l.device
 	r.Own = func(c *context.Context) {
 		l.unfinished.Add(1)
 		l.ready.push(job{gear: c, rank: c.Rank()})
@@ -253,6 +253,10 @@ func (l *loop) consider(j job) {
 	}
 	if l.Err() != nil {
 		l.land() // what was in flight fails first
+		if l.runner.Divert(c) {
+			l.unfinished.Add(-1)
+			return
+		}
 		if c.CanRunOnCPU() {
 			l.toCPU(c)
 			return

@@ -18,6 +18,8 @@ type Data interface {
 	Meta() Meta
 	Wait(context.Context) error
 	Release()
+	Prefetch(Device)
+	Keep(Device)
 	record() *meta.Meta
 }
 

@@ -92,8 +92,8 @@ type Device uint8
 
 // The kinds of worker.
 const (
-	// Anywhere runs a gear on the GPU if it has a GPU body and the runtime has a
-	// working GPU, and on the CPU otherwise. It is the default.
+	// Anywhere lets the runtime choose, by what it has measured, where the data is and
+	// what is queued behind. It is the default.
 	Anywhere = Device(meta.Anywhere)
 	CPU      = Device(meta.OnCPU)
 	GPU      = Device(meta.OnGPU)

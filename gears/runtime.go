@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"strings"
 	"sync"
 	"time"
 
@@ -20,7 +21,7 @@ type Runtime struct {
 	*Scope
 	graph    *meta.Graph
 	cpus     *worker.Pool
-	device   worker.Device // nil without a GPU
+	devices  []worker.Device // by Place less one
 	stopping sync.Once
 }
 
@@ -31,7 +32,7 @@ type settings struct {
 	ctx       context.Context
 	cpus      int
 	log       zerolog.Logger
-	device    *worker.Opener
+	openers   []worker.Opener
 	preferred Device
 }
 
@@ -46,12 +47,15 @@ func WithLogger(log zerolog.Logger) Option { return func(s *settings) { s.log = 
 func WithContext(ctx context.Context) Option { return func(s *settings) { s.ctx = ctx } }
 
 // WithPreferred sends every gear that is not pinned to one kind of worker, if the
-// gear has a body for it and the runtime has one that works.
+// gear has a body for it and the runtime has one that works. By default, which
+// [Anywhere] also gives, the runtime chooses for each gear.
 func WithPreferred(d Device) Option { return func(s *settings) { s.preferred = d } }
 
 // WithDevice adds a device's worker. It is for packages that implement one;
 // programs use the options of package cudaworker.
-func WithDevice(opener worker.Opener) Option { return func(s *settings) { s.device = &opener } }
+func WithDevice(opener worker.Opener) Option {
+	return func(s *settings) { s.openers = append(s.openers, opener) }
+}
 
 // New starts a runtime. It uses no CPU time while it has no work.
 func New(options ...Option) (*Runtime, error) {
@@ -65,40 +69,71 @@ func New(options ...Option) (*Runtime, error) {
 	if s.cpus == 0 {
 		s.cpus = min(runtime.GOMAXPROCS(0), worker.MaxCPUs)
 	}
-	device, lack := s.openDevice()
-	if lack != nil && s.device != nil && (!s.device.Optional || !errors.Is(lack, ErrNoGPU)) {
-		return nil, lack
+	if len(s.openers) > meta.MaxDevices {
+		return nil, fmt.Errorf("%w: %d devices; a runtime takes up to %d", ErrInvalid, len(s.openers), meta.MaxDevices)
+	}
+	if s.preferred > GPU {
+		return nil, fmt.Errorf("%w: %v is preferred; give CPU, GPU or Anywhere", ErrInvalid, s.preferred)
 	}
 	g := meta.NewGraph(s.ctx, s.log)
 	g.Prefer(meta.Pin(s.preferred))
-	rt := &Runtime{Scope: (*Scope)(g.Root()), graph: g, cpus: worker.NewPool(g, s.cpus), device: device}
-	if device != nil {
-		device.Start(g, g.AddDevice(device))
-	} else {
-		g.LackDevice(lack)
+	rt := &Runtime{Scope: (*Scope)(g.Root()), graph: g, cpus: worker.NewPool(g, s.cpus)}
+	if err := rt.addDevices(s.openers, s.preferred == GPU); err != nil {
+		_ = rt.Close() // the first error is the cause
+		return nil, err
 	}
-	name, _ := rt.GPU()
-	s.log.Info().Int("cpus", s.cpus).Str("gpu", name).AnErr("no_gpu", lack).Msg("runtime started")
+	s.log.Info().Int("cpus", s.cpus).Int("devices", len(rt.devices)).Msg("runtime started")
 	return rt, nil
 }
 
-func (s *settings) openDevice() (worker.Device, error) {
-	if s.device == nil {
-		return nil, fmt.Errorf("%w: the runtime was started without one; pass cudaworker.IfPresent() to gears.New", ErrNoGPU)
+var errNoDevice = fmt.Errorf("%w: the runtime was started without one; pass cudaworker.IfPresent() to gears.New", ErrNoGPU)
+
+// addDevices leaves those that are optional shut, unless gears are sure to need them.
+func (rt *Runtime) addDevices(openers []worker.Opener, needed bool) error {
+	g := rt.graph
+	g.LackDevice(errNoDevice)
+	var required []meta.Place
+	for _, opener := range openers {
+		device, err := opener.Open()
+		if err != nil && (!opener.Optional || !errors.Is(err, ErrNoGPU)) {
+			return err
+		} else if err != nil {
+			g.LackDevice(err)
+			continue
+		}
+		place := g.AddDevice(device)
+		device.Start(g, place)
+		if rt.devices = append(rt.devices, device); !opener.Optional {
+			required = append(required, place)
+		}
 	}
-	return s.device.Open()
+	// Only now, when every worker is attached, may their threads start.
+	for _, place := range required {
+		if err := g.Open(place); err != nil {
+			return err
+		}
+	}
+	if needed {
+		g.Warm(nil)
+	}
+	return nil
 }
 
 // CPUs is the number of CPU workers.
 func (rt *Runtime) CPUs() int { return rt.cpus.Size() }
 
-// GPU returns the name of the runtime's GPU. The error is an [ErrNoGPU] if it has
-// none, and an [ErrDeviceLost] if a fault has ended it.
+// GPU returns the name of the runtime's GPU, or those of several with commas between.
+// To find out, it starts any that has not been. The error is nil if one of them works:
+// it is an [ErrNoGPU] if there is none, and an [ErrDeviceLost] if a fault has ended it.
 func (rt *Runtime) GPU() (name string, err error) {
-	if rt.device != nil {
-		name = rt.device.Name()
+	err = rt.graph.DeviceErr()
+	var names []string
+	for i, device := range rt.devices {
+		if rt.graph.Opened(meta.Place(i + 1)) {
+			names = append(names, device.Name())
+		}
 	}
-	return name, rt.graph.DeviceErr()
+	return strings.Join(names, ", "), err
 }
 
 // Stats are a runtime's counters since it started.
@@ -121,8 +156,8 @@ type Stats struct {
 // Stats reads the counters. They include all that a finished wait waited for.
 func (rt *Runtime) Stats() Stats {
 	stats := rt.graph.Stats()
-	if rt.device != nil {
-		rt.device.Count(&stats)
+	for _, device := range rt.devices {
+		device.Count(&stats)
 	}
 	return Stats(stats)
 }
@@ -136,8 +171,9 @@ func (rt *Runtime) Close() error {
 	err := rt.Scope.Close()
 	rt.stopping.Do(func() {
 		rt.cpus.Close()
-		if rt.device != nil {
-			err = errors.Join(err, rt.device.Close())
+		rt.graph.StopWarming()
+		for _, device := range rt.devices {
+			err = errors.Join(err, device.Close())
 		}
 		rt.graph.Log().Info().Interface("stats", rt.Stats()).Msg("runtime closed")
 	})

@@ -52,6 +52,9 @@ func (w *cpu) work() {
 		w.pace.steps++
 		w.pace.nested = w.pace.nested || !c.Streamed()
 		w.pace.endless = w.pace.endless || c.Endless()
+		if c.Unplaced() && !r.Place(c) {
+			continue
+		}
 		if c.Loop() == nil {
 			r.Run(c)
 		} else {

@@ -80,6 +80,7 @@ func (w *cpu) runRanges(c *context.Context) bool {
 		lo, hi := loop.Claim(w.number, size, least)
 		if lo == hi {
 			w.rates.note(c, points, t-began)
+			c.Worked(t - began)
 			return true
 		}
 		r.RunRange(c, lo, hi)
@@ -93,6 +94,7 @@ func (w *cpu) runRanges(c *context.Context) bool {
 		if t-began > 2*fairness && w.othersWait() {
 			// This member stays in the loop, but lets the others go first.
 			w.pace.lookedAround, w.pace.stride = 0, 0
+			c.Worked(t - began)
 			r.Ready = append(r.Ready, c)
 			return false
 		}

@@ -98,7 +98,7 @@ const (
 func (k *Kernel) CanFail() bool { return k.Generated != nil && k.Generated.Fault != nil }
 
 // NeedsIterator implements [context.Kernel].
-func (k *Kernel) NeedsIterator() bool { return k.Generated != nil }
+func (k *Kernel) NeedsIterator() bool { return k != nil && k.Generated != nil }
 
 // Footprints implements [context.Kernel].
 func (k *Kernel) Footprints() []context.Footprint {

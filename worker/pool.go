@@ -51,7 +51,7 @@ func NewPool(g *context.Graph, n int) *Pool {
 	p.lobbies.init(n)
 	p.sleepers = slices.Clone(p.workers)
 	p.vigil.Store(int64(n))
-	g.SetCPUs(p)
+	g.SetCPUs(p, n)
 	return p
 }
 

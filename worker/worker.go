@@ -19,7 +19,8 @@ type Device interface {
 	Name() string
 	// Count adds what only the device knows.
 	Count(*context.Stats)
-	// Close is called when all Contexts have ended and all memory is freed.
+	// Close is called when all Contexts have ended and all memory is freed, even if
+	// the device is a [context.Warmer] that was never opened.
 	Close() error
 }
 
@@ -27,6 +28,6 @@ type Device interface {
 type Opener struct {
 	Open func() (Device, error)
 	// Optional lets the runtime start without the device if Open returns
-	// [context.ErrNoGPU].
+	// [context.ErrNoGPU], and leave a [context.Warmer] shut until it is needed.
 	Optional bool
 }

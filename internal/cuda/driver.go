@@ -133,6 +133,8 @@ type Driver interface {
 type Settings struct {
 	// Load finds the driver.
 	Load func() (Driver, error)
+	// Ordinal is the GPU's number in the driver's list.
+	Ordinal int
 	// MemoryLimit caps the bytes that data gears hold on the GPU; nil leaves them
 	// what is free.
 	MemoryLimit *int

@@ -87,6 +87,9 @@ func (r *runner) checkRange(o gears.Owner, from, to int) error {
 		if err := r.steps[i].check(r.step(context.Background(), o, s, i)); err != nil {
 			return fmt.Errorf("step %d, %s: %w", i, r.program.describe(s, " "), err)
 		}
+		if r.machine.Roaming && s.Action == Read {
+			r.data[s.Datum].Keep(gears.Device(i % 3))
+		}
 	}
 	return nil
 }

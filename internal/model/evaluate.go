@@ -111,8 +111,8 @@ func (p *predictor) body(g *Gear, scope int, unsure bool) (why []cause, called b
 	if volume(extent) == 0 {
 		return nil, false
 	}
-	if !p.onGPU(g) || p.machine.Flaky {
-		p.runs[g.ID] = run{indices: volume(extent), partial: g.Fault != "", unsure: unsure}
+	if either := p.onGPU(g) && p.machine.Roaming; !p.onGPU(g) || p.machine.Flaky || either {
+		p.runs[g.ID] = run{indices: volume(extent), partial: g.Fault != "", unsure: unsure || either}
 	}
 	p.compute(g, extent)
 	switch g.Fault {

@@ -17,6 +17,9 @@ type Machine struct {
 	// Scarce says that the GPU may hold no more than the WorkingSet. That costs
 	// transfers, and changes nothing else.
 	Scarce bool
+	// Roaming says that a gear may run wherever it has a body, on any of several GPUs,
+	// and that reads are followed by hints. That too changes only the transfers.
+	Roaming bool
 }
 
 // A Prediction is what running a program one gear at a time gives.
@@ -71,7 +74,7 @@ type scopeState struct {
 // Predict runs the program sequentially.
 func Predict(program *Program, machine Machine) *Prediction {
 	p := &predictor{
-		Prediction: &Prediction{program: program, machine: machine, runs: make([]run, program.Gears), Exact: !machine.Flaky && !machine.Scarce},
+		Prediction: &Prediction{program: program, machine: machine, runs: make([]run, program.Gears), Exact: !machine.Flaky && !machine.Scarce && !machine.Roaming},
 		data:       make([]*state, len(program.Data)),
 		scopes:     make([]scopeState, len(program.Scopes)),
 		queue:      newQueue(),

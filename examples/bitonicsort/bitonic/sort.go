@@ -57,8 +57,14 @@ func sortEncoded[T Key, K integer](o gears.Owner, a *gears.Array[T], device gear
 }
 
 func sortIntegers[K integer](o gears.Owner, keys *gears.Array[K], device gears.Device) {
-	pl := plannerFor[K](device.For(o), keys.Len())
-	for _, l := range pl.launches(keys.Len()) {
+	gears.GoEither(o, device, func(kind gears.Device) []gears.Gear { return integerGears(keys, kind) })
+}
+
+func integerGears[K integer](keys *gears.Array[K], kind gears.Device) []gears.Gear {
+	pl := plannerFor[K](kind, keys.Len())
+	launches := pl.launches(keys.Len())
+	all := make([]gears.Gear, len(launches))
+	for i, l := range launches {
 		var g gears.Gear
 		switch l.kernel {
 		case sortTilesKernel:
@@ -68,6 +74,7 @@ func sortIntegers[K integer](o gears.Owner, keys *gears.Array[K], device gears.D
 		case turnKernel:
 			g = turnGear(keys, l.first, l.stride, l.low, l.shift, pl.form)
 		}
-		gears.Go(o, g.Iterate(l.tiles).On(device))
+		all[i] = g.Iterate(l.tiles)
 	}
+	return all
 }

@@ -51,16 +51,15 @@ func (f *Filter) Apply(image, out *gears.Array[float32]) error {
 			return fmt.Errorf("highpass: the filter is for %d×%d, but an array is %d×%d×%d", shape.X, shape.Y, s.X, s.Y, s.Z)
 		}
 	}
-	device := f.device.For(f.owner)
-	rows := tilingFor(device, l.logWidth(), shape.Y/2)
-	columns := tilingFor(device, l.logHeight(), int(l.columns))
-	for _, g := range []gears.Gear{
-		forwardRowsGear(image, f.spectrum, f.roots, l, rows.bits, rows.packs).Iterate(rows.count),
-		lowPassColumnsGear(f.spectrum, f.roots, l, f.limit, l.gain(), columns.bits, columns.packs).Iterate(columns.count),
-		subtractRowsGear(image, out, f.spectrum, f.roots, l, rows.bits, rows.packs).Iterate(rows.count),
-	} {
-		gears.Go(f.owner, g.On(f.device))
-	}
+	gears.GoEither(f.owner, f.device, func(kind gears.Device) []gears.Gear {
+		rows := tilingFor(kind, l.logWidth(), shape.Y/2)
+		columns := tilingFor(kind, l.logHeight(), int(l.columns))
+		return []gears.Gear{
+			forwardRowsGear(image, f.spectrum, f.roots, l, rows.bits, rows.packs).Iterate(rows.count),
+			lowPassColumnsGear(f.spectrum, f.roots, l, f.limit, l.gain(), columns.bits, columns.packs).Iterate(columns.count),
+			subtractRowsGear(image, out, f.spectrum, f.roots, l, rows.bits, rows.packs).Iterate(rows.count),
+		}
+	})
 	return nil
 }
 

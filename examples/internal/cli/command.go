@@ -147,7 +147,7 @@ func (c *Command) Start() (*gears.Runtime, error) {
 	case gears.Anywhere:
 		options = append(options, cudaworker.IfPresent())
 	case gears.GPU:
-		options = append(options, cudaworker.Required())
+		options = append(options, cudaworker.Required(), gears.WithPreferred(gears.GPU))
 	}
 	return gears.New(options...)
 }

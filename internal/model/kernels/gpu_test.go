@@ -3,11 +3,13 @@ package kernels
 import (
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"testing"
 	"time"
 
 	"pgregory.net/rapid"
 
+	"github.com/gogears/gogears/context"
 	"github.com/gogears/gogears/cudaworker"
 	"github.com/gogears/gogears/gears"
 	"github.com/gogears/gogears/internal/cuda"
@@ -48,6 +50,26 @@ func TestSimulatedGPU(t *testing.T) {
 		must(t, audit(sim))
 	})
 	t.Logf("%d gears, of which %d were fused, made %d launches", total.Gears, total.Fused, total.Launches)
+}
+
+// Chains are fused and streamed among gears that are placed at random.
+func TestPlacementOnTwoGPUs(t *testing.T) {
+	var total gears.Stats
+	rapid.Check(t, func(t *rapid.T) {
+		p := programs(simulatedShapes, gears.Anywhere).Draw(t, "program")
+		seed := rapid.Uint64().Draw(t, "seed")
+		one, other := simcuda.New(simcuda.Config{Seed: seed}), simcuda.New(simcuda.Config{})
+		rt := start(t, gears.WithCPUs(3), cudaworker.Required(one.Option(), small(t)), cudaworker.IfPresent(other.Option(), small(t)))
+		(*context.Scope)(rt.Scope).Scramble(rand.New(rand.NewPCG(seed, 0)).IntN)
+		func() {
+			defer finish(t, rt, &total)
+			must(t, p.check(rt, newSequential(p)))
+		}()
+		must(t, errors.Join(audit(one), audit(other)))
+	})
+	if total.Fused == 0 || total.Launches == 0 {
+		t.Errorf("%d gears were fused, and there were %d launches", total.Fused, total.Launches)
+	}
 }
 
 // keepGPU keeps the driver's context, which is slow to make, alive until the test ends.
