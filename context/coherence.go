@@ -249,8 +249,9 @@ func (r *residence) over(box Box) iter.Seq[*Instance] {
 	}
 }
 
+// hostBytes is for a data gear without gaps.
 func (m *Meta) hostBytes(r Region) []byte {
-	return unsafe.Slice((*byte)(m.host), m.Bytes())[r.Lo:r.Hi]
+	return unsafe.Slice((*byte)(m.first()), m.Bytes())[r.Lo:r.Hi]
 }
 
 // wrote makes the whole instance at p the only holder of the region.

@@ -65,6 +65,28 @@ func (v *View) piece(r *residence, p Place) *Instance {
 	return in
 }
 
+// missing is about how many of the view's bytes p lacks. It does not block.
+func (v *View) missing(p Place) int {
+	box := v.root.inBytes(v.box)
+	r := v.root.reside()
+	if v.root.blank.Load() || r.summary.Load()&wholeBit(p) != 0 {
+		return 0
+	}
+	if !r.mu.TryLock() {
+		return box.size()
+	}
+	defer r.mu.Unlock()
+	bytes := box.size()
+	has := func(part Box) { bytes -= part.size() }
+	r.zeros.each(box, has)
+	for in := range r.over(box) {
+		if in.place == p {
+			in.current.each(box, has)
+		}
+	}
+	return max(bytes, 0)
+}
+
 // Locate returns where on a device c's kernel has m, which is or lies in one of its
 // data gears: the address, and the elements from row to row. Both are 0 if m has no bytes.
 func (c *Context) Locate(m *Meta, p Place) (address uint64, stride int) {

@@ -19,7 +19,7 @@ type Transit struct {
 // Pitch returns the bytes of a data gear that each index on the axis has to itself,
 // or 0 if a slab of the gear may use more than its own part.
 func (c *Context) Pitch(m *Meta) int {
-	if m.Bytes() == 0 {
+	if m.Bytes() == 0 || m.Gapped() {
 		return 0
 	}
 	return c.pitch(m)
@@ -58,7 +58,7 @@ func transitOf(transits []Transit, m *Meta) *Transit {
 func (t *Transit) open(ch *Chain, a Access, p Place) error {
 	m, writer := a.Meta, ch.lastWriter(a.Meta, len(ch.Gears))
 	t.place = p
-	t.upload = a.Mode&In != 0 && !m.blank.Load()
+	t.upload = a.Mode&In != 0 && !m.root().blank.Load()
 	t.clear = !t.upload && a.Mode != Out|Proved
 	t.download = writer >= 0 && !Discarded(m, ch.Gears[writer], ch.Gears)
 	var mode Mode
@@ -74,12 +74,13 @@ func (t *Transit) open(ch *Chain, a Access, p Place) error {
 	if err := m.useOnHost(mode, m.whole()); err != nil {
 		return err
 	}
-	r := m.reside()
+	root := m.root()
+	r := root.reside()
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, moves := range [...]bool{t.upload, t.download} {
 		if moves {
-			r.locking.note(m, p, m.Bytes())
+			r.locking.note(root, p, m.Bytes())
 		}
 	}
 	return nil

@@ -1,0 +1,162 @@
+package views
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/gogears/gogears/cudaworker"
+	"github.com/gogears/gogears/gears"
+	"github.com/gogears/gogears/internal/cuda"
+	"github.com/gogears/gogears/internal/gputest"
+	"github.com/gogears/gogears/internal/simcuda"
+)
+
+func TestMain(m *testing.M) {
+	if err := flag.Set("rapid.checks", "100"); err != nil {
+		panic(err)
+	}
+	m.Run()
+}
+
+// A kind is the check for one type of element.
+type kind struct {
+	bytes int
+	check func(*gears.Runtime, program) error
+}
+
+func kindOf[L lane, T element[L]](bytes int) kind {
+	return kind{bytes, func(rt *gears.Runtime, p program) error { return check(rt, p, newSequential[L, T](p)) }}
+}
+
+var kinds = map[int]kind{
+	1: kindOf[uint8, [1]uint8](1), 3: kindOf[uint8, [3]uint8](3), 4: kindOf[uint32, [1]uint32](4), 12: kindOf[uint32, [3]uint32](12),
+}
+
+// A trial is a program, and what to run it on.
+type trial struct {
+	program
+	kind
+	options []gears.Option
+}
+
+func drawTrial(t *rapid.T, shapes [][2]int) trial {
+	return trial{
+		programs(shapes).Draw(t, "program"), kinds[rapid.SampledFrom([]int{4, 3, 1, 12}).Draw(t, "element bytes")],
+		[]gears.Option{gears.WithCPUs(rapid.IntRange(1, 4).Draw(t, "workers"))},
+	}
+}
+
+// addGPU gives the trial a GPU, whose memory holds from a part of one array to many.
+func (tr *trial) addGPU(t *rapid.T, options ...cudaworker.Option) {
+	if eighths := rapid.SampledFrom([]int{0, 3, 6, 12, 20, 40}).Draw(t, "memory, in eighths of an array"); eighths > 0 {
+		options = append(options, cudaworker.MemoryLimit(tr.Width*tr.Height*tr.bytes*eighths/8+1))
+	}
+	streamed := rapid.SampledFrom([]int{0, 64}).Draw(t, "stream bytes")
+	options = append(options, func(s *cuda.Settings) { s.StreamBytes, s.Eager = streamed, true })
+	tr.options = append(tr.options, gears.WithPreferred(gears.GPU), cudaworker.Required(options...))
+}
+
+// run adds the runtime's counters to total. Once it has started, it calls prepare.
+func (tr *trial) run(t *rapid.T, total *gears.Stats, prepare func()) {
+	rt, err := gears.New(tr.options...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer rt.Close()
+	prepare()
+	if err := tr.check(rt, tr.program); err != nil {
+		t.Fatal(err)
+	}
+	s := rt.Stats()
+	total.Gears, total.Skipped, total.Fused = total.Gears+s.Gears, total.Skipped+s.Skipped, total.Fused+s.Fused
+	total.Launches, total.Evictions = total.Launches+s.Launches, total.Evictions+s.Evictions
+}
+
+func report(t *testing.T, total gears.Stats, onGPU bool) {
+	t.Helper()
+	t.Logf("%d gears ran and %d were skipped; %d fused, %d launches, %d evictions", total.Gears, total.Skipped, total.Fused, total.Launches, total.Evictions)
+	if !t.Failed() && (total.Gears < total.Skipped || onGPU && min(total.Launches, total.Evictions) == 0) {
+		t.Error("the programs do too little")
+	}
+}
+
+func TestCPU(t *testing.T) {
+	var total gears.Stats
+	rapid.Check(t, func(t *rapid.T) {
+		tr := drawTrial(t, [][2]int{{7, 5}, {100, 1}, {67, 40}, {3000, 1}})
+		tr.run(t, &total, func() {})
+	})
+	report(t, total, false)
+}
+
+var smallShapes = [][2]int{{7, 5}, {16, 6}, {150, 1}, {72, 3}}
+
+func TestSimulatedGPUs(t *testing.T) {
+	var total gears.Stats
+	rapid.Check(t, func(t *rapid.T) {
+		tr := drawTrial(t, smallShapes)
+		sims := make([]*simcuda.Device, rapid.IntRange(1, 1).Draw(t, "GPUs"))
+		for i := range sims {
+			sims[i] = simcuda.New(simcuda.Config{Seed: rapid.Uint64().Draw(t, "delays")})
+			tr.addGPU(t, sims[i].Option())
+		}
+		tr.run(t, &total, func() {
+			for _, call := range rapid.SliceOfN(rapid.IntRange(1, 12), 0, 4).Draw(t, "failed allocations") {
+				sims[call%len(sims)].FailCall("Alloc", call, cuda.OutOfMemory)
+			}
+		})
+		for _, sim := range sims {
+			if err := audit(sim); err != nil {
+				t.Fatal(err)
+			}
+		}
+	})
+	report(t, total, true)
+}
+
+func audit(sim *simcuda.Device) error {
+	if live := sim.Live(); live != (simcuda.Resources{}) {
+		return errors.Join(sim.Check(), fmt.Errorf("left on the device: %+v", live))
+	}
+	return sim.Check()
+}
+
+func TestRealGPU(t *testing.T) {
+	// This runtime keeps the driver's context alive, which is slow to make.
+	keeper, err := gears.New(gears.WithPreferred(gears.GPU), cudaworker.Required())
+	gputest.Need(t, err)
+	defer keeper.Close()
+	var total gears.Stats
+	rapid.Check(t, func(t *rapid.T) {
+		tr := drawTrial(t, append([][2]int{{67, 40}, {256, 100}}, smallShapes...))
+		for range rapid.IntRange(1, 1).Draw(t, "workers on the GPU") {
+			tr.addGPU(t)
+		}
+		tr.run(t, &total, func() {})
+	})
+	report(t, total, true)
+}
+
+func TestTheCheckCanFail(t *testing.T) {
+	p := program{Width: 9, Height: 4, Steps: []step{{Action: failing, Out: tile{X: 2, Y: 1, W: 3, H: 2}}}}
+	for want, plant := range map[string]func(*sequential[uint8, [3]uint8]){
+		"wrong value": func(m *sequential[uint8, [3]uint8]) { m.values[0][35][2]++ },
+		"blame 010":   func(m *sequential[uint8, [3]uint8]) { m.blames[0][10] = planted },
+	} {
+		rt, err := gears.New()
+		if err != nil {
+			t.Fatal(err)
+		}
+		m := newSequential[uint8, [3]uint8](p)
+		plant(m)
+		if err := check(rt, p, m); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want a report of %q", err, want)
+		}
+		_ = rt.Close() // it has the planted failure
+	}
+}
