@@ -23,7 +23,7 @@ func mix[L lane, T element[L]](a, b T, k int) T {
 
 //gears:kernel L=uint8 T=[1]uint8,[3]uint8
 //gears:kernel L=uint32 T=[1]uint32,[3]uint32
-//gears:portable T=[1]uint8,[3]uint8,[3]uint32
+//gears:portable L=uint8
 func fill[L lane, T element[L]](i gears.Index, k int, out gears.Grid[T]) {
 	var zero T
 	out.Set(i.X, i.Y, mix[L](zero, zero, k+i.X+7*i.Y))
@@ -33,7 +33,7 @@ func fill[L lane, T element[L]](i gears.Index, k int, out gears.Grid[T]) {
 //
 //gears:kernel L=uint8 T=[1]uint8,[3]uint8
 //gears:kernel L=uint32 T=[1]uint32,[3]uint32
-//gears:portable T=[1]uint8,[3]uint8,[3]uint32
+//gears:portable L=uint8
 func blend[L lane, T element[L]](i gears.Index, trip int, a, out gears.Grid[T]) {
 	if i.X == trip {
 		panic("tripped")
@@ -45,7 +45,7 @@ func blend[L lane, T element[L]](i gears.Index, trip int, a, out gears.Grid[T]) 
 //
 //gears:kernel L=uint8 T=[1]uint8,[3]uint8
 //gears:kernel L=uint32 T=[1]uint32,[3]uint32
-//gears:portable T=[1]uint8,[3]uint8,[3]uint32
+//gears:portable L=uint8
 func gather[L lane, T element[L]](i gears.Index, a, out gears.Grid[T]) {
 	x, y := min(i.X, a.Width()-1), min(i.Y, a.Height()-1)
 	out.Set(i.X, i.Y, mix[L](a.At(x, y), a.At(a.Width()-1-x, a.Height()-1-y), i.X))
@@ -53,5 +53,5 @@ func gather[L lane, T element[L]](i gears.Index, a, out gears.Grid[T]) {
 
 //gears:kernel L=uint8 T=[1]uint8,[3]uint8
 //gears:kernel L=uint32 T=[1]uint32,[3]uint32
-//gears:portable T=[1]uint8,[3]uint8,[3]uint32
+//gears:portable L=uint8
 func stir[L lane, T element[L]](i gears.Index, k int, a []T) { a[i.X] = mix[L](a[i.X], a[i.X], k) }
