@@ -9,7 +9,7 @@ import (
 
 // wideAccess matches the instruction, as gearsc prints it: guard, operation, type,
 // the type's bits, and operands.
-var wideAccess = regexp.MustCompile(`(?m)^(\s*(?:@!?%\w+ )?)((?:ld|st)\.global(?:\.nc)?)\.v[24](\.[a-z](\d+)) ([^;]*);`)
+var wideAccess = regexp.MustCompile(`(?m)^(\t*(?:@!?%\w+ )?)((?:ld|st)\.global(?:\.nc)?)\.v[24](\.[a-z](\d+)) ([^;]*);`)
 
 var wideOperands = regexp.MustCompile(`\{([^}]*)\}|\[([^\]+]*)(?:\+(-?\d+))?\]`)
 
@@ -38,19 +38,14 @@ func splitAccess(instruction string) string {
 			offset, _ = strconv.Atoi(operand[3]) // none is 0
 		}
 	}
-	// A load into the register that has the address must come last.
-	var lines []string
-	var last string
+	// A load has new registers, and so cannot overwrite its address.
+	lines := make([]string, len(values))
 	for i, value := range values {
-		address := fmt.Sprintf("[%s+%d]", base, offset+i*bits/8)
-		switch {
-		case operation[0] == 's':
-			lines = append(lines, fmt.Sprintf("%s%s%s %s, %s;", guard, operation, kind, address, value))
-		case value == base:
-			last = fmt.Sprintf("\n%s%s%s %s, %s;", guard, operation, kind, value, address)
-		default:
-			lines = append(lines, fmt.Sprintf("%s%s%s %s, %s;", guard, operation, kind, value, address))
+		first, second := value, fmt.Sprintf("[%s+%d]", base, offset+i*bits/8)
+		if strings.HasPrefix(operation, "st") {
+			first, second = second, first
 		}
+		lines[i] = fmt.Sprintf("%s%s%s %s, %s;", guard, operation, kind, first, second)
 	}
-	return strings.Join(lines, "\n") + last
+	return strings.Join(lines, "\n")
 }

@@ -22,8 +22,8 @@ func main() { cli.Main("heat", run) }
 func run(ctx context.Context, cmd *cli.Command) error {
 	side := cmd.Count(512, "the cells along a side")
 	tileSide := cmd.Flags.Int("tile", 256, "the cells along a side of a tile")
-	tolerance := cmd.Flags.Float64("tolerance", 0.001, "stop when no cell warms by more `degrees` in a step")
-	out := cmd.Flags.String("out", "heat.png", "the `file` to draw in")
+	tolerance := cmd.Flags.Float64("tolerance", 0.0001, "stop when no cell warms by more `degrees` in a step")
+	out := cmd.Flags.String("out", "heat.png", "PNG `file` to write")
 	switch err := cmd.Parse(); {
 	case err != nil:
 		return err

@@ -85,17 +85,20 @@ func Param[T any](k *Launch, i int) (value T) {
 }
 
 // Read returns the n elements that parameter i points to, which the kernel must not change.
-func Read[T any](k *Launch, i, n int) []T { return view[T](k, i, n, false) }
+func Read[T any](k *Launch, i, n int) []T { return view[T](k, i, 0, n, false) }
 
 // Write returns the n elements that parameter i points to, to read and change.
-func Write[T any](k *Launch, i, n int) []T { return view[T](k, i, n, true) }
+func Write[T any](k *Launch, i, n int) []T { return view[T](k, i, 0, n, true) }
 
-func view[T any](k *Launch, i, n int, write bool) []T {
+// WriteFrom is Write for the elements from first on.
+func WriteFrom[T any](k *Launch, i, first, n int) []T { return view[T](k, i, first, n, true) }
+
+func view[T any](k *Launch, i, first, n int, write bool) []T {
 	if n == 0 {
 		return nil
 	}
 	var element T
-	address := Param[uint64](k, i)
+	address := Param[uint64](k, i) + uint64(first)*uint64(unsafe.Sizeof(element))
 	d := k.device
 	d.mu.Lock()
 	defer d.mu.Unlock()

@@ -162,7 +162,7 @@ var gearsc_fill_uint8__1_uint8 = stub.Kernel{
 	},
 	Sources: []stub.Source{
 		{File: "kernels.go", Decl: "element", Hash: 0xd15af0601b3dcf36},
-		{File: "kernels.go", Decl: "fill", Hash: 0x3a2bf32ea248d19a},
+		{File: "kernels.go", Decl: "fill", Hash: 0x41e7cc1d660e02f2},
 		{File: "kernels.go", Decl: "lane", Hash: 0xbfc5eefcb2f74cd5},
 		{File: "kernels.go", Decl: "mix", Hash: 0x3c9509f35d79aec6},
 	},
@@ -241,7 +241,7 @@ var gearsc_fill_uint8__3_uint8 = stub.Kernel{
 	},
 	Sources: []stub.Source{
 		{File: "kernels.go", Decl: "element", Hash: 0xd15af0601b3dcf36},
-		{File: "kernels.go", Decl: "fill", Hash: 0x3a2bf32ea248d19a},
+		{File: "kernels.go", Decl: "fill", Hash: 0x41e7cc1d660e02f2},
 		{File: "kernels.go", Decl: "lane", Hash: 0xbfc5eefcb2f74cd5},
 		{File: "kernels.go", Decl: "mix", Hash: 0x3c9509f35d79aec6},
 	},
@@ -332,7 +332,7 @@ var gearsc_fill_uint32__1_uint32 = stub.Kernel{
 	},
 	Sources: []stub.Source{
 		{File: "kernels.go", Decl: "element", Hash: 0xd15af0601b3dcf36},
-		{File: "kernels.go", Decl: "fill", Hash: 0x3a2bf32ea248d19a},
+		{File: "kernels.go", Decl: "fill", Hash: 0x41e7cc1d660e02f2},
 		{File: "kernels.go", Decl: "lane", Hash: 0xbfc5eefcb2f74cd5},
 		{File: "kernels.go", Decl: "mix", Hash: 0x3c9509f35d79aec6},
 	},
@@ -410,7 +410,7 @@ var gearsc_fill_uint32__3_uint32 = stub.Kernel{
 	},
 	Sources: []stub.Source{
 		{File: "kernels.go", Decl: "element", Hash: 0xd15af0601b3dcf36},
-		{File: "kernels.go", Decl: "fill", Hash: 0x3a2bf32ea248d19a},
+		{File: "kernels.go", Decl: "fill", Hash: 0x41e7cc1d660e02f2},
 		{File: "kernels.go", Decl: "lane", Hash: 0xbfc5eefcb2f74cd5},
 		{File: "kernels.go", Decl: "mix", Hash: 0x3c9509f35d79aec6},
 	},
@@ -500,7 +500,7 @@ var gearsc_blend_uint8__1_uint8 = stub.Kernel{
 		{Place: stub.Place{File: "kernels.go", Decl: "blend", Line: 4}, Message: "index out of range [{a}] with length {b}"},
 	},
 	Sources: []stub.Source{
-		{File: "kernels.go", Decl: "blend", Hash: 0xc3da9eb1ba4dbdcd},
+		{File: "kernels.go", Decl: "blend", Hash: 0xaf4f41e6e6d1cbca},
 		{File: "kernels.go", Decl: "element", Hash: 0xd15af0601b3dcf36},
 		{File: "kernels.go", Decl: "lane", Hash: 0xbfc5eefcb2f74cd5},
 		{File: "kernels.go", Decl: "mix", Hash: 0x3c9509f35d79aec6},
@@ -613,7 +613,7 @@ var gearsc_blend_uint8__3_uint8 = stub.Kernel{
 		{Place: stub.Place{File: "kernels.go", Decl: "blend", Line: 4}, Message: "index out of range [{a}] with length {b}"},
 	},
 	Sources: []stub.Source{
-		{File: "kernels.go", Decl: "blend", Hash: 0xc3da9eb1ba4dbdcd},
+		{File: "kernels.go", Decl: "blend", Hash: 0xaf4f41e6e6d1cbca},
 		{File: "kernels.go", Decl: "element", Hash: 0xd15af0601b3dcf36},
 		{File: "kernels.go", Decl: "lane", Hash: 0xbfc5eefcb2f74cd5},
 		{File: "kernels.go", Decl: "mix", Hash: 0x3c9509f35d79aec6},
@@ -762,7 +762,7 @@ var gearsc_blend_uint32__1_uint32 = stub.Kernel{
 		{Place: stub.Place{File: "kernels.go", Decl: "blend", Line: 4}, Message: "index out of range [{a}] with length {b}"},
 	},
 	Sources: []stub.Source{
-		{File: "kernels.go", Decl: "blend", Hash: 0xc3da9eb1ba4dbdcd},
+		{File: "kernels.go", Decl: "blend", Hash: 0xaf4f41e6e6d1cbca},
 		{File: "kernels.go", Decl: "element", Hash: 0xd15af0601b3dcf36},
 		{File: "kernels.go", Decl: "lane", Hash: 0xbfc5eefcb2f74cd5},
 		{File: "kernels.go", Decl: "mix", Hash: 0x3c9509f35d79aec6},
@@ -871,7 +871,7 @@ var gearsc_blend_uint32__3_uint32 = stub.Kernel{
 		{Place: stub.Place{File: "kernels.go", Decl: "blend", Line: 4}, Message: "index out of range [{a}] with length {b}"},
 	},
 	Sources: []stub.Source{
-		{File: "kernels.go", Decl: "blend", Hash: 0xc3da9eb1ba4dbdcd},
+		{File: "kernels.go", Decl: "blend", Hash: 0xaf4f41e6e6d1cbca},
 		{File: "kernels.go", Decl: "element", Hash: 0xd15af0601b3dcf36},
 		{File: "kernels.go", Decl: "lane", Hash: 0xbfc5eefcb2f74cd5},
 		{File: "kernels.go", Decl: "mix", Hash: 0x3c9509f35d79aec6},
@@ -1006,7 +1006,7 @@ var gearsc_gather_uint8__1_uint8 = stub.Kernel{
 	},
 	Sources: []stub.Source{
 		{File: "kernels.go", Decl: "element", Hash: 0xd15af0601b3dcf36},
-		{File: "kernels.go", Decl: "gather", Hash: 0xceb03ed22bc71a73},
+		{File: "kernels.go", Decl: "gather", Hash: 0x20d4977f8cd06ef6},
 		{File: "kernels.go", Decl: "lane", Hash: 0xbfc5eefcb2f74cd5},
 		{File: "kernels.go", Decl: "mix", Hash: 0x3c9509f35d79aec6},
 	},
@@ -1177,7 +1177,7 @@ var gearsc_gather_uint8__3_uint8 = stub.Kernel{
 	},
 	Sources: []stub.Source{
 		{File: "kernels.go", Decl: "element", Hash: 0xd15af0601b3dcf36},
-		{File: "kernels.go", Decl: "gather", Hash: 0xceb03ed22bc71a73},
+		{File: "kernels.go", Decl: "gather", Hash: 0x20d4977f8cd06ef6},
 		{File: "kernels.go", Decl: "lane", Hash: 0xbfc5eefcb2f74cd5},
 		{File: "kernels.go", Decl: "mix", Hash: 0x3c9509f35d79aec6},
 	},
@@ -1385,7 +1385,7 @@ var gearsc_gather_uint32__1_uint32 = stub.Kernel{
 	},
 	Sources: []stub.Source{
 		{File: "kernels.go", Decl: "element", Hash: 0xd15af0601b3dcf36},
-		{File: "kernels.go", Decl: "gather", Hash: 0xceb03ed22bc71a73},
+		{File: "kernels.go", Decl: "gather", Hash: 0x20d4977f8cd06ef6},
 		{File: "kernels.go", Decl: "lane", Hash: 0xbfc5eefcb2f74cd5},
 		{File: "kernels.go", Decl: "mix", Hash: 0x3c9509f35d79aec6},
 	},
@@ -1553,7 +1553,7 @@ var gearsc_gather_uint32__3_uint32 = stub.Kernel{
 	},
 	Sources: []stub.Source{
 		{File: "kernels.go", Decl: "element", Hash: 0xd15af0601b3dcf36},
-		{File: "kernels.go", Decl: "gather", Hash: 0xceb03ed22bc71a73},
+		{File: "kernels.go", Decl: "gather", Hash: 0x20d4977f8cd06ef6},
 		{File: "kernels.go", Decl: "lane", Hash: 0xbfc5eefcb2f74cd5},
 		{File: "kernels.go", Decl: "mix", Hash: 0x3c9509f35d79aec6},
 	},
@@ -1746,7 +1746,7 @@ var gearsc_stir_uint8__1_uint8 = stub.Kernel{
 		{File: "kernels.go", Decl: "element", Hash: 0xd15af0601b3dcf36},
 		{File: "kernels.go", Decl: "lane", Hash: 0xbfc5eefcb2f74cd5},
 		{File: "kernels.go", Decl: "mix", Hash: 0x3c9509f35d79aec6},
-		{File: "kernels.go", Decl: "stir", Hash: 0x255d2097d3aeafd0},
+		{File: "kernels.go", Decl: "stir", Hash: 0xd84e017a4c5962ae},
 	},
 	Fragment: &stub.Fragment{
 		Instructions: 7, Fails: false, Loops: false, Scalars: []int{0},
@@ -1826,7 +1826,7 @@ var gearsc_stir_uint8__3_uint8 = stub.Kernel{
 		{File: "kernels.go", Decl: "element", Hash: 0xd15af0601b3dcf36},
 		{File: "kernels.go", Decl: "lane", Hash: 0xbfc5eefcb2f74cd5},
 		{File: "kernels.go", Decl: "mix", Hash: 0x3c9509f35d79aec6},
-		{File: "kernels.go", Decl: "stir", Hash: 0x255d2097d3aeafd0},
+		{File: "kernels.go", Decl: "stir", Hash: 0xd84e017a4c5962ae},
 	},
 	Fragment: &stub.Fragment{
 		Instructions: 23, Fails: false, Loops: false, Scalars: []int{0},
@@ -1939,7 +1939,7 @@ var gearsc_stir_uint32__1_uint32 = stub.Kernel{
 		{File: "kernels.go", Decl: "element", Hash: 0xd15af0601b3dcf36},
 		{File: "kernels.go", Decl: "lane", Hash: 0xbfc5eefcb2f74cd5},
 		{File: "kernels.go", Decl: "mix", Hash: 0x3c9509f35d79aec6},
-		{File: "kernels.go", Decl: "stir", Hash: 0x255d2097d3aeafd0},
+		{File: "kernels.go", Decl: "stir", Hash: 0xd84e017a4c5962ae},
 	},
 	Fragment: &stub.Fragment{
 		Instructions: 7, Fails: false, Loops: false, Scalars: []int{0},
@@ -2015,7 +2015,7 @@ var gearsc_stir_uint32__3_uint32 = stub.Kernel{
 		{File: "kernels.go", Decl: "element", Hash: 0xd15af0601b3dcf36},
 		{File: "kernels.go", Decl: "lane", Hash: 0xbfc5eefcb2f74cd5},
 		{File: "kernels.go", Decl: "mix", Hash: 0x3c9509f35d79aec6},
-		{File: "kernels.go", Decl: "stir", Hash: 0x255d2097d3aeafd0},
+		{File: "kernels.go", Decl: "stir", Hash: 0xd84e017a4c5962ae},
 	},
 	Fragment: &stub.Fragment{
 		Instructions: 23, Fails: false, Loops: false, Scalars: []int{0},

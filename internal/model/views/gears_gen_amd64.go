@@ -10,40 +10,6 @@ import (
 	"github.com/gogears/gogears/gears/stub"
 )
 
-func gearscAVX2_fill_uint8__1_uint8(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64, arg3 uint64, arg4 uint64) (fault stub.Fault)
-func gearscAVX512_fill_uint8__1_uint8(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64, arg3 uint64, arg4 uint64) (fault stub.Fault)
-
-func init() {
-	gearsc_fill_uint8__1_uint8.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		lo, hi := c.Chunk()
-		if hi.X-lo.X < 4 {
-			return gearsc_fill_uint8__1_uint8_cpu(c)
-		}
-		body := gearscAVX2_fill_uint8__1_uint8
-		if level == stub.AVX512 {
-			body = gearscAVX512_fill_uint8__1_uint8
-		}
-		return body(c, lo, hi, c.Args()[0].Word, stub.Pointer(c, 1), c.Args()[2].Word, c.Args()[3].Word, c.Args()[4].Word)
-	})
-}
-
-func gearscAVX2_fill_uint8__3_uint8(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64, arg3 uint64, arg4 uint64) (fault stub.Fault)
-func gearscAVX512_fill_uint8__3_uint8(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64, arg3 uint64, arg4 uint64) (fault stub.Fault)
-
-func init() {
-	gearsc_fill_uint8__3_uint8.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		lo, hi := c.Chunk()
-		if hi.X-lo.X < 4 {
-			return gearsc_fill_uint8__3_uint8_cpu(c)
-		}
-		body := gearscAVX2_fill_uint8__3_uint8
-		if level == stub.AVX512 {
-			body = gearscAVX512_fill_uint8__3_uint8
-		}
-		return body(c, lo, hi, c.Args()[0].Word, stub.Pointer(c, 1), c.Args()[2].Word, c.Args()[3].Word, c.Args()[4].Word)
-	})
-}
-
 func gearscAVX2_fill_uint32__1_uint32(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64, arg3 uint64, arg4 uint64) (fault stub.Fault)
 func gearscAVX512_fill_uint32__1_uint32(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64, arg3 uint64, arg4 uint64) (fault stub.Fault)
 
@@ -75,40 +41,6 @@ func init() {
 			body = gearscAVX512_fill_uint32__3_uint32
 		}
 		return body(c, lo, hi, c.Args()[0].Word, stub.Pointer(c, 1), c.Args()[2].Word, c.Args()[3].Word, c.Args()[4].Word)
-	})
-}
-
-func gearscAVX2_blend_uint8__1_uint8(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64, arg3 uint64, arg4 uint64, arg5 unsafe.Pointer, arg6 uint64, arg7 uint64, arg8 uint64) (fault stub.Fault)
-func gearscAVX512_blend_uint8__1_uint8(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64, arg3 uint64, arg4 uint64, arg5 unsafe.Pointer, arg6 uint64, arg7 uint64, arg8 uint64) (fault stub.Fault)
-
-func init() {
-	gearsc_blend_uint8__1_uint8.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		lo, hi := c.Chunk()
-		if hi.X-lo.X < 4 {
-			return gearsc_blend_uint8__1_uint8_cpu(c)
-		}
-		body := gearscAVX2_blend_uint8__1_uint8
-		if level == stub.AVX512 {
-			body = gearscAVX512_blend_uint8__1_uint8
-		}
-		return body(c, lo, hi, c.Args()[0].Word, stub.Pointer(c, 1), c.Args()[2].Word, c.Args()[3].Word, c.Args()[4].Word, stub.Pointer(c, 5), c.Args()[6].Word, c.Args()[7].Word, c.Args()[8].Word)
-	})
-}
-
-func gearscAVX2_blend_uint8__3_uint8(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64, arg3 uint64, arg4 uint64, arg5 unsafe.Pointer, arg6 uint64, arg7 uint64, arg8 uint64) (fault stub.Fault)
-func gearscAVX512_blend_uint8__3_uint8(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64, arg3 uint64, arg4 uint64, arg5 unsafe.Pointer, arg6 uint64, arg7 uint64, arg8 uint64) (fault stub.Fault)
-
-func init() {
-	gearsc_blend_uint8__3_uint8.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		lo, hi := c.Chunk()
-		if hi.X-lo.X < 4 {
-			return gearsc_blend_uint8__3_uint8_cpu(c)
-		}
-		body := gearscAVX2_blend_uint8__3_uint8
-		if level == stub.AVX512 {
-			body = gearscAVX512_blend_uint8__3_uint8
-		}
-		return body(c, lo, hi, c.Args()[0].Word, stub.Pointer(c, 1), c.Args()[2].Word, c.Args()[3].Word, c.Args()[4].Word, stub.Pointer(c, 5), c.Args()[6].Word, c.Args()[7].Word, c.Args()[8].Word)
 	})
 }
 
@@ -146,40 +78,6 @@ func init() {
 	})
 }
 
-func gearscAVX2_gather_uint8__1_uint8(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64, arg7 uint64) (fault stub.Fault)
-func gearscAVX512_gather_uint8__1_uint8(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64, arg7 uint64) (fault stub.Fault)
-
-func init() {
-	gearsc_gather_uint8__1_uint8.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		lo, hi := c.Chunk()
-		if hi.X-lo.X < 4 {
-			return gearsc_gather_uint8__1_uint8_cpu(c)
-		}
-		body := gearscAVX2_gather_uint8__1_uint8
-		if level == stub.AVX512 {
-			body = gearscAVX512_gather_uint8__1_uint8
-		}
-		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, c.Args()[2].Word, c.Args()[3].Word, stub.Pointer(c, 4), c.Args()[5].Word, c.Args()[6].Word, c.Args()[7].Word)
-	})
-}
-
-func gearscAVX2_gather_uint8__3_uint8(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64, arg7 uint64) (fault stub.Fault)
-func gearscAVX512_gather_uint8__3_uint8(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64, arg7 uint64) (fault stub.Fault)
-
-func init() {
-	gearsc_gather_uint8__3_uint8.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		lo, hi := c.Chunk()
-		if hi.X-lo.X < 4 {
-			return gearsc_gather_uint8__3_uint8_cpu(c)
-		}
-		body := gearscAVX2_gather_uint8__3_uint8
-		if level == stub.AVX512 {
-			body = gearscAVX512_gather_uint8__3_uint8
-		}
-		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, c.Args()[2].Word, c.Args()[3].Word, stub.Pointer(c, 4), c.Args()[5].Word, c.Args()[6].Word, c.Args()[7].Word)
-	})
-}
-
 func gearscAVX2_gather_uint32__1_uint32(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64, arg7 uint64) (fault stub.Fault)
 func gearscAVX512_gather_uint32__1_uint32(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64, arg7 uint64) (fault stub.Fault)
 
@@ -211,40 +109,6 @@ func init() {
 			body = gearscAVX512_gather_uint32__3_uint32
 		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, c.Args()[2].Word, c.Args()[3].Word, stub.Pointer(c, 4), c.Args()[5].Word, c.Args()[6].Word, c.Args()[7].Word)
-	})
-}
-
-func gearscAVX2_stir_uint8__1_uint8(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64) (fault stub.Fault)
-func gearscAVX512_stir_uint8__1_uint8(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64) (fault stub.Fault)
-
-func init() {
-	gearsc_stir_uint8__1_uint8.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		lo, hi := c.Chunk()
-		if hi.X-lo.X < 4 {
-			return gearsc_stir_uint8__1_uint8_cpu(c)
-		}
-		body := gearscAVX2_stir_uint8__1_uint8
-		if level == stub.AVX512 {
-			body = gearscAVX512_stir_uint8__1_uint8
-		}
-		return body(c, lo, hi, c.Args()[0].Word, stub.Pointer(c, 1), c.Args()[2].Word)
-	})
-}
-
-func gearscAVX2_stir_uint8__3_uint8(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64) (fault stub.Fault)
-func gearscAVX512_stir_uint8__3_uint8(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64) (fault stub.Fault)
-
-func init() {
-	gearsc_stir_uint8__3_uint8.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
-		lo, hi := c.Chunk()
-		if hi.X-lo.X < 4 {
-			return gearsc_stir_uint8__3_uint8_cpu(c)
-		}
-		body := gearscAVX2_stir_uint8__3_uint8
-		if level == stub.AVX512 {
-			body = gearscAVX512_stir_uint8__3_uint8
-		}
-		return body(c, lo, hi, c.Args()[0].Word, stub.Pointer(c, 1), c.Args()[2].Word)
 	})
 }
 

@@ -11,13 +11,13 @@ import (
 
 func TestKernelsAreCurrent(t *testing.T) {
 	stubtest.Current(t, "github.com/gogears/gogears/internal/model/views", []stub.Source{
-		{File: "kernels.go", Decl: "blend", Hash: 0xc3da9eb1ba4dbdcd},
+		{File: "kernels.go", Decl: "blend", Hash: 0xaf4f41e6e6d1cbca},
 		{File: "kernels.go", Decl: "element", Hash: 0xd15af0601b3dcf36},
-		{File: "kernels.go", Decl: "fill", Hash: 0x3a2bf32ea248d19a},
-		{File: "kernels.go", Decl: "gather", Hash: 0xceb03ed22bc71a73},
+		{File: "kernels.go", Decl: "fill", Hash: 0x41e7cc1d660e02f2},
+		{File: "kernels.go", Decl: "gather", Hash: 0x20d4977f8cd06ef6},
 		{File: "kernels.go", Decl: "lane", Hash: 0xbfc5eefcb2f74cd5},
 		{File: "kernels.go", Decl: "mix", Hash: 0x3c9509f35d79aec6},
-		{File: "kernels.go", Decl: "stir", Hash: 0x255d2097d3aeafd0},
+		{File: "kernels.go", Decl: "stir", Hash: 0xd84e017a4c5962ae},
 	}...)
 	stubtest.Recompile(t)
 }

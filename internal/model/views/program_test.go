@@ -63,12 +63,13 @@ type drawer struct {
 	*rapid.T
 	whole      [arrays]tile
 	favourites []tile
+	faulty     bool // else no gear fails, since one failure soon stops most of a program
 }
 
 func programs(shapes [][2]int) *rapid.Generator[program] {
 	return rapid.Custom(func(t *rapid.T) program {
 		shape := rapid.SampledFrom(shapes).Draw(t, "shape")
-		p, d := program{Width: shape[0], Height: shape[1]}, &drawer{T: t}
+		p, d := program{Width: shape[0], Height: shape[1]}, &drawer{T: t, faulty: rapid.Bool().Draw(t, "faulty")}
 		for i := range arrays {
 			p.Wrapped[i], d.whole[i] = rapid.Bool().Draw(t, "wrapped"), tile{Array: i, W: p.Width, H: p.Height}
 		}
@@ -142,7 +143,7 @@ func (d *drawer) step(held []tile, actions []action) step {
 				s.In = d.place(s.In, held[s.In.Array])
 			}
 		}
-		if d.roll(12) > 0 {
+		if d.roll(12) > 0 || !d.faulty {
 			s.K = -1
 		} else {
 			s.K %= s.Out.W
@@ -163,6 +164,9 @@ func (d *drawer) step(held []tile, actions []action) step {
 			back.In, back.Out, back.K = there.Out, there.In, -1
 			s.Steps = append(s.Steps, back, back, there, back)
 		}
+	}
+	if !d.faulty && (s.Action == failing || s.In.overlaps(s.Out) && (s.Action == gathering || s.Action == byHand)) {
+		s.Action = filling
 	}
 	return s
 }

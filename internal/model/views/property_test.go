@@ -42,35 +42,43 @@ type trial struct {
 	program
 	kind
 	options []gears.Option
+	limits  map[*gputest.Meter]int
 }
 
 func drawTrial(t *rapid.T, shapes [][2]int) trial {
 	return trial{
 		programs(shapes).Draw(t, "program"), kinds[rapid.SampledFrom([]int{4, 3, 1, 12}).Draw(t, "element bytes")],
-		[]gears.Option{gears.WithCPUs(rapid.IntRange(1, 4).Draw(t, "workers"))},
+		[]gears.Option{gears.WithCPUs(rapid.IntRange(1, 4).Draw(t, "workers"))}, map[*gputest.Meter]int{},
 	}
 }
 
-// addGPU gives the trial a GPU, whose memory holds from a part of one array to many.
+// addGPU gives the trial a GPU, whose memory holds from a part of one array to many, and
+// is refused now and then.
 func (tr *trial) addGPU(t *rapid.T, options ...cudaworker.Option) {
+	meter := &gputest.Meter{Refuse: rapid.SliceOfN(rapid.IntRange(1, 12), 0, 4).Draw(t, "refused allocations")}
 	if eighths := rapid.SampledFrom([]int{0, 3, 6, 12, 20, 40}).Draw(t, "memory, in eighths of an array"); eighths > 0 {
-		options = append(options, cudaworker.MemoryLimit(tr.Width*tr.Height*tr.bytes*eighths/8+1))
+		tr.limits[meter] = tr.Width*tr.Height*tr.bytes*eighths/8 + 1
+		options = append(options, cudaworker.MemoryLimit(tr.limits[meter]))
 	}
 	streamed := rapid.SampledFrom([]int{0, 64}).Draw(t, "stream bytes")
-	options = append(options, func(s *cuda.Settings) { s.StreamBytes, s.Eager = streamed, true })
+	options = append(options, meter.Option(), func(s *cuda.Settings) { s.StreamBytes, s.Eager = streamed, true })
 	tr.options = append(tr.options, gears.WithPreferred(gears.GPU), cudaworker.Required(options...))
 }
 
-// run adds the runtime's counters to total. Once it has started, it calls prepare.
-func (tr *trial) run(t *rapid.T, total *gears.Stats, prepare func()) {
+// run adds the runtime's counters to total.
+func (tr *trial) run(t *rapid.T, total *gears.Stats) {
 	rt, err := gears.New(tr.options...)
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer rt.Close()
-	prepare()
 	if err := tr.check(rt, tr.program); err != nil {
 		t.Fatal(err)
+	}
+	for meter, limit := range tr.limits {
+		if err := meter.Within(limit); err != nil {
+			t.Fatal(err)
+		}
 	}
 	s := rt.Stats()
 	total.Gears, total.Skipped, total.Fused = total.Gears+s.Gears, total.Skipped+s.Skipped, total.Fused+s.Fused
@@ -89,7 +97,7 @@ func TestCPU(t *testing.T) {
 	var total gears.Stats
 	rapid.Check(t, func(t *rapid.T) {
 		tr := drawTrial(t, [][2]int{{7, 5}, {100, 1}, {67, 40}, {3000, 1}})
-		tr.run(t, &total, func() {})
+		tr.run(t, &total)
 	})
 	report(t, total, false)
 }
@@ -105,11 +113,7 @@ func TestSimulatedGPUs(t *testing.T) {
 			sims[i] = simcuda.New(simcuda.Config{Seed: rapid.Uint64().Draw(t, "delays")})
 			tr.addGPU(t, sims[i].Option())
 		}
-		tr.run(t, &total, func() {
-			for _, call := range rapid.SliceOfN(rapid.IntRange(1, 12), 0, 4).Draw(t, "failed allocations") {
-				sims[call%len(sims)].FailCall("Alloc", call, cuda.OutOfMemory)
-			}
-		})
+		tr.run(t, &total)
 		for _, sim := range sims {
 			if err := audit(sim); err != nil {
 				t.Fatal(err)
@@ -137,7 +141,7 @@ func TestRealGPU(t *testing.T) {
 		for range rapid.IntRange(1, 1).Draw(t, "workers on the GPU") {
 			tr.addGPU(t)
 		}
-		tr.run(t, &total, func() {})
+		tr.run(t, &total)
 	})
 	report(t, total, true)
 }
