@@ -26,8 +26,9 @@ func (v *View) instance(p Place) *Instance {
 	return s.instance.Load()
 }
 
-// A view may take this fraction of a device's memory more than it needs.
-const spareShare = 8
+// A view uses a larger instance only if that is within this fraction of the device's
+// memory, or of its own size more. Otherwise a gear might not fit though its data does.
+const spareShare = 16
 
 // choose prefers an instance that other views use too, since nothing is copied between
 // those. But the tiles of a large array have to come and go one by one, and each of
@@ -38,7 +39,7 @@ func (v *View) choose(p Place) *Instance {
 	if tiler, ok := memories[p].(Tiler); ok {
 		spare = tiler.Capacity() / spareShare
 	}
-	affordable := func(in *Instance) bool { return in.box.size()-box.size() <= spare }
+	affordable := func(in *Instance) bool { return in.box.size() <= max(spare, box.size()+box.size()/spareShare) }
 	if whole := (Access{v.root, In}).Instance(p); box == r.frame || affordable(whole) && (len(memories) == 2 || whole.Allocated()) {
 		return whole
 	}

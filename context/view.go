@@ -138,8 +138,11 @@ func (c *Context) crosses(d *Context) bool {
 
 // declaredAround is how c may use m on account of holding something that contains it.
 func (c *Context) declaredAround(m *Meta) (mode Mode) {
+	if m.len == 0 && m.Ended() != nil {
+		return InOut // a view that could not be made: using it says why
+	}
 	for _, a := range c.accesses {
-		if outer, inner, related := boxes(a.Meta, m); related && outer.contains(inner) {
+		if outer, inner, related := boxes(a.Meta, m); related && (outer.contains(inner) || inner.empty()) {
 			mode |= a.Mode
 		}
 	}

@@ -2,6 +2,7 @@ package gears_test
 
 import (
 	"context"
+	"fmt"
 	"runtime"
 	"slices"
 	"testing"
@@ -9,6 +10,26 @@ import (
 
 	"github.com/gogears/gogears/gears"
 )
+
+func ExampleArray_Tile() {
+	rt, ctx := newRuntime(), context.Background()
+	defer rt.Close()
+	a := gears.FromSlice(rt, []int{
+		1, 2, 3, 4,
+		5, 6, 7, 8,
+	}, 4, 2)
+	for _, half := range []*gears.Array[int]{a.Tile(0, 0, 2, 2), a.Tile(2, 0, 2, 2)} {
+		rt.Go(gears.Func("swap columns", func(c *gears.Context) error {
+			rows := half.WriteGrid(c)
+			for y := range rows.Height() {
+				slices.Reverse(rows.Row(y))
+			}
+			return nil
+		}, half.InOut()))
+	}
+	fmt.Println(a.Tile(1, 0, 2, 2).Get(ctx))
+	// Output: [1 4 5 8] <nil>
+}
 
 func counting(o gears.Owner, shape ...int) *gears.Array[int] {
 	n := 1
@@ -143,6 +164,7 @@ func TestMistakesWithViews(t *testing.T) {
 	wantErr(t, body(func(c *gears.Context) { a.Read(c) }, tile.In()), gears.ErrUndeclared)
 	wantErr(t, body(func(c *gears.Context) { tile.WriteGrid(c) }, a.In()), gears.ErrUndeclared)
 	wantErr(t, body(func(c *gears.Context) { c.Go(paint(tile.Halo(1), 0)) }, tile.Out()), gears.ErrUndeclared)
+	wantErr(t, body(func(c *gears.Context) { c.Go(paint(a.Tile(3, 3, 2, 2), 0)) }, a.InOut()), gears.ErrExtent, "does not fit")
 	wantErr(t, body(func(*gears.Context) {}, a.In(), tile.Out()), gears.ErrOverlap, "2x2 tile")
 
 	many := []gears.Arg{}

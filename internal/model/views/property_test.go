@@ -56,7 +56,7 @@ func drawTrial(t *rapid.T, shapes [][2]int) trial {
 // is refused now and then.
 func (tr *trial) addGPU(t *rapid.T, options ...cudaworker.Option) {
 	meter := &gputest.Meter{Refuse: rapid.SliceOfN(rapid.IntRange(1, 12), 0, 4).Draw(t, "refused allocations")}
-	if eighths := rapid.SampledFrom([]int{0, 3, 6, 12, 20, 40}).Draw(t, "memory, in eighths of an array"); eighths > 0 {
+	if eighths := rapid.SampledFrom([]int{0, 3, 6, 12, 20, 40, 100}).Draw(t, "memory, in eighths of an array"); eighths > 0 {
 		tr.limits[meter] = tr.Width*tr.Height*tr.bytes*eighths/8 + 1
 		options = append(options, cudaworker.MemoryLimit(tr.limits[meter]))
 	}
