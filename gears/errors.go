@@ -28,7 +28,8 @@ var (
 	// ErrExtent is a shape, iterator or range that is negative, overflows or
 	// does not fit its data.
 	ErrExtent = meta.ErrExtent
-	// ErrOverlap is two data gears over the same memory.
+	// ErrOverlap is two data gears over the same memory, or arguments that overlap
+	// where one is written.
 	ErrOverlap = meta.ErrOverlap
 	// ErrInvalid is any other misuse; its message says which.
 	ErrInvalid = meta.ErrInvalid

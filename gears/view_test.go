@@ -164,7 +164,7 @@ func TestMistakesWithViews(t *testing.T) {
 	wantErr(t, body(func(c *gears.Context) { a.Read(c) }, tile.In()), gears.ErrUndeclared)
 	wantErr(t, body(func(c *gears.Context) { tile.WriteGrid(c) }, a.In()), gears.ErrUndeclared)
 	wantErr(t, body(func(c *gears.Context) { c.Go(paint(tile.Halo(1), 0)) }, tile.Out()), gears.ErrUndeclared)
-	wantErr(t, body(func(c *gears.Context) { c.Go(paint(a.Tile(3, 3, 2, 2), 0)) }, a.InOut()), gears.ErrExtent, "does not fit")
+	wantErr(t, body(func(c *gears.Context) { c.Go(paint(a.Tile(3, 3, 2, 2), 0)) }, a.Out()), gears.ErrExtent, "does not fit")
 	wantErr(t, body(func(*gears.Context) {}, a.In(), tile.Out()), gears.ErrOverlap, "2x2 tile")
 
 	many := []gears.Arg{}
