@@ -296,219 +296,214 @@ func gearsc_warming_cpu(c *stub.Call) stub.Fault {
 				}
 				p0Words = [len(p0Words)]uint64{}
 				{
-					v8 := false
-					v9 := v3
+					v8 := v3
 					for {
-						if !(v9 < v6) {
+						if !(v8 < v6) {
 							goto L1
 						}
-						var v10 bool
 						{
-							v11 := v8
-							v12 := v2
+							v9 := v2
 							for {
-								if !(v12 < v5) {
-									v10 = v11
+								if !(v9 < v5) {
 									goto L2
 								}
-								var v13 bool
-								var v14 int64
+								v10 := (v2 < v9) || (v3 < v8)
+								var v11 int64
+								var v12 bool
 								{
-									v15 := v11
-									v16 := v1
+									v13 := v1
+									v14 := v10
 									for {
-										v17 := v16 + 1024
-										if v4 < v17 {
-											v13, v14 = v15, v16
+										v15 := v13 + 1024
+										if v4 < v15 {
+											v11, v12 = v13, v14
 											goto L3
 										}
-										for v18 := int64(0); v18 < 256; v18++ {
-											v19 := v18 + (v16 & 281474976710400)
-											v20 := *(*float32)(unsafe.Add(p0, v18*4+0))
-											if !(uint64(v12) < uint64(arg6)) {
-												return stub.Fault{Site: 2, A: uint64(v12), B: uint64(arg6)}
+										for v16 := int64(0); v16 < 256; v16++ {
+											v17 := *(*float32)(unsafe.Add(p0, v16*4+0))
+											v18 := v16 + (v13 & 281474976710400)
+											if !(uint64(v9) < uint64(arg6)) {
+												return stub.Fault{Site: 2, A: uint64(v9), B: uint64(arg6)}
 											}
+											if !(v18 < arg5) {
+												return stub.Fault{Site: 2, A: uint64(v18), B: uint64(arg5)}
+											}
+											v19 := v18 + 768
 											if !(v19 < arg5) {
 												return stub.Fault{Site: 2, A: uint64(v19), B: uint64(arg5)}
 											}
-											v21 := v19 + 768
-											if !(v21 < arg5) {
-												return stub.Fault{Site: 2, A: uint64(v21), B: uint64(arg5)}
+											v20 := v18 * 4
+											v21 := ((arg7 * v9) * 4) + v20
+											v22 := *(*float32)(unsafe.Add(p1, v21))
+											if !(v9 < arg2) {
+												return stub.Fault{Site: 3, A: uint64(v9), B: uint64(arg2)}
 											}
-											v22 := v19 * 4
-											v23 := ((arg7 * v12) * 4) + v22
-											v24 := *(*float32)(unsafe.Add(p1, v23))
-											if !(v12 < arg2) {
-												return stub.Fault{Site: 3, A: uint64(v12), B: uint64(arg2)}
+											if !(v18 < arg1) {
+												return stub.Fault{Site: 3, A: uint64(v18), B: uint64(arg1)}
 											}
 											if !(v19 < arg1) {
 												return stub.Fault{Site: 3, A: uint64(v19), B: uint64(arg1)}
 											}
-											if !(v21 < arg1) {
-												return stub.Fault{Site: 3, A: uint64(v21), B: uint64(arg1)}
+											v23 := v20 + ((arg3 * v9) * 4)
+											v24 := *(*float32)(unsafe.Add(p2, v23))
+											v25 := v22 - v24
+											v26 := v25
+											if v14 {
+												v26 = max(v17, v25)
 											}
-											v25 := v22 + ((arg3 * v12) * 4)
-											v26 := *(*float32)(unsafe.Add(p2, v25))
-											v27 := v24 - v26
-											v28 := v27
-											if v15 {
-												v28 = max(v20, v27)
-											}
-											v29 := *(*float32)(unsafe.Add(p1, v23+1024))
-											v30 := *(*float32)(unsafe.Add(p2, v25+1024))
-											v31 := *(*float32)(unsafe.Add(p1, v23+2048))
-											v32 := *(*float32)(unsafe.Add(p2, v25+2048))
-											v33 := *(*float32)(unsafe.Add(p1, v23+3072))
-											v34 := *(*float32)(unsafe.Add(p2, v25+3072))
-											v35 := max(max(max(v28, v29-v30), v31-v32), v33-v34)
-											*(*float32)(unsafe.Add(p0, v18*4+0)) = v35
+											v27 := *(*float32)(unsafe.Add(p1, v21+1024))
+											v28 := *(*float32)(unsafe.Add(p2, v23+1024))
+											v29 := *(*float32)(unsafe.Add(p1, v21+2048))
+											v30 := *(*float32)(unsafe.Add(p2, v23+2048))
+											v31 := *(*float32)(unsafe.Add(p1, v21+3072))
+											v32 := *(*float32)(unsafe.Add(p2, v23+3072))
+											v33 := max(max(max(v26, v27-v28), v29-v30), v31-v32)
+											*(*float32)(unsafe.Add(p0, v16*4+0)) = v33
 										}
-										v15, v16 = true, v17
+										v13, v14 = v15, true
 									}
 								}
 							L3:
 								;
-								var v36 bool
 								{
-									v37 := v13
-									v38 := v14
+									v34 := v11
+									v35 := v12
 									for {
-										if !(v38 < v4) {
-											v36 = v37
+										if !(v34 < v4) {
 											goto L4
 										}
-										for v39 := int64(0); v39 < 256; v39++ {
-											v40 := v39 + (v38 & 281474976710400)
-											v41 := v40 < v4
+										for v36 := int64(0); v36 < 256; v36++ {
+											v37 := v36 + (v34 & 281474976710400)
+											v38 := v37 < v4
 											{
-												if v41 {
-													v42 := *(*float32)(unsafe.Add(p0, v39*4+0))
-													if !(uint64(v12) < uint64(arg6)) {
-														return stub.Fault{Site: 2, A: uint64(v12), B: uint64(arg6)}
+												if v38 {
+													v39 := *(*float32)(unsafe.Add(p0, v36*4+0))
+													if !(uint64(v9) < uint64(arg6)) {
+														return stub.Fault{Site: 2, A: uint64(v9), B: uint64(arg6)}
 													}
-													if !(v40 < arg5) {
-														return stub.Fault{Site: 2, A: uint64(v40), B: uint64(arg5)}
+													if !(v37 < arg5) {
+														return stub.Fault{Site: 2, A: uint64(v37), B: uint64(arg5)}
 													}
-													v43 := v40 * 4
-													v44 := *(*float32)(unsafe.Add(p1, ((arg7*v12)*4)+v43))
-													if !(v12 < arg2) {
-														return stub.Fault{Site: 3, A: uint64(v12), B: uint64(arg2)}
+													v40 := v37 * 4
+													v41 := *(*float32)(unsafe.Add(p1, ((arg7*v9)*4)+v40))
+													if !(v9 < arg2) {
+														return stub.Fault{Site: 3, A: uint64(v9), B: uint64(arg2)}
 													}
-													if !(v40 < arg1) {
-														return stub.Fault{Site: 3, A: uint64(v40), B: uint64(arg1)}
+													if !(v37 < arg1) {
+														return stub.Fault{Site: 3, A: uint64(v37), B: uint64(arg1)}
 													}
-													v45 := *(*float32)(unsafe.Add(p2, v43+((arg3*v12)*4)))
-													v46 := v44 - v45
-													v47 := v46
-													if v37 {
-														v47 = max(v42, v46)
+													v42 := *(*float32)(unsafe.Add(p2, v40+((arg3*v9)*4)))
+													v43 := v41 - v42
+													v44 := v43
+													if v35 {
+														v44 = max(v39, v43)
 													}
-													*(*float32)(unsafe.Add(p0, v39*4+0)) = v47
+													*(*float32)(unsafe.Add(p0, v36*4+0)) = v44
 												}
 											}
 										}
-										v37, v38 = true, v38+256
+										v34, v35 = v34+256, true
 									}
 								}
 							L4:
 								;
-								v11, v12 = v36, v12+1
+								v9 = v9 + 1
 							}
 						}
 					L2:
 						;
-						v8, v9 = v10, v9+1
+						v8 = v8 + 1
 					}
 				}
 			L1:
 				;
-				for v48 := int64(0); v48 < 256; v48++ {
-					v49 := *(*float32)(unsafe.Add(p0, v48*4+0))
-					*(*float32)(unsafe.Add(p3, v48*4)) = v49
+				for v45 := int64(0); v45 < 256; v45++ {
+					v46 := *(*float32)(unsafe.Add(p0, v45*4+0))
+					*(*float32)(unsafe.Add(p3, v45*4)) = v46
 				}
-				v50 := int32(min(v4-v1, int64(256)))
-				for v51 := int64(0); v51 < 128; v51++ {
-					v52 := v51 * 4
-					v53 := *(*float32)(unsafe.Add(p3, v52))
-					v54 := *(*float32)(unsafe.Add(p3, v52+512))
-					v55 := v53
-					if int32(v51+128) < v50 {
-						v55 = max(v53, v54)
+				v47 := int32(min(v4-v1, int64(256)))
+				for v48 := int64(0); v48 < 128; v48++ {
+					v49 := v48 * 4
+					v50 := *(*float32)(unsafe.Add(p3, v49))
+					v51 := *(*float32)(unsafe.Add(p3, v49+512))
+					v52 := v50
+					if int32(v48+128) < v47 {
+						v52 = max(v50, v51)
 					}
-					*(*float32)(unsafe.Add(p3, v52)) = v55
+					*(*float32)(unsafe.Add(p3, v49)) = v52
 				}
-				for v56 := int64(0); v56 < 64; v56++ {
-					v57 := v56 * 4
-					v58 := *(*float32)(unsafe.Add(p3, v57))
-					v59 := *(*float32)(unsafe.Add(p3, v57+256))
-					v60 := v58
-					if int32(v56+64) < v50 {
-						v60 = max(v58, v59)
+				for v53 := int64(0); v53 < 64; v53++ {
+					v54 := v53 * 4
+					v55 := *(*float32)(unsafe.Add(p3, v54))
+					v56 := *(*float32)(unsafe.Add(p3, v54+256))
+					v57 := v55
+					if int32(v53+64) < v47 {
+						v57 = max(v55, v56)
 					}
-					*(*float32)(unsafe.Add(p3, v57)) = v60
+					*(*float32)(unsafe.Add(p3, v54)) = v57
 				}
-				for v61 := int64(0); v61 < 32; v61++ {
-					v62 := v61 * 4
-					v63 := *(*float32)(unsafe.Add(p3, v62))
-					v64 := *(*float32)(unsafe.Add(p3, v62+128))
-					v65 := v63
-					if int32(v61+32) < v50 {
-						v65 = max(v63, v64)
+				for v58 := int64(0); v58 < 32; v58++ {
+					v59 := v58 * 4
+					v60 := *(*float32)(unsafe.Add(p3, v59))
+					v61 := *(*float32)(unsafe.Add(p3, v59+128))
+					v62 := v60
+					if int32(v58+32) < v47 {
+						v62 = max(v60, v61)
 					}
-					*(*float32)(unsafe.Add(p3, v62)) = v65
+					*(*float32)(unsafe.Add(p3, v59)) = v62
 				}
-				for v66 := int64(0); v66 < 16; v66++ {
-					v67 := v66 * 4
-					v68 := *(*float32)(unsafe.Add(p3, v67))
-					v69 := *(*float32)(unsafe.Add(p3, v67+64))
-					v70 := v68
-					if int32(v66+16) < v50 {
-						v70 = max(v68, v69)
+				for v63 := int64(0); v63 < 16; v63++ {
+					v64 := v63 * 4
+					v65 := *(*float32)(unsafe.Add(p3, v64))
+					v66 := *(*float32)(unsafe.Add(p3, v64+64))
+					v67 := v65
+					if int32(v63+16) < v47 {
+						v67 = max(v65, v66)
 					}
-					*(*float32)(unsafe.Add(p3, v67)) = v70
+					*(*float32)(unsafe.Add(p3, v64)) = v67
 				}
-				for v71 := int64(0); v71 < 8; v71++ {
-					v72 := v71 * 4
-					v73 := *(*float32)(unsafe.Add(p3, v72))
-					v74 := *(*float32)(unsafe.Add(p3, v72+32))
-					v75 := v73
-					if int32(v71+8) < v50 {
-						v75 = max(v73, v74)
+				for v68 := int64(0); v68 < 8; v68++ {
+					v69 := v68 * 4
+					v70 := *(*float32)(unsafe.Add(p3, v69))
+					v71 := *(*float32)(unsafe.Add(p3, v69+32))
+					v72 := v70
+					if int32(v68+8) < v47 {
+						v72 = max(v70, v71)
 					}
-					*(*float32)(unsafe.Add(p3, v72)) = v75
+					*(*float32)(unsafe.Add(p3, v69)) = v72
 				}
-				for v76 := int64(0); v76 < 4; v76++ {
-					v77 := v76 * 4
-					v78 := *(*float32)(unsafe.Add(p3, v77))
-					v79 := *(*float32)(unsafe.Add(p3, v77+16))
-					v80 := v78
-					if int32(v76+4) < v50 {
-						v80 = max(v78, v79)
+				for v73 := int64(0); v73 < 4; v73++ {
+					v74 := v73 * 4
+					v75 := *(*float32)(unsafe.Add(p3, v74))
+					v76 := *(*float32)(unsafe.Add(p3, v74+16))
+					v77 := v75
+					if int32(v73+4) < v47 {
+						v77 = max(v75, v76)
 					}
-					*(*float32)(unsafe.Add(p3, v77)) = v80
+					*(*float32)(unsafe.Add(p3, v74)) = v77
 				}
-				for v81 := int64(0); v81 < 2; v81++ {
-					v82 := v81 * 4
-					v83 := *(*float32)(unsafe.Add(p3, v82))
-					v84 := *(*float32)(unsafe.Add(p3, v82+8))
-					v85 := v83
-					if int32(v81+2) < v50 {
-						v85 = max(v83, v84)
+				for v78 := int64(0); v78 < 2; v78++ {
+					v79 := v78 * 4
+					v80 := *(*float32)(unsafe.Add(p3, v79))
+					v81 := *(*float32)(unsafe.Add(p3, v79+8))
+					v82 := v80
+					if int32(v78+2) < v47 {
+						v82 = max(v80, v81)
 					}
-					*(*float32)(unsafe.Add(p3, v82)) = v85
+					*(*float32)(unsafe.Add(p3, v79)) = v82
 				}
-				for v86 := int64(0); v86 < 1; v86++ {
-					v87 := v86 * 4
-					v88 := *(*float32)(unsafe.Add(p3, v87))
-					v89 := *(*float32)(unsafe.Add(p3, v87+4))
-					v90 := v88
-					if 1 < v50 {
-						v90 = max(v88, v89)
+				for v83 := int64(0); v83 < 1; v83++ {
+					v84 := v83 * 4
+					v85 := *(*float32)(unsafe.Add(p3, v84))
+					v86 := *(*float32)(unsafe.Add(p3, v84+4))
+					v87 := v85
+					if 1 < v47 {
+						v87 = max(v85, v86)
 					}
-					*(*float32)(unsafe.Add(p3, v87)) = v90
+					*(*float32)(unsafe.Add(p3, v84)) = v87
 				}
-				v91 := *(*float32)(unsafe.Add(p3, 0))
-				*(*float32)(unsafe.Add(p4, v7*4)) = v91
+				v88 := *(*float32)(unsafe.Add(p3, 0))
+				*(*float32)(unsafe.Add(p4, v7*4)) = v88
 			}
 		}
 	}
@@ -544,28 +539,28 @@ func gearsc_warming_fold_cpu(c *stub.Call) stub.Fault {
 			for x := int64(lo.X); x < int64(hi.X); x++ {
 				p0Words = [len(p0Words)]uint64{}
 				{
-					v1 := false
-					v2 := int64(0)
+					v1 := int64(0)
+					v2 := false
 					for {
-						if !(v2 < arg1) {
+						if !(v1 < arg1) {
 							goto L1
 						}
 						for v3 := int64(0); v3 < 256; v3++ {
-							v4 := v2 + v3
+							v4 := v1 + v3
 							v5 := v4 < arg1
 							{
 								if v5 {
 									v6 := *(*float32)(unsafe.Add(p0, v3*4+0))
 									v7 := *(*float32)(unsafe.Add(p1, v4*4))
 									v8 := v7
-									if v1 {
+									if v2 {
 										v8 = max(v6, v7)
 									}
 									*(*float32)(unsafe.Add(p0, v3*4+0)) = v8
 								}
 							}
 						}
-						v1, v2 = true, v2+256
+						v1, v2 = v1+256, true
 					}
 				}
 			L1:

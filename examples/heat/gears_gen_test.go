@@ -22,7 +22,8 @@ func TestKernelsAreCurrent(t *testing.T) {
 		{File: "tree.go", Decl: "Schedule", Hash: 0x82949e18f9df5b83},
 		{File: "tree.go", Decl: "aligned", Hash: 0x58bed953ce45b512},
 		{File: "tree.go", Decl: "halve", Hash: 0x586d38266e913960},
-		{File: "tree.go", Decl: "tree", Hash: 0x8afe1ed2de139ff3},
+		{File: "tree.go", Decl: "row", Hash: 0x5cf125b943a60039},
+		{File: "tree.go", Decl: "tree", Hash: 0xf5b59cebfa6bdc9a},
 	}...)
 	stubtest.Recompile(t)
 }
