@@ -174,7 +174,7 @@ func (d *device) Close() error {
 // destroy gives back all that can be, whatever fails.
 func (d *device) destroy() error {
 	err := d.bound(func() error {
-		errs := []error{d.quiesce(), d.loop.destroy()}
+		errs := []error{d.quiesce(), d.loop.destroy(), d.dropSpare()}
 		for _, s := range d.streams {
 			errs = append(errs, d.driver.SyncStream(s), d.driver.DestroyStream(s))
 		}

@@ -19,6 +19,7 @@ type memory struct {
 	used   atomic.Int64
 	cap    int          // the user's limit on that
 	most   atomic.Int64 // what it could be: the cap, or what the GPU had free when last asked
+	spare  atomic.Pointer[spare]
 }
 
 // Fits reports whether so much data could be on the GPU at once.
@@ -35,6 +36,9 @@ func (d *device) describeRoom() string {
 // holds whoever calls.
 func (d *device) Alloc(bytes int) (address uint64, err error) {
 	if err = context.ErrOutOfMemory; d.memory.take(bytes) {
+		if p := d.memory.reuse(bytes); p != 0 {
+			return uint64(p), nil
+		}
 		err = d.use(func() error {
 			p, err := d.allocate(bytes)
 			address = uint64(p)
@@ -63,6 +67,7 @@ func (m *memory) take(bytes int) bool {
 }
 
 func (d *device) allocate(bytes int) (cuda.Pointer, error) {
+	_ = d.dropSpare() // if that fails, the block stays in the pool until Close destroys that
 	p, err := d.driver.Alloc(d.memory.pool, uint64(bytes), d.memory.stream)
 	if err != nil {
 		return 0, err
@@ -76,6 +81,11 @@ func (d *device) allocate(bytes int) (cuda.Pointer, error) {
 
 // Free implements [context.Memory].
 func (d *device) Free(address uint64, bytes int) {
+	if d.Err() == nil && d.memory.keep(cuda.Pointer(address), bytes) {
+		d.memory.used.Add(-int64(bytes))
+		d.loop.freed()
+		return
+	}
 	err := d.bound(func() error {
 		if d.Err() != nil {
 			_ = d.quiesce() // on a dead context Free fails too
@@ -103,6 +113,6 @@ func (d *device) Zero(address uint64, bytes int) error {
 // trim gives the pool's unused memory back to other processes.
 func (d *device) trim() {
 	_ = d.use(func() error { // if it fails, the memory merely stays in the pool
-		return errors.Join(d.driver.SyncStream(d.memory.stream), d.driver.TrimPool(d.memory.pool))
+		return errors.Join(d.dropSpare(), d.driver.SyncStream(d.memory.stream), d.driver.TrimPool(d.memory.pool))
 	})
 }

@@ -92,3 +92,20 @@ func TestAResidentReductionMovesNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestALoopOfReductionsReusesItsArrayOnTheGPU(t *testing.T) {
+	const rounds = 20
+	sim := simcuda.New(simcuda.Config{})
+	rt := start(t, gears.WithPreferred(gears.GPU), cudaworker.Required(sim.Option()))
+	defer rt.Close()
+	total := gears.NewValue[mark](rt, 0)
+	for range rounds {
+		rt.Go(traceGear(1, total).Iterate(1000))
+		if err := rt.Wait(t.Context()); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if n := sim.Calls("Alloc"); n == 0 || n >= rounds {
+		t.Errorf("%d allocations in %d rounds", n, rounds)
+	}
+}
