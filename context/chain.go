@@ -115,9 +115,9 @@ func (ch *Chain) fits(c *Context) bool {
 	return !slices.ContainsFunc(ch.Gears, func(member *Context) bool { return !Fusable(member, c) }) && c.size() == nil
 }
 
-// needs has a bit for each member whose output member i takes as an input.
-func (ch *Chain) needs(i int) (members uint32) {
-	for _, a := range ch.Gears[i].accesses {
+// Needs has a bit for each member whose output c, as member i, takes as an input.
+func (ch *Chain) Needs(c *Context, i int) (members uint32) {
+	for _, a := range c.accesses {
 		if writer := ch.lastWriter(a.Meta, i); writer >= 0 && a.Mode.needsValue() {
 			members |= 1 << writer
 		}

@@ -6,7 +6,7 @@ package context
 // changes: each member stores its results, and ends in its own turn.
 type fusion struct {
 	next  *Context // the member after this one
-	needs uint32   // see [Chain.needs]
+	needs uint32   // see [Chain.Needs]
 	tile  int      // points; set in the first member
 }
 
@@ -63,7 +63,7 @@ func (r *Runner) EndFusion() {
 	}
 	for i, c := range ch.Gears[1:] {
 		c.runAhead()
-		c.detail.loop.fusion.needs = ch.needs(i + 1)
+		c.detail.loop.fusion.needs = ch.Needs(c, i+1)
 		ch.Gears[i].detail.loop.fusion.next = c
 	}
 	pointBytes := 1

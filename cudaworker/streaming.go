@@ -1,6 +1,7 @@
 package cudaworker
 
 import (
+	"math/bits"
 	"runtime"
 	"time"
 
@@ -63,7 +64,10 @@ func (l *loop) stream(j job) bool {
 // growChain adds the followers that join finds room for, and makes the streamer busy.
 func (l *loop) growChain(linger time.Duration, join func(*context.Context) bool) {
 	st := &l.streamer
-	accept := func(next *context.Context) bool { return st.chain.Sound(next) && l.settled(next) && join(next) }
+	accept := func(next *context.Context) bool {
+		watches := bits.OnesCount32(st.chain.Needs(next, len(st.chain.Gears)))
+		return watches <= worker.Producers && st.chain.Sound(next) && l.settled(next) && join(next)
+	}
 	for began := time.Now(); st.chain.Grow(accept) && len(l.ready) == 0 && !l.mail.Load() && time.Since(began) < linger; {
 		if l.crowded {
 			runtime.Gosched()
@@ -110,9 +114,11 @@ func (st *streamer) run(d *device) error {
 
 // outcomes gives each member's error, where err is what cut the stream short.
 func (st *streamer) outcomes(d *device, err error) func(member int) error {
+	faulted := false
 	return func(i int) error {
+		// A fault also sets the words of the members that need its output.
 		fault := st.faults.read(&st.slots[i])
-		if fault != nil {
+		if faulted = faulted || fault != nil; faulted {
 			st.faults.reset(d, &st.slots[i])
 		}
 		if err != nil {
@@ -126,6 +132,10 @@ func (st *streamer) outcomes(d *device, err error) func(member int) error {
 func (st *streamer) load(d *device) (err error) {
 	for i, c := range st.chain.Gears {
 		st.slots[i] = flight{slot: i, kernel: kernelOf(c)}
+		// A kernel might never end on what a failed one has left.
+		for needs := st.chain.Needs(c, i); needs != 0; needs &= needs - 1 {
+			st.slots[i].producers = append(st.slots[i].producers, &st.slots[bits.TrailingZeros32(needs)])
+		}
 		if st.functions[i] == nil {
 			if st.functions[i], err = d.load(kernelOf(c), false); err != nil {
 				return err
