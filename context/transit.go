@@ -1,6 +1,10 @@
 package context
 
-import "time"
+import (
+	"slices"
+	"time"
+	"unsafe"
+)
 
 // This file is coherence's side of streaming a [Chain] whose data is larger than the
 // device. The arrays that it uses slab by slab get no instance there. As far as
@@ -17,9 +21,10 @@ type Transit struct {
 }
 
 // Pitch returns the bytes of a data gear that each index on the axis has to itself,
-// or 0 if a slab of the gear may use more than its own part.
+// or 0 if a slab of the gear may use more than its own part, or that is not in one piece.
 func (c *Context) Pitch(m *Meta) int {
-	if m.Bytes() == 0 || m.Gapped() {
+	clashes := func(a Access) bool { return a.Meta.straddles(m) && (a.Mode | c.declared(m)).Writes() }
+	if m.Bytes() == 0 || m.Gapped() || slices.ContainsFunc(c.accesses, clashes) {
 		return 0
 	}
 	return c.pitch(m)
@@ -60,7 +65,7 @@ func (t *Transit) open(ch *Chain, a Access, p Place) error {
 	t.place = p
 	t.upload = a.Mode&In != 0 && !m.root().blank.Load()
 	t.clear = !t.upload && a.Mode != Out|Proved
-	t.download = writer >= 0 && !Discarded(m, ch.Gears[writer], ch.Gears)
+	t.download = writer >= 0 && (m.IsView() || !Discarded(m, ch.Gears[writer], ch.Gears))
 	var mode Mode
 	if t.upload {
 		mode |= In
@@ -74,13 +79,16 @@ func (t *Transit) open(ch *Chain, a Access, p Place) error {
 	if err := m.useOnHost(mode, m.whole()); err != nil {
 		return err
 	}
-	root := m.root()
-	r := root.reside()
+	r := m.root().reside()
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	// With no instance on the device, nothing else would see that it is unlocked.
+	if err := r.list(m.root()); err != nil {
+		return err
+	}
 	for _, moves := range [...]bool{t.upload, t.download} {
 		if moves {
-			r.locking.note(root, p, m.Bytes())
+			r.locking.note(m.root(), p, m.Bytes())
 		}
 	}
 	return nil
@@ -91,6 +99,19 @@ func (t *Transit) part(lo, hi int) Region {
 	return Region{min(lo*t.Pitch, t.Meta.Bytes()), min(hi*t.Pitch, t.Meta.Bytes())}
 }
 
+func (t *Transit) host(r Region) []byte {
+	return unsafe.Slice((*byte)(t.Meta.first()), t.Meta.Bytes())[r.Lo:r.Hi]
+}
+
+// Offset is where the part from an index on lies in the whole data gear. Kernels
+// expect its address to be aligned as that is.
+func (t *Transit) Offset(lo int) int {
+	if v := t.Meta.view(); v != nil {
+		return v.offset() + lo*t.Pitch
+	}
+	return lo * t.Pitch
+}
+
 // Enter readies device memory for the kernels of the indices from lo up to hi.
 func (t *Transit) Enter(address uint64, lo, hi int) (err error) {
 	m, r, start := t.Meta, t.part(lo, hi), time.Now()
@@ -99,7 +120,7 @@ func (t *Transit) Enter(address uint64, lo, hi int) (err error) {
 	case t.clear:
 		err = g.memories[t.place].Zero(address, r.Hi-r.Lo)
 	case t.upload:
-		if err = g.memories[t.place].Upload(address, m.hostBytes(r)); err == nil {
+		if err = g.memories[t.place].Upload(address, t.host(r)); err == nil {
 			g.counters.uploads.add(g, "upload", m, r.Hi-r.Lo, start)
 		}
 	}
@@ -110,7 +131,7 @@ func (t *Transit) Enter(address uint64, lo, hi int) (err error) {
 func (t *Transit) Leave(address uint64, lo, hi int) (err error) {
 	m, r, start := t.Meta, t.part(lo, hi), time.Now()
 	if g := m.scope.graph; t.download && r.Lo < r.Hi {
-		if err = g.memories[t.place].Download(m.hostBytes(r), address); err == nil {
+		if err = g.memories[t.place].Download(t.host(r), address); err == nil {
 			g.counters.downloads.add(g, "download", m, r.Hi-r.Lo, start)
 		}
 	}

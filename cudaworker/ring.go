@@ -36,7 +36,7 @@ const (
 	leastSlot = 512
 	// An array's start is aligned as a kernel's widest access needs, or in a large ring
 	// as the GPU's memory is fastest with.
-	leastAlignment = 16
+	leastAlignment = context.Alignment
 	bestAlignment  = 256
 	largeRing      = 1 << 20
 	// ringLinger is how long the loop waits for the rest of the chain, each gear of
@@ -207,7 +207,7 @@ func (r *ring) serve(d *device, st *streamer, slot uint64, thickness int) error 
 		hi, at := min(lo+thickness, side), slot
 		for i := range r.transits {
 			t := &r.transits[i]
-			parts[i], at = at+uint64(lo*t.Pitch%r.alignment()), at+uint64(r.partBytes(t, thickness))
+			parts[i], at = at+uint64(t.Offset(lo)%r.alignment()), at+uint64(r.partBytes(t, thickness))
 			if err := t.Enter(parts[i], lo, hi); err != nil {
 				return err
 			}
