@@ -110,11 +110,100 @@ struct Steps : Trial {
   stf::logical_data<stf::slice<float>> a;
 };
 
+// Capped is CUDASTF's own allocator with a limit. A negative size makes it evict.
+struct Capped : stf::block_allocator_interface {
+  Capped(stf::block_allocator_untyped inner, size_t limit) : inner(inner), left(limit) {}
+
+  void* allocate(stf::backend_ctx_untyped& context, const stf::data_place& place, std::ptrdiff_t& size, stf::event_list& after) override {
+    if (size_t(size) > left) {
+      size = -size;
+      return nullptr;
+    }
+    left -= size;
+    return inner.allocate(context, place, size, after);
+  }
+
+  void deallocate(stf::backend_ctx_untyped& context, const stf::data_place& place, stf::event_list& after, void* block, size_t size) override {
+    left += size;
+    inner.deallocate(context, place, after, block, size);
+  }
+
+  stf::event_list deinit(stf::backend_ctx_untyped&) override { return {}; }
+  std::string to_string() const override { return "capped"; }
+
+  stf::block_allocator_untyped inner;
+  size_t left;
+};
+
+__global__ void twice(int* a, size_t n) {
+  size_t i = 4 * (blockIdx.x * size_t(blockDim.x) + threadIdx.x);
+  if (i + 4 <= n) {
+    int4 v = *reinterpret_cast<int4*>(a + i);
+    *reinterpret_cast<int4*>(a + i) = {2 * v.x, 2 * v.y, 2 * v.z, 2 * v.w};
+  } else {
+    for (; i < n; i++) a[i] *= 2;
+  }
+}
+
+// OutOfCore doubles 32 tiles of page-locked memory, with room for 8. It asks for each
+// back at once if eager, and otherwise for all at the end, as our side does.
+struct OutOfCore : Trial {
+  OutOfCore(const Job& job, bool eager) : eager(eager), input(job.bytes) {
+    check(cudaMallocHost(&host, input.size()));
+    size_t tile = blocks(job.size, 32);
+    context.set_allocator(stf::block_allocator<Capped>(context, context.get_allocator(), 8 * tile * sizeof(int)));
+    for (size_t at = 0; at < job.size; at += tile) {
+      tiles.push_back(context.logical_data(stf::make_slice(host + at, std::min(tile, job.size - at))));
+    }
+  }
+
+  ~OutOfCore() override {
+    context.finalize();
+    tiles.clear();
+    cudaFreeHost(host);
+  }
+
+  template <class Use> void on_host(Use use) {
+    context.task(use)->*[](cudaStream_t, auto) {};
+  }
+
+  void reset() override {
+    for (auto& tile : tiles) on_host(tile.write(stf::data_place::host()));
+    wait();
+    std::memcpy(host, input.data(), input.size());
+  }
+
+  void start() override {
+    for (auto& tile : tiles) {
+      context.task(tile.rw())->*[](cudaStream_t stream, auto a) {
+        twice<<<blocks(a.size(), 4 * 256), 256, 0, stream>>>(a.data_handle(), a.size());
+      };
+      if (eager) on_host(tile.read(stf::data_place::host()));
+    }
+    for (size_t i = 0; i < tiles.size() && !eager; i++) on_host(tiles[i].read(stf::data_place::host()));
+  }
+
+  void wait() override {
+    check(cudaStreamSynchronize(context.fence()));
+    check(cudaGetLastError());
+  }
+
+  Bytes result() override { return bytes_of(host, input.size() / sizeof(int)); }
+
+  bool eager;
+  Bytes input;
+  int* host;
+  stf::stream_ctx context;
+  std::vector<stf::logical_data<stf::slice<int>>> tiles;
+};
+
 int main() {
   return serve({
       {"gpu-tasks/cudastf", entry<StreamTasks>()},
       {"gpu-kernels/cudastf", entry<StreamTasks>()},
       {"gpu-blocks/cudastf", entry<StreamTasks>()},
+      {"outofcore/cudastf/read-last", entry<OutOfCore>(false)},
+      {"outofcore/cudastf/read-each", entry<OutOfCore>(true)},
       {"gpu-fused/cudastf", entry<Steps>(false)},
       {"gpu-fused/cudastf-wide", entry<Steps>(true)},
   });
