@@ -27,9 +27,11 @@ type Usage struct {
 	Stamp   uint64          // when it was last needed
 	Queued  []uint64        // the ranks of the gears that wait to use it, in order
 	Pins    int             // gears that are being readied with it
-	Leaving bool
-	Tally   uint64 // the last sum that counted it
-	Stuck   uint64 // the last era in which it failed to leave
+	Leaving bool            // it is being written back, and no gear may use it
+	Staying bool            // but it is not going to be freed
+	Written bool            // by a kernel, since it last left or was written back
+	Tally   uint64          // the last sum that counted it
+	Stuck   uint64          // the last era in which it failed to leave
 }
 
 // tenants are the instances that have memory on a device.
@@ -123,4 +125,17 @@ func (in *Instance) Evict() error {
 	r.scope.graph.counters.evictions.Add(1)
 	r.discard(in)
 	return nil
+}
+
+// WriteBack is Evict without the freeing.
+func (in *Instance) WriteBack() error {
+	r := in.owner
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	m := r.meta.Value()
+	if m == nil {
+		return nil
+	}
+	defer r.summarise(m)
+	return r.writeBack(m, in)
 }

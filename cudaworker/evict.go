@@ -79,8 +79,8 @@ func (l *loop) rankVictims() {
 			v.next = u.Queued[0] + 1
 		}
 		switch {
-		case u.Leaving || u.Stuck == e.era:
-		case l.idle(in):
+		case u.Stuck == e.era || u.Leaving && !u.Staying:
+		case !u.Leaving && l.idle(in):
 			e.victims = append(e.victims, v)
 		case !v.wanted():
 			e.busy += in.Bytes()
@@ -96,22 +96,37 @@ func (e *eviction) forget() {
 	e.victims, e.busy, e.taken, e.stale = e.victims[:0], 0, 0, true
 }
 
-// nextVictim returns nil if nothing should leave now. Data that is wanted leaves only
-// for the claim of the earliest job, and only if it is no use waiting for other data.
+// spares reports whether a victim should stay, though so many bytes are needed. Data
+// that is wanted leaves only for the claim of the earliest job: if waiting for other
+// data is no use, or if too little is in hand to overlap and the victim has time to
+// come back. The current sum is that of the next few jobs.
+func (l *loop) spares(v *victim, bytes int, earliest *claim) bool {
+	busy := l.eviction.busy
+	if !v.wanted() || earliest == nil {
+		return v.wanted()
+	}
+	return bytes <= busy && (v.kept || v.Usage.Tally == l.room.tally || busy >= (maxPreparing+1)*earliest.bytes)
+}
+
+// nextVictim returns nil if nothing should leave now.
 func (l *loop) nextVictim(bytes int, earliest *claim) *context.Instance {
 	for e := &l.eviction; ; {
 		last := len(e.victims) - 1
-		if e.stale && (last < 0 || e.victims[last].wanted() && (e.taken*rankingShare >= last || bytes <= e.busy)) {
+		if e.stale && (last < 0 || e.victims[last].wanted() && e.taken*rankingShare >= last) {
 			l.rankVictims()
 			continue
 		}
-		if last < 0 || e.victims[last].wanted() && (earliest == nil || bytes <= e.busy) {
+		if last < 0 || l.spares(&e.victims[last], bytes, earliest) {
+			if e.stale && earliest != nil {
+				l.rankVictims()
+				continue
+			}
 			return nil
 		}
 		v := e.victims[last]
 		e.victims = slices.Delete(e.victims, last, last+1)
 		// Any use since the ranking has changed the stamp.
-		if v.Usage.Stamp == v.stamp && v.Allocated() && (v.next == 0 || !slices.Contains(earliest.instances, v.Instance)) {
+		if v.Usage.Stamp == v.stamp && v.Allocated() && !v.Usage.Leaving && (v.next == 0 || !slices.Contains(earliest.instances, v.Instance)) {
 			e.taken++
 			return v.Instance
 		}
@@ -129,27 +144,37 @@ func (l *loop) makeRoom(bytes int, earliest *claim) (going int) {
 			if in == nil {
 				break
 			}
-			in.Usage.Leaving = true
+			l.cleaning.on = l.cleaning.on || in.Usage.Written
+			in.Usage.Leaving, in.Usage.Written = true, false
 			party, size = append(party, departure{Instance: in}), size+in.Bytes()
 		}
 		if party == nil {
 			break
 		}
 		going += size
-		e.bytes.Add(int64(size))
-		e.running++
-		l.unfinished.Add(1) // so that the loop outlives it
-		go l.seeOff(party)
+		l.dismiss(party, size)
 	}
 	return going
+}
+
+// dismiss starts a party on its way, which frees so many bytes.
+func (l *loop) dismiss(party []departure, bytes int) {
+	l.eviction.bytes.Add(int64(bytes))
+	l.eviction.running++
+	l.unfinished.Add(1) // so that the loop outlives it
+	go l.seeOff(party)
 }
 
 // seeOff runs beside the loop.
 func (l *loop) seeOff(party []departure) {
 	l.staging.duplex.Add(1)
 	for i := range party {
-		party[i].err = party[i].Evict()
-		l.eviction.bytes.Add(-int64(party[i].Bytes()))
+		if d := &party[i]; d.Usage.Staying {
+			d.err = d.WriteBack()
+		} else {
+			d.err = d.Evict()
+			l.eviction.bytes.Add(-int64(d.Bytes()))
+		}
 	}
 	l.staging.duplex.Add(-1)
 	l.eviction.ended <- party
@@ -166,7 +191,7 @@ func (l *loop) readDepartures() (progress bool) {
 
 func (l *loop) departed(party []departure) {
 	for _, d := range party {
-		if d.Usage.Leaving = false; d.err != nil {
+		if d.Usage.Leaving, d.Usage.Staying = false, false; d.err != nil {
 			d.Usage.Stuck = l.eviction.era
 			l.graph.Log().Warn().Err(d.err).Int("bytes", d.Bytes()).Msg("data could not leave the GPU")
 		}

@@ -194,7 +194,7 @@ func (l *loop) book(f *flight, s *stream) {
 			a.Meta.Fences(l.place).Readers[s.number] = s.launched
 		}
 		if f.kernel != nil {
-			l.room.occupy(a.Instance(l.place), s)
+			l.occupy(a, s)
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"unsafe"
@@ -23,14 +24,19 @@ const (
 	// never waits behind a large one.
 	quickBytes = 64 << 10
 	quickLanes = 4
+	// bareLanes only wait, so there can be more of them than cores.
+	bareLanes = 12
 )
 
 type staging struct {
 	up, down, quick cuda.Stream
 	// The free lanes, as stacks so that few are ever given buffers.
 	wide, narrow lanes
+	bare         lanes // with no buffers, for memory that is page-locked
 	// duplex is not zero while data is on its way out to make room for more.
 	duplex atomic.Int32
+	// uploading and downloading count the lanes of transfers that began then.
+	uploading, downloading atomic.Int32
 }
 
 type lanes struct {
@@ -60,11 +66,12 @@ type parcel struct{ to, from []byte }
 func (s *staging) init() {
 	s.wide.bufferBytes, s.wide.tokens = chunkBytes, make(chan struct{}, min(runtime.GOMAXPROCS(0), maxLanes))
 	s.narrow.bufferBytes, s.narrow.tokens = quickBytes, make(chan struct{}, quickLanes)
+	s.bare.tokens = make(chan struct{}, bareLanes)
 }
 
 func (s *staging) destroy(driver cuda.Driver) error {
 	var errs []error
-	for _, l := range append(s.wide.free, s.narrow.free...) {
+	for _, l := range slices.Concat(s.wide.free, s.narrow.free, s.bare.free) {
 		if l.memory != nil {
 			errs = append(errs, driver.FreeHost(l.memory))
 		}
@@ -99,7 +106,7 @@ func (ls *lanes) give(l *lane) {
 }
 
 func (l *lane) equip(driver cuda.Driver, bufferBytes int) (err error) {
-	if l.memory == nil {
+	if l.memory == nil && bufferBytes > 0 {
 		if l.memory, err = driver.AllocHost(uint64(2 * bufferBytes)); err != nil {
 			return err
 		}
@@ -130,6 +137,12 @@ type crew struct {
 	helpers sync.WaitGroup
 	failure atomic.Pointer[error]
 	help    func() // carry, as a func value that is made once
+
+	// way, if set, counts the lanes that go in the crew's direction. They are kept to
+	// half, so that the other direction has its share, and the crew takes on lanes
+	// as they fall free, up to the number that it lacks.
+	way   *atomic.Int32
+	lacks atomic.Int32
 }
 
 // run carries the cargo on up to most lanes.
@@ -142,11 +155,11 @@ func (c *crew) run(d *device, ls *lanes, load cargo, most int) error {
 	}
 	c.device, c.lanes, c.cargo = d, ls, load
 	ls.tokens <- struct{}{}
-	for range most - 1 {
-		if !c.recruit() {
-			break
-		}
+	if c.way != nil {
+		c.way.Add(1)
 	}
+	c.lacks.Store(int32(most - 1))
+	c.reinforce()
 	c.carry()
 	c.helpers.Wait()
 	c.device, c.lanes, c.cargo = nil, nil, nil
@@ -166,14 +179,19 @@ func (ls *lanes) share(bytes int) (chunk, lanes int) {
 	return chunk, min(bytes/(2*chunk), earned)
 }
 
-func (c *crew) recruit() bool {
-	select {
-	case c.lanes.tokens <- struct{}{}:
+// reinforce adds as many lanes as the crew lacks and may have.
+func (c *crew) reinforce() {
+	for c.lacks.Load() > 0 && (c.way == nil || int(c.way.Load()) < cap(c.lanes.tokens)/2) {
+		select {
+		case c.lanes.tokens <- struct{}{}:
+		default:
+			return
+		}
+		if c.lacks.Add(-1); c.way != nil {
+			c.way.Add(1)
+		}
 		c.helpers.Add(1)
 		go c.help()
-		return true
-	default:
-		return false
 	}
 }
 
@@ -181,11 +199,16 @@ func (c *crew) recruit() bool {
 func (c *crew) carry() {
 	l := c.lanes.take()
 	defer c.lanes.give(l)
+	if c.way != nil {
+		defer c.way.Add(-1)
+	}
 	err := c.device.use(func() error {
 		err := l.equip(c.device.driver, c.lanes.bufferBytes)
 		turn := 0
 		for more := true; more && err == nil && c.failure.Load() == nil; turn ^= 1 {
-			more, err = c.step(&l.buffers[turn])
+			if more, err = c.step(&l.buffers[turn]); more && c.way != nil {
+				c.reinforce()
+			}
 		}
 		return cmp.Or(err, c.land(&l.buffers[turn]), c.land(&l.buffers[turn^1]))
 	})

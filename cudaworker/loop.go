@@ -36,6 +36,7 @@ type loop struct {
 	preparing preparing
 	room      room
 	eviction  eviction
+	cleaning  cleaning
 	functions functions
 	layouts   layouts
 	flights   flights
@@ -239,6 +240,7 @@ func (l *loop) turn() (progress bool) {
 	progress = l.readDepartures() || progress
 	l.readMail()
 	l.startPreparing(progress)
+	l.clean()
 	l.runner.Flush()
 	return progress
 }

@@ -102,7 +102,7 @@ func (l *loop) claimFor(cl *claim, c *context.Context) {
 
 // lacks is the memory that an instance would add to what is committed.
 func lacks(in *context.Instance) int {
-	if in.Usage.Leaving || in.Usage.Pins == 0 && !in.Allocated() {
+	if in.Usage.Leaving && !in.Usage.Staying || in.Usage.Pins == 0 && !in.Allocated() {
 		return in.Bytes()
 	}
 	return 0
@@ -235,10 +235,15 @@ func (r *room) unpin(cl *claim) {
 	r.pinned = slices.DeleteFunc(r.pinned, func(in *context.Instance) bool { return in.Usage.Pins == 0 })
 }
 
-// occupy keeps an instance from leaving until the last flight of s has landed.
-func (r *room) occupy(in *context.Instance, s *stream) {
-	if in != nil {
-		r.clock++
-		in.Usage.Flights[s.number], in.Usage.Stamp = s.launched, r.clock
+// occupy keeps the access's instance from leaving until the last flight of s has landed.
+func (l *loop) occupy(a context.Access, s *stream) {
+	in := a.Instance(l.place)
+	if in == nil {
+		return
+	}
+	l.room.clock++
+	in.Usage.Flights[s.number], in.Usage.Stamp = s.launched, l.room.clock
+	if a.Mode.Writes() {
+		l.cleaning.wrote(in)
 	}
 }

@@ -83,7 +83,7 @@ func (d *device) moveTile(upload bool, host, card context.Rows, width, count int
 	}
 	t := &tileTransfer{upload: upload, host: host, card: card, width: width, count: count}
 	r := d.routeFor(upload, host.Host, width*count)
-	t.stream, t.direct, t.chunk = r.stream, r.direct, max(r.chunk/width, 1)
+	t.stream, t.direct, t.chunk, t.way = r.stream, r.direct, max(r.chunk/width, 1), r.way
 	return t.run(d, r.lanes, t, r.most)
 }
 

@@ -34,7 +34,7 @@ func (d *device) move(upload bool, host []byte, address uint64) error {
 	t.upload, t.host, t.address = upload, host, cuda.Pointer(address)
 	t.claimed.Store(0)
 	r := d.routeFor(upload, host, len(host))
-	t.stream, t.direct, t.chunk = r.stream, r.direct, r.chunk
+	t.stream, t.direct, t.chunk, t.way = r.stream, r.direct, r.chunk, r.way
 	err := t.run(d, r.lanes, t, r.most)
 	t.host = nil
 	return err
@@ -45,7 +45,8 @@ type route struct {
 	lanes       *lanes
 	stream      cuda.Stream
 	direct      bool
-	chunk, most int // bytes at a time, and lanes
+	chunk, most int           // bytes at a time, and lanes
+	way         *atomic.Int32 // see [crew]
 }
 
 // routeFor is for so many bytes, which lie in host.
@@ -58,12 +59,17 @@ func (d *device) routeFor(upload bool, host []byte, bytes int) route {
 		r.stream = s.up
 	}
 	if r.direct = bytes > quickBytes && d.locked.covers(host); r.direct {
-		r.chunk, r.most = directChunk, 1
+		r.lanes, r.chunk, r.most = &s.bare, directChunk, 1
 		if s.duplex.Load() > 0 {
 			r.chunk = duplexChunk
 		}
 	} else {
 		r.chunk, r.most = r.lanes.share(bytes)
+	}
+	if r.lanes == &s.wide && s.duplex.Load() > 0 {
+		if r.way = &s.downloading; upload {
+			r.way = &s.uploading
+		}
 	}
 	return r
 }
