@@ -77,7 +77,7 @@ func (m *Meta) init(o Origin, elem reflect.Type, n int) {
 	m.scope, m.elem, m.len = o.Scope, elem, n
 	if o.Call != nil {
 		o.Call.adopt(m)
-	} else if r := o.Recorder; r != nil && !r.through {
+	} else if r := recording(); r != nil {
 		r.tape.once = true // each run needs new data gears
 	}
 }

@@ -133,10 +133,14 @@ func (r *Recorder) Go(g Gear) Task {
 	return Task{graph: t.scope.graph, parent: t.tag, id: uint64(len(t.records) - 1)}
 }
 
-// Release takes down the release of a data gear.
+// Release takes down the release of a data gear that the stretch's gears could use.
+// Any other may have gears in a private queue, or in another runtime.
 func (r *Recorder) Release(m *Meta) {
 	t := r.tape
-	if r.through || m.scope == nil || m.IsView() || m.scope.graph != t.scope.graph {
+	if !r.through && !m.scope.encloses(t.scope) {
+		r.interrupt()
+	}
+	if r.through || m.IsView() {
 		m.Release()
 		return
 	}

@@ -237,3 +237,34 @@ func TestAReplayIsRefusedAsItsGearsWouldBe(t *testing.T) {
 	wantErr(t, shared.Wait(ctx), context.Canceled)
 	must(t, s.Close())
 }
+
+func TestAStretchThatCreatesDataInACapturedScope(t *testing.T) {
+	rt, ctx := start(t)
+	v := gears.NewValue(rt, 0)
+	recording := gears.Record(func(o gears.Owner, _ struct{}) {
+		fresh := gears.NewValue(rt, 0)
+		gears.Go(o, add(fresh, 1))
+		gears.Go(o, assign(v, fresh))
+	})
+	for range 3 {
+		recording.Replay(rt, struct{}{})
+		wantValue(t, ctx, v, 1)
+	}
+}
+
+// The release has to come after the gears of the scope that owns the data.
+func TestAStretchThatReleasesAStrangersData(t *testing.T) {
+	rt, ctx := start(t, gears.WithCPUs(1))
+	other, _ := start(t, gears.WithCPUs(1))
+	recording := gears.Record(func(_ gears.Owner, v counter) { v.Release() })
+	for _, owner := range []*gears.Runtime{rt, other} {
+		s, open := owner.NewScope(ctx), make(chan struct{})
+		v, copied := gears.NewValue(s, 7), gears.NewValue(s, 0)
+		s.Go(gears.Func("gate", func(*gears.Context) error { <-open; return nil }, v.In()))
+		s.Go(assign(copied, v))
+		recording.Replay(rt, v)
+		close(open)
+		wantValue(t, ctx, copied, 7)
+		wantErr(t, v.Wait(ctx), gears.ErrReleased)
+	}
+}
