@@ -252,6 +252,22 @@ func gearscBind_blur(gearscArgs *[8]gears.Arg, a *gears.Array[uint32], out *gear
 
 var _ func(i gears.Index, a gears.Grid[uint32], out gears.Grid[uint32]) = blur // if this does not build, run go generate
 
+// makeOddGear returns a gear that runs makeOdd for each index of its iterator.
+func makeOddGear(a *gears.Array[uint32]) gears.Gear {
+	return gearscBind_makeOdd(new([2]gears.Arg), a)
+}
+
+//go:noinline
+func gearscBind_makeOdd(gearscArgs *[2]gears.Arg, a *gears.Array[uint32]) gears.Gear {
+	*gearscArgs = [2]gears.Arg{
+		a.InOut(),
+		stub.Int(a.Len()),
+	}
+	return gearsc_makeOdd.Gear(gearscArgs[:])
+}
+
+var _ func(i gears.Index, a []uint32) = makeOdd // if this does not build, run go generate
+
 // This does not build with another version of the runtime, or where int has 32 bits.
 const _ = 1 / stub.Version1
 
@@ -1387,6 +1403,82 @@ func gearsc_blur_cpu(c *stub.Call) stub.Fault {
 				}
 			}
 		L1:
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_makeOdd = stub.Kernel{
+	Name: "makeOdd", Files: &gearscFiles, PTX: "gears_ptx/makeOdd.ptx", Body: gearsc_makeOdd_cpu,
+	PerThread: 1,
+	Accesses: []stub.Access{
+		{Name: "a", Arg: 0, Rank: 1, Writes: true, OwnIndex: true, Overwrites: false},
+	},
+	Sites: []stub.Site{
+		{Place: stub.Place{File: "kernels.go", Decl: "makeOdd", Line: 1}, Message: "index out of range [{a}] with length {b}"},
+	},
+	Sources: []stub.Source{
+		{File: "kernels.go", Decl: "makeOdd", Hash: 0x0e63b6779244426c},
+	},
+	Fragment: &stub.Fragment{
+		Instructions: 11, Fails: false, Loops: true, Scalars: []int(nil),
+		Data: []stub.Operand{
+			{Arg: 0, Element: 4, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: true, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<3>;
+	.reg .b32 %r<4>;
+	.reg .b64 %d<1>;
+L2:
+	mov.b32 %r1, $cell0_0;
+	and.b32 %r2, %r1, 1;
+	setp.eq.u32 %p1, %r2, 0;
+	not.pred %p2, %p1;
+	@!%p2 bra L3;
+	bra L1;
+L3:
+	shr.u32 %r3, %r1, 1;
+	mov.b32 $cell0_0, %r3;
+	bra L2;
+L1:
+}
+`,
+	},
+}
+
+func gearsc_makeOdd_cpu(c *stub.Call) stub.Fault {
+	arg1 := int64(c.Args()[1].Word)
+	p0 := stub.Pointer(c, 0) // a
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			{
+				v1 := int64(lo.X)
+				for {
+					{
+						for {
+							if !(v1 < arg1) {
+								return stub.Fault{Site: 1, A: uint64(v1), B: uint64(arg1)}
+							}
+							v2 := v1 * 4
+							v3 := *(*uint32)(unsafe.Add(p0, v2))
+							if !((v3 & 1) == 0) {
+								goto L1
+							}
+							*(*uint32)(unsafe.Add(p0, v2)) = v3 >> 1
+						}
+					}
+				L1:
+					;
+					v4 := v1 + 1
+					if v4 < int64(hi.X) {
+						v1 = v4
+					} else {
+						goto L2
+					}
+				}
+			}
+		L2:
 		}
 	}
 	return stub.Fault{}

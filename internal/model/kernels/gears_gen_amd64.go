@@ -230,3 +230,20 @@ func init() {
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, c.Args()[2].Word, c.Args()[3].Word, stub.Pointer(c, 4), c.Args()[5].Word, c.Args()[6].Word, c.Args()[7].Word)
 	})
 }
+
+func gearscAVX2_makeOdd(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64) (fault stub.Fault)
+func gearscAVX512_makeOdd(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64) (fault stub.Fault)
+
+func init() {
+	gearsc_makeOdd.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
+		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_makeOdd_cpu(c)
+		}
+		body := gearscAVX2_makeOdd
+		if level == stub.AVX512 {
+			body = gearscAVX512_makeOdd
+		}
+		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word)
+	})
+}

@@ -18,6 +18,7 @@ func TestKernelsAreCurrent(t *testing.T) {
 		{File: "kernels.go", Decl: "divide", Hash: 0x0f7a3b9900c0910c},
 		{File: "kernels.go", Decl: "fill", Hash: 0xa53c5a38881d27af},
 		{File: "kernels.go", Decl: "keepOdd", Hash: 0xfc5926ada79a1d71},
+		{File: "kernels.go", Decl: "makeOdd", Hash: 0x0e63b6779244426c},
 		{File: "kernels.go", Decl: "narrow", Hash: 0xed2993246eb3616f},
 		{File: "kernels.go", Decl: "rotate", Hash: 0xcef3b3e503b6b0cc},
 		{File: "kernels.go", Decl: "scale", Hash: 0x4bed654bd88c1395},

@@ -67,3 +67,12 @@ func blend(i gears.Index, a, out gears.Grid[uint32]) {
 func blur(i gears.Index, a, out gears.Grid[uint32]) {
 	out.Set(i.X, i.Y, a.At(i.X, max(i.Y-1, 0))+a.At(i.X, i.Y))
 }
+
+// makeOdd never ends for a zero.
+//
+//gears:kernel
+func makeOdd(i gears.Index, a []uint32) {
+	for a[i.X]&1 == 0 {
+		a[i.X] >>= 1
+	}
+}
