@@ -130,8 +130,12 @@ func (a Access) missing(p Place) int {
 	if a.Mode&In == 0 || m.blank.Load() {
 		return 0
 	}
-	if r := m.residence.Load(); r == nil && p == hostPlace || r != nil && r.summary.Load()&wholeBit(p) != 0 {
+	r := m.residence.Load()
+	if r == nil && p == hostPlace || r != nil && r.summary.Load()&wholeBit(p) != 0 {
 		return 0
+	}
+	if v := a.Meta.view(); v != nil && r != nil {
+		return r.missing(p, m.inBytes(v.box))
 	}
 	return a.Meta.Bytes()
 }

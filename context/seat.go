@@ -66,13 +66,8 @@ func (v *View) piece(r *residence, p Place) *Instance {
 	return in
 }
 
-// missing is about how many of the view's bytes p lacks. It does not block.
-func (v *View) missing(p Place) int {
-	box := v.root.inBytes(v.box)
-	r := v.root.reside()
-	if v.root.blank.Load() || r.summary.Load()&wholeBit(p) != 0 {
-		return 0
-	}
+// missing is about how many bytes of the box p lacks. It does not block.
+func (r *residence) missing(p Place, box Box) int {
 	if !r.mu.TryLock() {
 		return box.size()
 	}

@@ -3,6 +3,7 @@ package cudaworker_test
 import (
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/gogears/gogears/cudaworker"
 	"github.com/gogears/gogears/cudaworker/internal/testkernels"
@@ -205,4 +206,31 @@ func TestALostGPUTakesOnlyItsParts(t *testing.T) {
 	rest := s.array.Tile(4, 0, 4, 2)
 	r.must(rest.Wait(r.ctx))
 	r.want(rest, slices.Concat(ramp(4, 4), ramp(4, 12)))
+}
+
+func TestEachGPUHoldsOnlyItsViews(t *testing.T) {
+	const side = 64
+	// A kernel ends only when the other GPU has started one too.
+	meeting := make(chan struct{})
+	config := simcuda.Config{Kernels: map[string]simcuda.Kernel{"bump": func(k *simcuda.Launch) {
+		select {
+		case meeting <- struct{}{}:
+		case <-meeting:
+		case <-time.After(20 * time.Second):
+			t.Error("the kernels did not run at once")
+		}
+		bumpTwin(k)
+	}}}
+	sims := []*simcuda.Device{simcuda.New(config), simcuda.New(config)}
+	t.Cleanup(func() { checkDriver(t, sims[0]); checkDriver(t, sims[1]) })
+	rt, err := gears.New(gears.WithPreferred(gears.GPU), cudaworker.Required(sims[0].Option()), cudaworker.Required(sims[1].Option()))
+	s := rigOf(t, rt, err).sheet(side, side)
+	s.bump(0, 0, side/2, side)
+	s.bump(side/2, 0, side/2, side)
+	s.want(s.array, s.model)
+	for i, sim := range sims {
+		if peak := sim.Peak(); peak != 4*side*side/2 {
+			t.Errorf("GPU %d held %d bytes", i, peak)
+		}
+	}
 }

@@ -113,6 +113,9 @@ func (a *actual[L, T]) step(s step) error {
 	switch s.Action {
 	case waiting:
 		return a.model.blame(s.Out).check(view.Wait(a.ctx))
+	case prefetching:
+		view.Prefetch([]gears.Device{gears.GPU, gears.CPU}[s.K%2])
+		return nil
 	case copyingTo:
 		got := make([]T, count)
 		want := a.model.blame(s.Out)

@@ -44,7 +44,7 @@ const (
 	// Bodies in Go:
 	byHand, failing, parenting action = "by hand", "fail", "parent"
 	// From outside:
-	copyingTo, copyingFrom, waiting action = "CopyTo", "CopyFrom", "Wait"
+	copyingTo, copyingFrom, waiting, prefetching action = "CopyTo", "CopyFrom", "Wait", "Prefetch"
 	// Steps in another manner:
 	replaying, scoping, commuting action = "replay", "scope", "commute"
 )
@@ -81,7 +81,7 @@ func programs(shapes [][2]int) *rapid.Generator[program] {
 		}
 		d.favourites = append(d.favourites, d.whole[:]...)
 		gearActions := []action{filling, blending, blending, blending, gathering, gathering, stirring, byHand, parenting}
-		p.Steps = d.steps(30, d.whole[:], append(gearActions, append(gearActions, failing, copyingTo, copyingFrom, waiting, replaying, scoping, commuting)...))
+		p.Steps = d.steps(30, d.whole[:], append(gearActions, append(gearActions, failing, copyingTo, copyingFrom, waiting, prefetching, replaying, scoping, commuting)...))
 		return p
 	})
 }

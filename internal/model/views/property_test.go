@@ -4,11 +4,13 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"math/rand/v2"
 	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
 
+	"github.com/gogears/gogears/context"
 	"github.com/gogears/gogears/cudaworker"
 	"github.com/gogears/gogears/gears"
 	"github.com/gogears/gogears/internal/cuda"
@@ -62,16 +64,21 @@ func (tr *trial) addGPU(t *rapid.T, options ...cudaworker.Option) {
 	}
 	streamed := rapid.SampledFrom([]int{0, 64}).Draw(t, "stream bytes")
 	options = append(options, meter.Option(), func(s *cuda.Settings) { s.StreamBytes, s.Eager = streamed, true })
-	tr.options = append(tr.options, gears.WithPreferred(gears.GPU), cudaworker.Required(options...))
+	tr.options = append(tr.options, cudaworker.Required(options...))
 }
 
 // run adds the runtime's counters to total.
 func (tr *trial) run(t *rapid.T, total *gears.Stats) {
-	rt, err := gears.New(tr.options...)
+	preferred := rapid.SampledFrom([]gears.Device{gears.GPU, gears.Anywhere}).Draw(t, "preferred")
+	rt, err := gears.New(append(tr.options, gears.WithPreferred(preferred))...)
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer rt.Close()
+	// Left to itself, placement would keep such small gears together.
+	if seed := rapid.Uint64().Draw(t, "placement"); seed%4 != 3 {
+		(*context.Scope)(rt.Scope).Scramble(rand.New(rand.NewPCG(seed, 0)).IntN)
+	}
 	if err := tr.check(rt, tr.program); err != nil {
 		t.Fatal(err)
 	}
@@ -108,7 +115,7 @@ func TestSimulatedGPUs(t *testing.T) {
 	var total gears.Stats
 	rapid.Check(t, func(t *rapid.T) {
 		tr := drawTrial(t, smallShapes)
-		sims := make([]*simcuda.Device, rapid.IntRange(1, 1).Draw(t, "GPUs"))
+		sims := make([]*simcuda.Device, rapid.IntRange(1, 2).Draw(t, "GPUs"))
 		for i := range sims {
 			sims[i] = simcuda.New(simcuda.Config{Seed: rapid.Uint64().Draw(t, "delays")})
 			tr.addGPU(t, sims[i].Option())
@@ -138,7 +145,7 @@ func TestRealGPU(t *testing.T) {
 	var total gears.Stats
 	rapid.Check(t, func(t *rapid.T) {
 		tr := drawTrial(t, append([][2]int{{67, 40}, {256, 100}}, smallShapes...))
-		for range rapid.IntRange(1, 1).Draw(t, "workers on the GPU") {
+		for range rapid.IntRange(1, 2).Draw(t, "workers on the GPU") {
 			tr.addGPU(t)
 		}
 		tr.run(t, &total)
