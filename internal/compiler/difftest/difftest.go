@@ -29,9 +29,11 @@ func Run[I gears.Index | gears.Block, A, B any](t *testing.T, kernel func(I, []A
 			kernel(I(gears.Index{X: x}), in, want, n)
 		}
 	})
-	check := func(t *testing.T, out *gears.Array[B]) {
+	check := func(t *testing.T, s *gears.Scope, out *gears.Array[B]) {
 		t.Helper()
 		got, err := out.Take(t.Context())
+		// A kernel that always panics before its stores has no output to fail.
+		err = errors.Join(err, s.Wait(t.Context()))
 		if cause != nil && !errors.Is(err, gears.ErrPanic) || cause == nil && err != nil {
 			t.Fatalf("n = %d: the gear gave %v, and the function %v", n, err, cause)
 		}
@@ -50,7 +52,7 @@ func Run[I gears.Index | gears.Block, A, B any](t *testing.T, kernel func(I, []A
 			}
 			_ = s.Wait(t.Context()) // each output has its error
 			for _, out := range outs {
-				check(t, out)
+				check(t, s, out)
 			}
 		}
 	})
