@@ -1,11 +1,13 @@
 package cases
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"testing"
 	"time"
 
+	"github.com/gogears/gogears/bench/internal/harness"
 	"github.com/gogears/gogears/gears"
 	"github.com/gogears/gogears/internal/simcuda"
 )
@@ -56,4 +58,22 @@ func medianRun(b *testing.B, e errand, rt *gears.Runtime, preferred gears.Device
 	}
 	slices.Sort(times)
 	return times[len(times)/2]
+}
+
+func TestErrandsAreRightWarmAndCold(t *testing.T) {
+	const size = 64
+	for _, w := range autoWorks {
+		problem := w.problem(size, 1)
+		for _, open := range []harness.Opener{w.warm(gears.CPU), w.cold(gears.Anywhere)} {
+			trial, err := open(size, problem.Input)
+			if err != nil {
+				t.Fatal(err)
+			}
+			err = errors.Join(trial.Reset(), trial.Start())
+			result, _ := trial.Result()
+			if err := errors.Join(err, problem.Check(result)); err != nil {
+				t.Errorf("%s: %v", w.name, err)
+			}
+		}
+	}
 }
