@@ -45,6 +45,16 @@ func (m *Meta) Prefetch(kind Pin) {
 	}
 }
 
+// dropHint reports whether c is a hint, and then has it do nothing. A wait for its scope
+// must not come to depend on a producer that is yet to be spawned.
+func (c *Context) dropHint() bool {
+	if !c.detailed || !c.detail.hint {
+		return false
+	}
+	c.refusal = ErrDeadlock
+	return true
+}
+
 // Keep says on which kind of worker the data gear, or all of a view's, belongs, or that it is anywhere.
 func (m *Meta) Keep(kind Pin) {
 	m.root().needLedger().kept.Store(uint32(kind))

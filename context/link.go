@@ -141,6 +141,9 @@ func (l *linker) after(c *Context, from ref, a Access) {
 	if p == nil || p.id != from.id || p == c {
 		return
 	}
+	if p.blockers > 0 && c.dropHint() {
+		return
+	}
 	list, mark := &p.onEnd, 2*c.id
 	if c.mayShareDevice(p) && a.Meta != nil && a.Mode&counted == 0 {
 		list, mark = &p.onLaunch, mark+1

@@ -228,6 +228,17 @@ func TestHintsMoveDataAndNeverFail(t *testing.T) {
 	}
 }
 
+func TestAHintDoesNotWaitForAMissingProducer(t *testing.T) {
+	p := newPlacing(t, 1)
+	inner := p.NewScope(p.ctx)
+	defer inner.Close()
+	out := gears.NewArray[int32](p, short)
+	inner.Go(add(out, gears.EmptyArray[int32](inner, short), 1))
+	out.Prefetch(gears.GPU)
+	out.Prefetch(gears.CPU)
+	p.must(p.Wait(p.ctx))
+}
+
 func TestGoEitherSpawnsOnePlan(t *testing.T) {
 	p := newPlacing(t, 1)
 	p.Warm()
