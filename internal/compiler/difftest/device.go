@@ -16,10 +16,14 @@ import (
 // The runtimes are shared, which saves each test the start of a GPU.
 var (
 	cpuRuntime = sync.OnceValues(func() (*gears.Runtime, error) { return gears.New() })
-	gpuRuntime = sync.OnceValues(func() (*gears.Runtime, error) { return gears.New(gears.WithPreferred(gears.GPU), cudaworker.Required(eager)) })
+	gpuRuntime = sync.OnceValues(func() (*gears.Runtime, error) {
+		return gears.New(gears.WithPreferred(gears.GPU), cudaworker.Required(eager))
+	})
 
 	simulated        = simcuda.New(simcuda.Config{})
-	simulatedRuntime = sync.OnceValues(func() (*gears.Runtime, error) { return gears.New(gears.WithPreferred(gears.GPU), cudaworker.Required(simulated.Option(), eager)) })
+	simulatedRuntime = sync.OnceValues(func() (*gears.Runtime, error) {
+		return gears.New(gears.WithPreferred(gears.GPU), cudaworker.Required(simulated.Option(), eager))
+	})
 )
 
 func eager(s *cuda.Settings) { s.Eager, s.Linger = true, time.Second }
