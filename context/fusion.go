@@ -5,9 +5,12 @@ package context
 // next, so that all but the first find their data in cache. Nothing else
 // changes: each member stores its results, and ends in its own turn.
 type fusion struct {
-	next  *Context // the member after this one
+	next  *Context // the member after this one, until the first has ended
 	needs uint32   // see [Chain.Needs]
-	tile  int      // points; set in the first member
+
+	// Set in the first member.
+	followers int32
+	tile      int // points
 }
 
 const (
@@ -70,18 +73,13 @@ func (r *Runner) EndFusion() {
 	for a := range ch.data {
 		pointBytes += a.Meta.elementBytes()
 	}
-	ch.Gears[0].detail.loop.fusion.tile = max(tileBytes/pointBytes/minTile, 1) * minTile
-	r.graph.counters.fused.Add(int64(len(ch.Gears) - 1))
+	first := &ch.Gears[0].detail.loop.fusion
+	first.followers, first.tile = int32(len(ch.Gears)-1), max(tileBytes/pointBytes/minTile, 1)*minTile
+	r.graph.counters.fused.Add(int64(first.followers))
 }
 
 // Fused is how many gears a range of the loop runs: 1 without fusion.
-func (loop *Loop) Fused() int {
-	n := 1
-	for c := loop.fusion.next; c != nil; c = c.detail.loop.fusion.next {
-		n++
-	}
-	return n
-}
+func (loop *Loop) Fused() int { return 1 + int(loop.fusion.followers) }
 
 // elementBytes is what one more index adds to the data in use.
 func (m *Meta) elementBytes() int {

@@ -67,3 +67,30 @@ func TestTheCheckCanFail(t *testing.T) {
 		must(t, rt.Close())
 	}
 }
+
+// Followers with no edges among them end in any order, and their Contexts are
+// reused. This is for the race detector.
+func TestFollowersEndOnDifferentWorkers(t *testing.T) {
+	const n, followers, rounds = 1100, 24, 100
+	rt := start(t, gears.WithCPUs(4))
+	defer finish(t, rt, new(gears.Stats))
+	a := gears.NewArray[uint32](rt, n)
+	var outs [followers]*gears.Array[uint32]
+	for i := range outs {
+		outs[i] = gears.NewArray[uint32](rt, n)
+	}
+	for round := range uint32(rounds) {
+		together(rt, a, func() {
+			rt.Go(fillGear(round, a).Iterate(n))
+			for _, out := range outs {
+				rt.Go(addGear(a, a, out).Iterate(n))
+			}
+		})
+		if got, err := outs[round%followers].Get(t.Context()); err != nil || got[0] != 4*round {
+			t.Fatalf("round %d gave a wrong value, or the error %v", round, err)
+		}
+	}
+	if rt.Stats().Fused == 0 {
+		t.Error("no gear was fused")
+	}
+}
