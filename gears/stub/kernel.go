@@ -55,7 +55,8 @@ type Kernel struct {
 	// for Accesses and Limits, which are of its own indices.
 	Fold *Kernel
 
-	vector atomic.Pointer[VectorBody]
+	vector  atomic.Pointer[VectorBody]
+	contest atomic.Pointer[contest]
 
 	once  sync.Once
 	code  context.Code

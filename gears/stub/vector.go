@@ -5,6 +5,7 @@ import (
 	"os"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"github.com/gogears/gogears/context"
 	"github.com/gogears/gogears/gears"
@@ -18,9 +19,11 @@ const (
 	Portable Level = iota
 	AVX2
 	AVX512
+	// Automatic is the best of them, but for a kernel that proves faster as Portable.
+	Automatic
 )
 
-var levelNames = []string{"portable", "avx2", "avx512"}
+var levelNames = []string{"portable", "avx2", "avx512", "auto"}
 
 func (l Level) String() string { return levelNames[l] }
 
@@ -31,6 +34,7 @@ func Levels() []Level { return []Level{Portable, AVX2, AVX512}[:bestLevel()+1] }
 const levelVariable = "GEARS_VECTORS"
 
 var (
+	best     = bestLevel()
 	level    atomic.Uint32
 	errLevel = capLevel(os.Getenv(levelVariable))
 )
@@ -39,9 +43,9 @@ func capLevel(name string) error {
 	most := slices.Index(levelNames, name)
 	switch {
 	case name == "":
-		SetLevel(AVX512)
+		SetLevel(Automatic)
 	case most < 0:
-		return fmt.Errorf("%w: %s is %q; set it to portable, avx2 or avx512, or unset it", gears.ErrInvalid, levelVariable, name)
+		return fmt.Errorf("%w: %s is %q; set it to portable, avx2, avx512 or auto, or unset it", gears.ErrInvalid, levelVariable, name)
 	default:
 		SetLevel(Level(most))
 	}
@@ -50,7 +54,12 @@ func capLevel(name string) error {
 
 // SetLevel makes the whole process use the best of its Levels that is at most
 // l, from the next chunk on. It is for tests and benchmarks.
-func SetLevel(l Level) (previous Level) { return Level(level.Swap(uint32(min(l, bestLevel())))) }
+func SetLevel(l Level) (previous Level) {
+	if l != Automatic {
+		l = min(l, best)
+	}
+	return Level(level.Swap(uint32(l)))
+}
 
 // Corner is a corner of a chunk.
 type Corner = context.Index
@@ -61,13 +70,32 @@ type VectorBody func(*Call, Level) Fault
 // SetVectorBody is called by the generated file that not every build has.
 func (k *Kernel) SetVectorBody(body VectorBody) { k.vector.Store(&body) }
 
+// Contest is called by the same file if the vector body may be the slower one.
+func (k *Kernel) Contest() {
+	c := new(contest)
+	c.rest.Store(warmUp)
+	k.contest.Store(c)
+}
+
 // Vectorised reports whether this build has vector code for the kernel.
 func (k *Kernel) Vectorised() bool { return k.vector.Load() != nil }
 
 // run calls the best body there is.
 func (k *Kernel) run(c *Call) Fault {
-	if body, l := k.vector.Load(), Level(level.Load()); body != nil && l != Portable {
-		return (*body)(c, l)
+	body, l := k.vector.Load(), Level(level.Load())
+	if body == nil || min(l, best) == Portable {
+		return k.Body(c)
 	}
-	return k.Body(c)
+	if contest := k.contest.Load(); contest != nil && l == Automatic {
+		portable, timed := contest.start()
+		if timed {
+			lo, hi := c.Chunk()
+			indices, start := float64(hi.X-lo.X)*float64(hi.Y-lo.Y)*float64(hi.Z-lo.Z), time.Now()
+			defer func() { contest.finish(float64(time.Since(start)) / indices) }()
+		}
+		if portable {
+			return k.Body(c)
+		}
+	}
+	return (*body)(c, min(l, best))
 }

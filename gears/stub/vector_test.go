@@ -9,7 +9,7 @@ import (
 
 func TestTheVariableCapsTheLevel(t *testing.T) {
 	defer SetLevel(SetLevel(Portable))
-	for name, want := range map[string]Level{"": bestLevel(), "avx512": bestLevel(), "avx2": min(AVX2, bestLevel()), "portable": Portable} {
+	for name, want := range map[string]Level{"": Automatic, "auto": Automatic, "avx512": bestLevel(), "avx2": min(AVX2, bestLevel()), "portable": Portable} {
 		if err := capLevel(name); err != nil || Level(level.Load()) != want {
 			t.Errorf("%q gave level %d and %v, want %v", name, level.Load(), err, want)
 		}

@@ -103,14 +103,33 @@ func install(f *file, in *instance) {
 		f.line("if hi.X-lo.X < %d {\nreturn %s_cpu(c)\n}", least, variable(in))
 	}
 	f.line("body := %s\nif level == %s.AVX512 {\nbody = %s\n}", vectorName(in, x86.AVX2), stub, vectorName(in, x86.AVX512))
-	f.line("return body(%s)\n})\n}\n", passed)
+	f.line("return body(%s)\n})", passed)
+	if contested(in) {
+		f.line("%s.Contest()", variable(in))
+	}
+	f.line("}\n")
+}
+
+// usesFMA32 reports whether the portable loop is far behind, since Go has no FMA of float32.
+func usesFMA32(in *instance) bool {
+	return ir.Contains(in.Kernel.Body, func(v *ir.Value) bool { return v.Op == ir.FMA && v.Type == ir.F32 })
+}
+
+// contested reports whether the slow ways may cost more than the rest of the vector code saves.
+func contested(in *instance) bool {
+	const slowCost = 48 // instructions that it takes to be sure of paying for one
+	slow := 0
+	for _, values := range in.vectors.code[0].Slow {
+		slow += len(values)
+	}
+	return !usesFMA32(in) && slow*slowCost > ir.Count(in.Kernel.Body, func(*ir.Value) bool { return true })
 }
 
 // leastWidth is the narrowest chunk on which a gang beats the portable loop. A gather
-// costs the same however few lanes are active, and Go has no FMA of float32.
+// costs the same however few lanes are active.
 func leastWidth(in *instance) int {
 	switch {
-	case in.Kernel.Blocks, ir.Contains(in.Kernel.Body, func(v *ir.Value) bool { return v.Op == ir.FMA && v.Type == ir.F32 }):
+	case in.Kernel.Blocks, usesFMA32(in):
 		return 0
 	case len(in.vectors.code[0].Slow) > 0:
 		return 8
@@ -140,6 +159,9 @@ func (p *Package) explainVectors(in *instance) (text string) {
 		for _, what := range slices.Sorted(maps.Keys(counts)) {
 			text += fmt.Sprintf("\t\t%s: %d\n", what, counts[what])
 		}
+	}
+	if contested(in) {
+		text += "\tvectors: timed against the portable loop as the program runs\n"
 	}
 	return text
 }

@@ -48,7 +48,7 @@ func TestExplainSaysWhatWasVectorised(t *testing.T) {
 	text := p.Explain()
 	for kernel, wants := range map[string][]string{
 		"plain":    {"vectors: AVX2, 8 lanes", "vectors: AVX512, 16 lanes"},
-		"indirect": {"a gathered at k.go:10: 1"},
+		"indirect": {"a gathered at k.go:10: 1", "timed against the portable loop"},
 		"locking":  {"vectors: none: a loop that lanes leave at different times"},
 		"lengthy":  {"vectors: none: it has 8"},
 		"roomy":    {"vectors: none: a gang's arrays would take"},
@@ -58,6 +58,9 @@ func TestExplainSaysWhatWasVectorised(t *testing.T) {
 			if !strings.Contains(part, want) {
 				t.Errorf("%s lacks %q in\n%s", kernel, want, text)
 			}
+		}
+		if strings.Contains(string(p.Files[vectorFile]), "_"+kernel+".Contest()") != (kernel == "indirect") {
+			t.Errorf("%s has the wrong rule for choosing its body", kernel)
 		}
 		if declined := strings.Contains(wants[0], "none"); declined == strings.Contains(string(p.Files[assemblyFile]), "_"+kernel+"(SB)") {
 			t.Errorf("the assembly disagrees about %s", kernel)

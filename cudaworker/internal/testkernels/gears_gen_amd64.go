@@ -76,6 +76,7 @@ func init() {
 		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word)
 	})
+	gearsc_Scatter.Contest()
 }
 
 func gearscAVX2_Divide(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
@@ -195,6 +196,7 @@ func init() {
 		}
 		return body(c, lo, hi, c.Args()[0].Word, stub.Pointer(c, 1), c.Args()[2].Word)
 	})
+	gearsc_Move.Contest()
 }
 
 func gearscAVX2_Measure(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64) (fault stub.Fault)
@@ -212,6 +214,7 @@ func init() {
 		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, stub.Pointer(c, 4), c.Args()[5].Word)
 	})
+	gearsc_Measure.Contest()
 }
 
 func gearscAVX2_Layer(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64, arg5 uint64, arg6 unsafe.Pointer, arg7 uint64, arg8 uint64, arg9 uint64, arg10 uint64, arg11 uint64) (fault stub.Fault)

@@ -137,6 +137,7 @@ func init() {
 		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, stub.Pointer(c, 4), c.Args()[5].Word, c.Args()[6].Word)
 	})
+	gearsc_forwardRows_1_10.Contest()
 }
 
 func gearscAVX2_lowPassColumns_0_8(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64, arg5 uint64, arg6 uint64) (fault stub.Fault)
@@ -249,6 +250,7 @@ func init() {
 		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word, c.Args()[5].Word, c.Args()[6].Word)
 	})
+	gearsc_lowPassColumns_1_10.Contest()
 }
 
 func gearscAVX2_subtractRows_0_8(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 unsafe.Pointer, arg7 uint64, arg8 uint64) (fault stub.Fault)
@@ -361,6 +363,7 @@ func init() {
 		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, stub.Pointer(c, 4), c.Args()[5].Word, stub.Pointer(c, 6), c.Args()[7].Word, c.Args()[8].Word)
 	})
+	gearsc_subtractRows_1_10.Contest()
 }
 
 func gearscAVX2_mirror(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64, arg7 uint64, arg8 uint64) (fault stub.Fault)
@@ -378,6 +381,7 @@ func init() {
 		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, c.Args()[2].Word, c.Args()[3].Word, stub.Pointer(c, 4), c.Args()[5].Word, c.Args()[6].Word, c.Args()[7].Word, c.Args()[8].Word)
 	})
+	gearsc_mirror.Contest()
 }
 
 func gearscAVX2_findPeak(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 unsafe.Pointer, arg5 uint64, arg6 uint64) (fault stub.Fault)

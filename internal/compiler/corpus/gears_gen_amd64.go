@@ -192,6 +192,7 @@ func init() {
 		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word)
 	})
+	gearsc_convert_int8.Contest()
 }
 
 func gearscAVX2_convert_uint32(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
@@ -209,6 +210,7 @@ func init() {
 		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word)
 	})
+	gearsc_convert_uint32.Contest()
 }
 
 func gearscAVX2_convert_int64(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
@@ -226,6 +228,7 @@ func init() {
 		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word)
 	})
+	gearsc_convert_int64.Contest()
 }
 
 func gearscAVX2_convert_uint64(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
@@ -243,6 +246,7 @@ func init() {
 		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word)
 	})
+	gearsc_convert_uint64.Contest()
 }
 
 func gearscAVX2_convert_float32(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
@@ -260,6 +264,7 @@ func init() {
 		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word)
 	})
+	gearsc_convert_float32.Contest()
 }
 
 func gearscAVX2_convert_float64(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
@@ -277,6 +282,7 @@ func init() {
 		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word)
 	})
+	gearsc_convert_float64.Contest()
 }
 
 func gearscAVX2_bitFunctions(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
@@ -393,6 +399,7 @@ func init() {
 		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
 	})
+	gearsc_aggregates.Contest()
 }
 
 func gearscAVX2_lifetimes(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
@@ -410,6 +417,7 @@ func init() {
 		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
 	})
+	gearsc_lifetimes.Contest()
 }
 
 func gearscAVX2_slicing(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
@@ -461,6 +469,7 @@ func init() {
 		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
 	})
+	gearsc_strided_uint8.Contest()
 }
 
 func gearscAVX2_strided_int16(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
@@ -478,6 +487,7 @@ func init() {
 		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
 	})
+	gearsc_strided_int16.Contest()
 }
 
 func gearscAVX2_strided_float32(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
@@ -495,6 +505,7 @@ func init() {
 		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
 	})
+	gearsc_strided_float32.Contest()
 }
 
 func gearscAVX2_strided_int64(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
@@ -512,6 +523,7 @@ func init() {
 		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
 	})
+	gearsc_strided_int64.Contest()
 }
 
 func gearscAVX2_shuffled_uint8(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
@@ -529,6 +541,7 @@ func init() {
 		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
 	})
+	gearsc_shuffled_uint8.Contest()
 }
 
 func gearscAVX2_shuffled_int16(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
@@ -546,6 +559,7 @@ func init() {
 		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
 	})
+	gearsc_shuffled_int16.Contest()
 }
 
 func gearscAVX2_shuffled_float32(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
@@ -563,6 +577,7 @@ func init() {
 		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
 	})
+	gearsc_shuffled_float32.Contest()
 }
 
 func gearscAVX2_shuffled_int64(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
@@ -580,6 +595,7 @@ func init() {
 		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
 	})
+	gearsc_shuffled_int64.Contest()
 }
 
 func gearscAVX2_guarded_uint8(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
@@ -597,6 +613,7 @@ func init() {
 		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
 	})
+	gearsc_guarded_uint8.Contest()
 }
 
 func gearscAVX2_guarded_int16(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
@@ -614,6 +631,7 @@ func init() {
 		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
 	})
+	gearsc_guarded_int16.Contest()
 }
 
 func gearscAVX2_guarded_float32(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
@@ -665,6 +683,7 @@ func init() {
 		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word)
 	})
+	gearsc_lookUp.Contest()
 }
 
 func gearscAVX2_pixels(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
@@ -713,6 +732,7 @@ func init() {
 		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
 	})
+	gearsc_transposed_uint8.Contest()
 }
 
 func gearscAVX2_transposed_float32(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
@@ -727,6 +747,7 @@ func init() {
 		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
 	})
+	gearsc_transposed_float32.Contest()
 }
 
 func gearscAVX2_transposed_int64(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
@@ -741,6 +762,7 @@ func init() {
 		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
 	})
+	gearsc_transposed_int64.Contest()
 }
 
 func gearscAVX2_transposed_complex64(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
@@ -755,6 +777,7 @@ func init() {
 		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
 	})
+	gearsc_transposed_complex64.Contest()
 }
 
 func gearscAVX2_ragged(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
@@ -769,6 +792,7 @@ func init() {
 		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
 	})
+	gearsc_ragged.Contest()
 }
 
 func gearscAVX2_spin(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64) (fault stub.Fault)
@@ -922,6 +946,7 @@ func init() {
 		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word)
 	})
+	gearsc_atomics.Contest()
 }
 
 func gearscAVX2_reduce(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64) (fault stub.Fault)
@@ -950,6 +975,7 @@ func init() {
 		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
 	})
+	gearsc_rotate.Contest()
 }
 
 func gearscAVX2_relax(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
@@ -995,6 +1021,7 @@ func init() {
 		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word)
 	})
+	gearsc_wrapping.Contest()
 }
 
 func gearscAVX2_shifted_1(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64) (fault stub.Fault)
@@ -1165,6 +1192,7 @@ func init() {
 		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
 	})
+	gearsc_rowwise.Contest()
 }
 
 func gearscAVX2_deep(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)

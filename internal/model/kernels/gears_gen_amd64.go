@@ -93,6 +93,7 @@ func init() {
 		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word)
 	})
+	gearsc_rotate.Contest()
 }
 
 func gearscAVX2_trip(c *stub.Call, lo, hi stub.Corner, arg0 uint64, arg1 unsafe.Pointer, arg2 uint64, arg3 unsafe.Pointer, arg4 uint64) (fault stub.Fault)
