@@ -340,7 +340,7 @@ func (r *residence) useOnHost(m *Meta, mode Mode, region Region) error {
 	boxes := within.cut(region)
 	for _, box := range boxes {
 		if mode.needsValue() {
-			if err := r.fetchBox(root, host, box); err != nil {
+			if err := r.fetch(root, host, box); err != nil {
 				return err
 			}
 		}

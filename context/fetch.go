@@ -34,20 +34,9 @@ func (r *residence) await(box Box) (waited bool) {
 	return waited
 }
 
-// fetch makes the region current in the whole instance at p.
-func (r *residence) fetch(m *Meta, p Place, region Region) error {
-	_, err := r.allocate(m, p)
-	for _, box := range r.frame.cut(region) {
-		if err == nil {
-			err = r.fetchBox(m, &r.replicas[p], box)
-		}
-	}
-	return err
-}
-
-// fetchBox makes the box current in an instance that has room. Readers that need the
+// fetch makes the box current in an instance that has room. Readers that need the
 // same bytes share one transfer.
-func (r *residence) fetchBox(m *Meta, to *Instance, box Box) error {
+func (r *residence) fetch(m *Meta, to *Instance, box Box) error {
 	for {
 		gap, stale := to.current.firstGap(box)
 		if !stale {

@@ -55,7 +55,7 @@ func (a Access) stage(r *residence, in *Instance) error {
 	case err != nil:
 		return err
 	case a.Mode&In != 0 || root.blank.Load() && a.Mode&Proved == 0:
-		return r.fetchBox(root, in, box)
+		return r.fetch(root, in, box)
 	case a.Mode&Proved != 0 || !fresh && !r.viewed:
 		return nil
 	}

@@ -5,8 +5,10 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
@@ -128,6 +130,22 @@ func TestSimulatedGPUs(t *testing.T) {
 		}
 	})
 	report(t, total, true)
+}
+
+// Wide accesses are chosen by the host's stride, and must suit a tile's own allocation.
+func TestAChainFusesOnATileWithMemoryOfItsOwn(t *testing.T) {
+	there := step{Action: blending, In: tile{X: 4, W: 66, H: 3}, Out: tile{Array: 1, X: 8, W: 66, H: 3}, K: -1}
+	back := step{Action: blending, In: there.Out, Out: there.In, K: -1}
+	p := program{Width: 200, Height: 3, Wrapped: [arrays]bool{true, true}, Steps: slices.Repeat([]step{there, back}, 8)}
+	sim := simcuda.New(simcuda.Config{})
+	patient := func(s *cuda.Settings) { s.Eager, s.Linger = true, time.Second }
+	rt, err := gears.New(gears.WithPreferred(gears.GPU), cudaworker.Required(sim.Option(), patient, cudaworker.MemoryLimit(4000)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := errors.Join(kinds[4].check(rt, p), rt.Close(), audit(sim)); err != nil || rt.Stats().Fused == 0 {
+		t.Errorf("%d gears were fused, with the error %v", rt.Stats().Fused, err)
+	}
 }
 
 func audit(sim *simcuda.Device) error {
