@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/gogears/gogears/context"
 	"github.com/gogears/gogears/gears"
@@ -144,8 +145,8 @@ func (v *streamValue[T]) destroy() error {
 
 // dropLibraries gives back what library functions have kept on an idle stream.
 func (s *stream) dropLibraries(d *device) (err error) {
-	for i := len(s.values) - 1; i >= 0; i-- {
-		err = errors.Join(err, s.values[i].destroy())
+	for _, v := range slices.Backward(s.values) {
+		err = errors.Join(err, v.destroy())
 	}
 	s.scratch.free(d)
 	return err

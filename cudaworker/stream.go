@@ -60,7 +60,7 @@ func (l *loop) markStreams(caughtUp bool) {
 			l.markAll(s)
 		}
 		starving := len(s.marks) == 0 && (caughtUp || !s.fed)
-		if s.fed = false; (caughtUp || starving) && !(s.convoy.recorded && l.replay.expectsMore()) {
+		if s.fed = false; (caughtUp || starving) && (!s.convoy.recorded || !l.replay.expectsMore()) {
 			l.disband(s)
 		}
 		if n := s.sent() - s.marked(); n >= markEvery || n > 0 && (starving || caughtUp && !s.small) {

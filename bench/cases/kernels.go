@@ -31,8 +31,6 @@ func mandelbrot(i gears.Index, counts gears.Grid[int32], pixel float32) {
 
 // escape counts the steps, up to 256, that a pixel's orbit stays near zero. The conversions keep
 // plain Go from fusing, so that both sides count the same.
-//
-//nolint:unconvert // see above
 func escape(x, y int, pixel float32) (steps int32) {
 	cr, ci := float32(float32(x)*pixel)-2.25, float32(float32(y)*pixel)-1.5
 	var re, im float32
