@@ -20,6 +20,8 @@
 // (express.go), waves on several (wave.go), and the queues of small scopes
 // (private.go). Each can hand what it has not finished to the linker at any moment.
 //
+// Where a gear runs is chosen in placement.go.
+//
 // Edges order gears. Which memory holds a value is a separate matter, kept in
 // coherence.go.
 //

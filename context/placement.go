@@ -1,7 +1,6 @@
 package context
 
 import (
-	"slices"
 	"sync/atomic"
 	"time"
 )
@@ -45,84 +44,6 @@ const (
 	maxHesitation = 50e3
 )
 
-// Prefer sends the gears that have both bodies and no pin to one kind of worker.
-func (g *Graph) Prefer(kind Pin) { g.preferred = kind }
-
-// choices returns where a gear with a kernel may run. It opens the devices if the
-// gear is bound for one.
-func (g *Graph) choices(code *Code) (places, error) {
-	mayStay := code.Body != nil && code.Pin != OnGPU
-	switch at := Place(code.Pin) - Place(toward); {
-	case mayStay && (at == hostPlace || at > 0 && int(at) <= len(g.stations) && g.station(at).working()):
-		return only(at), nil
-	case mayStay && (code.Pin == OnCPU || g.preferred == OnCPU):
-		return only(hostPlace), nil
-	case mayStay && g.preferred != OnGPU:
-		return only(hostPlace) | g.candidatesFor(code.Kernel), nil
-	}
-	working, err := g.openFor(code.Kernel)
-	if err != nil && mayStay {
-		return only(hostPlace), nil
-	}
-	return working, err
-}
-
-// openAhead spares other spawners the wait, if a gear is about to open the devices.
-func (g *Graph) openAhead(code *Code) {
-	if code.Kernel != nil && (code.Body == nil || code.Pin == OnGPU) {
-		_, _ = g.openFor(code.Kernel) // the gear will meet that error itself
-	}
-}
-
-// assign gives c its device, or lets it roam.
-func (c *Context) assign(code *Code) error {
-	g, t := c.scope.graph, &c.detail.trip
-	choices, err := g.choices(code)
-	switch single := choices&(choices-1) == 0; {
-	case err != nil:
-		return err
-	case !single || code.Pin >= toward: // which is still to be measured
-		g.placer.mu.Lock()
-		t.choices, t.piece = choices, g.pieceOf(code, c.detail.args)
-		c.roams = !c.slight()
-		g.placer.mu.Unlock()
-		if single {
-			t.claim(choices.first())
-		}
-	case !choices.has(hostPlace):
-		c.device = g.station(choices.first()).Device
-	}
-	return nil
-}
-
-// slight reports whether a gear is left to the CPU with no more ado, since even choosing
-// would show in its time. One in slightRun roams all the same, and is measured. The
-// caller holds the placer's lock.
-func (c *Context) slight() bool {
-	const slightRun = 16
-	s, t := c.scope, &c.detail.trip
-	if !t.choices.has(hostPlace) || c.parent != nil || !t.wall.sure(t.size) || s.graph.placer.caprice != nil {
-		return false
-	}
-	own := t.time(hostPlace)
-	if t.choices != only(hostPlace) {
-		// It may be one of many, or be about to find its data on a device.
-		own *= float64(s.spawned.Load() - s.settled.Load())
-		if s.graph.busyDevice() != nil || slices.ContainsFunc(c.detail.args, awayFromHost) {
-			return false
-		}
-	}
-	if own > roundTripTime {
-		return false
-	}
-	t.slighted = (t.slighted + 1) % slightRun
-	return t.slighted != 0
-}
-
-func awayFromHost(arg Arg) bool {
-	return arg.IsData() && arg.Meta.scope != nil && cargo{Access: Access{Meta: arg.Meta, Mode: arg.Mode}}.away()
-}
-
 func (t *trip) place() (p Place, placed bool) {
 	at := t.at.Load()
 	return Place(at - 1), at != 0
@@ -141,100 +62,6 @@ func (g *Graph) placeOf(c *Context) Place {
 		}
 	}
 	return hostPlace
-}
-
-// mayShareDevice reports whether it could be enough for c that p is launched.
-func (c *Context) mayShareDevice(p *Context) bool {
-	if !c.roams && !p.roams {
-		return c.device != nil && p.device == c.device
-	}
-	return c.mayLaunch() && p.mayLaunch()
-}
-
-func (c *Context) mayLaunch() bool { return c.roams || c.device != nil }
-
-// joins reports whether c runs on the device where its predecessor has been launched,
-// and decides that if it can. Work that was sent there after the mark holds c up only
-// if it stays.
-func (c *Context) joins(p *Context, mark float64) bool {
-	if !c.roams || p.device == nil {
-		return p.device != nil && p.device == c.device
-	}
-	g, t := c.scope.graph, &c.detail.trip
-	at := g.placeOf(p)
-	if where, placed := t.place(); placed || !t.choices.has(at) {
-		return placed && where == at
-	}
-	pl, j := &g.placer, &g.placer.job
-	pl.mu.Lock()
-	defer pl.mu.Unlock()
-	defer j.clear()
-	if pl.caprice != nil {
-		return pl.caprice(3) > 0 && t.claim(at)
-	}
-	if t.choices.has(hostPlace) && g.station(at).lacks(t.piece) {
-		return false
-	}
-	j.add(c)
-	for i := range j.data {
-		j.data[i].fate = nowhere // that is for the last of the chain to weigh
-	}
-	stay := pl.movingTo(at, j, nil) + t.time(at)
-	if mark > 0 && atomic.LoadInt32(&c.awaited) == 1 {
-		stay += pl.loads[at].sent - max(mark, pl.loads[at].done)
-	}
-	// Data that leaves is likely to come back.
-	qs := g.quote(j, j, t.choices&^only(at))
-	leave := qs.host.or(qs.ready)
-	return stay <= leave.total()+leave.moving+landingTime && t.claim(at)
-}
-
-// launched is releaseList for the successors of a gear that has been launched. Those
-// that go elsewhere are left to wait for its end.
-func (r *Runner) launched(c *Context) {
-	var mark float64
-	if t := &c.detail.trip; c.roams {
-		p := &r.graph.placer
-		p.mu.Lock()
-		mark, t.began = t.behind, clock()
-		t.void = t.void || c.detail.loop.ahead
-		t.load.noteLaunch(t, t.began)
-		p.mu.Unlock()
-	}
-	head := atomic.SwapPointer(&c.onLaunch, closedList)
-	for next := (*edge)(head); next != nil && head != closedList; {
-		e := next
-		if next = e.next; e.to.joins(c, mark) {
-			r.release(e.to)
-		} else {
-			e.publish(&c.onEnd)
-		}
-	}
-}
-
-// mayFollow reports whether c could run in a chain with first, which is admitted.
-func (c *Context) mayFollow(first *Context) bool {
-	if !c.roams {
-		return c.device == first.device
-	}
-	g, t := c.scope.graph, &c.detail.trip
-	at := g.placeOf(first)
-	if where, placed := t.place(); placed || !t.choices.has(at) {
-		return placed && where == at
-	}
-	if at == hostPlace {
-		return first.detail.trip.history != nil // else it is pinned, and says nothing of c
-	}
-	g.placer.mu.Lock()
-	defer g.placer.mu.Unlock()
-	return !t.choices.has(hostPlace) || !g.station(at).lacks(t.piece)
-}
-
-// follow places a gear that mayFollow.
-func (c *Context) follow(first *Context) {
-	if c.roams {
-		c.detail.trip.claim(c.scope.graph.placeOf(first))
-	}
 }
 
 // route sends on a roaming gear that has become ready. If it leaves c.device nil, a

@@ -180,6 +180,29 @@ func TestAPlacedChainIsLaunchedAheadAndUploadedOnce(t *testing.T) {
 	}
 }
 
+// The reader's kernel is not compiled, so it is for the CPU, though it is linked when
+// the writer has been launched already.
+func TestAGearThatGoesElsewhereWaitsForTheEnd(t *testing.T) {
+	p := newPlacing(t, 1)
+	a := gears.FromSlice(p, ramp(short, 0))
+	write := add(a, a, 1).On(gears.GPU)
+	p.Go(write)
+	p.must(a.Wait(p.ctx))
+	resume := p.sims[0].Pause()
+	defer resume()
+	p.Go(write)
+	p.until("launched", func() bool { time.Sleep(time.Millisecond); return p.Stats().Launches == 2 })
+	time.Sleep(5 * time.Millisecond)
+	p.Go(p.slowAdd(a, a, 0))
+	if time.Sleep(20 * time.Millisecond); p.onCPU.Load() != 0 {
+		t.Error("it began while its input was being written")
+	}
+	resume()
+	if p.want(a, ramp(short, 3)); p.onCPU.Load() != 1 {
+		t.Error("it waited for the compiler")
+	}
+}
+
 func TestIndependentGearsFillBothKinds(t *testing.T) {
 	p := newPlacing(t, 1)
 	p.Warm(add(gears.NewArray[int32](p, 1), gears.NewArray[int32](p, 1), 0))
