@@ -38,8 +38,11 @@ const (
 // stream reports whether it has taken the job over.
 func (l *loop) stream(j job) bool {
 	st, c := &l.streamer, j.gear
-	if st.job != nil || j.prepared || j.streamed || c.Footprints() == nil ||
-		c.Streamable(l.place) < st.leastBytes || !l.settled(c) || !l.mayPass(c) || !l.fitsNow(c) || !st.chain.Begin(c) {
+	if st.job != nil || j.prepared || j.streamed || c.Footprints() == nil || c.Streamable(l.place) < st.leastBytes {
+		return false
+	}
+	// A producer may have failed while the job waited for room.
+	if !l.settled(c) || !st.chain.Sound(c) || !l.mayPass(c) || !l.fitsNow(c) || !st.chain.Begin(c) {
 		return false
 	}
 	cl := new(claim)
