@@ -70,6 +70,7 @@ type Graph struct {
 	waiters    sync.Pool
 	spinning   atomic.Bool // a waiter is polling instead of sleeping
 	counters   counters
+	passing    sync.Mutex // see [Chain.Open]
 	tenants    tenants
 	_          cacheLine
 	privateIDs atomic.Uint64

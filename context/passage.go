@@ -106,8 +106,11 @@ func (ch *Chain) Open(p Place, room int) (passages []*Passage, err error) {
 			passages, room = append(passages, pass), room-pass.Pitch
 		}
 	}
-	// The device streams one chain at a time, and nobody else holds two of these
-	// locks. Other readers wait here, and then share the upload.
+	// Only a chain holds two of these locks, and only one at a time may take them.
+	// Other readers wait here, and then share the upload.
+	g := ch.Gears[0].scope.graph
+	g.passing.Lock()
+	defer g.passing.Unlock()
 	for _, pass := range passages {
 		r := pass.meta.reside()
 		r.mu.Lock()

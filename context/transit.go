@@ -3,7 +3,6 @@ package context
 import (
 	"slices"
 	"time"
-	"unsafe"
 )
 
 // This file is coherence's side of streaming a [Chain] whose data is larger than the
@@ -99,10 +98,6 @@ func (t *Transit) part(lo, hi int) Region {
 	return Region{min(lo*t.Pitch, t.Meta.Bytes()), min(hi*t.Pitch, t.Meta.Bytes())}
 }
 
-func (t *Transit) host(r Region) []byte {
-	return unsafe.Slice((*byte)(t.Meta.first()), t.Meta.Bytes())[r.Lo:r.Hi]
-}
-
 // Offset is where the part from an index on lies in the whole data gear. Kernels
 // expect its address to be aligned as that is.
 func (t *Transit) Offset(lo int) int {
@@ -120,7 +115,7 @@ func (t *Transit) Enter(address uint64, lo, hi int) (err error) {
 	case t.clear:
 		err = g.memories[t.place].Zero(address, r.Hi-r.Lo)
 	case t.upload:
-		if err = g.memories[t.place].Upload(address, t.host(r)); err == nil {
+		if err = g.memories[t.place].Upload(address, m.hostBytes(r)); err == nil {
 			g.counters.uploads.add(g, "upload", m, r.Hi-r.Lo, start)
 		}
 	}
@@ -131,7 +126,7 @@ func (t *Transit) Enter(address uint64, lo, hi int) (err error) {
 func (t *Transit) Leave(address uint64, lo, hi int) (err error) {
 	m, r, start := t.Meta, t.part(lo, hi), time.Now()
 	if g := m.scope.graph; t.download && r.Lo < r.Hi {
-		if err = g.memories[t.place].Download(t.host(r), address); err == nil {
+		if err = g.memories[t.place].Download(m.hostBytes(r), address); err == nil {
 			g.counters.downloads.add(g, "download", m, r.Hi-r.Lo, start)
 		}
 	}

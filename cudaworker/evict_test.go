@@ -212,6 +212,40 @@ func TestScratchMemoryMakesItsOwnRoom(t *testing.T) {
 		r.Go(add(a[i], a[i], 1).On(gears.GPU))
 		r.want(a[i], ramp(tile, int32(i+2)))
 	}
+	r.Go(add(a[0], a[1], 1).On(gears.GPU)) // which needs the scratch memory back
+	r.want(a[0], ramp(tile, 4))
+}
+
+func TestAllTheStepsOnATileRunWhileItIsThere(t *testing.T) {
+	r, _ := limited(t, 2*tileBytes)
+	all, open := r.tiles(8, tile), make(chan struct{})
+	gate := r.Go(gears.Func("gate", func(*gears.Context) error { <-open; return nil }))
+	for range 3 {
+		for _, a := range all {
+			r.Go(add(a, a, 1).After(gate))
+		}
+	}
+	r.must(gears.NewValue(r, 0).Wait(r.ctx)) // which links them all
+	close(open)
+	for i, a := range all {
+		r.want(a, ramp(tile, int32(i+3)))
+	}
+	if up := r.Stats().UploadBytes; up > 10*tileBytes { // a step may be released a moment late
+		t.Errorf("%d bytes went up", up)
+	}
+}
+
+func TestKeptDataLeavesLast(t *testing.T) {
+	r, _ := limited(t, 2*tileBytes)
+	a := r.tiles(5, tile)
+	a[0].Keep(gears.GPU)
+	for _, a := range a {
+		r.run(add(a, a, 1))
+	}
+	r.run(add(a[0], a[0], 1))
+	if up := r.Stats().UploadBytes; up != 5*tileBytes {
+		t.Errorf("%d bytes went up", up)
+	}
 }
 
 // passes takes tiles of four times the limit through the GPU, often enough that they
@@ -257,4 +291,20 @@ func TestTheTilesOfOneArrayComeAndGo(t *testing.T) {
 	}
 	a.check(r)
 	r.wantMoved(4*side*side, 4*side*side)
+}
+
+func TestAGearWhoseProducerFailsWhileItWaitsForRoomIsSkipped(t *testing.T) {
+	const n = 500
+	r, sim := limited(t, 2*4*n, func(s *cuda.Settings) { s.StreamBytes = 64 })
+	by, a, b := gears.NewArray[int32](r, n), gears.NewArray[int32](r, n), gears.FromSlice(r, ramp(n, 1))
+	r.run(kernels.StepGear(1, a).Iterate(n), kernels.DivideGear(a, by).Iterate(n))
+	resume := sim.Pause()
+	time.AfterFunc(20*time.Millisecond, resume)
+	r.Go(kernels.DivideGear(by, a).Iterate(n))
+	r.Go(kernels.DivideGear(a, b).Iterate(n))
+	r.wantErr(b.Wait(r.ctx), gears.ErrPanic, "divide")
+	r.wantErr(a.Wait(r.ctx), gears.ErrPanic, "divide")
+	if s := r.Stats(); s.Failed != 1 || s.UploadBytes > 4*n || s.Gears != 3 {
+		t.Errorf("%+v", s)
+	}
 }

@@ -193,6 +193,9 @@ func (l *loop) startPreparing(progress bool) {
 		r.pin(j.claim.instances)
 		j.alone, r.exclusive, r.overtaken = alone, r.exclusive || alone, 0
 		e.era, e.stale = e.era+1, true
+		for i := 0; alone && i < len(l.streams); i++ {
+			l.streams[i].scratch.free(l.device) // no flight is left to use it
+		}
 		switch {
 		case j.claim.ring != nil:
 			l.streamRing(j)
