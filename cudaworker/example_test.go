@@ -38,3 +38,21 @@ func Example() {
 	fmt.Println(a.Take(context.Background()))
 	// Output: [111 112 113] <nil>
 }
+
+func ExampleMemoryLimit() {
+	rt, err := gears.New(cudaworker.IfPresent(cudaworker.MemoryLimit(1<<20)), gears.WithPreferred(gears.GPU))
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer rt.Close()
+
+	var tiles []*gears.Array[int32]
+	for k := range int32(16) { // 4 MiB in all
+		tile := gears.NewArray[int32](rt, 1<<16)
+		rt.Go(offset(tile, tile, k))
+		tiles = append(tiles, tile)
+	}
+	values, err := tiles[5].Take(context.Background())
+	fmt.Println(values[:3], err)
+	// Output: [5 5 5] <nil>
+}
