@@ -102,7 +102,9 @@ func (c *Context) fill(g Gear) {
 	for i := range args {
 		if a := &args[i]; a.IsData() {
 			c.hold(a.Meta, a.Mode)
-			c.viewed = c.viewed || a.Meta.IsView()
+			if a.Scalar == Viewed || c.detailed && a.Meta.IsView() {
+				c.viewed = true
+			}
 		}
 	}
 	if c.viewed {

@@ -45,13 +45,14 @@ func (c *Context) obstacle() (f *Failure, own bool) {
 		return c.failure(c.refusal, nil), true
 	}
 	for _, a := range c.accesses {
-		if a.Meta.failure.Load() == nil {
-			continue
+		f := a.Meta.failure.Load()
+		if f == viewed || f == partial {
+			f = c.faultOfPart(a.Meta)
 		}
-		switch f := a.Meta.fault(); {
+		switch {
 		case f == nil:
-		case f == unwritten && (a.Mode.Writes() || c.viewed && c.writerOf(a.Meta.root()) != nil):
-			a.Meta.root().failure.Publish(nil)
+		case f == unwritten && a.Mode.Writes():
+			a.Meta.failure.Publish(nil)
 		case f == unwritten || f.final:
 			return c.failure(a.Meta.explain(f), nil), true
 		case a.Mode.needsValue():

@@ -64,6 +64,16 @@ func (m *Meta) faultOfPart() *Failure {
 	return first.value
 }
 
+// faultOfPart is for a gear that is about to start, and may be an empty array's first writer.
+func (c *Context) faultOfPart(m *Meta) *Failure {
+	f := m.faultOfPart()
+	if root := m.root(); f == unwritten && c.writerOf(root) != nil {
+		root.failure.Publish(nil)
+		return nil
+	}
+	return f
+}
+
 // taint gives the view's elements a failure or, with nil, makes them good.
 func (v *View) taint(f *Failure) {
 	root := v.root
