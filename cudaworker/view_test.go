@@ -100,7 +100,7 @@ func TestViewsOfZerosAreNotUploaded(t *testing.T) {
 }
 
 func TestTheTilesOfALargeArrayComeAndGo(t *testing.T) {
-	const side, tile = 512, 160
+	const side, tile = 320, 140
 	withLimit(t, side*side, func(r *rig) {
 		s := r.sheet(side, side)
 		// The later rounds find the array page-locked.
@@ -120,8 +120,8 @@ func TestTheTilesOfALargeArrayComeAndGo(t *testing.T) {
 
 func TestLargeTilesCrossInChunks(t *testing.T) {
 	withLimit(t, 1<<30, func(r *rig) {
-		tall, wide := r.sheet(700, 500), r.sheet(600_003, 2)
-		tall.bump(1, 1, 601, 498)
+		tall, wide := r.sheet(2900, 100), r.sheet(600_003, 2)
+		tall.bump(1, 1, 2801, 98)
 		wide.bump(1, 0, 600_001, 2)
 		r.want(tall.array, tall.model)
 		r.want(wide.array, wide.model)
