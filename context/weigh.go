@@ -111,22 +111,27 @@ func (g *Graph) settle(qs quotes, onHost, onDevice *job, share float64) Place {
 }
 
 // A doubt is the case for trying the runner-up, whose figures may be stale or come from
-// a disturbed run. Trials start early, and come to cost a 32nd of the time.
+// a disturbed run. A trial is two runs, as the first finds threads asleep and caches cold.
+// Trials start early, and come to cost a 32nd of the time.
 type doubt struct {
 	spent  float32 // on the winner, since the last trial
 	trials uint8
+	again  bool  // the second run is to come
+	place  Place // of the last trial
 }
 
 func (d *doubt) due(best, other quote, share float64) bool {
-	loss := other.total() - best.total()
-	if !(loss < 3*best.total()) {
+	loss, again := other.total()-best.total(), d.again
+	if d.again = false; !(loss < 3*best.total()) {
 		return false
+	} else if again && other.place == d.place {
+		return true
 	}
 	d.spent += float32((best.moving + best.running) * share)
 	if float64(d.spent) < max(loss, best.total()/2)*float64(int(4)<<d.trials) {
 		return false
 	}
-	d.spent, d.trials = 0, min(d.trials+1, 3)
+	*d = doubt{trials: min(d.trials+1, 4), again: true, place: other.place}
 	return true
 }
 
