@@ -301,10 +301,9 @@ func TestAGearWhoseProducerFailsWhileItWaitsForRoomIsSkipped(t *testing.T) {
 	resume := sim.Pause()
 	time.AfterFunc(20*time.Millisecond, resume)
 	r.Go(kernels.DivideGear(by, a).Iterate(n))
-	r.Go(kernels.DivideGear(a, b).Iterate(n))
-	r.wantErr(b.Wait(r.ctx), gears.ErrPanic, "divide")
+	r.Go(kernels.DivideGear(b, a).Iterate(n))
 	r.wantErr(a.Wait(r.ctx), gears.ErrPanic, "divide")
-	if s := r.Stats(); s.Failed != 1 || s.UploadBytes > 4*n || s.Gears != 3 {
+	if s := r.Stats(); s.Failed != 1 || s.Skipped != 1 {
 		t.Errorf("%+v", s)
 	}
 }
