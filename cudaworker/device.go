@@ -13,6 +13,8 @@ import (
 	"github.com/gogears/gogears/worker"
 )
 
+type cacheLine [64]byte
+
 // device is one GPU as a worker. Its parts:
 //
 //   - memory.go and transfer.go are its [context.Memory], for any goroutine;
@@ -38,9 +40,11 @@ type device struct {
 	staging staging
 	locked  locked
 	modules modules
+	_       cacheLine
+	lost    atomic.Pointer[error] // every spawn reads it
+	_       cacheLine
 	loop    loop
 
-	lost     atomic.Pointer[error]
 	launches atomic.Int64
 	fused    atomic.Int64
 	// streams has all that were created. There are eight, as more would share

@@ -16,7 +16,9 @@ import (
 // ends their gears. While it sleeps, a goroutine that waits may stand in.
 type loop struct {
 	*device
+	_          cacheLine
 	unfinished atomic.Int64 // submitted and not ended
+	_          cacheLine
 	wake       chan struct{}
 	crowded    bool // too few cores to poll without yielding
 	stopping   atomic.Bool
@@ -27,6 +29,7 @@ type loop struct {
 	inbox   []job
 	mail    atomic.Bool // the inbox is not empty
 
+	_ cacheLine
 	// helm guards the rest. The thread holds it except while it sleeps.
 	helm      sync.Mutex
 	assisted  bool // a waiter has it
@@ -78,6 +81,7 @@ func (l *loop) init(d *device, settings cuda.Settings) {
 func (l *loop) start(r *context.Runner) {
 	l.runner, r.Device = r, l.device
 	r.Own = func(c *context.Context) {
+		c.Expect()
 		l.unfinished.Add(1)
 		l.ready.push(job{gear: c, rank: c.Rank()})
 	}
@@ -248,6 +252,7 @@ func (l *loop) turn() (progress bool) {
 // consider launches a job, or finds it a place to wait.
 func (l *loop) consider(j job) {
 	c := j.gear
+	c.ExpectSuccessor()
 	if j.claim != nil {
 		// Nothing is evicted before the end of the turn, when a flight has taken over.
 		l.room.unpin(j.claim)

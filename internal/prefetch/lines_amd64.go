@@ -1,0 +1,5 @@
+//go:build !purego
+
+package prefetch
+
+func lines(from, to uintptr)
