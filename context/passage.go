@@ -111,15 +111,33 @@ func (ch *Chain) Open(p Place, room int) (passages []*Passage, err error) {
 	g := ch.Gears[0].scope.graph
 	g.passing.Lock()
 	defer g.passing.Unlock()
-	for _, pass := range passages {
-		r := pass.meta.reside()
-		r.mu.Lock()
-		r.await(r.frame)
-		if pass.Upload = pass.Upload && r.summary.Load()&wholeBit(p) == 0; pass.Upload {
-			r.locking.note(pass.meta, p, pass.meta.Bytes())
+	for i, pass := range passages {
+		if err := pass.lock(); err != nil {
+			for _, locked := range passages[:i+1] {
+				locked.meta.reside().mu.Unlock()
+			}
+			return nil, err
 		}
 	}
 	return passages, nil
+}
+
+// lock keeps all other transfers from the array. It leaves it locked after an error too.
+func (pass *Passage) lock() (err error) {
+	m := pass.meta
+	r := m.reside()
+	r.mu.Lock()
+	r.await(r.frame)
+	// Another reader may have uploaded a part meanwhile, which its kernel is using now.
+	if device := &r.replicas[pass.place]; pass.Upload && len(device.current) > 0 {
+		pass.Upload, err = false, r.fetch(m, device, r.frame)
+		r.await(r.frame)
+		r.summarise(m)
+	}
+	if pass.Upload {
+		r.locking.note(m, pass.place, m.Bytes())
+	}
+	return err
 }
 
 // pitch is that of m in every member that uses it, or 0.

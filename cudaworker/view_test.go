@@ -234,3 +234,36 @@ func TestEachGPUHoldsOnlyItsViews(t *testing.T) {
 		}
 	}
 }
+
+// stalling is a driver that calls stall before each allocation of so many bytes.
+type stalling struct {
+	cuda.Driver
+	bytes uint64
+	stall func()
+}
+
+func (s stalling) Alloc(pool cuda.Pool, bytes uint64, stream cuda.Stream) (cuda.Pointer, error) {
+	if bytes == s.bytes {
+		s.stall()
+	}
+	return s.Driver.Alloc(pool, bytes, stream)
+}
+
+func TestStreamingLeavesAloneWhatAViewHasUploaded(t *testing.T) {
+	const n = 1000
+	reached, resume := make(chan struct{}), make(chan struct{})
+	sim := simcuda.New(simcuda.Config{})
+	t.Cleanup(func() { checkDriver(t, sim) })
+	r := newRig(t, sim.Option(), func(s *cuda.Settings) { s.StreamBytes = 64 }, wrapDriver(func(d cuda.Driver) cuda.Driver {
+		return stalling{d, 4 * (n + 1), func() { close(reached); <-resume }}
+	}))
+	from, all, part := gears.FromSlice(r, ramp(n, 0)), gears.NewArray[int32](r, n+1), gears.NewArray[int32](r, 8)
+	r.Go(testkernels.OffsetGear(0, from, all).Iterate(n))
+	<-reached // it means to upload all of from
+	r.Go(testkernels.OffsetGear(0, from.Range(0, 8), part).Iterate(8))
+	err := part.Wait(r.ctx)
+	close(resume)
+	r.must(err)
+	r.want(all.Range(0, n), ramp(n, 0))
+	r.wantMoved(4*n, 4*n)
+}
