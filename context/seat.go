@@ -34,21 +34,30 @@ const spareShare = 16
 // those. But the tiles of a large array have to come and go one by one, and each of
 // several devices should hold only its own.
 func (v *View) choose(p Place) *Instance {
-	r, box, spare := v.root.reside(), v.root.inBytes(v.box), MaxBytes
+	r, box, spare := v.root.reside(), v.root.inBytes(v.box), 0 // of a memory whose size is unknown
 	memories := r.scope.graph.memories
 	if tiler, ok := memories[p].(Tiler); ok {
 		spare = tiler.Capacity() / spareShare
 	}
 	affordable := func(in *Instance) bool { return in.box.size() <= max(spare, box.size()+box.size()/spareShare) }
-	if whole := (Access{v.root, In}).Instance(p); box == r.frame || affordable(whole) && (len(memories) == 2 || whole.Allocated()) {
+	whole := Access{v.root, In}.Instance(p)
+	if box == r.frame || affordable(whole) && (len(memories) == 2 || whole.Allocated()) {
 		return whole
 	}
 	r.piecesMu.Lock()
 	defer r.piecesMu.Unlock()
+	overlapping := 0
 	for _, found := range r.pieces.over(nil, box) {
-		if in := found.value; in.place == p && in.box.contains(box) && affordable(in) {
-			return in
+		if in := found.value; in.place == p {
+			if in.box.contains(box) && affordable(in) {
+				return in
+			}
+			overlapping += in.Bytes()
 		}
+	}
+	// A window that slides would otherwise leave a piece behind at each step.
+	if overlapping >= whole.Bytes() && affordable(whole) {
+		return whole
 	}
 	return v.piece(r, p)
 }

@@ -267,3 +267,21 @@ func TestStreamingLeavesAloneWhatAViewHasUploaded(t *testing.T) {
 	r.want(all.Range(0, n), ramp(n, 0))
 	r.wantMoved(4*n, 4*n)
 }
+
+func TestAWindowThatSlidesDoesNotFillTwoGPUs(t *testing.T) {
+	const n, steps = 1024, 100
+	sims := []*simcuda.Device{simcuda.New(simcuda.Config{}), simcuda.New(simcuda.Config{})}
+	t.Cleanup(func() { checkDriver(t, sims[0]); checkDriver(t, sims[1]) })
+	rt, err := gears.New(gears.WithPreferred(gears.GPU), cudaworker.Required(sims[0].Option()), cudaworker.Required(sims[1].Option()))
+	r := rigOf(t, rt, err)
+	a, want := gears.FromSlice(r, ramp(n, 0)), ramp(n, 0)
+	for at := range steps {
+		r.Go(testkernels.StepGear(1, a.Range(at, at+n/2)).Iterate(1))
+		r.must(r.Wait(r.ctx))
+		testkernels.Step(gears.Index{}, 1, want[at:])
+	}
+	r.want(a, want)
+	if held, most := r.Stats().DeviceBytes, int64(len(sims)*3*4*n); held > most {
+		t.Errorf("the GPUs hold %d bytes, want at most %d", held, most)
+	}
+}
