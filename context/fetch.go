@@ -140,16 +140,21 @@ func (r *residence) transfer(m *Meta, to, from *Instance, box Box) error {
 	target, source, start := to.rows(m, box), from.rows(m, box), time.Now()
 	r.moving = append(r.moving, box)
 	r.mu.Unlock()
+	defer r.arrive(box) // a user's backend may panic, and the callers unlock
 	err := move(r.memory(device), target, source, box.Width(), box.Height())
 	if err == nil && counter != nil {
 		counter.add(g, direction, m, box.size(), start)
 		g.placer.noteTransfer(to.place, box.size(), start)
 	}
+	return err
+}
+
+// arrive takes the lock again after a transfer.
+func (r *residence) arrive(box Box) {
 	r.mu.Lock()
 	at := slices.Index(r.moving, box)
 	r.moving = slices.Delete(r.moving, at, at+1)
 	r.arrived.Broadcast()
-	return err
 }
 
 func (in *Instance) rows(m *Meta, box Box) Rows {

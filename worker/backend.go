@@ -33,8 +33,8 @@ var ErrFull = context.ErrOutOfMemory
 // A Job is a gear whose data is in the device's memory.
 type Job struct {
 	Extent [3]int // of its iterator, x first; ones without one
-	// Args are the gear's arguments: a data gear's address, or a scalar's bits. They are
-	// good until Run returns.
+	// Args are the gear's arguments: a data gear's address, a scalar's bits, or a tile's
+	// stride in elements. They are good until Run returns.
 	Args []uint64
 }
 
@@ -56,6 +56,11 @@ func NewKernel[Code any](name string, code Code) *Kernel {
 }
 
 type backendCode[Code any] struct{ code Code }
+
+// takesAddresses is code that has no way to ask for more than its arguments.
+type takesAddresses interface{ takesAddresses() }
+
+func (backendCode[Code]) takesAddresses() {}
 
 // backend is the [Device] around a Backend. Its one goroutine lives while there is work.
 type backend[Code any] struct {
@@ -124,25 +129,35 @@ func (b *backend[Code]) serve() {
 		}
 	}()
 	for ; c != nil; c = b.next() {
-		if r.Admit(c) {
-			if err := b.run(c); err != nil {
-				c.Fail(c.Failure(err), true, nil)
-			}
+		if r.Admit(c) && !b.attempt(c) {
+			r.Ready = append(r.Ready, c)
+		} else {
+			r.End(c)
 		}
-		r.End(c)
 		r.Flush()
 	}
 }
 
+// attempt runs or fails a gear, unless that does not fit and is to go to the CPU.
+func (b *backend[Code]) attempt(c *context.Context) (taken bool) {
+	points, err := c.Extent().Volume()
+	if points > 0 {
+		err = b.stage(c)
+	}
+	if errors.Is(err, ErrFull) && c.CanRunOnCPU() {
+		return false
+	}
+	if b.runner.Started(); points > 0 && err == nil {
+		err = b.run(c)
+	}
+	if err != nil {
+		c.Fail(c.Failure(err), true, nil)
+	}
+	return true
+}
+
 func (b *backend[Code]) run(c *context.Context) error {
-	b.runner.Started()
 	extent := c.Extent()
-	if points, _ := extent.Volume(); points == 0 {
-		return nil
-	}
-	if err := b.stage(c); err != nil {
-		return err
-	}
 	b.args = b.args[:0]
 	for _, arg := range c.Args() {
 		b.args = append(b.args, arg.At(b.place))

@@ -87,3 +87,57 @@ func TestABackendFailsOneGearAtATime(t *testing.T) {
 		}
 	}
 }
+
+// A smallBoard has blocks of up to 16 bytes, and cannot be sent a 99.
+type smallBoard struct{ board }
+
+func (b *smallBoard) Alloc(bytes int) (uint64, error) {
+	if bytes > 16 {
+		return 0, worker.ErrFull
+	}
+	return b.board.Alloc(bytes)
+}
+
+func (b *smallBoard) Upload(address uint64, src []byte) error {
+	if src[0] == 99 {
+		panic("planted")
+	}
+	return b.board.Upload(address, src)
+}
+
+func TestABackendWithViewsAndLittleMemory(t *testing.T) {
+	rt, err := gears.New(gears.WithPreferred(gears.GPU),
+		gears.WithDevice(worker.Open(func() (worker.Backend[instruction], error) { return new(smallBoard), nil })))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer rt.Close()
+	ones := gears.FromSlice(rt, []byte{1, 1})
+	check := func(what string, a *gears.Array[byte], want []byte, kind error) {
+		t.Helper()
+		if got, err := a.Get(t.Context()); !errors.Is(err, kind) || !slices.Equal(got, want) {
+			t.Errorf("%s: got %v, %v; want %v, %v", what, got, err, want, kind)
+		}
+	}
+
+	large := gears.NewArray[byte](rt, 100)
+	rt.Go(addOnce.With(large.Range(1, 3).InOut(), ones.In()).Iterate(2))
+	check("a part of a large array", large.Range(0, 4), []byte{0, 1, 1, 0}, nil)
+
+	both := gears.Func("both", func(c *gears.Context) error { large.Write(c)[0]++; return nil }, large.InOut(), ones.In()).GPU(addOnce)
+	rt.Go(both)
+	rt.Go(both)
+	rt.Go(addOnce.With(large.Range(0, 2).InOut(), ones.In()).Iterate(2))
+	check("a gear that fits only the CPU", large.Range(0, 4), []byte{3, 2, 1, 0}, nil)
+	rt.Go(both.On(gears.GPU))
+	check("the same, pinned", large, nil, gears.ErrOutOfMemory)
+
+	column := gears.NewArray[byte](rt, 4, 2).Tile(0, 0, 1, 2)
+	rt.Go(addOnce.With(column.InOut(), ones.In(), column.Stride()))
+	check("a tile with its stride", column, []byte{1, 0}, nil)
+	rt.Go(addOnce.With(column.InOut(), ones.In()).Iterate(2))
+	check("a tile without", column, nil, gears.ErrArguments)
+
+	rt.Go(addOnce.With(ones.InOut(), gears.FromSlice(rt, []byte{99}).In()))
+	check("a panic in a transfer", ones, nil, gears.ErrPanic)
+}

@@ -126,7 +126,12 @@ func (k *Kernel) Prepare(extent *context.Index, args []context.Arg) error {
 		return k.Err
 	case k.Generated != nil && k.Generated.Prepare != nil:
 		return k.Generated.Prepare(extent, args)
-	case k.Generated != nil || k.Code != nil:
+	case k.Generated != nil:
+		return nil
+	case k.Code != nil:
+		if _, ok := k.Code.(takesAddresses); ok {
+			return checkStrides(args)
+		}
 		return nil
 	case len(args) != len(k.Entry.Params):
 		return fmt.Errorf("%w: there are %d, but %v takes %d parameters", context.ErrArguments, len(args), k, len(k.Entry.Params))
@@ -136,6 +141,13 @@ func (k *Kernel) Prepare(extent *context.Index, args []context.Arg) error {
 			return fmt.Errorf("%w: argument %d is %s, but parameter %s of %v is %s (%d bytes)",
 				context.ErrArguments, i+1, describe(arg), param.Name, k, param.Type, param.Size)
 		}
+	}
+	return checkStrides(args)
+}
+
+// checkStrides refuses a tile that code, given only its address, would take for dense.
+func checkStrides(args []context.Arg) error {
+	for i, arg := range args {
 		isStride := func(other context.Arg) bool { return other.Meta == arg.Meta && !other.IsData() }
 		if arg.IsData() && arg.Meta.Gapped() && !slices.ContainsFunc(args, isStride) {
 			return fmt.Errorf("%w: argument %d is %v, which has gaps between its rows; pass its Stride() too", context.ErrArguments, i+1, arg.Meta)
