@@ -83,6 +83,9 @@ func (c *Context) Panicked(value any) *Failure {
 
 // Allows returns an error unless c's code for a device may use a data gear so.
 func (c *Context) Allows(arg Arg) error {
+	if err := arg.Meta.Ended(); err != nil {
+		return err // such as a view that could not be made
+	}
 	switch held := (c.declared(arg.Meta) | c.declaredAround(arg.Meta)) & InOut; {
 	case held == 0:
 		return fmt.Errorf("%w: it uses %v; add that to the gear's arguments", ErrUndeclared, arg.Meta)

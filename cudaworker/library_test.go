@@ -77,6 +77,7 @@ func TestALibraryFunctionFailsOnlyItsGear(t *testing.T) {
 			{gears.ErrPanic, func(*cudaworker.Call) error { runtime.Goexit(); return nil }},
 			{gears.ErrUndeclared, func(c *cudaworker.Call) error { c.Write(input); return nil }},
 			{gears.ErrUndeclared, func(c *cudaworker.Call) error { c.Read(gears.NewValue(r, 0)); return nil }},
+			{gears.ErrExtent, func(c *cudaworker.Call) error { c.Read(input.Range(0, 2)); return nil }},
 			{gears.ErrWaitInGear, func(*cudaworker.Call) error { return input.Wait(r.ctx) }},
 			{gears.ErrInvalid, func(*cudaworker.Call) error { kept.Stream(); return nil }},
 			{gears.ErrOutOfMemory, func(c *cudaworker.Call) error { _, err := c.Scratch(1 << 42); return err }},
