@@ -34,6 +34,26 @@ func (code *Code) commutesOn() []*Meta {
 	return code.Rare.Commutes
 }
 
+// commutesOn names each data gear once, and by the Meta that the gear will hold it by.
+func (g Gear) commutesOn() []*Meta {
+	on := g.code.commutesOn()
+	if !slices.ContainsFunc(on, (*Meta).IsView) {
+		return on
+	}
+	args := make([]Arg, len(on), len(on)+len(g.args))
+	for i, m := range on {
+		args[i].Meta = m
+	}
+	unifyViews(append(args, g.args...))
+	on = nil
+	for _, a := range args {
+		if !slices.Contains(on, a.Meta) {
+			on = append(on, a.Meta)
+		}
+	}
+	return on
+}
+
 // commute checks a gear that has been filled.
 func (c *Context) commute(on []*Meta) {
 	for _, m := range on {
@@ -53,7 +73,7 @@ func (c *Context) bracket(m *Meta) *Context {
 
 // goCommuting is goNow for a gear that commutes. Nothing comes between it and its brackets.
 func (s *Scope) goCommuting(gear Gear) Task {
-	g, on := s.graph, gear.code.commutesOn()
+	g, on := s.graph, gear.commutesOn()
 	w := g.newWaiter()
 	r := &w.runner
 	g.reserve(r, s, uint64(1+2*len(on)))
@@ -76,7 +96,7 @@ func (s *Scope) goCommuting(gear Gear) Task {
 
 // commutingChild is the same for a child.
 func (call *Call) commutingChild(g Gear) Task {
-	left, on := &call.runner.left, g.code.commutesOn()
+	left, on := &call.runner.left, g.commutesOn()
 	brackets := func(as role) {
 		for _, m := range on {
 			left.children = append(left.children, call.runner.nest.obtain(call, as).bracket(m))

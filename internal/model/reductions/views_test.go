@@ -102,3 +102,17 @@ func TestCommutingOnOverlappingViews(t *testing.T) {
 		}
 	})
 }
+
+func TestCommuteTakesAnyViewOfTheSameRectangle(t *testing.T) {
+	rt := open(t)
+	a, one := gears.NewArray[mark](rt, 4), gears.NewValue[mark](rt, 1)
+	spawn := func(o gears.Owner) {
+		gears.Go(o, bumpGear(a.Range(0, 2), one).Iterate(2).Commute(a.Range(0, 2), a.Range(0, 2)))
+		gears.Go(o, bumpGear(a, one).Iterate(4).Commute(a.Range(0, 4)))
+	}
+	spawn(rt)
+	rt.Go(gears.Func("parent", func(c *gears.Context) error { spawn(c); return nil }, a.InOut(), one.In()))
+	if got, err := a.Get(t.Context()); err != nil || !slices.Equal(got, []mark{4, 4, 2, 2}) {
+		t.Fatalf("got %v, %v", got, err)
+	}
+}
