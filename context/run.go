@@ -66,8 +66,14 @@ func (c *Context) failure(cause error, stack []byte) *Failure {
 	return &Failure{err: &Error{Gear: c.name, Cause: cause, Stack: stack}}
 }
 
-// Failure blames c for the cause.
-func (c *Context) Failure(cause error) *Failure { return c.failure(cause, nil) }
+// Failure blames c for the cause, unless that is only that its scope was closed while a
+// device readied it.
+func (c *Context) Failure(cause error) *Failure {
+	if errors.Is(cause, ErrClosed) && c.scope.closed.Load() {
+		return c.scope.cancellation()
+	}
+	return c.failure(cause, nil)
+}
 
 // A Misuse is a panic with which a device worker ends a user's function.
 type Misuse struct{ Err error }
