@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"image/png"
 	"io"
+	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/gogears/gogears/examples/internal/cli"
@@ -33,6 +35,12 @@ func run(ctx context.Context, cmd *cli.Command) error {
 		return cli.Usagef("-tile is at least %d for this -n", (*side-1)/mostTiles+1)
 	case !(*tolerance >= 0):
 		return cli.Usagef("-tolerance is 0 or more")
+	case *out == "":
+		return cli.Usagef("-out needs the name of a file")
+	}
+	// Solving may take long, so a mistyped folder is found first.
+	if _, err := os.Stat(filepath.Dir(*out)); err != nil {
+		return err
 	}
 	rt, err := cmd.Start()
 	if err != nil {
