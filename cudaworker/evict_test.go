@@ -121,8 +121,8 @@ func TestKernelsRunWhileDataLeaves(t *testing.T) {
 	r.run(add(a[0], a[0], 1), add(a[1], a[1], 1))
 	r.Go(add(a[2], a[2], 1))
 	<-reached
+	r.Go(add(a[1], a[1], 1)) // first, or it may leave too, for the next gear's sake
 	r.Go(add(a[0], a[0], 1)) // it is leaving, and so has to come back
-	r.Go(add(a[1], a[1], 1))
 	r.must(a[1].Wait(r.ctx))
 	open()
 	for i, want := range []int32{2, 3, 3} {
