@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"github.com/gogears/gogears/context"
 )
@@ -217,6 +218,10 @@ func (l *loop) allocateNow(c *context.Context, bytes int) (uint64, error) {
 	for l.eviction.running > 0 {
 		l.departed(<-l.eviction.ended)
 	}
+	l.withdrawClaims()
+	for i := range l.streams {
+		l.streams[i].scratch.free(l.device)
+	}
 	// Every flight has run, though none may land now.
 	others := l.graph.AppendInstances(nil, l.place)
 	slices.SortFunc(others, func(a, b *context.Instance) int { return cmp.Compare(a.Usage.Stamp, b.Usage.Stamp) })
@@ -229,4 +234,24 @@ func (l *loop) allocateNow(c *context.Context, bytes int) (uint64, error) {
 		}
 	}
 	return l.Alloc(bytes)
+}
+
+// withdrawClaims waits for the jobs that are being readied, and has them start again.
+// Otherwise whether a gear fits would depend on which of them happened to be early.
+func (l *loop) withdrawClaims() {
+	for l.readMail(); l.preparing.running > 0; l.readMail() {
+		time.Sleep(20 * time.Microsecond)
+	}
+	for i := range l.ready {
+		if j := &l.ready[i]; j.claim != nil {
+			l.release(j)
+			j.claim, j.prepared, j.alone = nil, false, false
+		}
+	}
+}
+
+// release gives up the room that a job has been readied with.
+func (l *loop) release(j *job) {
+	l.room.unpin(j.claim)
+	l.room.exclusive = l.room.exclusive && !j.alone
 }

@@ -2,6 +2,7 @@ package cudaworker_test
 
 import (
 	"context"
+	"runtime"
 	"slices"
 	"sync"
 	"testing"
@@ -183,6 +184,7 @@ func TestWhatOthersHoldOfTheGPUIsLeftToThem(t *testing.T) {
 	r.want(a[3], ramp(tile, 4))
 	r.Go(add(a[0], a[1], 1).On(gears.GPU))
 	r.wantErr(a[0].Wait(r.ctx), gears.ErrOutOfMemory, "120000 of the GPU's 360000 bytes are available")
+	runtime.KeepAlive(held) // or the collector frees it
 	r.must(neighbour.Close())
 	time.Sleep(110 * time.Millisecond) // until it asks again
 	r.Go(add(a[0], a[1], 1).On(gears.GPU))

@@ -255,8 +255,7 @@ func (l *loop) consider(j job) {
 	c.ExpectSuccessor()
 	if j.claim != nil {
 		// Nothing is evicted before the end of the turn, when a flight has taken over.
-		l.room.unpin(j.claim)
-		l.room.exclusive = l.room.exclusive && !j.alone
+		l.release(&j)
 	}
 	if l.Err() != nil {
 		l.land() // what was in flight fails first
