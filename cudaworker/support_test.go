@@ -66,11 +66,8 @@ func simulated(t *testing.T, config simcuda.Config, options ...cudaworker.Option
 
 func checkDriver(t *testing.T, sim *simcuda.Device) {
 	t.Helper()
-	if err := sim.Check(); err != nil {
+	if err := sim.Audit(); err != nil {
 		t.Error(err)
-	}
-	if live := sim.Live(); live != (simcuda.Resources{}) {
-		t.Errorf("left behind: %+v", live)
 	}
 }
 

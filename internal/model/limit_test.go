@@ -26,7 +26,7 @@ func TestMemoryLimit(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		sim := simcuda.New(simulator(rapid.Uint64().Draw(t, "delays")))
 		underLimit(t, sim.Option())
-		must(t, audit(sim))
+		must(t, sim.Audit())
 	})
 }
 

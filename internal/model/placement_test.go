@@ -55,7 +55,7 @@ func TestPlacementOnUpToThreeGPUs(t *testing.T) {
 		}
 		must(t, roam(t, model.Machine{}, func() {}, devices...))
 		for i, sim := range sims {
-			must(t, audit(sim))
+			must(t, sim.Audit())
 			launches[i] += sim.Calls("Launch")
 		}
 	})
@@ -69,7 +69,7 @@ func TestLosingOneOfTwoGPUs(t *testing.T) {
 		frail, sound := simcuda.New(simulator(rapid.Uint64().Draw(t, "delays"))), simcuda.New(simulator(0))
 		strike := func() { frail.FailCall(simcuda.AnyMethod, rapid.IntRange(1, 200).Draw(t, "call"), cuda.LaunchFailed) }
 		err := roam(t, model.Machine{Flaky: true}, strike, frail.Option(), sound.Option())
-		must(t, err, audit(frail), audit(sound))
+		must(t, err, frail.Audit(), sound.Audit())
 	})
 }
 

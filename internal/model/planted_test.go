@@ -61,7 +61,7 @@ func TestPlantedDriverFaultsAreCaught(t *testing.T) {
 			mustCatch(t, c.want, func(program *model.Program) error {
 				sim := simcuda.New(simulator(0))
 				faulty := func(s *cuda.Settings) { s.Load = func() (cuda.Driver, error) { return c.plant(sim), nil } }
-				return errors.Join(run(model.Predict(program, model.Machine{GPU: true}), gears.WithPreferred(gears.GPU), cudaworker.Required(faulty)), audit(sim))
+				return errors.Join(run(model.Predict(program, model.Machine{GPU: true}), gears.WithPreferred(gears.GPU), cudaworker.Required(faulty)), sim.Audit())
 			})
 		})
 	}

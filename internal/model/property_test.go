@@ -3,7 +3,6 @@ package model_test
 import (
 	"errors"
 	"flag"
-	"fmt"
 	"runtime/debug"
 	"testing"
 	"time"
@@ -45,16 +44,6 @@ func simulator(seed uint64) simcuda.Config {
 	return simcuda.Config{Seed: seed, Kernels: model.SimulatedKernels()}
 }
 
-func audit(sim *simcuda.Device) error {
-	if err := sim.Check(); err != nil {
-		return err
-	}
-	if live := sim.Live(); live != (simcuda.Resources{}) {
-		return fmt.Errorf("left on the device: %+v", live)
-	}
-	return nil
-}
-
 func workers(t *rapid.T) gears.Option {
 	return gears.WithCPUs(rapid.IntRange(1, 16).Draw(t, "workers"))
 }
@@ -75,7 +64,7 @@ func TestCPU(t *testing.T) {
 
 func onSimulator(t *rapid.T) {
 	sim := simcuda.New(simulator(rapid.Uint64().Draw(t, "delays")))
-	must(t, run(predict(t, model.Machine{GPU: true}), workers(t), gears.WithPreferred(gears.GPU), cudaworker.Required(sim.Option())), audit(sim))
+	must(t, run(predict(t, model.Machine{GPU: true}), workers(t), gears.WithPreferred(gears.GPU), cudaworker.Required(sim.Option())), sim.Audit())
 	if loads := sim.Calls("LoadModule"); loads > 2 {
 		t.Fatalf("%d loads of one module and its sliced variant", loads)
 	}
@@ -98,7 +87,7 @@ func TestScarceMemory(t *testing.T) {
 		config := simulator(rapid.Uint64().Draw(t, "delays"))
 		config.Memory = uint64(p.WorkingSet + rapid.IntRange(1, 500).Draw(t, "spare"))
 		sim := simcuda.New(config)
-		must(t, run(p, workers(t), gears.WithPreferred(gears.GPU), cudaworker.Required(sim.Option())), audit(sim))
+		must(t, run(p, workers(t), gears.WithPreferred(gears.GPU), cudaworker.Required(sim.Option())), sim.Audit())
 	})
 }
 
@@ -127,7 +116,7 @@ func TestDriverFailures(t *testing.T) {
 			}
 			sim.FailCall(method, call, result)
 		}
-		must(t, p.Check(rt), noneLeft(), audit(sim))
+		must(t, p.Check(rt), noneLeft(), sim.Audit())
 	})
 }
 

@@ -129,6 +129,15 @@ func (d *Device) Check() error {
 	return errors.Join(d.violations...)
 }
 
+// Audit is Check for a device whose users have all closed, so that nothing may be left.
+func (d *Device) Audit() error {
+	err := d.Check()
+	if live := d.Live(); live != (Resources{}) {
+		return errors.Join(err, fmt.Errorf("left on the device: %+v", live))
+	}
+	return err
+}
+
 // violate records a misuse, and returns the result that the driver gives for it.
 func (d *Device) violate(r cuda.Result, format string, args ...any) error {
 	const kept = 20

@@ -2,7 +2,6 @@ package kernels
 
 import (
 	"errors"
-	"fmt"
 	"math/rand/v2"
 	"testing"
 	"time"
@@ -28,13 +27,6 @@ func small(t *rapid.T) cudaworker.Option {
 	}
 }
 
-func audit(sim *simcuda.Device) error {
-	if live := sim.Live(); live != (simcuda.Resources{}) {
-		return errors.Join(sim.Check(), fmt.Errorf("left on the device: %+v", live))
-	}
-	return sim.Check()
-}
-
 var simulatedShapes = [][2]int{{1, 1}, {7, 3}, {300, 1}, {33, 9}, {16, 40}, {1100, 1}}
 
 func TestSimulatedGPU(t *testing.T) {
@@ -47,7 +39,7 @@ func TestSimulatedGPU(t *testing.T) {
 			defer finish(t, rt, &total)
 			must(t, p.check(rt, newSequential(p)))
 		}()
-		must(t, audit(sim))
+		must(t, sim.Audit())
 	})
 	t.Logf("%d gears, of which %d were fused, made %d launches", total.Gears, total.Fused, total.Launches)
 }
@@ -65,7 +57,7 @@ func TestPlacementOnTwoGPUs(t *testing.T) {
 			defer finish(t, rt, &total)
 			must(t, p.check(rt, newSequential(p)))
 		}()
-		must(t, errors.Join(audit(one), audit(other)))
+		must(t, errors.Join(one.Audit(), other.Audit()))
 	})
 	if total.Fused == 0 || total.Launches == 0 {
 		t.Errorf("%d gears were fused, and there were %d launches", total.Fused, total.Launches)

@@ -52,7 +52,7 @@ func TestMemoryLimit(t *testing.T) {
 			return sims[len(sims)-1].Option()
 		})
 		for _, sim := range sims {
-			must(t, audit(sim))
+			must(t, sim.Audit())
 		}
 	})
 	wantEvictions(t, &total)

@@ -62,7 +62,7 @@ func watched(t *testing.T) (*gears.Runtime, *bus, *simcuda.Device) {
 	}))
 	t.Cleanup(func() {
 		_ = rt.Close() // some tests leave failures behind on purpose
-		must(t, audit(sim))
+		must(t, sim.Audit())
 	})
 	return rt, b, sim
 }

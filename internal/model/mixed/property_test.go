@@ -3,7 +3,6 @@ package mixed
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math/rand/v2"
 	"testing"
 	"time"
@@ -150,12 +149,7 @@ func (p *program) gpu() (gears.Option, func() error) {
 	streamBytes := 64 * p.below(2)
 	limit := p.width * p.height * rapid.SampledFrom([]int{1 << 16, 2, 5, 10, 20, 100}).Draw(p.T, "limit")
 	option := cudaworker.Required(sim.Option(), meter.Option(), cudaworker.MemoryLimit(limit), func(s *cuda.Settings) { s.StreamBytes, s.Eager = streamBytes, true })
-	return option, func() error {
-		if live := sim.Live(); live != (simcuda.Resources{}) {
-			return fmt.Errorf("left on the device: %+v", live)
-		}
-		return errors.Join(sim.Check(), meter.Within(limit))
-	}
+	return option, func() error { return errors.Join(sim.Audit(), meter.Within(limit)) }
 }
 
 func TestSimulatedGPUs(t *testing.T) {

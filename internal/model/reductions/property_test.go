@@ -43,8 +43,8 @@ func TestProgramsOnASimulatedGPU(t *testing.T) {
 		sim := simcuda.New(simcuda.Config{Seed: rapid.Uint64().Draw(t, "delays")})
 		room := cudaworker.MemoryLimit(rapid.SampledFrom([]int{12 << 10, 1 << 20}).Draw(t, "limit")) // the first holds two long arrays
 		checkOn(t, start(t, workers(t), cudaworker.Required(sim.Option(), eager, room)), gears.GPU, gears.CPU, gears.Anywhere)
-		if err, live := sim.Check(), sim.Live(); err != nil || live != (simcuda.Resources{}) {
-			t.Fatalf("%v; left on the device: %+v", err, live)
+		if err := sim.Audit(); err != nil {
+			t.Fatal(err)
 		}
 	})
 }
@@ -56,8 +56,8 @@ func TestProgramsPlacedAtRandomOnTwoGPUs(t *testing.T) {
 		rt := start(t, workers(t), cudaworker.Required(sim.Option(), eager, room), cudaworker.IfPresent(sim.Option(), eager))
 		(*context.Scope)(rt.Scope).Scramble(rand.New(rand.NewPCG(seed, 0)).IntN)
 		checkOn(t, rt, gears.Anywhere, gears.GPU, gears.Anywhere, gears.CPU)
-		if err, live := sim.Check(), sim.Live(); err != nil || live != (simcuda.Resources{}) {
-			t.Fatalf("%v; left on the device: %+v", err, live)
+		if err := sim.Audit(); err != nil {
+			t.Fatal(err)
 		}
 	})
 }

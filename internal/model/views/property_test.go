@@ -3,7 +3,6 @@ package views
 import (
 	"errors"
 	"flag"
-	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -124,7 +123,7 @@ func TestSimulatedGPUs(t *testing.T) {
 		}
 		tr.run(t, &total)
 		for _, sim := range sims {
-			if err := audit(sim); err != nil {
+			if err := sim.Audit(); err != nil {
 				t.Fatal(err)
 			}
 		}
@@ -143,16 +142,9 @@ func TestAChainFusesOnATileWithMemoryOfItsOwn(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if err := errors.Join(kinds[4].check(rt, p), rt.Close(), audit(sim)); err != nil || rt.Stats().Fused == 0 {
+	if err := errors.Join(kinds[4].check(rt, p), rt.Close(), sim.Audit()); err != nil || rt.Stats().Fused == 0 {
 		t.Errorf("%d gears were fused, with the error %v", rt.Stats().Fused, err)
 	}
-}
-
-func audit(sim *simcuda.Device) error {
-	if live := sim.Live(); live != (simcuda.Resources{}) {
-		return errors.Join(sim.Check(), fmt.Errorf("left on the device: %+v", live))
-	}
-	return sim.Check()
 }
 
 func TestRealGPU(t *testing.T) {
