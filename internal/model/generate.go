@@ -2,6 +2,7 @@ package model
 
 import (
 	"maps"
+	"math/rand/v2"
 	"slices"
 
 	"pgregory.net/rapid"
@@ -14,24 +15,41 @@ import (
 // closing its scopes and reading all that is left.
 func Programs() *rapid.Generator[*Program] {
 	return rapid.Custom(func(t *rapid.T) *Program {
-		g := &generator{t: t, Program: &Program{Scopes: []Scope{{}}}, open: []int{0}}
-		// Failures spread, so a program with every feature at once would skip most
-		// of its gears. Each program gets a few.
-		g.faults, g.empties, g.scopes, g.ends = g.chance(40), g.chance(50), g.chance(40), g.chance(40)
-		g.kernels = pick(g, 0, 50, 50, 90)
-		for range 2 + g.below(4) {
-			g.create(0)
-		}
-		t.Repeat(map[string]func(*rapid.T){"step": func(*rapid.T) { g.step() }})
-		g.finish()
-		g.Stretch = pick(g, 0, 0, 6, 100)
-		return g.Program
+		g := &generator{bits: func() uint64 { return rapid.Uint64Min(0).Draw(t, "") }, large: true}
+		return g.program(func() { t.Repeat(map[string]func(*rapid.T){"step": func(*rapid.T) { g.step() }}) })
 	})
+}
+
+// Numbered returns one of an endless list of such programs. It cannot be shrunk and has no
+// large arrays, which makes it many times cheaper under the race detector.
+func Numbered(number uint64) *Program {
+	g := &generator{bits: rand.NewPCG(number, 0).Uint64}
+	return g.program(func() {
+		for range 1 + g.below(24) {
+			g.step()
+		}
+	})
+}
+
+func (g *generator) program(steps func()) *Program {
+	g.Program, g.open = &Program{Scopes: []Scope{{}}}, []int{0}
+	// Failures spread, so a program with every feature at once would skip most
+	// of its gears. Each program gets a few.
+	g.faults, g.empties, g.scopes, g.ends = g.chance(40), g.chance(50), g.chance(40), g.chance(40)
+	g.kernels = pick(g, 0, 50, 50, 90)
+	for range 2 + g.below(4) {
+		g.create(0)
+	}
+	steps()
+	g.finish()
+	g.Stretch = pick(g, 0, 0, 6, 100)
+	return g.Program
 }
 
 type generator struct {
 	*Program
-	t *rapid.T
+	bits  func() uint64
+	large bool // arrays may be
 
 	faults, empties, scopes, ends bool
 	kernels                       int // percent of gears
@@ -48,8 +66,7 @@ func (g *generator) below(n int) int {
 		return 0
 	}
 	const odd = 0x9e3779b97f4a7c15
-	bits := rapid.Uint64Min(0).Draw(g.t, "")
-	return int(bits * odd >> 33 % uint64(n))
+	return int(g.bits() * odd >> 33 % uint64(n))
 }
 
 // chance shrinks to false.
@@ -102,7 +119,7 @@ func (g *generator) datum(scope int) int {
 		d.Value, d.Count = true, g.chance(60)
 	case n < 65:
 		d.Shape.X = g.below(70)
-	case n < 90:
+	case n < 90 || !g.large:
 		d.Shape = gears.Index{X: 1 + g.below(5), Y: 1 + g.below(4), Z: 1 + g.below(3)}
 	case n < 99:
 		// Past the sizes at which an array starts with no host copy, and is staged beside the launching thread.
