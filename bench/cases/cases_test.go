@@ -60,6 +60,7 @@ func TestCPUCasesRunWithNoPeerInstalled(t *testing.T) {
 		"cpu/service goroutines", "cpu/service/p99 goroutines", "cpu/sort slices",
 		"cpu/blackscholes goloops", "cpu/mandelbrot goloops", "cpu/twice goloops", "cpu/fused goloops", "cpu/stencil2d goloops",
 		"cpu/stencil2d/back-to-back goloops", "cpu/fft gonum", "cpu/fft/cutoff-0.6 gonum", "cpu/wordcount wc",
+		"cpu/nbody goloops", "cpu/search goloops", "cpu/video goloops",
 	}
 	if err != nil || !slices.Equal(rows, want) {
 		t.Errorf("got %q, %v; want %q", rows, err, want)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/gogears/gogears/bench/internal/harness"
 	"github.com/gogears/gogears/gears"
+	"github.com/gogears/gogears/internal/parallel"
 )
 
 // eightSteps are four products, each followed by a sum. All are exact on [randomLevels].
@@ -62,13 +63,13 @@ func eightLoops(n int, input []byte) (harness.Trial, error) {
 		Reset: func() error { copy(values, harness.Values[float32](input)); return nil },
 		Start: func() error {
 			for _, step := range eightSteps {
-				goLoops(n, 1<<16, func(lo, hi int) {
+				parallel.For(n, 1<<16, func(lo, hi int) {
 					part, factor := values[lo:hi], step.factor
 					for i := range part {
 						part[i] *= factor
 					}
 				})
-				goLoops(n, 1<<16, func(lo, hi int) {
+				parallel.For(n, 1<<16, func(lo, hi int) {
 					part, term := values[lo:hi], step.term
 					for i := range part {
 						part[i] += term

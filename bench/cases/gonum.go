@@ -6,6 +6,7 @@ import (
 	"gonum.org/v1/gonum/dsp/fourier"
 
 	"github.com/gogears/gogears/bench/internal/harness"
+	"github.com/gogears/gogears/internal/parallel"
 )
 
 // A gonumFilter is the high-pass filter in float64, on every core. It is a peer, and the reference.
@@ -83,7 +84,7 @@ func (f *gonumFilter) filterColumns(t *transformer, lo, hi int) {
 func (f *gonumFilter) row(y int) []complex128 { return f.bins[y*f.side:][:f.side] }
 
 func (f *gonumFilter) eachBatch(work func(t *transformer, lo, hi int)) {
-	goLoops(f.side, batch, func(lo, hi int) {
+	parallel.For(f.side, batch, func(lo, hi int) {
 		t := <-f.idle
 		work(t, lo, hi)
 		f.idle <- t

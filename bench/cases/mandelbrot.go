@@ -3,6 +3,7 @@ package cases
 import (
 	"github.com/gogears/gogears/bench/internal/harness"
 	"github.com/gogears/gogears/gears"
+	"github.com/gogears/gogears/internal/parallel"
 )
 
 func mandelbrotCase() harness.Case {
@@ -17,7 +18,7 @@ func mandelbrotCase() harness.Case {
 // The input is the width of a pixel, in a square of side 3 around the set.
 func mandelbrotProblem(side, _ int) harness.Problem {
 	pixel, want := 3/float32(side), make([]int32, side*side)
-	goLoops(side, 1, mandelbrotRows(want, side, pixel))
+	parallel.For(side, 1, mandelbrotRows(want, side, pixel))
 	return harness.Problem{
 		Input: harness.Bytes([]float32{pixel}),
 		Check: exactly(len(want), func(i int) int32 { return want[i] }),
