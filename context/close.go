@@ -1,6 +1,7 @@
 package context
 
 import (
+	stdcontext "context"
 	"errors"
 	"fmt"
 	"maps"
@@ -14,6 +15,9 @@ import (
 func (s *Scope) Close() (err error) {
 	if err := s.graph.MayClose(); err != nil {
 		return err
+	}
+	if s.graph.entered() {
+		defer s.graph.left()
 	}
 	s.closing.Do(func() { err = s.close() })
 	return err
@@ -103,6 +107,7 @@ func (s *Scope) awaitStill() {
 		if visits == 0 && s.active.Load() == 0 {
 			return
 		}
+		w.direct(stdcontext.Background())
 		<-w.wake
 	}
 }
@@ -119,6 +124,7 @@ func (g *Graph) awaitEmpty() {
 		if w.runner.Flush(); empty {
 			return
 		}
+		g.directUntilEmpty()
 		time.Sleep(20 * time.Microsecond)
 	}
 }

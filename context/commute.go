@@ -174,7 +174,7 @@ func (l *linker) commuteOnPart(c *Context, m *Meta, own *part, overlapping []*pl
 // takeTurns reports whether a Context that awaits no edge may start. If not, it
 // is made ready again when it may.
 func (c *Context) takeTurns() bool {
-	if c.role != gearRole || c.detail.turns.taken {
+	if c.role != gearRole || c.detail.turns.taken || c.turnsAreDirected() {
 		return true
 	}
 	mu := &c.scope.graph.turns

@@ -16,6 +16,8 @@ func (o Origin) GoEither(pin Pin, plan func(kind Pin) []Gear) {
 	switch {
 	case pin != Anywhere:
 		gears = plan(pin)
+	case g.director != nil:
+		gears = plan(g.director.Either())
 	case g.preferred == OnGPU && g.DeviceErr() == nil:
 		gears = plan(OnGPU)
 	case g.preferred != Anywhere || len(g.stations) == 0:

@@ -45,6 +45,7 @@ type Graph struct {
 	workers   []*Runner
 	enlisted  []atomic.Uintptr // the goroutine of each; apart from the Runners, which change all the time
 	preferred Pin
+	director  Director // nil outside gearstest
 	root      *Scope
 	log       zerolog.Logger
 

@@ -182,6 +182,9 @@ func (p *Promise) Set(fill func(host unsafe.Pointer)) (err error) {
 		return p.err
 	}
 	m := p.meta
+	if m.scope.graph.entered() {
+		defer m.scope.graph.left()
+	}
 	defer runtime.KeepAlive(p)
 	p.cleanup.Stop()
 	if refused := p.handle.keep(m, func() error {
@@ -199,6 +202,9 @@ func (p *Promise) Set(fill func(host unsafe.Pointer)) (err error) {
 func (p *Promise) Fail(cause error) {
 	if p.err != nil {
 		return
+	}
+	if g := p.meta.scope.graph; g.entered() {
+		defer g.left()
 	}
 	defer runtime.KeepAlive(p)
 	p.cleanup.Stop()

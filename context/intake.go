@@ -88,6 +88,9 @@ func newSegment(used cursor) *segment {
 func (s *Scope) Go(gear Gear) Task {
 	g, code, args := s.graph, gear.orNoCode(), gear.args
 	interruptRecorder()
+	if g.entered() {
+		return s.goDirected(Gear{code, args})
+	}
 	if code.reduces() {
 		return Origin{Scope: s}.reduce(Gear{code, args})
 	}

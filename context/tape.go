@@ -76,6 +76,9 @@ func (t *Tape) Spawn() {
 
 // spawn returns the id of each leg's first gear, if anything may need them.
 func (t *Tape) spawn() (firstIDs []uint64) {
+	if t.scope.graph.entered() {
+		defer t.scope.graph.left()
+	}
 	if t.ordered || t.once {
 		firstIDs = make([]uint64, (len(t.records)+legLength-1)/legLength)
 	}

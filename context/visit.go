@@ -59,6 +59,9 @@ func (m *Meta) visit(ctx stdcontext.Context, mode Mode, mayPark bool, use func()
 	if err := s.mayWait(ctx); err != nil {
 		return fmt.Errorf("waiting for %v: %w", m, err)
 	}
+	if s.graph.entered() {
+		defer s.graph.left()
+	}
 	if err := s.enter(); err != nil {
 		return fmt.Errorf("waiting for %v: %w", m, err)
 	}

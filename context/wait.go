@@ -57,6 +57,7 @@ func (w *waiter) signal() {
 // sleep returns at the next signal, or with ctx's error.
 func (w *waiter) sleep(ctx stdcontext.Context) error {
 	w.runner.Flush()
+	w.direct(ctx)
 	w.poll(ctx)
 	select {
 	case <-w.wake:
@@ -190,6 +191,9 @@ func (s *Scope) mayWait(ctx stdcontext.Context) error {
 func (s *Scope) Wait(ctx stdcontext.Context) error {
 	if err := s.mayWait(ctx); err != nil {
 		return err
+	}
+	if s.graph.entered() {
+		defer s.graph.left()
 	}
 	w := s.graph.newWaiter()
 	defer w.done()

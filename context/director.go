@@ -1,0 +1,152 @@
+package context
+
+import (
+	stdcontext "context"
+	"fmt"
+	"slices"
+)
+
+// A Director stands in for the CPU workers in a test, and lets one thing happen at a
+// time: a gear, or a goroutine of the program between two of its calls. Dependencies,
+// failures and coherence are those of any Graph, but nothing takes the short cuts that
+// fix an order.
+type Director interface {
+	CPUs
+	// Enter comes before a call from outside. If it returns true, Leave comes after the
+	// call, and is given the rank of the latest spawn. Either may hold the goroutine up.
+	Enter() bool
+	Leave(rank uint64)
+	// Await stands in for blocking until over, which any goroutine may call.
+	Await(over func() bool)
+	// Either picks a plan for [Origin.GoEither].
+	Either() Pin
+}
+
+// Direct hands the Graph to d, before the first spawn. Every gear that could run on the
+// CPU goes to d, which may run it on a device all the same.
+func (g *Graph) Direct(d Director) {
+	g.SetCPUs(d, 1)
+	g.director, g.preferred = d, OnCPU
+}
+
+// entered reports whether the caller has to call left.
+func (g *Graph) entered() bool { return g.director != nil && g.enterDirected() }
+
+func (g *Graph) enterDirected() bool { return !g.insideGear() && g.director.Enter() }
+
+func (g *Graph) left() { g.director.Leave(g.intake.spawned.Load()) }
+
+func (s *Scope) goDirected(gear Gear) Task {
+	defer s.graph.left()
+	return s.Go(gear)
+}
+
+// direct comes before w blocks until a signal or the end of ctx.
+func (w *waiter) direct(ctx stdcontext.Context) {
+	if d := w.runner.graph.director; d != nil {
+		d.Await(func() bool { return len(w.wake) > 0 || ctx.Err() != nil })
+	}
+}
+
+func (g *Graph) directUntilEmpty() {
+	if g.director == nil {
+		return
+	}
+	g.director.Await(func() bool {
+		g.linking.Lock()
+		defer g.linking.Unlock()
+		return g.obtained == g.retired.Load()
+	})
+}
+
+// turnsAreDirected reports whether a gear that commutes is ready without its turns, so
+// that any member of a group may go first.
+func (c *Context) turnsAreDirected() bool { return c.scope.graph.director != nil && c.doomedBy == nil }
+
+// MayStart reports whether a ready gear has none running that it commutes with.
+func (c *Context) MayStart() bool {
+	return !c.commutes || !slices.ContainsFunc(c.detail.turns.groups, func(g *group) bool { return g.taken })
+}
+
+// Start takes the turns of a gear that MayStart.
+func (c *Context) Start() {
+	if c.commutes {
+		mu := &c.scope.graph.turns
+		mu.Lock()
+		defer mu.Unlock()
+		c.tryTurns()
+	}
+}
+
+// Ancestry returns the rank of the gear's outermost ancestor, and then a number for each
+// generation down to the gear. Compared in turn, these give spawn order.
+func (c *Context) Ancestry() (ids []uint64) {
+	for ; c != nil; c = c.parent {
+		ids = append(ids, c.id)
+	}
+	slices.Reverse(ids)
+	return ids
+}
+
+// Code returns the gear's bodies, of which either may be nil, and its pin.
+func (c *Context) Code() (Body, Kernel, Pin) {
+	if !c.detailed {
+		return c.body, nil, Anywhere
+	}
+	return c.body, c.detail.kernel, c.detail.pin
+}
+
+// Outcome is how a gear's own code has ended.
+type Outcome struct {
+	Failed    bool
+	Delegated bool // it has children or a continuation
+}
+
+// RunDirected runs the body of an admitted gear, which has no iterator, and leaves the
+// caller to conclude it. A panic passes through, as with Run.
+func (r *Runner) RunDirected(c *Context) (o Outcome, conclude func()) {
+	r.lo, r.hi = Index{}, Index{1, 1, 1}
+	f := r.callBody(c)
+	return Outcome{f != nil, r.left.delegates()}, func() { r.finish(c, f) }
+}
+
+// Outcome is that of the ranges that have run so far.
+func (loop *Loop) Outcome() Outcome {
+	return Outcome{loop.failure != nil, slices.ContainsFunc(loop.broods, func(b brood) bool { return b.delegates() })}
+}
+
+func (o *offspring) delegates() bool { return len(o.children) > 0 || o.continuation != nil }
+
+// Leftovers are what a program has begun and not ended.
+type Leftovers struct {
+	Scopes   int      // open ones, apart from the root
+	Spawners int      // declared, and not done
+	Promises []string // the data gears of open ones
+	Parked   error    // what waits for a value that nothing is producing
+}
+
+// Leftovers takes stock of a Graph in which nothing is running.
+func (g *Graph) Leftovers() (l Leftovers) {
+	g.linking.Lock()
+	defer g.linking.Unlock()
+	var parked []*Context
+	for scopes := []*Scope{g.root}; len(scopes) > 0; scopes = scopes[1:] {
+		s := scopes[0]
+		if scopes = append(scopes, s.inner.list()...); s != g.root {
+			l.Scopes++
+		}
+		for h := range s.handles {
+			if h.promise == nil {
+				l.Spawners++
+			} else {
+				l.Promises = append(l.Promises, fmt.Sprint(h.promise.accesses[0].Meta))
+			}
+		}
+		parked = append(parked, inSpawnOrder(s.parked)...)
+	}
+	slices.Sort(l.Promises)
+	if parked = slices.DeleteFunc(parked, func(c *Context) bool { return c.role != gearRole && c.role != visitRole }); len(parked) > 0 {
+		l.Parked = diagnose(parked, (*Meta).outerOrder).err()
+	}
+	return l
+}
