@@ -83,6 +83,7 @@ type detail struct {
 	loop     Loop
 	turns    turns
 	trip     trip
+	progress progress
 }
 
 // fill makes c an instance of the gear. One that cannot run is still linked,

@@ -23,12 +23,10 @@ type counters struct {
 // traffic counts the transfers in one direction.
 type traffic struct{ count, bytes, nanoseconds atomic.Int64 }
 
-func (t *traffic) add(g *Graph, direction string, m *Meta, bytes int, start time.Time) {
-	took := time.Since(start)
+func (t *traffic) add(bytes int, start time.Time) {
 	t.count.Add(1)
 	t.bytes.Add(int64(bytes))
-	t.nanoseconds.Add(int64(took))
-	g.log.Debug().Stringer("data", m).Int("bytes", bytes).Dur("took", took).Msg(direction)
+	t.nanoseconds.Add(int64(time.Since(start)))
 }
 
 func (t *traffic) read() (count, bytes int64, took time.Duration) {

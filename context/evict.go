@@ -115,16 +115,19 @@ func (in *Instance) Evict() error {
 	if in.address == 0 {
 		return nil
 	}
-	// A data gear that has been collected has no value to keep.
-	if m := r.meta.Value(); m != nil {
-		defer r.summarise(m)
-		if err := r.writeBack(m, in); err != nil {
-			return err
+	g, m := r.scope.graph, r.meta.Value()
+	return g.watchTransfer(EvictionEvent, m, in.place, in.Bytes(), func() error {
+		// A data gear that has been collected has no value to keep.
+		if m != nil {
+			defer r.summarise(m)
+			if err := r.writeBack(m, in); err != nil {
+				return err
+			}
 		}
-	}
-	r.scope.graph.counters.evictions.Add(1)
-	r.discard(in)
-	return nil
+		g.counters.evictions.Add(1)
+		r.discard(in)
+		return nil
+	})
 }
 
 // WriteBack is Evict without the freeing.

@@ -43,7 +43,13 @@ func (r *Runner) Express(limit int) (ran int) {
 		}
 		// This is callBody, whose own call would add a tenth to a tiny gear.
 		r.call.gear = c
-		if err := c.body(r.call); err != nil || r.aborted != nil || !r.left.empty() {
+		var err error
+		if r.watch.on {
+			err = r.watchBody(c)
+		} else {
+			err = c.body(r.call)
+		}
+		if err != nil || r.aborted != nil || !r.left.empty() {
 			f := r.outcome(c, err)
 			g.endExpress(r, false)
 			r.finish(c, f)

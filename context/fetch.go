@@ -127,12 +127,12 @@ func (r *residence) carry(m *Meta, to, from *Instance, box Box) error {
 func (r *residence) transfer(m *Meta, to, from *Instance, box Box) error {
 	g, device := r.scope.graph, to
 	var counter *traffic
-	var direction string
+	kind := CopyEvent
 	switch {
 	case to.place == hostPlace:
-		device, counter, direction = from, &g.counters.downloads, "download"
+		device, counter, kind = from, &g.counters.downloads, DownloadEvent
 	case from != nil && from.place == hostPlace:
-		counter, direction = &g.counters.uploads, "upload"
+		counter, kind = &g.counters.uploads, UploadEvent
 	}
 	if counter != nil {
 		r.locking.note(m, device.place, box.size())
@@ -141,9 +141,13 @@ func (r *residence) transfer(m *Meta, to, from *Instance, box Box) error {
 	r.moving = append(r.moving, box)
 	r.mu.Unlock()
 	defer r.arrive(box) // a user's backend may panic, and the callers unlock
-	err := move(r.memory(device), target, source, box.Width(), box.Height())
+	moveBox := func() error { return move(r.memory(device), target, source, box.Width(), box.Height()) }
+	if from == nil {
+		return moveBox() // it only writes zeros
+	}
+	err := g.watchTransfer(kind, m, device.place, box.size(), moveBox)
 	if err == nil && counter != nil {
-		counter.add(g, direction, m, box.size(), start)
+		counter.add(box.size(), start)
 		g.placer.noteTransfer(to.place, box.size(), start)
 	}
 	return err

@@ -48,6 +48,7 @@ type Graph struct {
 	director  Director // nil outside gearstest
 	root      *Scope
 	log       zerolog.Logger
+	audience  audience
 
 	wave     atomic.Pointer[wave] // made when first needed
 	nextWave atomic.Uint64        // the id before which none is to begin
@@ -174,6 +175,7 @@ func (g *Graph) link(c *Context, after []Task) {
 	l.begin(c)
 	for _, t := range after {
 		if t.graph == g && t.parent == 0 {
+			c.noteAfter(t)
 			l.after(c, g.recent.find(t.id), Access{})
 		} else if t.graph != nil {
 			c.refuse(fmt.Errorf("%w: After names a task of another runtime, or one spawned inside a gear or a recording", ErrInvalid))

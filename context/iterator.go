@@ -128,6 +128,16 @@ func (c *Context) size() (err error) {
 // panic passes through it.
 func (r *Runner) RunRange(c *Context, lo, hi int) {
 	r.workFor(c.scope)
+	if !r.watch.on {
+		r.runRange(c, lo, hi)
+		return
+	}
+	r.beginChunk(c, hi-lo)
+	r.runRange(c, lo, hi)
+	r.endChunk(c)
+}
+
+func (r *Runner) runRange(c *Context, lo, hi int) {
 	loop := &c.detail.loop
 	if loop.fusion.tile > 0 {
 		r.runFused(c, lo, hi)
@@ -184,6 +194,9 @@ func (r *Runner) Leave(c *Context) {
 		c.RanAhead()
 	}
 	if len(loop.broods) == 0 && loop.failure == nil {
+		if r.watch.on {
+			r.finished(c, nil, false)
+		}
 		r.End(c)
 		return
 	}

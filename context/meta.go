@@ -31,6 +31,7 @@ type Meta struct {
 	blank release.Bool
 	lent  atomic.Bool // private scopes may read it
 	array bool
+	salt  atomic.Uint32 // see [Use.ID]; it fills what would be padding
 }
 
 // A ledger is the part of a Meta that many never need. Being apart, it also lets

@@ -128,6 +128,9 @@ func (r *Runner) conclude(c *Context, o *offspring, f *Failure) {
 			f = c.failure(err, nil)
 		}
 	}
+	if r.watch.on {
+		r.finished(c, f, f != c.scope.cancelledWith.Load())
+	}
 	if f != nil {
 		for _, m := range o.created {
 			m.fail(f)
@@ -231,6 +234,7 @@ func (call *Call) orderAfter(c *Context, t Task) {
 	if t.graph == nil {
 		return
 	}
+	c.noteAfter(t)
 	i, found := slices.BinarySearchFunc(call.runner.left.children, t.id, func(c *Context, id uint64) int { return cmp.Compare(c.id, id) })
 	switch {
 	case t.graph != c.scope.graph || t.parent != c.parent.id || !found && call.gear.Loop() != nil:

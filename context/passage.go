@@ -24,6 +24,7 @@ type Passage struct {
 	mu         sync.Mutex
 	wanted     atomic.Bool
 	downloaded regions
+	up, down   *Event // for meta gears
 }
 
 // Axis returns the slowest dimension in which the extent is more than 1, and that side.
@@ -119,6 +120,11 @@ func (ch *Chain) Open(p Place, room int) (passages []*Passage, err error) {
 			return nil, err
 		}
 	}
+	for _, pass := range passages {
+		if pass.Upload {
+			pass.up = g.beginTransfer(UploadEvent, pass.meta, p, pass.Bytes())
+		}
+	}
 	return passages, nil
 }
 
@@ -180,6 +186,7 @@ func (pass *Passage) Wanted() bool {
 		return false // the reader will meet that error itself
 	}
 	r.locking.note(m, pass.place, m.Bytes())
+	pass.down = m.scope.graph.beginTransfer(DownloadEvent, m, pass.place, m.Bytes())
 	pass.wanted.Store(true)
 	return true
 }
@@ -245,7 +252,13 @@ func (ch *Chain) conclude(p Place, passes func(*Meta) bool, began time.Time, out
 			c.detail.loop.failure = c.Failure(err)
 		}
 	}
-	ch.Gears[0].scope.graph.log.Debug().Str("gear", ch.Gears[0].name).Int("gears", len(ch.Gears)).Dur("took", time.Since(began)).Msg("streamed")
+	if a := &ch.Gears[0].scope.graph.audience; len(a.all) > 0 {
+		end := a.time()
+		for _, c := range ch.Gears {
+			c.RunsOn(NoLane)
+			c.Ran(min(began.Sub(a.epoch), end), end, len(ch.Gears))
+		}
+	}
 }
 
 func (pass *Passage) close(complete bool, began time.Time) (moved int) {
@@ -259,19 +272,27 @@ func (pass *Passage) close(complete bool, began time.Time) (moved int) {
 		m.revive()
 	}
 	if !complete {
+		g.endTransfer(pass.up, errCutShort)
+		g.endTransfer(pass.down, errCutShort)
 		return 0
 	}
 	if pass.Upload {
 		device.current = device.current.with(r.frame)
-		g.counters.uploads.add(g, "upload", m, m.Bytes(), began)
+		g.counters.uploads.add(m.Bytes(), began)
+		g.endTransfer(pass.up, nil)
 		moved += m.Bytes()
 	}
+	down := 0
 	for _, region := range pass.downloaded {
 		for _, box := range r.frame.cut(region) {
 			host.current = host.current.with(box)
 		}
-		g.counters.downloads.add(g, "download", m, region.Hi-region.Lo, began)
-		moved += region.Hi - region.Lo
+		g.counters.downloads.add(region.Hi-region.Lo, began)
+		down += region.Hi - region.Lo
 	}
-	return moved
+	if pass.down != nil {
+		pass.down.Bytes = down // the first slabs may have passed before it was wanted
+		g.endTransfer(pass.down, nil)
+	}
+	return moved + down
 }

@@ -12,6 +12,7 @@ func (r *Runner) Admit(c *Context) bool {
 	f, own := r.Examine(c)
 	if f != nil {
 		c.Fail(f, own, nil)
+		r.finished(c, f, own)
 	}
 	return f == nil
 }
@@ -105,6 +106,7 @@ func (c *Context) Allows(arg Arg) error {
 // scope. A continuation answers for the gear that it continues.
 func (c *Context) Fail(f *Failure, own bool, spare func(*Meta) bool) {
 	if c.detailed {
+		c.detail.progress.failure, c.detail.progress.own = f, own
 		if c.detail.trip.void = true; c.detail.hint {
 			return
 		}
@@ -124,7 +126,6 @@ func (c *Context) Fail(f *Failure, own bool, spare func(*Meta) bool) {
 	g := c.scope.graph
 	if own {
 		g.counters.failed.Add(1)
-		g.log.Warn().Str("gear", c.name).Err(f.err).Msg("gear failed")
 	} else {
 		g.counters.skipped.Add(1)
 	}
@@ -148,6 +149,9 @@ func (r *Runner) Run(c *Context) {
 // callBody calls a user's code.
 func (r *Runner) callBody(c *Context) *Failure {
 	r.call.gear = c
+	if r.watch.on {
+		return r.outcome(c, r.watchBody(c))
+	}
 	return r.outcome(c, c.body(r.call))
 }
 
@@ -198,6 +202,7 @@ func (r *Runner) Recover(value any) (iterated *Context) {
 	}
 	r.aborted = nil
 	r.hangUp()
+	r.watch.label.clear()
 	if f == nil {
 		f = c.Panicked(value)
 	}
@@ -209,6 +214,7 @@ func (r *Runner) Recover(value any) (iterated *Context) {
 		r.LeaveWave()
 	}
 	if loop := c.Loop(); loop != nil {
+		r.endChunk(c)
 		loop.gather(r, f)
 		return c
 	}

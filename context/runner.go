@@ -28,6 +28,7 @@ type Runner struct {
 	lo, hi  Index
 	left    offspring
 	aborted *Failure
+	watch   watch
 
 	spent []*Context // ended outside spawns, for the linker
 	// ended gears of scope that its count does not include yet. That can delay
@@ -51,11 +52,15 @@ type Runner struct {
 func (g *Graph) NewRunner() *Runner {
 	r := new(Runner)
 	r.init(g)
+	r.watch.lane = len(g.workers)
 	g.workers, g.enlisted = append(g.workers, r), append(g.enlisted, atomic.Uintptr{})
 	return r
 }
 
-func (r *Runner) init(g *Graph) { r.graph, r.call = g, &Call{runner: r} }
+func (r *Runner) init(g *Graph) {
+	r.graph, r.call = g, &Call{runner: r}
+	r.watch.on, r.watch.lane = g.Observed(), NoLane
+}
 
 // release takes one from what c awaits.
 func (r *Runner) release(c *Context) {
@@ -123,6 +128,9 @@ func (r *Runner) end(c *Context) {
 			r.arrive(c)
 		}
 		if c.device != nil {
+			if r.watch.on {
+				r.finished(c, c.detail.progress.failure, c.detail.progress.own)
+			}
 			r.releaseList(c, &c.onLaunch)
 			c.scope.deactivate()
 		}

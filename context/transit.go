@@ -115,8 +115,9 @@ func (t *Transit) Enter(address uint64, lo, hi int) (err error) {
 	case t.clear:
 		err = g.memories[t.place].Zero(address, r.Hi-r.Lo)
 	case t.upload:
-		if err = g.memories[t.place].Upload(address, m.hostBytes(r)); err == nil {
-			g.counters.uploads.add(g, "upload", m, r.Hi-r.Lo, start)
+		upload := func() error { return g.memories[t.place].Upload(address, m.hostBytes(r)) }
+		if err = g.watchTransfer(UploadEvent, m, t.place, r.Hi-r.Lo, upload); err == nil {
+			g.counters.uploads.add(r.Hi-r.Lo, start)
 		}
 	}
 	return err
@@ -126,8 +127,9 @@ func (t *Transit) Enter(address uint64, lo, hi int) (err error) {
 func (t *Transit) Leave(address uint64, lo, hi int) (err error) {
 	m, r, start := t.Meta, t.part(lo, hi), time.Now()
 	if g := m.scope.graph; t.download && r.Lo < r.Hi {
-		if err = g.memories[t.place].Download(m.hostBytes(r), address); err == nil {
-			g.counters.downloads.add(g, "download", m, r.Hi-r.Lo, start)
+		download := func() error { return g.memories[t.place].Download(m.hostBytes(r), address) }
+		if err = g.watchTransfer(DownloadEvent, m, t.place, r.Hi-r.Lo, download); err == nil {
+			g.counters.downloads.add(r.Hi-r.Lo, start)
 		}
 	}
 	return err

@@ -134,6 +134,7 @@ func (l *loop) holdUntilSettled(j job) bool {
 
 // board gives c a flight.
 func (l *loop) board(c *context.Context) *flight {
+	l.runner.Begin(c)
 	f := l.flights.take()
 	*f = flight{gear: c, slot: f.slot, users: 1, producers: f.producers[:0]}
 	for _, a := range c.Accesses() {
@@ -196,6 +197,9 @@ func (l *loop) book(f *flight, s *stream) {
 		if f.kernel != nil {
 			l.occupy(a, s)
 		}
+	}
+	if f.kernel != nil {
+		f.gear.RunsOn(s.number)
 	}
 }
 

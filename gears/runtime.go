@@ -34,14 +34,12 @@ type settings struct {
 	log       zerolog.Logger
 	openers   []worker.Opener
 	preferred Device
+	metaGears []meta.MetaGear
 }
 
 // WithCPUs sets the number of CPU workers. The default, which 0 also gives, is
 // GOMAXPROCS.
 func WithCPUs(n int) Option { return func(s *settings) { s.cpus = n } }
-
-// WithLogger sends structured logs to the logger. By default there are none.
-func WithLogger(log zerolog.Logger) Option { return func(s *settings) { s.log = log } }
 
 // WithContext gives the root scope a context, which cancels every scope.
 func WithContext(ctx context.Context) Option { return func(s *settings) { s.ctx = ctx } }
@@ -75,7 +73,9 @@ func New(options ...Option) (*Runtime, error) {
 	if s.preferred > GPU {
 		return nil, fmt.Errorf("%w: %v is preferred; give CPU, GPU or Anywhere", ErrInvalid, s.preferred)
 	}
+	s.logEvents()
 	g := meta.NewGraph(s.ctx, s.log)
+	g.Observe(s.metaGears)
 	g.Prefer(meta.Pin(s.preferred))
 	rt := &Runtime{Scope: (*Scope)(g.Root()), graph: g, cpus: worker.NewPool(g, s.cpus)}
 	if err := rt.addDevices(s.openers, s.preferred == GPU); err != nil {
@@ -163,7 +163,7 @@ func (rt *Runtime) Stats() Stats {
 }
 
 // Close closes the root scope, as [Scope.Close] does, and stops the workers. It
-// also reports a GPU that was lost.
+// also reports a GPU that was lost, and a meta gear that panicked.
 func (rt *Runtime) Close() error {
 	if err := rt.graph.MayClose(); err != nil {
 		return err
@@ -174,6 +174,9 @@ func (rt *Runtime) Close() error {
 		rt.graph.StopWarming()
 		for _, device := range rt.devices {
 			err = errors.Join(err, device.Close())
+		}
+		if panicked := rt.graph.MetaGearErr(); panicked != nil {
+			err = errors.Join(err, panicked)
 		}
 		rt.graph.Log().Info().Interface("stats", rt.Stats()).Msg("runtime closed")
 	})

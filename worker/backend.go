@@ -76,7 +76,7 @@ type backend[Code any] struct {
 	busy    atomic.Bool // set under mu
 	running sync.WaitGroup
 
-	runs, bytes, evictions atomic.Int64
+	runs, bytes atomic.Int64
 }
 
 func (b *backend[Code]) Start(g *context.Graph, p context.Place) {
@@ -147,6 +147,7 @@ func (b *backend[Code]) attempt(c *context.Context) (taken bool) {
 	if errors.Is(err, ErrFull) && c.CanRunOnCPU() {
 		return false
 	}
+	b.runner.Begin(c)
 	if b.runner.Started(); points > 0 && err == nil {
 		err = b.run(c)
 	}
@@ -164,6 +165,10 @@ func (b *backend[Code]) run(c *context.Context) error {
 	}
 	b.runs.Add(1)
 	code, _ := b.codeOf(c.Kernel())
+	if c.RunsOn(0); b.graph.Timed() {
+		start := b.graph.Now()
+		defer func() { c.Ran(start, b.graph.Now(), 1) }()
+	}
 	if err := b.Run(code, Job{[3]int{extent.X, extent.Y, extent.Z}, b.args}); err != nil {
 		return err
 	}
@@ -211,7 +216,6 @@ func (b *backend[Code]) evict(full error) error {
 	if oldest == nil {
 		return full
 	}
-	b.evictions.Add(1)
 	return oldest.Evict()
 }
 
@@ -240,7 +244,6 @@ func (b *backend[Code]) Zero(address uint64, bytes int) (err error) {
 func (b *backend[Code]) Count(stats *context.Stats) {
 	stats.Launches += b.runs.Load()
 	stats.DeviceBytes += b.bytes.Load()
-	stats.Evictions += b.evictions.Load()
 }
 
 func (b *backend[Code]) Close() error {

@@ -9,12 +9,13 @@ import (
 
 	"github.com/gogears/gogears/cudaworker"
 	"github.com/gogears/gogears/gears"
+	"github.com/gogears/gogears/internal/audit"
 	"github.com/gogears/gogears/internal/simcuda"
 	"github.com/gogears/gogears/worker"
 )
 
 func withBoard(t rapid.TB, options ...gears.Option) *gears.Runtime {
-	rt, err := gears.New(append(options, gears.WithDevice(worker.Open(func() (worker.Backend[instruction], error) { return new(board), nil })))...)
+	rt, err := audit.Start(t, append(options, gears.WithDevice(worker.Open(func() (worker.Backend[instruction], error) { return new(board), nil })))...)
 	if err != nil {
 		t.Fatal(err)
 	}

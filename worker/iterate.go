@@ -48,6 +48,7 @@ func (w *cpu) open(c *context.Context) bool {
 		return false
 	}
 	r.Started()
+	r.Begin(c)
 	w.fuse(c)
 	loop.Members.Store(1)
 	homes := max(min(len(w.pool.workers), context.MaxHomes, loop.Points/leastChunk(c)), 1)

@@ -11,6 +11,7 @@ import (
 	"github.com/gogears/gogears/context"
 	"github.com/gogears/gogears/cudaworker"
 	"github.com/gogears/gogears/gears"
+	"github.com/gogears/gogears/internal/audit"
 	"github.com/gogears/gogears/internal/cuda"
 	"github.com/gogears/gogears/internal/gputest"
 	"github.com/gogears/gogears/internal/model"
@@ -35,7 +36,7 @@ func roam(t *rapid.T, machine model.Machine, started func(), devices ...cudawork
 		}
 		options = append(options, add(device, cudaworker.MemoryLimit(limit)))
 	}
-	rt, err := gears.New(options...)
+	rt, err := audit.Start(t, options...)
 	must(t, err)
 	if seed := rapid.Uint64().Draw(t, "placement"); seed%4 != 3 {
 		(*context.Scope)(rt.Scope).Scramble(rand.New(rand.NewPCG(seed, 0)).IntN)

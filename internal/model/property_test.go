@@ -11,6 +11,7 @@ import (
 
 	"github.com/gogears/gogears/cudaworker"
 	"github.com/gogears/gogears/gears"
+	"github.com/gogears/gogears/internal/audit"
 	"github.com/gogears/gogears/internal/cuda"
 	"github.com/gogears/gogears/internal/gputest"
 	"github.com/gogears/gogears/internal/model"
@@ -104,7 +105,7 @@ func TestDriverFailures(t *testing.T) {
 		sim := simcuda.New(config)
 		p := predict(t, model.Machine{GPU: true, Flaky: true})
 		noneLeft := model.Goroutines(10 * time.Second)
-		rt, err := gears.New(workers(t), gears.WithPreferred(gears.GPU), cudaworker.Required(sim.Option()))
+		rt, err := audit.Start(t, workers(t), gears.WithPreferred(gears.GPU), cudaworker.Required(sim.Option()))
 		must(t, err)
 		for range rapid.IntRange(1, 3).Draw(t, "failures") {
 			method := rapid.SampledFrom(failable).Draw(t, "method")

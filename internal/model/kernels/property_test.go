@@ -7,6 +7,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/gogears/gogears/gears"
+	"github.com/gogears/gogears/internal/audit"
 )
 
 func TestMain(m *testing.M) {
@@ -17,7 +18,7 @@ func TestMain(m *testing.M) {
 }
 
 func start(t rapid.TB, options ...gears.Option) *gears.Runtime {
-	rt, err := gears.New(options...)
+	rt, err := audit.Start(t, options...)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -12,6 +12,7 @@ import (
 	meta "github.com/gogears/gogears/context"
 	"github.com/gogears/gogears/cudaworker"
 	"github.com/gogears/gogears/gears"
+	"github.com/gogears/gogears/internal/audit"
 	"github.com/gogears/gogears/internal/cuda"
 	"github.com/gogears/gogears/internal/gputest"
 	"github.com/gogears/gogears/internal/simcuda"
@@ -161,13 +162,13 @@ func TestSimulatedGPUs(t *testing.T) {
 		options := []gears.Option{gears.WithCPUs(1 + p.below(3)), gears.WithPreferred([]gears.Device{gears.GPU, gears.Anywhere}[p.below(2)])}
 		var audits []func() error
 		for range 1 + p.below(2) {
-			option, audit := p.gpu()
-			options, audits = append(options, option), append(audits, audit)
+			option, check := p.gpu()
+			options, audits = append(options, option), append(audits, check)
 		}
 		if len(audits) > 1 {
 			p.library = nil
 		}
-		rt, err := gears.New(options...)
+		rt, err := audit.Start(t, options...)
 		p.must(err)
 		defer rt.Close()
 		(*meta.Scope)(rt.Scope).Scramble(rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "placement"), 0)).IntN)

@@ -9,13 +9,14 @@ import (
 	"github.com/gogears/gogears/context"
 	"github.com/gogears/gogears/cudaworker"
 	"github.com/gogears/gogears/gears"
+	"github.com/gogears/gogears/internal/audit"
 	"github.com/gogears/gogears/internal/cuda"
 	"github.com/gogears/gogears/internal/gputest"
 	"github.com/gogears/gogears/internal/simcuda"
 )
 
 func start(t rapid.TB, options ...gears.Option) *gears.Runtime {
-	rt, err := gears.New(options...)
+	rt, err := audit.Start(t, options...)
 	if err != nil {
 		t.Fatal(err)
 	}

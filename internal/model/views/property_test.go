@@ -14,6 +14,7 @@ import (
 	"github.com/gogears/gogears/context"
 	"github.com/gogears/gogears/cudaworker"
 	"github.com/gogears/gogears/gears"
+	"github.com/gogears/gogears/internal/audit"
 	"github.com/gogears/gogears/internal/cuda"
 	"github.com/gogears/gogears/internal/gputest"
 	"github.com/gogears/gogears/internal/simcuda"
@@ -71,7 +72,7 @@ func (tr *trial) addGPU(t *rapid.T, options ...cudaworker.Option) {
 // run adds the runtime's counters to total.
 func (tr *trial) run(t *rapid.T, total *gears.Stats) {
 	preferred := rapid.SampledFrom([]gears.Device{gears.GPU, gears.Anywhere}).Draw(t, "preferred")
-	rt, err := gears.New(append(tr.options, gears.WithPreferred(preferred))...)
+	rt, err := audit.Start(t, append(tr.options, gears.WithPreferred(preferred))...)
 	if err != nil {
 		t.Fatal(err)
 	}
