@@ -25,6 +25,8 @@
 // Edges order gears. Which memory holds a value is a separate matter, kept in
 // coherence.go.
 //
-// Locks are taken in this order: Graph.linking, Graph.intake.mu or a private
-// scope's, a residence's mu, Scope.mu.
+// What is unfinished at one moment is found in survey.go.
+//
+// Locks are taken in this order: surveyor.turn, Graph.linking, Graph.intake.mu or a
+// private scope's, a residence's mu, Scope.mu.
 package context

@@ -21,6 +21,8 @@ type express struct {
 	// Guarded by Graph.linking.
 	open bool     // a run has begun, and its gears are not in the outlet's count
 	lent *segment // the worker may still read it, so it is not cleared or reused
+	// revoked is the gear that was last taken in. Its body runs for as long as lent is set.
+	revoked ref
 }
 
 // Express runs up to limit gears from the intake, and returns how many. It runs
@@ -198,7 +200,7 @@ func (g *Graph) revoke() {
 	}
 	id := e.running.Swap(0)
 	c := e.gears[id%2]
-	e.gears[id%2] = nil
+	e.gears[id%2], e.revoked = nil, c.ref()
 	g.pass(id)
 	g.takeIn(c)
 }

@@ -63,6 +63,7 @@ func (r *Runner) launched(c *Context) {
 		p.mu.Unlock()
 	}
 	head := atomic.SwapPointer(&c.onLaunch, closedList)
+	r.graph.surveyor.giveWay()
 	for next := (*edge)(head); next != nil && head != closedList; {
 		e := next
 		if next = e.next; e.to.joins(c, mark) {

@@ -53,6 +53,8 @@ type Graph struct {
 	wave     atomic.Pointer[wave] // made when first needed
 	nextWave atomic.Uint64        // the id before which none is to begin
 
+	surveyor surveyor
+
 	intake intake
 
 	// linking guards the fields below it, every Meta's order, and parking.
@@ -131,6 +133,7 @@ func (g *Graph) obtainAs(r *Runner, id uint64, s *Scope, as role) *Context {
 	}
 	g.obtained++
 	c.reset(id, s, as)
+	c.pending.Publish(0)
 	return c
 }
 
@@ -160,9 +163,7 @@ func pop(stack *[]*Context) *Context {
 func (g *Graph) link(c *Context, after []Task) {
 	l := &g.linker
 	g.makeWay(c, after)
-	if c.role == gearRole {
-		g.recent.add(c)
-	}
+	g.recent.add(c)
 	for _, a := range c.accesses {
 		if a.Meta.scope != c.scope && !a.Meta.scope.encloses(c.scope) {
 			c.refuseForeign()

@@ -13,6 +13,7 @@ import (
 type handle struct {
 	scope   *Scope
 	promise *Context // nil for a declared spawner
+	site    uintptr  // the program counter at which that was declared
 }
 
 func (s *Scope) open(h *handle) {
@@ -66,9 +67,12 @@ func (s *Scope) hope() *Scope {
 	return above
 }
 
-// Spawner declares a goroutine that will spawn until it calls done.
+// Spawner declares a goroutine that will spawn until it calls done. Its caller is
+// package gears.
 func (s *Scope) Spawner() (done func()) {
-	g, h := s.graph, &handle{scope: s}
+	var site [1]uintptr
+	runtime.Callers(3, site[:])
+	g, h := s.graph, &handle{scope: s, site: site[0]}
 	g.linking.Lock()
 	defer g.linking.Unlock()
 	if !s.cancelled() {
@@ -114,7 +118,7 @@ func (m *Meta) Promise() *Promise {
 		p.err = fmt.Errorf("%w: a promise needs an empty data gear with no writer yet, and %v is not one", ErrInvalid, m)
 	}
 	g.link(c, nil)
-	h := &handle{s, c}
+	h := &handle{scope: s, promise: c}
 	s.open(h)
 	if p.err != nil {
 		h.shut()

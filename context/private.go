@@ -81,6 +81,7 @@ func (s *Scope) newPrivate(as role) *Context {
 	c, _ := privateContexts.Get().(*Context)
 	c.reset(0, s, as)
 	c.private = true
+	c.pending.Publish(0)
 	return c
 }
 

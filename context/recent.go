@@ -2,8 +2,8 @@ package context
 
 import "maps"
 
-// recent finds the Context of a Task. Most end before their slot in the ring
-// comes round again; the others move to a map.
+// recent finds the Context of a Task, and all that are linked for a survey. Most end
+// before their slot in the ring comes round again; the others move to a map.
 type recent struct {
 	ring    []ref // short until it has to grow, as every collection scans it
 	old     map[uint64]*Context

@@ -149,6 +149,7 @@ func (r *Runner) Run(c *Context) {
 // callBody calls a user's code.
 func (r *Runner) callBody(c *Context) *Failure {
 	r.call.gear = c
+	r.badge.wear(c)
 	if r.watch.on {
 		return r.outcome(c, r.watchBody(c))
 	}
@@ -170,6 +171,7 @@ func (r *Runner) outcome(c *Context, err error) *Failure {
 
 func (r *Runner) hangUp() {
 	r.call.gear = nil
+	r.badge.doff()
 	if len(r.left.children) > 0 || r.left.continuation != nil {
 		r.newCall()
 	}

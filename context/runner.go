@@ -42,6 +42,7 @@ type Runner struct {
 	rider        rider
 
 	started release.Int64
+	badge   badge
 	_       cacheLine
 	serving atomic.Pointer[Scope]
 	_       cacheLine
@@ -170,6 +171,7 @@ func (r *Runner) retire(c *Context) {
 		r.ended++
 	}
 	r.retired++
+	r.graph.surveyor.giveWay()
 	c.clear()
 	if c.id <= lastPrivateID {
 		return // it came from another pool, to which refs keep it from going back

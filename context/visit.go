@@ -126,7 +126,7 @@ func (s *Scope) awaitTurn(ctx stdcontext.Context, c *Context, parked bool) error
 			}
 		}
 		if err := w.sleep(ctx); err != nil {
-			return fmt.Errorf("waiting for %v: %w", m, err)
+			return fmt.Errorf("waiting for %v: %w", m, s.explain(err, w, c))
 		}
 	}
 	return nil

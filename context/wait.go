@@ -213,7 +213,7 @@ func (s *Scope) Wait(ctx stdcontext.Context) error {
 			}
 		}
 		if err := w.sleep(ctx); err != nil {
-			return err
+			return s.explain(err, w, nil)
 		}
 	}
 	return ErrClosed

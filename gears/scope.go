@@ -44,7 +44,7 @@ func (s *Scope) Release(d Data) { d.Release() }
 
 // Wait returns when all gears of this scope have ended, not counting those of
 // inner scopes, with the failures since the last Wait. If ctx ends first, only
-// the wait is abandoned.
+// the wait is abandoned; after a deadline, with a [TimeoutError].
 func (s *Scope) Wait(ctx context.Context) error { return s.inner().Wait(ctx) }
 
 // Spawner declares that some goroutine may still spawn the first writer of an
