@@ -17,6 +17,9 @@ const chunkTime = 40 * time.Microsecond
 // to be long. A short one is over sooner on one core than its data gets to another.
 const headStart = 8 * time.Microsecond
 
+// leastShare is the least work for which one more member is invited at the start.
+const leastShare = headStart / 2
+
 const (
 	// vectorChunk indices of a kernel fill its vectors several times.
 	vectorChunk = 64
@@ -62,8 +65,9 @@ func (w *cpu) open(c *context.Context) bool {
 	case each*float64(loop.Points) < float64(3*headStart/2):
 		loop.Divide(1)
 	default:
-		loop.Divide(homes)
-		w.invite(c, len(w.pool.workers))
+		members := int(min(each*float64(loop.Points)/float64(leastShare), float64(len(w.pool.workers))))
+		loop.Divide(min(homes, members))
+		w.invite(c, members-1)
 	}
 	return true
 }

@@ -40,9 +40,14 @@ func (r *rates) note(c *context.Context, points int, took time.Duration) {
 	if points == 0 || c.Kernel() == nil || !c.Kernel().NeedsIterator() {
 		return
 	}
-	k := r.find(c)
+	k, each := r.find(c), float64(took)/float64(points*c.Loop().Fused())
+	// A brief part of a loop is mostly cache misses. Taken for the rate, it would have
+	// the next loop cut up finer still.
+	if took < 2*headStart && points < c.Loop().Points/4 && (k == nil || each > k.each) {
+		return
+	}
 	if k == nil {
 		k, r.next = &r.known[r.next], (r.next+1)%len(r.known)
 	}
-	*k = rate{c.Kernel(), float64(took) / float64(points*c.Loop().Fused())}
+	*k = rate{c.Kernel(), each}
 }
