@@ -18,6 +18,7 @@ type Runner struct {
 	Device Device
 
 	graph  *Graph
+	worker bool // else it is a waiter's
 	nest   nest
 	chain  Chain
 	chores []*Context // ready, and not for a CPU worker
@@ -51,7 +52,7 @@ type Runner struct {
 // NewRunner returns the Runner of a worker. Workers are made before the first
 // spawn.
 func (g *Graph) NewRunner() *Runner {
-	r := new(Runner)
+	r := &Runner{worker: true}
 	r.init(g)
 	r.watch.lane = len(g.workers)
 	g.workers, g.enlisted = append(g.workers, r), append(g.enlisted, atomic.Uintptr{})
@@ -106,10 +107,6 @@ func (r *Runner) Launched(c *Context) {
 	r.launched(c)
 	r.drain()
 }
-
-// Awaited reports whether something waits for the gear to end, not just to be
-// launched.
-func (c *Context) Awaited() bool { return atomic.LoadPointer(&c.onEnd) != nil }
 
 // End commits a gear that has no body running and no children left. The caller
 // must not touch c again.

@@ -18,7 +18,7 @@ import (
 // A gathered launch counts as made, so nothing could be done about a refusal.
 // Only a launch like one that the driver has accepted is gathered.
 type convoy struct {
-	launches  [longConvoy]cuda.Launch
+	launches  *[longConvoy]cuda.Launch
 	count     int
 	first     uint64 // the number of the first launch's flight
 	lastFirst uint64 // the same for the last call of send

@@ -178,7 +178,7 @@ func (l *loop) addNeeds(needs *positions, a context.Access) {
 
 // depart puts the flight on its stream's books and releases its successors.
 func (l *loop) depart(f *flight, s *stream) {
-	if l.book(f, s); f.gear.Awaited() {
+	if l.book(f, s); f.gear.Demanded() {
 		l.markAll(s)
 	}
 	l.runner.Launched(f.gear)

@@ -74,7 +74,7 @@ func (l *loop) init(d *device, settings cuda.Settings) {
 	l.eviction.init()
 	l.crowded = runtime.GOMAXPROCS(0) <= 2
 	for i := range l.streams {
-		l.streams[i].number = i
+		l.streams[i].number, l.streams[i].convoy.launches = i, new([longConvoy]cuda.Launch)
 	}
 }
 

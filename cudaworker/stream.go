@@ -63,6 +63,8 @@ func (l *loop) markStreams(caughtUp bool) {
 		if s.fed = false; (caughtUp || starving) && (!s.convoy.recorded || !l.replay.expectsMore()) {
 			l.disband(s)
 		}
+		// The mark after a small kernel that is soon to be sent will do for those before it.
+		starving = starving && !(s.small && len(s.window.members) > 0)
 		if n := s.sent() - s.marked(); n >= markEvery || n > 0 && (starving || caughtUp && !s.small) {
 			l.mark(s)
 		}

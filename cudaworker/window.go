@@ -144,16 +144,16 @@ func (l *loop) flush(s *stream) {
 	if len(w.members) == 0 {
 		return
 	}
-	awaited := false
+	demanded := false
 	if l.Err() == nil {
 		l.sendBatches(s, l.planner.batch(w.members, l.place))
 		l.planner.clear()
 		for i := range w.members {
-			awaited = awaited || w.members[i].gear.Awaited()
+			demanded = demanded || w.members[i].gear.Demanded()
 		}
 	}
 	*w = window{members: w.members[:0]}
-	if awaited {
+	if demanded {
 		l.markAll(s)
 	}
 }
