@@ -47,7 +47,7 @@ func (g *Graph) either(plan func(kind Pin) []Gear) ([]Gear, Pin) {
 	forHost := plan(OnCPU)
 	p.mu.Lock()
 	choices := g.sizeUp(onHost, forHost)
-	small := p.caprice == nil && g.quote(onHost, nil, only(hostPlace)).host.total() < roundTripTime && !slices.ContainsFunc(onHost.data, cargo.away)
+	small := p.caprice == nil && p.loads[hostPlace].backlog()+onHost.running(hostPlace) < roundTripTime && !slices.ContainsFunc(onHost.data, cargo.away)
 	p.mu.Unlock()
 	if choices == 0 {
 		return forHost, Anywhere

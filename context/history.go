@@ -12,6 +12,7 @@ type placer struct {
 	cores     float64
 	histories map[historyKey]*history
 	up, down  curve // by bytes
+	handOver  gauge // from a spawner to a CPU worker, when all were idle
 	loads     [MaxDevices + 1]load
 	job       job // of whoever holds mu
 	caprice   func(n int) int

@@ -25,7 +25,7 @@ type trip struct {
 	load     *load
 	charge   float64 // its share of that
 	behind   float64 // load.sent, up to and with it
-	sent     float64 // when it went to a device
+	sent     float64 // when it went to a place that was idle
 	began    float64 // when it was launched, or a CPU worker took it
 	fetching float64 // how long its transfers should take
 	worked   atomic.Int64
@@ -42,6 +42,8 @@ const (
 	aheadTime = 1e3
 	// It waits for them to be spawned for a 32nd of that time, and at most maxHesitation.
 	maxHesitation = 50e3
+	// A worker that takes longer than maxHandOver to start on a gear was busy, not asleep.
+	maxHandOver = 25e3
 )
 
 func (t *trip) place() (p Place, placed bool) {
@@ -78,6 +80,9 @@ func (r *Runner) route(c *Context) {
 		if j.clear(); placed {
 			t.claim(at)
 		}
+	}
+	if at == hostPlace && !r.worker && p.loads[hostPlace].gears == 0 {
+		t.sent = clock()
 	}
 	g.send(c, at)
 }
@@ -135,6 +140,11 @@ func (c *Context) Unplaced() bool { return c.roams && c.device == nil && c.detai
 func (r *Runner) Place(c *Context) bool {
 	g, t := r.graph, &c.detail.trip
 	p := &g.placer
+	if t.sent != 0 {
+		p.mu.Lock()
+		p.handOver.add(float32(min(clock()-t.sent, maxHandOver)))
+		p.mu.Unlock()
+	}
 	if _, placed := t.place(); !placed {
 		at := g.chooseAhead(c)
 		if at != hostPlace && g.station(at).open() != nil {
@@ -224,6 +234,7 @@ func (r *Runner) Divert(c *Context) bool {
 	t.unload()
 	g.placer.mu.Unlock()
 	t.at.Store(0)
+	t.sent = 0
 	r.workFor(c.scope)
 	c.scope.deactivate()
 	r.ready(c)

@@ -50,6 +50,10 @@ func (g *Graph) quote(onHost, onDevice *job, choices places) quotes {
 	qs := quotes{noQuote, noQuote, noQuote}
 	if choices.has(hostPlace) {
 		qs.host = quote{waiting: p.loads[hostPlace].backlog(), moving: p.movingToHost(onHost), running: onHost.running(hostPlace)}
+		if p.loads[hostPlace].gears == 0 {
+			// A worker has to be woken, and then whoever waits. For a device, both poll.
+			qs.host.waiting += 2 * float64(p.handOver.rate)
+		}
 	}
 	for _, st := range g.stations {
 		if !choices.has(st.place) || !st.shut() && !st.working() {
