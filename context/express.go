@@ -139,7 +139,7 @@ func (c *Context) board(id uint64, rec *record, accesses []Access) {
 // of the linker or of Admit.
 func (rec *record) mayRun(accesses []Access) bool {
 	for _, a := range accesses[rec.from:rec.to] {
-		if m := a.Meta; m.failure.Load() != nil || m.scope != rec.scope && !m.scope.encloses(rec.scope) || m.lent.Load() && a.Mode.Writes() {
+		if m := a.Meta; m.failure.Load() != nil || m.scope != rec.scope && !m.scope.encloses(rec.scope) || a.Mode.Writes() && (m.lent.Load() || m.readOnly) {
 			return false
 		}
 	}

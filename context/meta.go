@@ -31,7 +31,9 @@ type Meta struct {
 	blank release.Bool
 	lent  atomic.Bool // private scopes may read it
 	array bool
-	salt  atomic.Uint32 // see [Use.ID]; it fills what would be padding
+	// readOnly is set before the first use. A gear that would write m is always linked, and refused there.
+	readOnly bool
+	salt     atomic.Uint32 // see [Use.ID]; it fills what would be padding
 }
 
 // A ledger is the part of a Meta that many never need. Being apart, it also lets
@@ -140,6 +142,13 @@ func (m *Meta) MarkEmpty() {
 	}
 }
 
+// MarkReadOnly makes a new data gear of a scope refuse all writers.
+func (m *Meta) MarkReadOnly() { m.readOnly = true }
+
+func (m *Meta) unwritable() error {
+	return fmt.Errorf("%w: %v is read-only; write to a copy", ErrInvalid, m)
+}
+
 // outerOrder is m's order among outside spawns. The caller holds Graph.linking.
 func (m *Meta) outerOrder() *order {
 	if l := m.ledger.Load(); l != nil && l.opened && m.creator == nil {
@@ -181,8 +190,11 @@ func (m *Meta) refuse(cause error) {
 	m.failure.Publish(f)
 }
 
-// fail takes the value away, unless the data gear has already ended.
+// fail takes the value away, unless the data gear has already ended or no writer can have touched it.
 func (m *Meta) fail(f *Failure) {
+	if m.root().readOnly {
+		return
+	}
 	if old := m.failure.Load(); old == viewed {
 		m.view().taint(f)
 	} else if old == nil || !old.final {

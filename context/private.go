@@ -140,6 +140,10 @@ func (p *private) admits(c *Context) bool {
 			if a.Mode.Writes() || !m.scope.encloses(s) {
 				return false
 			}
+		case m.readOnly:
+			if a.Mode.Writes() && c.role == gearRole {
+				return false
+			}
 		case !a.Mode.Writes() && m.failure.Load() == unwritten:
 			if !slices.ContainsFunc(p.queue, func(earlier *Context) bool { return earlier.declared(m).Writes() }) {
 				return false

@@ -56,7 +56,8 @@ func (g *Graph) adopt(s *Scope) {
 	p.open.Publish(false)
 }
 
-// makeWay publishes the scopes whose private Contexts c may have to follow.
+// makeWay publishes the scopes whose private Contexts c may have to follow. While it has the roots
+// of c's data at hand, it also refuses a writer of one that is read-only.
 func (g *Graph) makeWay(c *Context, after []Task) {
 	for _, t := range after {
 		if t.private != nil && t.graph == g {
@@ -70,6 +71,9 @@ func (g *Graph) makeWay(c *Context, after []Task) {
 		}
 		if m.scope != c.scope && m.scope != nil && m.scope.graph == g {
 			g.adopt(m.scope)
+		}
+		if m.readOnly && a.Mode.Writes() && c.role == gearRole {
+			c.refuse(m.unwritable())
 		}
 		if a.Mode.Writes() && m.lent.Load() && m.scope.graph == g {
 			m.lent.Store(false)

@@ -171,6 +171,9 @@ func (m *Meta) Read(ctx stdcontext.Context, region Region, use func(host unsafe.
 
 // Write has fill overwrite the region in host memory.
 func (m *Meta) Write(ctx stdcontext.Context, region Region, fill func(host unsafe.Pointer)) error {
+	if root := m.root(); root.readOnly {
+		return root.unwritable()
+	}
 	return m.visit(ctx, Out, false, func() error {
 		// Writing a part does not make the rest of a failed value good.
 		if f := m.fault(); f != nil && f != unwritten && region != m.whole() {

@@ -39,6 +39,15 @@ func FromSlice[T any](o Owner, values []T, shape ...int) *Array[T] {
 	return a
 }
 
+// FromReadOnly is FromSlice for values that must not change. A gear or a CopyFrom that
+// would write them fails with [ErrInvalid], and leaves the data gear good. Others may
+// go on reading the slice.
+func FromReadOnly[T any](s *Scope, values []T, shape ...int) *Array[T] {
+	a := FromSlice(s, values, shape...)
+	a.meta.MarkReadOnly()
+	return a
+}
+
 // NewArray makes a data gear of zeros with the given shape, x first. One that
 // only GPU gears use takes no host memory.
 func NewArray[T any](o Owner, shape ...int) *Array[T] {
