@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/gogears/gogears/examples/fft/highpass"
-	"github.com/gogears/gogears/examples/fft/internal/picture"
+	"github.com/gogears/gogears/examples/fft/picture"
 	"github.com/gogears/gogears/examples/internal/cli"
 	"github.com/gogears/gogears/examples/internal/outfile"
 )

@@ -20,7 +20,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/gogears/gogears/examples/fft/internal/picture"
+	"github.com/gogears/gogears/examples/fft/picture"
 )
 
 const maxSide = 1 << 14
