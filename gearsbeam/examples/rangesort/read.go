@@ -1,0 +1,106 @@
+package rangesort
+
+import (
+	"context"
+	"encoding/binary"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/io/filesystem"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
+
+	"github.com/gogears/gogears/gearsbeam"
+	"github.com/gogears/gogears/gearsbeam/examples/internal/files"
+)
+
+const (
+	keyBytes = 8
+	// chunkKeys are converted from or to bytes at a time.
+	chunkKeys = 1 << 14
+)
+
+func init() {
+	register.DoFn2x0[span, func(span)](&cutFn{})
+	register.Function2x2(readBlock)
+}
+
+// A span is Count keys of a file, after the first Skip. First is its place in the whole input.
+type span struct {
+	Path               string
+	Skip, Count, First int64
+}
+
+// A block is the keys of a span.
+type block struct {
+	First int64
+	Keys  keys
+}
+
+// list returns a span for each file.
+func list(ctx context.Context, pattern string) (spans []span, err error) {
+	err = files.With(ctx, pattern, func(fs filesystem.Interface) error {
+		paths, err := fs.List(ctx, pattern)
+		if err != nil {
+			return fmt.Errorf("%s: %w", pattern, err)
+		}
+		if len(paths) == 0 {
+			return fmt.Errorf("no file matches %q", pattern)
+		}
+		var first int64
+		for _, path := range slices.Sorted(slices.Values(paths)) {
+			size, err := fs.Size(ctx, path)
+			if err != nil {
+				return err
+			}
+			if size%keyBytes != 0 {
+				return fmt.Errorf("%s has %d bytes, which is no whole number of %d-byte keys", path, size, keyBytes)
+			}
+			spans = append(spans, span{Path: path, Count: size / keyBytes, First: first})
+			first += size / keyBytes
+		}
+		return nil
+	})
+	return spans, err
+}
+
+// cutFn cuts a file into shares.
+type cutFn struct{ Share int }
+
+func (fn *cutFn) ProcessElement(file span, emit func(span)) {
+	for skip, share := int64(0), int64(fn.Share); skip < file.Count; skip += share {
+		emit(span{file.Path, skip, min(share, file.Count-skip), file.First + skip})
+	}
+}
+
+func readBlock(ctx context.Context, s span) (block, error) {
+	values := make([]int64, s.Count)
+	err := files.Read(ctx, s.Path, func(r io.Reader) error {
+		if err := skip(r, s.Skip*keyBytes); err != nil {
+			return err
+		}
+		buffer := make([]byte, chunkKeys*keyBytes)
+		for chunk := range slices.Chunk(values, chunkKeys) {
+			if _, err := io.ReadFull(r, buffer[:len(chunk)*keyBytes]); err != nil {
+				return err
+			}
+			for i := range chunk {
+				chunk[i] = int64(binary.LittleEndian.Uint64(buffer[i*keyBytes:]))
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return block{}, fmt.Errorf("reading %d keys from key %d of %s: %w", s.Count, s.Skip, s.Path, err)
+	}
+	return block{s.First, gearsbeam.ArrayOf(values)}, nil
+}
+
+func skip(r io.Reader, bytes int64) (err error) {
+	if file, ok := r.(io.Seeker); ok {
+		_, err = file.Seek(bytes, io.SeekStart)
+	} else {
+		_, err = io.CopyN(io.Discard, r, bytes)
+	}
+	return err
+}
