@@ -71,6 +71,7 @@ func (in *instance) compile(program *source.Program, k *source.Kernel) (err erro
 
 // finish runs the back ends. The GPU's starts from a form of its own.
 func (in *instance) finish(k *source.Kernel, gpu *ir.Kernel) (err error) {
+	in.Kernel, gpu = opt.HoistLoads(in.Kernel), opt.HoistLoads(gpu)
 	in.cpu = opt.ForCPU(in.Kernel)
 	in.gpu, in.perThread = opt.ForGPU(gpu)
 	for _, form := range []*ir.Kernel{in.Kernel, in.cpu, in.gpu} {

@@ -50,12 +50,22 @@ func (in *instance) lowerBlocks(lowering lowering, program *source.Program, k *s
 		if err := in.Kernel.Verify(); err != nil {
 			return nil, err
 		}
-		if in.Kernel = opt.Common(in.Kernel); gpu == nil {
+		if in.Kernel = opt.Columns(opt.Common(in.Kernel), stub.Lanes, totalSize(in.Kernel)); gpu == nil {
 			gpu = in.Kernel
 		}
 		maps.Copy(in.accesses, analysis.Accesses(in.Kernel))
 	}
 	return gpu, nil
+}
+
+// totalSize is that of an element of the last data gear: the parts' results, or the total.
+func totalSize(k *ir.Kernel) (size int64) {
+	for _, arg := range k.Args {
+		if arg.Buffer != nil {
+			size = arg.Buffer.Elem
+		}
+	}
+	return size
 }
 
 // schedules repeats a short body, whose time is that of its loads. A GPU thread also

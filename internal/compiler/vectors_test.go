@@ -15,6 +15,24 @@ func plain(i gears.Index, a []float32) { a[i.X] *= 2 }
 func indirect(i gears.Index, at []int32, a, b []float32) { b[i.X] = a[at[i.X]] }
 
 //gears:kernel
+func rows(i gears.Index, m gears.Grid[float32], x, y []float32) {
+	var sum float32
+	for d, v := range m.Row(i.X) {
+		sum += v * x[d]
+	}
+	y[i.X] = sum
+}
+
+//gears:kernel
+func panels(i gears.Index, m gears.Volume[float32], x, y []float32) {
+	var sum float32
+	for d, v := range x {
+		sum += v * m.At(i.X%16, d, i.X/16)
+	}
+	y[i.X] = sum
+}
+
+//gears:kernel
 func locking(i gears.Index, lock *int32, total *int32) {
 	for gears.AtomicSwap(lock, 1) == 1 {
 	}
@@ -49,6 +67,8 @@ func TestExplainSaysWhatWasVectorised(t *testing.T) {
 	for kernel, wants := range map[string][]string{
 		"plain":    {"vectors: AVX2, 8 lanes", "vectors: AVX512, 16 lanes"},
 		"indirect": {"a gathered at k.go:10: 1", "timed against the portable loop"},
+		"rows":     {"m loaded by rows and transposed at k.go:16: 8"},
+		"panels":   {"vectors: AVX512, 16 lanes"},
 		"locking":  {"vectors: none: a loop that lanes leave at different times"},
 		"lengthy":  {"vectors: none: it has 8"},
 		"roomy":    {"vectors: none: a gang's arrays would take"},
@@ -59,7 +79,7 @@ func TestExplainSaysWhatWasVectorised(t *testing.T) {
 				t.Errorf("%s lacks %q in\n%s", kernel, want, text)
 			}
 		}
-		if strings.Contains(string(p.Files[vectorFile]), "_"+kernel+".Contest()") != (kernel == "indirect") {
+		if strings.Contains(string(p.Files[vectorFile]), "_"+kernel+".Contest()") != (kernel == "indirect" || kernel == "rows") {
 			t.Errorf("%s has the wrong rule for choosing its body", kernel)
 		}
 		if declined := strings.Contains(wants[0], "none"); declined == strings.Contains(string(p.Files[assemblyFile]), "_"+kernel+"(SB)") {

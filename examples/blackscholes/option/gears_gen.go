@@ -572,6 +572,9 @@ func gearsc_simulate_cpu(c *stub.Call) stub.Fault {
 			if !(y < arg6) {
 				return stub.Fault{Site: 2, A: uint64(y), B: uint64(arg6)}
 			}
+			if !(y < arg2) {
+				return stub.Fault{Site: 3, A: uint64(y), B: uint64(arg2)}
+			}
 			v1 := y * 4
 			v2 := float32(math.Abs(float64(math.Float32frombits(uint32(arg0 >> 32)))))
 			v3 := -math.Float32frombits(uint32(arg0))
@@ -626,37 +629,37 @@ func gearsc_simulate_cpu(c *stub.Call) stub.Fault {
 					v44 := float32(float32(gmath.FMA(v40, v37, float32(1))*v42) * v43)
 					v45 := float32(v27 * v44)
 					v46 := v4 + v26
-					v47 := uint64(v46)
-					var v48 float32
-					var v49 float32
+					v47 := uint32(v46)
+					v48 := uint32(uint64(v46) >> 32)
+					v49 := v47 * 3449720151
+					v50 := v5 ^ uint32((uint64(v47)*3449720151)>>32)
+					v51 := uint32((uint64(v50) * 3528531795) >> 32)
+					v52 := v50 * 3528531795
+					v53 := *(*float32)(unsafe.Add(p2, v1))
+					var v54 float32
+					var v55 float32
 					{
-						v50 := float32(0)
-						v51 := float32(0)
-						v52 := uint64(0)
+						v56 := float32(0)
+						v57 := float32(0)
+						v58 := uint64(0)
 						for {
-							if !(int64(v52) < 64) {
-								v48, v49 = v50, v51
+							if !(int64(v58) < 64) {
+								v54, v55 = v56, v57
 								goto L1
 							}
-							v53 := uint32(v46)
-							v54 := v5 ^ uint32((uint64(v53)*3449720151)>>32)
-							v55 := uint32(v47>>32) ^ uint32((v52*3528531795)>>32)
-							v56 := v6 ^ v55
-							v57 := (v53 * 3449720151) ^ uint32((uint64(v56)*3449720151)>>32)
-							v58 := v7 ^ v57
-							v59 := (uint32(v52) * 3528531795) ^ uint32((uint64(v54)*3528531795)>>32)
-							v60 := v8 ^ v59
-							v61 := (v56 * 3449720151) ^ uint32((uint64(v60)*3449720151)>>32)
-							v62 := v9 ^ v61
-							v63 := (v54 * 3528531795) ^ uint32((uint64(v58)*3528531795)>>32)
-							v64 := v10 ^ v63
-							v65 := (v60 * 3449720151) ^ uint32((uint64(v64)*3449720151)>>32)
+							v59 := v6 ^ (v48 ^ uint32((v58*3528531795)>>32))
+							v60 := v7 ^ (v49 ^ uint32((uint64(v59)*3449720151)>>32))
+							v61 := v8 ^ (v51 ^ (uint32(v58) * 3528531795))
+							v62 := (v59 * 3449720151) ^ uint32((uint64(v61)*3449720151)>>32)
+							v63 := v9 ^ v62
+							v64 := v10 ^ (v52 ^ uint32((uint64(v60)*3528531795)>>32))
+							v65 := (v61 * 3449720151) ^ uint32((uint64(v64)*3449720151)>>32)
 							v66 := v11 ^ v65
-							v67 := (v58 * 3528531795) ^ uint32((uint64(v62)*3528531795)>>32)
+							v67 := (v60 * 3528531795) ^ uint32((uint64(v63)*3528531795)>>32)
 							v68 := v12 ^ v67
 							v69 := (v64 * 3449720151) ^ uint32((uint64(v68)*3449720151)>>32)
 							v70 := v13 ^ v69
-							v71 := (v62 * 3528531795) ^ uint32((uint64(v66)*3528531795)>>32)
+							v71 := (v63 * 3528531795) ^ uint32((uint64(v66)*3528531795)>>32)
 							v72 := v14 ^ v71
 							v73 := (v68 * 3449720151) ^ uint32((uint64(v72)*3449720151)>>32)
 							v74 := v15 ^ v73
@@ -802,104 +805,100 @@ func gearsc_simulate_cpu(c *stub.Call) stub.Fault {
 							if v160 {
 								v162 = v159
 							}
-							if !(y < arg2) {
-								return stub.Fault{Site: 3, A: uint64(y), B: uint64(arg2)}
+							v163 := float32(v29 * 0.5)
+							v164 := float32(v29 * (float32(v112*v126) - v163))
+							v165 := v164
+							if v164 < -110 {
+								v165 = float32(-110)
 							}
-							v163 := *(*float32)(unsafe.Add(p2, v1))
-							v164 := float32(v29 * 0.5)
-							v165 := float32(v29 * (float32(v112*v126) - v164))
 							v166 := v165
-							if v165 < -110 {
-								v166 = float32(-110)
+							if 110 < v165 {
+								v166 = float32(110)
 							}
-							v167 := v166
-							if 110 < v166 {
-								v167 = float32(110)
+							v167 := gmath.FMA(v166, float32(1.442695), float32(1.2582912e+07))
+							v168 := v167 - 1.2582912e+07
+							v169 := int32(math.Float32bits(v167) + 3032481792)
+							v170 := gmath.FMA(v168, float32(1.9046542e-09), float32(0))
+							v171 := gmath.FMA(v168, float32(-0.6931472), v166) + v170
+							v172 := gmath.FMA(float32(0.0013862171), v171, float32(0.008366697))
+							v173 := gmath.FMA(gmath.FMA(v172, v171, float32(0.04166753)), v171, float32(0.16666542))
+							v174 := gmath.FMA(gmath.FMA(v173, v171, float32(0.49999997)), v171, float32(1))
+							v175 := v169 >> 1
+							v176 := math.Float32frombits((uint32(v175) * 8388608) + 1065353216)
+							v177 := float32(gmath.FMA(v174, v171, float32(1)) * v176)
+							v178 := math.Float32frombits((uint32(v169-v175) * 8388608) + 1065353216)
+							v179 := float32(v53*float32(v177*v178)) - v45
+							v180 := float32(v29 * (float32(v112*v125) - v163))
+							v181 := v180
+							if v180 < -110 {
+								v181 = float32(-110)
 							}
-							v168 := gmath.FMA(v167, float32(1.442695), float32(1.2582912e+07))
-							v169 := v168 - 1.2582912e+07
-							v170 := int32(math.Float32bits(v168) + 3032481792)
-							v171 := gmath.FMA(v169, float32(1.9046542e-09), float32(0))
-							v172 := gmath.FMA(v169, float32(-0.6931472), v167) + v171
-							v173 := gmath.FMA(float32(0.0013862171), v172, float32(0.008366697))
-							v174 := gmath.FMA(gmath.FMA(v173, v172, float32(0.04166753)), v172, float32(0.16666542))
-							v175 := gmath.FMA(gmath.FMA(v174, v172, float32(0.49999997)), v172, float32(1))
-							v176 := v170 >> 1
-							v177 := math.Float32frombits((uint32(v176) * 8388608) + 1065353216)
-							v178 := float32(gmath.FMA(v175, v172, float32(1)) * v177)
-							v179 := math.Float32frombits((uint32(v170-v176) * 8388608) + 1065353216)
-							v180 := float32(v163*float32(v178*v179)) - v45
-							v181 := float32(v29 * (float32(v112*v125) - v164))
 							v182 := v181
-							if v181 < -110 {
-								v182 = float32(-110)
+							if 110 < v181 {
+								v182 = float32(110)
 							}
-							v183 := v182
-							if 110 < v182 {
-								v183 = float32(110)
+							v183 := gmath.FMA(v182, float32(1.442695), float32(1.2582912e+07))
+							v184 := v183 - 1.2582912e+07
+							v185 := int32(math.Float32bits(v183) + 3032481792)
+							v186 := gmath.FMA(v184, float32(1.9046542e-09), float32(0))
+							v187 := gmath.FMA(v184, float32(-0.6931472), v182) + v186
+							v188 := gmath.FMA(float32(0.0013862171), v187, float32(0.008366697))
+							v189 := gmath.FMA(gmath.FMA(v188, v187, float32(0.04166753)), v187, float32(0.16666542))
+							v190 := gmath.FMA(gmath.FMA(v189, v187, float32(0.49999997)), v187, float32(1))
+							v191 := v185 >> 1
+							v192 := math.Float32frombits((uint32(v191) * 8388608) + 1065353216)
+							v193 := float32(gmath.FMA(v190, v187, float32(1)) * v192)
+							v194 := math.Float32frombits((uint32(v185-v191) * 8388608) + 1065353216)
+							v195 := float32(v53*float32(v193*v194)) - v45
+							v196 := (v56 + max(v179, float32(0))) + max(v195, float32(0))
+							v197 := (v57 + max(-v179, float32(0))) + max(-v195, float32(0))
+							v198 := float32(v29 * (float32(v148*v162) - v163))
+							v199 := v198
+							if v198 < -110 {
+								v199 = float32(-110)
 							}
-							v184 := gmath.FMA(v183, float32(1.442695), float32(1.2582912e+07))
-							v185 := v184 - 1.2582912e+07
-							v186 := int32(math.Float32bits(v184) + 3032481792)
-							v187 := gmath.FMA(v185, float32(1.9046542e-09), float32(0))
-							v188 := gmath.FMA(v185, float32(-0.6931472), v183) + v187
-							v189 := gmath.FMA(float32(0.0013862171), v188, float32(0.008366697))
-							v190 := gmath.FMA(gmath.FMA(v189, v188, float32(0.04166753)), v188, float32(0.16666542))
-							v191 := gmath.FMA(gmath.FMA(v190, v188, float32(0.49999997)), v188, float32(1))
-							v192 := v186 >> 1
-							v193 := math.Float32frombits((uint32(v192) * 8388608) + 1065353216)
-							v194 := float32(gmath.FMA(v191, v188, float32(1)) * v193)
-							v195 := math.Float32frombits((uint32(v186-v192) * 8388608) + 1065353216)
-							v196 := float32(v163*float32(v194*v195)) - v45
-							v197 := (v50 + max(v180, float32(0))) + max(v196, float32(0))
-							v198 := (v51 + max(-v180, float32(0))) + max(-v196, float32(0))
-							v199 := float32(v29 * (float32(v148*v162) - v164))
 							v200 := v199
-							if v199 < -110 {
-								v200 = float32(-110)
+							if 110 < v199 {
+								v200 = float32(110)
 							}
-							v201 := v200
-							if 110 < v200 {
-								v201 = float32(110)
+							v201 := gmath.FMA(v200, float32(1.442695), float32(1.2582912e+07))
+							v202 := v201 - 1.2582912e+07
+							v203 := int32(math.Float32bits(v201) + 3032481792)
+							v204 := gmath.FMA(v202, float32(1.9046542e-09), float32(0))
+							v205 := gmath.FMA(v202, float32(-0.6931472), v200) + v204
+							v206 := gmath.FMA(float32(0.0013862171), v205, float32(0.008366697))
+							v207 := gmath.FMA(gmath.FMA(v206, v205, float32(0.04166753)), v205, float32(0.16666542))
+							v208 := gmath.FMA(gmath.FMA(v207, v205, float32(0.49999997)), v205, float32(1))
+							v209 := v203 >> 1
+							v210 := math.Float32frombits((uint32(v209) * 8388608) + 1065353216)
+							v211 := float32(gmath.FMA(v208, v205, float32(1)) * v210)
+							v212 := math.Float32frombits((uint32(v203-v209) * 8388608) + 1065353216)
+							v213 := float32(v53*float32(v211*v212)) - v45
+							v214 := float32(v29 * (float32(v148*v161) - v163))
+							v215 := v214
+							if v214 < -110 {
+								v215 = float32(-110)
 							}
-							v202 := gmath.FMA(v201, float32(1.442695), float32(1.2582912e+07))
-							v203 := v202 - 1.2582912e+07
-							v204 := int32(math.Float32bits(v202) + 3032481792)
-							v205 := gmath.FMA(v203, float32(1.9046542e-09), float32(0))
-							v206 := gmath.FMA(v203, float32(-0.6931472), v201) + v205
-							v207 := gmath.FMA(float32(0.0013862171), v206, float32(0.008366697))
-							v208 := gmath.FMA(gmath.FMA(v207, v206, float32(0.04166753)), v206, float32(0.16666542))
-							v209 := gmath.FMA(gmath.FMA(v208, v206, float32(0.49999997)), v206, float32(1))
-							v210 := v204 >> 1
-							v211 := math.Float32frombits((uint32(v210) * 8388608) + 1065353216)
-							v212 := float32(gmath.FMA(v209, v206, float32(1)) * v211)
-							v213 := math.Float32frombits((uint32(v204-v210) * 8388608) + 1065353216)
-							v214 := float32(v163*float32(v212*v213)) - v45
-							v215 := float32(v29 * (float32(v148*v161) - v164))
 							v216 := v215
-							if v215 < -110 {
-								v216 = float32(-110)
+							if 110 < v215 {
+								v216 = float32(110)
 							}
-							v217 := v216
-							if 110 < v216 {
-								v217 = float32(110)
-							}
-							v218 := gmath.FMA(v217, float32(1.442695), float32(1.2582912e+07))
-							v219 := v218 - 1.2582912e+07
-							v220 := int32(math.Float32bits(v218) + 3032481792)
-							v221 := gmath.FMA(v219, float32(1.9046542e-09), float32(0))
-							v222 := gmath.FMA(v219, float32(-0.6931472), v217) + v221
-							v223 := gmath.FMA(float32(0.0013862171), v222, float32(0.008366697))
-							v224 := gmath.FMA(gmath.FMA(v223, v222, float32(0.04166753)), v222, float32(0.16666542))
-							v225 := gmath.FMA(gmath.FMA(v224, v222, float32(0.49999997)), v222, float32(1))
-							v226 := v220 >> 1
-							v227 := math.Float32frombits((uint32(v226) * 8388608) + 1065353216)
-							v228 := float32(gmath.FMA(v225, v222, float32(1)) * v227)
-							v229 := math.Float32frombits((uint32(v220-v226) * 8388608) + 1065353216)
-							v230 := float32(v163*float32(v228*v229)) - v45
-							v231 := (v197 + max(v214, float32(0))) + max(v230, float32(0))
-							v232 := (v198 + max(-v214, float32(0))) + max(-v230, float32(0))
-							v50, v51, v52 = v231, v232, v52+1
+							v217 := gmath.FMA(v216, float32(1.442695), float32(1.2582912e+07))
+							v218 := v217 - 1.2582912e+07
+							v219 := int32(math.Float32bits(v217) + 3032481792)
+							v220 := gmath.FMA(v218, float32(1.9046542e-09), float32(0))
+							v221 := gmath.FMA(v218, float32(-0.6931472), v216) + v220
+							v222 := gmath.FMA(float32(0.0013862171), v221, float32(0.008366697))
+							v223 := gmath.FMA(gmath.FMA(v222, v221, float32(0.04166753)), v221, float32(0.16666542))
+							v224 := gmath.FMA(gmath.FMA(v223, v221, float32(0.49999997)), v221, float32(1))
+							v225 := v219 >> 1
+							v226 := math.Float32frombits((uint32(v225) * 8388608) + 1065353216)
+							v227 := float32(gmath.FMA(v224, v221, float32(1)) * v226)
+							v228 := math.Float32frombits((uint32(v219-v225) * 8388608) + 1065353216)
+							v229 := float32(v53*float32(v227*v228)) - v45
+							v230 := (v196 + max(v213, float32(0))) + max(v229, float32(0))
+							v231 := (v197 + max(-v213, float32(0))) + max(-v229, float32(0))
+							v56, v57, v58 = v230, v231, v58+1
 						}
 					}
 				L1:
@@ -910,12 +909,12 @@ func gearsc_simulate_cpu(c *stub.Call) stub.Fault {
 					if !(v26 < arg8) {
 						return stub.Fault{Site: 4, A: uint64(v26), B: uint64(arg8)}
 					}
-					v233 := v25 + (v26 * 8)
-					*(*float32)(unsafe.Add(p3, v233)) = float32(v48 * 0.00390625)
-					*(*float32)(unsafe.Add(p3, v233+4)) = float32(v49 * 0.00390625)
-					v234 := v26 + 1
-					if v234 < int64(hi.X) {
-						v26 = v234
+					v232 := v25 + (v26 * 8)
+					*(*float32)(unsafe.Add(p3, v232)) = float32(v54 * 0.00390625)
+					*(*float32)(unsafe.Add(p3, v232+4)) = float32(v55 * 0.00390625)
+					v233 := v26 + 1
+					if v233 < int64(hi.X) {
+						v26 = v233
 					} else {
 						goto L2
 					}

@@ -82,13 +82,13 @@ var gearsc_kick = stub.Kernel{
 		{File: "kernels.go", Decl: "softening", Hash: 0xf9f72a90551f423b},
 	},
 	Fragment: &stub.Fragment{
-		Instructions: 42, Fails: true, Loops: true, Scalars: []int{0, 2},
+		Instructions: 46, Fails: true, Loops: true, Scalars: []int{0, 2},
 		Data: []stub.Operand{
 			{Arg: 1, InMemory: true},
 			{Arg: 3, Element: 12, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: true, Written: true}, {Offset: 4, Size: 4, Signed: false, Needed: true, Written: true}, {Offset: 8, Size: 4, Signed: false, Needed: true, Written: true}}},
 		},
 		Body: `{
-	.reg .pred %p<4>;
+	.reg .pred %p<6>;
 	.reg .b32 %r<36>;
 	.reg .b64 %d<12>;
 	ld.param.u64 %d1, [$arg0];
@@ -96,54 +96,62 @@ var gearsc_kick = stub.Kernel{
 	cvta.to.global.u64 %d3, %d2;
 	ld.param.u64 %d4, [$arg2];
 	cvt.u32.u64 %r1, %d1;
-	mov.b32 %r5, 0f00000000;
-	mov.b32 %r6, 0f00000000;
-	mov.b32 %r7, 0f00000000;
-	mov.b64 %d5, 0;
-L2:
-	setp.lt.s64 %p1, %d5, %d4;
+	setp.lt.s64 %p1, 0, %d4;
 	not.pred %p2, %p1;
-	@!%p2 bra L3;
-	mov.b32 %r2, %r5;
-	mov.b32 %r3, %r6;
-	mov.b32 %r4, %r7;
+	@!%p2 bra L2;
+	mov.b32 %r2, 0f00000000;
+	mov.b32 %r3, 0f00000000;
+	mov.b32 %r4, 0f00000000;
 	bra L1;
-L3:
-	shl.b64 %d6, %d5, 4;
-	add.s64 %d7, %d3, %d6;
-	ld.global.f32 %r8, [%d7];
-	ld.global.f32 %r9, [%d7+4];
-	ld.global.f32 %r10, [%d7+8];
-	ld.global.f32 %r11, [%d7+12];
+L2:
 	setp.lt.s64 %p3, $x, %d4;
-	@!%p3 bra L4;
-	shl.b64 %d8, $x, 4;
+	@!%p3 bra L3;
+	shl.b64 %d5, $x, 4;
+	add.s64 %d6, %d3, %d5;
+	ld.global.f32 %r5, [%d6];
+	ld.global.f32 %r6, [%d6+4];
+	ld.global.f32 %r7, [%d6+8];
+	mov.b32 %r8, 0f00000000;
+	mov.b32 %r9, 0f00000000;
+	mov.b32 %r10, 0f00000000;
+	mov.b64 %d7, 0;
+L4:
+	setp.lt.s64 %p4, %d7, %d4;
+	not.pred %p5, %p4;
+	@!%p5 bra L5;
+	mov.b32 %r2, %r8;
+	mov.b32 %r3, %r9;
+	mov.b32 %r4, %r10;
+	bra L1;
+L5:
+	shl.b64 %d8, %d7, 4;
 	add.s64 %d9, %d3, %d8;
-	ld.global.f32 %r12, [%d9];
-	ld.global.f32 %r13, [%d9+4];
-	ld.global.f32 %r14, [%d9+8];
-	sub.rn.f32 %r15, %r8, %r12;
-	sub.rn.f32 %r16, %r9, %r13;
-	sub.rn.f32 %r17, %r10, %r14;
+	ld.global.f32 %r11, [%d9];
+	ld.global.f32 %r12, [%d9+4];
+	ld.global.f32 %r13, [%d9+8];
+	ld.global.f32 %r14, [%d9+12];
+	sub.rn.f32 %r15, %r11, %r5;
+	sub.rn.f32 %r16, %r12, %r6;
+	sub.rn.f32 %r17, %r13, %r7;
 	fma.rn.f32 %r18, %r17, %r17, 0f3A83126F;
 	fma.rn.f32 %r19, %r16, %r16, %r18;
 	fma.rn.f32 %r20, %r15, %r15, %r19;
 	sqrt.rn.f32 %r21, %r20;
 	mul.rn.f32 %r22, %r20, %r21;
-	div.rn.f32 %r23, %r11, %r22;
-	fma.rn.f32 %r24, %r23, %r15, %r5;
-	fma.rn.f32 %r25, %r23, %r16, %r6;
-	fma.rn.f32 %r26, %r23, %r17, %r7;
-	add.s64 %d10, %d5, 1;
+	div.rn.f32 %r23, %r14, %r22;
+	fma.rn.f32 %r24, %r23, %r15, %r8;
+	fma.rn.f32 %r25, %r23, %r16, %r9;
+	fma.rn.f32 %r26, %r23, %r17, %r10;
+	add.s64 %d10, %d7, 1;
 	mov.b32 %r27, %r24;
 	mov.b32 %r28, %r25;
 	mov.b32 %r29, %r26;
 	mov.b64 %d11, %d10;
-	mov.b32 %r5, %r27;
-	mov.b32 %r6, %r28;
-	mov.b32 %r7, %r29;
-	mov.b64 %d5, %d11;
-	bra L2;
+	mov.b32 %r8, %r27;
+	mov.b32 %r9, %r28;
+	mov.b32 %r10, %r29;
+	mov.b64 %d7, %d11;
+	bra L4;
 L1:
 	mov.b32 %r30, $cell3_0;
 	mov.b32 %r31, $cell3_4;
@@ -155,7 +163,7 @@ L1:
 	mov.b32 $cell3_4, %r34;
 	mov.b32 $cell3_8, %r35;
 	bra done;
-L4:
+L3:
 	mov.u32 %site, 1;
 	mov.u64 %a, $x;
 	mov.u64 %b, %d4;
@@ -179,38 +187,43 @@ func gearsc_kick_cpu(c *stub.Call) stub.Fault {
 			{
 				v2 := int64(lo.X)
 				for {
-					var v3 float32
+					v3 := !(0 < arg2)
 					var v4 float32
 					var v5 float32
+					var v6 float32
 					{
-						v6 := float32(0)
-						v7 := float32(0)
-						v8 := float32(0)
-						v9 := int64(0)
-						for {
-							if !(v9 < arg2) {
-								v3, v4, v5 = v6, v7, v8
-								goto L1
-							}
-							v10 := v9 * 16
-							v11 := *(*float32)(unsafe.Add(p0, v10))
-							v12 := *(*float32)(unsafe.Add(p0, v10+4))
-							v13 := *(*float32)(unsafe.Add(p0, v10+8))
-							v14 := *(*float32)(unsafe.Add(p0, v10+12))
+						if v3 {
+							v4, v5, v6 = float32(0), float32(0), float32(0)
+						} else {
 							if !(v2 < arg2) {
 								return stub.Fault{Site: 1, A: uint64(v2), B: uint64(arg2)}
 							}
-							v15 := v2 * 16
-							v16 := *(*float32)(unsafe.Add(p0, v15))
-							v17 := *(*float32)(unsafe.Add(p0, v15+4))
-							v18 := *(*float32)(unsafe.Add(p0, v15+8))
-							v19 := v11 - v16
-							v20 := v12 - v17
-							v21 := v13 - v18
-							v22 := gmath.FMA(v20, v20, gmath.FMA(v21, v21, float32(0.001)))
-							v23 := gmath.FMA(v19, v19, v22)
-							v24 := float32(v14 / float32(v23*float32(math.Sqrt(float64(v23)))))
-							v6, v7, v8, v9 = gmath.FMA(v24, v19, v6), gmath.FMA(v24, v20, v7), gmath.FMA(v24, v21, v8), v9+1
+							v7 := v2 * 16
+							v8 := *(*float32)(unsafe.Add(p0, v7))
+							v9 := *(*float32)(unsafe.Add(p0, v7+4))
+							v10 := *(*float32)(unsafe.Add(p0, v7+8))
+							v11 := float32(0)
+							v12 := float32(0)
+							v13 := float32(0)
+							v14 := int64(0)
+							for {
+								if !(v14 < arg2) {
+									v4, v5, v6 = v11, v12, v13
+									goto L1
+								}
+								v15 := v14 * 16
+								v16 := *(*float32)(unsafe.Add(p0, v15))
+								v17 := *(*float32)(unsafe.Add(p0, v15+4))
+								v18 := *(*float32)(unsafe.Add(p0, v15+8))
+								v19 := *(*float32)(unsafe.Add(p0, v15+12))
+								v20 := v16 - v8
+								v21 := v17 - v9
+								v22 := v18 - v10
+								v23 := gmath.FMA(v21, v21, gmath.FMA(v22, v22, float32(0.001)))
+								v24 := gmath.FMA(v20, v20, v23)
+								v25 := float32(v19 / float32(v24*float32(math.Sqrt(float64(v24)))))
+								v11, v12, v13, v14 = gmath.FMA(v25, v20, v11), gmath.FMA(v25, v21, v12), gmath.FMA(v25, v22, v13), v14+1
+							}
 						}
 					}
 				L1:
@@ -218,16 +231,16 @@ func gearsc_kick_cpu(c *stub.Call) stub.Fault {
 					if !(v2 < arg4) {
 						return stub.Fault{Site: 2, A: uint64(v2), B: uint64(arg4)}
 					}
-					v25 := v2 * 12
-					v26 := *(*float32)(unsafe.Add(p1, v25))
-					v27 := *(*float32)(unsafe.Add(p1, v25+4))
-					v28 := *(*float32)(unsafe.Add(p1, v25+8))
-					*(*float32)(unsafe.Add(p1, v25)) = gmath.FMA(v1, v3, v26)
-					*(*float32)(unsafe.Add(p1, v25+4)) = gmath.FMA(v1, v4, v27)
-					*(*float32)(unsafe.Add(p1, v25+8)) = gmath.FMA(v1, v5, v28)
-					v29 := v2 + 1
-					if v29 < int64(hi.X) {
-						v2 = v29
+					v26 := v2 * 12
+					v27 := *(*float32)(unsafe.Add(p1, v26))
+					v28 := *(*float32)(unsafe.Add(p1, v26+4))
+					v29 := *(*float32)(unsafe.Add(p1, v26+8))
+					*(*float32)(unsafe.Add(p1, v26)) = gmath.FMA(v1, v4, v27)
+					*(*float32)(unsafe.Add(p1, v26+4)) = gmath.FMA(v1, v5, v28)
+					*(*float32)(unsafe.Add(p1, v26+8)) = gmath.FMA(v1, v6, v29)
+					v30 := v2 + 1
+					if v30 < int64(hi.X) {
+						v2 = v30
 					} else {
 						goto L2
 					}

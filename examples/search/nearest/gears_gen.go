@@ -14,27 +14,26 @@ import (
 
 // scoreGear returns a gear that runs score for each index of its iterator.
 // It combines their results into total.
-func scoreGear(panels *gears.Array[float32], count int, query *gears.Array[float32], total *gears.Value[top]) gears.Gear {
-	return gearscBind_score(new([9]gears.Arg), panels, count, query, total)
+func scoreGear(panels *gears.Array[float32], query *gears.Array[float32], total *gears.Value[top]) gears.Gear {
+	return gearscBind_score(new([8]gears.Arg), panels, query, total)
 }
 
 //go:noinline
-func gearscBind_score(gearscArgs *[9]gears.Arg, panels *gears.Array[float32], count int, query *gears.Array[float32], total *gears.Value[top]) gears.Gear {
-	*gearscArgs = [9]gears.Arg{
+func gearscBind_score(gearscArgs *[8]gears.Arg, panels *gears.Array[float32], query *gears.Array[float32], total *gears.Value[top]) gears.Gear {
+	*gearscArgs = [8]gears.Arg{
 		panels.InOut(),
 		stub.Int(panels.Shape().X),
 		stub.Int(panels.Shape().Y),
 		stub.Int(panels.Shape().Z),
 		stub.Int(panels.Shape().X),
 		stub.Int(panels.Shape().X * panels.Shape().Y),
-		stub.Word(&count, 0),
 		query.InOut(),
 		stub.Int(query.Len()),
 	}
 	return stub.Reduce(&gearsc_score, total, gearscArgs[:])
 }
 
-var _ func(i gears.Index, panels gears.Volume[float32], count int, query []float32) top = score // if this does not build, run go generate
+var _ func(i gears.Index, panels gears.Volume[float32], query []float32) top = score // if this does not build, run go generate
 
 var _ func(top, top) top = merge
 
@@ -51,7 +50,7 @@ var gearsc_score = stub.Kernel{
 	Threads: 256, SharedBytes: 16384,
 	Accesses: []stub.Access{
 		{Name: "panels", Arg: 0, Rank: 3, Writes: false, OwnIndex: false, Overwrites: false},
-		{Name: "query", Arg: 7, Rank: 1, Writes: false, OwnIndex: false, Overwrites: false},
+		{Name: "query", Arg: 6, Rank: 1, Writes: false, OwnIndex: false, Overwrites: false},
 	},
 	Sites: []stub.Site{
 		{Place: stub.Place{File: "github.com/gogears/gogears/gears/stub/tree.go", Line: 21}, Message: "index out of range [{a}] with length {b}"},
@@ -64,8 +63,8 @@ var gearsc_score = stub.Kernel{
 		{File: "kernel.go", Decl: "import \"github.com/gogears/gogears/gears/gmath\"", Hash: 0x0000000000000001},
 		{File: "kernel.go", Decl: "merge", Hash: 0xa7e5637d15f5a9f5},
 		{File: "kernel.go", Decl: "none", Hash: 0xd927c441ea2bf175},
-		{File: "kernel.go", Decl: "panelWidth", Hash: 0xbe8e049c8438adb3},
-		{File: "kernel.go", Decl: "score", Hash: 0x47a743725ba9985b},
+		{File: "kernel.go", Decl: "panelWidth", Hash: 0xfa822eb405c69500},
+		{File: "kernel.go", Decl: "score", Hash: 0x16bd63ec0b1a2239},
 		{File: "kernel.go", Decl: "top", Hash: 0xd5b6fd9e9f269c40},
 	},
 	Fold: &gearsc_score_fold,
@@ -77,8 +76,8 @@ func gearsc_score_cpu(c *stub.Call) stub.Fault {
 	arg3 := int64(c.Args()[3].Word)
 	arg4 := int64(c.Args()[4].Word)
 	arg5 := int64(c.Args()[5].Word)
-	arg6 := int64(c.Args()[6].Word)
-	arg8 := int64(c.Args()[8].Word)
+	arg7 := int64(c.Args()[7].Word)
+	arg9 := int64(c.Args()[9].Word)
 	arg10 := int64(c.Args()[10].Word)
 	arg11 := int64(c.Args()[11].Word)
 	arg12 := int64(c.Args()[12].Word)
@@ -87,27 +86,26 @@ func gearsc_score_cpu(c *stub.Call) stub.Fault {
 	arg15 := int64(c.Args()[15].Word)
 	arg16 := int64(c.Args()[16].Word)
 	arg17 := int64(c.Args()[17].Word)
-	arg18 := int64(c.Args()[18].Word)
 	var p0Words [2048]uint64 // running
 	p0 := unsafe.Pointer(&p0Words)
-	p1 := stub.Pointer(c, 7) // query
+	p1 := stub.Pointer(c, 6) // query
 	p2 := stub.Pointer(c, 0) // panels
 	var p3Words [2048]uint64 // lanes
 	p3 := unsafe.Pointer(&p3Words)
-	p4 := stub.Pointer(c, 9) // results
+	p4 := stub.Pointer(c, 8) // results
 	lo, hi := c.Chunk()
 	for z := int64(lo.Z); z < int64(hi.Z); z++ {
 		for y := int64(lo.Y); y < int64(hi.Y); y++ {
 			for x := int64(lo.X); x < int64(hi.X); x++ {
-				v1 := x * arg14
-				v2 := y * arg15
-				v3 := z * arg16
-				v4 := min(arg11, arg14+v1)
-				v5 := min(arg12, arg15+v2)
-				v6 := min(arg13, arg16+v3)
-				v7 := x + (arg17 * (y + (z * arg18)))
-				if !(uint64(v7) < uint64(arg10)) {
-					return stub.Fault{Site: 1, A: uint64(v7), B: uint64(arg10)}
+				v1 := x * arg13
+				v2 := y * arg14
+				v3 := z * arg15
+				v4 := min(arg10, arg13+v1)
+				v5 := min(arg11, arg14+v2)
+				v6 := min(arg12, arg15+v3)
+				v7 := x + (arg16 * (y + (z * arg17)))
+				if !(uint64(v7) < uint64(arg9)) {
+					return stub.Fault{Site: 1, A: uint64(v7), B: uint64(arg9)}
 				}
 				v8 := v7 * 64
 				p0Words = [len(p0Words)]uint64{}
@@ -157,359 +155,360 @@ func gearsc_score_cpu(c *stub.Call) stub.Fault {
 														v34 := float32(0)
 														v35 := int64(0)
 														for {
-															if !(v35 < arg8) {
+															if !(v35 < arg7) {
 																v33 = v34
 																goto L4
 															}
 															v36 := *(*float32)(unsafe.Add(p1, v35*4))
-															if !(uint64(v10) < uint64(arg3)) {
-																return stub.Fault{Site: 2, A: uint64(v10), B: uint64(arg3)}
+															v37 := v15 & 15
+															v38 := v15 >> 4
+															if !(v38 < arg3) {
+																return stub.Fault{Site: 2, A: uint64(v38), B: uint64(arg3)}
 															}
 															if !(v35 < arg2) {
 																return stub.Fault{Site: 2, A: uint64(v35), B: uint64(arg2)}
 															}
-															if !(v15 < arg1) {
-																return stub.Fault{Site: 2, A: uint64(v15), B: uint64(arg1)}
+															if !(v37 < arg1) {
+																return stub.Fault{Site: 2, A: uint64(v37), B: uint64(arg1)}
 															}
-															v37 := (((arg5 * v10) * 4) + ((arg4 * v35) * 4)) + (v15 * 4)
-															v38 := *(*float32)(unsafe.Add(p2, v37))
-															v34, v35 = gmath.FMA(v36, v38, v34), v35+1
+															v39 := (((arg5 * v38) * 4) + ((arg4 * v35) * 4)) + (v37 * 4)
+															v40 := *(*float32)(unsafe.Add(p2, v39))
+															v34, v35 = gmath.FMA(v36, v40, v34), v35+1
 														}
 													}
 												L4:
 													;
-													v39 := v15 + (v10 * 256)
-													v40 := (v39 < arg6) && (v33 == v33)
-													v41 := int32(-1)
-													if v40 {
-														v41 = int32(v39)
+													v41 := v33 == v33
+													v42 := int32(-1)
+													if v41 {
+														v42 = int32(v15)
 													}
-													v42 := math.Float32frombits(0xff800000)
-													if v40 {
-														v42 = v33
+													v43 := math.Float32frombits(0xff800000)
+													if v41 {
+														v43 = v33
 													}
-													var v43 int32
-													var v44 float32
-													var v45 int32
-													var v46 float32
-													var v47 int32
-													var v48 float32
-													var v49 int32
-													var v50 float32
-													var v51 int32
-													var v52 float32
-													var v53 int32
-													var v54 float32
-													var v55 int32
-													var v56 float32
-													var v57 int32
-													var v58 float32
+													var v44 int32
+													var v45 float32
+													var v46 int32
+													var v47 float32
+													var v48 int32
+													var v49 float32
+													var v50 int32
+													var v51 float32
+													var v52 int32
+													var v53 float32
+													var v54 int32
+													var v55 float32
+													var v56 int32
+													var v57 float32
+													var v58 int32
+													var v59 float32
 													{
 														if v13 {
-															v59 := (v18 == math.Float32frombits(0xff800000)) && (-1 < v17)
-															v60 := (v18 < math.Float32frombits(0xff800000)) || v59
-															v61 := v17
-															if v60 {
-																v61 = int32(-1)
+															v60 := (v18 == math.Float32frombits(0xff800000)) && (-1 < v17)
+															v61 := (v18 < math.Float32frombits(0xff800000)) || v60
+															v62 := v17
+															if v61 {
+																v62 = int32(-1)
 															}
-															v62 := v18
-															if v60 {
-																v62 = math.Float32frombits(0xff800000)
+															v63 := v18
+															if v61 {
+																v63 = math.Float32frombits(0xff800000)
 															}
-															v63 := (v20 == math.Float32frombits(0xff800000)) && (-1 < v19)
-															v64 := (v20 < math.Float32frombits(0xff800000)) || v63
-															v65 := v19
-															if v64 {
-																v65 = int32(-1)
+															v64 := (v20 == math.Float32frombits(0xff800000)) && (-1 < v19)
+															v65 := (v20 < math.Float32frombits(0xff800000)) || v64
+															v66 := v19
+															if v65 {
+																v66 = int32(-1)
 															}
-															v66 := v20
-															if v64 {
-																v66 = math.Float32frombits(0xff800000)
+															v67 := v20
+															if v65 {
+																v67 = math.Float32frombits(0xff800000)
 															}
-															v67 := (v22 == math.Float32frombits(0xff800000)) && (-1 < v21)
-															v68 := (v22 < math.Float32frombits(0xff800000)) || v67
-															v69 := v21
-															if v68 {
-																v69 = int32(-1)
+															v68 := (v22 == math.Float32frombits(0xff800000)) && (-1 < v21)
+															v69 := (v22 < math.Float32frombits(0xff800000)) || v68
+															v70 := v21
+															if v69 {
+																v70 = int32(-1)
 															}
-															v70 := v22
-															if v68 {
-																v70 = math.Float32frombits(0xff800000)
+															v71 := v22
+															if v69 {
+																v71 = math.Float32frombits(0xff800000)
 															}
-															v71 := (v24 == math.Float32frombits(0xff800000)) && (-1 < v23)
-															v72 := (v24 < math.Float32frombits(0xff800000)) || v71
-															v73 := v23
-															if v72 {
-																v73 = int32(-1)
+															v72 := (v24 == math.Float32frombits(0xff800000)) && (-1 < v23)
+															v73 := (v24 < math.Float32frombits(0xff800000)) || v72
+															v74 := v23
+															if v73 {
+																v74 = int32(-1)
 															}
-															v74 := v24
-															if v72 {
-																v74 = math.Float32frombits(0xff800000)
+															v75 := v24
+															if v73 {
+																v75 = math.Float32frombits(0xff800000)
 															}
-															v75 := (v26 == math.Float32frombits(0xff800000)) && (-1 < v25)
-															v76 := (v26 < math.Float32frombits(0xff800000)) || v75
-															v77 := v25
-															if v76 {
-																v77 = int32(-1)
+															v76 := (v26 == math.Float32frombits(0xff800000)) && (-1 < v25)
+															v77 := (v26 < math.Float32frombits(0xff800000)) || v76
+															v78 := v25
+															if v77 {
+																v78 = int32(-1)
 															}
-															v78 := v26
-															if v76 {
-																v78 = math.Float32frombits(0xff800000)
+															v79 := v26
+															if v77 {
+																v79 = math.Float32frombits(0xff800000)
 															}
-															v79 := (v28 == math.Float32frombits(0xff800000)) && (-1 < v27)
-															v80 := (v28 < math.Float32frombits(0xff800000)) || v79
-															v81 := v27
-															if v80 {
-																v81 = int32(-1)
+															v80 := (v28 == math.Float32frombits(0xff800000)) && (-1 < v27)
+															v81 := (v28 < math.Float32frombits(0xff800000)) || v80
+															v82 := v27
+															if v81 {
+																v82 = int32(-1)
 															}
-															v82 := v28
-															if v80 {
-																v82 = math.Float32frombits(0xff800000)
+															v83 := v28
+															if v81 {
+																v83 = math.Float32frombits(0xff800000)
 															}
-															v83 := (v30 == math.Float32frombits(0xff800000)) && (-1 < v29)
-															v84 := (v30 < math.Float32frombits(0xff800000)) || v83
-															v85 := v29
-															if v84 {
-																v85 = int32(-1)
+															v84 := (v30 == math.Float32frombits(0xff800000)) && (-1 < v29)
+															v85 := (v30 < math.Float32frombits(0xff800000)) || v84
+															v86 := v29
+															if v85 {
+																v86 = int32(-1)
 															}
-															v86 := v30
-															if v84 {
-																v86 = math.Float32frombits(0xff800000)
+															v87 := v30
+															if v85 {
+																v87 = math.Float32frombits(0xff800000)
 															}
-															v87 := (v32 < v42) || ((v32 == v42) && (v41 < v31))
-															v88 := v31
-															if v87 {
-																v88 = v41
-															}
-															v89 := v32
-															if v87 {
+															v88 := (v32 < v43) || ((v32 == v43) && (v42 < v31))
+															v89 := v31
+															if v88 {
 																v89 = v42
 															}
-															v90 := (v62 < v78) || ((v62 == v78) && (v77 < v61))
-															v91 := v61
-															if v90 {
-																v91 = v77
+															v90 := v32
+															if v88 {
+																v90 = v43
 															}
+															v91 := (v63 < v79) || ((v63 == v79) && (v78 < v62))
 															v92 := v62
-															if v90 {
+															if v91 {
 																v92 = v78
 															}
-															v93 := v77
-															if v90 {
-																v93 = v61
+															v93 := v63
+															if v91 {
+																v93 = v79
 															}
 															v94 := v78
-															if v90 {
+															if v91 {
 																v94 = v62
 															}
-															v95 := (v66 < v82) || ((v66 == v82) && (v81 < v65))
-															v96 := v65
-															if v95 {
-																v96 = v81
+															v95 := v79
+															if v91 {
+																v95 = v63
 															}
+															v96 := (v67 < v83) || ((v67 == v83) && (v82 < v66))
 															v97 := v66
-															if v95 {
+															if v96 {
 																v97 = v82
 															}
-															v98 := v81
-															if v95 {
-																v98 = v65
+															v98 := v67
+															if v96 {
+																v98 = v83
 															}
 															v99 := v82
-															if v95 {
+															if v96 {
 																v99 = v66
 															}
-															v100 := (v70 < v86) || ((v70 == v86) && (v85 < v69))
-															v101 := v69
-															if v100 {
-																v101 = v85
+															v100 := v83
+															if v96 {
+																v100 = v67
 															}
+															v101 := (v71 < v87) || ((v71 == v87) && (v86 < v70))
 															v102 := v70
-															if v100 {
+															if v101 {
 																v102 = v86
 															}
-															v103 := v85
-															if v100 {
-																v103 = v69
+															v103 := v71
+															if v101 {
+																v103 = v87
 															}
 															v104 := v86
-															if v100 {
+															if v101 {
 																v104 = v70
 															}
-															v105 := (v74 < v89) || ((v74 == v89) && (v88 < v73))
-															v106 := v73
-															if v105 {
-																v106 = v88
+															v105 := v87
+															if v101 {
+																v105 = v71
 															}
+															v106 := (v75 < v90) || ((v75 == v90) && (v89 < v74))
 															v107 := v74
-															if v105 {
+															if v106 {
 																v107 = v89
 															}
-															v108 := v88
-															if v105 {
-																v108 = v73
+															v108 := v75
+															if v106 {
+																v108 = v90
 															}
 															v109 := v89
-															if v105 {
+															if v106 {
 																v109 = v74
 															}
-															v110 := (v92 < v102) || ((v92 == v102) && (v101 < v91))
-															v111 := v91
-															if v110 {
-																v111 = v101
+															v110 := v90
+															if v106 {
+																v110 = v75
 															}
+															v111 := (v93 < v103) || ((v93 == v103) && (v102 < v92))
 															v112 := v92
-															if v110 {
+															if v111 {
 																v112 = v102
 															}
-															v113 := v101
-															if v110 {
-																v113 = v91
+															v113 := v93
+															if v111 {
+																v113 = v103
 															}
 															v114 := v102
-															if v110 {
+															if v111 {
 																v114 = v92
 															}
-															v115 := (v97 < v107) || ((v97 == v107) && (v106 < v96))
-															v116 := v96
-															if v115 {
-																v116 = v106
+															v115 := v103
+															if v111 {
+																v115 = v93
 															}
+															v116 := (v98 < v108) || ((v98 == v108) && (v107 < v97))
 															v117 := v97
-															if v115 {
+															if v116 {
 																v117 = v107
 															}
-															v118 := v106
-															if v115 {
-																v118 = v96
+															v118 := v98
+															if v116 {
+																v118 = v108
 															}
 															v119 := v107
-															if v115 {
+															if v116 {
 																v119 = v97
 															}
-															v120 := (v94 < v104) || ((v94 == v104) && (v103 < v93))
-															v121 := v93
-															if v120 {
-																v121 = v103
+															v120 := v108
+															if v116 {
+																v120 = v98
 															}
+															v121 := (v95 < v105) || ((v95 == v105) && (v104 < v94))
 															v122 := v94
-															if v120 {
+															if v121 {
 																v122 = v104
 															}
-															v123 := v103
-															if v120 {
-																v123 = v93
+															v123 := v95
+															if v121 {
+																v123 = v105
 															}
 															v124 := v104
-															if v120 {
+															if v121 {
 																v124 = v94
 															}
-															v125 := (v99 < v109) || ((v99 == v109) && (v108 < v98))
-															v126 := v98
-															if v125 {
-																v126 = v108
+															v125 := v105
+															if v121 {
+																v125 = v95
 															}
+															v126 := (v100 < v110) || ((v100 == v110) && (v109 < v99))
 															v127 := v99
-															if v125 {
+															if v126 {
 																v127 = v109
 															}
-															v128 := v108
-															if v125 {
-																v128 = v98
+															v128 := v100
+															if v126 {
+																v128 = v110
 															}
 															v129 := v109
-															if v125 {
+															if v126 {
 																v129 = v99
 															}
-															v130 := (v112 < v117) || ((v112 == v117) && (v116 < v111))
-															v131 := v111
-															if v130 {
-																v131 = v116
+															v130 := v110
+															if v126 {
+																v130 = v100
 															}
+															v131 := (v113 < v118) || ((v113 == v118) && (v117 < v112))
 															v132 := v112
-															if v130 {
+															if v131 {
 																v132 = v117
 															}
-															v133 := v116
-															if v130 {
-																v133 = v111
+															v133 := v113
+															if v131 {
+																v133 = v118
 															}
 															v134 := v117
-															if v130 {
+															if v131 {
 																v134 = v112
 															}
-															v135 := (v114 < v119) || ((v114 == v119) && (v118 < v113))
-															v136 := v113
-															if v135 {
-																v136 = v118
+															v135 := v118
+															if v131 {
+																v135 = v113
 															}
+															v136 := (v115 < v120) || ((v115 == v120) && (v119 < v114))
 															v137 := v114
-															if v135 {
+															if v136 {
 																v137 = v119
 															}
-															v138 := v118
-															if v135 {
-																v138 = v113
+															v138 := v115
+															if v136 {
+																v138 = v120
 															}
 															v139 := v119
-															if v135 {
+															if v136 {
 																v139 = v114
 															}
-															v140 := (v122 < v127) || ((v122 == v127) && (v126 < v121))
-															v141 := v121
-															if v140 {
-																v141 = v126
+															v140 := v120
+															if v136 {
+																v140 = v115
 															}
+															v141 := (v123 < v128) || ((v123 == v128) && (v127 < v122))
 															v142 := v122
-															if v140 {
+															if v141 {
 																v142 = v127
 															}
-															v143 := v126
-															if v140 {
-																v143 = v121
+															v143 := v123
+															if v141 {
+																v143 = v128
 															}
 															v144 := v127
-															if v140 {
+															if v141 {
 																v144 = v122
 															}
-															v145 := (v124 < v129) || ((v124 == v129) && (v128 < v123))
-															v146 := v123
-															if v145 {
-																v146 = v128
+															v145 := v128
+															if v141 {
+																v145 = v123
 															}
+															v146 := (v125 < v130) || ((v125 == v130) && (v129 < v124))
 															v147 := v124
-															if v145 {
+															if v146 {
 																v147 = v129
 															}
-															v148 := v128
-															if v145 {
-																v148 = v123
+															v148 := v125
+															if v146 {
+																v148 = v130
 															}
 															v149 := v129
-															if v145 {
+															if v146 {
 																v149 = v124
 															}
-															v43, v44, v45, v46, v47, v48, v49, v50, v51, v52, v53, v54, v55, v56, v57, v58 = v131, v132, v133, v134, v136, v137, v138, v139, v141, v142, v143, v144, v146, v147, v148, v149
+															v150 := v130
+															if v146 {
+																v150 = v125
+															}
+															v44, v45, v46, v47, v48, v49, v50, v51, v52, v53, v54, v55, v56, v57, v58, v59 = v132, v133, v134, v135, v137, v138, v139, v140, v142, v143, v144, v145, v147, v148, v149, v150
 														} else {
-															v43, v44, v45, v46, v47, v48, v49, v50, v51, v52, v53, v54, v55, v56, v57, v58 = v41, v42, int32(-1), math.Float32frombits(0xff800000), int32(-1), math.Float32frombits(0xff800000), int32(-1), math.Float32frombits(0xff800000), int32(-1), math.Float32frombits(0xff800000), int32(-1), math.Float32frombits(0xff800000), int32(-1), math.Float32frombits(0xff800000), int32(-1), math.Float32frombits(0xff800000)
+															v44, v45, v46, v47, v48, v49, v50, v51, v52, v53, v54, v55, v56, v57, v58, v59 = v42, v43, int32(-1), math.Float32frombits(0xff800000), int32(-1), math.Float32frombits(0xff800000), int32(-1), math.Float32frombits(0xff800000), int32(-1), math.Float32frombits(0xff800000), int32(-1), math.Float32frombits(0xff800000), int32(-1), math.Float32frombits(0xff800000), int32(-1), math.Float32frombits(0xff800000)
 														}
 													}
-													*(*int32)(unsafe.Add(p0, v14*64+0)) = v43
-													*(*float32)(unsafe.Add(p0, v14*64+4)) = v44
-													*(*int32)(unsafe.Add(p0, v14*64+8)) = v45
-													*(*float32)(unsafe.Add(p0, v14*64+12)) = v46
-													*(*int32)(unsafe.Add(p0, v14*64+16)) = v47
-													*(*float32)(unsafe.Add(p0, v14*64+20)) = v48
-													*(*int32)(unsafe.Add(p0, v14*64+24)) = v49
-													*(*float32)(unsafe.Add(p0, v14*64+28)) = v50
-													*(*int32)(unsafe.Add(p0, v14*64+32)) = v51
-													*(*float32)(unsafe.Add(p0, v14*64+36)) = v52
-													*(*int32)(unsafe.Add(p0, v14*64+40)) = v53
-													*(*float32)(unsafe.Add(p0, v14*64+44)) = v54
-													*(*int32)(unsafe.Add(p0, v14*64+48)) = v55
-													*(*float32)(unsafe.Add(p0, v14*64+52)) = v56
-													*(*int32)(unsafe.Add(p0, v14*64+56)) = v57
-													*(*float32)(unsafe.Add(p0, v14*64+60)) = v58
+													*(*int32)(unsafe.Add(p0, v14*64+0)) = v44
+													*(*float32)(unsafe.Add(p0, v14*64+4)) = v45
+													*(*int32)(unsafe.Add(p0, v14*64+8)) = v46
+													*(*float32)(unsafe.Add(p0, v14*64+12)) = v47
+													*(*int32)(unsafe.Add(p0, v14*64+16)) = v48
+													*(*float32)(unsafe.Add(p0, v14*64+20)) = v49
+													*(*int32)(unsafe.Add(p0, v14*64+24)) = v50
+													*(*float32)(unsafe.Add(p0, v14*64+28)) = v51
+													*(*int32)(unsafe.Add(p0, v14*64+32)) = v52
+													*(*float32)(unsafe.Add(p0, v14*64+36)) = v53
+													*(*int32)(unsafe.Add(p0, v14*64+40)) = v54
+													*(*float32)(unsafe.Add(p0, v14*64+44)) = v55
+													*(*int32)(unsafe.Add(p0, v14*64+48)) = v56
+													*(*float32)(unsafe.Add(p0, v14*64+52)) = v57
+													*(*int32)(unsafe.Add(p0, v14*64+56)) = v58
+													*(*float32)(unsafe.Add(p0, v14*64+60)) = v59
 												}
 											}
 										}
@@ -528,2882 +527,2882 @@ func gearsc_score_cpu(c *stub.Call) stub.Fault {
 				}
 			L1:
 				;
-				for v150 := int64(0); v150 < 256; v150++ {
-					v151 := v150 * 64
-					v152 := *(*int32)(unsafe.Add(p0, v150*64+0))
-					v153 := *(*float32)(unsafe.Add(p0, v150*64+4))
-					v154 := *(*int32)(unsafe.Add(p0, v150*64+8))
-					v155 := *(*float32)(unsafe.Add(p0, v150*64+12))
-					v156 := *(*int32)(unsafe.Add(p0, v150*64+16))
-					v157 := *(*float32)(unsafe.Add(p0, v150*64+20))
-					v158 := *(*int32)(unsafe.Add(p0, v150*64+24))
-					v159 := *(*float32)(unsafe.Add(p0, v150*64+28))
-					v160 := *(*int32)(unsafe.Add(p0, v150*64+32))
-					v161 := *(*float32)(unsafe.Add(p0, v150*64+36))
-					v162 := *(*int32)(unsafe.Add(p0, v150*64+40))
-					v163 := *(*float32)(unsafe.Add(p0, v150*64+44))
-					v164 := *(*int32)(unsafe.Add(p0, v150*64+48))
-					v165 := *(*float32)(unsafe.Add(p0, v150*64+52))
-					v166 := *(*int32)(unsafe.Add(p0, v150*64+56))
-					v167 := *(*float32)(unsafe.Add(p0, v150*64+60))
-					*(*int32)(unsafe.Add(p3, v151)) = v152
-					*(*float32)(unsafe.Add(p3, v151+4)) = v153
-					*(*int32)(unsafe.Add(p3, v151+8)) = v154
-					*(*float32)(unsafe.Add(p3, v151+12)) = v155
-					*(*int32)(unsafe.Add(p3, v151+16)) = v156
-					*(*float32)(unsafe.Add(p3, v151+20)) = v157
-					*(*int32)(unsafe.Add(p3, v151+24)) = v158
-					*(*float32)(unsafe.Add(p3, v151+28)) = v159
-					*(*int32)(unsafe.Add(p3, v151+32)) = v160
-					*(*float32)(unsafe.Add(p3, v151+36)) = v161
-					*(*int32)(unsafe.Add(p3, v151+40)) = v162
-					*(*float32)(unsafe.Add(p3, v151+44)) = v163
-					*(*int32)(unsafe.Add(p3, v151+48)) = v164
-					*(*float32)(unsafe.Add(p3, v151+52)) = v165
-					*(*int32)(unsafe.Add(p3, v151+56)) = v166
-					*(*float32)(unsafe.Add(p3, v151+60)) = v167
+				for v151 := int64(0); v151 < 256; v151++ {
+					v152 := *(*int32)(unsafe.Add(p0, v151*64+0))
+					v153 := *(*float32)(unsafe.Add(p0, v151*64+4))
+					v154 := *(*int32)(unsafe.Add(p0, v151*64+8))
+					v155 := *(*float32)(unsafe.Add(p0, v151*64+12))
+					v156 := *(*int32)(unsafe.Add(p0, v151*64+16))
+					v157 := *(*float32)(unsafe.Add(p0, v151*64+20))
+					v158 := *(*int32)(unsafe.Add(p0, v151*64+24))
+					v159 := *(*float32)(unsafe.Add(p0, v151*64+28))
+					v160 := *(*int32)(unsafe.Add(p0, v151*64+32))
+					v161 := *(*float32)(unsafe.Add(p0, v151*64+36))
+					v162 := *(*int32)(unsafe.Add(p0, v151*64+40))
+					v163 := *(*float32)(unsafe.Add(p0, v151*64+44))
+					v164 := *(*int32)(unsafe.Add(p0, v151*64+48))
+					v165 := *(*float32)(unsafe.Add(p0, v151*64+52))
+					v166 := *(*int32)(unsafe.Add(p0, v151*64+56))
+					v167 := *(*float32)(unsafe.Add(p0, v151*64+60))
+					v168 := v151 * 4
+					*(*int32)(unsafe.Add(p3, v168)) = v152
+					*(*float32)(unsafe.Add(p3, v168+1024)) = v153
+					*(*int32)(unsafe.Add(p3, v168+2048)) = v154
+					*(*float32)(unsafe.Add(p3, v168+3072)) = v155
+					*(*int32)(unsafe.Add(p3, v168+4096)) = v156
+					*(*float32)(unsafe.Add(p3, v168+5120)) = v157
+					*(*int32)(unsafe.Add(p3, v168+6144)) = v158
+					*(*float32)(unsafe.Add(p3, v168+7168)) = v159
+					*(*int32)(unsafe.Add(p3, v168+8192)) = v160
+					*(*float32)(unsafe.Add(p3, v168+9216)) = v161
+					*(*int32)(unsafe.Add(p3, v168+10240)) = v162
+					*(*float32)(unsafe.Add(p3, v168+11264)) = v163
+					*(*int32)(unsafe.Add(p3, v168+12288)) = v164
+					*(*float32)(unsafe.Add(p3, v168+13312)) = v165
+					*(*int32)(unsafe.Add(p3, v168+14336)) = v166
+					*(*float32)(unsafe.Add(p3, v168+15360)) = v167
 				}
-				v168 := int32(min(v4-v1, int64(256)))
-				for v169 := int64(0); v169 < 128; v169++ {
-					v170 := v169 * 64
-					v171 := *(*int32)(unsafe.Add(p3, v170))
-					v172 := *(*float32)(unsafe.Add(p3, v170+4))
-					v173 := *(*int32)(unsafe.Add(p3, v170+8))
-					v174 := *(*float32)(unsafe.Add(p3, v170+12))
-					v175 := *(*int32)(unsafe.Add(p3, v170+16))
-					v176 := *(*float32)(unsafe.Add(p3, v170+20))
-					v177 := *(*int32)(unsafe.Add(p3, v170+24))
-					v178 := *(*float32)(unsafe.Add(p3, v170+28))
-					v179 := *(*int32)(unsafe.Add(p3, v170+32))
-					v180 := *(*float32)(unsafe.Add(p3, v170+36))
-					v181 := *(*int32)(unsafe.Add(p3, v170+40))
-					v182 := *(*float32)(unsafe.Add(p3, v170+44))
-					v183 := *(*int32)(unsafe.Add(p3, v170+48))
-					v184 := *(*float32)(unsafe.Add(p3, v170+52))
-					v185 := *(*int32)(unsafe.Add(p3, v170+56))
-					v186 := *(*float32)(unsafe.Add(p3, v170+60))
-					v187 := *(*int32)(unsafe.Add(p3, v170+8192))
-					v188 := *(*float32)(unsafe.Add(p3, v170+8196))
-					v189 := *(*int32)(unsafe.Add(p3, v170+8200))
-					v190 := *(*float32)(unsafe.Add(p3, v170+8204))
-					v191 := *(*int32)(unsafe.Add(p3, v170+8208))
-					v192 := *(*float32)(unsafe.Add(p3, v170+8212))
-					v193 := *(*int32)(unsafe.Add(p3, v170+8216))
-					v194 := *(*float32)(unsafe.Add(p3, v170+8220))
-					v195 := *(*int32)(unsafe.Add(p3, v170+8224))
-					v196 := *(*float32)(unsafe.Add(p3, v170+8228))
-					v197 := *(*int32)(unsafe.Add(p3, v170+8232))
-					v198 := *(*float32)(unsafe.Add(p3, v170+8236))
-					v199 := *(*int32)(unsafe.Add(p3, v170+8240))
-					v200 := *(*float32)(unsafe.Add(p3, v170+8244))
-					v201 := *(*int32)(unsafe.Add(p3, v170+8248))
-					v202 := *(*float32)(unsafe.Add(p3, v170+8252))
-					v203 := int32(v169+128) < v168
-					var v204 int32
-					var v205 float32
-					var v206 int32
-					var v207 float32
-					var v208 int32
-					var v209 float32
-					var v210 int32
-					var v211 float32
-					var v212 int32
-					var v213 float32
-					var v214 int32
-					var v215 float32
-					var v216 int32
-					var v217 float32
-					var v218 int32
-					var v219 float32
+				v169 := int32(min(v4-v1, int64(256)))
+				for v170 := int64(0); v170 < 128; v170++ {
+					v171 := v170 * 4
+					v172 := *(*int32)(unsafe.Add(p3, v171))
+					v173 := *(*float32)(unsafe.Add(p3, v171+1024))
+					v174 := *(*int32)(unsafe.Add(p3, v171+2048))
+					v175 := *(*float32)(unsafe.Add(p3, v171+3072))
+					v176 := *(*int32)(unsafe.Add(p3, v171+4096))
+					v177 := *(*float32)(unsafe.Add(p3, v171+5120))
+					v178 := *(*int32)(unsafe.Add(p3, v171+6144))
+					v179 := *(*float32)(unsafe.Add(p3, v171+7168))
+					v180 := *(*int32)(unsafe.Add(p3, v171+8192))
+					v181 := *(*float32)(unsafe.Add(p3, v171+9216))
+					v182 := *(*int32)(unsafe.Add(p3, v171+10240))
+					v183 := *(*float32)(unsafe.Add(p3, v171+11264))
+					v184 := *(*int32)(unsafe.Add(p3, v171+12288))
+					v185 := *(*float32)(unsafe.Add(p3, v171+13312))
+					v186 := *(*int32)(unsafe.Add(p3, v171+14336))
+					v187 := *(*float32)(unsafe.Add(p3, v171+15360))
+					v188 := *(*int32)(unsafe.Add(p3, v171+512))
+					v189 := *(*float32)(unsafe.Add(p3, v171+1536))
+					v190 := *(*int32)(unsafe.Add(p3, v171+2560))
+					v191 := *(*float32)(unsafe.Add(p3, v171+3584))
+					v192 := *(*int32)(unsafe.Add(p3, v171+4608))
+					v193 := *(*float32)(unsafe.Add(p3, v171+5632))
+					v194 := *(*int32)(unsafe.Add(p3, v171+6656))
+					v195 := *(*float32)(unsafe.Add(p3, v171+7680))
+					v196 := *(*int32)(unsafe.Add(p3, v171+8704))
+					v197 := *(*float32)(unsafe.Add(p3, v171+9728))
+					v198 := *(*int32)(unsafe.Add(p3, v171+10752))
+					v199 := *(*float32)(unsafe.Add(p3, v171+11776))
+					v200 := *(*int32)(unsafe.Add(p3, v171+12800))
+					v201 := *(*float32)(unsafe.Add(p3, v171+13824))
+					v202 := *(*int32)(unsafe.Add(p3, v171+14848))
+					v203 := *(*float32)(unsafe.Add(p3, v171+15872))
+					v204 := int32(v170+128) < v169
+					var v205 int32
+					var v206 float32
+					var v207 int32
+					var v208 float32
+					var v209 int32
+					var v210 float32
+					var v211 int32
+					var v212 float32
+					var v213 int32
+					var v214 float32
+					var v215 int32
+					var v216 float32
+					var v217 int32
+					var v218 float32
+					var v219 int32
+					var v220 float32
 					{
-						if v203 {
-							v220 := (v172 < v202) || ((v172 == v202) && (v201 < v171))
-							v221 := v171
-							if v220 {
-								v221 = v201
-							}
+						if v204 {
+							v221 := (v173 < v203) || ((v173 == v203) && (v202 < v172))
 							v222 := v172
-							if v220 {
+							if v221 {
 								v222 = v202
 							}
-							v223 := (v174 < v200) || ((v174 == v200) && (v199 < v173))
-							v224 := v173
-							if v223 {
-								v224 = v199
+							v223 := v173
+							if v221 {
+								v223 = v203
 							}
+							v224 := (v175 < v201) || ((v175 == v201) && (v200 < v174))
 							v225 := v174
-							if v223 {
+							if v224 {
 								v225 = v200
 							}
-							v226 := (v176 < v198) || ((v176 == v198) && (v197 < v175))
-							v227 := v175
-							if v226 {
-								v227 = v197
+							v226 := v175
+							if v224 {
+								v226 = v201
 							}
+							v227 := (v177 < v199) || ((v177 == v199) && (v198 < v176))
 							v228 := v176
-							if v226 {
+							if v227 {
 								v228 = v198
 							}
-							v229 := (v178 < v196) || ((v178 == v196) && (v195 < v177))
-							v230 := v177
-							if v229 {
-								v230 = v195
+							v229 := v177
+							if v227 {
+								v229 = v199
 							}
+							v230 := (v179 < v197) || ((v179 == v197) && (v196 < v178))
 							v231 := v178
-							if v229 {
+							if v230 {
 								v231 = v196
 							}
-							v232 := (v180 < v194) || ((v180 == v194) && (v193 < v179))
-							v233 := v179
-							if v232 {
-								v233 = v193
+							v232 := v179
+							if v230 {
+								v232 = v197
 							}
+							v233 := (v181 < v195) || ((v181 == v195) && (v194 < v180))
 							v234 := v180
-							if v232 {
+							if v233 {
 								v234 = v194
 							}
-							v235 := (v182 < v192) || ((v182 == v192) && (v191 < v181))
-							v236 := v181
-							if v235 {
-								v236 = v191
+							v235 := v181
+							if v233 {
+								v235 = v195
 							}
+							v236 := (v183 < v193) || ((v183 == v193) && (v192 < v182))
 							v237 := v182
-							if v235 {
+							if v236 {
 								v237 = v192
 							}
-							v238 := (v184 < v190) || ((v184 == v190) && (v189 < v183))
-							v239 := v183
-							if v238 {
-								v239 = v189
+							v238 := v183
+							if v236 {
+								v238 = v193
 							}
+							v239 := (v185 < v191) || ((v185 == v191) && (v190 < v184))
 							v240 := v184
-							if v238 {
+							if v239 {
 								v240 = v190
 							}
-							v241 := (v186 < v188) || ((v186 == v188) && (v187 < v185))
-							v242 := v185
-							if v241 {
-								v242 = v187
+							v241 := v185
+							if v239 {
+								v241 = v191
 							}
+							v242 := (v187 < v189) || ((v187 == v189) && (v188 < v186))
 							v243 := v186
-							if v241 {
+							if v242 {
 								v243 = v188
 							}
-							v244 := (v222 < v234) || ((v222 == v234) && (v233 < v221))
-							v245 := v221
-							if v244 {
-								v245 = v233
+							v244 := v187
+							if v242 {
+								v244 = v189
 							}
+							v245 := (v223 < v235) || ((v223 == v235) && (v234 < v222))
 							v246 := v222
-							if v244 {
+							if v245 {
 								v246 = v234
 							}
-							v247 := v233
-							if v244 {
-								v247 = v221
+							v247 := v223
+							if v245 {
+								v247 = v235
 							}
 							v248 := v234
-							if v244 {
+							if v245 {
 								v248 = v222
 							}
-							v249 := (v225 < v237) || ((v225 == v237) && (v236 < v224))
-							v250 := v224
-							if v249 {
-								v250 = v236
+							v249 := v235
+							if v245 {
+								v249 = v223
 							}
+							v250 := (v226 < v238) || ((v226 == v238) && (v237 < v225))
 							v251 := v225
-							if v249 {
+							if v250 {
 								v251 = v237
 							}
-							v252 := v236
-							if v249 {
-								v252 = v224
+							v252 := v226
+							if v250 {
+								v252 = v238
 							}
 							v253 := v237
-							if v249 {
+							if v250 {
 								v253 = v225
 							}
-							v254 := (v228 < v240) || ((v228 == v240) && (v239 < v227))
-							v255 := v227
-							if v254 {
-								v255 = v239
+							v254 := v238
+							if v250 {
+								v254 = v226
 							}
+							v255 := (v229 < v241) || ((v229 == v241) && (v240 < v228))
 							v256 := v228
-							if v254 {
+							if v255 {
 								v256 = v240
 							}
-							v257 := v239
-							if v254 {
-								v257 = v227
+							v257 := v229
+							if v255 {
+								v257 = v241
 							}
 							v258 := v240
-							if v254 {
+							if v255 {
 								v258 = v228
 							}
-							v259 := (v231 < v243) || ((v231 == v243) && (v242 < v230))
-							v260 := v230
-							if v259 {
-								v260 = v242
+							v259 := v241
+							if v255 {
+								v259 = v229
 							}
+							v260 := (v232 < v244) || ((v232 == v244) && (v243 < v231))
 							v261 := v231
-							if v259 {
+							if v260 {
 								v261 = v243
 							}
-							v262 := v242
-							if v259 {
-								v262 = v230
+							v262 := v232
+							if v260 {
+								v262 = v244
 							}
 							v263 := v243
-							if v259 {
+							if v260 {
 								v263 = v231
 							}
-							v264 := (v246 < v256) || ((v246 == v256) && (v255 < v245))
-							v265 := v245
-							if v264 {
-								v265 = v255
+							v264 := v244
+							if v260 {
+								v264 = v232
 							}
+							v265 := (v247 < v257) || ((v247 == v257) && (v256 < v246))
 							v266 := v246
-							if v264 {
+							if v265 {
 								v266 = v256
 							}
-							v267 := v255
-							if v264 {
-								v267 = v245
+							v267 := v247
+							if v265 {
+								v267 = v257
 							}
 							v268 := v256
-							if v264 {
+							if v265 {
 								v268 = v246
 							}
-							v269 := (v251 < v261) || ((v251 == v261) && (v260 < v250))
-							v270 := v250
-							if v269 {
-								v270 = v260
+							v269 := v257
+							if v265 {
+								v269 = v247
 							}
+							v270 := (v252 < v262) || ((v252 == v262) && (v261 < v251))
 							v271 := v251
-							if v269 {
+							if v270 {
 								v271 = v261
 							}
-							v272 := v260
-							if v269 {
-								v272 = v250
+							v272 := v252
+							if v270 {
+								v272 = v262
 							}
 							v273 := v261
-							if v269 {
+							if v270 {
 								v273 = v251
 							}
-							v274 := (v248 < v258) || ((v248 == v258) && (v257 < v247))
-							v275 := v247
-							if v274 {
-								v275 = v257
+							v274 := v262
+							if v270 {
+								v274 = v252
 							}
+							v275 := (v249 < v259) || ((v249 == v259) && (v258 < v248))
 							v276 := v248
-							if v274 {
+							if v275 {
 								v276 = v258
 							}
-							v277 := v257
-							if v274 {
-								v277 = v247
+							v277 := v249
+							if v275 {
+								v277 = v259
 							}
 							v278 := v258
-							if v274 {
+							if v275 {
 								v278 = v248
 							}
-							v279 := (v253 < v263) || ((v253 == v263) && (v262 < v252))
-							v280 := v252
-							if v279 {
-								v280 = v262
+							v279 := v259
+							if v275 {
+								v279 = v249
 							}
+							v280 := (v254 < v264) || ((v254 == v264) && (v263 < v253))
 							v281 := v253
-							if v279 {
+							if v280 {
 								v281 = v263
 							}
-							v282 := v262
-							if v279 {
-								v282 = v252
+							v282 := v254
+							if v280 {
+								v282 = v264
 							}
 							v283 := v263
-							if v279 {
+							if v280 {
 								v283 = v253
 							}
-							v284 := (v266 < v271) || ((v266 == v271) && (v270 < v265))
-							v285 := v265
-							if v284 {
-								v285 = v270
+							v284 := v264
+							if v280 {
+								v284 = v254
 							}
+							v285 := (v267 < v272) || ((v267 == v272) && (v271 < v266))
 							v286 := v266
-							if v284 {
+							if v285 {
 								v286 = v271
 							}
-							v287 := v270
-							if v284 {
-								v287 = v265
+							v287 := v267
+							if v285 {
+								v287 = v272
 							}
 							v288 := v271
-							if v284 {
+							if v285 {
 								v288 = v266
 							}
-							v289 := (v268 < v273) || ((v268 == v273) && (v272 < v267))
-							v290 := v267
-							if v289 {
-								v290 = v272
+							v289 := v272
+							if v285 {
+								v289 = v267
 							}
+							v290 := (v269 < v274) || ((v269 == v274) && (v273 < v268))
 							v291 := v268
-							if v289 {
+							if v290 {
 								v291 = v273
 							}
-							v292 := v272
-							if v289 {
-								v292 = v267
+							v292 := v269
+							if v290 {
+								v292 = v274
 							}
 							v293 := v273
-							if v289 {
+							if v290 {
 								v293 = v268
 							}
-							v294 := (v276 < v281) || ((v276 == v281) && (v280 < v275))
-							v295 := v275
-							if v294 {
-								v295 = v280
+							v294 := v274
+							if v290 {
+								v294 = v269
 							}
+							v295 := (v277 < v282) || ((v277 == v282) && (v281 < v276))
 							v296 := v276
-							if v294 {
+							if v295 {
 								v296 = v281
 							}
-							v297 := v280
-							if v294 {
-								v297 = v275
+							v297 := v277
+							if v295 {
+								v297 = v282
 							}
 							v298 := v281
-							if v294 {
+							if v295 {
 								v298 = v276
 							}
-							v299 := (v278 < v283) || ((v278 == v283) && (v282 < v277))
-							v300 := v277
-							if v299 {
-								v300 = v282
+							v299 := v282
+							if v295 {
+								v299 = v277
 							}
+							v300 := (v279 < v284) || ((v279 == v284) && (v283 < v278))
 							v301 := v278
-							if v299 {
+							if v300 {
 								v301 = v283
 							}
-							v302 := v282
-							if v299 {
-								v302 = v277
+							v302 := v279
+							if v300 {
+								v302 = v284
 							}
 							v303 := v283
-							if v299 {
+							if v300 {
 								v303 = v278
 							}
-							v204, v205, v206, v207, v208, v209, v210, v211, v212, v213, v214, v215, v216, v217, v218, v219 = v285, v286, v287, v288, v290, v291, v292, v293, v295, v296, v297, v298, v300, v301, v302, v303
+							v304 := v284
+							if v300 {
+								v304 = v279
+							}
+							v205, v206, v207, v208, v209, v210, v211, v212, v213, v214, v215, v216, v217, v218, v219, v220 = v286, v287, v288, v289, v291, v292, v293, v294, v296, v297, v298, v299, v301, v302, v303, v304
 						} else {
-							v204, v205, v206, v207, v208, v209, v210, v211, v212, v213, v214, v215, v216, v217, v218, v219 = v171, v172, v173, v174, v175, v176, v177, v178, v179, v180, v181, v182, v183, v184, v185, v186
+							v205, v206, v207, v208, v209, v210, v211, v212, v213, v214, v215, v216, v217, v218, v219, v220 = v172, v173, v174, v175, v176, v177, v178, v179, v180, v181, v182, v183, v184, v185, v186, v187
 						}
 					}
-					*(*int32)(unsafe.Add(p3, v170)) = v204
-					*(*float32)(unsafe.Add(p3, v170+4)) = v205
-					*(*int32)(unsafe.Add(p3, v170+8)) = v206
-					*(*float32)(unsafe.Add(p3, v170+12)) = v207
-					*(*int32)(unsafe.Add(p3, v170+16)) = v208
-					*(*float32)(unsafe.Add(p3, v170+20)) = v209
-					*(*int32)(unsafe.Add(p3, v170+24)) = v210
-					*(*float32)(unsafe.Add(p3, v170+28)) = v211
-					*(*int32)(unsafe.Add(p3, v170+32)) = v212
-					*(*float32)(unsafe.Add(p3, v170+36)) = v213
-					*(*int32)(unsafe.Add(p3, v170+40)) = v214
-					*(*float32)(unsafe.Add(p3, v170+44)) = v215
-					*(*int32)(unsafe.Add(p3, v170+48)) = v216
-					*(*float32)(unsafe.Add(p3, v170+52)) = v217
-					*(*int32)(unsafe.Add(p3, v170+56)) = v218
-					*(*float32)(unsafe.Add(p3, v170+60)) = v219
+					*(*int32)(unsafe.Add(p3, v171)) = v205
+					*(*float32)(unsafe.Add(p3, v171+1024)) = v206
+					*(*int32)(unsafe.Add(p3, v171+2048)) = v207
+					*(*float32)(unsafe.Add(p3, v171+3072)) = v208
+					*(*int32)(unsafe.Add(p3, v171+4096)) = v209
+					*(*float32)(unsafe.Add(p3, v171+5120)) = v210
+					*(*int32)(unsafe.Add(p3, v171+6144)) = v211
+					*(*float32)(unsafe.Add(p3, v171+7168)) = v212
+					*(*int32)(unsafe.Add(p3, v171+8192)) = v213
+					*(*float32)(unsafe.Add(p3, v171+9216)) = v214
+					*(*int32)(unsafe.Add(p3, v171+10240)) = v215
+					*(*float32)(unsafe.Add(p3, v171+11264)) = v216
+					*(*int32)(unsafe.Add(p3, v171+12288)) = v217
+					*(*float32)(unsafe.Add(p3, v171+13312)) = v218
+					*(*int32)(unsafe.Add(p3, v171+14336)) = v219
+					*(*float32)(unsafe.Add(p3, v171+15360)) = v220
 				}
-				for v304 := int64(0); v304 < 64; v304++ {
-					v305 := v304 * 64
-					v306 := *(*int32)(unsafe.Add(p3, v305))
-					v307 := *(*float32)(unsafe.Add(p3, v305+4))
-					v308 := *(*int32)(unsafe.Add(p3, v305+8))
-					v309 := *(*float32)(unsafe.Add(p3, v305+12))
-					v310 := *(*int32)(unsafe.Add(p3, v305+16))
-					v311 := *(*float32)(unsafe.Add(p3, v305+20))
-					v312 := *(*int32)(unsafe.Add(p3, v305+24))
-					v313 := *(*float32)(unsafe.Add(p3, v305+28))
-					v314 := *(*int32)(unsafe.Add(p3, v305+32))
-					v315 := *(*float32)(unsafe.Add(p3, v305+36))
-					v316 := *(*int32)(unsafe.Add(p3, v305+40))
-					v317 := *(*float32)(unsafe.Add(p3, v305+44))
-					v318 := *(*int32)(unsafe.Add(p3, v305+48))
-					v319 := *(*float32)(unsafe.Add(p3, v305+52))
-					v320 := *(*int32)(unsafe.Add(p3, v305+56))
-					v321 := *(*float32)(unsafe.Add(p3, v305+60))
-					v322 := *(*int32)(unsafe.Add(p3, v305+4096))
-					v323 := *(*float32)(unsafe.Add(p3, v305+4100))
-					v324 := *(*int32)(unsafe.Add(p3, v305+4104))
-					v325 := *(*float32)(unsafe.Add(p3, v305+4108))
-					v326 := *(*int32)(unsafe.Add(p3, v305+4112))
-					v327 := *(*float32)(unsafe.Add(p3, v305+4116))
-					v328 := *(*int32)(unsafe.Add(p3, v305+4120))
-					v329 := *(*float32)(unsafe.Add(p3, v305+4124))
-					v330 := *(*int32)(unsafe.Add(p3, v305+4128))
-					v331 := *(*float32)(unsafe.Add(p3, v305+4132))
-					v332 := *(*int32)(unsafe.Add(p3, v305+4136))
-					v333 := *(*float32)(unsafe.Add(p3, v305+4140))
-					v334 := *(*int32)(unsafe.Add(p3, v305+4144))
-					v335 := *(*float32)(unsafe.Add(p3, v305+4148))
-					v336 := *(*int32)(unsafe.Add(p3, v305+4152))
-					v337 := *(*float32)(unsafe.Add(p3, v305+4156))
-					v338 := int32(v304+64) < v168
-					var v339 int32
-					var v340 float32
-					var v341 int32
-					var v342 float32
-					var v343 int32
-					var v344 float32
-					var v345 int32
-					var v346 float32
-					var v347 int32
-					var v348 float32
-					var v349 int32
-					var v350 float32
-					var v351 int32
-					var v352 float32
-					var v353 int32
-					var v354 float32
+				for v305 := int64(0); v305 < 64; v305++ {
+					v306 := v305 * 4
+					v307 := *(*int32)(unsafe.Add(p3, v306))
+					v308 := *(*float32)(unsafe.Add(p3, v306+1024))
+					v309 := *(*int32)(unsafe.Add(p3, v306+2048))
+					v310 := *(*float32)(unsafe.Add(p3, v306+3072))
+					v311 := *(*int32)(unsafe.Add(p3, v306+4096))
+					v312 := *(*float32)(unsafe.Add(p3, v306+5120))
+					v313 := *(*int32)(unsafe.Add(p3, v306+6144))
+					v314 := *(*float32)(unsafe.Add(p3, v306+7168))
+					v315 := *(*int32)(unsafe.Add(p3, v306+8192))
+					v316 := *(*float32)(unsafe.Add(p3, v306+9216))
+					v317 := *(*int32)(unsafe.Add(p3, v306+10240))
+					v318 := *(*float32)(unsafe.Add(p3, v306+11264))
+					v319 := *(*int32)(unsafe.Add(p3, v306+12288))
+					v320 := *(*float32)(unsafe.Add(p3, v306+13312))
+					v321 := *(*int32)(unsafe.Add(p3, v306+14336))
+					v322 := *(*float32)(unsafe.Add(p3, v306+15360))
+					v323 := *(*int32)(unsafe.Add(p3, v306+256))
+					v324 := *(*float32)(unsafe.Add(p3, v306+1280))
+					v325 := *(*int32)(unsafe.Add(p3, v306+2304))
+					v326 := *(*float32)(unsafe.Add(p3, v306+3328))
+					v327 := *(*int32)(unsafe.Add(p3, v306+4352))
+					v328 := *(*float32)(unsafe.Add(p3, v306+5376))
+					v329 := *(*int32)(unsafe.Add(p3, v306+6400))
+					v330 := *(*float32)(unsafe.Add(p3, v306+7424))
+					v331 := *(*int32)(unsafe.Add(p3, v306+8448))
+					v332 := *(*float32)(unsafe.Add(p3, v306+9472))
+					v333 := *(*int32)(unsafe.Add(p3, v306+10496))
+					v334 := *(*float32)(unsafe.Add(p3, v306+11520))
+					v335 := *(*int32)(unsafe.Add(p3, v306+12544))
+					v336 := *(*float32)(unsafe.Add(p3, v306+13568))
+					v337 := *(*int32)(unsafe.Add(p3, v306+14592))
+					v338 := *(*float32)(unsafe.Add(p3, v306+15616))
+					v339 := int32(v305+64) < v169
+					var v340 int32
+					var v341 float32
+					var v342 int32
+					var v343 float32
+					var v344 int32
+					var v345 float32
+					var v346 int32
+					var v347 float32
+					var v348 int32
+					var v349 float32
+					var v350 int32
+					var v351 float32
+					var v352 int32
+					var v353 float32
+					var v354 int32
+					var v355 float32
 					{
-						if v338 {
-							v355 := (v307 < v337) || ((v307 == v337) && (v336 < v306))
-							v356 := v306
-							if v355 {
-								v356 = v336
-							}
+						if v339 {
+							v356 := (v308 < v338) || ((v308 == v338) && (v337 < v307))
 							v357 := v307
-							if v355 {
+							if v356 {
 								v357 = v337
 							}
-							v358 := (v309 < v335) || ((v309 == v335) && (v334 < v308))
-							v359 := v308
-							if v358 {
-								v359 = v334
+							v358 := v308
+							if v356 {
+								v358 = v338
 							}
+							v359 := (v310 < v336) || ((v310 == v336) && (v335 < v309))
 							v360 := v309
-							if v358 {
+							if v359 {
 								v360 = v335
 							}
-							v361 := (v311 < v333) || ((v311 == v333) && (v332 < v310))
-							v362 := v310
-							if v361 {
-								v362 = v332
+							v361 := v310
+							if v359 {
+								v361 = v336
 							}
+							v362 := (v312 < v334) || ((v312 == v334) && (v333 < v311))
 							v363 := v311
-							if v361 {
+							if v362 {
 								v363 = v333
 							}
-							v364 := (v313 < v331) || ((v313 == v331) && (v330 < v312))
-							v365 := v312
-							if v364 {
-								v365 = v330
+							v364 := v312
+							if v362 {
+								v364 = v334
 							}
+							v365 := (v314 < v332) || ((v314 == v332) && (v331 < v313))
 							v366 := v313
-							if v364 {
+							if v365 {
 								v366 = v331
 							}
-							v367 := (v315 < v329) || ((v315 == v329) && (v328 < v314))
-							v368 := v314
-							if v367 {
-								v368 = v328
+							v367 := v314
+							if v365 {
+								v367 = v332
 							}
+							v368 := (v316 < v330) || ((v316 == v330) && (v329 < v315))
 							v369 := v315
-							if v367 {
+							if v368 {
 								v369 = v329
 							}
-							v370 := (v317 < v327) || ((v317 == v327) && (v326 < v316))
-							v371 := v316
-							if v370 {
-								v371 = v326
+							v370 := v316
+							if v368 {
+								v370 = v330
 							}
+							v371 := (v318 < v328) || ((v318 == v328) && (v327 < v317))
 							v372 := v317
-							if v370 {
+							if v371 {
 								v372 = v327
 							}
-							v373 := (v319 < v325) || ((v319 == v325) && (v324 < v318))
-							v374 := v318
-							if v373 {
-								v374 = v324
+							v373 := v318
+							if v371 {
+								v373 = v328
 							}
+							v374 := (v320 < v326) || ((v320 == v326) && (v325 < v319))
 							v375 := v319
-							if v373 {
+							if v374 {
 								v375 = v325
 							}
-							v376 := (v321 < v323) || ((v321 == v323) && (v322 < v320))
-							v377 := v320
-							if v376 {
-								v377 = v322
+							v376 := v320
+							if v374 {
+								v376 = v326
 							}
+							v377 := (v322 < v324) || ((v322 == v324) && (v323 < v321))
 							v378 := v321
-							if v376 {
+							if v377 {
 								v378 = v323
 							}
-							v379 := (v357 < v369) || ((v357 == v369) && (v368 < v356))
-							v380 := v356
-							if v379 {
-								v380 = v368
+							v379 := v322
+							if v377 {
+								v379 = v324
 							}
+							v380 := (v358 < v370) || ((v358 == v370) && (v369 < v357))
 							v381 := v357
-							if v379 {
+							if v380 {
 								v381 = v369
 							}
-							v382 := v368
-							if v379 {
-								v382 = v356
+							v382 := v358
+							if v380 {
+								v382 = v370
 							}
 							v383 := v369
-							if v379 {
+							if v380 {
 								v383 = v357
 							}
-							v384 := (v360 < v372) || ((v360 == v372) && (v371 < v359))
-							v385 := v359
-							if v384 {
-								v385 = v371
+							v384 := v370
+							if v380 {
+								v384 = v358
 							}
+							v385 := (v361 < v373) || ((v361 == v373) && (v372 < v360))
 							v386 := v360
-							if v384 {
+							if v385 {
 								v386 = v372
 							}
-							v387 := v371
-							if v384 {
-								v387 = v359
+							v387 := v361
+							if v385 {
+								v387 = v373
 							}
 							v388 := v372
-							if v384 {
+							if v385 {
 								v388 = v360
 							}
-							v389 := (v363 < v375) || ((v363 == v375) && (v374 < v362))
-							v390 := v362
-							if v389 {
-								v390 = v374
+							v389 := v373
+							if v385 {
+								v389 = v361
 							}
+							v390 := (v364 < v376) || ((v364 == v376) && (v375 < v363))
 							v391 := v363
-							if v389 {
+							if v390 {
 								v391 = v375
 							}
-							v392 := v374
-							if v389 {
-								v392 = v362
+							v392 := v364
+							if v390 {
+								v392 = v376
 							}
 							v393 := v375
-							if v389 {
+							if v390 {
 								v393 = v363
 							}
-							v394 := (v366 < v378) || ((v366 == v378) && (v377 < v365))
-							v395 := v365
-							if v394 {
-								v395 = v377
+							v394 := v376
+							if v390 {
+								v394 = v364
 							}
+							v395 := (v367 < v379) || ((v367 == v379) && (v378 < v366))
 							v396 := v366
-							if v394 {
+							if v395 {
 								v396 = v378
 							}
-							v397 := v377
-							if v394 {
-								v397 = v365
+							v397 := v367
+							if v395 {
+								v397 = v379
 							}
 							v398 := v378
-							if v394 {
+							if v395 {
 								v398 = v366
 							}
-							v399 := (v381 < v391) || ((v381 == v391) && (v390 < v380))
-							v400 := v380
-							if v399 {
-								v400 = v390
+							v399 := v379
+							if v395 {
+								v399 = v367
 							}
+							v400 := (v382 < v392) || ((v382 == v392) && (v391 < v381))
 							v401 := v381
-							if v399 {
+							if v400 {
 								v401 = v391
 							}
-							v402 := v390
-							if v399 {
-								v402 = v380
+							v402 := v382
+							if v400 {
+								v402 = v392
 							}
 							v403 := v391
-							if v399 {
+							if v400 {
 								v403 = v381
 							}
-							v404 := (v386 < v396) || ((v386 == v396) && (v395 < v385))
-							v405 := v385
-							if v404 {
-								v405 = v395
+							v404 := v392
+							if v400 {
+								v404 = v382
 							}
+							v405 := (v387 < v397) || ((v387 == v397) && (v396 < v386))
 							v406 := v386
-							if v404 {
+							if v405 {
 								v406 = v396
 							}
-							v407 := v395
-							if v404 {
-								v407 = v385
+							v407 := v387
+							if v405 {
+								v407 = v397
 							}
 							v408 := v396
-							if v404 {
+							if v405 {
 								v408 = v386
 							}
-							v409 := (v383 < v393) || ((v383 == v393) && (v392 < v382))
-							v410 := v382
-							if v409 {
-								v410 = v392
+							v409 := v397
+							if v405 {
+								v409 = v387
 							}
+							v410 := (v384 < v394) || ((v384 == v394) && (v393 < v383))
 							v411 := v383
-							if v409 {
+							if v410 {
 								v411 = v393
 							}
-							v412 := v392
-							if v409 {
-								v412 = v382
+							v412 := v384
+							if v410 {
+								v412 = v394
 							}
 							v413 := v393
-							if v409 {
+							if v410 {
 								v413 = v383
 							}
-							v414 := (v388 < v398) || ((v388 == v398) && (v397 < v387))
-							v415 := v387
-							if v414 {
-								v415 = v397
+							v414 := v394
+							if v410 {
+								v414 = v384
 							}
+							v415 := (v389 < v399) || ((v389 == v399) && (v398 < v388))
 							v416 := v388
-							if v414 {
+							if v415 {
 								v416 = v398
 							}
-							v417 := v397
-							if v414 {
-								v417 = v387
+							v417 := v389
+							if v415 {
+								v417 = v399
 							}
 							v418 := v398
-							if v414 {
+							if v415 {
 								v418 = v388
 							}
-							v419 := (v401 < v406) || ((v401 == v406) && (v405 < v400))
-							v420 := v400
-							if v419 {
-								v420 = v405
+							v419 := v399
+							if v415 {
+								v419 = v389
 							}
+							v420 := (v402 < v407) || ((v402 == v407) && (v406 < v401))
 							v421 := v401
-							if v419 {
+							if v420 {
 								v421 = v406
 							}
-							v422 := v405
-							if v419 {
-								v422 = v400
+							v422 := v402
+							if v420 {
+								v422 = v407
 							}
 							v423 := v406
-							if v419 {
+							if v420 {
 								v423 = v401
 							}
-							v424 := (v403 < v408) || ((v403 == v408) && (v407 < v402))
-							v425 := v402
-							if v424 {
-								v425 = v407
+							v424 := v407
+							if v420 {
+								v424 = v402
 							}
+							v425 := (v404 < v409) || ((v404 == v409) && (v408 < v403))
 							v426 := v403
-							if v424 {
+							if v425 {
 								v426 = v408
 							}
-							v427 := v407
-							if v424 {
-								v427 = v402
+							v427 := v404
+							if v425 {
+								v427 = v409
 							}
 							v428 := v408
-							if v424 {
+							if v425 {
 								v428 = v403
 							}
-							v429 := (v411 < v416) || ((v411 == v416) && (v415 < v410))
-							v430 := v410
-							if v429 {
-								v430 = v415
+							v429 := v409
+							if v425 {
+								v429 = v404
 							}
+							v430 := (v412 < v417) || ((v412 == v417) && (v416 < v411))
 							v431 := v411
-							if v429 {
+							if v430 {
 								v431 = v416
 							}
-							v432 := v415
-							if v429 {
-								v432 = v410
+							v432 := v412
+							if v430 {
+								v432 = v417
 							}
 							v433 := v416
-							if v429 {
+							if v430 {
 								v433 = v411
 							}
-							v434 := (v413 < v418) || ((v413 == v418) && (v417 < v412))
-							v435 := v412
-							if v434 {
-								v435 = v417
+							v434 := v417
+							if v430 {
+								v434 = v412
 							}
+							v435 := (v414 < v419) || ((v414 == v419) && (v418 < v413))
 							v436 := v413
-							if v434 {
+							if v435 {
 								v436 = v418
 							}
-							v437 := v417
-							if v434 {
-								v437 = v412
+							v437 := v414
+							if v435 {
+								v437 = v419
 							}
 							v438 := v418
-							if v434 {
+							if v435 {
 								v438 = v413
 							}
-							v339, v340, v341, v342, v343, v344, v345, v346, v347, v348, v349, v350, v351, v352, v353, v354 = v420, v421, v422, v423, v425, v426, v427, v428, v430, v431, v432, v433, v435, v436, v437, v438
+							v439 := v419
+							if v435 {
+								v439 = v414
+							}
+							v340, v341, v342, v343, v344, v345, v346, v347, v348, v349, v350, v351, v352, v353, v354, v355 = v421, v422, v423, v424, v426, v427, v428, v429, v431, v432, v433, v434, v436, v437, v438, v439
 						} else {
-							v339, v340, v341, v342, v343, v344, v345, v346, v347, v348, v349, v350, v351, v352, v353, v354 = v306, v307, v308, v309, v310, v311, v312, v313, v314, v315, v316, v317, v318, v319, v320, v321
+							v340, v341, v342, v343, v344, v345, v346, v347, v348, v349, v350, v351, v352, v353, v354, v355 = v307, v308, v309, v310, v311, v312, v313, v314, v315, v316, v317, v318, v319, v320, v321, v322
 						}
 					}
-					*(*int32)(unsafe.Add(p3, v305)) = v339
-					*(*float32)(unsafe.Add(p3, v305+4)) = v340
-					*(*int32)(unsafe.Add(p3, v305+8)) = v341
-					*(*float32)(unsafe.Add(p3, v305+12)) = v342
-					*(*int32)(unsafe.Add(p3, v305+16)) = v343
-					*(*float32)(unsafe.Add(p3, v305+20)) = v344
-					*(*int32)(unsafe.Add(p3, v305+24)) = v345
-					*(*float32)(unsafe.Add(p3, v305+28)) = v346
-					*(*int32)(unsafe.Add(p3, v305+32)) = v347
-					*(*float32)(unsafe.Add(p3, v305+36)) = v348
-					*(*int32)(unsafe.Add(p3, v305+40)) = v349
-					*(*float32)(unsafe.Add(p3, v305+44)) = v350
-					*(*int32)(unsafe.Add(p3, v305+48)) = v351
-					*(*float32)(unsafe.Add(p3, v305+52)) = v352
-					*(*int32)(unsafe.Add(p3, v305+56)) = v353
-					*(*float32)(unsafe.Add(p3, v305+60)) = v354
+					*(*int32)(unsafe.Add(p3, v306)) = v340
+					*(*float32)(unsafe.Add(p3, v306+1024)) = v341
+					*(*int32)(unsafe.Add(p3, v306+2048)) = v342
+					*(*float32)(unsafe.Add(p3, v306+3072)) = v343
+					*(*int32)(unsafe.Add(p3, v306+4096)) = v344
+					*(*float32)(unsafe.Add(p3, v306+5120)) = v345
+					*(*int32)(unsafe.Add(p3, v306+6144)) = v346
+					*(*float32)(unsafe.Add(p3, v306+7168)) = v347
+					*(*int32)(unsafe.Add(p3, v306+8192)) = v348
+					*(*float32)(unsafe.Add(p3, v306+9216)) = v349
+					*(*int32)(unsafe.Add(p3, v306+10240)) = v350
+					*(*float32)(unsafe.Add(p3, v306+11264)) = v351
+					*(*int32)(unsafe.Add(p3, v306+12288)) = v352
+					*(*float32)(unsafe.Add(p3, v306+13312)) = v353
+					*(*int32)(unsafe.Add(p3, v306+14336)) = v354
+					*(*float32)(unsafe.Add(p3, v306+15360)) = v355
 				}
-				for v439 := int64(0); v439 < 32; v439++ {
-					v440 := v439 * 64
-					v441 := *(*int32)(unsafe.Add(p3, v440))
-					v442 := *(*float32)(unsafe.Add(p3, v440+4))
-					v443 := *(*int32)(unsafe.Add(p3, v440+8))
-					v444 := *(*float32)(unsafe.Add(p3, v440+12))
-					v445 := *(*int32)(unsafe.Add(p3, v440+16))
-					v446 := *(*float32)(unsafe.Add(p3, v440+20))
-					v447 := *(*int32)(unsafe.Add(p3, v440+24))
-					v448 := *(*float32)(unsafe.Add(p3, v440+28))
-					v449 := *(*int32)(unsafe.Add(p3, v440+32))
-					v450 := *(*float32)(unsafe.Add(p3, v440+36))
-					v451 := *(*int32)(unsafe.Add(p3, v440+40))
-					v452 := *(*float32)(unsafe.Add(p3, v440+44))
-					v453 := *(*int32)(unsafe.Add(p3, v440+48))
-					v454 := *(*float32)(unsafe.Add(p3, v440+52))
-					v455 := *(*int32)(unsafe.Add(p3, v440+56))
-					v456 := *(*float32)(unsafe.Add(p3, v440+60))
-					v457 := *(*int32)(unsafe.Add(p3, v440+2048))
-					v458 := *(*float32)(unsafe.Add(p3, v440+2052))
-					v459 := *(*int32)(unsafe.Add(p3, v440+2056))
-					v460 := *(*float32)(unsafe.Add(p3, v440+2060))
-					v461 := *(*int32)(unsafe.Add(p3, v440+2064))
-					v462 := *(*float32)(unsafe.Add(p3, v440+2068))
-					v463 := *(*int32)(unsafe.Add(p3, v440+2072))
-					v464 := *(*float32)(unsafe.Add(p3, v440+2076))
-					v465 := *(*int32)(unsafe.Add(p3, v440+2080))
-					v466 := *(*float32)(unsafe.Add(p3, v440+2084))
-					v467 := *(*int32)(unsafe.Add(p3, v440+2088))
-					v468 := *(*float32)(unsafe.Add(p3, v440+2092))
-					v469 := *(*int32)(unsafe.Add(p3, v440+2096))
-					v470 := *(*float32)(unsafe.Add(p3, v440+2100))
-					v471 := *(*int32)(unsafe.Add(p3, v440+2104))
-					v472 := *(*float32)(unsafe.Add(p3, v440+2108))
-					v473 := int32(v439+32) < v168
-					var v474 int32
-					var v475 float32
-					var v476 int32
-					var v477 float32
-					var v478 int32
-					var v479 float32
-					var v480 int32
-					var v481 float32
-					var v482 int32
-					var v483 float32
-					var v484 int32
-					var v485 float32
-					var v486 int32
-					var v487 float32
-					var v488 int32
-					var v489 float32
+				for v440 := int64(0); v440 < 32; v440++ {
+					v441 := v440 * 4
+					v442 := *(*int32)(unsafe.Add(p3, v441))
+					v443 := *(*float32)(unsafe.Add(p3, v441+1024))
+					v444 := *(*int32)(unsafe.Add(p3, v441+2048))
+					v445 := *(*float32)(unsafe.Add(p3, v441+3072))
+					v446 := *(*int32)(unsafe.Add(p3, v441+4096))
+					v447 := *(*float32)(unsafe.Add(p3, v441+5120))
+					v448 := *(*int32)(unsafe.Add(p3, v441+6144))
+					v449 := *(*float32)(unsafe.Add(p3, v441+7168))
+					v450 := *(*int32)(unsafe.Add(p3, v441+8192))
+					v451 := *(*float32)(unsafe.Add(p3, v441+9216))
+					v452 := *(*int32)(unsafe.Add(p3, v441+10240))
+					v453 := *(*float32)(unsafe.Add(p3, v441+11264))
+					v454 := *(*int32)(unsafe.Add(p3, v441+12288))
+					v455 := *(*float32)(unsafe.Add(p3, v441+13312))
+					v456 := *(*int32)(unsafe.Add(p3, v441+14336))
+					v457 := *(*float32)(unsafe.Add(p3, v441+15360))
+					v458 := *(*int32)(unsafe.Add(p3, v441+128))
+					v459 := *(*float32)(unsafe.Add(p3, v441+1152))
+					v460 := *(*int32)(unsafe.Add(p3, v441+2176))
+					v461 := *(*float32)(unsafe.Add(p3, v441+3200))
+					v462 := *(*int32)(unsafe.Add(p3, v441+4224))
+					v463 := *(*float32)(unsafe.Add(p3, v441+5248))
+					v464 := *(*int32)(unsafe.Add(p3, v441+6272))
+					v465 := *(*float32)(unsafe.Add(p3, v441+7296))
+					v466 := *(*int32)(unsafe.Add(p3, v441+8320))
+					v467 := *(*float32)(unsafe.Add(p3, v441+9344))
+					v468 := *(*int32)(unsafe.Add(p3, v441+10368))
+					v469 := *(*float32)(unsafe.Add(p3, v441+11392))
+					v470 := *(*int32)(unsafe.Add(p3, v441+12416))
+					v471 := *(*float32)(unsafe.Add(p3, v441+13440))
+					v472 := *(*int32)(unsafe.Add(p3, v441+14464))
+					v473 := *(*float32)(unsafe.Add(p3, v441+15488))
+					v474 := int32(v440+32) < v169
+					var v475 int32
+					var v476 float32
+					var v477 int32
+					var v478 float32
+					var v479 int32
+					var v480 float32
+					var v481 int32
+					var v482 float32
+					var v483 int32
+					var v484 float32
+					var v485 int32
+					var v486 float32
+					var v487 int32
+					var v488 float32
+					var v489 int32
+					var v490 float32
 					{
-						if v473 {
-							v490 := (v442 < v472) || ((v442 == v472) && (v471 < v441))
-							v491 := v441
-							if v490 {
-								v491 = v471
-							}
+						if v474 {
+							v491 := (v443 < v473) || ((v443 == v473) && (v472 < v442))
 							v492 := v442
-							if v490 {
+							if v491 {
 								v492 = v472
 							}
-							v493 := (v444 < v470) || ((v444 == v470) && (v469 < v443))
-							v494 := v443
-							if v493 {
-								v494 = v469
+							v493 := v443
+							if v491 {
+								v493 = v473
 							}
+							v494 := (v445 < v471) || ((v445 == v471) && (v470 < v444))
 							v495 := v444
-							if v493 {
+							if v494 {
 								v495 = v470
 							}
-							v496 := (v446 < v468) || ((v446 == v468) && (v467 < v445))
-							v497 := v445
-							if v496 {
-								v497 = v467
+							v496 := v445
+							if v494 {
+								v496 = v471
 							}
+							v497 := (v447 < v469) || ((v447 == v469) && (v468 < v446))
 							v498 := v446
-							if v496 {
+							if v497 {
 								v498 = v468
 							}
-							v499 := (v448 < v466) || ((v448 == v466) && (v465 < v447))
-							v500 := v447
-							if v499 {
-								v500 = v465
+							v499 := v447
+							if v497 {
+								v499 = v469
 							}
+							v500 := (v449 < v467) || ((v449 == v467) && (v466 < v448))
 							v501 := v448
-							if v499 {
+							if v500 {
 								v501 = v466
 							}
-							v502 := (v450 < v464) || ((v450 == v464) && (v463 < v449))
-							v503 := v449
-							if v502 {
-								v503 = v463
+							v502 := v449
+							if v500 {
+								v502 = v467
 							}
+							v503 := (v451 < v465) || ((v451 == v465) && (v464 < v450))
 							v504 := v450
-							if v502 {
+							if v503 {
 								v504 = v464
 							}
-							v505 := (v452 < v462) || ((v452 == v462) && (v461 < v451))
-							v506 := v451
-							if v505 {
-								v506 = v461
+							v505 := v451
+							if v503 {
+								v505 = v465
 							}
+							v506 := (v453 < v463) || ((v453 == v463) && (v462 < v452))
 							v507 := v452
-							if v505 {
+							if v506 {
 								v507 = v462
 							}
-							v508 := (v454 < v460) || ((v454 == v460) && (v459 < v453))
-							v509 := v453
-							if v508 {
-								v509 = v459
+							v508 := v453
+							if v506 {
+								v508 = v463
 							}
+							v509 := (v455 < v461) || ((v455 == v461) && (v460 < v454))
 							v510 := v454
-							if v508 {
+							if v509 {
 								v510 = v460
 							}
-							v511 := (v456 < v458) || ((v456 == v458) && (v457 < v455))
-							v512 := v455
-							if v511 {
-								v512 = v457
+							v511 := v455
+							if v509 {
+								v511 = v461
 							}
+							v512 := (v457 < v459) || ((v457 == v459) && (v458 < v456))
 							v513 := v456
-							if v511 {
+							if v512 {
 								v513 = v458
 							}
-							v514 := (v492 < v504) || ((v492 == v504) && (v503 < v491))
-							v515 := v491
-							if v514 {
-								v515 = v503
+							v514 := v457
+							if v512 {
+								v514 = v459
 							}
+							v515 := (v493 < v505) || ((v493 == v505) && (v504 < v492))
 							v516 := v492
-							if v514 {
+							if v515 {
 								v516 = v504
 							}
-							v517 := v503
-							if v514 {
-								v517 = v491
+							v517 := v493
+							if v515 {
+								v517 = v505
 							}
 							v518 := v504
-							if v514 {
+							if v515 {
 								v518 = v492
 							}
-							v519 := (v495 < v507) || ((v495 == v507) && (v506 < v494))
-							v520 := v494
-							if v519 {
-								v520 = v506
+							v519 := v505
+							if v515 {
+								v519 = v493
 							}
+							v520 := (v496 < v508) || ((v496 == v508) && (v507 < v495))
 							v521 := v495
-							if v519 {
+							if v520 {
 								v521 = v507
 							}
-							v522 := v506
-							if v519 {
-								v522 = v494
+							v522 := v496
+							if v520 {
+								v522 = v508
 							}
 							v523 := v507
-							if v519 {
+							if v520 {
 								v523 = v495
 							}
-							v524 := (v498 < v510) || ((v498 == v510) && (v509 < v497))
-							v525 := v497
-							if v524 {
-								v525 = v509
+							v524 := v508
+							if v520 {
+								v524 = v496
 							}
+							v525 := (v499 < v511) || ((v499 == v511) && (v510 < v498))
 							v526 := v498
-							if v524 {
+							if v525 {
 								v526 = v510
 							}
-							v527 := v509
-							if v524 {
-								v527 = v497
+							v527 := v499
+							if v525 {
+								v527 = v511
 							}
 							v528 := v510
-							if v524 {
+							if v525 {
 								v528 = v498
 							}
-							v529 := (v501 < v513) || ((v501 == v513) && (v512 < v500))
-							v530 := v500
-							if v529 {
-								v530 = v512
+							v529 := v511
+							if v525 {
+								v529 = v499
 							}
+							v530 := (v502 < v514) || ((v502 == v514) && (v513 < v501))
 							v531 := v501
-							if v529 {
+							if v530 {
 								v531 = v513
 							}
-							v532 := v512
-							if v529 {
-								v532 = v500
+							v532 := v502
+							if v530 {
+								v532 = v514
 							}
 							v533 := v513
-							if v529 {
+							if v530 {
 								v533 = v501
 							}
-							v534 := (v516 < v526) || ((v516 == v526) && (v525 < v515))
-							v535 := v515
-							if v534 {
-								v535 = v525
+							v534 := v514
+							if v530 {
+								v534 = v502
 							}
+							v535 := (v517 < v527) || ((v517 == v527) && (v526 < v516))
 							v536 := v516
-							if v534 {
+							if v535 {
 								v536 = v526
 							}
-							v537 := v525
-							if v534 {
-								v537 = v515
+							v537 := v517
+							if v535 {
+								v537 = v527
 							}
 							v538 := v526
-							if v534 {
+							if v535 {
 								v538 = v516
 							}
-							v539 := (v521 < v531) || ((v521 == v531) && (v530 < v520))
-							v540 := v520
-							if v539 {
-								v540 = v530
+							v539 := v527
+							if v535 {
+								v539 = v517
 							}
+							v540 := (v522 < v532) || ((v522 == v532) && (v531 < v521))
 							v541 := v521
-							if v539 {
+							if v540 {
 								v541 = v531
 							}
-							v542 := v530
-							if v539 {
-								v542 = v520
+							v542 := v522
+							if v540 {
+								v542 = v532
 							}
 							v543 := v531
-							if v539 {
+							if v540 {
 								v543 = v521
 							}
-							v544 := (v518 < v528) || ((v518 == v528) && (v527 < v517))
-							v545 := v517
-							if v544 {
-								v545 = v527
+							v544 := v532
+							if v540 {
+								v544 = v522
 							}
+							v545 := (v519 < v529) || ((v519 == v529) && (v528 < v518))
 							v546 := v518
-							if v544 {
+							if v545 {
 								v546 = v528
 							}
-							v547 := v527
-							if v544 {
-								v547 = v517
+							v547 := v519
+							if v545 {
+								v547 = v529
 							}
 							v548 := v528
-							if v544 {
+							if v545 {
 								v548 = v518
 							}
-							v549 := (v523 < v533) || ((v523 == v533) && (v532 < v522))
-							v550 := v522
-							if v549 {
-								v550 = v532
+							v549 := v529
+							if v545 {
+								v549 = v519
 							}
+							v550 := (v524 < v534) || ((v524 == v534) && (v533 < v523))
 							v551 := v523
-							if v549 {
+							if v550 {
 								v551 = v533
 							}
-							v552 := v532
-							if v549 {
-								v552 = v522
+							v552 := v524
+							if v550 {
+								v552 = v534
 							}
 							v553 := v533
-							if v549 {
+							if v550 {
 								v553 = v523
 							}
-							v554 := (v536 < v541) || ((v536 == v541) && (v540 < v535))
-							v555 := v535
-							if v554 {
-								v555 = v540
+							v554 := v534
+							if v550 {
+								v554 = v524
 							}
+							v555 := (v537 < v542) || ((v537 == v542) && (v541 < v536))
 							v556 := v536
-							if v554 {
+							if v555 {
 								v556 = v541
 							}
-							v557 := v540
-							if v554 {
-								v557 = v535
+							v557 := v537
+							if v555 {
+								v557 = v542
 							}
 							v558 := v541
-							if v554 {
+							if v555 {
 								v558 = v536
 							}
-							v559 := (v538 < v543) || ((v538 == v543) && (v542 < v537))
-							v560 := v537
-							if v559 {
-								v560 = v542
+							v559 := v542
+							if v555 {
+								v559 = v537
 							}
+							v560 := (v539 < v544) || ((v539 == v544) && (v543 < v538))
 							v561 := v538
-							if v559 {
+							if v560 {
 								v561 = v543
 							}
-							v562 := v542
-							if v559 {
-								v562 = v537
+							v562 := v539
+							if v560 {
+								v562 = v544
 							}
 							v563 := v543
-							if v559 {
+							if v560 {
 								v563 = v538
 							}
-							v564 := (v546 < v551) || ((v546 == v551) && (v550 < v545))
-							v565 := v545
-							if v564 {
-								v565 = v550
+							v564 := v544
+							if v560 {
+								v564 = v539
 							}
+							v565 := (v547 < v552) || ((v547 == v552) && (v551 < v546))
 							v566 := v546
-							if v564 {
+							if v565 {
 								v566 = v551
 							}
-							v567 := v550
-							if v564 {
-								v567 = v545
+							v567 := v547
+							if v565 {
+								v567 = v552
 							}
 							v568 := v551
-							if v564 {
+							if v565 {
 								v568 = v546
 							}
-							v569 := (v548 < v553) || ((v548 == v553) && (v552 < v547))
-							v570 := v547
-							if v569 {
-								v570 = v552
+							v569 := v552
+							if v565 {
+								v569 = v547
 							}
+							v570 := (v549 < v554) || ((v549 == v554) && (v553 < v548))
 							v571 := v548
-							if v569 {
+							if v570 {
 								v571 = v553
 							}
-							v572 := v552
-							if v569 {
-								v572 = v547
+							v572 := v549
+							if v570 {
+								v572 = v554
 							}
 							v573 := v553
-							if v569 {
+							if v570 {
 								v573 = v548
 							}
-							v474, v475, v476, v477, v478, v479, v480, v481, v482, v483, v484, v485, v486, v487, v488, v489 = v555, v556, v557, v558, v560, v561, v562, v563, v565, v566, v567, v568, v570, v571, v572, v573
+							v574 := v554
+							if v570 {
+								v574 = v549
+							}
+							v475, v476, v477, v478, v479, v480, v481, v482, v483, v484, v485, v486, v487, v488, v489, v490 = v556, v557, v558, v559, v561, v562, v563, v564, v566, v567, v568, v569, v571, v572, v573, v574
 						} else {
-							v474, v475, v476, v477, v478, v479, v480, v481, v482, v483, v484, v485, v486, v487, v488, v489 = v441, v442, v443, v444, v445, v446, v447, v448, v449, v450, v451, v452, v453, v454, v455, v456
+							v475, v476, v477, v478, v479, v480, v481, v482, v483, v484, v485, v486, v487, v488, v489, v490 = v442, v443, v444, v445, v446, v447, v448, v449, v450, v451, v452, v453, v454, v455, v456, v457
 						}
 					}
-					*(*int32)(unsafe.Add(p3, v440)) = v474
-					*(*float32)(unsafe.Add(p3, v440+4)) = v475
-					*(*int32)(unsafe.Add(p3, v440+8)) = v476
-					*(*float32)(unsafe.Add(p3, v440+12)) = v477
-					*(*int32)(unsafe.Add(p3, v440+16)) = v478
-					*(*float32)(unsafe.Add(p3, v440+20)) = v479
-					*(*int32)(unsafe.Add(p3, v440+24)) = v480
-					*(*float32)(unsafe.Add(p3, v440+28)) = v481
-					*(*int32)(unsafe.Add(p3, v440+32)) = v482
-					*(*float32)(unsafe.Add(p3, v440+36)) = v483
-					*(*int32)(unsafe.Add(p3, v440+40)) = v484
-					*(*float32)(unsafe.Add(p3, v440+44)) = v485
-					*(*int32)(unsafe.Add(p3, v440+48)) = v486
-					*(*float32)(unsafe.Add(p3, v440+52)) = v487
-					*(*int32)(unsafe.Add(p3, v440+56)) = v488
-					*(*float32)(unsafe.Add(p3, v440+60)) = v489
+					*(*int32)(unsafe.Add(p3, v441)) = v475
+					*(*float32)(unsafe.Add(p3, v441+1024)) = v476
+					*(*int32)(unsafe.Add(p3, v441+2048)) = v477
+					*(*float32)(unsafe.Add(p3, v441+3072)) = v478
+					*(*int32)(unsafe.Add(p3, v441+4096)) = v479
+					*(*float32)(unsafe.Add(p3, v441+5120)) = v480
+					*(*int32)(unsafe.Add(p3, v441+6144)) = v481
+					*(*float32)(unsafe.Add(p3, v441+7168)) = v482
+					*(*int32)(unsafe.Add(p3, v441+8192)) = v483
+					*(*float32)(unsafe.Add(p3, v441+9216)) = v484
+					*(*int32)(unsafe.Add(p3, v441+10240)) = v485
+					*(*float32)(unsafe.Add(p3, v441+11264)) = v486
+					*(*int32)(unsafe.Add(p3, v441+12288)) = v487
+					*(*float32)(unsafe.Add(p3, v441+13312)) = v488
+					*(*int32)(unsafe.Add(p3, v441+14336)) = v489
+					*(*float32)(unsafe.Add(p3, v441+15360)) = v490
 				}
-				for v574 := int64(0); v574 < 16; v574++ {
-					v575 := v574 * 64
-					v576 := *(*int32)(unsafe.Add(p3, v575))
-					v577 := *(*float32)(unsafe.Add(p3, v575+4))
-					v578 := *(*int32)(unsafe.Add(p3, v575+8))
-					v579 := *(*float32)(unsafe.Add(p3, v575+12))
-					v580 := *(*int32)(unsafe.Add(p3, v575+16))
-					v581 := *(*float32)(unsafe.Add(p3, v575+20))
-					v582 := *(*int32)(unsafe.Add(p3, v575+24))
-					v583 := *(*float32)(unsafe.Add(p3, v575+28))
-					v584 := *(*int32)(unsafe.Add(p3, v575+32))
-					v585 := *(*float32)(unsafe.Add(p3, v575+36))
-					v586 := *(*int32)(unsafe.Add(p3, v575+40))
-					v587 := *(*float32)(unsafe.Add(p3, v575+44))
-					v588 := *(*int32)(unsafe.Add(p3, v575+48))
-					v589 := *(*float32)(unsafe.Add(p3, v575+52))
-					v590 := *(*int32)(unsafe.Add(p3, v575+56))
-					v591 := *(*float32)(unsafe.Add(p3, v575+60))
-					v592 := *(*int32)(unsafe.Add(p3, v575+1024))
-					v593 := *(*float32)(unsafe.Add(p3, v575+1028))
-					v594 := *(*int32)(unsafe.Add(p3, v575+1032))
-					v595 := *(*float32)(unsafe.Add(p3, v575+1036))
-					v596 := *(*int32)(unsafe.Add(p3, v575+1040))
-					v597 := *(*float32)(unsafe.Add(p3, v575+1044))
-					v598 := *(*int32)(unsafe.Add(p3, v575+1048))
-					v599 := *(*float32)(unsafe.Add(p3, v575+1052))
-					v600 := *(*int32)(unsafe.Add(p3, v575+1056))
-					v601 := *(*float32)(unsafe.Add(p3, v575+1060))
-					v602 := *(*int32)(unsafe.Add(p3, v575+1064))
-					v603 := *(*float32)(unsafe.Add(p3, v575+1068))
-					v604 := *(*int32)(unsafe.Add(p3, v575+1072))
-					v605 := *(*float32)(unsafe.Add(p3, v575+1076))
-					v606 := *(*int32)(unsafe.Add(p3, v575+1080))
-					v607 := *(*float32)(unsafe.Add(p3, v575+1084))
-					v608 := int32(v574+16) < v168
-					var v609 int32
-					var v610 float32
-					var v611 int32
-					var v612 float32
-					var v613 int32
-					var v614 float32
-					var v615 int32
-					var v616 float32
-					var v617 int32
-					var v618 float32
-					var v619 int32
-					var v620 float32
-					var v621 int32
-					var v622 float32
-					var v623 int32
-					var v624 float32
+				for v575 := int64(0); v575 < 16; v575++ {
+					v576 := v575 * 4
+					v577 := *(*int32)(unsafe.Add(p3, v576))
+					v578 := *(*float32)(unsafe.Add(p3, v576+1024))
+					v579 := *(*int32)(unsafe.Add(p3, v576+2048))
+					v580 := *(*float32)(unsafe.Add(p3, v576+3072))
+					v581 := *(*int32)(unsafe.Add(p3, v576+4096))
+					v582 := *(*float32)(unsafe.Add(p3, v576+5120))
+					v583 := *(*int32)(unsafe.Add(p3, v576+6144))
+					v584 := *(*float32)(unsafe.Add(p3, v576+7168))
+					v585 := *(*int32)(unsafe.Add(p3, v576+8192))
+					v586 := *(*float32)(unsafe.Add(p3, v576+9216))
+					v587 := *(*int32)(unsafe.Add(p3, v576+10240))
+					v588 := *(*float32)(unsafe.Add(p3, v576+11264))
+					v589 := *(*int32)(unsafe.Add(p3, v576+12288))
+					v590 := *(*float32)(unsafe.Add(p3, v576+13312))
+					v591 := *(*int32)(unsafe.Add(p3, v576+14336))
+					v592 := *(*float32)(unsafe.Add(p3, v576+15360))
+					v593 := *(*int32)(unsafe.Add(p3, v576+64))
+					v594 := *(*float32)(unsafe.Add(p3, v576+1088))
+					v595 := *(*int32)(unsafe.Add(p3, v576+2112))
+					v596 := *(*float32)(unsafe.Add(p3, v576+3136))
+					v597 := *(*int32)(unsafe.Add(p3, v576+4160))
+					v598 := *(*float32)(unsafe.Add(p3, v576+5184))
+					v599 := *(*int32)(unsafe.Add(p3, v576+6208))
+					v600 := *(*float32)(unsafe.Add(p3, v576+7232))
+					v601 := *(*int32)(unsafe.Add(p3, v576+8256))
+					v602 := *(*float32)(unsafe.Add(p3, v576+9280))
+					v603 := *(*int32)(unsafe.Add(p3, v576+10304))
+					v604 := *(*float32)(unsafe.Add(p3, v576+11328))
+					v605 := *(*int32)(unsafe.Add(p3, v576+12352))
+					v606 := *(*float32)(unsafe.Add(p3, v576+13376))
+					v607 := *(*int32)(unsafe.Add(p3, v576+14400))
+					v608 := *(*float32)(unsafe.Add(p3, v576+15424))
+					v609 := int32(v575+16) < v169
+					var v610 int32
+					var v611 float32
+					var v612 int32
+					var v613 float32
+					var v614 int32
+					var v615 float32
+					var v616 int32
+					var v617 float32
+					var v618 int32
+					var v619 float32
+					var v620 int32
+					var v621 float32
+					var v622 int32
+					var v623 float32
+					var v624 int32
+					var v625 float32
 					{
-						if v608 {
-							v625 := (v577 < v607) || ((v577 == v607) && (v606 < v576))
-							v626 := v576
-							if v625 {
-								v626 = v606
-							}
+						if v609 {
+							v626 := (v578 < v608) || ((v578 == v608) && (v607 < v577))
 							v627 := v577
-							if v625 {
+							if v626 {
 								v627 = v607
 							}
-							v628 := (v579 < v605) || ((v579 == v605) && (v604 < v578))
-							v629 := v578
-							if v628 {
-								v629 = v604
+							v628 := v578
+							if v626 {
+								v628 = v608
 							}
+							v629 := (v580 < v606) || ((v580 == v606) && (v605 < v579))
 							v630 := v579
-							if v628 {
+							if v629 {
 								v630 = v605
 							}
-							v631 := (v581 < v603) || ((v581 == v603) && (v602 < v580))
-							v632 := v580
-							if v631 {
-								v632 = v602
+							v631 := v580
+							if v629 {
+								v631 = v606
 							}
+							v632 := (v582 < v604) || ((v582 == v604) && (v603 < v581))
 							v633 := v581
-							if v631 {
+							if v632 {
 								v633 = v603
 							}
-							v634 := (v583 < v601) || ((v583 == v601) && (v600 < v582))
-							v635 := v582
-							if v634 {
-								v635 = v600
+							v634 := v582
+							if v632 {
+								v634 = v604
 							}
+							v635 := (v584 < v602) || ((v584 == v602) && (v601 < v583))
 							v636 := v583
-							if v634 {
+							if v635 {
 								v636 = v601
 							}
-							v637 := (v585 < v599) || ((v585 == v599) && (v598 < v584))
-							v638 := v584
-							if v637 {
-								v638 = v598
+							v637 := v584
+							if v635 {
+								v637 = v602
 							}
+							v638 := (v586 < v600) || ((v586 == v600) && (v599 < v585))
 							v639 := v585
-							if v637 {
+							if v638 {
 								v639 = v599
 							}
-							v640 := (v587 < v597) || ((v587 == v597) && (v596 < v586))
-							v641 := v586
-							if v640 {
-								v641 = v596
+							v640 := v586
+							if v638 {
+								v640 = v600
 							}
+							v641 := (v588 < v598) || ((v588 == v598) && (v597 < v587))
 							v642 := v587
-							if v640 {
+							if v641 {
 								v642 = v597
 							}
-							v643 := (v589 < v595) || ((v589 == v595) && (v594 < v588))
-							v644 := v588
-							if v643 {
-								v644 = v594
+							v643 := v588
+							if v641 {
+								v643 = v598
 							}
+							v644 := (v590 < v596) || ((v590 == v596) && (v595 < v589))
 							v645 := v589
-							if v643 {
+							if v644 {
 								v645 = v595
 							}
-							v646 := (v591 < v593) || ((v591 == v593) && (v592 < v590))
-							v647 := v590
-							if v646 {
-								v647 = v592
+							v646 := v590
+							if v644 {
+								v646 = v596
 							}
+							v647 := (v592 < v594) || ((v592 == v594) && (v593 < v591))
 							v648 := v591
-							if v646 {
+							if v647 {
 								v648 = v593
 							}
-							v649 := (v627 < v639) || ((v627 == v639) && (v638 < v626))
-							v650 := v626
-							if v649 {
-								v650 = v638
+							v649 := v592
+							if v647 {
+								v649 = v594
 							}
+							v650 := (v628 < v640) || ((v628 == v640) && (v639 < v627))
 							v651 := v627
-							if v649 {
+							if v650 {
 								v651 = v639
 							}
-							v652 := v638
-							if v649 {
-								v652 = v626
+							v652 := v628
+							if v650 {
+								v652 = v640
 							}
 							v653 := v639
-							if v649 {
+							if v650 {
 								v653 = v627
 							}
-							v654 := (v630 < v642) || ((v630 == v642) && (v641 < v629))
-							v655 := v629
-							if v654 {
-								v655 = v641
+							v654 := v640
+							if v650 {
+								v654 = v628
 							}
+							v655 := (v631 < v643) || ((v631 == v643) && (v642 < v630))
 							v656 := v630
-							if v654 {
+							if v655 {
 								v656 = v642
 							}
-							v657 := v641
-							if v654 {
-								v657 = v629
+							v657 := v631
+							if v655 {
+								v657 = v643
 							}
 							v658 := v642
-							if v654 {
+							if v655 {
 								v658 = v630
 							}
-							v659 := (v633 < v645) || ((v633 == v645) && (v644 < v632))
-							v660 := v632
-							if v659 {
-								v660 = v644
+							v659 := v643
+							if v655 {
+								v659 = v631
 							}
+							v660 := (v634 < v646) || ((v634 == v646) && (v645 < v633))
 							v661 := v633
-							if v659 {
+							if v660 {
 								v661 = v645
 							}
-							v662 := v644
-							if v659 {
-								v662 = v632
+							v662 := v634
+							if v660 {
+								v662 = v646
 							}
 							v663 := v645
-							if v659 {
+							if v660 {
 								v663 = v633
 							}
-							v664 := (v636 < v648) || ((v636 == v648) && (v647 < v635))
-							v665 := v635
-							if v664 {
-								v665 = v647
+							v664 := v646
+							if v660 {
+								v664 = v634
 							}
+							v665 := (v637 < v649) || ((v637 == v649) && (v648 < v636))
 							v666 := v636
-							if v664 {
+							if v665 {
 								v666 = v648
 							}
-							v667 := v647
-							if v664 {
-								v667 = v635
+							v667 := v637
+							if v665 {
+								v667 = v649
 							}
 							v668 := v648
-							if v664 {
+							if v665 {
 								v668 = v636
 							}
-							v669 := (v651 < v661) || ((v651 == v661) && (v660 < v650))
-							v670 := v650
-							if v669 {
-								v670 = v660
+							v669 := v649
+							if v665 {
+								v669 = v637
 							}
+							v670 := (v652 < v662) || ((v652 == v662) && (v661 < v651))
 							v671 := v651
-							if v669 {
+							if v670 {
 								v671 = v661
 							}
-							v672 := v660
-							if v669 {
-								v672 = v650
+							v672 := v652
+							if v670 {
+								v672 = v662
 							}
 							v673 := v661
-							if v669 {
+							if v670 {
 								v673 = v651
 							}
-							v674 := (v656 < v666) || ((v656 == v666) && (v665 < v655))
-							v675 := v655
-							if v674 {
-								v675 = v665
+							v674 := v662
+							if v670 {
+								v674 = v652
 							}
+							v675 := (v657 < v667) || ((v657 == v667) && (v666 < v656))
 							v676 := v656
-							if v674 {
+							if v675 {
 								v676 = v666
 							}
-							v677 := v665
-							if v674 {
-								v677 = v655
+							v677 := v657
+							if v675 {
+								v677 = v667
 							}
 							v678 := v666
-							if v674 {
+							if v675 {
 								v678 = v656
 							}
-							v679 := (v653 < v663) || ((v653 == v663) && (v662 < v652))
-							v680 := v652
-							if v679 {
-								v680 = v662
+							v679 := v667
+							if v675 {
+								v679 = v657
 							}
+							v680 := (v654 < v664) || ((v654 == v664) && (v663 < v653))
 							v681 := v653
-							if v679 {
+							if v680 {
 								v681 = v663
 							}
-							v682 := v662
-							if v679 {
-								v682 = v652
+							v682 := v654
+							if v680 {
+								v682 = v664
 							}
 							v683 := v663
-							if v679 {
+							if v680 {
 								v683 = v653
 							}
-							v684 := (v658 < v668) || ((v658 == v668) && (v667 < v657))
-							v685 := v657
-							if v684 {
-								v685 = v667
+							v684 := v664
+							if v680 {
+								v684 = v654
 							}
+							v685 := (v659 < v669) || ((v659 == v669) && (v668 < v658))
 							v686 := v658
-							if v684 {
+							if v685 {
 								v686 = v668
 							}
-							v687 := v667
-							if v684 {
-								v687 = v657
+							v687 := v659
+							if v685 {
+								v687 = v669
 							}
 							v688 := v668
-							if v684 {
+							if v685 {
 								v688 = v658
 							}
-							v689 := (v671 < v676) || ((v671 == v676) && (v675 < v670))
-							v690 := v670
-							if v689 {
-								v690 = v675
+							v689 := v669
+							if v685 {
+								v689 = v659
 							}
+							v690 := (v672 < v677) || ((v672 == v677) && (v676 < v671))
 							v691 := v671
-							if v689 {
+							if v690 {
 								v691 = v676
 							}
-							v692 := v675
-							if v689 {
-								v692 = v670
+							v692 := v672
+							if v690 {
+								v692 = v677
 							}
 							v693 := v676
-							if v689 {
+							if v690 {
 								v693 = v671
 							}
-							v694 := (v673 < v678) || ((v673 == v678) && (v677 < v672))
-							v695 := v672
-							if v694 {
-								v695 = v677
+							v694 := v677
+							if v690 {
+								v694 = v672
 							}
+							v695 := (v674 < v679) || ((v674 == v679) && (v678 < v673))
 							v696 := v673
-							if v694 {
+							if v695 {
 								v696 = v678
 							}
-							v697 := v677
-							if v694 {
-								v697 = v672
+							v697 := v674
+							if v695 {
+								v697 = v679
 							}
 							v698 := v678
-							if v694 {
+							if v695 {
 								v698 = v673
 							}
-							v699 := (v681 < v686) || ((v681 == v686) && (v685 < v680))
-							v700 := v680
-							if v699 {
-								v700 = v685
+							v699 := v679
+							if v695 {
+								v699 = v674
 							}
+							v700 := (v682 < v687) || ((v682 == v687) && (v686 < v681))
 							v701 := v681
-							if v699 {
+							if v700 {
 								v701 = v686
 							}
-							v702 := v685
-							if v699 {
-								v702 = v680
+							v702 := v682
+							if v700 {
+								v702 = v687
 							}
 							v703 := v686
-							if v699 {
+							if v700 {
 								v703 = v681
 							}
-							v704 := (v683 < v688) || ((v683 == v688) && (v687 < v682))
-							v705 := v682
-							if v704 {
-								v705 = v687
+							v704 := v687
+							if v700 {
+								v704 = v682
 							}
+							v705 := (v684 < v689) || ((v684 == v689) && (v688 < v683))
 							v706 := v683
-							if v704 {
+							if v705 {
 								v706 = v688
 							}
-							v707 := v687
-							if v704 {
-								v707 = v682
+							v707 := v684
+							if v705 {
+								v707 = v689
 							}
 							v708 := v688
-							if v704 {
+							if v705 {
 								v708 = v683
 							}
-							v609, v610, v611, v612, v613, v614, v615, v616, v617, v618, v619, v620, v621, v622, v623, v624 = v690, v691, v692, v693, v695, v696, v697, v698, v700, v701, v702, v703, v705, v706, v707, v708
+							v709 := v689
+							if v705 {
+								v709 = v684
+							}
+							v610, v611, v612, v613, v614, v615, v616, v617, v618, v619, v620, v621, v622, v623, v624, v625 = v691, v692, v693, v694, v696, v697, v698, v699, v701, v702, v703, v704, v706, v707, v708, v709
 						} else {
-							v609, v610, v611, v612, v613, v614, v615, v616, v617, v618, v619, v620, v621, v622, v623, v624 = v576, v577, v578, v579, v580, v581, v582, v583, v584, v585, v586, v587, v588, v589, v590, v591
+							v610, v611, v612, v613, v614, v615, v616, v617, v618, v619, v620, v621, v622, v623, v624, v625 = v577, v578, v579, v580, v581, v582, v583, v584, v585, v586, v587, v588, v589, v590, v591, v592
 						}
 					}
-					*(*int32)(unsafe.Add(p3, v575)) = v609
-					*(*float32)(unsafe.Add(p3, v575+4)) = v610
-					*(*int32)(unsafe.Add(p3, v575+8)) = v611
-					*(*float32)(unsafe.Add(p3, v575+12)) = v612
-					*(*int32)(unsafe.Add(p3, v575+16)) = v613
-					*(*float32)(unsafe.Add(p3, v575+20)) = v614
-					*(*int32)(unsafe.Add(p3, v575+24)) = v615
-					*(*float32)(unsafe.Add(p3, v575+28)) = v616
-					*(*int32)(unsafe.Add(p3, v575+32)) = v617
-					*(*float32)(unsafe.Add(p3, v575+36)) = v618
-					*(*int32)(unsafe.Add(p3, v575+40)) = v619
-					*(*float32)(unsafe.Add(p3, v575+44)) = v620
-					*(*int32)(unsafe.Add(p3, v575+48)) = v621
-					*(*float32)(unsafe.Add(p3, v575+52)) = v622
-					*(*int32)(unsafe.Add(p3, v575+56)) = v623
-					*(*float32)(unsafe.Add(p3, v575+60)) = v624
+					*(*int32)(unsafe.Add(p3, v576)) = v610
+					*(*float32)(unsafe.Add(p3, v576+1024)) = v611
+					*(*int32)(unsafe.Add(p3, v576+2048)) = v612
+					*(*float32)(unsafe.Add(p3, v576+3072)) = v613
+					*(*int32)(unsafe.Add(p3, v576+4096)) = v614
+					*(*float32)(unsafe.Add(p3, v576+5120)) = v615
+					*(*int32)(unsafe.Add(p3, v576+6144)) = v616
+					*(*float32)(unsafe.Add(p3, v576+7168)) = v617
+					*(*int32)(unsafe.Add(p3, v576+8192)) = v618
+					*(*float32)(unsafe.Add(p3, v576+9216)) = v619
+					*(*int32)(unsafe.Add(p3, v576+10240)) = v620
+					*(*float32)(unsafe.Add(p3, v576+11264)) = v621
+					*(*int32)(unsafe.Add(p3, v576+12288)) = v622
+					*(*float32)(unsafe.Add(p3, v576+13312)) = v623
+					*(*int32)(unsafe.Add(p3, v576+14336)) = v624
+					*(*float32)(unsafe.Add(p3, v576+15360)) = v625
 				}
-				for v709 := int64(0); v709 < 8; v709++ {
-					v710 := v709 * 64
-					v711 := *(*int32)(unsafe.Add(p3, v710))
-					v712 := *(*float32)(unsafe.Add(p3, v710+4))
-					v713 := *(*int32)(unsafe.Add(p3, v710+8))
-					v714 := *(*float32)(unsafe.Add(p3, v710+12))
-					v715 := *(*int32)(unsafe.Add(p3, v710+16))
-					v716 := *(*float32)(unsafe.Add(p3, v710+20))
-					v717 := *(*int32)(unsafe.Add(p3, v710+24))
-					v718 := *(*float32)(unsafe.Add(p3, v710+28))
-					v719 := *(*int32)(unsafe.Add(p3, v710+32))
-					v720 := *(*float32)(unsafe.Add(p3, v710+36))
-					v721 := *(*int32)(unsafe.Add(p3, v710+40))
-					v722 := *(*float32)(unsafe.Add(p3, v710+44))
-					v723 := *(*int32)(unsafe.Add(p3, v710+48))
-					v724 := *(*float32)(unsafe.Add(p3, v710+52))
-					v725 := *(*int32)(unsafe.Add(p3, v710+56))
-					v726 := *(*float32)(unsafe.Add(p3, v710+60))
-					v727 := *(*int32)(unsafe.Add(p3, v710+512))
-					v728 := *(*float32)(unsafe.Add(p3, v710+516))
-					v729 := *(*int32)(unsafe.Add(p3, v710+520))
-					v730 := *(*float32)(unsafe.Add(p3, v710+524))
-					v731 := *(*int32)(unsafe.Add(p3, v710+528))
-					v732 := *(*float32)(unsafe.Add(p3, v710+532))
-					v733 := *(*int32)(unsafe.Add(p3, v710+536))
-					v734 := *(*float32)(unsafe.Add(p3, v710+540))
-					v735 := *(*int32)(unsafe.Add(p3, v710+544))
-					v736 := *(*float32)(unsafe.Add(p3, v710+548))
-					v737 := *(*int32)(unsafe.Add(p3, v710+552))
-					v738 := *(*float32)(unsafe.Add(p3, v710+556))
-					v739 := *(*int32)(unsafe.Add(p3, v710+560))
-					v740 := *(*float32)(unsafe.Add(p3, v710+564))
-					v741 := *(*int32)(unsafe.Add(p3, v710+568))
-					v742 := *(*float32)(unsafe.Add(p3, v710+572))
-					v743 := int32(v709+8) < v168
-					var v744 int32
-					var v745 float32
-					var v746 int32
-					var v747 float32
-					var v748 int32
-					var v749 float32
-					var v750 int32
-					var v751 float32
-					var v752 int32
-					var v753 float32
-					var v754 int32
-					var v755 float32
-					var v756 int32
-					var v757 float32
-					var v758 int32
-					var v759 float32
+				for v710 := int64(0); v710 < 8; v710++ {
+					v711 := v710 * 4
+					v712 := *(*int32)(unsafe.Add(p3, v711))
+					v713 := *(*float32)(unsafe.Add(p3, v711+1024))
+					v714 := *(*int32)(unsafe.Add(p3, v711+2048))
+					v715 := *(*float32)(unsafe.Add(p3, v711+3072))
+					v716 := *(*int32)(unsafe.Add(p3, v711+4096))
+					v717 := *(*float32)(unsafe.Add(p3, v711+5120))
+					v718 := *(*int32)(unsafe.Add(p3, v711+6144))
+					v719 := *(*float32)(unsafe.Add(p3, v711+7168))
+					v720 := *(*int32)(unsafe.Add(p3, v711+8192))
+					v721 := *(*float32)(unsafe.Add(p3, v711+9216))
+					v722 := *(*int32)(unsafe.Add(p3, v711+10240))
+					v723 := *(*float32)(unsafe.Add(p3, v711+11264))
+					v724 := *(*int32)(unsafe.Add(p3, v711+12288))
+					v725 := *(*float32)(unsafe.Add(p3, v711+13312))
+					v726 := *(*int32)(unsafe.Add(p3, v711+14336))
+					v727 := *(*float32)(unsafe.Add(p3, v711+15360))
+					v728 := *(*int32)(unsafe.Add(p3, v711+32))
+					v729 := *(*float32)(unsafe.Add(p3, v711+1056))
+					v730 := *(*int32)(unsafe.Add(p3, v711+2080))
+					v731 := *(*float32)(unsafe.Add(p3, v711+3104))
+					v732 := *(*int32)(unsafe.Add(p3, v711+4128))
+					v733 := *(*float32)(unsafe.Add(p3, v711+5152))
+					v734 := *(*int32)(unsafe.Add(p3, v711+6176))
+					v735 := *(*float32)(unsafe.Add(p3, v711+7200))
+					v736 := *(*int32)(unsafe.Add(p3, v711+8224))
+					v737 := *(*float32)(unsafe.Add(p3, v711+9248))
+					v738 := *(*int32)(unsafe.Add(p3, v711+10272))
+					v739 := *(*float32)(unsafe.Add(p3, v711+11296))
+					v740 := *(*int32)(unsafe.Add(p3, v711+12320))
+					v741 := *(*float32)(unsafe.Add(p3, v711+13344))
+					v742 := *(*int32)(unsafe.Add(p3, v711+14368))
+					v743 := *(*float32)(unsafe.Add(p3, v711+15392))
+					v744 := int32(v710+8) < v169
+					var v745 int32
+					var v746 float32
+					var v747 int32
+					var v748 float32
+					var v749 int32
+					var v750 float32
+					var v751 int32
+					var v752 float32
+					var v753 int32
+					var v754 float32
+					var v755 int32
+					var v756 float32
+					var v757 int32
+					var v758 float32
+					var v759 int32
+					var v760 float32
 					{
-						if v743 {
-							v760 := (v712 < v742) || ((v712 == v742) && (v741 < v711))
-							v761 := v711
-							if v760 {
-								v761 = v741
-							}
+						if v744 {
+							v761 := (v713 < v743) || ((v713 == v743) && (v742 < v712))
 							v762 := v712
-							if v760 {
+							if v761 {
 								v762 = v742
 							}
-							v763 := (v714 < v740) || ((v714 == v740) && (v739 < v713))
-							v764 := v713
-							if v763 {
-								v764 = v739
+							v763 := v713
+							if v761 {
+								v763 = v743
 							}
+							v764 := (v715 < v741) || ((v715 == v741) && (v740 < v714))
 							v765 := v714
-							if v763 {
+							if v764 {
 								v765 = v740
 							}
-							v766 := (v716 < v738) || ((v716 == v738) && (v737 < v715))
-							v767 := v715
-							if v766 {
-								v767 = v737
+							v766 := v715
+							if v764 {
+								v766 = v741
 							}
+							v767 := (v717 < v739) || ((v717 == v739) && (v738 < v716))
 							v768 := v716
-							if v766 {
+							if v767 {
 								v768 = v738
 							}
-							v769 := (v718 < v736) || ((v718 == v736) && (v735 < v717))
-							v770 := v717
-							if v769 {
-								v770 = v735
+							v769 := v717
+							if v767 {
+								v769 = v739
 							}
+							v770 := (v719 < v737) || ((v719 == v737) && (v736 < v718))
 							v771 := v718
-							if v769 {
+							if v770 {
 								v771 = v736
 							}
-							v772 := (v720 < v734) || ((v720 == v734) && (v733 < v719))
-							v773 := v719
-							if v772 {
-								v773 = v733
+							v772 := v719
+							if v770 {
+								v772 = v737
 							}
+							v773 := (v721 < v735) || ((v721 == v735) && (v734 < v720))
 							v774 := v720
-							if v772 {
+							if v773 {
 								v774 = v734
 							}
-							v775 := (v722 < v732) || ((v722 == v732) && (v731 < v721))
-							v776 := v721
-							if v775 {
-								v776 = v731
+							v775 := v721
+							if v773 {
+								v775 = v735
 							}
+							v776 := (v723 < v733) || ((v723 == v733) && (v732 < v722))
 							v777 := v722
-							if v775 {
+							if v776 {
 								v777 = v732
 							}
-							v778 := (v724 < v730) || ((v724 == v730) && (v729 < v723))
-							v779 := v723
-							if v778 {
-								v779 = v729
+							v778 := v723
+							if v776 {
+								v778 = v733
 							}
+							v779 := (v725 < v731) || ((v725 == v731) && (v730 < v724))
 							v780 := v724
-							if v778 {
+							if v779 {
 								v780 = v730
 							}
-							v781 := (v726 < v728) || ((v726 == v728) && (v727 < v725))
-							v782 := v725
-							if v781 {
-								v782 = v727
+							v781 := v725
+							if v779 {
+								v781 = v731
 							}
+							v782 := (v727 < v729) || ((v727 == v729) && (v728 < v726))
 							v783 := v726
-							if v781 {
+							if v782 {
 								v783 = v728
 							}
-							v784 := (v762 < v774) || ((v762 == v774) && (v773 < v761))
-							v785 := v761
-							if v784 {
-								v785 = v773
+							v784 := v727
+							if v782 {
+								v784 = v729
 							}
+							v785 := (v763 < v775) || ((v763 == v775) && (v774 < v762))
 							v786 := v762
-							if v784 {
+							if v785 {
 								v786 = v774
 							}
-							v787 := v773
-							if v784 {
-								v787 = v761
+							v787 := v763
+							if v785 {
+								v787 = v775
 							}
 							v788 := v774
-							if v784 {
+							if v785 {
 								v788 = v762
 							}
-							v789 := (v765 < v777) || ((v765 == v777) && (v776 < v764))
-							v790 := v764
-							if v789 {
-								v790 = v776
+							v789 := v775
+							if v785 {
+								v789 = v763
 							}
+							v790 := (v766 < v778) || ((v766 == v778) && (v777 < v765))
 							v791 := v765
-							if v789 {
+							if v790 {
 								v791 = v777
 							}
-							v792 := v776
-							if v789 {
-								v792 = v764
+							v792 := v766
+							if v790 {
+								v792 = v778
 							}
 							v793 := v777
-							if v789 {
+							if v790 {
 								v793 = v765
 							}
-							v794 := (v768 < v780) || ((v768 == v780) && (v779 < v767))
-							v795 := v767
-							if v794 {
-								v795 = v779
+							v794 := v778
+							if v790 {
+								v794 = v766
 							}
+							v795 := (v769 < v781) || ((v769 == v781) && (v780 < v768))
 							v796 := v768
-							if v794 {
+							if v795 {
 								v796 = v780
 							}
-							v797 := v779
-							if v794 {
-								v797 = v767
+							v797 := v769
+							if v795 {
+								v797 = v781
 							}
 							v798 := v780
-							if v794 {
+							if v795 {
 								v798 = v768
 							}
-							v799 := (v771 < v783) || ((v771 == v783) && (v782 < v770))
-							v800 := v770
-							if v799 {
-								v800 = v782
+							v799 := v781
+							if v795 {
+								v799 = v769
 							}
+							v800 := (v772 < v784) || ((v772 == v784) && (v783 < v771))
 							v801 := v771
-							if v799 {
+							if v800 {
 								v801 = v783
 							}
-							v802 := v782
-							if v799 {
-								v802 = v770
+							v802 := v772
+							if v800 {
+								v802 = v784
 							}
 							v803 := v783
-							if v799 {
+							if v800 {
 								v803 = v771
 							}
-							v804 := (v786 < v796) || ((v786 == v796) && (v795 < v785))
-							v805 := v785
-							if v804 {
-								v805 = v795
+							v804 := v784
+							if v800 {
+								v804 = v772
 							}
+							v805 := (v787 < v797) || ((v787 == v797) && (v796 < v786))
 							v806 := v786
-							if v804 {
+							if v805 {
 								v806 = v796
 							}
-							v807 := v795
-							if v804 {
-								v807 = v785
+							v807 := v787
+							if v805 {
+								v807 = v797
 							}
 							v808 := v796
-							if v804 {
+							if v805 {
 								v808 = v786
 							}
-							v809 := (v791 < v801) || ((v791 == v801) && (v800 < v790))
-							v810 := v790
-							if v809 {
-								v810 = v800
+							v809 := v797
+							if v805 {
+								v809 = v787
 							}
+							v810 := (v792 < v802) || ((v792 == v802) && (v801 < v791))
 							v811 := v791
-							if v809 {
+							if v810 {
 								v811 = v801
 							}
-							v812 := v800
-							if v809 {
-								v812 = v790
+							v812 := v792
+							if v810 {
+								v812 = v802
 							}
 							v813 := v801
-							if v809 {
+							if v810 {
 								v813 = v791
 							}
-							v814 := (v788 < v798) || ((v788 == v798) && (v797 < v787))
-							v815 := v787
-							if v814 {
-								v815 = v797
+							v814 := v802
+							if v810 {
+								v814 = v792
 							}
+							v815 := (v789 < v799) || ((v789 == v799) && (v798 < v788))
 							v816 := v788
-							if v814 {
+							if v815 {
 								v816 = v798
 							}
-							v817 := v797
-							if v814 {
-								v817 = v787
+							v817 := v789
+							if v815 {
+								v817 = v799
 							}
 							v818 := v798
-							if v814 {
+							if v815 {
 								v818 = v788
 							}
-							v819 := (v793 < v803) || ((v793 == v803) && (v802 < v792))
-							v820 := v792
-							if v819 {
-								v820 = v802
+							v819 := v799
+							if v815 {
+								v819 = v789
 							}
+							v820 := (v794 < v804) || ((v794 == v804) && (v803 < v793))
 							v821 := v793
-							if v819 {
+							if v820 {
 								v821 = v803
 							}
-							v822 := v802
-							if v819 {
-								v822 = v792
+							v822 := v794
+							if v820 {
+								v822 = v804
 							}
 							v823 := v803
-							if v819 {
+							if v820 {
 								v823 = v793
 							}
-							v824 := (v806 < v811) || ((v806 == v811) && (v810 < v805))
-							v825 := v805
-							if v824 {
-								v825 = v810
+							v824 := v804
+							if v820 {
+								v824 = v794
 							}
+							v825 := (v807 < v812) || ((v807 == v812) && (v811 < v806))
 							v826 := v806
-							if v824 {
+							if v825 {
 								v826 = v811
 							}
-							v827 := v810
-							if v824 {
-								v827 = v805
+							v827 := v807
+							if v825 {
+								v827 = v812
 							}
 							v828 := v811
-							if v824 {
+							if v825 {
 								v828 = v806
 							}
-							v829 := (v808 < v813) || ((v808 == v813) && (v812 < v807))
-							v830 := v807
-							if v829 {
-								v830 = v812
+							v829 := v812
+							if v825 {
+								v829 = v807
 							}
+							v830 := (v809 < v814) || ((v809 == v814) && (v813 < v808))
 							v831 := v808
-							if v829 {
+							if v830 {
 								v831 = v813
 							}
-							v832 := v812
-							if v829 {
-								v832 = v807
+							v832 := v809
+							if v830 {
+								v832 = v814
 							}
 							v833 := v813
-							if v829 {
+							if v830 {
 								v833 = v808
 							}
-							v834 := (v816 < v821) || ((v816 == v821) && (v820 < v815))
-							v835 := v815
-							if v834 {
-								v835 = v820
+							v834 := v814
+							if v830 {
+								v834 = v809
 							}
+							v835 := (v817 < v822) || ((v817 == v822) && (v821 < v816))
 							v836 := v816
-							if v834 {
+							if v835 {
 								v836 = v821
 							}
-							v837 := v820
-							if v834 {
-								v837 = v815
+							v837 := v817
+							if v835 {
+								v837 = v822
 							}
 							v838 := v821
-							if v834 {
+							if v835 {
 								v838 = v816
 							}
-							v839 := (v818 < v823) || ((v818 == v823) && (v822 < v817))
-							v840 := v817
-							if v839 {
-								v840 = v822
+							v839 := v822
+							if v835 {
+								v839 = v817
 							}
+							v840 := (v819 < v824) || ((v819 == v824) && (v823 < v818))
 							v841 := v818
-							if v839 {
+							if v840 {
 								v841 = v823
 							}
-							v842 := v822
-							if v839 {
-								v842 = v817
+							v842 := v819
+							if v840 {
+								v842 = v824
 							}
 							v843 := v823
-							if v839 {
+							if v840 {
 								v843 = v818
 							}
-							v744, v745, v746, v747, v748, v749, v750, v751, v752, v753, v754, v755, v756, v757, v758, v759 = v825, v826, v827, v828, v830, v831, v832, v833, v835, v836, v837, v838, v840, v841, v842, v843
+							v844 := v824
+							if v840 {
+								v844 = v819
+							}
+							v745, v746, v747, v748, v749, v750, v751, v752, v753, v754, v755, v756, v757, v758, v759, v760 = v826, v827, v828, v829, v831, v832, v833, v834, v836, v837, v838, v839, v841, v842, v843, v844
 						} else {
-							v744, v745, v746, v747, v748, v749, v750, v751, v752, v753, v754, v755, v756, v757, v758, v759 = v711, v712, v713, v714, v715, v716, v717, v718, v719, v720, v721, v722, v723, v724, v725, v726
+							v745, v746, v747, v748, v749, v750, v751, v752, v753, v754, v755, v756, v757, v758, v759, v760 = v712, v713, v714, v715, v716, v717, v718, v719, v720, v721, v722, v723, v724, v725, v726, v727
 						}
 					}
-					*(*int32)(unsafe.Add(p3, v710)) = v744
-					*(*float32)(unsafe.Add(p3, v710+4)) = v745
-					*(*int32)(unsafe.Add(p3, v710+8)) = v746
-					*(*float32)(unsafe.Add(p3, v710+12)) = v747
-					*(*int32)(unsafe.Add(p3, v710+16)) = v748
-					*(*float32)(unsafe.Add(p3, v710+20)) = v749
-					*(*int32)(unsafe.Add(p3, v710+24)) = v750
-					*(*float32)(unsafe.Add(p3, v710+28)) = v751
-					*(*int32)(unsafe.Add(p3, v710+32)) = v752
-					*(*float32)(unsafe.Add(p3, v710+36)) = v753
-					*(*int32)(unsafe.Add(p3, v710+40)) = v754
-					*(*float32)(unsafe.Add(p3, v710+44)) = v755
-					*(*int32)(unsafe.Add(p3, v710+48)) = v756
-					*(*float32)(unsafe.Add(p3, v710+52)) = v757
-					*(*int32)(unsafe.Add(p3, v710+56)) = v758
-					*(*float32)(unsafe.Add(p3, v710+60)) = v759
+					*(*int32)(unsafe.Add(p3, v711)) = v745
+					*(*float32)(unsafe.Add(p3, v711+1024)) = v746
+					*(*int32)(unsafe.Add(p3, v711+2048)) = v747
+					*(*float32)(unsafe.Add(p3, v711+3072)) = v748
+					*(*int32)(unsafe.Add(p3, v711+4096)) = v749
+					*(*float32)(unsafe.Add(p3, v711+5120)) = v750
+					*(*int32)(unsafe.Add(p3, v711+6144)) = v751
+					*(*float32)(unsafe.Add(p3, v711+7168)) = v752
+					*(*int32)(unsafe.Add(p3, v711+8192)) = v753
+					*(*float32)(unsafe.Add(p3, v711+9216)) = v754
+					*(*int32)(unsafe.Add(p3, v711+10240)) = v755
+					*(*float32)(unsafe.Add(p3, v711+11264)) = v756
+					*(*int32)(unsafe.Add(p3, v711+12288)) = v757
+					*(*float32)(unsafe.Add(p3, v711+13312)) = v758
+					*(*int32)(unsafe.Add(p3, v711+14336)) = v759
+					*(*float32)(unsafe.Add(p3, v711+15360)) = v760
 				}
-				for v844 := int64(0); v844 < 4; v844++ {
-					v845 := v844 * 64
-					v846 := *(*int32)(unsafe.Add(p3, v845))
-					v847 := *(*float32)(unsafe.Add(p3, v845+4))
-					v848 := *(*int32)(unsafe.Add(p3, v845+8))
-					v849 := *(*float32)(unsafe.Add(p3, v845+12))
-					v850 := *(*int32)(unsafe.Add(p3, v845+16))
-					v851 := *(*float32)(unsafe.Add(p3, v845+20))
-					v852 := *(*int32)(unsafe.Add(p3, v845+24))
-					v853 := *(*float32)(unsafe.Add(p3, v845+28))
-					v854 := *(*int32)(unsafe.Add(p3, v845+32))
-					v855 := *(*float32)(unsafe.Add(p3, v845+36))
-					v856 := *(*int32)(unsafe.Add(p3, v845+40))
-					v857 := *(*float32)(unsafe.Add(p3, v845+44))
-					v858 := *(*int32)(unsafe.Add(p3, v845+48))
-					v859 := *(*float32)(unsafe.Add(p3, v845+52))
-					v860 := *(*int32)(unsafe.Add(p3, v845+56))
-					v861 := *(*float32)(unsafe.Add(p3, v845+60))
-					v862 := *(*int32)(unsafe.Add(p3, v845+256))
-					v863 := *(*float32)(unsafe.Add(p3, v845+260))
-					v864 := *(*int32)(unsafe.Add(p3, v845+264))
-					v865 := *(*float32)(unsafe.Add(p3, v845+268))
-					v866 := *(*int32)(unsafe.Add(p3, v845+272))
-					v867 := *(*float32)(unsafe.Add(p3, v845+276))
-					v868 := *(*int32)(unsafe.Add(p3, v845+280))
-					v869 := *(*float32)(unsafe.Add(p3, v845+284))
-					v870 := *(*int32)(unsafe.Add(p3, v845+288))
-					v871 := *(*float32)(unsafe.Add(p3, v845+292))
-					v872 := *(*int32)(unsafe.Add(p3, v845+296))
-					v873 := *(*float32)(unsafe.Add(p3, v845+300))
-					v874 := *(*int32)(unsafe.Add(p3, v845+304))
-					v875 := *(*float32)(unsafe.Add(p3, v845+308))
-					v876 := *(*int32)(unsafe.Add(p3, v845+312))
-					v877 := *(*float32)(unsafe.Add(p3, v845+316))
-					v878 := int32(v844+4) < v168
-					var v879 int32
-					var v880 float32
-					var v881 int32
-					var v882 float32
-					var v883 int32
-					var v884 float32
-					var v885 int32
-					var v886 float32
-					var v887 int32
-					var v888 float32
-					var v889 int32
-					var v890 float32
-					var v891 int32
-					var v892 float32
-					var v893 int32
-					var v894 float32
+				for v845 := int64(0); v845 < 4; v845++ {
+					v846 := v845 * 4
+					v847 := *(*int32)(unsafe.Add(p3, v846))
+					v848 := *(*float32)(unsafe.Add(p3, v846+1024))
+					v849 := *(*int32)(unsafe.Add(p3, v846+2048))
+					v850 := *(*float32)(unsafe.Add(p3, v846+3072))
+					v851 := *(*int32)(unsafe.Add(p3, v846+4096))
+					v852 := *(*float32)(unsafe.Add(p3, v846+5120))
+					v853 := *(*int32)(unsafe.Add(p3, v846+6144))
+					v854 := *(*float32)(unsafe.Add(p3, v846+7168))
+					v855 := *(*int32)(unsafe.Add(p3, v846+8192))
+					v856 := *(*float32)(unsafe.Add(p3, v846+9216))
+					v857 := *(*int32)(unsafe.Add(p3, v846+10240))
+					v858 := *(*float32)(unsafe.Add(p3, v846+11264))
+					v859 := *(*int32)(unsafe.Add(p3, v846+12288))
+					v860 := *(*float32)(unsafe.Add(p3, v846+13312))
+					v861 := *(*int32)(unsafe.Add(p3, v846+14336))
+					v862 := *(*float32)(unsafe.Add(p3, v846+15360))
+					v863 := *(*int32)(unsafe.Add(p3, v846+16))
+					v864 := *(*float32)(unsafe.Add(p3, v846+1040))
+					v865 := *(*int32)(unsafe.Add(p3, v846+2064))
+					v866 := *(*float32)(unsafe.Add(p3, v846+3088))
+					v867 := *(*int32)(unsafe.Add(p3, v846+4112))
+					v868 := *(*float32)(unsafe.Add(p3, v846+5136))
+					v869 := *(*int32)(unsafe.Add(p3, v846+6160))
+					v870 := *(*float32)(unsafe.Add(p3, v846+7184))
+					v871 := *(*int32)(unsafe.Add(p3, v846+8208))
+					v872 := *(*float32)(unsafe.Add(p3, v846+9232))
+					v873 := *(*int32)(unsafe.Add(p3, v846+10256))
+					v874 := *(*float32)(unsafe.Add(p3, v846+11280))
+					v875 := *(*int32)(unsafe.Add(p3, v846+12304))
+					v876 := *(*float32)(unsafe.Add(p3, v846+13328))
+					v877 := *(*int32)(unsafe.Add(p3, v846+14352))
+					v878 := *(*float32)(unsafe.Add(p3, v846+15376))
+					v879 := int32(v845+4) < v169
+					var v880 int32
+					var v881 float32
+					var v882 int32
+					var v883 float32
+					var v884 int32
+					var v885 float32
+					var v886 int32
+					var v887 float32
+					var v888 int32
+					var v889 float32
+					var v890 int32
+					var v891 float32
+					var v892 int32
+					var v893 float32
+					var v894 int32
+					var v895 float32
 					{
-						if v878 {
-							v895 := (v847 < v877) || ((v847 == v877) && (v876 < v846))
-							v896 := v846
-							if v895 {
-								v896 = v876
-							}
+						if v879 {
+							v896 := (v848 < v878) || ((v848 == v878) && (v877 < v847))
 							v897 := v847
-							if v895 {
+							if v896 {
 								v897 = v877
 							}
-							v898 := (v849 < v875) || ((v849 == v875) && (v874 < v848))
-							v899 := v848
-							if v898 {
-								v899 = v874
+							v898 := v848
+							if v896 {
+								v898 = v878
 							}
+							v899 := (v850 < v876) || ((v850 == v876) && (v875 < v849))
 							v900 := v849
-							if v898 {
+							if v899 {
 								v900 = v875
 							}
-							v901 := (v851 < v873) || ((v851 == v873) && (v872 < v850))
-							v902 := v850
-							if v901 {
-								v902 = v872
+							v901 := v850
+							if v899 {
+								v901 = v876
 							}
+							v902 := (v852 < v874) || ((v852 == v874) && (v873 < v851))
 							v903 := v851
-							if v901 {
+							if v902 {
 								v903 = v873
 							}
-							v904 := (v853 < v871) || ((v853 == v871) && (v870 < v852))
-							v905 := v852
-							if v904 {
-								v905 = v870
+							v904 := v852
+							if v902 {
+								v904 = v874
 							}
+							v905 := (v854 < v872) || ((v854 == v872) && (v871 < v853))
 							v906 := v853
-							if v904 {
+							if v905 {
 								v906 = v871
 							}
-							v907 := (v855 < v869) || ((v855 == v869) && (v868 < v854))
-							v908 := v854
-							if v907 {
-								v908 = v868
+							v907 := v854
+							if v905 {
+								v907 = v872
 							}
+							v908 := (v856 < v870) || ((v856 == v870) && (v869 < v855))
 							v909 := v855
-							if v907 {
+							if v908 {
 								v909 = v869
 							}
-							v910 := (v857 < v867) || ((v857 == v867) && (v866 < v856))
-							v911 := v856
-							if v910 {
-								v911 = v866
+							v910 := v856
+							if v908 {
+								v910 = v870
 							}
+							v911 := (v858 < v868) || ((v858 == v868) && (v867 < v857))
 							v912 := v857
-							if v910 {
+							if v911 {
 								v912 = v867
 							}
-							v913 := (v859 < v865) || ((v859 == v865) && (v864 < v858))
-							v914 := v858
-							if v913 {
-								v914 = v864
+							v913 := v858
+							if v911 {
+								v913 = v868
 							}
+							v914 := (v860 < v866) || ((v860 == v866) && (v865 < v859))
 							v915 := v859
-							if v913 {
+							if v914 {
 								v915 = v865
 							}
-							v916 := (v861 < v863) || ((v861 == v863) && (v862 < v860))
-							v917 := v860
-							if v916 {
-								v917 = v862
+							v916 := v860
+							if v914 {
+								v916 = v866
 							}
+							v917 := (v862 < v864) || ((v862 == v864) && (v863 < v861))
 							v918 := v861
-							if v916 {
+							if v917 {
 								v918 = v863
 							}
-							v919 := (v897 < v909) || ((v897 == v909) && (v908 < v896))
-							v920 := v896
-							if v919 {
-								v920 = v908
+							v919 := v862
+							if v917 {
+								v919 = v864
 							}
+							v920 := (v898 < v910) || ((v898 == v910) && (v909 < v897))
 							v921 := v897
-							if v919 {
+							if v920 {
 								v921 = v909
 							}
-							v922 := v908
-							if v919 {
-								v922 = v896
+							v922 := v898
+							if v920 {
+								v922 = v910
 							}
 							v923 := v909
-							if v919 {
+							if v920 {
 								v923 = v897
 							}
-							v924 := (v900 < v912) || ((v900 == v912) && (v911 < v899))
-							v925 := v899
-							if v924 {
-								v925 = v911
+							v924 := v910
+							if v920 {
+								v924 = v898
 							}
+							v925 := (v901 < v913) || ((v901 == v913) && (v912 < v900))
 							v926 := v900
-							if v924 {
+							if v925 {
 								v926 = v912
 							}
-							v927 := v911
-							if v924 {
-								v927 = v899
+							v927 := v901
+							if v925 {
+								v927 = v913
 							}
 							v928 := v912
-							if v924 {
+							if v925 {
 								v928 = v900
 							}
-							v929 := (v903 < v915) || ((v903 == v915) && (v914 < v902))
-							v930 := v902
-							if v929 {
-								v930 = v914
+							v929 := v913
+							if v925 {
+								v929 = v901
 							}
+							v930 := (v904 < v916) || ((v904 == v916) && (v915 < v903))
 							v931 := v903
-							if v929 {
+							if v930 {
 								v931 = v915
 							}
-							v932 := v914
-							if v929 {
-								v932 = v902
+							v932 := v904
+							if v930 {
+								v932 = v916
 							}
 							v933 := v915
-							if v929 {
+							if v930 {
 								v933 = v903
 							}
-							v934 := (v906 < v918) || ((v906 == v918) && (v917 < v905))
-							v935 := v905
-							if v934 {
-								v935 = v917
+							v934 := v916
+							if v930 {
+								v934 = v904
 							}
+							v935 := (v907 < v919) || ((v907 == v919) && (v918 < v906))
 							v936 := v906
-							if v934 {
+							if v935 {
 								v936 = v918
 							}
-							v937 := v917
-							if v934 {
-								v937 = v905
+							v937 := v907
+							if v935 {
+								v937 = v919
 							}
 							v938 := v918
-							if v934 {
+							if v935 {
 								v938 = v906
 							}
-							v939 := (v921 < v931) || ((v921 == v931) && (v930 < v920))
-							v940 := v920
-							if v939 {
-								v940 = v930
+							v939 := v919
+							if v935 {
+								v939 = v907
 							}
+							v940 := (v922 < v932) || ((v922 == v932) && (v931 < v921))
 							v941 := v921
-							if v939 {
+							if v940 {
 								v941 = v931
 							}
-							v942 := v930
-							if v939 {
-								v942 = v920
+							v942 := v922
+							if v940 {
+								v942 = v932
 							}
 							v943 := v931
-							if v939 {
+							if v940 {
 								v943 = v921
 							}
-							v944 := (v926 < v936) || ((v926 == v936) && (v935 < v925))
-							v945 := v925
-							if v944 {
-								v945 = v935
+							v944 := v932
+							if v940 {
+								v944 = v922
 							}
+							v945 := (v927 < v937) || ((v927 == v937) && (v936 < v926))
 							v946 := v926
-							if v944 {
+							if v945 {
 								v946 = v936
 							}
-							v947 := v935
-							if v944 {
-								v947 = v925
+							v947 := v927
+							if v945 {
+								v947 = v937
 							}
 							v948 := v936
-							if v944 {
+							if v945 {
 								v948 = v926
 							}
-							v949 := (v923 < v933) || ((v923 == v933) && (v932 < v922))
-							v950 := v922
-							if v949 {
-								v950 = v932
+							v949 := v937
+							if v945 {
+								v949 = v927
 							}
+							v950 := (v924 < v934) || ((v924 == v934) && (v933 < v923))
 							v951 := v923
-							if v949 {
+							if v950 {
 								v951 = v933
 							}
-							v952 := v932
-							if v949 {
-								v952 = v922
+							v952 := v924
+							if v950 {
+								v952 = v934
 							}
 							v953 := v933
-							if v949 {
+							if v950 {
 								v953 = v923
 							}
-							v954 := (v928 < v938) || ((v928 == v938) && (v937 < v927))
-							v955 := v927
-							if v954 {
-								v955 = v937
+							v954 := v934
+							if v950 {
+								v954 = v924
 							}
+							v955 := (v929 < v939) || ((v929 == v939) && (v938 < v928))
 							v956 := v928
-							if v954 {
+							if v955 {
 								v956 = v938
 							}
-							v957 := v937
-							if v954 {
-								v957 = v927
+							v957 := v929
+							if v955 {
+								v957 = v939
 							}
 							v958 := v938
-							if v954 {
+							if v955 {
 								v958 = v928
 							}
-							v959 := (v941 < v946) || ((v941 == v946) && (v945 < v940))
-							v960 := v940
-							if v959 {
-								v960 = v945
+							v959 := v939
+							if v955 {
+								v959 = v929
 							}
+							v960 := (v942 < v947) || ((v942 == v947) && (v946 < v941))
 							v961 := v941
-							if v959 {
+							if v960 {
 								v961 = v946
 							}
-							v962 := v945
-							if v959 {
-								v962 = v940
+							v962 := v942
+							if v960 {
+								v962 = v947
 							}
 							v963 := v946
-							if v959 {
+							if v960 {
 								v963 = v941
 							}
-							v964 := (v943 < v948) || ((v943 == v948) && (v947 < v942))
-							v965 := v942
-							if v964 {
-								v965 = v947
+							v964 := v947
+							if v960 {
+								v964 = v942
 							}
+							v965 := (v944 < v949) || ((v944 == v949) && (v948 < v943))
 							v966 := v943
-							if v964 {
+							if v965 {
 								v966 = v948
 							}
-							v967 := v947
-							if v964 {
-								v967 = v942
+							v967 := v944
+							if v965 {
+								v967 = v949
 							}
 							v968 := v948
-							if v964 {
+							if v965 {
 								v968 = v943
 							}
-							v969 := (v951 < v956) || ((v951 == v956) && (v955 < v950))
-							v970 := v950
-							if v969 {
-								v970 = v955
+							v969 := v949
+							if v965 {
+								v969 = v944
 							}
+							v970 := (v952 < v957) || ((v952 == v957) && (v956 < v951))
 							v971 := v951
-							if v969 {
+							if v970 {
 								v971 = v956
 							}
-							v972 := v955
-							if v969 {
-								v972 = v950
+							v972 := v952
+							if v970 {
+								v972 = v957
 							}
 							v973 := v956
-							if v969 {
+							if v970 {
 								v973 = v951
 							}
-							v974 := (v953 < v958) || ((v953 == v958) && (v957 < v952))
-							v975 := v952
-							if v974 {
-								v975 = v957
+							v974 := v957
+							if v970 {
+								v974 = v952
 							}
+							v975 := (v954 < v959) || ((v954 == v959) && (v958 < v953))
 							v976 := v953
-							if v974 {
+							if v975 {
 								v976 = v958
 							}
-							v977 := v957
-							if v974 {
-								v977 = v952
+							v977 := v954
+							if v975 {
+								v977 = v959
 							}
 							v978 := v958
-							if v974 {
+							if v975 {
 								v978 = v953
 							}
-							v879, v880, v881, v882, v883, v884, v885, v886, v887, v888, v889, v890, v891, v892, v893, v894 = v960, v961, v962, v963, v965, v966, v967, v968, v970, v971, v972, v973, v975, v976, v977, v978
+							v979 := v959
+							if v975 {
+								v979 = v954
+							}
+							v880, v881, v882, v883, v884, v885, v886, v887, v888, v889, v890, v891, v892, v893, v894, v895 = v961, v962, v963, v964, v966, v967, v968, v969, v971, v972, v973, v974, v976, v977, v978, v979
 						} else {
-							v879, v880, v881, v882, v883, v884, v885, v886, v887, v888, v889, v890, v891, v892, v893, v894 = v846, v847, v848, v849, v850, v851, v852, v853, v854, v855, v856, v857, v858, v859, v860, v861
+							v880, v881, v882, v883, v884, v885, v886, v887, v888, v889, v890, v891, v892, v893, v894, v895 = v847, v848, v849, v850, v851, v852, v853, v854, v855, v856, v857, v858, v859, v860, v861, v862
 						}
 					}
-					*(*int32)(unsafe.Add(p3, v845)) = v879
-					*(*float32)(unsafe.Add(p3, v845+4)) = v880
-					*(*int32)(unsafe.Add(p3, v845+8)) = v881
-					*(*float32)(unsafe.Add(p3, v845+12)) = v882
-					*(*int32)(unsafe.Add(p3, v845+16)) = v883
-					*(*float32)(unsafe.Add(p3, v845+20)) = v884
-					*(*int32)(unsafe.Add(p3, v845+24)) = v885
-					*(*float32)(unsafe.Add(p3, v845+28)) = v886
-					*(*int32)(unsafe.Add(p3, v845+32)) = v887
-					*(*float32)(unsafe.Add(p3, v845+36)) = v888
-					*(*int32)(unsafe.Add(p3, v845+40)) = v889
-					*(*float32)(unsafe.Add(p3, v845+44)) = v890
-					*(*int32)(unsafe.Add(p3, v845+48)) = v891
-					*(*float32)(unsafe.Add(p3, v845+52)) = v892
-					*(*int32)(unsafe.Add(p3, v845+56)) = v893
-					*(*float32)(unsafe.Add(p3, v845+60)) = v894
+					*(*int32)(unsafe.Add(p3, v846)) = v880
+					*(*float32)(unsafe.Add(p3, v846+1024)) = v881
+					*(*int32)(unsafe.Add(p3, v846+2048)) = v882
+					*(*float32)(unsafe.Add(p3, v846+3072)) = v883
+					*(*int32)(unsafe.Add(p3, v846+4096)) = v884
+					*(*float32)(unsafe.Add(p3, v846+5120)) = v885
+					*(*int32)(unsafe.Add(p3, v846+6144)) = v886
+					*(*float32)(unsafe.Add(p3, v846+7168)) = v887
+					*(*int32)(unsafe.Add(p3, v846+8192)) = v888
+					*(*float32)(unsafe.Add(p3, v846+9216)) = v889
+					*(*int32)(unsafe.Add(p3, v846+10240)) = v890
+					*(*float32)(unsafe.Add(p3, v846+11264)) = v891
+					*(*int32)(unsafe.Add(p3, v846+12288)) = v892
+					*(*float32)(unsafe.Add(p3, v846+13312)) = v893
+					*(*int32)(unsafe.Add(p3, v846+14336)) = v894
+					*(*float32)(unsafe.Add(p3, v846+15360)) = v895
 				}
-				for v979 := int64(0); v979 < 2; v979++ {
-					v980 := v979 * 64
-					v981 := *(*int32)(unsafe.Add(p3, v980))
-					v982 := *(*float32)(unsafe.Add(p3, v980+4))
-					v983 := *(*int32)(unsafe.Add(p3, v980+8))
-					v984 := *(*float32)(unsafe.Add(p3, v980+12))
-					v985 := *(*int32)(unsafe.Add(p3, v980+16))
-					v986 := *(*float32)(unsafe.Add(p3, v980+20))
-					v987 := *(*int32)(unsafe.Add(p3, v980+24))
-					v988 := *(*float32)(unsafe.Add(p3, v980+28))
-					v989 := *(*int32)(unsafe.Add(p3, v980+32))
-					v990 := *(*float32)(unsafe.Add(p3, v980+36))
-					v991 := *(*int32)(unsafe.Add(p3, v980+40))
-					v992 := *(*float32)(unsafe.Add(p3, v980+44))
-					v993 := *(*int32)(unsafe.Add(p3, v980+48))
-					v994 := *(*float32)(unsafe.Add(p3, v980+52))
-					v995 := *(*int32)(unsafe.Add(p3, v980+56))
-					v996 := *(*float32)(unsafe.Add(p3, v980+60))
-					v997 := *(*int32)(unsafe.Add(p3, v980+128))
-					v998 := *(*float32)(unsafe.Add(p3, v980+132))
-					v999 := *(*int32)(unsafe.Add(p3, v980+136))
-					v1000 := *(*float32)(unsafe.Add(p3, v980+140))
-					v1001 := *(*int32)(unsafe.Add(p3, v980+144))
-					v1002 := *(*float32)(unsafe.Add(p3, v980+148))
-					v1003 := *(*int32)(unsafe.Add(p3, v980+152))
-					v1004 := *(*float32)(unsafe.Add(p3, v980+156))
-					v1005 := *(*int32)(unsafe.Add(p3, v980+160))
-					v1006 := *(*float32)(unsafe.Add(p3, v980+164))
-					v1007 := *(*int32)(unsafe.Add(p3, v980+168))
-					v1008 := *(*float32)(unsafe.Add(p3, v980+172))
-					v1009 := *(*int32)(unsafe.Add(p3, v980+176))
-					v1010 := *(*float32)(unsafe.Add(p3, v980+180))
-					v1011 := *(*int32)(unsafe.Add(p3, v980+184))
-					v1012 := *(*float32)(unsafe.Add(p3, v980+188))
-					v1013 := int32(v979+2) < v168
-					var v1014 int32
-					var v1015 float32
-					var v1016 int32
-					var v1017 float32
-					var v1018 int32
-					var v1019 float32
-					var v1020 int32
-					var v1021 float32
-					var v1022 int32
-					var v1023 float32
-					var v1024 int32
-					var v1025 float32
-					var v1026 int32
-					var v1027 float32
-					var v1028 int32
-					var v1029 float32
+				for v980 := int64(0); v980 < 2; v980++ {
+					v981 := v980 * 4
+					v982 := *(*int32)(unsafe.Add(p3, v981))
+					v983 := *(*float32)(unsafe.Add(p3, v981+1024))
+					v984 := *(*int32)(unsafe.Add(p3, v981+2048))
+					v985 := *(*float32)(unsafe.Add(p3, v981+3072))
+					v986 := *(*int32)(unsafe.Add(p3, v981+4096))
+					v987 := *(*float32)(unsafe.Add(p3, v981+5120))
+					v988 := *(*int32)(unsafe.Add(p3, v981+6144))
+					v989 := *(*float32)(unsafe.Add(p3, v981+7168))
+					v990 := *(*int32)(unsafe.Add(p3, v981+8192))
+					v991 := *(*float32)(unsafe.Add(p3, v981+9216))
+					v992 := *(*int32)(unsafe.Add(p3, v981+10240))
+					v993 := *(*float32)(unsafe.Add(p3, v981+11264))
+					v994 := *(*int32)(unsafe.Add(p3, v981+12288))
+					v995 := *(*float32)(unsafe.Add(p3, v981+13312))
+					v996 := *(*int32)(unsafe.Add(p3, v981+14336))
+					v997 := *(*float32)(unsafe.Add(p3, v981+15360))
+					v998 := *(*int32)(unsafe.Add(p3, v981+8))
+					v999 := *(*float32)(unsafe.Add(p3, v981+1032))
+					v1000 := *(*int32)(unsafe.Add(p3, v981+2056))
+					v1001 := *(*float32)(unsafe.Add(p3, v981+3080))
+					v1002 := *(*int32)(unsafe.Add(p3, v981+4104))
+					v1003 := *(*float32)(unsafe.Add(p3, v981+5128))
+					v1004 := *(*int32)(unsafe.Add(p3, v981+6152))
+					v1005 := *(*float32)(unsafe.Add(p3, v981+7176))
+					v1006 := *(*int32)(unsafe.Add(p3, v981+8200))
+					v1007 := *(*float32)(unsafe.Add(p3, v981+9224))
+					v1008 := *(*int32)(unsafe.Add(p3, v981+10248))
+					v1009 := *(*float32)(unsafe.Add(p3, v981+11272))
+					v1010 := *(*int32)(unsafe.Add(p3, v981+12296))
+					v1011 := *(*float32)(unsafe.Add(p3, v981+13320))
+					v1012 := *(*int32)(unsafe.Add(p3, v981+14344))
+					v1013 := *(*float32)(unsafe.Add(p3, v981+15368))
+					v1014 := int32(v980+2) < v169
+					var v1015 int32
+					var v1016 float32
+					var v1017 int32
+					var v1018 float32
+					var v1019 int32
+					var v1020 float32
+					var v1021 int32
+					var v1022 float32
+					var v1023 int32
+					var v1024 float32
+					var v1025 int32
+					var v1026 float32
+					var v1027 int32
+					var v1028 float32
+					var v1029 int32
+					var v1030 float32
 					{
-						if v1013 {
-							v1030 := (v982 < v1012) || ((v982 == v1012) && (v1011 < v981))
-							v1031 := v981
-							if v1030 {
-								v1031 = v1011
-							}
+						if v1014 {
+							v1031 := (v983 < v1013) || ((v983 == v1013) && (v1012 < v982))
 							v1032 := v982
-							if v1030 {
+							if v1031 {
 								v1032 = v1012
 							}
-							v1033 := (v984 < v1010) || ((v984 == v1010) && (v1009 < v983))
-							v1034 := v983
-							if v1033 {
-								v1034 = v1009
+							v1033 := v983
+							if v1031 {
+								v1033 = v1013
 							}
+							v1034 := (v985 < v1011) || ((v985 == v1011) && (v1010 < v984))
 							v1035 := v984
-							if v1033 {
+							if v1034 {
 								v1035 = v1010
 							}
-							v1036 := (v986 < v1008) || ((v986 == v1008) && (v1007 < v985))
-							v1037 := v985
-							if v1036 {
-								v1037 = v1007
+							v1036 := v985
+							if v1034 {
+								v1036 = v1011
 							}
+							v1037 := (v987 < v1009) || ((v987 == v1009) && (v1008 < v986))
 							v1038 := v986
-							if v1036 {
+							if v1037 {
 								v1038 = v1008
 							}
-							v1039 := (v988 < v1006) || ((v988 == v1006) && (v1005 < v987))
-							v1040 := v987
-							if v1039 {
-								v1040 = v1005
+							v1039 := v987
+							if v1037 {
+								v1039 = v1009
 							}
+							v1040 := (v989 < v1007) || ((v989 == v1007) && (v1006 < v988))
 							v1041 := v988
-							if v1039 {
+							if v1040 {
 								v1041 = v1006
 							}
-							v1042 := (v990 < v1004) || ((v990 == v1004) && (v1003 < v989))
-							v1043 := v989
-							if v1042 {
-								v1043 = v1003
+							v1042 := v989
+							if v1040 {
+								v1042 = v1007
 							}
+							v1043 := (v991 < v1005) || ((v991 == v1005) && (v1004 < v990))
 							v1044 := v990
-							if v1042 {
+							if v1043 {
 								v1044 = v1004
 							}
-							v1045 := (v992 < v1002) || ((v992 == v1002) && (v1001 < v991))
-							v1046 := v991
-							if v1045 {
-								v1046 = v1001
+							v1045 := v991
+							if v1043 {
+								v1045 = v1005
 							}
+							v1046 := (v993 < v1003) || ((v993 == v1003) && (v1002 < v992))
 							v1047 := v992
-							if v1045 {
+							if v1046 {
 								v1047 = v1002
 							}
-							v1048 := (v994 < v1000) || ((v994 == v1000) && (v999 < v993))
-							v1049 := v993
-							if v1048 {
-								v1049 = v999
+							v1048 := v993
+							if v1046 {
+								v1048 = v1003
 							}
+							v1049 := (v995 < v1001) || ((v995 == v1001) && (v1000 < v994))
 							v1050 := v994
-							if v1048 {
+							if v1049 {
 								v1050 = v1000
 							}
-							v1051 := (v996 < v998) || ((v996 == v998) && (v997 < v995))
-							v1052 := v995
-							if v1051 {
-								v1052 = v997
+							v1051 := v995
+							if v1049 {
+								v1051 = v1001
 							}
+							v1052 := (v997 < v999) || ((v997 == v999) && (v998 < v996))
 							v1053 := v996
-							if v1051 {
+							if v1052 {
 								v1053 = v998
 							}
-							v1054 := (v1032 < v1044) || ((v1032 == v1044) && (v1043 < v1031))
-							v1055 := v1031
-							if v1054 {
-								v1055 = v1043
+							v1054 := v997
+							if v1052 {
+								v1054 = v999
 							}
+							v1055 := (v1033 < v1045) || ((v1033 == v1045) && (v1044 < v1032))
 							v1056 := v1032
-							if v1054 {
+							if v1055 {
 								v1056 = v1044
 							}
-							v1057 := v1043
-							if v1054 {
-								v1057 = v1031
+							v1057 := v1033
+							if v1055 {
+								v1057 = v1045
 							}
 							v1058 := v1044
-							if v1054 {
+							if v1055 {
 								v1058 = v1032
 							}
-							v1059 := (v1035 < v1047) || ((v1035 == v1047) && (v1046 < v1034))
-							v1060 := v1034
-							if v1059 {
-								v1060 = v1046
+							v1059 := v1045
+							if v1055 {
+								v1059 = v1033
 							}
+							v1060 := (v1036 < v1048) || ((v1036 == v1048) && (v1047 < v1035))
 							v1061 := v1035
-							if v1059 {
+							if v1060 {
 								v1061 = v1047
 							}
-							v1062 := v1046
-							if v1059 {
-								v1062 = v1034
+							v1062 := v1036
+							if v1060 {
+								v1062 = v1048
 							}
 							v1063 := v1047
-							if v1059 {
+							if v1060 {
 								v1063 = v1035
 							}
-							v1064 := (v1038 < v1050) || ((v1038 == v1050) && (v1049 < v1037))
-							v1065 := v1037
-							if v1064 {
-								v1065 = v1049
+							v1064 := v1048
+							if v1060 {
+								v1064 = v1036
 							}
+							v1065 := (v1039 < v1051) || ((v1039 == v1051) && (v1050 < v1038))
 							v1066 := v1038
-							if v1064 {
+							if v1065 {
 								v1066 = v1050
 							}
-							v1067 := v1049
-							if v1064 {
-								v1067 = v1037
+							v1067 := v1039
+							if v1065 {
+								v1067 = v1051
 							}
 							v1068 := v1050
-							if v1064 {
+							if v1065 {
 								v1068 = v1038
 							}
-							v1069 := (v1041 < v1053) || ((v1041 == v1053) && (v1052 < v1040))
-							v1070 := v1040
-							if v1069 {
-								v1070 = v1052
+							v1069 := v1051
+							if v1065 {
+								v1069 = v1039
 							}
+							v1070 := (v1042 < v1054) || ((v1042 == v1054) && (v1053 < v1041))
 							v1071 := v1041
-							if v1069 {
+							if v1070 {
 								v1071 = v1053
 							}
-							v1072 := v1052
-							if v1069 {
-								v1072 = v1040
+							v1072 := v1042
+							if v1070 {
+								v1072 = v1054
 							}
 							v1073 := v1053
-							if v1069 {
+							if v1070 {
 								v1073 = v1041
 							}
-							v1074 := (v1056 < v1066) || ((v1056 == v1066) && (v1065 < v1055))
-							v1075 := v1055
-							if v1074 {
-								v1075 = v1065
+							v1074 := v1054
+							if v1070 {
+								v1074 = v1042
 							}
+							v1075 := (v1057 < v1067) || ((v1057 == v1067) && (v1066 < v1056))
 							v1076 := v1056
-							if v1074 {
+							if v1075 {
 								v1076 = v1066
 							}
-							v1077 := v1065
-							if v1074 {
-								v1077 = v1055
+							v1077 := v1057
+							if v1075 {
+								v1077 = v1067
 							}
 							v1078 := v1066
-							if v1074 {
+							if v1075 {
 								v1078 = v1056
 							}
-							v1079 := (v1061 < v1071) || ((v1061 == v1071) && (v1070 < v1060))
-							v1080 := v1060
-							if v1079 {
-								v1080 = v1070
+							v1079 := v1067
+							if v1075 {
+								v1079 = v1057
 							}
+							v1080 := (v1062 < v1072) || ((v1062 == v1072) && (v1071 < v1061))
 							v1081 := v1061
-							if v1079 {
+							if v1080 {
 								v1081 = v1071
 							}
-							v1082 := v1070
-							if v1079 {
-								v1082 = v1060
+							v1082 := v1062
+							if v1080 {
+								v1082 = v1072
 							}
 							v1083 := v1071
-							if v1079 {
+							if v1080 {
 								v1083 = v1061
 							}
-							v1084 := (v1058 < v1068) || ((v1058 == v1068) && (v1067 < v1057))
-							v1085 := v1057
-							if v1084 {
-								v1085 = v1067
+							v1084 := v1072
+							if v1080 {
+								v1084 = v1062
 							}
+							v1085 := (v1059 < v1069) || ((v1059 == v1069) && (v1068 < v1058))
 							v1086 := v1058
-							if v1084 {
+							if v1085 {
 								v1086 = v1068
 							}
-							v1087 := v1067
-							if v1084 {
-								v1087 = v1057
+							v1087 := v1059
+							if v1085 {
+								v1087 = v1069
 							}
 							v1088 := v1068
-							if v1084 {
+							if v1085 {
 								v1088 = v1058
 							}
-							v1089 := (v1063 < v1073) || ((v1063 == v1073) && (v1072 < v1062))
-							v1090 := v1062
-							if v1089 {
-								v1090 = v1072
+							v1089 := v1069
+							if v1085 {
+								v1089 = v1059
 							}
+							v1090 := (v1064 < v1074) || ((v1064 == v1074) && (v1073 < v1063))
 							v1091 := v1063
-							if v1089 {
+							if v1090 {
 								v1091 = v1073
 							}
-							v1092 := v1072
-							if v1089 {
-								v1092 = v1062
+							v1092 := v1064
+							if v1090 {
+								v1092 = v1074
 							}
 							v1093 := v1073
-							if v1089 {
+							if v1090 {
 								v1093 = v1063
 							}
-							v1094 := (v1076 < v1081) || ((v1076 == v1081) && (v1080 < v1075))
-							v1095 := v1075
-							if v1094 {
-								v1095 = v1080
+							v1094 := v1074
+							if v1090 {
+								v1094 = v1064
 							}
+							v1095 := (v1077 < v1082) || ((v1077 == v1082) && (v1081 < v1076))
 							v1096 := v1076
-							if v1094 {
+							if v1095 {
 								v1096 = v1081
 							}
-							v1097 := v1080
-							if v1094 {
-								v1097 = v1075
+							v1097 := v1077
+							if v1095 {
+								v1097 = v1082
 							}
 							v1098 := v1081
-							if v1094 {
+							if v1095 {
 								v1098 = v1076
 							}
-							v1099 := (v1078 < v1083) || ((v1078 == v1083) && (v1082 < v1077))
-							v1100 := v1077
-							if v1099 {
-								v1100 = v1082
+							v1099 := v1082
+							if v1095 {
+								v1099 = v1077
 							}
+							v1100 := (v1079 < v1084) || ((v1079 == v1084) && (v1083 < v1078))
 							v1101 := v1078
-							if v1099 {
+							if v1100 {
 								v1101 = v1083
 							}
-							v1102 := v1082
-							if v1099 {
-								v1102 = v1077
+							v1102 := v1079
+							if v1100 {
+								v1102 = v1084
 							}
 							v1103 := v1083
-							if v1099 {
+							if v1100 {
 								v1103 = v1078
 							}
-							v1104 := (v1086 < v1091) || ((v1086 == v1091) && (v1090 < v1085))
-							v1105 := v1085
-							if v1104 {
-								v1105 = v1090
+							v1104 := v1084
+							if v1100 {
+								v1104 = v1079
 							}
+							v1105 := (v1087 < v1092) || ((v1087 == v1092) && (v1091 < v1086))
 							v1106 := v1086
-							if v1104 {
+							if v1105 {
 								v1106 = v1091
 							}
-							v1107 := v1090
-							if v1104 {
-								v1107 = v1085
+							v1107 := v1087
+							if v1105 {
+								v1107 = v1092
 							}
 							v1108 := v1091
-							if v1104 {
+							if v1105 {
 								v1108 = v1086
 							}
-							v1109 := (v1088 < v1093) || ((v1088 == v1093) && (v1092 < v1087))
-							v1110 := v1087
-							if v1109 {
-								v1110 = v1092
+							v1109 := v1092
+							if v1105 {
+								v1109 = v1087
 							}
+							v1110 := (v1089 < v1094) || ((v1089 == v1094) && (v1093 < v1088))
 							v1111 := v1088
-							if v1109 {
+							if v1110 {
 								v1111 = v1093
 							}
-							v1112 := v1092
-							if v1109 {
-								v1112 = v1087
+							v1112 := v1089
+							if v1110 {
+								v1112 = v1094
 							}
 							v1113 := v1093
-							if v1109 {
+							if v1110 {
 								v1113 = v1088
 							}
-							v1014, v1015, v1016, v1017, v1018, v1019, v1020, v1021, v1022, v1023, v1024, v1025, v1026, v1027, v1028, v1029 = v1095, v1096, v1097, v1098, v1100, v1101, v1102, v1103, v1105, v1106, v1107, v1108, v1110, v1111, v1112, v1113
+							v1114 := v1094
+							if v1110 {
+								v1114 = v1089
+							}
+							v1015, v1016, v1017, v1018, v1019, v1020, v1021, v1022, v1023, v1024, v1025, v1026, v1027, v1028, v1029, v1030 = v1096, v1097, v1098, v1099, v1101, v1102, v1103, v1104, v1106, v1107, v1108, v1109, v1111, v1112, v1113, v1114
 						} else {
-							v1014, v1015, v1016, v1017, v1018, v1019, v1020, v1021, v1022, v1023, v1024, v1025, v1026, v1027, v1028, v1029 = v981, v982, v983, v984, v985, v986, v987, v988, v989, v990, v991, v992, v993, v994, v995, v996
+							v1015, v1016, v1017, v1018, v1019, v1020, v1021, v1022, v1023, v1024, v1025, v1026, v1027, v1028, v1029, v1030 = v982, v983, v984, v985, v986, v987, v988, v989, v990, v991, v992, v993, v994, v995, v996, v997
 						}
 					}
-					*(*int32)(unsafe.Add(p3, v980)) = v1014
-					*(*float32)(unsafe.Add(p3, v980+4)) = v1015
-					*(*int32)(unsafe.Add(p3, v980+8)) = v1016
-					*(*float32)(unsafe.Add(p3, v980+12)) = v1017
-					*(*int32)(unsafe.Add(p3, v980+16)) = v1018
-					*(*float32)(unsafe.Add(p3, v980+20)) = v1019
-					*(*int32)(unsafe.Add(p3, v980+24)) = v1020
-					*(*float32)(unsafe.Add(p3, v980+28)) = v1021
-					*(*int32)(unsafe.Add(p3, v980+32)) = v1022
-					*(*float32)(unsafe.Add(p3, v980+36)) = v1023
-					*(*int32)(unsafe.Add(p3, v980+40)) = v1024
-					*(*float32)(unsafe.Add(p3, v980+44)) = v1025
-					*(*int32)(unsafe.Add(p3, v980+48)) = v1026
-					*(*float32)(unsafe.Add(p3, v980+52)) = v1027
-					*(*int32)(unsafe.Add(p3, v980+56)) = v1028
-					*(*float32)(unsafe.Add(p3, v980+60)) = v1029
+					*(*int32)(unsafe.Add(p3, v981)) = v1015
+					*(*float32)(unsafe.Add(p3, v981+1024)) = v1016
+					*(*int32)(unsafe.Add(p3, v981+2048)) = v1017
+					*(*float32)(unsafe.Add(p3, v981+3072)) = v1018
+					*(*int32)(unsafe.Add(p3, v981+4096)) = v1019
+					*(*float32)(unsafe.Add(p3, v981+5120)) = v1020
+					*(*int32)(unsafe.Add(p3, v981+6144)) = v1021
+					*(*float32)(unsafe.Add(p3, v981+7168)) = v1022
+					*(*int32)(unsafe.Add(p3, v981+8192)) = v1023
+					*(*float32)(unsafe.Add(p3, v981+9216)) = v1024
+					*(*int32)(unsafe.Add(p3, v981+10240)) = v1025
+					*(*float32)(unsafe.Add(p3, v981+11264)) = v1026
+					*(*int32)(unsafe.Add(p3, v981+12288)) = v1027
+					*(*float32)(unsafe.Add(p3, v981+13312)) = v1028
+					*(*int32)(unsafe.Add(p3, v981+14336)) = v1029
+					*(*float32)(unsafe.Add(p3, v981+15360)) = v1030
 				}
-				for v1114 := int64(0); v1114 < 1; v1114++ {
-					v1115 := v1114 * 64
-					v1116 := *(*int32)(unsafe.Add(p3, v1115))
-					v1117 := *(*float32)(unsafe.Add(p3, v1115+4))
-					v1118 := *(*int32)(unsafe.Add(p3, v1115+8))
-					v1119 := *(*float32)(unsafe.Add(p3, v1115+12))
-					v1120 := *(*int32)(unsafe.Add(p3, v1115+16))
-					v1121 := *(*float32)(unsafe.Add(p3, v1115+20))
-					v1122 := *(*int32)(unsafe.Add(p3, v1115+24))
-					v1123 := *(*float32)(unsafe.Add(p3, v1115+28))
-					v1124 := *(*int32)(unsafe.Add(p3, v1115+32))
-					v1125 := *(*float32)(unsafe.Add(p3, v1115+36))
-					v1126 := *(*int32)(unsafe.Add(p3, v1115+40))
-					v1127 := *(*float32)(unsafe.Add(p3, v1115+44))
-					v1128 := *(*int32)(unsafe.Add(p3, v1115+48))
-					v1129 := *(*float32)(unsafe.Add(p3, v1115+52))
-					v1130 := *(*int32)(unsafe.Add(p3, v1115+56))
-					v1131 := *(*float32)(unsafe.Add(p3, v1115+60))
-					v1132 := *(*int32)(unsafe.Add(p3, v1115+64))
-					v1133 := *(*float32)(unsafe.Add(p3, v1115+68))
-					v1134 := *(*int32)(unsafe.Add(p3, v1115+72))
-					v1135 := *(*float32)(unsafe.Add(p3, v1115+76))
-					v1136 := *(*int32)(unsafe.Add(p3, v1115+80))
-					v1137 := *(*float32)(unsafe.Add(p3, v1115+84))
-					v1138 := *(*int32)(unsafe.Add(p3, v1115+88))
-					v1139 := *(*float32)(unsafe.Add(p3, v1115+92))
-					v1140 := *(*int32)(unsafe.Add(p3, v1115+96))
-					v1141 := *(*float32)(unsafe.Add(p3, v1115+100))
-					v1142 := *(*int32)(unsafe.Add(p3, v1115+104))
-					v1143 := *(*float32)(unsafe.Add(p3, v1115+108))
-					v1144 := *(*int32)(unsafe.Add(p3, v1115+112))
-					v1145 := *(*float32)(unsafe.Add(p3, v1115+116))
-					v1146 := *(*int32)(unsafe.Add(p3, v1115+120))
-					v1147 := *(*float32)(unsafe.Add(p3, v1115+124))
-					v1148 := 1 < v168
-					var v1149 int32
-					var v1150 float32
-					var v1151 int32
-					var v1152 float32
-					var v1153 int32
-					var v1154 float32
-					var v1155 int32
-					var v1156 float32
-					var v1157 int32
-					var v1158 float32
-					var v1159 int32
-					var v1160 float32
-					var v1161 int32
-					var v1162 float32
-					var v1163 int32
-					var v1164 float32
+				for v1115 := int64(0); v1115 < 1; v1115++ {
+					v1116 := v1115 * 4
+					v1117 := *(*int32)(unsafe.Add(p3, v1116))
+					v1118 := *(*float32)(unsafe.Add(p3, v1116+1024))
+					v1119 := *(*int32)(unsafe.Add(p3, v1116+2048))
+					v1120 := *(*float32)(unsafe.Add(p3, v1116+3072))
+					v1121 := *(*int32)(unsafe.Add(p3, v1116+4096))
+					v1122 := *(*float32)(unsafe.Add(p3, v1116+5120))
+					v1123 := *(*int32)(unsafe.Add(p3, v1116+6144))
+					v1124 := *(*float32)(unsafe.Add(p3, v1116+7168))
+					v1125 := *(*int32)(unsafe.Add(p3, v1116+8192))
+					v1126 := *(*float32)(unsafe.Add(p3, v1116+9216))
+					v1127 := *(*int32)(unsafe.Add(p3, v1116+10240))
+					v1128 := *(*float32)(unsafe.Add(p3, v1116+11264))
+					v1129 := *(*int32)(unsafe.Add(p3, v1116+12288))
+					v1130 := *(*float32)(unsafe.Add(p3, v1116+13312))
+					v1131 := *(*int32)(unsafe.Add(p3, v1116+14336))
+					v1132 := *(*float32)(unsafe.Add(p3, v1116+15360))
+					v1133 := *(*int32)(unsafe.Add(p3, v1116+4))
+					v1134 := *(*float32)(unsafe.Add(p3, v1116+1028))
+					v1135 := *(*int32)(unsafe.Add(p3, v1116+2052))
+					v1136 := *(*float32)(unsafe.Add(p3, v1116+3076))
+					v1137 := *(*int32)(unsafe.Add(p3, v1116+4100))
+					v1138 := *(*float32)(unsafe.Add(p3, v1116+5124))
+					v1139 := *(*int32)(unsafe.Add(p3, v1116+6148))
+					v1140 := *(*float32)(unsafe.Add(p3, v1116+7172))
+					v1141 := *(*int32)(unsafe.Add(p3, v1116+8196))
+					v1142 := *(*float32)(unsafe.Add(p3, v1116+9220))
+					v1143 := *(*int32)(unsafe.Add(p3, v1116+10244))
+					v1144 := *(*float32)(unsafe.Add(p3, v1116+11268))
+					v1145 := *(*int32)(unsafe.Add(p3, v1116+12292))
+					v1146 := *(*float32)(unsafe.Add(p3, v1116+13316))
+					v1147 := *(*int32)(unsafe.Add(p3, v1116+14340))
+					v1148 := *(*float32)(unsafe.Add(p3, v1116+15364))
+					v1149 := 1 < v169
+					var v1150 int32
+					var v1151 float32
+					var v1152 int32
+					var v1153 float32
+					var v1154 int32
+					var v1155 float32
+					var v1156 int32
+					var v1157 float32
+					var v1158 int32
+					var v1159 float32
+					var v1160 int32
+					var v1161 float32
+					var v1162 int32
+					var v1163 float32
+					var v1164 int32
+					var v1165 float32
 					{
-						if v1148 {
-							v1165 := (v1117 < v1147) || ((v1117 == v1147) && (v1146 < v1116))
-							v1166 := v1116
-							if v1165 {
-								v1166 = v1146
-							}
+						if v1149 {
+							v1166 := (v1118 < v1148) || ((v1118 == v1148) && (v1147 < v1117))
 							v1167 := v1117
-							if v1165 {
+							if v1166 {
 								v1167 = v1147
 							}
-							v1168 := (v1119 < v1145) || ((v1119 == v1145) && (v1144 < v1118))
-							v1169 := v1118
-							if v1168 {
-								v1169 = v1144
+							v1168 := v1118
+							if v1166 {
+								v1168 = v1148
 							}
+							v1169 := (v1120 < v1146) || ((v1120 == v1146) && (v1145 < v1119))
 							v1170 := v1119
-							if v1168 {
+							if v1169 {
 								v1170 = v1145
 							}
-							v1171 := (v1121 < v1143) || ((v1121 == v1143) && (v1142 < v1120))
-							v1172 := v1120
-							if v1171 {
-								v1172 = v1142
+							v1171 := v1120
+							if v1169 {
+								v1171 = v1146
 							}
+							v1172 := (v1122 < v1144) || ((v1122 == v1144) && (v1143 < v1121))
 							v1173 := v1121
-							if v1171 {
+							if v1172 {
 								v1173 = v1143
 							}
-							v1174 := (v1123 < v1141) || ((v1123 == v1141) && (v1140 < v1122))
-							v1175 := v1122
-							if v1174 {
-								v1175 = v1140
+							v1174 := v1122
+							if v1172 {
+								v1174 = v1144
 							}
+							v1175 := (v1124 < v1142) || ((v1124 == v1142) && (v1141 < v1123))
 							v1176 := v1123
-							if v1174 {
+							if v1175 {
 								v1176 = v1141
 							}
-							v1177 := (v1125 < v1139) || ((v1125 == v1139) && (v1138 < v1124))
-							v1178 := v1124
-							if v1177 {
-								v1178 = v1138
+							v1177 := v1124
+							if v1175 {
+								v1177 = v1142
 							}
+							v1178 := (v1126 < v1140) || ((v1126 == v1140) && (v1139 < v1125))
 							v1179 := v1125
-							if v1177 {
+							if v1178 {
 								v1179 = v1139
 							}
-							v1180 := (v1127 < v1137) || ((v1127 == v1137) && (v1136 < v1126))
-							v1181 := v1126
-							if v1180 {
-								v1181 = v1136
+							v1180 := v1126
+							if v1178 {
+								v1180 = v1140
 							}
+							v1181 := (v1128 < v1138) || ((v1128 == v1138) && (v1137 < v1127))
 							v1182 := v1127
-							if v1180 {
+							if v1181 {
 								v1182 = v1137
 							}
-							v1183 := (v1129 < v1135) || ((v1129 == v1135) && (v1134 < v1128))
-							v1184 := v1128
-							if v1183 {
-								v1184 = v1134
+							v1183 := v1128
+							if v1181 {
+								v1183 = v1138
 							}
+							v1184 := (v1130 < v1136) || ((v1130 == v1136) && (v1135 < v1129))
 							v1185 := v1129
-							if v1183 {
+							if v1184 {
 								v1185 = v1135
 							}
-							v1186 := (v1131 < v1133) || ((v1131 == v1133) && (v1132 < v1130))
-							v1187 := v1130
-							if v1186 {
-								v1187 = v1132
+							v1186 := v1130
+							if v1184 {
+								v1186 = v1136
 							}
+							v1187 := (v1132 < v1134) || ((v1132 == v1134) && (v1133 < v1131))
 							v1188 := v1131
-							if v1186 {
+							if v1187 {
 								v1188 = v1133
 							}
-							v1189 := (v1167 < v1179) || ((v1167 == v1179) && (v1178 < v1166))
-							v1190 := v1166
-							if v1189 {
-								v1190 = v1178
+							v1189 := v1132
+							if v1187 {
+								v1189 = v1134
 							}
+							v1190 := (v1168 < v1180) || ((v1168 == v1180) && (v1179 < v1167))
 							v1191 := v1167
-							if v1189 {
+							if v1190 {
 								v1191 = v1179
 							}
-							v1192 := v1178
-							if v1189 {
-								v1192 = v1166
+							v1192 := v1168
+							if v1190 {
+								v1192 = v1180
 							}
 							v1193 := v1179
-							if v1189 {
+							if v1190 {
 								v1193 = v1167
 							}
-							v1194 := (v1170 < v1182) || ((v1170 == v1182) && (v1181 < v1169))
-							v1195 := v1169
-							if v1194 {
-								v1195 = v1181
+							v1194 := v1180
+							if v1190 {
+								v1194 = v1168
 							}
+							v1195 := (v1171 < v1183) || ((v1171 == v1183) && (v1182 < v1170))
 							v1196 := v1170
-							if v1194 {
+							if v1195 {
 								v1196 = v1182
 							}
-							v1197 := v1181
-							if v1194 {
-								v1197 = v1169
+							v1197 := v1171
+							if v1195 {
+								v1197 = v1183
 							}
 							v1198 := v1182
-							if v1194 {
+							if v1195 {
 								v1198 = v1170
 							}
-							v1199 := (v1173 < v1185) || ((v1173 == v1185) && (v1184 < v1172))
-							v1200 := v1172
-							if v1199 {
-								v1200 = v1184
+							v1199 := v1183
+							if v1195 {
+								v1199 = v1171
 							}
+							v1200 := (v1174 < v1186) || ((v1174 == v1186) && (v1185 < v1173))
 							v1201 := v1173
-							if v1199 {
+							if v1200 {
 								v1201 = v1185
 							}
-							v1202 := v1184
-							if v1199 {
-								v1202 = v1172
+							v1202 := v1174
+							if v1200 {
+								v1202 = v1186
 							}
 							v1203 := v1185
-							if v1199 {
+							if v1200 {
 								v1203 = v1173
 							}
-							v1204 := (v1176 < v1188) || ((v1176 == v1188) && (v1187 < v1175))
-							v1205 := v1175
-							if v1204 {
-								v1205 = v1187
+							v1204 := v1186
+							if v1200 {
+								v1204 = v1174
 							}
+							v1205 := (v1177 < v1189) || ((v1177 == v1189) && (v1188 < v1176))
 							v1206 := v1176
-							if v1204 {
+							if v1205 {
 								v1206 = v1188
 							}
-							v1207 := v1187
-							if v1204 {
-								v1207 = v1175
+							v1207 := v1177
+							if v1205 {
+								v1207 = v1189
 							}
 							v1208 := v1188
-							if v1204 {
+							if v1205 {
 								v1208 = v1176
 							}
-							v1209 := (v1191 < v1201) || ((v1191 == v1201) && (v1200 < v1190))
-							v1210 := v1190
-							if v1209 {
-								v1210 = v1200
+							v1209 := v1189
+							if v1205 {
+								v1209 = v1177
 							}
+							v1210 := (v1192 < v1202) || ((v1192 == v1202) && (v1201 < v1191))
 							v1211 := v1191
-							if v1209 {
+							if v1210 {
 								v1211 = v1201
 							}
-							v1212 := v1200
-							if v1209 {
-								v1212 = v1190
+							v1212 := v1192
+							if v1210 {
+								v1212 = v1202
 							}
 							v1213 := v1201
-							if v1209 {
+							if v1210 {
 								v1213 = v1191
 							}
-							v1214 := (v1196 < v1206) || ((v1196 == v1206) && (v1205 < v1195))
-							v1215 := v1195
-							if v1214 {
-								v1215 = v1205
+							v1214 := v1202
+							if v1210 {
+								v1214 = v1192
 							}
+							v1215 := (v1197 < v1207) || ((v1197 == v1207) && (v1206 < v1196))
 							v1216 := v1196
-							if v1214 {
+							if v1215 {
 								v1216 = v1206
 							}
-							v1217 := v1205
-							if v1214 {
-								v1217 = v1195
+							v1217 := v1197
+							if v1215 {
+								v1217 = v1207
 							}
 							v1218 := v1206
-							if v1214 {
+							if v1215 {
 								v1218 = v1196
 							}
-							v1219 := (v1193 < v1203) || ((v1193 == v1203) && (v1202 < v1192))
-							v1220 := v1192
-							if v1219 {
-								v1220 = v1202
+							v1219 := v1207
+							if v1215 {
+								v1219 = v1197
 							}
+							v1220 := (v1194 < v1204) || ((v1194 == v1204) && (v1203 < v1193))
 							v1221 := v1193
-							if v1219 {
+							if v1220 {
 								v1221 = v1203
 							}
-							v1222 := v1202
-							if v1219 {
-								v1222 = v1192
+							v1222 := v1194
+							if v1220 {
+								v1222 = v1204
 							}
 							v1223 := v1203
-							if v1219 {
+							if v1220 {
 								v1223 = v1193
 							}
-							v1224 := (v1198 < v1208) || ((v1198 == v1208) && (v1207 < v1197))
-							v1225 := v1197
-							if v1224 {
-								v1225 = v1207
+							v1224 := v1204
+							if v1220 {
+								v1224 = v1194
 							}
+							v1225 := (v1199 < v1209) || ((v1199 == v1209) && (v1208 < v1198))
 							v1226 := v1198
-							if v1224 {
+							if v1225 {
 								v1226 = v1208
 							}
-							v1227 := v1207
-							if v1224 {
-								v1227 = v1197
+							v1227 := v1199
+							if v1225 {
+								v1227 = v1209
 							}
 							v1228 := v1208
-							if v1224 {
+							if v1225 {
 								v1228 = v1198
 							}
-							v1229 := (v1211 < v1216) || ((v1211 == v1216) && (v1215 < v1210))
-							v1230 := v1210
-							if v1229 {
-								v1230 = v1215
+							v1229 := v1209
+							if v1225 {
+								v1229 = v1199
 							}
+							v1230 := (v1212 < v1217) || ((v1212 == v1217) && (v1216 < v1211))
 							v1231 := v1211
-							if v1229 {
+							if v1230 {
 								v1231 = v1216
 							}
-							v1232 := v1215
-							if v1229 {
-								v1232 = v1210
+							v1232 := v1212
+							if v1230 {
+								v1232 = v1217
 							}
 							v1233 := v1216
-							if v1229 {
+							if v1230 {
 								v1233 = v1211
 							}
-							v1234 := (v1213 < v1218) || ((v1213 == v1218) && (v1217 < v1212))
-							v1235 := v1212
-							if v1234 {
-								v1235 = v1217
+							v1234 := v1217
+							if v1230 {
+								v1234 = v1212
 							}
+							v1235 := (v1214 < v1219) || ((v1214 == v1219) && (v1218 < v1213))
 							v1236 := v1213
-							if v1234 {
+							if v1235 {
 								v1236 = v1218
 							}
-							v1237 := v1217
-							if v1234 {
-								v1237 = v1212
+							v1237 := v1214
+							if v1235 {
+								v1237 = v1219
 							}
 							v1238 := v1218
-							if v1234 {
+							if v1235 {
 								v1238 = v1213
 							}
-							v1239 := (v1221 < v1226) || ((v1221 == v1226) && (v1225 < v1220))
-							v1240 := v1220
-							if v1239 {
-								v1240 = v1225
+							v1239 := v1219
+							if v1235 {
+								v1239 = v1214
 							}
+							v1240 := (v1222 < v1227) || ((v1222 == v1227) && (v1226 < v1221))
 							v1241 := v1221
-							if v1239 {
+							if v1240 {
 								v1241 = v1226
 							}
-							v1242 := v1225
-							if v1239 {
-								v1242 = v1220
+							v1242 := v1222
+							if v1240 {
+								v1242 = v1227
 							}
 							v1243 := v1226
-							if v1239 {
+							if v1240 {
 								v1243 = v1221
 							}
-							v1244 := (v1223 < v1228) || ((v1223 == v1228) && (v1227 < v1222))
-							v1245 := v1222
-							if v1244 {
-								v1245 = v1227
+							v1244 := v1227
+							if v1240 {
+								v1244 = v1222
 							}
+							v1245 := (v1224 < v1229) || ((v1224 == v1229) && (v1228 < v1223))
 							v1246 := v1223
-							if v1244 {
+							if v1245 {
 								v1246 = v1228
 							}
-							v1247 := v1227
-							if v1244 {
-								v1247 = v1222
+							v1247 := v1224
+							if v1245 {
+								v1247 = v1229
 							}
 							v1248 := v1228
-							if v1244 {
+							if v1245 {
 								v1248 = v1223
 							}
-							v1149, v1150, v1151, v1152, v1153, v1154, v1155, v1156, v1157, v1158, v1159, v1160, v1161, v1162, v1163, v1164 = v1230, v1231, v1232, v1233, v1235, v1236, v1237, v1238, v1240, v1241, v1242, v1243, v1245, v1246, v1247, v1248
+							v1249 := v1229
+							if v1245 {
+								v1249 = v1224
+							}
+							v1150, v1151, v1152, v1153, v1154, v1155, v1156, v1157, v1158, v1159, v1160, v1161, v1162, v1163, v1164, v1165 = v1231, v1232, v1233, v1234, v1236, v1237, v1238, v1239, v1241, v1242, v1243, v1244, v1246, v1247, v1248, v1249
 						} else {
-							v1149, v1150, v1151, v1152, v1153, v1154, v1155, v1156, v1157, v1158, v1159, v1160, v1161, v1162, v1163, v1164 = v1116, v1117, v1118, v1119, v1120, v1121, v1122, v1123, v1124, v1125, v1126, v1127, v1128, v1129, v1130, v1131
+							v1150, v1151, v1152, v1153, v1154, v1155, v1156, v1157, v1158, v1159, v1160, v1161, v1162, v1163, v1164, v1165 = v1117, v1118, v1119, v1120, v1121, v1122, v1123, v1124, v1125, v1126, v1127, v1128, v1129, v1130, v1131, v1132
 						}
 					}
-					*(*int32)(unsafe.Add(p3, v1115)) = v1149
-					*(*float32)(unsafe.Add(p3, v1115+4)) = v1150
-					*(*int32)(unsafe.Add(p3, v1115+8)) = v1151
-					*(*float32)(unsafe.Add(p3, v1115+12)) = v1152
-					*(*int32)(unsafe.Add(p3, v1115+16)) = v1153
-					*(*float32)(unsafe.Add(p3, v1115+20)) = v1154
-					*(*int32)(unsafe.Add(p3, v1115+24)) = v1155
-					*(*float32)(unsafe.Add(p3, v1115+28)) = v1156
-					*(*int32)(unsafe.Add(p3, v1115+32)) = v1157
-					*(*float32)(unsafe.Add(p3, v1115+36)) = v1158
-					*(*int32)(unsafe.Add(p3, v1115+40)) = v1159
-					*(*float32)(unsafe.Add(p3, v1115+44)) = v1160
-					*(*int32)(unsafe.Add(p3, v1115+48)) = v1161
-					*(*float32)(unsafe.Add(p3, v1115+52)) = v1162
-					*(*int32)(unsafe.Add(p3, v1115+56)) = v1163
-					*(*float32)(unsafe.Add(p3, v1115+60)) = v1164
+					*(*int32)(unsafe.Add(p3, v1116)) = v1150
+					*(*float32)(unsafe.Add(p3, v1116+1024)) = v1151
+					*(*int32)(unsafe.Add(p3, v1116+2048)) = v1152
+					*(*float32)(unsafe.Add(p3, v1116+3072)) = v1153
+					*(*int32)(unsafe.Add(p3, v1116+4096)) = v1154
+					*(*float32)(unsafe.Add(p3, v1116+5120)) = v1155
+					*(*int32)(unsafe.Add(p3, v1116+6144)) = v1156
+					*(*float32)(unsafe.Add(p3, v1116+7168)) = v1157
+					*(*int32)(unsafe.Add(p3, v1116+8192)) = v1158
+					*(*float32)(unsafe.Add(p3, v1116+9216)) = v1159
+					*(*int32)(unsafe.Add(p3, v1116+10240)) = v1160
+					*(*float32)(unsafe.Add(p3, v1116+11264)) = v1161
+					*(*int32)(unsafe.Add(p3, v1116+12288)) = v1162
+					*(*float32)(unsafe.Add(p3, v1116+13312)) = v1163
+					*(*int32)(unsafe.Add(p3, v1116+14336)) = v1164
+					*(*float32)(unsafe.Add(p3, v1116+15360)) = v1165
 				}
-				v1249 := *(*int32)(unsafe.Add(p3, 0))
-				v1250 := *(*float32)(unsafe.Add(p3, 4))
-				v1251 := *(*int32)(unsafe.Add(p3, 8))
-				v1252 := *(*float32)(unsafe.Add(p3, 12))
-				v1253 := *(*int32)(unsafe.Add(p3, 16))
-				v1254 := *(*float32)(unsafe.Add(p3, 20))
-				v1255 := *(*int32)(unsafe.Add(p3, 24))
-				v1256 := *(*float32)(unsafe.Add(p3, 28))
-				v1257 := *(*int32)(unsafe.Add(p3, 32))
-				v1258 := *(*float32)(unsafe.Add(p3, 36))
-				v1259 := *(*int32)(unsafe.Add(p3, 40))
-				v1260 := *(*float32)(unsafe.Add(p3, 44))
-				v1261 := *(*int32)(unsafe.Add(p3, 48))
-				v1262 := *(*float32)(unsafe.Add(p3, 52))
-				v1263 := *(*int32)(unsafe.Add(p3, 56))
-				v1264 := *(*float32)(unsafe.Add(p3, 60))
-				*(*int32)(unsafe.Add(p4, v8)) = v1249
-				*(*float32)(unsafe.Add(p4, v8+4)) = v1250
-				*(*int32)(unsafe.Add(p4, v8+8)) = v1251
-				*(*float32)(unsafe.Add(p4, v8+12)) = v1252
-				*(*int32)(unsafe.Add(p4, v8+16)) = v1253
-				*(*float32)(unsafe.Add(p4, v8+20)) = v1254
-				*(*int32)(unsafe.Add(p4, v8+24)) = v1255
-				*(*float32)(unsafe.Add(p4, v8+28)) = v1256
-				*(*int32)(unsafe.Add(p4, v8+32)) = v1257
-				*(*float32)(unsafe.Add(p4, v8+36)) = v1258
-				*(*int32)(unsafe.Add(p4, v8+40)) = v1259
-				*(*float32)(unsafe.Add(p4, v8+44)) = v1260
-				*(*int32)(unsafe.Add(p4, v8+48)) = v1261
-				*(*float32)(unsafe.Add(p4, v8+52)) = v1262
-				*(*int32)(unsafe.Add(p4, v8+56)) = v1263
-				*(*float32)(unsafe.Add(p4, v8+60)) = v1264
+				v1250 := *(*int32)(unsafe.Add(p3, 0))
+				v1251 := *(*float32)(unsafe.Add(p3, 1024))
+				v1252 := *(*int32)(unsafe.Add(p3, 2048))
+				v1253 := *(*float32)(unsafe.Add(p3, 3072))
+				v1254 := *(*int32)(unsafe.Add(p3, 4096))
+				v1255 := *(*float32)(unsafe.Add(p3, 5120))
+				v1256 := *(*int32)(unsafe.Add(p3, 6144))
+				v1257 := *(*float32)(unsafe.Add(p3, 7168))
+				v1258 := *(*int32)(unsafe.Add(p3, 8192))
+				v1259 := *(*float32)(unsafe.Add(p3, 9216))
+				v1260 := *(*int32)(unsafe.Add(p3, 10240))
+				v1261 := *(*float32)(unsafe.Add(p3, 11264))
+				v1262 := *(*int32)(unsafe.Add(p3, 12288))
+				v1263 := *(*float32)(unsafe.Add(p3, 13312))
+				v1264 := *(*int32)(unsafe.Add(p3, 14336))
+				v1265 := *(*float32)(unsafe.Add(p3, 15360))
+				*(*int32)(unsafe.Add(p4, v8)) = v1250
+				*(*float32)(unsafe.Add(p4, v8+4)) = v1251
+				*(*int32)(unsafe.Add(p4, v8+8)) = v1252
+				*(*float32)(unsafe.Add(p4, v8+12)) = v1253
+				*(*int32)(unsafe.Add(p4, v8+16)) = v1254
+				*(*float32)(unsafe.Add(p4, v8+20)) = v1255
+				*(*int32)(unsafe.Add(p4, v8+24)) = v1256
+				*(*float32)(unsafe.Add(p4, v8+28)) = v1257
+				*(*int32)(unsafe.Add(p4, v8+32)) = v1258
+				*(*float32)(unsafe.Add(p4, v8+36)) = v1259
+				*(*int32)(unsafe.Add(p4, v8+40)) = v1260
+				*(*float32)(unsafe.Add(p4, v8+44)) = v1261
+				*(*int32)(unsafe.Add(p4, v8+48)) = v1262
+				*(*float32)(unsafe.Add(p4, v8+52)) = v1263
+				*(*int32)(unsafe.Add(p4, v8+56)) = v1264
+				*(*float32)(unsafe.Add(p4, v8+60)) = v1265
 			}
 		}
 	}
@@ -3426,8 +3425,8 @@ var gearsc_score_fold = stub.Kernel{
 		{File: "kernel.go", Decl: "Match", Hash: 0x19f58a7bccf3d8bb},
 		{File: "kernel.go", Decl: "import \"github.com/gogears/gogears/gears/gmath\"", Hash: 0x0000000000000001},
 		{File: "kernel.go", Decl: "merge", Hash: 0xa7e5637d15f5a9f5},
-		{File: "kernel.go", Decl: "panelWidth", Hash: 0xbe8e049c8438adb3},
-		{File: "kernel.go", Decl: "score", Hash: 0x47a743725ba9985b},
+		{File: "kernel.go", Decl: "panelWidth", Hash: 0xfa822eb405c69500},
+		{File: "kernel.go", Decl: "score", Hash: 0x16bd63ec0b1a2239},
 		{File: "kernel.go", Decl: "top", Hash: 0xd5b6fd9e9f269c40},
 	},
 }
@@ -3814,75 +3813,75 @@ func gearsc_score_fold_cpu(c *stub.Call) stub.Fault {
 			L1:
 				;
 				for v139 := int64(0); v139 < 256; v139++ {
-					v140 := v139 * 64
-					v141 := *(*int32)(unsafe.Add(p0, v139*64+0))
-					v142 := *(*float32)(unsafe.Add(p0, v139*64+4))
-					v143 := *(*int32)(unsafe.Add(p0, v139*64+8))
-					v144 := *(*float32)(unsafe.Add(p0, v139*64+12))
-					v145 := *(*int32)(unsafe.Add(p0, v139*64+16))
-					v146 := *(*float32)(unsafe.Add(p0, v139*64+20))
-					v147 := *(*int32)(unsafe.Add(p0, v139*64+24))
-					v148 := *(*float32)(unsafe.Add(p0, v139*64+28))
-					v149 := *(*int32)(unsafe.Add(p0, v139*64+32))
-					v150 := *(*float32)(unsafe.Add(p0, v139*64+36))
-					v151 := *(*int32)(unsafe.Add(p0, v139*64+40))
-					v152 := *(*float32)(unsafe.Add(p0, v139*64+44))
-					v153 := *(*int32)(unsafe.Add(p0, v139*64+48))
-					v154 := *(*float32)(unsafe.Add(p0, v139*64+52))
-					v155 := *(*int32)(unsafe.Add(p0, v139*64+56))
-					v156 := *(*float32)(unsafe.Add(p0, v139*64+60))
-					*(*int32)(unsafe.Add(p2, v140)) = v141
-					*(*float32)(unsafe.Add(p2, v140+4)) = v142
-					*(*int32)(unsafe.Add(p2, v140+8)) = v143
-					*(*float32)(unsafe.Add(p2, v140+12)) = v144
-					*(*int32)(unsafe.Add(p2, v140+16)) = v145
-					*(*float32)(unsafe.Add(p2, v140+20)) = v146
-					*(*int32)(unsafe.Add(p2, v140+24)) = v147
-					*(*float32)(unsafe.Add(p2, v140+28)) = v148
-					*(*int32)(unsafe.Add(p2, v140+32)) = v149
-					*(*float32)(unsafe.Add(p2, v140+36)) = v150
-					*(*int32)(unsafe.Add(p2, v140+40)) = v151
-					*(*float32)(unsafe.Add(p2, v140+44)) = v152
-					*(*int32)(unsafe.Add(p2, v140+48)) = v153
-					*(*float32)(unsafe.Add(p2, v140+52)) = v154
-					*(*int32)(unsafe.Add(p2, v140+56)) = v155
-					*(*float32)(unsafe.Add(p2, v140+60)) = v156
+					v140 := *(*int32)(unsafe.Add(p0, v139*64+0))
+					v141 := *(*float32)(unsafe.Add(p0, v139*64+4))
+					v142 := *(*int32)(unsafe.Add(p0, v139*64+8))
+					v143 := *(*float32)(unsafe.Add(p0, v139*64+12))
+					v144 := *(*int32)(unsafe.Add(p0, v139*64+16))
+					v145 := *(*float32)(unsafe.Add(p0, v139*64+20))
+					v146 := *(*int32)(unsafe.Add(p0, v139*64+24))
+					v147 := *(*float32)(unsafe.Add(p0, v139*64+28))
+					v148 := *(*int32)(unsafe.Add(p0, v139*64+32))
+					v149 := *(*float32)(unsafe.Add(p0, v139*64+36))
+					v150 := *(*int32)(unsafe.Add(p0, v139*64+40))
+					v151 := *(*float32)(unsafe.Add(p0, v139*64+44))
+					v152 := *(*int32)(unsafe.Add(p0, v139*64+48))
+					v153 := *(*float32)(unsafe.Add(p0, v139*64+52))
+					v154 := *(*int32)(unsafe.Add(p0, v139*64+56))
+					v155 := *(*float32)(unsafe.Add(p0, v139*64+60))
+					v156 := v139 * 4
+					*(*int32)(unsafe.Add(p2, v156)) = v140
+					*(*float32)(unsafe.Add(p2, v156+1024)) = v141
+					*(*int32)(unsafe.Add(p2, v156+2048)) = v142
+					*(*float32)(unsafe.Add(p2, v156+3072)) = v143
+					*(*int32)(unsafe.Add(p2, v156+4096)) = v144
+					*(*float32)(unsafe.Add(p2, v156+5120)) = v145
+					*(*int32)(unsafe.Add(p2, v156+6144)) = v146
+					*(*float32)(unsafe.Add(p2, v156+7168)) = v147
+					*(*int32)(unsafe.Add(p2, v156+8192)) = v148
+					*(*float32)(unsafe.Add(p2, v156+9216)) = v149
+					*(*int32)(unsafe.Add(p2, v156+10240)) = v150
+					*(*float32)(unsafe.Add(p2, v156+11264)) = v151
+					*(*int32)(unsafe.Add(p2, v156+12288)) = v152
+					*(*float32)(unsafe.Add(p2, v156+13312)) = v153
+					*(*int32)(unsafe.Add(p2, v156+14336)) = v154
+					*(*float32)(unsafe.Add(p2, v156+15360)) = v155
 				}
 				v157 := int32(min(arg1, int64(256)))
 				for v158 := int64(0); v158 < 128; v158++ {
-					v159 := v158 * 64
+					v159 := v158 * 4
 					v160 := *(*int32)(unsafe.Add(p2, v159))
-					v161 := *(*float32)(unsafe.Add(p2, v159+4))
-					v162 := *(*int32)(unsafe.Add(p2, v159+8))
-					v163 := *(*float32)(unsafe.Add(p2, v159+12))
-					v164 := *(*int32)(unsafe.Add(p2, v159+16))
-					v165 := *(*float32)(unsafe.Add(p2, v159+20))
-					v166 := *(*int32)(unsafe.Add(p2, v159+24))
-					v167 := *(*float32)(unsafe.Add(p2, v159+28))
-					v168 := *(*int32)(unsafe.Add(p2, v159+32))
-					v169 := *(*float32)(unsafe.Add(p2, v159+36))
-					v170 := *(*int32)(unsafe.Add(p2, v159+40))
-					v171 := *(*float32)(unsafe.Add(p2, v159+44))
-					v172 := *(*int32)(unsafe.Add(p2, v159+48))
-					v173 := *(*float32)(unsafe.Add(p2, v159+52))
-					v174 := *(*int32)(unsafe.Add(p2, v159+56))
-					v175 := *(*float32)(unsafe.Add(p2, v159+60))
-					v176 := *(*int32)(unsafe.Add(p2, v159+8192))
-					v177 := *(*float32)(unsafe.Add(p2, v159+8196))
-					v178 := *(*int32)(unsafe.Add(p2, v159+8200))
-					v179 := *(*float32)(unsafe.Add(p2, v159+8204))
-					v180 := *(*int32)(unsafe.Add(p2, v159+8208))
-					v181 := *(*float32)(unsafe.Add(p2, v159+8212))
-					v182 := *(*int32)(unsafe.Add(p2, v159+8216))
-					v183 := *(*float32)(unsafe.Add(p2, v159+8220))
-					v184 := *(*int32)(unsafe.Add(p2, v159+8224))
-					v185 := *(*float32)(unsafe.Add(p2, v159+8228))
-					v186 := *(*int32)(unsafe.Add(p2, v159+8232))
-					v187 := *(*float32)(unsafe.Add(p2, v159+8236))
-					v188 := *(*int32)(unsafe.Add(p2, v159+8240))
-					v189 := *(*float32)(unsafe.Add(p2, v159+8244))
-					v190 := *(*int32)(unsafe.Add(p2, v159+8248))
-					v191 := *(*float32)(unsafe.Add(p2, v159+8252))
+					v161 := *(*float32)(unsafe.Add(p2, v159+1024))
+					v162 := *(*int32)(unsafe.Add(p2, v159+2048))
+					v163 := *(*float32)(unsafe.Add(p2, v159+3072))
+					v164 := *(*int32)(unsafe.Add(p2, v159+4096))
+					v165 := *(*float32)(unsafe.Add(p2, v159+5120))
+					v166 := *(*int32)(unsafe.Add(p2, v159+6144))
+					v167 := *(*float32)(unsafe.Add(p2, v159+7168))
+					v168 := *(*int32)(unsafe.Add(p2, v159+8192))
+					v169 := *(*float32)(unsafe.Add(p2, v159+9216))
+					v170 := *(*int32)(unsafe.Add(p2, v159+10240))
+					v171 := *(*float32)(unsafe.Add(p2, v159+11264))
+					v172 := *(*int32)(unsafe.Add(p2, v159+12288))
+					v173 := *(*float32)(unsafe.Add(p2, v159+13312))
+					v174 := *(*int32)(unsafe.Add(p2, v159+14336))
+					v175 := *(*float32)(unsafe.Add(p2, v159+15360))
+					v176 := *(*int32)(unsafe.Add(p2, v159+512))
+					v177 := *(*float32)(unsafe.Add(p2, v159+1536))
+					v178 := *(*int32)(unsafe.Add(p2, v159+2560))
+					v179 := *(*float32)(unsafe.Add(p2, v159+3584))
+					v180 := *(*int32)(unsafe.Add(p2, v159+4608))
+					v181 := *(*float32)(unsafe.Add(p2, v159+5632))
+					v182 := *(*int32)(unsafe.Add(p2, v159+6656))
+					v183 := *(*float32)(unsafe.Add(p2, v159+7680))
+					v184 := *(*int32)(unsafe.Add(p2, v159+8704))
+					v185 := *(*float32)(unsafe.Add(p2, v159+9728))
+					v186 := *(*int32)(unsafe.Add(p2, v159+10752))
+					v187 := *(*float32)(unsafe.Add(p2, v159+11776))
+					v188 := *(*int32)(unsafe.Add(p2, v159+12800))
+					v189 := *(*float32)(unsafe.Add(p2, v159+13824))
+					v190 := *(*int32)(unsafe.Add(p2, v159+14848))
+					v191 := *(*float32)(unsafe.Add(p2, v159+15872))
 					v192 := int32(v158+128) < v157
 					var v193 int32
 					var v194 float32
@@ -4184,56 +4183,56 @@ func gearsc_score_fold_cpu(c *stub.Call) stub.Fault {
 						}
 					}
 					*(*int32)(unsafe.Add(p2, v159)) = v193
-					*(*float32)(unsafe.Add(p2, v159+4)) = v194
-					*(*int32)(unsafe.Add(p2, v159+8)) = v195
-					*(*float32)(unsafe.Add(p2, v159+12)) = v196
-					*(*int32)(unsafe.Add(p2, v159+16)) = v197
-					*(*float32)(unsafe.Add(p2, v159+20)) = v198
-					*(*int32)(unsafe.Add(p2, v159+24)) = v199
-					*(*float32)(unsafe.Add(p2, v159+28)) = v200
-					*(*int32)(unsafe.Add(p2, v159+32)) = v201
-					*(*float32)(unsafe.Add(p2, v159+36)) = v202
-					*(*int32)(unsafe.Add(p2, v159+40)) = v203
-					*(*float32)(unsafe.Add(p2, v159+44)) = v204
-					*(*int32)(unsafe.Add(p2, v159+48)) = v205
-					*(*float32)(unsafe.Add(p2, v159+52)) = v206
-					*(*int32)(unsafe.Add(p2, v159+56)) = v207
-					*(*float32)(unsafe.Add(p2, v159+60)) = v208
+					*(*float32)(unsafe.Add(p2, v159+1024)) = v194
+					*(*int32)(unsafe.Add(p2, v159+2048)) = v195
+					*(*float32)(unsafe.Add(p2, v159+3072)) = v196
+					*(*int32)(unsafe.Add(p2, v159+4096)) = v197
+					*(*float32)(unsafe.Add(p2, v159+5120)) = v198
+					*(*int32)(unsafe.Add(p2, v159+6144)) = v199
+					*(*float32)(unsafe.Add(p2, v159+7168)) = v200
+					*(*int32)(unsafe.Add(p2, v159+8192)) = v201
+					*(*float32)(unsafe.Add(p2, v159+9216)) = v202
+					*(*int32)(unsafe.Add(p2, v159+10240)) = v203
+					*(*float32)(unsafe.Add(p2, v159+11264)) = v204
+					*(*int32)(unsafe.Add(p2, v159+12288)) = v205
+					*(*float32)(unsafe.Add(p2, v159+13312)) = v206
+					*(*int32)(unsafe.Add(p2, v159+14336)) = v207
+					*(*float32)(unsafe.Add(p2, v159+15360)) = v208
 				}
 				for v293 := int64(0); v293 < 64; v293++ {
-					v294 := v293 * 64
+					v294 := v293 * 4
 					v295 := *(*int32)(unsafe.Add(p2, v294))
-					v296 := *(*float32)(unsafe.Add(p2, v294+4))
-					v297 := *(*int32)(unsafe.Add(p2, v294+8))
-					v298 := *(*float32)(unsafe.Add(p2, v294+12))
-					v299 := *(*int32)(unsafe.Add(p2, v294+16))
-					v300 := *(*float32)(unsafe.Add(p2, v294+20))
-					v301 := *(*int32)(unsafe.Add(p2, v294+24))
-					v302 := *(*float32)(unsafe.Add(p2, v294+28))
-					v303 := *(*int32)(unsafe.Add(p2, v294+32))
-					v304 := *(*float32)(unsafe.Add(p2, v294+36))
-					v305 := *(*int32)(unsafe.Add(p2, v294+40))
-					v306 := *(*float32)(unsafe.Add(p2, v294+44))
-					v307 := *(*int32)(unsafe.Add(p2, v294+48))
-					v308 := *(*float32)(unsafe.Add(p2, v294+52))
-					v309 := *(*int32)(unsafe.Add(p2, v294+56))
-					v310 := *(*float32)(unsafe.Add(p2, v294+60))
-					v311 := *(*int32)(unsafe.Add(p2, v294+4096))
-					v312 := *(*float32)(unsafe.Add(p2, v294+4100))
-					v313 := *(*int32)(unsafe.Add(p2, v294+4104))
-					v314 := *(*float32)(unsafe.Add(p2, v294+4108))
-					v315 := *(*int32)(unsafe.Add(p2, v294+4112))
-					v316 := *(*float32)(unsafe.Add(p2, v294+4116))
-					v317 := *(*int32)(unsafe.Add(p2, v294+4120))
-					v318 := *(*float32)(unsafe.Add(p2, v294+4124))
-					v319 := *(*int32)(unsafe.Add(p2, v294+4128))
-					v320 := *(*float32)(unsafe.Add(p2, v294+4132))
-					v321 := *(*int32)(unsafe.Add(p2, v294+4136))
-					v322 := *(*float32)(unsafe.Add(p2, v294+4140))
-					v323 := *(*int32)(unsafe.Add(p2, v294+4144))
-					v324 := *(*float32)(unsafe.Add(p2, v294+4148))
-					v325 := *(*int32)(unsafe.Add(p2, v294+4152))
-					v326 := *(*float32)(unsafe.Add(p2, v294+4156))
+					v296 := *(*float32)(unsafe.Add(p2, v294+1024))
+					v297 := *(*int32)(unsafe.Add(p2, v294+2048))
+					v298 := *(*float32)(unsafe.Add(p2, v294+3072))
+					v299 := *(*int32)(unsafe.Add(p2, v294+4096))
+					v300 := *(*float32)(unsafe.Add(p2, v294+5120))
+					v301 := *(*int32)(unsafe.Add(p2, v294+6144))
+					v302 := *(*float32)(unsafe.Add(p2, v294+7168))
+					v303 := *(*int32)(unsafe.Add(p2, v294+8192))
+					v304 := *(*float32)(unsafe.Add(p2, v294+9216))
+					v305 := *(*int32)(unsafe.Add(p2, v294+10240))
+					v306 := *(*float32)(unsafe.Add(p2, v294+11264))
+					v307 := *(*int32)(unsafe.Add(p2, v294+12288))
+					v308 := *(*float32)(unsafe.Add(p2, v294+13312))
+					v309 := *(*int32)(unsafe.Add(p2, v294+14336))
+					v310 := *(*float32)(unsafe.Add(p2, v294+15360))
+					v311 := *(*int32)(unsafe.Add(p2, v294+256))
+					v312 := *(*float32)(unsafe.Add(p2, v294+1280))
+					v313 := *(*int32)(unsafe.Add(p2, v294+2304))
+					v314 := *(*float32)(unsafe.Add(p2, v294+3328))
+					v315 := *(*int32)(unsafe.Add(p2, v294+4352))
+					v316 := *(*float32)(unsafe.Add(p2, v294+5376))
+					v317 := *(*int32)(unsafe.Add(p2, v294+6400))
+					v318 := *(*float32)(unsafe.Add(p2, v294+7424))
+					v319 := *(*int32)(unsafe.Add(p2, v294+8448))
+					v320 := *(*float32)(unsafe.Add(p2, v294+9472))
+					v321 := *(*int32)(unsafe.Add(p2, v294+10496))
+					v322 := *(*float32)(unsafe.Add(p2, v294+11520))
+					v323 := *(*int32)(unsafe.Add(p2, v294+12544))
+					v324 := *(*float32)(unsafe.Add(p2, v294+13568))
+					v325 := *(*int32)(unsafe.Add(p2, v294+14592))
+					v326 := *(*float32)(unsafe.Add(p2, v294+15616))
 					v327 := int32(v293+64) < v157
 					var v328 int32
 					var v329 float32
@@ -4535,56 +4534,56 @@ func gearsc_score_fold_cpu(c *stub.Call) stub.Fault {
 						}
 					}
 					*(*int32)(unsafe.Add(p2, v294)) = v328
-					*(*float32)(unsafe.Add(p2, v294+4)) = v329
-					*(*int32)(unsafe.Add(p2, v294+8)) = v330
-					*(*float32)(unsafe.Add(p2, v294+12)) = v331
-					*(*int32)(unsafe.Add(p2, v294+16)) = v332
-					*(*float32)(unsafe.Add(p2, v294+20)) = v333
-					*(*int32)(unsafe.Add(p2, v294+24)) = v334
-					*(*float32)(unsafe.Add(p2, v294+28)) = v335
-					*(*int32)(unsafe.Add(p2, v294+32)) = v336
-					*(*float32)(unsafe.Add(p2, v294+36)) = v337
-					*(*int32)(unsafe.Add(p2, v294+40)) = v338
-					*(*float32)(unsafe.Add(p2, v294+44)) = v339
-					*(*int32)(unsafe.Add(p2, v294+48)) = v340
-					*(*float32)(unsafe.Add(p2, v294+52)) = v341
-					*(*int32)(unsafe.Add(p2, v294+56)) = v342
-					*(*float32)(unsafe.Add(p2, v294+60)) = v343
+					*(*float32)(unsafe.Add(p2, v294+1024)) = v329
+					*(*int32)(unsafe.Add(p2, v294+2048)) = v330
+					*(*float32)(unsafe.Add(p2, v294+3072)) = v331
+					*(*int32)(unsafe.Add(p2, v294+4096)) = v332
+					*(*float32)(unsafe.Add(p2, v294+5120)) = v333
+					*(*int32)(unsafe.Add(p2, v294+6144)) = v334
+					*(*float32)(unsafe.Add(p2, v294+7168)) = v335
+					*(*int32)(unsafe.Add(p2, v294+8192)) = v336
+					*(*float32)(unsafe.Add(p2, v294+9216)) = v337
+					*(*int32)(unsafe.Add(p2, v294+10240)) = v338
+					*(*float32)(unsafe.Add(p2, v294+11264)) = v339
+					*(*int32)(unsafe.Add(p2, v294+12288)) = v340
+					*(*float32)(unsafe.Add(p2, v294+13312)) = v341
+					*(*int32)(unsafe.Add(p2, v294+14336)) = v342
+					*(*float32)(unsafe.Add(p2, v294+15360)) = v343
 				}
 				for v428 := int64(0); v428 < 32; v428++ {
-					v429 := v428 * 64
+					v429 := v428 * 4
 					v430 := *(*int32)(unsafe.Add(p2, v429))
-					v431 := *(*float32)(unsafe.Add(p2, v429+4))
-					v432 := *(*int32)(unsafe.Add(p2, v429+8))
-					v433 := *(*float32)(unsafe.Add(p2, v429+12))
-					v434 := *(*int32)(unsafe.Add(p2, v429+16))
-					v435 := *(*float32)(unsafe.Add(p2, v429+20))
-					v436 := *(*int32)(unsafe.Add(p2, v429+24))
-					v437 := *(*float32)(unsafe.Add(p2, v429+28))
-					v438 := *(*int32)(unsafe.Add(p2, v429+32))
-					v439 := *(*float32)(unsafe.Add(p2, v429+36))
-					v440 := *(*int32)(unsafe.Add(p2, v429+40))
-					v441 := *(*float32)(unsafe.Add(p2, v429+44))
-					v442 := *(*int32)(unsafe.Add(p2, v429+48))
-					v443 := *(*float32)(unsafe.Add(p2, v429+52))
-					v444 := *(*int32)(unsafe.Add(p2, v429+56))
-					v445 := *(*float32)(unsafe.Add(p2, v429+60))
-					v446 := *(*int32)(unsafe.Add(p2, v429+2048))
-					v447 := *(*float32)(unsafe.Add(p2, v429+2052))
-					v448 := *(*int32)(unsafe.Add(p2, v429+2056))
-					v449 := *(*float32)(unsafe.Add(p2, v429+2060))
-					v450 := *(*int32)(unsafe.Add(p2, v429+2064))
-					v451 := *(*float32)(unsafe.Add(p2, v429+2068))
-					v452 := *(*int32)(unsafe.Add(p2, v429+2072))
-					v453 := *(*float32)(unsafe.Add(p2, v429+2076))
-					v454 := *(*int32)(unsafe.Add(p2, v429+2080))
-					v455 := *(*float32)(unsafe.Add(p2, v429+2084))
-					v456 := *(*int32)(unsafe.Add(p2, v429+2088))
-					v457 := *(*float32)(unsafe.Add(p2, v429+2092))
-					v458 := *(*int32)(unsafe.Add(p2, v429+2096))
-					v459 := *(*float32)(unsafe.Add(p2, v429+2100))
-					v460 := *(*int32)(unsafe.Add(p2, v429+2104))
-					v461 := *(*float32)(unsafe.Add(p2, v429+2108))
+					v431 := *(*float32)(unsafe.Add(p2, v429+1024))
+					v432 := *(*int32)(unsafe.Add(p2, v429+2048))
+					v433 := *(*float32)(unsafe.Add(p2, v429+3072))
+					v434 := *(*int32)(unsafe.Add(p2, v429+4096))
+					v435 := *(*float32)(unsafe.Add(p2, v429+5120))
+					v436 := *(*int32)(unsafe.Add(p2, v429+6144))
+					v437 := *(*float32)(unsafe.Add(p2, v429+7168))
+					v438 := *(*int32)(unsafe.Add(p2, v429+8192))
+					v439 := *(*float32)(unsafe.Add(p2, v429+9216))
+					v440 := *(*int32)(unsafe.Add(p2, v429+10240))
+					v441 := *(*float32)(unsafe.Add(p2, v429+11264))
+					v442 := *(*int32)(unsafe.Add(p2, v429+12288))
+					v443 := *(*float32)(unsafe.Add(p2, v429+13312))
+					v444 := *(*int32)(unsafe.Add(p2, v429+14336))
+					v445 := *(*float32)(unsafe.Add(p2, v429+15360))
+					v446 := *(*int32)(unsafe.Add(p2, v429+128))
+					v447 := *(*float32)(unsafe.Add(p2, v429+1152))
+					v448 := *(*int32)(unsafe.Add(p2, v429+2176))
+					v449 := *(*float32)(unsafe.Add(p2, v429+3200))
+					v450 := *(*int32)(unsafe.Add(p2, v429+4224))
+					v451 := *(*float32)(unsafe.Add(p2, v429+5248))
+					v452 := *(*int32)(unsafe.Add(p2, v429+6272))
+					v453 := *(*float32)(unsafe.Add(p2, v429+7296))
+					v454 := *(*int32)(unsafe.Add(p2, v429+8320))
+					v455 := *(*float32)(unsafe.Add(p2, v429+9344))
+					v456 := *(*int32)(unsafe.Add(p2, v429+10368))
+					v457 := *(*float32)(unsafe.Add(p2, v429+11392))
+					v458 := *(*int32)(unsafe.Add(p2, v429+12416))
+					v459 := *(*float32)(unsafe.Add(p2, v429+13440))
+					v460 := *(*int32)(unsafe.Add(p2, v429+14464))
+					v461 := *(*float32)(unsafe.Add(p2, v429+15488))
 					v462 := int32(v428+32) < v157
 					var v463 int32
 					var v464 float32
@@ -4886,56 +4885,56 @@ func gearsc_score_fold_cpu(c *stub.Call) stub.Fault {
 						}
 					}
 					*(*int32)(unsafe.Add(p2, v429)) = v463
-					*(*float32)(unsafe.Add(p2, v429+4)) = v464
-					*(*int32)(unsafe.Add(p2, v429+8)) = v465
-					*(*float32)(unsafe.Add(p2, v429+12)) = v466
-					*(*int32)(unsafe.Add(p2, v429+16)) = v467
-					*(*float32)(unsafe.Add(p2, v429+20)) = v468
-					*(*int32)(unsafe.Add(p2, v429+24)) = v469
-					*(*float32)(unsafe.Add(p2, v429+28)) = v470
-					*(*int32)(unsafe.Add(p2, v429+32)) = v471
-					*(*float32)(unsafe.Add(p2, v429+36)) = v472
-					*(*int32)(unsafe.Add(p2, v429+40)) = v473
-					*(*float32)(unsafe.Add(p2, v429+44)) = v474
-					*(*int32)(unsafe.Add(p2, v429+48)) = v475
-					*(*float32)(unsafe.Add(p2, v429+52)) = v476
-					*(*int32)(unsafe.Add(p2, v429+56)) = v477
-					*(*float32)(unsafe.Add(p2, v429+60)) = v478
+					*(*float32)(unsafe.Add(p2, v429+1024)) = v464
+					*(*int32)(unsafe.Add(p2, v429+2048)) = v465
+					*(*float32)(unsafe.Add(p2, v429+3072)) = v466
+					*(*int32)(unsafe.Add(p2, v429+4096)) = v467
+					*(*float32)(unsafe.Add(p2, v429+5120)) = v468
+					*(*int32)(unsafe.Add(p2, v429+6144)) = v469
+					*(*float32)(unsafe.Add(p2, v429+7168)) = v470
+					*(*int32)(unsafe.Add(p2, v429+8192)) = v471
+					*(*float32)(unsafe.Add(p2, v429+9216)) = v472
+					*(*int32)(unsafe.Add(p2, v429+10240)) = v473
+					*(*float32)(unsafe.Add(p2, v429+11264)) = v474
+					*(*int32)(unsafe.Add(p2, v429+12288)) = v475
+					*(*float32)(unsafe.Add(p2, v429+13312)) = v476
+					*(*int32)(unsafe.Add(p2, v429+14336)) = v477
+					*(*float32)(unsafe.Add(p2, v429+15360)) = v478
 				}
 				for v563 := int64(0); v563 < 16; v563++ {
-					v564 := v563 * 64
+					v564 := v563 * 4
 					v565 := *(*int32)(unsafe.Add(p2, v564))
-					v566 := *(*float32)(unsafe.Add(p2, v564+4))
-					v567 := *(*int32)(unsafe.Add(p2, v564+8))
-					v568 := *(*float32)(unsafe.Add(p2, v564+12))
-					v569 := *(*int32)(unsafe.Add(p2, v564+16))
-					v570 := *(*float32)(unsafe.Add(p2, v564+20))
-					v571 := *(*int32)(unsafe.Add(p2, v564+24))
-					v572 := *(*float32)(unsafe.Add(p2, v564+28))
-					v573 := *(*int32)(unsafe.Add(p2, v564+32))
-					v574 := *(*float32)(unsafe.Add(p2, v564+36))
-					v575 := *(*int32)(unsafe.Add(p2, v564+40))
-					v576 := *(*float32)(unsafe.Add(p2, v564+44))
-					v577 := *(*int32)(unsafe.Add(p2, v564+48))
-					v578 := *(*float32)(unsafe.Add(p2, v564+52))
-					v579 := *(*int32)(unsafe.Add(p2, v564+56))
-					v580 := *(*float32)(unsafe.Add(p2, v564+60))
-					v581 := *(*int32)(unsafe.Add(p2, v564+1024))
-					v582 := *(*float32)(unsafe.Add(p2, v564+1028))
-					v583 := *(*int32)(unsafe.Add(p2, v564+1032))
-					v584 := *(*float32)(unsafe.Add(p2, v564+1036))
-					v585 := *(*int32)(unsafe.Add(p2, v564+1040))
-					v586 := *(*float32)(unsafe.Add(p2, v564+1044))
-					v587 := *(*int32)(unsafe.Add(p2, v564+1048))
-					v588 := *(*float32)(unsafe.Add(p2, v564+1052))
-					v589 := *(*int32)(unsafe.Add(p2, v564+1056))
-					v590 := *(*float32)(unsafe.Add(p2, v564+1060))
-					v591 := *(*int32)(unsafe.Add(p2, v564+1064))
-					v592 := *(*float32)(unsafe.Add(p2, v564+1068))
-					v593 := *(*int32)(unsafe.Add(p2, v564+1072))
-					v594 := *(*float32)(unsafe.Add(p2, v564+1076))
-					v595 := *(*int32)(unsafe.Add(p2, v564+1080))
-					v596 := *(*float32)(unsafe.Add(p2, v564+1084))
+					v566 := *(*float32)(unsafe.Add(p2, v564+1024))
+					v567 := *(*int32)(unsafe.Add(p2, v564+2048))
+					v568 := *(*float32)(unsafe.Add(p2, v564+3072))
+					v569 := *(*int32)(unsafe.Add(p2, v564+4096))
+					v570 := *(*float32)(unsafe.Add(p2, v564+5120))
+					v571 := *(*int32)(unsafe.Add(p2, v564+6144))
+					v572 := *(*float32)(unsafe.Add(p2, v564+7168))
+					v573 := *(*int32)(unsafe.Add(p2, v564+8192))
+					v574 := *(*float32)(unsafe.Add(p2, v564+9216))
+					v575 := *(*int32)(unsafe.Add(p2, v564+10240))
+					v576 := *(*float32)(unsafe.Add(p2, v564+11264))
+					v577 := *(*int32)(unsafe.Add(p2, v564+12288))
+					v578 := *(*float32)(unsafe.Add(p2, v564+13312))
+					v579 := *(*int32)(unsafe.Add(p2, v564+14336))
+					v580 := *(*float32)(unsafe.Add(p2, v564+15360))
+					v581 := *(*int32)(unsafe.Add(p2, v564+64))
+					v582 := *(*float32)(unsafe.Add(p2, v564+1088))
+					v583 := *(*int32)(unsafe.Add(p2, v564+2112))
+					v584 := *(*float32)(unsafe.Add(p2, v564+3136))
+					v585 := *(*int32)(unsafe.Add(p2, v564+4160))
+					v586 := *(*float32)(unsafe.Add(p2, v564+5184))
+					v587 := *(*int32)(unsafe.Add(p2, v564+6208))
+					v588 := *(*float32)(unsafe.Add(p2, v564+7232))
+					v589 := *(*int32)(unsafe.Add(p2, v564+8256))
+					v590 := *(*float32)(unsafe.Add(p2, v564+9280))
+					v591 := *(*int32)(unsafe.Add(p2, v564+10304))
+					v592 := *(*float32)(unsafe.Add(p2, v564+11328))
+					v593 := *(*int32)(unsafe.Add(p2, v564+12352))
+					v594 := *(*float32)(unsafe.Add(p2, v564+13376))
+					v595 := *(*int32)(unsafe.Add(p2, v564+14400))
+					v596 := *(*float32)(unsafe.Add(p2, v564+15424))
 					v597 := int32(v563+16) < v157
 					var v598 int32
 					var v599 float32
@@ -5237,56 +5236,56 @@ func gearsc_score_fold_cpu(c *stub.Call) stub.Fault {
 						}
 					}
 					*(*int32)(unsafe.Add(p2, v564)) = v598
-					*(*float32)(unsafe.Add(p2, v564+4)) = v599
-					*(*int32)(unsafe.Add(p2, v564+8)) = v600
-					*(*float32)(unsafe.Add(p2, v564+12)) = v601
-					*(*int32)(unsafe.Add(p2, v564+16)) = v602
-					*(*float32)(unsafe.Add(p2, v564+20)) = v603
-					*(*int32)(unsafe.Add(p2, v564+24)) = v604
-					*(*float32)(unsafe.Add(p2, v564+28)) = v605
-					*(*int32)(unsafe.Add(p2, v564+32)) = v606
-					*(*float32)(unsafe.Add(p2, v564+36)) = v607
-					*(*int32)(unsafe.Add(p2, v564+40)) = v608
-					*(*float32)(unsafe.Add(p2, v564+44)) = v609
-					*(*int32)(unsafe.Add(p2, v564+48)) = v610
-					*(*float32)(unsafe.Add(p2, v564+52)) = v611
-					*(*int32)(unsafe.Add(p2, v564+56)) = v612
-					*(*float32)(unsafe.Add(p2, v564+60)) = v613
+					*(*float32)(unsafe.Add(p2, v564+1024)) = v599
+					*(*int32)(unsafe.Add(p2, v564+2048)) = v600
+					*(*float32)(unsafe.Add(p2, v564+3072)) = v601
+					*(*int32)(unsafe.Add(p2, v564+4096)) = v602
+					*(*float32)(unsafe.Add(p2, v564+5120)) = v603
+					*(*int32)(unsafe.Add(p2, v564+6144)) = v604
+					*(*float32)(unsafe.Add(p2, v564+7168)) = v605
+					*(*int32)(unsafe.Add(p2, v564+8192)) = v606
+					*(*float32)(unsafe.Add(p2, v564+9216)) = v607
+					*(*int32)(unsafe.Add(p2, v564+10240)) = v608
+					*(*float32)(unsafe.Add(p2, v564+11264)) = v609
+					*(*int32)(unsafe.Add(p2, v564+12288)) = v610
+					*(*float32)(unsafe.Add(p2, v564+13312)) = v611
+					*(*int32)(unsafe.Add(p2, v564+14336)) = v612
+					*(*float32)(unsafe.Add(p2, v564+15360)) = v613
 				}
 				for v698 := int64(0); v698 < 8; v698++ {
-					v699 := v698 * 64
+					v699 := v698 * 4
 					v700 := *(*int32)(unsafe.Add(p2, v699))
-					v701 := *(*float32)(unsafe.Add(p2, v699+4))
-					v702 := *(*int32)(unsafe.Add(p2, v699+8))
-					v703 := *(*float32)(unsafe.Add(p2, v699+12))
-					v704 := *(*int32)(unsafe.Add(p2, v699+16))
-					v705 := *(*float32)(unsafe.Add(p2, v699+20))
-					v706 := *(*int32)(unsafe.Add(p2, v699+24))
-					v707 := *(*float32)(unsafe.Add(p2, v699+28))
-					v708 := *(*int32)(unsafe.Add(p2, v699+32))
-					v709 := *(*float32)(unsafe.Add(p2, v699+36))
-					v710 := *(*int32)(unsafe.Add(p2, v699+40))
-					v711 := *(*float32)(unsafe.Add(p2, v699+44))
-					v712 := *(*int32)(unsafe.Add(p2, v699+48))
-					v713 := *(*float32)(unsafe.Add(p2, v699+52))
-					v714 := *(*int32)(unsafe.Add(p2, v699+56))
-					v715 := *(*float32)(unsafe.Add(p2, v699+60))
-					v716 := *(*int32)(unsafe.Add(p2, v699+512))
-					v717 := *(*float32)(unsafe.Add(p2, v699+516))
-					v718 := *(*int32)(unsafe.Add(p2, v699+520))
-					v719 := *(*float32)(unsafe.Add(p2, v699+524))
-					v720 := *(*int32)(unsafe.Add(p2, v699+528))
-					v721 := *(*float32)(unsafe.Add(p2, v699+532))
-					v722 := *(*int32)(unsafe.Add(p2, v699+536))
-					v723 := *(*float32)(unsafe.Add(p2, v699+540))
-					v724 := *(*int32)(unsafe.Add(p2, v699+544))
-					v725 := *(*float32)(unsafe.Add(p2, v699+548))
-					v726 := *(*int32)(unsafe.Add(p2, v699+552))
-					v727 := *(*float32)(unsafe.Add(p2, v699+556))
-					v728 := *(*int32)(unsafe.Add(p2, v699+560))
-					v729 := *(*float32)(unsafe.Add(p2, v699+564))
-					v730 := *(*int32)(unsafe.Add(p2, v699+568))
-					v731 := *(*float32)(unsafe.Add(p2, v699+572))
+					v701 := *(*float32)(unsafe.Add(p2, v699+1024))
+					v702 := *(*int32)(unsafe.Add(p2, v699+2048))
+					v703 := *(*float32)(unsafe.Add(p2, v699+3072))
+					v704 := *(*int32)(unsafe.Add(p2, v699+4096))
+					v705 := *(*float32)(unsafe.Add(p2, v699+5120))
+					v706 := *(*int32)(unsafe.Add(p2, v699+6144))
+					v707 := *(*float32)(unsafe.Add(p2, v699+7168))
+					v708 := *(*int32)(unsafe.Add(p2, v699+8192))
+					v709 := *(*float32)(unsafe.Add(p2, v699+9216))
+					v710 := *(*int32)(unsafe.Add(p2, v699+10240))
+					v711 := *(*float32)(unsafe.Add(p2, v699+11264))
+					v712 := *(*int32)(unsafe.Add(p2, v699+12288))
+					v713 := *(*float32)(unsafe.Add(p2, v699+13312))
+					v714 := *(*int32)(unsafe.Add(p2, v699+14336))
+					v715 := *(*float32)(unsafe.Add(p2, v699+15360))
+					v716 := *(*int32)(unsafe.Add(p2, v699+32))
+					v717 := *(*float32)(unsafe.Add(p2, v699+1056))
+					v718 := *(*int32)(unsafe.Add(p2, v699+2080))
+					v719 := *(*float32)(unsafe.Add(p2, v699+3104))
+					v720 := *(*int32)(unsafe.Add(p2, v699+4128))
+					v721 := *(*float32)(unsafe.Add(p2, v699+5152))
+					v722 := *(*int32)(unsafe.Add(p2, v699+6176))
+					v723 := *(*float32)(unsafe.Add(p2, v699+7200))
+					v724 := *(*int32)(unsafe.Add(p2, v699+8224))
+					v725 := *(*float32)(unsafe.Add(p2, v699+9248))
+					v726 := *(*int32)(unsafe.Add(p2, v699+10272))
+					v727 := *(*float32)(unsafe.Add(p2, v699+11296))
+					v728 := *(*int32)(unsafe.Add(p2, v699+12320))
+					v729 := *(*float32)(unsafe.Add(p2, v699+13344))
+					v730 := *(*int32)(unsafe.Add(p2, v699+14368))
+					v731 := *(*float32)(unsafe.Add(p2, v699+15392))
 					v732 := int32(v698+8) < v157
 					var v733 int32
 					var v734 float32
@@ -5588,56 +5587,56 @@ func gearsc_score_fold_cpu(c *stub.Call) stub.Fault {
 						}
 					}
 					*(*int32)(unsafe.Add(p2, v699)) = v733
-					*(*float32)(unsafe.Add(p2, v699+4)) = v734
-					*(*int32)(unsafe.Add(p2, v699+8)) = v735
-					*(*float32)(unsafe.Add(p2, v699+12)) = v736
-					*(*int32)(unsafe.Add(p2, v699+16)) = v737
-					*(*float32)(unsafe.Add(p2, v699+20)) = v738
-					*(*int32)(unsafe.Add(p2, v699+24)) = v739
-					*(*float32)(unsafe.Add(p2, v699+28)) = v740
-					*(*int32)(unsafe.Add(p2, v699+32)) = v741
-					*(*float32)(unsafe.Add(p2, v699+36)) = v742
-					*(*int32)(unsafe.Add(p2, v699+40)) = v743
-					*(*float32)(unsafe.Add(p2, v699+44)) = v744
-					*(*int32)(unsafe.Add(p2, v699+48)) = v745
-					*(*float32)(unsafe.Add(p2, v699+52)) = v746
-					*(*int32)(unsafe.Add(p2, v699+56)) = v747
-					*(*float32)(unsafe.Add(p2, v699+60)) = v748
+					*(*float32)(unsafe.Add(p2, v699+1024)) = v734
+					*(*int32)(unsafe.Add(p2, v699+2048)) = v735
+					*(*float32)(unsafe.Add(p2, v699+3072)) = v736
+					*(*int32)(unsafe.Add(p2, v699+4096)) = v737
+					*(*float32)(unsafe.Add(p2, v699+5120)) = v738
+					*(*int32)(unsafe.Add(p2, v699+6144)) = v739
+					*(*float32)(unsafe.Add(p2, v699+7168)) = v740
+					*(*int32)(unsafe.Add(p2, v699+8192)) = v741
+					*(*float32)(unsafe.Add(p2, v699+9216)) = v742
+					*(*int32)(unsafe.Add(p2, v699+10240)) = v743
+					*(*float32)(unsafe.Add(p2, v699+11264)) = v744
+					*(*int32)(unsafe.Add(p2, v699+12288)) = v745
+					*(*float32)(unsafe.Add(p2, v699+13312)) = v746
+					*(*int32)(unsafe.Add(p2, v699+14336)) = v747
+					*(*float32)(unsafe.Add(p2, v699+15360)) = v748
 				}
 				for v833 := int64(0); v833 < 4; v833++ {
-					v834 := v833 * 64
+					v834 := v833 * 4
 					v835 := *(*int32)(unsafe.Add(p2, v834))
-					v836 := *(*float32)(unsafe.Add(p2, v834+4))
-					v837 := *(*int32)(unsafe.Add(p2, v834+8))
-					v838 := *(*float32)(unsafe.Add(p2, v834+12))
-					v839 := *(*int32)(unsafe.Add(p2, v834+16))
-					v840 := *(*float32)(unsafe.Add(p2, v834+20))
-					v841 := *(*int32)(unsafe.Add(p2, v834+24))
-					v842 := *(*float32)(unsafe.Add(p2, v834+28))
-					v843 := *(*int32)(unsafe.Add(p2, v834+32))
-					v844 := *(*float32)(unsafe.Add(p2, v834+36))
-					v845 := *(*int32)(unsafe.Add(p2, v834+40))
-					v846 := *(*float32)(unsafe.Add(p2, v834+44))
-					v847 := *(*int32)(unsafe.Add(p2, v834+48))
-					v848 := *(*float32)(unsafe.Add(p2, v834+52))
-					v849 := *(*int32)(unsafe.Add(p2, v834+56))
-					v850 := *(*float32)(unsafe.Add(p2, v834+60))
-					v851 := *(*int32)(unsafe.Add(p2, v834+256))
-					v852 := *(*float32)(unsafe.Add(p2, v834+260))
-					v853 := *(*int32)(unsafe.Add(p2, v834+264))
-					v854 := *(*float32)(unsafe.Add(p2, v834+268))
-					v855 := *(*int32)(unsafe.Add(p2, v834+272))
-					v856 := *(*float32)(unsafe.Add(p2, v834+276))
-					v857 := *(*int32)(unsafe.Add(p2, v834+280))
-					v858 := *(*float32)(unsafe.Add(p2, v834+284))
-					v859 := *(*int32)(unsafe.Add(p2, v834+288))
-					v860 := *(*float32)(unsafe.Add(p2, v834+292))
-					v861 := *(*int32)(unsafe.Add(p2, v834+296))
-					v862 := *(*float32)(unsafe.Add(p2, v834+300))
-					v863 := *(*int32)(unsafe.Add(p2, v834+304))
-					v864 := *(*float32)(unsafe.Add(p2, v834+308))
-					v865 := *(*int32)(unsafe.Add(p2, v834+312))
-					v866 := *(*float32)(unsafe.Add(p2, v834+316))
+					v836 := *(*float32)(unsafe.Add(p2, v834+1024))
+					v837 := *(*int32)(unsafe.Add(p2, v834+2048))
+					v838 := *(*float32)(unsafe.Add(p2, v834+3072))
+					v839 := *(*int32)(unsafe.Add(p2, v834+4096))
+					v840 := *(*float32)(unsafe.Add(p2, v834+5120))
+					v841 := *(*int32)(unsafe.Add(p2, v834+6144))
+					v842 := *(*float32)(unsafe.Add(p2, v834+7168))
+					v843 := *(*int32)(unsafe.Add(p2, v834+8192))
+					v844 := *(*float32)(unsafe.Add(p2, v834+9216))
+					v845 := *(*int32)(unsafe.Add(p2, v834+10240))
+					v846 := *(*float32)(unsafe.Add(p2, v834+11264))
+					v847 := *(*int32)(unsafe.Add(p2, v834+12288))
+					v848 := *(*float32)(unsafe.Add(p2, v834+13312))
+					v849 := *(*int32)(unsafe.Add(p2, v834+14336))
+					v850 := *(*float32)(unsafe.Add(p2, v834+15360))
+					v851 := *(*int32)(unsafe.Add(p2, v834+16))
+					v852 := *(*float32)(unsafe.Add(p2, v834+1040))
+					v853 := *(*int32)(unsafe.Add(p2, v834+2064))
+					v854 := *(*float32)(unsafe.Add(p2, v834+3088))
+					v855 := *(*int32)(unsafe.Add(p2, v834+4112))
+					v856 := *(*float32)(unsafe.Add(p2, v834+5136))
+					v857 := *(*int32)(unsafe.Add(p2, v834+6160))
+					v858 := *(*float32)(unsafe.Add(p2, v834+7184))
+					v859 := *(*int32)(unsafe.Add(p2, v834+8208))
+					v860 := *(*float32)(unsafe.Add(p2, v834+9232))
+					v861 := *(*int32)(unsafe.Add(p2, v834+10256))
+					v862 := *(*float32)(unsafe.Add(p2, v834+11280))
+					v863 := *(*int32)(unsafe.Add(p2, v834+12304))
+					v864 := *(*float32)(unsafe.Add(p2, v834+13328))
+					v865 := *(*int32)(unsafe.Add(p2, v834+14352))
+					v866 := *(*float32)(unsafe.Add(p2, v834+15376))
 					v867 := int32(v833+4) < v157
 					var v868 int32
 					var v869 float32
@@ -5939,56 +5938,56 @@ func gearsc_score_fold_cpu(c *stub.Call) stub.Fault {
 						}
 					}
 					*(*int32)(unsafe.Add(p2, v834)) = v868
-					*(*float32)(unsafe.Add(p2, v834+4)) = v869
-					*(*int32)(unsafe.Add(p2, v834+8)) = v870
-					*(*float32)(unsafe.Add(p2, v834+12)) = v871
-					*(*int32)(unsafe.Add(p2, v834+16)) = v872
-					*(*float32)(unsafe.Add(p2, v834+20)) = v873
-					*(*int32)(unsafe.Add(p2, v834+24)) = v874
-					*(*float32)(unsafe.Add(p2, v834+28)) = v875
-					*(*int32)(unsafe.Add(p2, v834+32)) = v876
-					*(*float32)(unsafe.Add(p2, v834+36)) = v877
-					*(*int32)(unsafe.Add(p2, v834+40)) = v878
-					*(*float32)(unsafe.Add(p2, v834+44)) = v879
-					*(*int32)(unsafe.Add(p2, v834+48)) = v880
-					*(*float32)(unsafe.Add(p2, v834+52)) = v881
-					*(*int32)(unsafe.Add(p2, v834+56)) = v882
-					*(*float32)(unsafe.Add(p2, v834+60)) = v883
+					*(*float32)(unsafe.Add(p2, v834+1024)) = v869
+					*(*int32)(unsafe.Add(p2, v834+2048)) = v870
+					*(*float32)(unsafe.Add(p2, v834+3072)) = v871
+					*(*int32)(unsafe.Add(p2, v834+4096)) = v872
+					*(*float32)(unsafe.Add(p2, v834+5120)) = v873
+					*(*int32)(unsafe.Add(p2, v834+6144)) = v874
+					*(*float32)(unsafe.Add(p2, v834+7168)) = v875
+					*(*int32)(unsafe.Add(p2, v834+8192)) = v876
+					*(*float32)(unsafe.Add(p2, v834+9216)) = v877
+					*(*int32)(unsafe.Add(p2, v834+10240)) = v878
+					*(*float32)(unsafe.Add(p2, v834+11264)) = v879
+					*(*int32)(unsafe.Add(p2, v834+12288)) = v880
+					*(*float32)(unsafe.Add(p2, v834+13312)) = v881
+					*(*int32)(unsafe.Add(p2, v834+14336)) = v882
+					*(*float32)(unsafe.Add(p2, v834+15360)) = v883
 				}
 				for v968 := int64(0); v968 < 2; v968++ {
-					v969 := v968 * 64
+					v969 := v968 * 4
 					v970 := *(*int32)(unsafe.Add(p2, v969))
-					v971 := *(*float32)(unsafe.Add(p2, v969+4))
-					v972 := *(*int32)(unsafe.Add(p2, v969+8))
-					v973 := *(*float32)(unsafe.Add(p2, v969+12))
-					v974 := *(*int32)(unsafe.Add(p2, v969+16))
-					v975 := *(*float32)(unsafe.Add(p2, v969+20))
-					v976 := *(*int32)(unsafe.Add(p2, v969+24))
-					v977 := *(*float32)(unsafe.Add(p2, v969+28))
-					v978 := *(*int32)(unsafe.Add(p2, v969+32))
-					v979 := *(*float32)(unsafe.Add(p2, v969+36))
-					v980 := *(*int32)(unsafe.Add(p2, v969+40))
-					v981 := *(*float32)(unsafe.Add(p2, v969+44))
-					v982 := *(*int32)(unsafe.Add(p2, v969+48))
-					v983 := *(*float32)(unsafe.Add(p2, v969+52))
-					v984 := *(*int32)(unsafe.Add(p2, v969+56))
-					v985 := *(*float32)(unsafe.Add(p2, v969+60))
-					v986 := *(*int32)(unsafe.Add(p2, v969+128))
-					v987 := *(*float32)(unsafe.Add(p2, v969+132))
-					v988 := *(*int32)(unsafe.Add(p2, v969+136))
-					v989 := *(*float32)(unsafe.Add(p2, v969+140))
-					v990 := *(*int32)(unsafe.Add(p2, v969+144))
-					v991 := *(*float32)(unsafe.Add(p2, v969+148))
-					v992 := *(*int32)(unsafe.Add(p2, v969+152))
-					v993 := *(*float32)(unsafe.Add(p2, v969+156))
-					v994 := *(*int32)(unsafe.Add(p2, v969+160))
-					v995 := *(*float32)(unsafe.Add(p2, v969+164))
-					v996 := *(*int32)(unsafe.Add(p2, v969+168))
-					v997 := *(*float32)(unsafe.Add(p2, v969+172))
-					v998 := *(*int32)(unsafe.Add(p2, v969+176))
-					v999 := *(*float32)(unsafe.Add(p2, v969+180))
-					v1000 := *(*int32)(unsafe.Add(p2, v969+184))
-					v1001 := *(*float32)(unsafe.Add(p2, v969+188))
+					v971 := *(*float32)(unsafe.Add(p2, v969+1024))
+					v972 := *(*int32)(unsafe.Add(p2, v969+2048))
+					v973 := *(*float32)(unsafe.Add(p2, v969+3072))
+					v974 := *(*int32)(unsafe.Add(p2, v969+4096))
+					v975 := *(*float32)(unsafe.Add(p2, v969+5120))
+					v976 := *(*int32)(unsafe.Add(p2, v969+6144))
+					v977 := *(*float32)(unsafe.Add(p2, v969+7168))
+					v978 := *(*int32)(unsafe.Add(p2, v969+8192))
+					v979 := *(*float32)(unsafe.Add(p2, v969+9216))
+					v980 := *(*int32)(unsafe.Add(p2, v969+10240))
+					v981 := *(*float32)(unsafe.Add(p2, v969+11264))
+					v982 := *(*int32)(unsafe.Add(p2, v969+12288))
+					v983 := *(*float32)(unsafe.Add(p2, v969+13312))
+					v984 := *(*int32)(unsafe.Add(p2, v969+14336))
+					v985 := *(*float32)(unsafe.Add(p2, v969+15360))
+					v986 := *(*int32)(unsafe.Add(p2, v969+8))
+					v987 := *(*float32)(unsafe.Add(p2, v969+1032))
+					v988 := *(*int32)(unsafe.Add(p2, v969+2056))
+					v989 := *(*float32)(unsafe.Add(p2, v969+3080))
+					v990 := *(*int32)(unsafe.Add(p2, v969+4104))
+					v991 := *(*float32)(unsafe.Add(p2, v969+5128))
+					v992 := *(*int32)(unsafe.Add(p2, v969+6152))
+					v993 := *(*float32)(unsafe.Add(p2, v969+7176))
+					v994 := *(*int32)(unsafe.Add(p2, v969+8200))
+					v995 := *(*float32)(unsafe.Add(p2, v969+9224))
+					v996 := *(*int32)(unsafe.Add(p2, v969+10248))
+					v997 := *(*float32)(unsafe.Add(p2, v969+11272))
+					v998 := *(*int32)(unsafe.Add(p2, v969+12296))
+					v999 := *(*float32)(unsafe.Add(p2, v969+13320))
+					v1000 := *(*int32)(unsafe.Add(p2, v969+14344))
+					v1001 := *(*float32)(unsafe.Add(p2, v969+15368))
 					v1002 := int32(v968+2) < v157
 					var v1003 int32
 					var v1004 float32
@@ -6290,56 +6289,56 @@ func gearsc_score_fold_cpu(c *stub.Call) stub.Fault {
 						}
 					}
 					*(*int32)(unsafe.Add(p2, v969)) = v1003
-					*(*float32)(unsafe.Add(p2, v969+4)) = v1004
-					*(*int32)(unsafe.Add(p2, v969+8)) = v1005
-					*(*float32)(unsafe.Add(p2, v969+12)) = v1006
-					*(*int32)(unsafe.Add(p2, v969+16)) = v1007
-					*(*float32)(unsafe.Add(p2, v969+20)) = v1008
-					*(*int32)(unsafe.Add(p2, v969+24)) = v1009
-					*(*float32)(unsafe.Add(p2, v969+28)) = v1010
-					*(*int32)(unsafe.Add(p2, v969+32)) = v1011
-					*(*float32)(unsafe.Add(p2, v969+36)) = v1012
-					*(*int32)(unsafe.Add(p2, v969+40)) = v1013
-					*(*float32)(unsafe.Add(p2, v969+44)) = v1014
-					*(*int32)(unsafe.Add(p2, v969+48)) = v1015
-					*(*float32)(unsafe.Add(p2, v969+52)) = v1016
-					*(*int32)(unsafe.Add(p2, v969+56)) = v1017
-					*(*float32)(unsafe.Add(p2, v969+60)) = v1018
+					*(*float32)(unsafe.Add(p2, v969+1024)) = v1004
+					*(*int32)(unsafe.Add(p2, v969+2048)) = v1005
+					*(*float32)(unsafe.Add(p2, v969+3072)) = v1006
+					*(*int32)(unsafe.Add(p2, v969+4096)) = v1007
+					*(*float32)(unsafe.Add(p2, v969+5120)) = v1008
+					*(*int32)(unsafe.Add(p2, v969+6144)) = v1009
+					*(*float32)(unsafe.Add(p2, v969+7168)) = v1010
+					*(*int32)(unsafe.Add(p2, v969+8192)) = v1011
+					*(*float32)(unsafe.Add(p2, v969+9216)) = v1012
+					*(*int32)(unsafe.Add(p2, v969+10240)) = v1013
+					*(*float32)(unsafe.Add(p2, v969+11264)) = v1014
+					*(*int32)(unsafe.Add(p2, v969+12288)) = v1015
+					*(*float32)(unsafe.Add(p2, v969+13312)) = v1016
+					*(*int32)(unsafe.Add(p2, v969+14336)) = v1017
+					*(*float32)(unsafe.Add(p2, v969+15360)) = v1018
 				}
 				for v1103 := int64(0); v1103 < 1; v1103++ {
-					v1104 := v1103 * 64
+					v1104 := v1103 * 4
 					v1105 := *(*int32)(unsafe.Add(p2, v1104))
-					v1106 := *(*float32)(unsafe.Add(p2, v1104+4))
-					v1107 := *(*int32)(unsafe.Add(p2, v1104+8))
-					v1108 := *(*float32)(unsafe.Add(p2, v1104+12))
-					v1109 := *(*int32)(unsafe.Add(p2, v1104+16))
-					v1110 := *(*float32)(unsafe.Add(p2, v1104+20))
-					v1111 := *(*int32)(unsafe.Add(p2, v1104+24))
-					v1112 := *(*float32)(unsafe.Add(p2, v1104+28))
-					v1113 := *(*int32)(unsafe.Add(p2, v1104+32))
-					v1114 := *(*float32)(unsafe.Add(p2, v1104+36))
-					v1115 := *(*int32)(unsafe.Add(p2, v1104+40))
-					v1116 := *(*float32)(unsafe.Add(p2, v1104+44))
-					v1117 := *(*int32)(unsafe.Add(p2, v1104+48))
-					v1118 := *(*float32)(unsafe.Add(p2, v1104+52))
-					v1119 := *(*int32)(unsafe.Add(p2, v1104+56))
-					v1120 := *(*float32)(unsafe.Add(p2, v1104+60))
-					v1121 := *(*int32)(unsafe.Add(p2, v1104+64))
-					v1122 := *(*float32)(unsafe.Add(p2, v1104+68))
-					v1123 := *(*int32)(unsafe.Add(p2, v1104+72))
-					v1124 := *(*float32)(unsafe.Add(p2, v1104+76))
-					v1125 := *(*int32)(unsafe.Add(p2, v1104+80))
-					v1126 := *(*float32)(unsafe.Add(p2, v1104+84))
-					v1127 := *(*int32)(unsafe.Add(p2, v1104+88))
-					v1128 := *(*float32)(unsafe.Add(p2, v1104+92))
-					v1129 := *(*int32)(unsafe.Add(p2, v1104+96))
-					v1130 := *(*float32)(unsafe.Add(p2, v1104+100))
-					v1131 := *(*int32)(unsafe.Add(p2, v1104+104))
-					v1132 := *(*float32)(unsafe.Add(p2, v1104+108))
-					v1133 := *(*int32)(unsafe.Add(p2, v1104+112))
-					v1134 := *(*float32)(unsafe.Add(p2, v1104+116))
-					v1135 := *(*int32)(unsafe.Add(p2, v1104+120))
-					v1136 := *(*float32)(unsafe.Add(p2, v1104+124))
+					v1106 := *(*float32)(unsafe.Add(p2, v1104+1024))
+					v1107 := *(*int32)(unsafe.Add(p2, v1104+2048))
+					v1108 := *(*float32)(unsafe.Add(p2, v1104+3072))
+					v1109 := *(*int32)(unsafe.Add(p2, v1104+4096))
+					v1110 := *(*float32)(unsafe.Add(p2, v1104+5120))
+					v1111 := *(*int32)(unsafe.Add(p2, v1104+6144))
+					v1112 := *(*float32)(unsafe.Add(p2, v1104+7168))
+					v1113 := *(*int32)(unsafe.Add(p2, v1104+8192))
+					v1114 := *(*float32)(unsafe.Add(p2, v1104+9216))
+					v1115 := *(*int32)(unsafe.Add(p2, v1104+10240))
+					v1116 := *(*float32)(unsafe.Add(p2, v1104+11264))
+					v1117 := *(*int32)(unsafe.Add(p2, v1104+12288))
+					v1118 := *(*float32)(unsafe.Add(p2, v1104+13312))
+					v1119 := *(*int32)(unsafe.Add(p2, v1104+14336))
+					v1120 := *(*float32)(unsafe.Add(p2, v1104+15360))
+					v1121 := *(*int32)(unsafe.Add(p2, v1104+4))
+					v1122 := *(*float32)(unsafe.Add(p2, v1104+1028))
+					v1123 := *(*int32)(unsafe.Add(p2, v1104+2052))
+					v1124 := *(*float32)(unsafe.Add(p2, v1104+3076))
+					v1125 := *(*int32)(unsafe.Add(p2, v1104+4100))
+					v1126 := *(*float32)(unsafe.Add(p2, v1104+5124))
+					v1127 := *(*int32)(unsafe.Add(p2, v1104+6148))
+					v1128 := *(*float32)(unsafe.Add(p2, v1104+7172))
+					v1129 := *(*int32)(unsafe.Add(p2, v1104+8196))
+					v1130 := *(*float32)(unsafe.Add(p2, v1104+9220))
+					v1131 := *(*int32)(unsafe.Add(p2, v1104+10244))
+					v1132 := *(*float32)(unsafe.Add(p2, v1104+11268))
+					v1133 := *(*int32)(unsafe.Add(p2, v1104+12292))
+					v1134 := *(*float32)(unsafe.Add(p2, v1104+13316))
+					v1135 := *(*int32)(unsafe.Add(p2, v1104+14340))
+					v1136 := *(*float32)(unsafe.Add(p2, v1104+15364))
 					v1137 := 1 < v157
 					var v1138 int32
 					var v1139 float32
@@ -6641,38 +6640,38 @@ func gearsc_score_fold_cpu(c *stub.Call) stub.Fault {
 						}
 					}
 					*(*int32)(unsafe.Add(p2, v1104)) = v1138
-					*(*float32)(unsafe.Add(p2, v1104+4)) = v1139
-					*(*int32)(unsafe.Add(p2, v1104+8)) = v1140
-					*(*float32)(unsafe.Add(p2, v1104+12)) = v1141
-					*(*int32)(unsafe.Add(p2, v1104+16)) = v1142
-					*(*float32)(unsafe.Add(p2, v1104+20)) = v1143
-					*(*int32)(unsafe.Add(p2, v1104+24)) = v1144
-					*(*float32)(unsafe.Add(p2, v1104+28)) = v1145
-					*(*int32)(unsafe.Add(p2, v1104+32)) = v1146
-					*(*float32)(unsafe.Add(p2, v1104+36)) = v1147
-					*(*int32)(unsafe.Add(p2, v1104+40)) = v1148
-					*(*float32)(unsafe.Add(p2, v1104+44)) = v1149
-					*(*int32)(unsafe.Add(p2, v1104+48)) = v1150
-					*(*float32)(unsafe.Add(p2, v1104+52)) = v1151
-					*(*int32)(unsafe.Add(p2, v1104+56)) = v1152
-					*(*float32)(unsafe.Add(p2, v1104+60)) = v1153
+					*(*float32)(unsafe.Add(p2, v1104+1024)) = v1139
+					*(*int32)(unsafe.Add(p2, v1104+2048)) = v1140
+					*(*float32)(unsafe.Add(p2, v1104+3072)) = v1141
+					*(*int32)(unsafe.Add(p2, v1104+4096)) = v1142
+					*(*float32)(unsafe.Add(p2, v1104+5120)) = v1143
+					*(*int32)(unsafe.Add(p2, v1104+6144)) = v1144
+					*(*float32)(unsafe.Add(p2, v1104+7168)) = v1145
+					*(*int32)(unsafe.Add(p2, v1104+8192)) = v1146
+					*(*float32)(unsafe.Add(p2, v1104+9216)) = v1147
+					*(*int32)(unsafe.Add(p2, v1104+10240)) = v1148
+					*(*float32)(unsafe.Add(p2, v1104+11264)) = v1149
+					*(*int32)(unsafe.Add(p2, v1104+12288)) = v1150
+					*(*float32)(unsafe.Add(p2, v1104+13312)) = v1151
+					*(*int32)(unsafe.Add(p2, v1104+14336)) = v1152
+					*(*float32)(unsafe.Add(p2, v1104+15360)) = v1153
 				}
 				v1238 := *(*int32)(unsafe.Add(p2, 0))
-				v1239 := *(*float32)(unsafe.Add(p2, 4))
-				v1240 := *(*int32)(unsafe.Add(p2, 8))
-				v1241 := *(*float32)(unsafe.Add(p2, 12))
-				v1242 := *(*int32)(unsafe.Add(p2, 16))
-				v1243 := *(*float32)(unsafe.Add(p2, 20))
-				v1244 := *(*int32)(unsafe.Add(p2, 24))
-				v1245 := *(*float32)(unsafe.Add(p2, 28))
-				v1246 := *(*int32)(unsafe.Add(p2, 32))
-				v1247 := *(*float32)(unsafe.Add(p2, 36))
-				v1248 := *(*int32)(unsafe.Add(p2, 40))
-				v1249 := *(*float32)(unsafe.Add(p2, 44))
-				v1250 := *(*int32)(unsafe.Add(p2, 48))
-				v1251 := *(*float32)(unsafe.Add(p2, 52))
-				v1252 := *(*int32)(unsafe.Add(p2, 56))
-				v1253 := *(*float32)(unsafe.Add(p2, 60))
+				v1239 := *(*float32)(unsafe.Add(p2, 1024))
+				v1240 := *(*int32)(unsafe.Add(p2, 2048))
+				v1241 := *(*float32)(unsafe.Add(p2, 3072))
+				v1242 := *(*int32)(unsafe.Add(p2, 4096))
+				v1243 := *(*float32)(unsafe.Add(p2, 5120))
+				v1244 := *(*int32)(unsafe.Add(p2, 6144))
+				v1245 := *(*float32)(unsafe.Add(p2, 7168))
+				v1246 := *(*int32)(unsafe.Add(p2, 8192))
+				v1247 := *(*float32)(unsafe.Add(p2, 9216))
+				v1248 := *(*int32)(unsafe.Add(p2, 10240))
+				v1249 := *(*float32)(unsafe.Add(p2, 11264))
+				v1250 := *(*int32)(unsafe.Add(p2, 12288))
+				v1251 := *(*float32)(unsafe.Add(p2, 13312))
+				v1252 := *(*int32)(unsafe.Add(p2, 14336))
+				v1253 := *(*float32)(unsafe.Add(p2, 15360))
 				for v1254 := int64(0); v1254 < 1; v1254++ {
 					v1255 := *(*int32)(unsafe.Add(p3, 0))
 					v1256 := *(*float32)(unsafe.Add(p3, 4))

@@ -10,8 +10,8 @@ import (
 	"github.com/gogears/gogears/gears/stub"
 )
 
-func gearscAVX2_score(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 uint64, arg5 uint64, arg6 uint64, arg7 unsafe.Pointer, arg8 uint64, arg9 unsafe.Pointer, arg10 uint64, arg11 uint64, arg12 uint64, arg13 uint64, arg14 uint64, arg15 uint64, arg16 uint64, arg17 uint64, arg18 uint64) (fault stub.Fault)
-func gearscAVX512_score(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 uint64, arg5 uint64, arg6 uint64, arg7 unsafe.Pointer, arg8 uint64, arg9 unsafe.Pointer, arg10 uint64, arg11 uint64, arg12 uint64, arg13 uint64, arg14 uint64, arg15 uint64, arg16 uint64, arg17 uint64, arg18 uint64) (fault stub.Fault)
+func gearscAVX2_score(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 uint64, arg5 uint64, arg6 unsafe.Pointer, arg7 uint64, arg8 unsafe.Pointer, arg9 uint64, arg10 uint64, arg11 uint64, arg12 uint64, arg13 uint64, arg14 uint64, arg15 uint64, arg16 uint64, arg17 uint64) (fault stub.Fault)
+func gearscAVX512_score(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 uint64, arg3 uint64, arg4 uint64, arg5 uint64, arg6 unsafe.Pointer, arg7 uint64, arg8 unsafe.Pointer, arg9 uint64, arg10 uint64, arg11 uint64, arg12 uint64, arg13 uint64, arg14 uint64, arg15 uint64, arg16 uint64, arg17 uint64) (fault stub.Fault)
 
 func init() {
 	gearsc_score.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
@@ -20,7 +20,7 @@ func init() {
 		if level == stub.AVX512 {
 			body = gearscAVX512_score
 		}
-		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, c.Args()[2].Word, c.Args()[3].Word, c.Args()[4].Word, c.Args()[5].Word, c.Args()[6].Word, stub.Pointer(c, 7), c.Args()[8].Word, stub.Pointer(c, 9), c.Args()[10].Word, c.Args()[11].Word, c.Args()[12].Word, c.Args()[13].Word, c.Args()[14].Word, c.Args()[15].Word, c.Args()[16].Word, c.Args()[17].Word, c.Args()[18].Word)
+		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, c.Args()[2].Word, c.Args()[3].Word, c.Args()[4].Word, c.Args()[5].Word, stub.Pointer(c, 6), c.Args()[7].Word, stub.Pointer(c, 8), c.Args()[9].Word, c.Args()[10].Word, c.Args()[11].Word, c.Args()[12].Word, c.Args()[13].Word, c.Args()[14].Word, c.Args()[15].Word, c.Args()[16].Word, c.Args()[17].Word)
 	})
 }
 

@@ -17,8 +17,8 @@ func TestKernelsAreCurrent(t *testing.T) {
 		{File: "kernel.go", Decl: "import \"github.com/gogears/gogears/gears/gmath\"", Hash: 0x0000000000000001},
 		{File: "kernel.go", Decl: "merge", Hash: 0xa7e5637d15f5a9f5},
 		{File: "kernel.go", Decl: "none", Hash: 0xd927c441ea2bf175},
-		{File: "kernel.go", Decl: "panelWidth", Hash: 0xbe8e049c8438adb3},
-		{File: "kernel.go", Decl: "score", Hash: 0x47a743725ba9985b},
+		{File: "kernel.go", Decl: "panelWidth", Hash: 0xfa822eb405c69500},
+		{File: "kernel.go", Decl: "score", Hash: 0x16bd63ec0b1a2239},
 		{File: "kernel.go", Decl: "top", Hash: 0xd5b6fd9e9f269c40},
 	}...)
 	stubtest.Current(t, "github.com/gogears/gogears/gears/gmath", []stub.Source{

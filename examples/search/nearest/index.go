@@ -51,7 +51,7 @@ func (x *Index) Search(ctx context.Context, query []float32) ([]Match, error) {
 	defer s.Close()
 
 	best := gears.NewValue(s, none())
-	s.Go(scoreGear(x.panels, x.count, gears.FromSlice(s, slices.Clone(query)), best).Iterate(panelWidth, x.panels.Shape().Z))
+	s.Go(scoreGear(x.panels, gears.FromSlice(s, slices.Clone(query)), best).Iterate(x.count))
 	found, err := best.Get(ctx)
 	if err != nil {
 		return nil, err

@@ -12,7 +12,7 @@ const K = 8
 
 // panelWidth is how many vectors lie side by side, so that neighbouring indices read
 // neighbouring numbers.
-const panelWidth = 256
+const panelWidth = 16
 
 // A Match is a vector's number, and its dot product with a query.
 type Match struct {
@@ -53,18 +53,16 @@ func merge(a, b top) top {
 	return a
 }
 
-// score rates vector i.X of panel i.Y. The last panel is padded past count.
-//
 //gears:kernel
 //gears:reduce merge
-func score(i gears.Index, panels gears.Volume[float32], count int, query []float32) top {
+func score(i gears.Index, panels gears.Volume[float32], query []float32) top {
 	var sum float32
 	for d, q := range query {
-		sum = gmath.FMA(q, panels.At(i.X, d, i.Y), sum)
+		sum = gmath.FMA(q, panels.At(i.X%panelWidth, d, i.X/panelWidth), sum)
 	}
 	t := none()
-	if id := i.Y*panelWidth + i.X; id < count && !gmath.IsNaN(sum) {
-		t[0] = Match{int32(id), sum}
+	if !gmath.IsNaN(sum) {
+		t[0] = Match{int32(i.X), sum}
 	}
 	return t
 }

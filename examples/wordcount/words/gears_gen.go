@@ -246,19 +246,19 @@ func gearsc_count_cpu(c *stub.Call) stub.Fault {
 			L1:
 				;
 				for v59 := int64(0); v59 < 256; v59++ {
-					v60 := v59 * 16
-					v61 := *(*int64)(unsafe.Add(p0, v59*16+0))
-					v62 := *(*int64)(unsafe.Add(p0, v59*16+8))
-					*(*int64)(unsafe.Add(p2, v60)) = v61
-					*(*int64)(unsafe.Add(p2, v60+8)) = v62
+					v60 := *(*int64)(unsafe.Add(p0, v59*16+0))
+					v61 := *(*int64)(unsafe.Add(p0, v59*16+8))
+					v62 := v59 * 8
+					*(*int64)(unsafe.Add(p2, v62)) = v60
+					*(*int64)(unsafe.Add(p2, v62+2048)) = v61
 				}
 				v63 := int32(min(v4-v1, int64(256)))
 				for v64 := int64(0); v64 < 128; v64++ {
-					v65 := v64 * 16
+					v65 := v64 * 8
 					v66 := *(*int64)(unsafe.Add(p2, v65))
-					v67 := *(*int64)(unsafe.Add(p2, v65+8))
-					v68 := *(*int64)(unsafe.Add(p2, v65+2048))
-					v69 := *(*int64)(unsafe.Add(p2, v65+2056))
+					v67 := *(*int64)(unsafe.Add(p2, v65+2048))
+					v68 := *(*int64)(unsafe.Add(p2, v65+1024))
+					v69 := *(*int64)(unsafe.Add(p2, v65+3072))
 					v70 := int32(v64+128) < v63
 					v71 := v66
 					if v70 {
@@ -269,14 +269,14 @@ func gearsc_count_cpu(c *stub.Call) stub.Fault {
 						v72 = v67 + v69
 					}
 					*(*int64)(unsafe.Add(p2, v65)) = v71
-					*(*int64)(unsafe.Add(p2, v65+8)) = v72
+					*(*int64)(unsafe.Add(p2, v65+2048)) = v72
 				}
 				for v73 := int64(0); v73 < 64; v73++ {
-					v74 := v73 * 16
+					v74 := v73 * 8
 					v75 := *(*int64)(unsafe.Add(p2, v74))
-					v76 := *(*int64)(unsafe.Add(p2, v74+8))
-					v77 := *(*int64)(unsafe.Add(p2, v74+1024))
-					v78 := *(*int64)(unsafe.Add(p2, v74+1032))
+					v76 := *(*int64)(unsafe.Add(p2, v74+2048))
+					v77 := *(*int64)(unsafe.Add(p2, v74+512))
+					v78 := *(*int64)(unsafe.Add(p2, v74+2560))
 					v79 := int32(v73+64) < v63
 					v80 := v75
 					if v79 {
@@ -287,14 +287,14 @@ func gearsc_count_cpu(c *stub.Call) stub.Fault {
 						v81 = v76 + v78
 					}
 					*(*int64)(unsafe.Add(p2, v74)) = v80
-					*(*int64)(unsafe.Add(p2, v74+8)) = v81
+					*(*int64)(unsafe.Add(p2, v74+2048)) = v81
 				}
 				for v82 := int64(0); v82 < 32; v82++ {
-					v83 := v82 * 16
+					v83 := v82 * 8
 					v84 := *(*int64)(unsafe.Add(p2, v83))
-					v85 := *(*int64)(unsafe.Add(p2, v83+8))
-					v86 := *(*int64)(unsafe.Add(p2, v83+512))
-					v87 := *(*int64)(unsafe.Add(p2, v83+520))
+					v85 := *(*int64)(unsafe.Add(p2, v83+2048))
+					v86 := *(*int64)(unsafe.Add(p2, v83+256))
+					v87 := *(*int64)(unsafe.Add(p2, v83+2304))
 					v88 := int32(v82+32) < v63
 					v89 := v84
 					if v88 {
@@ -305,14 +305,14 @@ func gearsc_count_cpu(c *stub.Call) stub.Fault {
 						v90 = v85 + v87
 					}
 					*(*int64)(unsafe.Add(p2, v83)) = v89
-					*(*int64)(unsafe.Add(p2, v83+8)) = v90
+					*(*int64)(unsafe.Add(p2, v83+2048)) = v90
 				}
 				for v91 := int64(0); v91 < 16; v91++ {
-					v92 := v91 * 16
+					v92 := v91 * 8
 					v93 := *(*int64)(unsafe.Add(p2, v92))
-					v94 := *(*int64)(unsafe.Add(p2, v92+8))
-					v95 := *(*int64)(unsafe.Add(p2, v92+256))
-					v96 := *(*int64)(unsafe.Add(p2, v92+264))
+					v94 := *(*int64)(unsafe.Add(p2, v92+2048))
+					v95 := *(*int64)(unsafe.Add(p2, v92+128))
+					v96 := *(*int64)(unsafe.Add(p2, v92+2176))
 					v97 := int32(v91+16) < v63
 					v98 := v93
 					if v97 {
@@ -323,14 +323,14 @@ func gearsc_count_cpu(c *stub.Call) stub.Fault {
 						v99 = v94 + v96
 					}
 					*(*int64)(unsafe.Add(p2, v92)) = v98
-					*(*int64)(unsafe.Add(p2, v92+8)) = v99
+					*(*int64)(unsafe.Add(p2, v92+2048)) = v99
 				}
 				for v100 := int64(0); v100 < 8; v100++ {
-					v101 := v100 * 16
+					v101 := v100 * 8
 					v102 := *(*int64)(unsafe.Add(p2, v101))
-					v103 := *(*int64)(unsafe.Add(p2, v101+8))
-					v104 := *(*int64)(unsafe.Add(p2, v101+128))
-					v105 := *(*int64)(unsafe.Add(p2, v101+136))
+					v103 := *(*int64)(unsafe.Add(p2, v101+2048))
+					v104 := *(*int64)(unsafe.Add(p2, v101+64))
+					v105 := *(*int64)(unsafe.Add(p2, v101+2112))
 					v106 := int32(v100+8) < v63
 					v107 := v102
 					if v106 {
@@ -341,14 +341,14 @@ func gearsc_count_cpu(c *stub.Call) stub.Fault {
 						v108 = v103 + v105
 					}
 					*(*int64)(unsafe.Add(p2, v101)) = v107
-					*(*int64)(unsafe.Add(p2, v101+8)) = v108
+					*(*int64)(unsafe.Add(p2, v101+2048)) = v108
 				}
 				for v109 := int64(0); v109 < 4; v109++ {
-					v110 := v109 * 16
+					v110 := v109 * 8
 					v111 := *(*int64)(unsafe.Add(p2, v110))
-					v112 := *(*int64)(unsafe.Add(p2, v110+8))
-					v113 := *(*int64)(unsafe.Add(p2, v110+64))
-					v114 := *(*int64)(unsafe.Add(p2, v110+72))
+					v112 := *(*int64)(unsafe.Add(p2, v110+2048))
+					v113 := *(*int64)(unsafe.Add(p2, v110+32))
+					v114 := *(*int64)(unsafe.Add(p2, v110+2080))
 					v115 := int32(v109+4) < v63
 					v116 := v111
 					if v115 {
@@ -359,14 +359,14 @@ func gearsc_count_cpu(c *stub.Call) stub.Fault {
 						v117 = v112 + v114
 					}
 					*(*int64)(unsafe.Add(p2, v110)) = v116
-					*(*int64)(unsafe.Add(p2, v110+8)) = v117
+					*(*int64)(unsafe.Add(p2, v110+2048)) = v117
 				}
 				for v118 := int64(0); v118 < 2; v118++ {
-					v119 := v118 * 16
+					v119 := v118 * 8
 					v120 := *(*int64)(unsafe.Add(p2, v119))
-					v121 := *(*int64)(unsafe.Add(p2, v119+8))
-					v122 := *(*int64)(unsafe.Add(p2, v119+32))
-					v123 := *(*int64)(unsafe.Add(p2, v119+40))
+					v121 := *(*int64)(unsafe.Add(p2, v119+2048))
+					v122 := *(*int64)(unsafe.Add(p2, v119+16))
+					v123 := *(*int64)(unsafe.Add(p2, v119+2064))
 					v124 := int32(v118+2) < v63
 					v125 := v120
 					if v124 {
@@ -377,14 +377,14 @@ func gearsc_count_cpu(c *stub.Call) stub.Fault {
 						v126 = v121 + v123
 					}
 					*(*int64)(unsafe.Add(p2, v119)) = v125
-					*(*int64)(unsafe.Add(p2, v119+8)) = v126
+					*(*int64)(unsafe.Add(p2, v119+2048)) = v126
 				}
 				for v127 := int64(0); v127 < 1; v127++ {
-					v128 := v127 * 16
+					v128 := v127 * 8
 					v129 := *(*int64)(unsafe.Add(p2, v128))
-					v130 := *(*int64)(unsafe.Add(p2, v128+8))
-					v131 := *(*int64)(unsafe.Add(p2, v128+16))
-					v132 := *(*int64)(unsafe.Add(p2, v128+24))
+					v130 := *(*int64)(unsafe.Add(p2, v128+2048))
+					v131 := *(*int64)(unsafe.Add(p2, v128+8))
+					v132 := *(*int64)(unsafe.Add(p2, v128+2056))
 					v133 := 1 < v63
 					v134 := v129
 					if v133 {
@@ -395,10 +395,10 @@ func gearsc_count_cpu(c *stub.Call) stub.Fault {
 						v135 = v130 + v132
 					}
 					*(*int64)(unsafe.Add(p2, v128)) = v134
-					*(*int64)(unsafe.Add(p2, v128+8)) = v135
+					*(*int64)(unsafe.Add(p2, v128+2048)) = v135
 				}
 				v136 := *(*int64)(unsafe.Add(p2, 0))
-				v137 := *(*int64)(unsafe.Add(p2, 8))
+				v137 := *(*int64)(unsafe.Add(p2, 2048))
 				*(*int64)(unsafe.Add(p3, v8)) = v136
 				*(*int64)(unsafe.Add(p3, v8+8)) = v137
 			}
@@ -473,19 +473,19 @@ func gearsc_count_fold_cpu(c *stub.Call) stub.Fault {
 			L1:
 				;
 				for v13 := int64(0); v13 < 256; v13++ {
-					v14 := v13 * 16
-					v15 := *(*int64)(unsafe.Add(p0, v13*16+0))
-					v16 := *(*int64)(unsafe.Add(p0, v13*16+8))
-					*(*int64)(unsafe.Add(p2, v14)) = v15
-					*(*int64)(unsafe.Add(p2, v14+8)) = v16
+					v14 := *(*int64)(unsafe.Add(p0, v13*16+0))
+					v15 := *(*int64)(unsafe.Add(p0, v13*16+8))
+					v16 := v13 * 8
+					*(*int64)(unsafe.Add(p2, v16)) = v14
+					*(*int64)(unsafe.Add(p2, v16+2048)) = v15
 				}
 				v17 := int32(min(arg1, int64(256)))
 				for v18 := int64(0); v18 < 128; v18++ {
-					v19 := v18 * 16
+					v19 := v18 * 8
 					v20 := *(*int64)(unsafe.Add(p2, v19))
-					v21 := *(*int64)(unsafe.Add(p2, v19+8))
-					v22 := *(*int64)(unsafe.Add(p2, v19+2048))
-					v23 := *(*int64)(unsafe.Add(p2, v19+2056))
+					v21 := *(*int64)(unsafe.Add(p2, v19+2048))
+					v22 := *(*int64)(unsafe.Add(p2, v19+1024))
+					v23 := *(*int64)(unsafe.Add(p2, v19+3072))
 					v24 := int32(v18+128) < v17
 					v25 := v20
 					if v24 {
@@ -496,14 +496,14 @@ func gearsc_count_fold_cpu(c *stub.Call) stub.Fault {
 						v26 = v21 + v23
 					}
 					*(*int64)(unsafe.Add(p2, v19)) = v25
-					*(*int64)(unsafe.Add(p2, v19+8)) = v26
+					*(*int64)(unsafe.Add(p2, v19+2048)) = v26
 				}
 				for v27 := int64(0); v27 < 64; v27++ {
-					v28 := v27 * 16
+					v28 := v27 * 8
 					v29 := *(*int64)(unsafe.Add(p2, v28))
-					v30 := *(*int64)(unsafe.Add(p2, v28+8))
-					v31 := *(*int64)(unsafe.Add(p2, v28+1024))
-					v32 := *(*int64)(unsafe.Add(p2, v28+1032))
+					v30 := *(*int64)(unsafe.Add(p2, v28+2048))
+					v31 := *(*int64)(unsafe.Add(p2, v28+512))
+					v32 := *(*int64)(unsafe.Add(p2, v28+2560))
 					v33 := int32(v27+64) < v17
 					v34 := v29
 					if v33 {
@@ -514,14 +514,14 @@ func gearsc_count_fold_cpu(c *stub.Call) stub.Fault {
 						v35 = v30 + v32
 					}
 					*(*int64)(unsafe.Add(p2, v28)) = v34
-					*(*int64)(unsafe.Add(p2, v28+8)) = v35
+					*(*int64)(unsafe.Add(p2, v28+2048)) = v35
 				}
 				for v36 := int64(0); v36 < 32; v36++ {
-					v37 := v36 * 16
+					v37 := v36 * 8
 					v38 := *(*int64)(unsafe.Add(p2, v37))
-					v39 := *(*int64)(unsafe.Add(p2, v37+8))
-					v40 := *(*int64)(unsafe.Add(p2, v37+512))
-					v41 := *(*int64)(unsafe.Add(p2, v37+520))
+					v39 := *(*int64)(unsafe.Add(p2, v37+2048))
+					v40 := *(*int64)(unsafe.Add(p2, v37+256))
+					v41 := *(*int64)(unsafe.Add(p2, v37+2304))
 					v42 := int32(v36+32) < v17
 					v43 := v38
 					if v42 {
@@ -532,14 +532,14 @@ func gearsc_count_fold_cpu(c *stub.Call) stub.Fault {
 						v44 = v39 + v41
 					}
 					*(*int64)(unsafe.Add(p2, v37)) = v43
-					*(*int64)(unsafe.Add(p2, v37+8)) = v44
+					*(*int64)(unsafe.Add(p2, v37+2048)) = v44
 				}
 				for v45 := int64(0); v45 < 16; v45++ {
-					v46 := v45 * 16
+					v46 := v45 * 8
 					v47 := *(*int64)(unsafe.Add(p2, v46))
-					v48 := *(*int64)(unsafe.Add(p2, v46+8))
-					v49 := *(*int64)(unsafe.Add(p2, v46+256))
-					v50 := *(*int64)(unsafe.Add(p2, v46+264))
+					v48 := *(*int64)(unsafe.Add(p2, v46+2048))
+					v49 := *(*int64)(unsafe.Add(p2, v46+128))
+					v50 := *(*int64)(unsafe.Add(p2, v46+2176))
 					v51 := int32(v45+16) < v17
 					v52 := v47
 					if v51 {
@@ -550,14 +550,14 @@ func gearsc_count_fold_cpu(c *stub.Call) stub.Fault {
 						v53 = v48 + v50
 					}
 					*(*int64)(unsafe.Add(p2, v46)) = v52
-					*(*int64)(unsafe.Add(p2, v46+8)) = v53
+					*(*int64)(unsafe.Add(p2, v46+2048)) = v53
 				}
 				for v54 := int64(0); v54 < 8; v54++ {
-					v55 := v54 * 16
+					v55 := v54 * 8
 					v56 := *(*int64)(unsafe.Add(p2, v55))
-					v57 := *(*int64)(unsafe.Add(p2, v55+8))
-					v58 := *(*int64)(unsafe.Add(p2, v55+128))
-					v59 := *(*int64)(unsafe.Add(p2, v55+136))
+					v57 := *(*int64)(unsafe.Add(p2, v55+2048))
+					v58 := *(*int64)(unsafe.Add(p2, v55+64))
+					v59 := *(*int64)(unsafe.Add(p2, v55+2112))
 					v60 := int32(v54+8) < v17
 					v61 := v56
 					if v60 {
@@ -568,14 +568,14 @@ func gearsc_count_fold_cpu(c *stub.Call) stub.Fault {
 						v62 = v57 + v59
 					}
 					*(*int64)(unsafe.Add(p2, v55)) = v61
-					*(*int64)(unsafe.Add(p2, v55+8)) = v62
+					*(*int64)(unsafe.Add(p2, v55+2048)) = v62
 				}
 				for v63 := int64(0); v63 < 4; v63++ {
-					v64 := v63 * 16
+					v64 := v63 * 8
 					v65 := *(*int64)(unsafe.Add(p2, v64))
-					v66 := *(*int64)(unsafe.Add(p2, v64+8))
-					v67 := *(*int64)(unsafe.Add(p2, v64+64))
-					v68 := *(*int64)(unsafe.Add(p2, v64+72))
+					v66 := *(*int64)(unsafe.Add(p2, v64+2048))
+					v67 := *(*int64)(unsafe.Add(p2, v64+32))
+					v68 := *(*int64)(unsafe.Add(p2, v64+2080))
 					v69 := int32(v63+4) < v17
 					v70 := v65
 					if v69 {
@@ -586,14 +586,14 @@ func gearsc_count_fold_cpu(c *stub.Call) stub.Fault {
 						v71 = v66 + v68
 					}
 					*(*int64)(unsafe.Add(p2, v64)) = v70
-					*(*int64)(unsafe.Add(p2, v64+8)) = v71
+					*(*int64)(unsafe.Add(p2, v64+2048)) = v71
 				}
 				for v72 := int64(0); v72 < 2; v72++ {
-					v73 := v72 * 16
+					v73 := v72 * 8
 					v74 := *(*int64)(unsafe.Add(p2, v73))
-					v75 := *(*int64)(unsafe.Add(p2, v73+8))
-					v76 := *(*int64)(unsafe.Add(p2, v73+32))
-					v77 := *(*int64)(unsafe.Add(p2, v73+40))
+					v75 := *(*int64)(unsafe.Add(p2, v73+2048))
+					v76 := *(*int64)(unsafe.Add(p2, v73+16))
+					v77 := *(*int64)(unsafe.Add(p2, v73+2064))
 					v78 := int32(v72+2) < v17
 					v79 := v74
 					if v78 {
@@ -604,14 +604,14 @@ func gearsc_count_fold_cpu(c *stub.Call) stub.Fault {
 						v80 = v75 + v77
 					}
 					*(*int64)(unsafe.Add(p2, v73)) = v79
-					*(*int64)(unsafe.Add(p2, v73+8)) = v80
+					*(*int64)(unsafe.Add(p2, v73+2048)) = v80
 				}
 				for v81 := int64(0); v81 < 1; v81++ {
-					v82 := v81 * 16
+					v82 := v81 * 8
 					v83 := *(*int64)(unsafe.Add(p2, v82))
-					v84 := *(*int64)(unsafe.Add(p2, v82+8))
-					v85 := *(*int64)(unsafe.Add(p2, v82+16))
-					v86 := *(*int64)(unsafe.Add(p2, v82+24))
+					v84 := *(*int64)(unsafe.Add(p2, v82+2048))
+					v85 := *(*int64)(unsafe.Add(p2, v82+8))
+					v86 := *(*int64)(unsafe.Add(p2, v82+2056))
 					v87 := 1 < v17
 					v88 := v83
 					if v87 {
@@ -622,10 +622,10 @@ func gearsc_count_fold_cpu(c *stub.Call) stub.Fault {
 						v89 = v84 + v86
 					}
 					*(*int64)(unsafe.Add(p2, v82)) = v88
-					*(*int64)(unsafe.Add(p2, v82+8)) = v89
+					*(*int64)(unsafe.Add(p2, v82+2048)) = v89
 				}
 				v90 := *(*int64)(unsafe.Add(p2, 0))
-				v91 := *(*int64)(unsafe.Add(p2, 8))
+				v91 := *(*int64)(unsafe.Add(p2, 2048))
 				for v92 := int64(0); v92 < 1; v92++ {
 					v93 := *(*int64)(unsafe.Add(p3, 0))
 					v94 := *(*int64)(unsafe.Add(p3, 8))

@@ -513,6 +513,119 @@ func gearscBind_spin(gearscArgs *[3]gears.Arg, out *gears.Array[uint32], n int) 
 
 var _ func(i gears.Index, out []uint32, n int) = spin // if this does not build, run go generate
 
+// rowProductsGear returns a gear that runs rowProducts for each index of its iterator.
+func rowProductsGear[T uint8 | int32 | float32 | int64](in *gears.Array[T], out *gears.Array[T], n int) gears.Gear {
+	return gearscBind_rowProducts[T](new([5]gears.Arg), in, out, n)
+}
+
+//go:noinline
+func gearscBind_rowProducts[T uint8 | int32 | float32 | int64](gearscArgs *[5]gears.Arg, in *gears.Array[T], out *gears.Array[T], n int) gears.Gear {
+	*gearscArgs = [5]gears.Arg{
+		in.InOut(),
+		stub.Int(in.Len()),
+		out.InOut(),
+		stub.Int(out.Len()),
+		stub.Word(&n, 0),
+	}
+	if reflect.TypeFor[T]() == reflect.TypeFor[uint8]() {
+		return gearsc_rowProducts_uint8.Gear(gearscArgs[:])
+	}
+	if reflect.TypeFor[T]() == reflect.TypeFor[int32]() {
+		return gearsc_rowProducts_int32.Gear(gearscArgs[:])
+	}
+	if reflect.TypeFor[T]() == reflect.TypeFor[float32]() {
+		return gearsc_rowProducts_float32.Gear(gearscArgs[:])
+	}
+	if reflect.TypeFor[T]() == reflect.TypeFor[int64]() {
+		return gearsc_rowProducts_int64.Gear(gearscArgs[:])
+	}
+	return stub.Unlisted("rowProducts", gearscArgs[:], reflect.TypeFor[T]())
+}
+
+var _ func(i gears.Index, in []uint8, out []uint8, n int) = rowProducts[uint8] // if this does not build, run go generate
+
+// someRowsGear returns a gear that runs someRows for each index of its iterator.
+func someRowsGear(in *gears.Array[[70]uint32], out *gears.Array[uint32], n int) gears.Gear {
+	return gearscBind_someRows(new([5]gears.Arg), in, out, n)
+}
+
+//go:noinline
+func gearscBind_someRows(gearscArgs *[5]gears.Arg, in *gears.Array[[70]uint32], out *gears.Array[uint32], n int) gears.Gear {
+	*gearscArgs = [5]gears.Arg{
+		in.InOut(),
+		stub.Int(in.Len()),
+		out.InOut(),
+		stub.Int(out.Len()),
+		stub.Word(&n, 0),
+	}
+	return gearsc_someRows.Gear(gearscArgs[:])
+}
+
+var _ func(i gears.Index, in [][70]uint32, out []uint32, n int) = someRows // if this does not build, run go generate
+
+// panelsGear returns a gear that runs panels for each index of its iterator.
+func panelsGear(in *gears.Array[[16]int32], out *gears.Array[int32], n int) gears.Gear {
+	return gearscBind_panels(new([5]gears.Arg), in, out, n)
+}
+
+//go:noinline
+func gearscBind_panels(gearscArgs *[5]gears.Arg, in *gears.Array[[16]int32], out *gears.Array[int32], n int) gears.Gear {
+	*gearscArgs = [5]gears.Arg{
+		in.InOut(),
+		stub.Int(in.Len()),
+		out.InOut(),
+		stub.Int(out.Len()),
+		stub.Word(&n, 0),
+	}
+	return gearsc_panels.Gear(gearscArgs[:])
+}
+
+var _ func(i gears.Index, in [][16]int32, out []int32, n int) = panels // if this does not build, run go generate
+
+// recordsGear returns a gear that runs records for each index of its iterator.
+func recordsGear[T uint32 | uint64](in *gears.Array[[13]T], out *gears.Array[T], n int) gears.Gear {
+	return gearscBind_records[T](new([5]gears.Arg), in, out, n)
+}
+
+//go:noinline
+func gearscBind_records[T uint32 | uint64](gearscArgs *[5]gears.Arg, in *gears.Array[[13]T], out *gears.Array[T], n int) gears.Gear {
+	*gearscArgs = [5]gears.Arg{
+		in.InOut(),
+		stub.Int(in.Len()),
+		out.InOut(),
+		stub.Int(out.Len()),
+		stub.Word(&n, 0),
+	}
+	if reflect.TypeFor[T]() == reflect.TypeFor[uint32]() {
+		return gearsc_records_uint32.Gear(gearscArgs[:])
+	}
+	if reflect.TypeFor[T]() == reflect.TypeFor[uint64]() {
+		return gearsc_records_uint64.Gear(gearscArgs[:])
+	}
+	return stub.Unlisted("records", gearscArgs[:], reflect.TypeFor[T]())
+}
+
+var _ func(i gears.Index, in [][13]uint32, out []uint32, n int) = records[uint32] // if this does not build, run go generate
+
+// invariantsGear returns a gear that runs invariants for each index of its iterator.
+func invariantsGear(in *gears.Array[int32], out *gears.Array[int32], n int) gears.Gear {
+	return gearscBind_invariants(new([5]gears.Arg), in, out, n)
+}
+
+//go:noinline
+func gearscBind_invariants(gearscArgs *[5]gears.Arg, in *gears.Array[int32], out *gears.Array[int32], n int) gears.Gear {
+	*gearscArgs = [5]gears.Arg{
+		in.InOut(),
+		stub.Int(in.Len()),
+		out.InOut(),
+		stub.Int(out.Len()),
+		stub.Word(&n, 0),
+	}
+	return gearsc_invariants.Gear(gearscArgs[:])
+}
+
+var _ func(i gears.Index, in []int32, out []int32, n int) = invariants // if this does not build, run go generate
+
 // scaleGear returns a gear that runs scale for each index of its iterator.
 func scaleGear[T uint8 | float32 | float64](in *gears.Array[T], out *gears.Array[T], n int) gears.Gear {
 	return gearscBind_scale[T](new([5]gears.Arg), in, out, n)
@@ -1043,7 +1156,7 @@ const _ = 1 / stub.Version1
 
 // The source is here so that a kernel can refuse to run once it has been edited.
 //
-//go:embed gears_ptx/*.ptx "arithmetic.go" "control.go" "lanes.go" "memory.go" "shapes.go" "uniform.go"
+//go:embed gears_ptx/*.ptx "arithmetic.go" "control.go" "lanes.go" "loops.go" "memory.go" "shapes.go" "uniform.go"
 var gearscFiles embed.FS
 
 var gearsc_integers_int8 = stub.Kernel{
@@ -6220,7 +6333,6 @@ var gearsc_lifetimes = stub.Kernel{
 	Sites: []stub.Site{
 		{Place: stub.Place{File: "control.go", Decl: "lifetimes", Line: 1}, Message: "index out of range [{a}] with length {b}"},
 		{Place: stub.Place{File: "control.go", Decl: "lifetimes", Line: 4}, Message: "index out of range [{a}] with length {b}"},
-		{Place: stub.Place{File: "control.go", Decl: "lifetimes", Line: 13}, Message: "index out of range [{a}] with length {b}"},
 	},
 	Sources: []stub.Source{
 		{File: "control.go", Decl: "histogram", Hash: 0x5851d9c13c43ba24},
@@ -6250,6 +6362,12 @@ func gearsc_lifetimes_cpu(c *stub.Call) stub.Fault {
 			if !(v1 < arg1) {
 				return stub.Fault{Site: 1, A: uint64(v1), B: uint64(arg1)}
 			}
+			if !(int64(lo.X) < arg3) {
+				return stub.Fault{Site: 2, A: uint64(int64(lo.X)), B: uint64(arg3)}
+			}
+			if !(v1 < arg3) {
+				return stub.Fault{Site: 2, A: uint64(v1), B: uint64(arg3)}
+			}
 			v2 := (arg4 & 1) + 3
 			{
 				v3 := int64(lo.X)
@@ -6271,13 +6389,10 @@ func gearsc_lifetimes_cpu(c *stub.Call) stub.Fault {
 					*(*int32)(unsafe.Add(p1, v10)) = int32(2)
 					v12 := *(*int32)(unsafe.Add(p1, 0))
 					*(*int32)(unsafe.Add(p1, 0)) = max(v11, v12)
+					v13 := v3 * 4
+					v14 := *(*int32)(unsafe.Add(p1, v5))
 					{
 						for {
-							if !(v3 < arg3) {
-								return stub.Fault{Site: 2, A: uint64(v3), B: uint64(arg3)}
-							}
-							v13 := v3 * 4
-							v14 := *(*int32)(unsafe.Add(p1, v5))
 							v15 := *(*int32)(unsafe.Add(p2, v13))
 							v16 := v14 + v15
 							*(*int32)(unsafe.Add(p2, v13)) = v16
@@ -6339,15 +6454,11 @@ func gearsc_lifetimes_cpu(c *stub.Call) stub.Fault {
 					}
 				L2:
 					;
-					if !(v3 < arg3) {
-						return stub.Fault{Site: 3, A: uint64(v3), B: uint64(arg3)}
-					}
-					v41 := v3 * 4
-					v42 := *(*int32)(unsafe.Add(p2, v41))
-					*(*int32)(unsafe.Add(p2, v41)) = (v28 * 4) + v42
-					v43 := v3 + 1
-					if v43 < int64(hi.X) {
-						v3 = v43
+					v41 := *(*int32)(unsafe.Add(p2, v13))
+					*(*int32)(unsafe.Add(p2, v13)) = (v28 * 4) + v41
+					v42 := v3 + 1
+					if v42 < int64(hi.X) {
+						v3 = v42
 					} else {
 						goto L3
 					}
@@ -10574,6 +10685,1255 @@ func gearsc_spin_cpu(c *stub.Call) stub.Fault {
 					v8 := v2 + 1
 					if v8 < int64(hi.X) {
 						v2 = v8
+					} else {
+						goto L2
+					}
+				}
+			}
+		L2:
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_rowProducts_uint8 = stub.Kernel{
+	Name: "rowProducts[T=uint8]", Files: &gearscFiles, PTX: "gears_ptx/rowProducts_uint8.ptx", Body: gearsc_rowProducts_uint8_cpu,
+	PerThread: 1,
+	Accesses: []stub.Access{
+		{Name: "in", Arg: 0, Rank: 1, Writes: false, OwnIndex: false, Overwrites: false},
+		{Name: "out", Arg: 2, Rank: 1, Writes: true, OwnIndex: true, Overwrites: true},
+	},
+	Limits: []stub.Limit{
+		{Place: stub.Place{File: "loops.go", Decl: "rowProducts", Line: 5}, Dimension: 1, Max: 1},
+		{Place: stub.Place{File: "loops.go", Decl: "rowProducts", Line: 5}, Dimension: 2, Max: 1},
+	},
+	Sites: []stub.Site{
+		{Place: stub.Place{File: "loops.go", Decl: "rowProducts", Line: 3}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "loops.go", Decl: "rowProducts", Line: 3}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "loops.go", Decl: "rowProducts", Line: 5}, Message: "index out of range [{a}] with length {b}"},
+	},
+	Sources: []stub.Source{
+		{File: "loops.go", Decl: "rowProducts", Hash: 0x486b7a942b46a93a},
+	},
+	Fragment: &stub.Fragment{
+		Instructions: 20, Fails: true, Loops: true, Scalars: []int{1, 4},
+		Data: []stub.Operand{
+			{Arg: 0, InMemory: true},
+			{Arg: 2, Element: 1, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 1, Signed: false, Needed: false, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<5>;
+	.reg .b32 %r<12>;
+	.reg .b64 %d<12>;
+	ld.param.u64 %d1, [$arg0];
+	cvta.to.global.u64 %d2, %d1;
+	ld.param.u64 %d3, [$arg1];
+	ld.param.u64 %d4, [$arg4];
+	mov.b32 %r2, 0;
+	mov.b64 %d5, 0;
+L2:
+	setp.lt.s64 %p1, %d5, %d4;
+	not.pred %p2, %p1;
+	@!%p2 bra L3;
+	mov.b32 %r1, %r2;
+	bra L1;
+L3:
+	mul.lo.s32 %r3, %r2, 3;
+	cvt.u32.u8 %r4, %r3;
+	mul.lo.s64 %d6, $x, %d4;
+	add.s64 %d7, %d5, %d6;
+	setp.lt.u64 %p3, %d7, %d3;
+	@!%p3 bra L4;
+	add.s64 %d8, %d2, %d7;
+	ld.global.u8 %r5, [%d8];
+	setp.lt.s64 %p4, %d5, %d3;
+	@!%p4 bra L5;
+	add.s64 %d9, %d2, %d5;
+	ld.global.u8 %r6, [%d9];
+	mul.lo.s32 %r7, %r5, %r6;
+	cvt.u32.u8 %r8, %r7;
+	add.s32 %r9, %r4, %r8;
+	cvt.u32.u8 %r10, %r9;
+	add.s64 %d10, %d5, 1;
+	mov.b32 %r11, %r10;
+	mov.b64 %d11, %d10;
+	mov.b32 %r2, %r11;
+	mov.b64 %d5, %d11;
+	bra L2;
+L1:
+	mov.b32 $cell2_0, %r1;
+	bra done;
+L4:
+	mov.u32 %site, 1;
+	mov.u64 %a, %d7;
+	mov.u64 %b, %d3;
+	bra $fail;
+L5:
+	mov.u32 %site, 2;
+	mov.u64 %a, %d5;
+	mov.u64 %b, %d3;
+	bra $fail;
+done:
+}
+`,
+	},
+}
+
+func gearsc_rowProducts_uint8_cpu(c *stub.Call) stub.Fault {
+	arg1 := int64(c.Args()[1].Word)
+	arg3 := int64(c.Args()[3].Word)
+	arg4 := int64(c.Args()[4].Word)
+	p0 := stub.Pointer(c, 0) // in
+	p1 := stub.Pointer(c, 2) // out
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			{
+				v1 := int64(lo.X)
+				for {
+					var v2 uint8
+					{
+						v3 := uint8(0)
+						v4 := int64(0)
+						for {
+							if !(v4 < arg4) {
+								v2 = v3
+								goto L1
+							}
+							v5 := v4 + (arg4 * v1)
+							if !(uint64(v5) < uint64(arg1)) {
+								return stub.Fault{Site: 1, A: uint64(v5), B: uint64(arg1)}
+							}
+							v6 := *(*uint8)(unsafe.Add(p0, v5))
+							if !(v4 < arg1) {
+								return stub.Fault{Site: 2, A: uint64(v4), B: uint64(arg1)}
+							}
+							v7 := *(*uint8)(unsafe.Add(p0, v4))
+							v3, v4 = (v3*3)+(v6*v7), v4+1
+						}
+					}
+				L1:
+					;
+					if !(v1 < arg3) {
+						return stub.Fault{Site: 3, A: uint64(v1), B: uint64(arg3)}
+					}
+					*(*uint8)(unsafe.Add(p1, v1)) = v2
+					v8 := v1 + 1
+					if v8 < int64(hi.X) {
+						v1 = v8
+					} else {
+						goto L2
+					}
+				}
+			}
+		L2:
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_rowProducts_int32 = stub.Kernel{
+	Name: "rowProducts[T=int32]", Files: &gearscFiles, PTX: "gears_ptx/rowProducts_int32.ptx", Body: gearsc_rowProducts_int32_cpu,
+	PerThread: 1,
+	Accesses: []stub.Access{
+		{Name: "in", Arg: 0, Rank: 1, Writes: false, OwnIndex: false, Overwrites: false},
+		{Name: "out", Arg: 2, Rank: 1, Writes: true, OwnIndex: true, Overwrites: true},
+	},
+	Limits: []stub.Limit{
+		{Place: stub.Place{File: "loops.go", Decl: "rowProducts", Line: 5}, Dimension: 1, Max: 1},
+		{Place: stub.Place{File: "loops.go", Decl: "rowProducts", Line: 5}, Dimension: 2, Max: 1},
+	},
+	Sites: []stub.Site{
+		{Place: stub.Place{File: "loops.go", Decl: "rowProducts", Line: 3}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "loops.go", Decl: "rowProducts", Line: 3}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "loops.go", Decl: "rowProducts", Line: 5}, Message: "index out of range [{a}] with length {b}"},
+	},
+	Sources: []stub.Source{
+		{File: "loops.go", Decl: "rowProducts", Hash: 0x486b7a942b46a93a},
+	},
+	Fragment: &stub.Fragment{
+		Instructions: 22, Fails: true, Loops: true, Scalars: []int{1, 4},
+		Data: []stub.Operand{
+			{Arg: 0, InMemory: true},
+			{Arg: 2, Element: 4, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: false, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<5>;
+	.reg .b32 %r<9>;
+	.reg .b64 %d<14>;
+	ld.param.u64 %d1, [$arg0];
+	cvta.to.global.u64 %d2, %d1;
+	ld.param.u64 %d3, [$arg1];
+	ld.param.u64 %d4, [$arg4];
+	mov.b32 %r2, 0;
+	mov.b64 %d5, 0;
+L2:
+	setp.lt.s64 %p1, %d5, %d4;
+	not.pred %p2, %p1;
+	@!%p2 bra L3;
+	mov.b32 %r1, %r2;
+	bra L1;
+L3:
+	mul.lo.s32 %r3, %r2, 3;
+	mul.lo.s64 %d6, $x, %d4;
+	add.s64 %d7, %d5, %d6;
+	setp.lt.u64 %p3, %d7, %d3;
+	@!%p3 bra L4;
+	shl.b64 %d8, %d7, 2;
+	add.s64 %d9, %d2, %d8;
+	ld.global.s32 %r4, [%d9];
+	setp.lt.s64 %p4, %d5, %d3;
+	@!%p4 bra L5;
+	shl.b64 %d10, %d5, 2;
+	add.s64 %d11, %d2, %d10;
+	ld.global.s32 %r5, [%d11];
+	mul.lo.s32 %r6, %r4, %r5;
+	add.s32 %r7, %r3, %r6;
+	add.s64 %d12, %d5, 1;
+	mov.b32 %r8, %r7;
+	mov.b64 %d13, %d12;
+	mov.b32 %r2, %r8;
+	mov.b64 %d5, %d13;
+	bra L2;
+L1:
+	mov.b32 $cell2_0, %r1;
+	bra done;
+L4:
+	mov.u32 %site, 1;
+	mov.u64 %a, %d7;
+	mov.u64 %b, %d3;
+	bra $fail;
+L5:
+	mov.u32 %site, 2;
+	mov.u64 %a, %d5;
+	mov.u64 %b, %d3;
+	bra $fail;
+done:
+}
+`,
+	},
+}
+
+func gearsc_rowProducts_int32_cpu(c *stub.Call) stub.Fault {
+	arg1 := int64(c.Args()[1].Word)
+	arg3 := int64(c.Args()[3].Word)
+	arg4 := int64(c.Args()[4].Word)
+	p0 := stub.Pointer(c, 0) // in
+	p1 := stub.Pointer(c, 2) // out
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			{
+				v1 := int64(lo.X)
+				for {
+					var v2 int32
+					{
+						v3 := int32(0)
+						v4 := int64(0)
+						for {
+							if !(v4 < arg4) {
+								v2 = v3
+								goto L1
+							}
+							v5 := v4 + (arg4 * v1)
+							if !(uint64(v5) < uint64(arg1)) {
+								return stub.Fault{Site: 1, A: uint64(v5), B: uint64(arg1)}
+							}
+							v6 := *(*int32)(unsafe.Add(p0, v5*4))
+							if !(v4 < arg1) {
+								return stub.Fault{Site: 2, A: uint64(v4), B: uint64(arg1)}
+							}
+							v7 := *(*int32)(unsafe.Add(p0, v4*4))
+							v3, v4 = (v3*3)+(v6*v7), v4+1
+						}
+					}
+				L1:
+					;
+					if !(v1 < arg3) {
+						return stub.Fault{Site: 3, A: uint64(v1), B: uint64(arg3)}
+					}
+					*(*int32)(unsafe.Add(p1, v1*4)) = v2
+					v8 := v1 + 1
+					if v8 < int64(hi.X) {
+						v1 = v8
+					} else {
+						goto L2
+					}
+				}
+			}
+		L2:
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_rowProducts_float32 = stub.Kernel{
+	Name: "rowProducts[T=float32]", Files: &gearscFiles, PTX: "gears_ptx/rowProducts_float32.ptx", Body: gearsc_rowProducts_float32_cpu,
+	PerThread: 1,
+	Accesses: []stub.Access{
+		{Name: "in", Arg: 0, Rank: 1, Writes: false, OwnIndex: false, Overwrites: false},
+		{Name: "out", Arg: 2, Rank: 1, Writes: true, OwnIndex: true, Overwrites: true},
+	},
+	Limits: []stub.Limit{
+		{Place: stub.Place{File: "loops.go", Decl: "rowProducts", Line: 5}, Dimension: 1, Max: 1},
+		{Place: stub.Place{File: "loops.go", Decl: "rowProducts", Line: 5}, Dimension: 2, Max: 1},
+	},
+	Sites: []stub.Site{
+		{Place: stub.Place{File: "loops.go", Decl: "rowProducts", Line: 3}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "loops.go", Decl: "rowProducts", Line: 3}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "loops.go", Decl: "rowProducts", Line: 5}, Message: "index out of range [{a}] with length {b}"},
+	},
+	Sources: []stub.Source{
+		{File: "loops.go", Decl: "rowProducts", Hash: 0x486b7a942b46a93a},
+	},
+	Fragment: &stub.Fragment{
+		Instructions: 22, Fails: true, Loops: true, Scalars: []int{1, 4},
+		Data: []stub.Operand{
+			{Arg: 0, InMemory: true},
+			{Arg: 2, Element: 4, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: false, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<5>;
+	.reg .b32 %r<9>;
+	.reg .b64 %d<14>;
+	ld.param.u64 %d1, [$arg0];
+	cvta.to.global.u64 %d2, %d1;
+	ld.param.u64 %d3, [$arg1];
+	ld.param.u64 %d4, [$arg4];
+	mov.b32 %r2, 0f00000000;
+	mov.b64 %d5, 0;
+L2:
+	setp.lt.s64 %p1, %d5, %d4;
+	not.pred %p2, %p1;
+	@!%p2 bra L3;
+	mov.b32 %r1, %r2;
+	bra L1;
+L3:
+	mul.rn.f32 %r3, %r2, 0f40400000;
+	mul.lo.s64 %d6, $x, %d4;
+	add.s64 %d7, %d5, %d6;
+	setp.lt.u64 %p3, %d7, %d3;
+	@!%p3 bra L4;
+	shl.b64 %d8, %d7, 2;
+	add.s64 %d9, %d2, %d8;
+	ld.global.f32 %r4, [%d9];
+	setp.lt.s64 %p4, %d5, %d3;
+	@!%p4 bra L5;
+	shl.b64 %d10, %d5, 2;
+	add.s64 %d11, %d2, %d10;
+	ld.global.f32 %r5, [%d11];
+	mul.rn.f32 %r6, %r4, %r5;
+	add.rn.f32 %r7, %r3, %r6;
+	add.s64 %d12, %d5, 1;
+	mov.b32 %r8, %r7;
+	mov.b64 %d13, %d12;
+	mov.b32 %r2, %r8;
+	mov.b64 %d5, %d13;
+	bra L2;
+L1:
+	mov.b32 $cell2_0, %r1;
+	bra done;
+L4:
+	mov.u32 %site, 1;
+	mov.u64 %a, %d7;
+	mov.u64 %b, %d3;
+	bra $fail;
+L5:
+	mov.u32 %site, 2;
+	mov.u64 %a, %d5;
+	mov.u64 %b, %d3;
+	bra $fail;
+done:
+}
+`,
+	},
+}
+
+func gearsc_rowProducts_float32_cpu(c *stub.Call) stub.Fault {
+	arg1 := int64(c.Args()[1].Word)
+	arg3 := int64(c.Args()[3].Word)
+	arg4 := int64(c.Args()[4].Word)
+	p0 := stub.Pointer(c, 0) // in
+	p1 := stub.Pointer(c, 2) // out
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			{
+				v1 := int64(lo.X)
+				for {
+					var v2 float32
+					{
+						v3 := float32(0)
+						v4 := int64(0)
+						for {
+							if !(v4 < arg4) {
+								v2 = v3
+								goto L1
+							}
+							v5 := v4 + (arg4 * v1)
+							if !(uint64(v5) < uint64(arg1)) {
+								return stub.Fault{Site: 1, A: uint64(v5), B: uint64(arg1)}
+							}
+							v6 := *(*float32)(unsafe.Add(p0, v5*4))
+							if !(v4 < arg1) {
+								return stub.Fault{Site: 2, A: uint64(v4), B: uint64(arg1)}
+							}
+							v7 := *(*float32)(unsafe.Add(p0, v4*4))
+							v3, v4 = float32(v3*3)+float32(v6*v7), v4+1
+						}
+					}
+				L1:
+					;
+					if !(v1 < arg3) {
+						return stub.Fault{Site: 3, A: uint64(v1), B: uint64(arg3)}
+					}
+					*(*float32)(unsafe.Add(p1, v1*4)) = v2
+					v8 := v1 + 1
+					if v8 < int64(hi.X) {
+						v1 = v8
+					} else {
+						goto L2
+					}
+				}
+			}
+		L2:
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_rowProducts_int64 = stub.Kernel{
+	Name: "rowProducts[T=int64]", Files: &gearscFiles, PTX: "gears_ptx/rowProducts_int64.ptx", Body: gearsc_rowProducts_int64_cpu,
+	PerThread: 1,
+	Accesses: []stub.Access{
+		{Name: "in", Arg: 0, Rank: 1, Writes: false, OwnIndex: false, Overwrites: false},
+		{Name: "out", Arg: 2, Rank: 1, Writes: true, OwnIndex: true, Overwrites: true},
+	},
+	Limits: []stub.Limit{
+		{Place: stub.Place{File: "loops.go", Decl: "rowProducts", Line: 5}, Dimension: 1, Max: 1},
+		{Place: stub.Place{File: "loops.go", Decl: "rowProducts", Line: 5}, Dimension: 2, Max: 1},
+	},
+	Sites: []stub.Site{
+		{Place: stub.Place{File: "loops.go", Decl: "rowProducts", Line: 3}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "loops.go", Decl: "rowProducts", Line: 3}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "loops.go", Decl: "rowProducts", Line: 5}, Message: "index out of range [{a}] with length {b}"},
+	},
+	Sources: []stub.Source{
+		{File: "loops.go", Decl: "rowProducts", Hash: 0x486b7a942b46a93a},
+	},
+	Fragment: &stub.Fragment{
+		Instructions: 22, Fails: true, Loops: true, Scalars: []int{1, 4},
+		Data: []stub.Operand{
+			{Arg: 0, InMemory: true},
+			{Arg: 2, Element: 8, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 8, Signed: false, Needed: false, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<5>;
+	.reg .b32 %r<1>;
+	.reg .b64 %d<22>;
+	ld.param.u64 %d1, [$arg0];
+	cvta.to.global.u64 %d2, %d1;
+	ld.param.u64 %d3, [$arg1];
+	ld.param.u64 %d4, [$arg4];
+	mov.b64 %d6, 0;
+	mov.b64 %d7, 0;
+L2:
+	setp.lt.s64 %p1, %d7, %d4;
+	not.pred %p2, %p1;
+	@!%p2 bra L3;
+	mov.b64 %d5, %d6;
+	bra L1;
+L3:
+	mul.lo.s64 %d8, %d6, 3;
+	mul.lo.s64 %d9, $x, %d4;
+	add.s64 %d10, %d7, %d9;
+	setp.lt.u64 %p3, %d10, %d3;
+	@!%p3 bra L4;
+	shl.b64 %d11, %d10, 3;
+	add.s64 %d13, %d2, %d11;
+	ld.global.s64 %d12, [%d13];
+	setp.lt.s64 %p4, %d7, %d3;
+	@!%p4 bra L5;
+	shl.b64 %d14, %d7, 3;
+	add.s64 %d16, %d2, %d14;
+	ld.global.s64 %d15, [%d16];
+	mul.lo.s64 %d17, %d12, %d15;
+	add.s64 %d18, %d8, %d17;
+	add.s64 %d19, %d7, 1;
+	mov.b64 %d20, %d18;
+	mov.b64 %d21, %d19;
+	mov.b64 %d6, %d20;
+	mov.b64 %d7, %d21;
+	bra L2;
+L1:
+	mov.b64 $cell2_0, %d5;
+	bra done;
+L4:
+	mov.u32 %site, 1;
+	mov.u64 %a, %d10;
+	mov.u64 %b, %d3;
+	bra $fail;
+L5:
+	mov.u32 %site, 2;
+	mov.u64 %a, %d7;
+	mov.u64 %b, %d3;
+	bra $fail;
+done:
+}
+`,
+	},
+}
+
+func gearsc_rowProducts_int64_cpu(c *stub.Call) stub.Fault {
+	arg1 := int64(c.Args()[1].Word)
+	arg3 := int64(c.Args()[3].Word)
+	arg4 := int64(c.Args()[4].Word)
+	p0 := stub.Pointer(c, 0) // in
+	p1 := stub.Pointer(c, 2) // out
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			{
+				v1 := int64(lo.X)
+				for {
+					var v2 int64
+					{
+						v3 := int64(0)
+						v4 := int64(0)
+						for {
+							if !(v4 < arg4) {
+								v2 = v3
+								goto L1
+							}
+							v5 := v4 + (arg4 * v1)
+							if !(uint64(v5) < uint64(arg1)) {
+								return stub.Fault{Site: 1, A: uint64(v5), B: uint64(arg1)}
+							}
+							v6 := *(*int64)(unsafe.Add(p0, v5*8))
+							if !(v4 < arg1) {
+								return stub.Fault{Site: 2, A: uint64(v4), B: uint64(arg1)}
+							}
+							v7 := *(*int64)(unsafe.Add(p0, v4*8))
+							v3, v4 = (v3*3)+(v6*v7), v4+1
+						}
+					}
+				L1:
+					;
+					if !(v1 < arg3) {
+						return stub.Fault{Site: 3, A: uint64(v1), B: uint64(arg3)}
+					}
+					*(*int64)(unsafe.Add(p1, v1*8)) = v2
+					v8 := v1 + 1
+					if v8 < int64(hi.X) {
+						v1 = v8
+					} else {
+						goto L2
+					}
+				}
+			}
+		L2:
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_someRows = stub.Kernel{
+	Name: "someRows", Files: &gearscFiles, PTX: "gears_ptx/someRows.ptx", Body: gearsc_someRows_cpu,
+	PerThread: 1,
+	Accesses: []stub.Access{
+		{Name: "in", Arg: 0, Rank: 1, Writes: false, OwnIndex: false, Overwrites: false},
+		{Name: "out", Arg: 2, Rank: 1, Writes: true, OwnIndex: true, Overwrites: false},
+	},
+	Sites: []stub.Site{
+		{Place: stub.Place{File: "loops.go", Decl: "someRows", Line: 5}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "loops.go", Decl: "someRows", Line: 5}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "loops.go", Decl: "someRows", Line: 5}, Message: "index out of range [{a}] with length {b}"},
+	},
+	Sources: []stub.Source{
+		{File: "loops.go", Decl: "someRows", Hash: 0xbe9a4d39ae64ae8f},
+	},
+	Fragment: &stub.Fragment{
+		Instructions: 40, Fails: true, Loops: true, Scalars: []int{1, 4},
+		Data: []stub.Operand{
+			{Arg: 0, InMemory: true},
+			{Arg: 2, Element: 4, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: true, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<8>;
+	.reg .b32 %r<11>;
+	.reg .b64 %d<12>;
+	ld.param.u64 %d1, [$arg0];
+	cvta.to.global.u64 %d2, %d1;
+	ld.param.u64 %d3, [$arg1];
+	ld.param.u64 %d4, [$arg4];
+	setp.lt.s64 %p1, $x, %d3;
+	mov.pred %p2, 1;
+	mul.lo.s64 %d5, $x, 280;
+	mov.b32 %r1, 0;
+	add.s64 %d6, %d2, %d5;
+	@%p1 ld.global.u32 %r1, [%d6];
+	and.b32 %r2, %r1, 3;
+	setp.eq.u32 %p3, %r2, 0;
+	@%p1 mov.pred %p2, %p3;
+	@!%p2 bra L3;
+	bra L2;
+L3:
+	mov.b32 %r3, 3;
+L5:
+	cvt.s64.s32 %d7, %r3;
+	setp.lt.s64 %p4, %d7, %d4;
+	not.pred %p5, %p4;
+	@!%p5 bra L6;
+	bra L4;
+L6:
+	@!%p1 bra L7;
+	mul.lo.s64 %d8, $x, 280;
+	setp.lt.s32 %p6, %r3, 70;
+	@!%p6 bra L8;
+	shl.b32 %r4, %r3, 2;
+	cvt.s64.s32 %d9, %r4;
+	add.s64 %d10, %d8, %d9;
+	add.s64 %d11, %d2, %d10;
+	ld.global.u32 %r5, [%d11];
+	mov.b32 %r6, $cell2_0;
+	setp.lt.u32 %p7, %r6, %r5;
+	@!%p7 bra L10;
+	add.s32 %r7, %r5, %r6;
+	mov.b32 $cell2_0, %r7;
+	bra L9;
+L10:
+	mov.b32 %r8, $cell2_0;
+	xor.b32 %r9, %r3, %r8;
+	mov.b32 $cell2_0, %r9;
+L9:
+	add.s32 %r10, %r3, 1;
+	mov.b32 %r3, %r10;
+	bra L5;
+L4:
+L2:
+	bra done;
+L7:
+	mov.u32 %site, 1;
+	mov.u64 %a, $x;
+	mov.u64 %b, %d3;
+	bra $fail;
+L8:
+	mov.u32 %site, 2;
+	mov.u64 %a, %d7;
+	mov.u64 %b, 70;
+	bra $fail;
+done:
+}
+`,
+	},
+}
+
+func gearsc_someRows_cpu(c *stub.Call) stub.Fault {
+	arg1 := int64(c.Args()[1].Word)
+	arg3 := int64(c.Args()[3].Word)
+	arg4 := int64(c.Args()[4].Word)
+	p0 := stub.Pointer(c, 0) // in
+	p1 := stub.Pointer(c, 2) // out
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			{
+				v1 := int64(lo.X)
+				for {
+					v2 := v1 < arg1
+					var v3 bool
+					{
+						if v2 {
+							v4 := *(*uint32)(unsafe.Add(p0, v1*280))
+							v3 = (v4 & 3) == 0
+						} else {
+							v3 = true
+						}
+					}
+					{
+						if v3 {
+						} else {
+							{
+								v5 := int64(3)
+								for {
+									if !(v5 < arg4) {
+										goto L1
+									}
+									if !v2 {
+										return stub.Fault{Site: 1, A: uint64(v1), B: uint64(arg1)}
+									}
+									if !(v5 < 70) {
+										return stub.Fault{Site: 2, A: uint64(v5), B: uint64(70)}
+									}
+									v6 := *(*uint32)(unsafe.Add(p0, (v1*280)+(v5*4)))
+									if !(v1 < arg3) {
+										return stub.Fault{Site: 3, A: uint64(v1), B: uint64(arg3)}
+									}
+									v7 := v1 * 4
+									v8 := *(*uint32)(unsafe.Add(p1, v7))
+									v9 := v8 < v6
+									{
+										if v9 {
+											*(*uint32)(unsafe.Add(p1, v7)) = v6 + v8
+										} else {
+											v10 := *(*uint32)(unsafe.Add(p1, v7))
+											*(*uint32)(unsafe.Add(p1, v7)) = uint32(v5) ^ v10
+										}
+									}
+									v5 = v5 + 1
+								}
+							}
+						L1:
+						}
+					}
+					v11 := v1 + 1
+					if v11 < int64(hi.X) {
+						v1 = v11
+					} else {
+						goto L2
+					}
+				}
+			}
+		L2:
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_panels = stub.Kernel{
+	Name: "panels", Files: &gearscFiles, PTX: "gears_ptx/panels.ptx", Body: gearsc_panels_cpu,
+	PerThread: 1,
+	Accesses: []stub.Access{
+		{Name: "in", Arg: 0, Rank: 1, Writes: false, OwnIndex: false, Overwrites: false},
+		{Name: "out", Arg: 2, Rank: 1, Writes: true, OwnIndex: true, Overwrites: true},
+	},
+	Limits: []stub.Limit{
+		{Place: stub.Place{File: "loops.go", Decl: "panels", Line: 5}, Dimension: 1, Max: 1},
+		{Place: stub.Place{File: "loops.go", Decl: "panels", Line: 5}, Dimension: 2, Max: 1},
+	},
+	Sites: []stub.Site{
+		{Place: stub.Place{File: "loops.go", Decl: "panels", Line: 3}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "loops.go", Decl: "panels", Line: 5}, Message: "index out of range [{a}] with length {b}"},
+	},
+	Sources: []stub.Source{
+		{File: "loops.go", Decl: "panels", Hash: 0x63886f5a6bad1b9c},
+	},
+	Fragment: &stub.Fragment{
+		Instructions: 21, Fails: true, Loops: true, Scalars: []int{1, 4},
+		Data: []stub.Operand{
+			{Arg: 0, InMemory: true},
+			{Arg: 2, Element: 4, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: false, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<4>;
+	.reg .b32 %r<10>;
+	.reg .b64 %d<15>;
+	ld.param.u64 %d1, [$arg0];
+	cvta.to.global.u64 %d2, %d1;
+	ld.param.u64 %d3, [$arg1];
+	ld.param.u64 %d4, [$arg4];
+	mov.b32 %r2, 0;
+	mov.b64 %d5, 0;
+L2:
+	setp.lt.s64 %p1, %d5, %d4;
+	not.pred %p2, %p1;
+	@!%p2 bra L3;
+	mov.b32 %r1, %r2;
+	bra L1;
+L3:
+	mul.lo.s32 %r3, %r2, 3;
+	shr.s64 %d6, $x, 4;
+	mul.lo.s64 %d7, %d4, %d6;
+	add.s64 %d8, %d5, %d7;
+	setp.lt.u64 %p3, %d8, %d3;
+	@!%p3 bra L4;
+	shl.b64 %d9, %d8, 6;
+	cvt.u32.u64 %r4, $x;
+	and.b32 %r5, %r4, 15;
+	shl.b32 %r6, %r5, 2;
+	cvt.s64.s32 %d10, %r6;
+	add.s64 %d11, %d9, %d10;
+	add.s64 %d12, %d2, %d11;
+	ld.global.s32 %r7, [%d12];
+	add.s32 %r8, %r3, %r7;
+	add.s64 %d13, %d5, 1;
+	mov.b32 %r9, %r8;
+	mov.b64 %d14, %d13;
+	mov.b32 %r2, %r9;
+	mov.b64 %d5, %d14;
+	bra L2;
+L1:
+	mov.b32 $cell2_0, %r1;
+	bra done;
+L4:
+	mov.u32 %site, 1;
+	mov.u64 %a, %d8;
+	mov.u64 %b, %d3;
+	bra $fail;
+done:
+}
+`,
+	},
+}
+
+func gearsc_panels_cpu(c *stub.Call) stub.Fault {
+	arg1 := int64(c.Args()[1].Word)
+	arg3 := int64(c.Args()[3].Word)
+	arg4 := int64(c.Args()[4].Word)
+	p0 := stub.Pointer(c, 0) // in
+	p1 := stub.Pointer(c, 2) // out
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			{
+				v1 := int64(lo.X)
+				for {
+					var v2 int32
+					{
+						v3 := int32(0)
+						v4 := int64(0)
+						for {
+							if !(v4 < arg4) {
+								v2 = v3
+								goto L1
+							}
+							v5 := v4 + (arg4 * (v1 >> 4))
+							if !(uint64(v5) < uint64(arg1)) {
+								return stub.Fault{Site: 1, A: uint64(v5), B: uint64(arg1)}
+							}
+							v6 := *(*int32)(unsafe.Add(p0, (v5*64)+((v1&15)*4)))
+							v3, v4 = (v3*3)+v6, v4+1
+						}
+					}
+				L1:
+					;
+					if !(v1 < arg3) {
+						return stub.Fault{Site: 2, A: uint64(v1), B: uint64(arg3)}
+					}
+					*(*int32)(unsafe.Add(p1, v1*4)) = v2
+					v7 := v1 + 1
+					if v7 < int64(hi.X) {
+						v1 = v7
+					} else {
+						goto L2
+					}
+				}
+			}
+		L2:
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_records_uint32 = stub.Kernel{
+	Name: "records[T=uint32]", Files: &gearscFiles, PTX: "gears_ptx/records_uint32.ptx", Body: gearsc_records_uint32_cpu,
+	PerThread: 1,
+	Accesses: []stub.Access{
+		{Name: "in", Arg: 0, Rank: 1, Writes: false, OwnIndex: false, Overwrites: false},
+		{Name: "out", Arg: 2, Rank: 1, Writes: true, OwnIndex: true, Overwrites: false},
+	},
+	Sites: []stub.Site{
+		{Place: stub.Place{File: "loops.go", Decl: "records", Line: 1}, Message: "index out of range [{a}] with length {b}"},
+	},
+	Sources: []stub.Source{
+		{File: "loops.go", Decl: "records", Hash: 0x95db20f7f43dc97b},
+	},
+	Fragment: &stub.Fragment{
+		Instructions: 37, Fails: false, Loops: false, Scalars: []int{1, 4},
+		Data: []stub.Operand{
+			{Arg: 0, InMemory: true},
+			{Arg: 2, Element: 4, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: true, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<5>;
+	.reg .b32 %r<28>;
+	.reg .b64 %d<8>;
+	ld.param.u64 %d1, [$arg0];
+	cvta.to.global.u64 %d2, %d1;
+	ld.param.u64 %d3, [$arg1];
+	ld.param.u64 %d4, [$arg4];
+	mov.b32 %r1, $cell2_0;
+	and.b32 %r2, %r1, 63;
+	cvt.s64.s32 %d5, %r2;
+	setp.lt.s64 %p1, %d5, %d3;
+	setp.lt.s64 %p2, %d5, %d4;
+	not.pred %p3, %p2;
+	and.pred %p4, %p1, %p3;
+	@!%p4 bra L2;
+	mul.lo.s32 %r3, %r2, 52;
+	cvt.s64.s32 %d6, %r3;
+	add.s64 %d7, %d2, %d6;
+	ld.global.u32 %r4, [%d7+12];
+	ld.global.u32 %r5, [%d7+4];
+	shl.b32 %r6, %r5, 1;
+	sub.s32 %r7, %r4, %r6;
+	ld.global.u32 %r8, [%d7+8];
+	mul.lo.s32 %r9, %r8, 3;
+	add.s32 %r10, %r7, %r9;
+	ld.global.u32 %r11, [%d7];
+	xor.b32 %r12, %r10, %r11;
+	ld.global.u32 %r13, [%d7+16];
+	mul.lo.s32 %r14, %r13, 5;
+	add.s32 %r15, %r12, %r14;
+	ld.global.u32 %r16, [%d7+24];
+	sub.s32 %r17, %r15, %r16;
+	ld.global.u32 %r18, [%d7+48];
+	shr.u32 %r19, %r18, 1;
+	add.s32 %r20, %r17, %r19;
+	ld.global.u32 %r21, [%d7+44];
+	ld.global.u32 %r22, [%d7+36];
+	mul.lo.s32 %r23, %r21, %r22;
+	sub.s32 %r24, %r20, %r23;
+	ld.global.u32 %r25, [%d7+40];
+	shl.b32 %r26, %r25, 2;
+	add.s32 %r27, %r24, %r26;
+	mov.b32 $cell2_0, %r27;
+	bra L1;
+L2:
+L1:
+}
+`,
+	},
+}
+
+func gearsc_records_uint32_cpu(c *stub.Call) stub.Fault {
+	arg1 := int64(c.Args()[1].Word)
+	arg3 := int64(c.Args()[3].Word)
+	arg4 := int64(c.Args()[4].Word)
+	p0 := stub.Pointer(c, 2) // out
+	p1 := stub.Pointer(c, 0) // in
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			v1 := int64(hi.X) + -1
+			if !(int64(lo.X) < arg3) {
+				return stub.Fault{Site: 1, A: uint64(int64(lo.X)), B: uint64(arg3)}
+			}
+			if !(v1 < arg3) {
+				return stub.Fault{Site: 1, A: uint64(v1), B: uint64(arg3)}
+			}
+			{
+				v2 := int64(lo.X)
+				for {
+					v3 := v2 * 4
+					v4 := *(*uint32)(unsafe.Add(p0, v3))
+					v5 := int64(v4 & 63)
+					v6 := (v5 < arg1) && (!(v5 < arg4))
+					{
+						if v6 {
+							v7 := v5 * 52
+							v8 := *(*uint32)(unsafe.Add(p1, v7+12))
+							v9 := *(*uint32)(unsafe.Add(p1, v7+4))
+							v10 := *(*uint32)(unsafe.Add(p1, v7+8))
+							v11 := *(*uint32)(unsafe.Add(p1, v7))
+							v12 := *(*uint32)(unsafe.Add(p1, v7+16))
+							v13 := (((v8 - (v9 * 2)) + (v10 * 3)) ^ v11) + (v12 * 5)
+							v14 := *(*uint32)(unsafe.Add(p1, v7+24))
+							v15 := *(*uint32)(unsafe.Add(p1, v7+48))
+							v16 := *(*uint32)(unsafe.Add(p1, v7+44))
+							v17 := *(*uint32)(unsafe.Add(p1, v7+36))
+							v18 := *(*uint32)(unsafe.Add(p1, v7+40))
+							v19 := (((v13 - v14) + (v15 >> 1)) - (v16 * v17)) + (v18 * 4)
+							*(*uint32)(unsafe.Add(p0, v3)) = v19
+						}
+					}
+					v20 := v2 + 1
+					if v20 < int64(hi.X) {
+						v2 = v20
+					} else {
+						goto L1
+					}
+				}
+			}
+		L1:
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_records_uint64 = stub.Kernel{
+	Name: "records[T=uint64]", Files: &gearscFiles, PTX: "gears_ptx/records_uint64.ptx", Body: gearsc_records_uint64_cpu,
+	PerThread: 1,
+	Accesses: []stub.Access{
+		{Name: "in", Arg: 0, Rank: 1, Writes: false, OwnIndex: false, Overwrites: false},
+		{Name: "out", Arg: 2, Rank: 1, Writes: true, OwnIndex: true, Overwrites: false},
+	},
+	Sites: []stub.Site{
+		{Place: stub.Place{File: "loops.go", Decl: "records", Line: 1}, Message: "index out of range [{a}] with length {b}"},
+	},
+	Sources: []stub.Source{
+		{File: "loops.go", Decl: "records", Hash: 0x95db20f7f43dc97b},
+	},
+	Fragment: &stub.Fragment{
+		Instructions: 37, Fails: false, Loops: false, Scalars: []int{1, 4},
+		Data: []stub.Operand{
+			{Arg: 0, InMemory: true},
+			{Arg: 2, Element: 8, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 8, Signed: false, Needed: true, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<5>;
+	.reg .b32 %r<4>;
+	.reg .b64 %d<33>;
+	ld.param.u64 %d1, [$arg0];
+	cvta.to.global.u64 %d2, %d1;
+	ld.param.u64 %d3, [$arg1];
+	ld.param.u64 %d4, [$arg4];
+	mov.b64 %d5, $cell2_0;
+	cvt.u32.u64 %r1, %d5;
+	and.b32 %r2, %r1, 63;
+	cvt.s64.s32 %d6, %r2;
+	setp.lt.s64 %p1, %d6, %d3;
+	setp.lt.s64 %p2, %d6, %d4;
+	not.pred %p3, %p2;
+	and.pred %p4, %p1, %p3;
+	@!%p4 bra L2;
+	mul.lo.s32 %r3, %r2, 104;
+	cvt.s64.s32 %d8, %r3;
+	add.s64 %d9, %d2, %d8;
+	ld.global.u64 %d7, [%d9+24];
+	ld.global.u64 %d10, [%d9+8];
+	shl.b64 %d11, %d10, 1;
+	sub.s64 %d12, %d7, %d11;
+	ld.global.u64 %d13, [%d9+16];
+	mul.lo.s64 %d14, %d13, 3;
+	add.s64 %d15, %d12, %d14;
+	ld.global.u64 %d16, [%d9];
+	xor.b64 %d17, %d15, %d16;
+	ld.global.u64 %d18, [%d9+32];
+	mul.lo.s64 %d19, %d18, 5;
+	add.s64 %d20, %d17, %d19;
+	ld.global.u64 %d21, [%d9+48];
+	sub.s64 %d22, %d20, %d21;
+	ld.global.u64 %d23, [%d9+96];
+	shr.u64 %d24, %d23, 1;
+	add.s64 %d25, %d22, %d24;
+	ld.global.u64 %d26, [%d9+88];
+	ld.global.u64 %d27, [%d9+72];
+	mul.lo.s64 %d28, %d26, %d27;
+	sub.s64 %d29, %d25, %d28;
+	ld.global.u64 %d30, [%d9+80];
+	shl.b64 %d31, %d30, 2;
+	add.s64 %d32, %d29, %d31;
+	mov.b64 $cell2_0, %d32;
+	bra L1;
+L2:
+L1:
+}
+`,
+	},
+}
+
+func gearsc_records_uint64_cpu(c *stub.Call) stub.Fault {
+	arg1 := int64(c.Args()[1].Word)
+	arg3 := int64(c.Args()[3].Word)
+	arg4 := int64(c.Args()[4].Word)
+	p0 := stub.Pointer(c, 2) // out
+	p1 := stub.Pointer(c, 0) // in
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			v1 := int64(hi.X) + -1
+			if !(int64(lo.X) < arg3) {
+				return stub.Fault{Site: 1, A: uint64(int64(lo.X)), B: uint64(arg3)}
+			}
+			if !(v1 < arg3) {
+				return stub.Fault{Site: 1, A: uint64(v1), B: uint64(arg3)}
+			}
+			{
+				v2 := int64(lo.X)
+				for {
+					v3 := v2 * 8
+					v4 := *(*uint64)(unsafe.Add(p0, v3))
+					v5 := int64(v4 & 63)
+					v6 := (v5 < arg1) && (!(v5 < arg4))
+					{
+						if v6 {
+							v7 := v5 * 104
+							v8 := *(*uint64)(unsafe.Add(p1, v7+24))
+							v9 := *(*uint64)(unsafe.Add(p1, v7+8))
+							v10 := *(*uint64)(unsafe.Add(p1, v7+16))
+							v11 := *(*uint64)(unsafe.Add(p1, v7))
+							v12 := *(*uint64)(unsafe.Add(p1, v7+32))
+							v13 := (((v8 - (v9 * 2)) + (v10 * 3)) ^ v11) + (v12 * 5)
+							v14 := *(*uint64)(unsafe.Add(p1, v7+48))
+							v15 := *(*uint64)(unsafe.Add(p1, v7+96))
+							v16 := *(*uint64)(unsafe.Add(p1, v7+88))
+							v17 := *(*uint64)(unsafe.Add(p1, v7+72))
+							v18 := *(*uint64)(unsafe.Add(p1, v7+80))
+							v19 := (((v13 - v14) + (v15 >> 1)) - (v16 * v17)) + (v18 * 4)
+							*(*uint64)(unsafe.Add(p0, v3)) = v19
+						}
+					}
+					v20 := v2 + 1
+					if v20 < int64(hi.X) {
+						v2 = v20
+					} else {
+						goto L1
+					}
+				}
+			}
+		L1:
+		}
+	}
+	return stub.Fault{}
+}
+
+var gearsc_invariants = stub.Kernel{
+	Name: "invariants", Files: &gearscFiles, PTX: "gears_ptx/invariants.ptx", Body: gearsc_invariants_cpu,
+	PerThread: 1,
+	Accesses: []stub.Access{
+		{Name: "in", Arg: 0, Rank: 1, Writes: false, OwnIndex: false, Overwrites: false},
+		{Name: "out", Arg: 2, Rank: 1, Writes: true, OwnIndex: true, Overwrites: false},
+	},
+	Sites: []stub.Site{
+		{Place: stub.Place{File: "loops.go", Decl: "invariants", Line: 2}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "loops.go", Decl: "invariants", Line: 3}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "loops.go", Decl: "invariants", Line: 6}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "loops.go", Decl: "invariants", Line: 6}, Message: "index out of range [{a}] with length {b}"},
+		{Place: stub.Place{File: "loops.go", Decl: "invariants", Line: 6}, Message: "index out of range [{a}] with length {b}"},
+	},
+	Sources: []stub.Source{
+		{File: "loops.go", Decl: "invariants", Hash: 0x18112ad3f57cbb74},
+	},
+	Fragment: &stub.Fragment{
+		Instructions: 37, Fails: true, Loops: true, Scalars: []int{1, 4},
+		Data: []stub.Operand{
+			{Arg: 0, InMemory: true},
+			{Arg: 2, Element: 4, Strides: []int(nil), Cells: []stub.Cell{{Offset: 0, Size: 4, Signed: false, Needed: true, Written: true}}},
+		},
+		Body: `{
+	.reg .pred %p<8>;
+	.reg .b32 %r<12>;
+	.reg .b64 %d<17>;
+	ld.param.u64 %d1, [$arg0];
+	cvta.to.global.u64 %d2, %d1;
+	ld.param.u64 %d3, [$arg1];
+	ld.param.u64 %d4, [$arg4];
+	mov.b64 %d5, 0;
+L2:
+	setp.lt.s64 %p1, %d5, %d4;
+	not.pred %p2, %p1;
+	@!%p2 bra L3;
+	bra L1;
+L3:
+	setp.lt.s64 %p3, %d5, %d3;
+	@!%p3 bra L4;
+	shl.b64 %d6, %d5, 2;
+	add.s64 %d7, %d2, %d6;
+	ld.global.s32 %r1, [%d7];
+	setp.lt.s64 %p4, %d4, %d3;
+	@!%p4 bra L5;
+	shl.b64 %d8, %d4, 2;
+	add.s64 %d9, %d2, %d8;
+	ld.global.s32 %r2, [%d9];
+	setp.eq.s32 %p5, %r1, %r2;
+	@!%p5 bra L6;
+	bra L1;
+L6:
+	shl.b64 %d10, $x, 2;
+	mov.b32 %r3, $cell2_0;
+	mul.lo.s32 %r4, %r3, 5;
+	setp.lt.s64 %p6, $x, %d3;
+	@!%p6 bra L7;
+	add.s64 %d11, %d2, %d10;
+	ld.global.s32 %r5, [%d11];
+	and.b32 %r6, %r5, 1;
+	shl.b64 %d12, $x, 1;
+	cvt.u32.u64 %r7, %d12;
+	add.s32 %r8, %r6, %r7;
+	cvt.s64.s32 %d13, %r8;
+	setp.lt.u64 %p7, %d13, %d3;
+	@!%p7 bra L8;
+	mul.wide.s32 %d14, %r8, 4;
+	add.s64 %d15, %d2, %d14;
+	ld.global.s32 %r9, [%d15];
+	mul.lo.s32 %r10, %r1, %r9;
+	add.s32 %r11, %r4, %r10;
+	mov.b32 $cell2_0, %r11;
+	add.s64 %d16, %d5, 1;
+	mov.b64 %d5, %d16;
+	bra L2;
+L1:
+	bra done;
+L4:
+	mov.u32 %site, 1;
+	mov.u64 %a, %d5;
+	mov.u64 %b, %d3;
+	bra $fail;
+L5:
+	mov.u32 %site, 2;
+	mov.u64 %a, %d4;
+	mov.u64 %b, %d3;
+	bra $fail;
+L7:
+	mov.u32 %site, 4;
+	mov.u64 %a, $x;
+	mov.u64 %b, %d3;
+	bra $fail;
+L8:
+	mov.u32 %site, 5;
+	mov.u64 %a, %d13;
+	mov.u64 %b, %d3;
+	bra $fail;
+done:
+}
+`,
+	},
+}
+
+func gearsc_invariants_cpu(c *stub.Call) stub.Fault {
+	arg1 := int64(c.Args()[1].Word)
+	arg3 := int64(c.Args()[3].Word)
+	arg4 := int64(c.Args()[4].Word)
+	p0 := stub.Pointer(c, 0) // in
+	p1 := stub.Pointer(c, 2) // out
+	lo, hi := c.Chunk()
+	for z := int64(lo.Z); z < int64(hi.Z); z++ {
+		for y := int64(lo.Y); y < int64(hi.Y); y++ {
+			v1 := arg4 * 4
+			{
+				v2 := int64(lo.X)
+				for {
+					{
+						v3 := int64(0)
+						for {
+							if !(v3 < arg4) {
+								goto L1
+							}
+							if !(v3 < arg1) {
+								return stub.Fault{Site: 1, A: uint64(v3), B: uint64(arg1)}
+							}
+							v4 := *(*int32)(unsafe.Add(p0, v3*4))
+							if !(arg4 < arg1) {
+								return stub.Fault{Site: 2, A: uint64(arg4), B: uint64(arg1)}
+							}
+							v5 := *(*int32)(unsafe.Add(p0, v1))
+							if v4 == v5 {
+								goto L1
+							}
+							if !(v2 < arg3) {
+								return stub.Fault{Site: 3, A: uint64(v2), B: uint64(arg3)}
+							}
+							v6 := v2 * 4
+							v7 := *(*int32)(unsafe.Add(p1, v6))
+							if !(v2 < arg1) {
+								return stub.Fault{Site: 4, A: uint64(v2), B: uint64(arg1)}
+							}
+							v8 := *(*int32)(unsafe.Add(p0, v6))
+							v9 := int64((v8 & 1) + int32(v2*2))
+							if !(uint64(v9) < uint64(arg1)) {
+								return stub.Fault{Site: 5, A: uint64(v9), B: uint64(arg1)}
+							}
+							v10 := *(*int32)(unsafe.Add(p0, v9*4))
+							*(*int32)(unsafe.Add(p1, v6)) = (v7 * 5) + (v4 * v10)
+							v3 = v3 + 1
+						}
+					}
+				L1:
+					;
+					v11 := v2 + 1
+					if v11 < int64(hi.X) {
+						v2 = v11
 					} else {
 						goto L2
 					}

@@ -812,6 +812,167 @@ func init() {
 	})
 }
 
+func gearscAVX2_rowProducts_uint8(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX512_rowProducts_uint8(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+
+func init() {
+	gearsc_rowProducts_uint8.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
+		lo, hi := c.Chunk()
+		if hi.X-lo.X < 8 {
+			return gearsc_rowProducts_uint8_cpu(c)
+		}
+		body := gearscAVX2_rowProducts_uint8
+		if level == stub.AVX512 {
+			body = gearscAVX512_rowProducts_uint8
+		}
+		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
+	})
+	gearsc_rowProducts_uint8.Contest()
+}
+
+func gearscAVX2_rowProducts_int32(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX512_rowProducts_int32(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+
+func init() {
+	gearsc_rowProducts_int32.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
+		lo, hi := c.Chunk()
+		if hi.X-lo.X < 8 {
+			return gearsc_rowProducts_int32_cpu(c)
+		}
+		body := gearscAVX2_rowProducts_int32
+		if level == stub.AVX512 {
+			body = gearscAVX512_rowProducts_int32
+		}
+		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
+	})
+	gearsc_rowProducts_int32.Contest()
+}
+
+func gearscAVX2_rowProducts_float32(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX512_rowProducts_float32(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+
+func init() {
+	gearsc_rowProducts_float32.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
+		lo, hi := c.Chunk()
+		if hi.X-lo.X < 8 {
+			return gearsc_rowProducts_float32_cpu(c)
+		}
+		body := gearscAVX2_rowProducts_float32
+		if level == stub.AVX512 {
+			body = gearscAVX512_rowProducts_float32
+		}
+		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
+	})
+	gearsc_rowProducts_float32.Contest()
+}
+
+func gearscAVX2_rowProducts_int64(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX512_rowProducts_int64(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+
+func init() {
+	gearsc_rowProducts_int64.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
+		lo, hi := c.Chunk()
+		if hi.X-lo.X < 8 {
+			return gearsc_rowProducts_int64_cpu(c)
+		}
+		body := gearscAVX2_rowProducts_int64
+		if level == stub.AVX512 {
+			body = gearscAVX512_rowProducts_int64
+		}
+		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
+	})
+	gearsc_rowProducts_int64.Contest()
+}
+
+func gearscAVX2_someRows(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX512_someRows(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+
+func init() {
+	gearsc_someRows.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
+		lo, hi := c.Chunk()
+		if hi.X-lo.X < 8 {
+			return gearsc_someRows_cpu(c)
+		}
+		body := gearscAVX2_someRows
+		if level == stub.AVX512 {
+			body = gearscAVX512_someRows
+		}
+		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
+	})
+	gearsc_someRows.Contest()
+}
+
+func gearscAVX2_panels(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX512_panels(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+
+func init() {
+	gearsc_panels.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
+		lo, hi := c.Chunk()
+		if hi.X-lo.X < 4 {
+			return gearsc_panels_cpu(c)
+		}
+		body := gearscAVX2_panels
+		if level == stub.AVX512 {
+			body = gearscAVX512_panels
+		}
+		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
+	})
+}
+
+func gearscAVX2_records_uint32(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX512_records_uint32(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+
+func init() {
+	gearsc_records_uint32.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
+		lo, hi := c.Chunk()
+		if hi.X-lo.X < 8 {
+			return gearsc_records_uint32_cpu(c)
+		}
+		body := gearscAVX2_records_uint32
+		if level == stub.AVX512 {
+			body = gearscAVX512_records_uint32
+		}
+		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
+	})
+	gearsc_records_uint32.Contest()
+}
+
+func gearscAVX2_records_uint64(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX512_records_uint64(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+
+func init() {
+	gearsc_records_uint64.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
+		lo, hi := c.Chunk()
+		if hi.X-lo.X < 8 {
+			return gearsc_records_uint64_cpu(c)
+		}
+		body := gearscAVX2_records_uint64
+		if level == stub.AVX512 {
+			body = gearscAVX512_records_uint64
+		}
+		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
+	})
+	gearsc_records_uint64.Contest()
+}
+
+func gearscAVX2_invariants(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+func gearscAVX512_invariants(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
+
+func init() {
+	gearsc_invariants.SetVectorBody(func(c *stub.Call, level stub.Level) stub.Fault {
+		lo, hi := c.Chunk()
+		if hi.X-lo.X < 8 {
+			return gearsc_invariants_cpu(c)
+		}
+		body := gearscAVX2_invariants
+		if level == stub.AVX512 {
+			body = gearscAVX512_invariants
+		}
+		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2), c.Args()[3].Word, c.Args()[4].Word)
+	})
+	gearsc_invariants.Contest()
+}
+
 func gearscAVX2_scale_uint8(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
 func gearscAVX512_scale_uint8(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64) (fault stub.Fault)
 

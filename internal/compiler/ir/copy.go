@@ -94,7 +94,7 @@ func (c *Copier) Copy(v *Value) {
 		c.List(v.Body)
 		c.replaceAll(v.Results, c.Close(e.label, e.columns))
 	case Loop:
-		c.copyLoop(v, args)
+		c.CopyLoop(v, args)
 	case Phase:
 		c.Phase(v.Imm, v.Site, func(thread *Value) {
 			c.copies[v.Results[0]] = thread
@@ -107,7 +107,8 @@ func (c *Copier) Copy(v *Value) {
 	}
 }
 
-func (c *Copier) copyLoop(v *Value, first []*Value) {
+// CopyLoop copies a loop whose variables start as first.
+func (c *Copier) CopyLoop(v *Value, first []*Value) {
 	known := make([]Known, len(first))
 	for i, variable := range v.Results {
 		known[i] = variable.Known

@@ -11,7 +11,7 @@ import (
 func ForVectors(k *ir.Kernel, width int64) *ir.Kernel {
 	copied := *k
 	copied.Blocks = true
-	g := &ganger{Copier: ir.NewCopier(ir.NewBuilder(&copied)), width: width, private: newPrivate(k)}
+	g := &ganger{Copier: ir.NewCopier(ir.NewBuilder(&copied)), source: k, width: width, private: newPrivate(k)}
 	g.Intercept = g.intercept
 	side := func(imm int64) *ir.Value {
 		return g.NewValue(ir.Value{Op: ir.Index, Type: ir.I64, Imm: imm, Known: k.End.Known})
@@ -30,6 +30,7 @@ func ForVectors(k *ir.Kernel, width int64) *ir.Kernel {
 
 type ganger struct {
 	*ir.Copier
+	source  *ir.Kernel
 	width   int64
 	private *private
 
@@ -98,6 +99,9 @@ func multiples(of, most int64) ir.Known {
 // one register wide, and masked.
 func (g *ganger) cover(s span) {
 	sizes, last := s.gangSizes(g.width), s.end.Known.Hi-1
+	if unrolled, ok := s.unrollWalks(g.source, sizes); ok { // its trips have work enough to overlap
+		s, sizes = unrolled, gangSizes{sizes.general, sizes.general, sizes.general}
+	}
 	size, e := sizes.full, findEdges(s, sizes)
 	switch ragged := s.end.Op != ir.Const || s.end.Imm%size != 0; {
 	case last+1 < size, tooLargeToRepeat(s) && (ragged || e.worthwhile()):

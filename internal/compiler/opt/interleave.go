@@ -35,6 +35,9 @@ func (s span) gangSizes(width int64) gangSizes {
 		return gangSizes{width / 2, width / 2, width / 2}
 	}
 	full := width * s.interleaving(shapes, width, live)
+	for full > width && s.gathersMore(s.shapes(full, full), shapes) {
+		full /= 2
+	}
 	if full == width {
 		return gangSizes{width, width, width}
 	}
@@ -44,6 +47,13 @@ func (s span) gangSizes(width int64) gangSizes {
 		return gangSizes{width, full, full}
 	}
 	return gangSizes{width, full, width}
+}
+
+// gathersMore reports whether an access is regular only in the narrower gang, as one to row x/16 is in 16 lanes.
+func (s span) gathersMore(wide, narrow lanes.Shapes) bool {
+	return ir.Contains(s.body, func(v *ir.Value) bool {
+		return (v.Op == ir.Load || v.Op == ir.Store) && wide[v.Args[0]].Varying && !narrow[v.Args[0]].Varying
+	})
 }
 
 // interleaving returns how many registers a value should take, side by side, so

@@ -15,6 +15,10 @@ import (
 const maxFields = 4
 
 func (g *generator) records(members []*ir.Value) {
+	whole, members := pieces(members)
+	for some := range slices.Chunk(whole, maxPieces) {
+		g.loadPieces(some)
+	}
 	for fields := range slices.Chunk(members, maxFields) {
 		first := fields[0]
 		switch {

@@ -1951,22 +1951,22 @@ func gearsc_highest_float64_cpu(c *stub.Call) stub.Fault {
 			L1:
 				;
 				for v60 := int64(0); v60 < 256; v60++ {
-					v61 := v60 * 16
-					v62 := *(*float64)(unsafe.Add(p0, v60*16+0))
-					v63 := *(*int32)(unsafe.Add(p0, v60*16+8))
-					*(*float64)(unsafe.Add(p2, v61)) = v62
-					*(*int32)(unsafe.Add(p2, v61+8)) = v63
+					v61 := *(*float64)(unsafe.Add(p0, v60*16+0))
+					v62 := *(*int32)(unsafe.Add(p0, v60*16+8))
+					*(*float64)(unsafe.Add(p2, v60*8)) = v61
+					*(*int32)(unsafe.Add(p2, (v60*4)+2048)) = v62
 				}
-				v64 := int32(min(v4-v1, int64(256)))
-				for v65 := int64(0); v65 < 128; v65++ {
-					v66 := v65 * 16
-					v67 := *(*float64)(unsafe.Add(p2, v66))
-					v68 := *(*int32)(unsafe.Add(p2, v66+8))
-					v69 := *(*float64)(unsafe.Add(p2, v66+2048))
-					v70 := *(*int32)(unsafe.Add(p2, v66+2056))
-					v71 := int32(v65+128) < v64
-					v72 := (v67 < v69) || ((v67 == v69) && (v70 < v68))
-					v73 := v67
+				v63 := int32(min(v4-v1, int64(256)))
+				for v64 := int64(0); v64 < 128; v64++ {
+					v65 := v64 * 8
+					v66 := *(*float64)(unsafe.Add(p2, v65))
+					v67 := v64 * 4
+					v68 := *(*int32)(unsafe.Add(p2, v67+2048))
+					v69 := *(*float64)(unsafe.Add(p2, v65+1024))
+					v70 := *(*int32)(unsafe.Add(p2, v67+2560))
+					v71 := int32(v64+128) < v63
+					v72 := (v66 < v69) || ((v66 == v69) && (v70 < v68))
+					v73 := v66
 					if v72 {
 						v73 = v69
 					}
@@ -1974,7 +1974,7 @@ func gearsc_highest_float64_cpu(c *stub.Call) stub.Fault {
 					if v72 {
 						v74 = v70
 					}
-					v75 := v67
+					v75 := v66
 					if v71 {
 						v75 = v73
 					}
@@ -1982,202 +1982,209 @@ func gearsc_highest_float64_cpu(c *stub.Call) stub.Fault {
 					if v71 {
 						v76 = v74
 					}
-					*(*float64)(unsafe.Add(p2, v66)) = v75
-					*(*int32)(unsafe.Add(p2, v66+8)) = v76
+					*(*float64)(unsafe.Add(p2, v65)) = v75
+					*(*int32)(unsafe.Add(p2, v67+2048)) = v76
 				}
 				for v77 := int64(0); v77 < 64; v77++ {
-					v78 := v77 * 16
+					v78 := v77 * 8
 					v79 := *(*float64)(unsafe.Add(p2, v78))
-					v80 := *(*int32)(unsafe.Add(p2, v78+8))
-					v81 := *(*float64)(unsafe.Add(p2, v78+1024))
-					v82 := *(*int32)(unsafe.Add(p2, v78+1032))
-					v83 := int32(v77+64) < v64
-					v84 := (v79 < v81) || ((v79 == v81) && (v82 < v80))
-					v85 := v79
-					if v84 {
-						v85 = v81
-					}
-					v86 := v80
-					if v84 {
+					v80 := v77 * 4
+					v81 := *(*int32)(unsafe.Add(p2, v80+2048))
+					v82 := *(*float64)(unsafe.Add(p2, v78+512))
+					v83 := *(*int32)(unsafe.Add(p2, v80+2304))
+					v84 := int32(v77+64) < v63
+					v85 := (v79 < v82) || ((v79 == v82) && (v83 < v81))
+					v86 := v79
+					if v85 {
 						v86 = v82
 					}
-					v87 := v79
-					if v83 {
-						v87 = v85
+					v87 := v81
+					if v85 {
+						v87 = v83
 					}
-					v88 := v80
-					if v83 {
+					v88 := v79
+					if v84 {
 						v88 = v86
 					}
-					*(*float64)(unsafe.Add(p2, v78)) = v87
-					*(*int32)(unsafe.Add(p2, v78+8)) = v88
+					v89 := v81
+					if v84 {
+						v89 = v87
+					}
+					*(*float64)(unsafe.Add(p2, v78)) = v88
+					*(*int32)(unsafe.Add(p2, v80+2048)) = v89
 				}
-				for v89 := int64(0); v89 < 32; v89++ {
-					v90 := v89 * 16
-					v91 := *(*float64)(unsafe.Add(p2, v90))
-					v92 := *(*int32)(unsafe.Add(p2, v90+8))
-					v93 := *(*float64)(unsafe.Add(p2, v90+512))
-					v94 := *(*int32)(unsafe.Add(p2, v90+520))
-					v95 := int32(v89+32) < v64
-					v96 := (v91 < v93) || ((v91 == v93) && (v94 < v92))
-					v97 := v91
-					if v96 {
-						v97 = v93
+				for v90 := int64(0); v90 < 32; v90++ {
+					v91 := v90 * 8
+					v92 := *(*float64)(unsafe.Add(p2, v91))
+					v93 := v90 * 4
+					v94 := *(*int32)(unsafe.Add(p2, v93+2048))
+					v95 := *(*float64)(unsafe.Add(p2, v91+256))
+					v96 := *(*int32)(unsafe.Add(p2, v93+2176))
+					v97 := int32(v90+32) < v63
+					v98 := (v92 < v95) || ((v92 == v95) && (v96 < v94))
+					v99 := v92
+					if v98 {
+						v99 = v95
 					}
-					v98 := v92
-					if v96 {
-						v98 = v94
+					v100 := v94
+					if v98 {
+						v100 = v96
 					}
-					v99 := v91
-					if v95 {
-						v99 = v97
+					v101 := v92
+					if v97 {
+						v101 = v99
 					}
-					v100 := v92
-					if v95 {
-						v100 = v98
+					v102 := v94
+					if v97 {
+						v102 = v100
 					}
-					*(*float64)(unsafe.Add(p2, v90)) = v99
-					*(*int32)(unsafe.Add(p2, v90+8)) = v100
+					*(*float64)(unsafe.Add(p2, v91)) = v101
+					*(*int32)(unsafe.Add(p2, v93+2048)) = v102
 				}
-				for v101 := int64(0); v101 < 16; v101++ {
-					v102 := v101 * 16
-					v103 := *(*float64)(unsafe.Add(p2, v102))
-					v104 := *(*int32)(unsafe.Add(p2, v102+8))
-					v105 := *(*float64)(unsafe.Add(p2, v102+256))
-					v106 := *(*int32)(unsafe.Add(p2, v102+264))
-					v107 := int32(v101+16) < v64
-					v108 := (v103 < v105) || ((v103 == v105) && (v106 < v104))
-					v109 := v103
-					if v108 {
-						v109 = v105
+				for v103 := int64(0); v103 < 16; v103++ {
+					v104 := v103 * 8
+					v105 := *(*float64)(unsafe.Add(p2, v104))
+					v106 := v103 * 4
+					v107 := *(*int32)(unsafe.Add(p2, v106+2048))
+					v108 := *(*float64)(unsafe.Add(p2, v104+128))
+					v109 := *(*int32)(unsafe.Add(p2, v106+2112))
+					v110 := int32(v103+16) < v63
+					v111 := (v105 < v108) || ((v105 == v108) && (v109 < v107))
+					v112 := v105
+					if v111 {
+						v112 = v108
 					}
-					v110 := v104
-					if v108 {
-						v110 = v106
+					v113 := v107
+					if v111 {
+						v113 = v109
 					}
-					v111 := v103
-					if v107 {
-						v111 = v109
+					v114 := v105
+					if v110 {
+						v114 = v112
 					}
-					v112 := v104
-					if v107 {
-						v112 = v110
+					v115 := v107
+					if v110 {
+						v115 = v113
 					}
-					*(*float64)(unsafe.Add(p2, v102)) = v111
-					*(*int32)(unsafe.Add(p2, v102+8)) = v112
+					*(*float64)(unsafe.Add(p2, v104)) = v114
+					*(*int32)(unsafe.Add(p2, v106+2048)) = v115
 				}
-				for v113 := int64(0); v113 < 8; v113++ {
-					v114 := v113 * 16
-					v115 := *(*float64)(unsafe.Add(p2, v114))
-					v116 := *(*int32)(unsafe.Add(p2, v114+8))
-					v117 := *(*float64)(unsafe.Add(p2, v114+128))
-					v118 := *(*int32)(unsafe.Add(p2, v114+136))
-					v119 := int32(v113+8) < v64
-					v120 := (v115 < v117) || ((v115 == v117) && (v118 < v116))
-					v121 := v115
-					if v120 {
-						v121 = v117
+				for v116 := int64(0); v116 < 8; v116++ {
+					v117 := v116 * 8
+					v118 := *(*float64)(unsafe.Add(p2, v117))
+					v119 := v116 * 4
+					v120 := *(*int32)(unsafe.Add(p2, v119+2048))
+					v121 := *(*float64)(unsafe.Add(p2, v117+64))
+					v122 := *(*int32)(unsafe.Add(p2, v119+2080))
+					v123 := int32(v116+8) < v63
+					v124 := (v118 < v121) || ((v118 == v121) && (v122 < v120))
+					v125 := v118
+					if v124 {
+						v125 = v121
 					}
-					v122 := v116
-					if v120 {
-						v122 = v118
+					v126 := v120
+					if v124 {
+						v126 = v122
 					}
-					v123 := v115
-					if v119 {
-						v123 = v121
+					v127 := v118
+					if v123 {
+						v127 = v125
 					}
-					v124 := v116
-					if v119 {
-						v124 = v122
+					v128 := v120
+					if v123 {
+						v128 = v126
 					}
-					*(*float64)(unsafe.Add(p2, v114)) = v123
-					*(*int32)(unsafe.Add(p2, v114+8)) = v124
+					*(*float64)(unsafe.Add(p2, v117)) = v127
+					*(*int32)(unsafe.Add(p2, v119+2048)) = v128
 				}
-				for v125 := int64(0); v125 < 4; v125++ {
-					v126 := v125 * 16
-					v127 := *(*float64)(unsafe.Add(p2, v126))
-					v128 := *(*int32)(unsafe.Add(p2, v126+8))
-					v129 := *(*float64)(unsafe.Add(p2, v126+64))
-					v130 := *(*int32)(unsafe.Add(p2, v126+72))
-					v131 := int32(v125+4) < v64
-					v132 := (v127 < v129) || ((v127 == v129) && (v130 < v128))
-					v133 := v127
-					if v132 {
-						v133 = v129
+				for v129 := int64(0); v129 < 4; v129++ {
+					v130 := v129 * 8
+					v131 := *(*float64)(unsafe.Add(p2, v130))
+					v132 := v129 * 4
+					v133 := *(*int32)(unsafe.Add(p2, v132+2048))
+					v134 := *(*float64)(unsafe.Add(p2, v130+32))
+					v135 := *(*int32)(unsafe.Add(p2, v132+2064))
+					v136 := int32(v129+4) < v63
+					v137 := (v131 < v134) || ((v131 == v134) && (v135 < v133))
+					v138 := v131
+					if v137 {
+						v138 = v134
 					}
-					v134 := v128
-					if v132 {
-						v134 = v130
+					v139 := v133
+					if v137 {
+						v139 = v135
 					}
-					v135 := v127
-					if v131 {
-						v135 = v133
+					v140 := v131
+					if v136 {
+						v140 = v138
 					}
-					v136 := v128
-					if v131 {
-						v136 = v134
+					v141 := v133
+					if v136 {
+						v141 = v139
 					}
-					*(*float64)(unsafe.Add(p2, v126)) = v135
-					*(*int32)(unsafe.Add(p2, v126+8)) = v136
+					*(*float64)(unsafe.Add(p2, v130)) = v140
+					*(*int32)(unsafe.Add(p2, v132+2048)) = v141
 				}
-				for v137 := int64(0); v137 < 2; v137++ {
-					v138 := v137 * 16
-					v139 := *(*float64)(unsafe.Add(p2, v138))
-					v140 := *(*int32)(unsafe.Add(p2, v138+8))
-					v141 := *(*float64)(unsafe.Add(p2, v138+32))
-					v142 := *(*int32)(unsafe.Add(p2, v138+40))
-					v143 := int32(v137+2) < v64
-					v144 := (v139 < v141) || ((v139 == v141) && (v142 < v140))
-					v145 := v139
-					if v144 {
-						v145 = v141
+				for v142 := int64(0); v142 < 2; v142++ {
+					v143 := v142 * 8
+					v144 := *(*float64)(unsafe.Add(p2, v143))
+					v145 := v142 * 4
+					v146 := *(*int32)(unsafe.Add(p2, v145+2048))
+					v147 := *(*float64)(unsafe.Add(p2, v143+16))
+					v148 := *(*int32)(unsafe.Add(p2, v145+2056))
+					v149 := int32(v142+2) < v63
+					v150 := (v144 < v147) || ((v144 == v147) && (v148 < v146))
+					v151 := v144
+					if v150 {
+						v151 = v147
 					}
-					v146 := v140
-					if v144 {
-						v146 = v142
+					v152 := v146
+					if v150 {
+						v152 = v148
 					}
-					v147 := v139
-					if v143 {
-						v147 = v145
+					v153 := v144
+					if v149 {
+						v153 = v151
 					}
-					v148 := v140
-					if v143 {
-						v148 = v146
+					v154 := v146
+					if v149 {
+						v154 = v152
 					}
-					*(*float64)(unsafe.Add(p2, v138)) = v147
-					*(*int32)(unsafe.Add(p2, v138+8)) = v148
+					*(*float64)(unsafe.Add(p2, v143)) = v153
+					*(*int32)(unsafe.Add(p2, v145+2048)) = v154
 				}
-				for v149 := int64(0); v149 < 1; v149++ {
-					v150 := v149 * 16
-					v151 := *(*float64)(unsafe.Add(p2, v150))
-					v152 := *(*int32)(unsafe.Add(p2, v150+8))
-					v153 := *(*float64)(unsafe.Add(p2, v150+16))
-					v154 := *(*int32)(unsafe.Add(p2, v150+24))
-					v155 := 1 < v64
-					v156 := (v151 < v153) || ((v151 == v153) && (v154 < v152))
-					v157 := v151
-					if v156 {
-						v157 = v153
+				for v155 := int64(0); v155 < 1; v155++ {
+					v156 := v155 * 8
+					v157 := *(*float64)(unsafe.Add(p2, v156))
+					v158 := v155 * 4
+					v159 := *(*int32)(unsafe.Add(p2, v158+2048))
+					v160 := *(*float64)(unsafe.Add(p2, v156+8))
+					v161 := *(*int32)(unsafe.Add(p2, v158+2052))
+					v162 := 1 < v63
+					v163 := (v157 < v160) || ((v157 == v160) && (v161 < v159))
+					v164 := v157
+					if v163 {
+						v164 = v160
 					}
-					v158 := v152
-					if v156 {
-						v158 = v154
+					v165 := v159
+					if v163 {
+						v165 = v161
 					}
-					v159 := v151
-					if v155 {
-						v159 = v157
+					v166 := v157
+					if v162 {
+						v166 = v164
 					}
-					v160 := v152
-					if v155 {
-						v160 = v158
+					v167 := v159
+					if v162 {
+						v167 = v165
 					}
-					*(*float64)(unsafe.Add(p2, v150)) = v159
-					*(*int32)(unsafe.Add(p2, v150+8)) = v160
+					*(*float64)(unsafe.Add(p2, v156)) = v166
+					*(*int32)(unsafe.Add(p2, v158+2048)) = v167
 				}
-				v161 := *(*float64)(unsafe.Add(p2, 0))
-				v162 := *(*int32)(unsafe.Add(p2, 8))
-				*(*float64)(unsafe.Add(p3, v8)) = v161
-				*(*int32)(unsafe.Add(p3, v8+8)) = v162
+				v168 := *(*float64)(unsafe.Add(p2, 0))
+				v169 := *(*int32)(unsafe.Add(p2, 2048))
+				*(*float64)(unsafe.Add(p3, v8)) = v168
+				*(*int32)(unsafe.Add(p3, v8+8)) = v169
 			}
 		}
 	}
@@ -2259,22 +2266,22 @@ func gearsc_highest_float64_fold_cpu(c *stub.Call) stub.Fault {
 			L1:
 				;
 				for v16 := int64(0); v16 < 256; v16++ {
-					v17 := v16 * 16
-					v18 := *(*float64)(unsafe.Add(p0, v16*16+0))
-					v19 := *(*int32)(unsafe.Add(p0, v16*16+8))
-					*(*float64)(unsafe.Add(p2, v17)) = v18
-					*(*int32)(unsafe.Add(p2, v17+8)) = v19
+					v17 := *(*float64)(unsafe.Add(p0, v16*16+0))
+					v18 := *(*int32)(unsafe.Add(p0, v16*16+8))
+					*(*float64)(unsafe.Add(p2, v16*8)) = v17
+					*(*int32)(unsafe.Add(p2, (v16*4)+2048)) = v18
 				}
-				v20 := int32(min(arg1, int64(256)))
-				for v21 := int64(0); v21 < 128; v21++ {
-					v22 := v21 * 16
-					v23 := *(*float64)(unsafe.Add(p2, v22))
-					v24 := *(*int32)(unsafe.Add(p2, v22+8))
-					v25 := *(*float64)(unsafe.Add(p2, v22+2048))
-					v26 := *(*int32)(unsafe.Add(p2, v22+2056))
-					v27 := int32(v21+128) < v20
-					v28 := (v23 < v25) || ((v23 == v25) && (v26 < v24))
-					v29 := v23
+				v19 := int32(min(arg1, int64(256)))
+				for v20 := int64(0); v20 < 128; v20++ {
+					v21 := v20 * 8
+					v22 := *(*float64)(unsafe.Add(p2, v21))
+					v23 := v20 * 4
+					v24 := *(*int32)(unsafe.Add(p2, v23+2048))
+					v25 := *(*float64)(unsafe.Add(p2, v21+1024))
+					v26 := *(*int32)(unsafe.Add(p2, v23+2560))
+					v27 := int32(v20+128) < v19
+					v28 := (v22 < v25) || ((v22 == v25) && (v26 < v24))
+					v29 := v22
 					if v28 {
 						v29 = v25
 					}
@@ -2282,7 +2289,7 @@ func gearsc_highest_float64_fold_cpu(c *stub.Call) stub.Fault {
 					if v28 {
 						v30 = v26
 					}
-					v31 := v23
+					v31 := v22
 					if v27 {
 						v31 = v29
 					}
@@ -2290,214 +2297,221 @@ func gearsc_highest_float64_fold_cpu(c *stub.Call) stub.Fault {
 					if v27 {
 						v32 = v30
 					}
-					*(*float64)(unsafe.Add(p2, v22)) = v31
-					*(*int32)(unsafe.Add(p2, v22+8)) = v32
+					*(*float64)(unsafe.Add(p2, v21)) = v31
+					*(*int32)(unsafe.Add(p2, v23+2048)) = v32
 				}
 				for v33 := int64(0); v33 < 64; v33++ {
-					v34 := v33 * 16
+					v34 := v33 * 8
 					v35 := *(*float64)(unsafe.Add(p2, v34))
-					v36 := *(*int32)(unsafe.Add(p2, v34+8))
-					v37 := *(*float64)(unsafe.Add(p2, v34+1024))
-					v38 := *(*int32)(unsafe.Add(p2, v34+1032))
-					v39 := int32(v33+64) < v20
-					v40 := (v35 < v37) || ((v35 == v37) && (v38 < v36))
-					v41 := v35
-					if v40 {
-						v41 = v37
-					}
-					v42 := v36
-					if v40 {
+					v36 := v33 * 4
+					v37 := *(*int32)(unsafe.Add(p2, v36+2048))
+					v38 := *(*float64)(unsafe.Add(p2, v34+512))
+					v39 := *(*int32)(unsafe.Add(p2, v36+2304))
+					v40 := int32(v33+64) < v19
+					v41 := (v35 < v38) || ((v35 == v38) && (v39 < v37))
+					v42 := v35
+					if v41 {
 						v42 = v38
 					}
-					v43 := v35
-					if v39 {
-						v43 = v41
+					v43 := v37
+					if v41 {
+						v43 = v39
 					}
-					v44 := v36
-					if v39 {
+					v44 := v35
+					if v40 {
 						v44 = v42
 					}
-					*(*float64)(unsafe.Add(p2, v34)) = v43
-					*(*int32)(unsafe.Add(p2, v34+8)) = v44
+					v45 := v37
+					if v40 {
+						v45 = v43
+					}
+					*(*float64)(unsafe.Add(p2, v34)) = v44
+					*(*int32)(unsafe.Add(p2, v36+2048)) = v45
 				}
-				for v45 := int64(0); v45 < 32; v45++ {
-					v46 := v45 * 16
-					v47 := *(*float64)(unsafe.Add(p2, v46))
-					v48 := *(*int32)(unsafe.Add(p2, v46+8))
-					v49 := *(*float64)(unsafe.Add(p2, v46+512))
-					v50 := *(*int32)(unsafe.Add(p2, v46+520))
-					v51 := int32(v45+32) < v20
-					v52 := (v47 < v49) || ((v47 == v49) && (v50 < v48))
-					v53 := v47
-					if v52 {
-						v53 = v49
+				for v46 := int64(0); v46 < 32; v46++ {
+					v47 := v46 * 8
+					v48 := *(*float64)(unsafe.Add(p2, v47))
+					v49 := v46 * 4
+					v50 := *(*int32)(unsafe.Add(p2, v49+2048))
+					v51 := *(*float64)(unsafe.Add(p2, v47+256))
+					v52 := *(*int32)(unsafe.Add(p2, v49+2176))
+					v53 := int32(v46+32) < v19
+					v54 := (v48 < v51) || ((v48 == v51) && (v52 < v50))
+					v55 := v48
+					if v54 {
+						v55 = v51
 					}
-					v54 := v48
-					if v52 {
-						v54 = v50
+					v56 := v50
+					if v54 {
+						v56 = v52
 					}
-					v55 := v47
-					if v51 {
-						v55 = v53
+					v57 := v48
+					if v53 {
+						v57 = v55
 					}
-					v56 := v48
-					if v51 {
-						v56 = v54
+					v58 := v50
+					if v53 {
+						v58 = v56
 					}
-					*(*float64)(unsafe.Add(p2, v46)) = v55
-					*(*int32)(unsafe.Add(p2, v46+8)) = v56
+					*(*float64)(unsafe.Add(p2, v47)) = v57
+					*(*int32)(unsafe.Add(p2, v49+2048)) = v58
 				}
-				for v57 := int64(0); v57 < 16; v57++ {
-					v58 := v57 * 16
-					v59 := *(*float64)(unsafe.Add(p2, v58))
-					v60 := *(*int32)(unsafe.Add(p2, v58+8))
-					v61 := *(*float64)(unsafe.Add(p2, v58+256))
-					v62 := *(*int32)(unsafe.Add(p2, v58+264))
-					v63 := int32(v57+16) < v20
-					v64 := (v59 < v61) || ((v59 == v61) && (v62 < v60))
-					v65 := v59
-					if v64 {
-						v65 = v61
+				for v59 := int64(0); v59 < 16; v59++ {
+					v60 := v59 * 8
+					v61 := *(*float64)(unsafe.Add(p2, v60))
+					v62 := v59 * 4
+					v63 := *(*int32)(unsafe.Add(p2, v62+2048))
+					v64 := *(*float64)(unsafe.Add(p2, v60+128))
+					v65 := *(*int32)(unsafe.Add(p2, v62+2112))
+					v66 := int32(v59+16) < v19
+					v67 := (v61 < v64) || ((v61 == v64) && (v65 < v63))
+					v68 := v61
+					if v67 {
+						v68 = v64
 					}
-					v66 := v60
-					if v64 {
-						v66 = v62
+					v69 := v63
+					if v67 {
+						v69 = v65
 					}
-					v67 := v59
-					if v63 {
-						v67 = v65
+					v70 := v61
+					if v66 {
+						v70 = v68
 					}
-					v68 := v60
-					if v63 {
-						v68 = v66
+					v71 := v63
+					if v66 {
+						v71 = v69
 					}
-					*(*float64)(unsafe.Add(p2, v58)) = v67
-					*(*int32)(unsafe.Add(p2, v58+8)) = v68
+					*(*float64)(unsafe.Add(p2, v60)) = v70
+					*(*int32)(unsafe.Add(p2, v62+2048)) = v71
 				}
-				for v69 := int64(0); v69 < 8; v69++ {
-					v70 := v69 * 16
-					v71 := *(*float64)(unsafe.Add(p2, v70))
-					v72 := *(*int32)(unsafe.Add(p2, v70+8))
-					v73 := *(*float64)(unsafe.Add(p2, v70+128))
-					v74 := *(*int32)(unsafe.Add(p2, v70+136))
-					v75 := int32(v69+8) < v20
-					v76 := (v71 < v73) || ((v71 == v73) && (v74 < v72))
-					v77 := v71
-					if v76 {
-						v77 = v73
+				for v72 := int64(0); v72 < 8; v72++ {
+					v73 := v72 * 8
+					v74 := *(*float64)(unsafe.Add(p2, v73))
+					v75 := v72 * 4
+					v76 := *(*int32)(unsafe.Add(p2, v75+2048))
+					v77 := *(*float64)(unsafe.Add(p2, v73+64))
+					v78 := *(*int32)(unsafe.Add(p2, v75+2080))
+					v79 := int32(v72+8) < v19
+					v80 := (v74 < v77) || ((v74 == v77) && (v78 < v76))
+					v81 := v74
+					if v80 {
+						v81 = v77
 					}
-					v78 := v72
-					if v76 {
-						v78 = v74
+					v82 := v76
+					if v80 {
+						v82 = v78
 					}
-					v79 := v71
-					if v75 {
-						v79 = v77
+					v83 := v74
+					if v79 {
+						v83 = v81
 					}
-					v80 := v72
-					if v75 {
-						v80 = v78
+					v84 := v76
+					if v79 {
+						v84 = v82
 					}
-					*(*float64)(unsafe.Add(p2, v70)) = v79
-					*(*int32)(unsafe.Add(p2, v70+8)) = v80
+					*(*float64)(unsafe.Add(p2, v73)) = v83
+					*(*int32)(unsafe.Add(p2, v75+2048)) = v84
 				}
-				for v81 := int64(0); v81 < 4; v81++ {
-					v82 := v81 * 16
-					v83 := *(*float64)(unsafe.Add(p2, v82))
-					v84 := *(*int32)(unsafe.Add(p2, v82+8))
-					v85 := *(*float64)(unsafe.Add(p2, v82+64))
-					v86 := *(*int32)(unsafe.Add(p2, v82+72))
-					v87 := int32(v81+4) < v20
-					v88 := (v83 < v85) || ((v83 == v85) && (v86 < v84))
-					v89 := v83
-					if v88 {
-						v89 = v85
+				for v85 := int64(0); v85 < 4; v85++ {
+					v86 := v85 * 8
+					v87 := *(*float64)(unsafe.Add(p2, v86))
+					v88 := v85 * 4
+					v89 := *(*int32)(unsafe.Add(p2, v88+2048))
+					v90 := *(*float64)(unsafe.Add(p2, v86+32))
+					v91 := *(*int32)(unsafe.Add(p2, v88+2064))
+					v92 := int32(v85+4) < v19
+					v93 := (v87 < v90) || ((v87 == v90) && (v91 < v89))
+					v94 := v87
+					if v93 {
+						v94 = v90
 					}
-					v90 := v84
-					if v88 {
-						v90 = v86
+					v95 := v89
+					if v93 {
+						v95 = v91
 					}
-					v91 := v83
-					if v87 {
-						v91 = v89
+					v96 := v87
+					if v92 {
+						v96 = v94
 					}
-					v92 := v84
-					if v87 {
-						v92 = v90
+					v97 := v89
+					if v92 {
+						v97 = v95
 					}
-					*(*float64)(unsafe.Add(p2, v82)) = v91
-					*(*int32)(unsafe.Add(p2, v82+8)) = v92
+					*(*float64)(unsafe.Add(p2, v86)) = v96
+					*(*int32)(unsafe.Add(p2, v88+2048)) = v97
 				}
-				for v93 := int64(0); v93 < 2; v93++ {
-					v94 := v93 * 16
-					v95 := *(*float64)(unsafe.Add(p2, v94))
-					v96 := *(*int32)(unsafe.Add(p2, v94+8))
-					v97 := *(*float64)(unsafe.Add(p2, v94+32))
-					v98 := *(*int32)(unsafe.Add(p2, v94+40))
-					v99 := int32(v93+2) < v20
-					v100 := (v95 < v97) || ((v95 == v97) && (v98 < v96))
-					v101 := v95
-					if v100 {
-						v101 = v97
+				for v98 := int64(0); v98 < 2; v98++ {
+					v99 := v98 * 8
+					v100 := *(*float64)(unsafe.Add(p2, v99))
+					v101 := v98 * 4
+					v102 := *(*int32)(unsafe.Add(p2, v101+2048))
+					v103 := *(*float64)(unsafe.Add(p2, v99+16))
+					v104 := *(*int32)(unsafe.Add(p2, v101+2056))
+					v105 := int32(v98+2) < v19
+					v106 := (v100 < v103) || ((v100 == v103) && (v104 < v102))
+					v107 := v100
+					if v106 {
+						v107 = v103
 					}
-					v102 := v96
-					if v100 {
-						v102 = v98
+					v108 := v102
+					if v106 {
+						v108 = v104
 					}
-					v103 := v95
-					if v99 {
-						v103 = v101
+					v109 := v100
+					if v105 {
+						v109 = v107
 					}
-					v104 := v96
-					if v99 {
-						v104 = v102
+					v110 := v102
+					if v105 {
+						v110 = v108
 					}
-					*(*float64)(unsafe.Add(p2, v94)) = v103
-					*(*int32)(unsafe.Add(p2, v94+8)) = v104
+					*(*float64)(unsafe.Add(p2, v99)) = v109
+					*(*int32)(unsafe.Add(p2, v101+2048)) = v110
 				}
-				for v105 := int64(0); v105 < 1; v105++ {
-					v106 := v105 * 16
-					v107 := *(*float64)(unsafe.Add(p2, v106))
-					v108 := *(*int32)(unsafe.Add(p2, v106+8))
-					v109 := *(*float64)(unsafe.Add(p2, v106+16))
-					v110 := *(*int32)(unsafe.Add(p2, v106+24))
-					v111 := 1 < v20
-					v112 := (v107 < v109) || ((v107 == v109) && (v110 < v108))
-					v113 := v107
-					if v112 {
-						v113 = v109
+				for v111 := int64(0); v111 < 1; v111++ {
+					v112 := v111 * 8
+					v113 := *(*float64)(unsafe.Add(p2, v112))
+					v114 := v111 * 4
+					v115 := *(*int32)(unsafe.Add(p2, v114+2048))
+					v116 := *(*float64)(unsafe.Add(p2, v112+8))
+					v117 := *(*int32)(unsafe.Add(p2, v114+2052))
+					v118 := 1 < v19
+					v119 := (v113 < v116) || ((v113 == v116) && (v117 < v115))
+					v120 := v113
+					if v119 {
+						v120 = v116
 					}
-					v114 := v108
-					if v112 {
-						v114 = v110
+					v121 := v115
+					if v119 {
+						v121 = v117
 					}
-					v115 := v107
-					if v111 {
-						v115 = v113
+					v122 := v113
+					if v118 {
+						v122 = v120
 					}
-					v116 := v108
-					if v111 {
-						v116 = v114
+					v123 := v115
+					if v118 {
+						v123 = v121
 					}
-					*(*float64)(unsafe.Add(p2, v106)) = v115
-					*(*int32)(unsafe.Add(p2, v106+8)) = v116
+					*(*float64)(unsafe.Add(p2, v112)) = v122
+					*(*int32)(unsafe.Add(p2, v114+2048)) = v123
 				}
-				v117 := *(*float64)(unsafe.Add(p2, 0))
-				v118 := *(*int32)(unsafe.Add(p2, 8))
-				for v119 := int64(0); v119 < 1; v119++ {
-					v120 := *(*float64)(unsafe.Add(p3, 0))
-					v121 := *(*int32)(unsafe.Add(p3, 8))
-					v122 := (v120 < v117) || ((v117 == v120) && (v118 < v121))
-					v123 := v120
-					if v122 {
-						v123 = v117
+				v124 := *(*float64)(unsafe.Add(p2, 0))
+				v125 := *(*int32)(unsafe.Add(p2, 2048))
+				for v126 := int64(0); v126 < 1; v126++ {
+					v127 := *(*float64)(unsafe.Add(p3, 0))
+					v128 := *(*int32)(unsafe.Add(p3, 8))
+					v129 := (v127 < v124) || ((v124 == v127) && (v125 < v128))
+					v130 := v127
+					if v129 {
+						v130 = v124
 					}
-					v124 := v121
-					if v122 {
-						v124 = v118
+					v131 := v128
+					if v129 {
+						v131 = v125
 					}
-					*(*float64)(unsafe.Add(p3, 0)) = v123
-					*(*int32)(unsafe.Add(p3, 8)) = v124
+					*(*float64)(unsafe.Add(p3, 0)) = v130
+					*(*int32)(unsafe.Add(p3, 8)) = v131
 				}
 			}
 		}

@@ -134,7 +134,6 @@ func init() {
 		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, c.Args()[2].Word, c.Args()[3].Word, stub.Pointer(c, 4), c.Args()[5].Word, c.Args()[6].Word, c.Args()[7].Word, c.Args()[8].Word, c.Args()[9].Word, c.Args()[10].Word, c.Args()[11].Word, c.Args()[12].Word, c.Args()[13].Word)
 	})
-	gearsc_highest_float64.Contest()
 }
 
 func gearscAVX2_highest_float64_fold(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer) (fault stub.Fault)
@@ -149,7 +148,6 @@ func init() {
 		}
 		return body(c, lo, hi, stub.Pointer(c, 0), c.Args()[1].Word, stub.Pointer(c, 2))
 	})
-	gearsc_highest_float64_fold.Contest()
 }
 
 func gearscAVX2_divisor(c *stub.Call, lo, hi stub.Corner, arg0 unsafe.Pointer, arg1 uint64, arg2 unsafe.Pointer, arg3 uint64, arg4 uint64, arg5 uint64, arg6 uint64, arg7 uint64, arg8 uint64, arg9 uint64, arg10 uint64, arg11 uint64) (fault stub.Fault)
