@@ -69,12 +69,19 @@ func (c *curve) knows(size float64) bool { return c.measured&(1<<classOf(size)) 
 func (c *curve) sure(size float64) bool { return c.gauges[classOf(size)].count >= 4 }
 
 // at scales the nearest measurement that tells anything, or else returns the guess.
-func (c *curve) at(size, guess float64) float64 {
+func (c *curve) at(size, guess float64) float64 { return c.scaled(size, guess, 1) }
+
+// atWide is at for a device. A smaller gear may have left most of that idle, so the time
+// is taken to grow with the root of the size. If that is too hopeful, one run shows it.
+func (c *curve) atWide(size, guess float64) float64 { return c.scaled(size, guess, math.Sqrt2) }
+
+// scaled takes each doubling beyond what is measured to improve the rate by a factor.
+func (c *curve) scaled(size, guess, factor float64) float64 {
 	i := classOf(size)
 	above, below := bits.TrailingZeros64(c.measured>>i), bits.LeadingZeros64(c.measured<<(63-i))
 	if below < above {
 		if rate := float64(c.gauges[i-below].rate); below == 1 || math.Ldexp(rate, i-below) > telling {
-			return rate * size
+			return rate * size / math.Pow(factor, float64(below))
 		}
 	}
 	if above < 64 {

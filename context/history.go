@@ -119,7 +119,7 @@ func (pc *piece) deviceGuess() float64 { return launchTime + pc.bytes/deviceRate
 func (pc *piece) time(p Place) float64 {
 	switch {
 	case p != hostPlace:
-		return pc.devices[p-1].at(pc.size, pc.deviceGuess())
+		return pc.devices[p-1].atWide(pc.size, pc.deviceGuess())
 	case pc.wall.knows(pc.size):
 		return pc.wall.at(pc.size, 0)
 	}

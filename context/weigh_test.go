@@ -71,6 +71,17 @@ func TestAChainIsWorthOneUpload(t *testing.T) {
 	}
 }
 
+// One block of a kernel takes as long as a hundred.
+func TestASmallRunDoesNotRuleOutTheDevice(t *testing.T) {
+	m := newMarket()
+	m.piece.wall, m.piece.devices[0] = curve{}, curve{}
+	m.piece.wall.add(1e6, 5e6)
+	m.piece.devices[0].add(1e3, 40e3)
+	if qs := m.quotes(m.job(1, InOut)); qs.host.or(qs.ready).place != 1 {
+		t.Errorf("the device is not tried: %+v", qs)
+	}
+}
+
 // The data never does move here, as if the host took it back each time.
 func TestRentAndDoubtCostLittle(t *testing.T) {
 	const runs = 2000
