@@ -65,7 +65,7 @@ func (t *Table) Add(row Row) {
 		fmt.Fprintf(t.Out, columns+"\n", "case", "size", "peer", "ours", "peer's", "ratio", "rounds", "target")
 	}
 	t.rows++
-	line := fmt.Sprintf(columns, row.Case, formatSize(row.Size), row.Peer, row.format(row.OursNS), row.format(row.PeerNS),
+	line := fmt.Sprintf(columns, row.Case, FormatSize(row.Size), row.Peer, row.format(row.OursNS), row.format(row.PeerNS),
 		fmt.Sprintf("%.2fx", row.Ratio), fmt.Sprintf("%.2f-%.2f", row.lowest, row.highest), row.remarks())
 	line = strings.TrimSpace(line)
 	fmt.Fprintln(t.Out, line)
@@ -111,7 +111,8 @@ func (row Row) remarks() string {
 	return strings.Join(remarks, "; ")
 }
 
-func formatSize(size int) string {
+// FormatSize writes large powers of two as such.
+func FormatSize(size int) string {
 	if size > 8192 && size&(size-1) == 0 {
 		return fmt.Sprint("2^", bits.TrailingZeros(uint(size)))
 	}
@@ -122,10 +123,11 @@ func (row Row) format(figure float64) string {
 	if row.inBytes {
 		return fmt.Sprintf("%.3g MiB", figure/(1<<20))
 	}
-	return formatTime(figure)
+	return FormatTime(figure)
 }
 
-func formatTime(value float64) string {
+// FormatTime writes nanoseconds with three digits and a unit.
+func FormatTime(value float64) string {
 	units := []string{"ns", "us", "ms", "s"}
 	for ; value >= 999.5 && len(units) > 1; units = units[1:] {
 		value /= 1000
