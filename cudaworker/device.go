@@ -177,7 +177,7 @@ func (d *device) Close() error {
 
 // destroy gives back all that can be, whatever fails.
 func (d *device) destroy() error {
-	err := d.bound(func() error {
+	err := d.tidy(func() error {
 		errs := []error{d.quiesce(), d.loop.destroy(), d.dropSpare()}
 		for _, s := range d.streams {
 			errs = append(errs, d.driver.SyncStream(s), d.driver.DestroyStream(s))
@@ -202,6 +202,19 @@ func (d *device) bound(f func() error) error {
 	err := f()
 	// Failing to pop leaves only a spare entry on this thread's stack.
 	_ = d.driver.PopContext()
+	return err
+}
+
+// tidy is bound for work that nobody could ask for again, such as giving memory back. So a
+// context that cannot be made current is tried more than once.
+func (d *device) tidy(f func() error) (err error) {
+	called := false
+	for try := 0; try < 3 && !called; try++ {
+		err = d.bound(func() error {
+			called = true
+			return f()
+		})
+	}
 	return err
 }
 

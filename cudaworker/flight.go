@@ -221,7 +221,7 @@ func (l *loop) land() bool {
 	}
 	lost := l.Err()
 	if lost != nil {
-		_ = l.bound(l.quiesce) // the gears fail either way
+		_ = l.tidy(l.quiesce) // the gears fail either way
 	}
 	for again := true; again; {
 		again = false

@@ -73,7 +73,7 @@ func (d *device) Unlock(host []byte) {
 	defer l.spans[at].pinner.Unpin()
 	l.spans = slices.Delete(l.spans, at, at+1)
 	l.mu.Unlock()
-	err := d.bound(func() error {
+	err := d.tidy(func() error {
 		if d.Err() != nil {
 			_ = d.quiesce() // on a dead context Unlock fails too
 		}

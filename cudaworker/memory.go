@@ -86,7 +86,7 @@ func (d *device) Free(address uint64, bytes int) {
 		d.loop.freed()
 		return
 	}
-	err := d.bound(func() error {
+	err := d.tidy(func() error {
 		if d.Err() != nil {
 			_ = d.quiesce() // on a dead context Free fails too
 		}

@@ -112,7 +112,7 @@ func TestDriverFailures(t *testing.T) {
 			result := rapid.SampledFrom([]cuda.Result{cuda.Unknown, cuda.OutOfMemory, cuda.IllegalAddress}).Draw(t, "result")
 			call := rapid.IntRange(1, 20).Draw(t, "call")
 			if method == simcuda.AnyMethod {
-				// This may strike PushContext, without which a live context cannot be tidied.
+				// Three of these could strike PushContext in a row, and then a live context cannot be tidied.
 				call, result = rapid.IntRange(1, 500).Draw(t, "any call"), cuda.LaunchFailed
 			}
 			sim.FailCall(method, call, result)

@@ -23,6 +23,8 @@ type Config struct {
 	Memory  uint64            // bytes of device memory; 0 means 1 GiB
 	Kernels map[string]Kernel // by entry name
 	NoGPU   bool              // the driver loads and finds no GPU
+	// OnCall, if set, is called before each call of the driver, on the caller's goroutine.
+	OnCall func(method string)
 }
 
 // A Device implements [cuda.Driver]. Any goroutine may call it.

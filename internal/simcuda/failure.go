@@ -56,6 +56,9 @@ const (
 
 // call runs the body of one driver method under the lock.
 func (d *Device) call(method string, t traits, body func() error) error {
+	if d.config.OnCall != nil {
+		d.config.OnCall(method)
+	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	err := d.injected(method)

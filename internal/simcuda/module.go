@@ -45,14 +45,19 @@ func (d *Device) LoadModule(source string) (handle cuda.Module, err error) {
 			return d.violate(cuda.InvalidPTX, "the PTX is not plain ASCII")
 		}
 		handle = cuda.Module(d.handle())
-		d.sources = append(d.sources, source)
+		if len(d.sources) < keptSources {
+			d.sources = append(d.sources, source)
+		}
 		d.modules[handle] = &module{m, map[string]cuda.Function{}}
 		return nil
 	})
 	return handle, err
 }
 
-// Sources lists the modules that have been loaded, in order.
+// keptSources bounds the memory of a device that is used for long.
+const keptSources = 64
+
+// Sources lists the first modules that have been loaded, in order.
 func (d *Device) Sources() []string {
 	d.mu.Lock()
 	defer d.mu.Unlock()
