@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"math/bits"
+	"slices"
 	"strings"
 )
 
@@ -18,7 +19,7 @@ type kind struct {
 }
 
 var kinds = map[string]kind{
-	"pred": {bits: 1}, "b32": {bits: 32}, "b64": {bits: 64},
+	"pred": {bits: 1}, "b8": {bits: 8}, "b16": {bits: 16}, "b32": {bits: 32}, "b64": {bits: 64},
 	"u8": {bits: 8}, "u16": {bits: 16}, "u32": {bits: 32}, "u64": {bits: 64},
 	"s8": {8, true, false}, "s16": {16, true, false}, "s32": {32, true, false}, "s64": {64, true, false},
 	"f32": {32, false, true}, "f64": {64, false, true},
@@ -72,6 +73,9 @@ func either(c bool, a, b uint64) uint64 {
 func operationOf(words []string, k kind) operation {
 	switch words[0] {
 	case "mov", "cvta":
+		if words[0] == "cvta" && !slices.Contains(words, "global") && !slices.Contains(words, "const") {
+			return nil
+		}
 		return func(a, _, _ uint64) uint64 { return a }
 	case "selp":
 		return func(a, b, c uint64) uint64 { return either(c&1 != 0, a, b) }
@@ -79,12 +83,12 @@ func operationOf(words []string, k kind) operation {
 		return comparison(words[1:], k)
 	case "cvt":
 		if to, ok := kinds[words[len(words)-1]]; ok {
-			return conversion(words[1], to, k)
+			return convert(words[1:len(words)-1], to, k)
 		}
 		return nil
 	}
 	if k.float {
-		return floatOperation(strings.Join(words, "."), k)
+		return floatVariant(words, k)
 	}
 	return integerOperation(strings.Join(words, "."), k)
 }
@@ -94,7 +98,11 @@ func comparison(words []string, k kind) operation {
 	// The outcomes are for less, equal, greater and unordered.
 	outcomes, ok := map[string][4]uint64{
 		"lt": {1, 0, 0, 0}, "le": {1, 1, 0, 0}, "eq": {0, 1, 0, 0}, "ne": {1, 0, 1, 0}, "ge": {0, 1, 1, 0}, "nan": {0, 0, 0, 1},
-	}[name]
+		"gt": {0, 0, 1, 0}, "num": {1, 1, 1, 0}, "lo": {1, 0, 0, 0}, "ls": {1, 1, 0, 0}, "hi": {0, 0, 1, 0}, "hs": {0, 1, 1, 0},
+	}[strings.TrimSuffix(name, "u")]
+	if strings.HasSuffix(name, "u") {
+		outcomes[3] = 1
+	}
 	if !ok {
 		return nil
 	}
@@ -114,23 +122,27 @@ func integerOperation(name string, k kind) operation {
 		return a / b
 	}
 	return map[string]operation{
-		"add":      func(a, b, _ uint64) uint64 { return a + b },
-		"sub":      func(a, b, _ uint64) uint64 { return a - b },
-		"neg":      func(a, _, _ uint64) uint64 { return -a },
-		"mul.lo":   func(a, b, _ uint64) uint64 { return a * b },
-		"mul.wide": func(a, b, _ uint64) uint64 { return k.extend(a) * k.extend(b) },
-		"mul.hi":   func(a, b, _ uint64) uint64 { high, _ := bits.Mul64(a, b); return high },
-		"mad.lo":   func(a, b, c uint64) uint64 { return a*b + c },
-		"mad.wide": func(a, b, c uint64) uint64 { return k.extend(a)*k.extend(b) + c },
-		"div":      quotient,
-		"rem":      func(a, b, _ uint64) uint64 { return a - b*quotient(a, b, 0) },
-		"min":      func(a, b, _ uint64) uint64 { return either(k.compare(a, b) < 0, a, b) },
-		"max":      func(a, b, _ uint64) uint64 { return either(k.compare(a, b) > 0, a, b) },
-		"and":      func(a, b, _ uint64) uint64 { return a & b },
-		"or":       func(a, b, _ uint64) uint64 { return a | b },
-		"xor":      func(a, b, _ uint64) uint64 { return a ^ b },
-		"not":      func(a, _, _ uint64) uint64 { return ^a },
-		"shl":      func(a, b, _ uint64) uint64 { return a << uint32(b) },
+		"add":        func(a, b, _ uint64) uint64 { return a + b },
+		"sub":        func(a, b, _ uint64) uint64 { return a - b },
+		"neg":        func(a, _, _ uint64) uint64 { return -a },
+		"mul.lo":     func(a, b, _ uint64) uint64 { return a * b },
+		"mul.wide":   func(a, b, _ uint64) uint64 { return k.extend(a) * k.extend(b) },
+		"mul.hi":     k.highProduct,
+		"abs":        func(a, _, _ uint64) uint64 { return either(k.compare(a, 0) < 0, -a, a) },
+		"bfe":        k.field,
+		"shf.l.wrap": func(lo, hi, n uint64) uint64 { return (hi<<32 | k.extend(lo)) << (n & 31) >> 32 },
+		"shf.r.wrap": func(lo, hi, n uint64) uint64 { return (hi<<32 | k.extend(lo)) >> (n & 31) },
+		"mad.lo":     func(a, b, c uint64) uint64 { return a*b + c },
+		"mad.wide":   func(a, b, c uint64) uint64 { return k.extend(a)*k.extend(b) + c },
+		"div":        quotient,
+		"rem":        func(a, b, _ uint64) uint64 { return a - b*quotient(a, b, 0) },
+		"min":        func(a, b, _ uint64) uint64 { return either(k.compare(a, b) < 0, a, b) },
+		"max":        func(a, b, _ uint64) uint64 { return either(k.compare(a, b) > 0, a, b) },
+		"and":        func(a, b, _ uint64) uint64 { return a & b },
+		"or":         func(a, b, _ uint64) uint64 { return a | b },
+		"xor":        func(a, b, _ uint64) uint64 { return a ^ b },
+		"not":        func(a, _, _ uint64) uint64 { return ^a },
+		"shl":        func(a, b, _ uint64) uint64 { return a << uint32(b) },
 		"shr": func(a, b, _ uint64) uint64 {
 			return either(k.signed, uint64(int64(k.extend(a))>>uint32(b)), k.extend(a)>>uint32(b))
 		},
@@ -166,6 +178,13 @@ func floatOperation(name string, k kind) operation {
 		"min":     number(math.Min),
 		"max":     number(math.Max),
 		"fma.rn":  math.FMA,
+
+		"copysign": func(sign, a, _ float64) float64 { return math.Copysign(a, sign) },
+		"rsqrt.rn": func(a, _, _ float64) float64 { return 1 / math.Sqrt(a) },
+		"ex2.rn":   func(a, _, _ float64) float64 { return math.Exp2(a) },
+		"lg2.rn":   func(a, _, _ float64) float64 { return math.Log2(a) },
+		"sin.rn":   func(a, _, _ float64) float64 { return math.Sin(a) },
+		"cos.rn":   func(a, _, _ float64) float64 { return math.Cos(a) },
 	}[name]
 	if f == nil {
 		return nil
@@ -195,6 +214,8 @@ func conversion(mode string, to, from kind) operation {
 	whole := roundings[mode]
 	return func(a, _, _ uint64) uint64 {
 		switch {
+		case from.float && !to.float && whole != nil:
+			return saturate(whole(from.value(a)), to, from)
 		case from.float && !to.float:
 			return saturate(from.value(a), to, from)
 		case from.float && whole != nil:

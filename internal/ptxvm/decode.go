@@ -1,13 +1,12 @@
-// Package ptxvm interprets the PTX that gearsc and package ptx write, so that the
-// simulated device can run real kernels. It knows nothing else: no calls, no
-// generic addresses, no warps.
+// Package ptxvm interprets PTX, so that a simulated device can run real kernels. It
+// knows what gearsc and package ptx write, and the common part of what nvcc does: no
+// calls, textures, half floats, votes or fences, and generic addresses only of global memory.
 //
 // It is stricter than a GPU. Blocks and threads run in a random order, memory and
 // registers start as rubbish, and a stray or misaligned access is an error.
 package ptxvm
 
 import (
-	"errors"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -24,6 +23,7 @@ type Program struct {
 	registers []uint64
 	tables    []byte
 	local     int // bytes for each thread
+	shared    int // bytes for each block, before those that a launch adds
 }
 
 // The registers that every program has. Each special one has x, y and z.
@@ -31,6 +31,8 @@ const (
 	tid = 3 * iota
 	ntid
 	ctaid
+	nctaid
+	laneid
 	always // a true predicate
 )
 
@@ -41,6 +43,10 @@ type decoder struct {
 	scopes  []*scope
 	numbers map[uint64]int
 	jumps   []jump
+	dynamic int // the register with the address of dynamic shared memory
+	// afterStatic are the registers with addresses in that, which comes after all static.
+	afterStatic []int
+	places      places
 }
 
 // A scope is what is declared between two braces.
@@ -58,28 +64,39 @@ type jump struct {
 
 var (
 	comment   = regexp.MustCompile(`//.*`)
-	table     = regexp.MustCompile(`\.global \.align 16 \.b8 (\w+)\[\d+\] = \{([\d,]*)\};`)
-	shared    = regexp.MustCompile(`\.extern \.shared \.align 16 \.b8 (\w+)\[\];`)
-	local     = regexp.MustCompile(`^\.local \.align 16 \.b8 (\w+)\[(\d+)\]$`)
-	statement = regexp.MustCompile(`[{}]|\w+:|[^\s{}][^;]*;`)
+	table     = regexp.MustCompile(`\.(?:global|const) \.align \d+ \.b8 (\w+)\[(\d{1,7})\] = \{([\d, ]*)\};`)
+	dynamic   = regexp.MustCompile(`\.extern \.shared \.align \d+ \.b8 (\w+)\[\];`)
+	static    = regexp.MustCompile(`(?m)^(?:\.visible |\.weak )?(\.shared [^;]*);`)
+	variable  = regexp.MustCompile(`^\.(local|shared)\s+\.align \d+\s+\.[a-z](\d\d?)\s+(\w+)(?:\[(\d{1,7})\])?$`)
+	statement = regexp.MustCompile(`[{}]|[\w$]+:|\.loc\s.*|[^\s{}][^;]*;`)
 )
 
-// Decode prepares the only entry of a module.
+// Decode prepares an entry of a module.
 func Decode(m *ptx.Module, entry *ptx.Entry) (*Program, error) {
-	if len(m.Entries()) != 1 {
-		return nil, errors.New("the module has more than one entry")
+	source := comment.ReplaceAllString(m.Source(), "")
+	head := regexp.MustCompile(`\.entry\s+` + regexp.QuoteMeta(entry.Name) + `\s*(\([^{;]*)?\{`).FindStringIndex(source)
+	if head == nil {
+		return nil, fmt.Errorf("entry %s has no body", entry.Name)
 	}
-	head, body, _ := strings.Cut(comment.ReplaceAllString(m.Source(), ""), ".entry")
-	_, body, _ = strings.Cut(body, "{")
-	d := &decoder{Program: &Program{registers: make([]uint64, always+1)}, numbers: map[uint64]int{}}
+	d := &decoder{Program: &Program{registers: make([]uint64, always+1)}, numbers: map[uint64]int{}, places: placesIn(m, source)}
 	d.registers[always] = 1
 	d.open()
-	d.declareOutside(head, entry)
+	d.declareOutside(source[:head[0]], entry)
 	d.open()
-	for _, text := range statement.FindAllString(body, -1) {
-		if err := d.statement(text); err != nil {
-			return nil, fmt.Errorf("%q: %w", text, err)
+	for at := head[1]; len(d.scopes) > 1; {
+		found := statement.FindStringIndex(source[at:])
+		if found == nil {
+			break
 		}
+		text := source[at+found[0] : at+found[1]]
+		d.places.advance(at + found[0])
+		if err := d.statement(text); err != nil {
+			return nil, fmt.Errorf("%s: %q: %w", d.places.here(), text, err)
+		}
+		at += found[1]
+	}
+	for _, register := range append(d.afterStatic, d.dynamic) {
+		d.registers[register] += uint64(d.shared)
 	}
 	d.code = append(d.code, instruction{guard: always, flow: leave})
 	return d.Program, d.link()
@@ -99,21 +116,52 @@ func (d *decoder) declareOutside(head string, entry *ptx.Entry) {
 	names := d.top().names
 	for axis, letter := range []string{"x", "y", "z"} {
 		names["%tid."+letter], names["%ntid."+letter], names["%ctaid."+letter] = tid+axis, ntid+axis, ctaid+axis
+		names["%nctaid."+letter] = nctaid + axis
 	}
+	names["%laneid"], names["WARP_SZ"], names["_"] = laneid, d.number(warpSize), d.newRegister(0)
 	for _, p := range entry.Params {
 		names[p.Name] = d.number(uint64(p.Offset))
 	}
-	for _, match := range shared.FindAllStringSubmatch(head, -1) {
-		names[match[1]] = d.number(0)
+	d.dynamic = d.newRegister(0)
+	for _, match := range dynamic.FindAllStringSubmatch(head, -1) {
+		names[match[1]] = d.dynamic
+	}
+	for _, match := range static.FindAllStringSubmatch(head, -1) {
+		d.declareVariable(match[1])
 	}
 	for _, match := range table.FindAllStringSubmatch(head, -1) {
-		d.tables = append(d.tables, make([]byte, -len(d.tables)&15)...)
 		names[match[1]] = d.number(tableBase + uint64(len(d.tables)))
-		for digits := range strings.SplitSeq(match[2], ",") {
-			b, _ := strconv.Atoi(digits) // the pattern has only digits
-			d.tables = append(d.tables, byte(b))
+		data := make([]byte, padded(atoi(match[2])))
+		for i, digits := range strings.Split(match[3], ",") {
+			if i < len(data) {
+				data[i] = byte(atoi(strings.TrimSpace(digits)))
+			}
 		}
+		d.tables = append(d.tables, data...)
 	}
+}
+
+// atoi is for what a pattern has matched as digits.
+func atoi(digits string) int {
+	n, _ := strconv.Atoi(digits)
+	return n
+}
+
+func padded(bytes int) int { return (bytes + 15) &^ 15 }
+
+// declareVariable reports whether the text declares local or shared memory.
+func (d *decoder) declareVariable(text string) bool {
+	match := variable.FindStringSubmatch(text)
+	if match == nil {
+		return false
+	}
+	used := &d.local
+	if match[1] == "shared" {
+		used = &d.shared
+	}
+	d.top().names[match[3]] = d.number(uint64(*used))
+	*used += padded(atoi(match[2]) / 8 * max(atoi(match[4]), 1))
+	return true
 }
 
 func (d *decoder) newRegister(value uint64) int {
@@ -136,14 +184,9 @@ func (d *decoder) statement(text string) error {
 		d.scopes = d.scopes[:max(len(d.scopes)-1, 1)]
 	case strings.HasSuffix(text, ":"):
 		d.top().labels[strings.TrimSuffix(text, ":")] = len(d.code)
-	case strings.HasPrefix(text, ".reg "):
+	case strings.HasPrefix(text, ".reg"):
 		return d.declareRegisters(text)
-	case local.MatchString(text):
-		match := local.FindStringSubmatch(text)
-		size, err := strconv.Atoi(match[2])
-		d.top().names[match[1]] = d.number(uint64(d.local))
-		d.local += size
-		return err
+	case strings.HasPrefix(text, ".pragma"), d.declareVariable(text), d.places.note(text):
 	default:
 		return d.instruction(text)
 	}

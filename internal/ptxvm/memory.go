@@ -15,7 +15,7 @@ const (
 	localSpace
 )
 
-var spaces = map[string]space{"global": globalSpace, "param": paramSpace, "shared": sharedSpace, "local": localSpace}
+var spaces = map[string]space{"global": globalSpace, "param": paramSpace, "shared": sharedSpace, "local": localSpace, "const": globalSpace}
 
 // tableBase is the address of a module's constant data, where no allocation is.
 const tableBase = 1 << 59
@@ -105,18 +105,22 @@ func (m *machine) bytes(t *thread, in *instruction, size uint64) ([]byte, error)
 	case in.space == localSpace:
 		a.bytes = t.local
 	case in.space == sharedSpace:
-		a.bytes, address = m.shared, uint64(uint32(address))
+		a.bytes, address = m.blockMemory, uint64(uint32(address))
 	case address-tableBase < uint64(len(m.tables)) && in.flow == load:
 		a = allocation{tableBase, m.tables}
+	case m.watch != nil:
+		a = m.watch.holding(address)
 	default:
 		a = m.global.holding(address)
 		m.global.note(in, address, address+size)
 	}
 	switch at := address - a.start; {
 	case at >= uint64(len(a.bytes)) || size > uint64(len(a.bytes))-at:
-		return nil, fmt.Errorf("%d bytes at %#x are out of range", size, address)
+		return nil, &Stray{m.describe(t), address, fmt.Sprintf("%d bytes at %#x are out of range", size, address)}
 	case address%size != 0:
-		return nil, fmt.Errorf("%d bytes at %#x are misaligned", size, address)
+		return nil, &Stray{m.describe(t), address, fmt.Sprintf("%d bytes at %#x are misaligned", size, address)}
+	case m.watch != nil && a.start != tableBase:
+		return a.bytes[at:][:size], m.watch.note(t, in, address, size)
 	default:
 		return a.bytes[at:][:size], nil
 	}

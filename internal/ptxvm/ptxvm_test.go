@@ -47,7 +47,7 @@ func TestMistakesAreErrors(t *testing.T) {
 		"ld.global.v2.u32 {%r0,%r1}, [%d0+4];":                  "misaligned",
 		"ld.shared.u32 %r0, [0];":                               "out of range",
 		"ld.global.nc.u32 %r0, [%d0]; st.global.u8 [%d0+3], 1;": ".nc",
-		"sin.approx.f32 %r0, %r1;":                              "lacks",
+		"vote.sync.any.pred %p0, %p1, -1;":                      "lacks",
 		"mov.u32 %r4, 0;":                                       "not declared",
 		"{ inner: } bra inner;":                                 "not defined",
 	} {

@@ -13,6 +13,9 @@ type Launch struct {
 	Params      []byte
 	Memory      Memory
 	Seed        uint64 // of the order of blocks and threads
+	// Alone, if set, is called before each block, and may change Params. The block then
+	// sees itself as the first.
+	Alone func(block [3]int)
 }
 
 type machine struct {
@@ -20,25 +23,47 @@ type machine struct {
 	Launch
 	random *rand.Rand
 	global global
-	shared []byte
+	watch  *watch // nil unless the launch is examined
 	spare  []*thread
+
+	steps       int // instructions so far
+	block       int // the one that is running
+	blockMemory []byte
 }
 
 type thread struct {
 	registers []uint64
 	local     []byte
 	next      int
+	number    int // in its block
 }
 
 // Run runs every thread, and returns the global memory that they used.
 func (p *Program) Run(l Launch) ([]Use, error) {
-	m := &machine{Program: p, Launch: l, random: rand.New(rand.NewPCG(l.Seed, 0)), global: global{find: l.Memory}}
-	for _, block := range m.shuffled(l.Grid) {
-		if err := m.runBlock(block); err != nil {
-			return nil, err
-		}
+	m := p.machine(l)
+	if err := m.runBlocks(); err != nil {
+		return nil, err
 	}
 	return m.global.uses()
+}
+
+func (p *Program) machine(l Launch) *machine {
+	return &machine{
+		Program: p, Launch: l, random: rand.New(rand.NewPCG(l.Seed, 0)), global: global{find: l.Memory},
+		blockMemory: make([]byte, p.shared+l.Shared),
+	}
+}
+
+func (m *machine) runBlocks() error {
+	for _, m.block = range m.shuffled(m.Grid) {
+		if m.Alone != nil {
+			m.Alone(coordinates(m.block, m.Grid))
+		}
+		if err := m.runBlock(); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (m *machine) shuffled(sides [3]int) []int { return m.random.Perm(sides[0] * sides[1] * sides[2]) }
@@ -50,14 +75,18 @@ func coordinates(n int, sides [3]int) [3]int {
 func fill(n int) []byte { return bytes.Repeat([]byte{rubbish & 0xff}, n) }
 
 // start reuses a thread that has ended, whose leavings serve as rubbish.
-func (m *machine) start(block, number int) (t *thread) {
+func (m *machine) start(number int) (t *thread) {
 	if last := len(m.spare) - 1; last >= 0 {
 		t, m.spare = m.spare[last], m.spare[:last]
 	} else {
 		t = &thread{registers: slices.Clone(m.registers), local: fill(m.local)}
 	}
-	t.next = 0
-	for i, special := range [...][3]int{coordinates(number, m.Block), m.Block, coordinates(block, m.Grid)} {
+	t.next, t.number = 0, number
+	var block [3]int
+	if m.Alone == nil {
+		block = coordinates(m.block, m.Grid)
+	}
+	for i, special := range [...][3]int{coordinates(number, m.Block), m.Block, block, m.Grid, {number % warpSize}} {
 		for axis, value := range special {
 			t.registers[3*i+axis] = uint64(value)
 		}
@@ -66,17 +95,26 @@ func (m *machine) start(block, number int) (t *thread) {
 }
 
 // runBlock opens a barrier when every thread has reached it or ended.
-func (m *machine) runBlock(block int) error {
-	m.shared = fill(m.Shared)
-	var running, waiting []*thread
-	for unborn := m.shuffled(m.Block); len(unborn)+len(running)+len(waiting) > 0; {
+func (m *machine) runBlock() (err error) {
+	for i := range m.blockMemory {
+		m.blockMemory[i] = rubbish & 0xff
+	}
+	m.watch.beginBlock()
+	var running, waiting, meeting []*thread
+	for unborn := m.shuffled(m.Block); len(unborn)+len(running)+len(waiting)+len(meeting) > 0; {
 		var t *thread
 		switch {
 		case len(unborn) > 0:
-			t, unborn = m.start(block, unborn[0]), unborn[1:]
+			t, unborn = m.start(unborn[0]), unborn[1:]
 		case len(running) > 0:
 			t, running = running[0], running[1:]
+		case len(meeting) > 0:
+			if running, meeting, err = m.meet(meeting, waiting); err != nil {
+				return err
+			}
+			continue
 		default:
+			m.watch.passBarrier()
 			running, waiting = waiting, nil
 			m.random.Shuffle(len(running), func(i, j int) { running[i], running[j] = running[j], running[i] })
 			continue
@@ -84,6 +122,10 @@ func (m *machine) runBlock(block int) error {
 		switch stop, err := m.run(t); {
 		case err != nil:
 			return err
+		case m.watch != nil && m.steps > m.watch.budget:
+			return ErrTooLong
+		case stop == meet:
+			meeting = append(meeting, t)
 		case stop == leave:
 			m.spare = append(m.spare, t)
 		case stop == barrier:
@@ -105,6 +147,7 @@ func (m *machine) run(t *thread) (flow, error) {
 	for branches := 0; branches < turn; {
 		in := &m.code[t.next]
 		t.next++
+		m.steps++
 		if (r[in.guard]&1 != 0) == in.negate {
 			continue
 		}
@@ -114,7 +157,9 @@ func (m *machine) run(t *thread) (flow, error) {
 		case branch:
 			t.next = in.target
 			branches++
-		case barrier, leave:
+		case split:
+			r[o[0]], r[o[1]] = r[o[2]], r[o[2]]>>32
+		case barrier, meet, leave:
 			return in.flow, nil
 		default:
 			if err := m.access(t, in); err != nil {
