@@ -25,8 +25,18 @@ func (m *Meta) Sides() (width, height int) {
 // Root is the array that m is a view of, or else m.
 func (m *Meta) Root() *Meta { return m.root() }
 
-// Fresh reports whether nothing has ever written m, or any other part of its root.
-func (m *Meta) Fresh() bool { return m.root().blank.Load() }
+// Fresh reports whether m has the zeros that it was made with.
+func (m *Meta) Fresh() bool {
+	root, box := m.locate()
+	r := root.residence.Load()
+	if r == nil || root.blank.Load() {
+		return root.blank.Load()
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	_, written := r.zeros.firstGap(box)
+	return !written
+}
 
 // Good reports whether the data gear has a value.
 func (m *Meta) Good() bool { return m.fault() == nil && m.lost() == nil }
@@ -38,7 +48,7 @@ func (m *Meta) Peek() reflect.Value {
 	root, box := m.locate()
 	r := root.residence.Load()
 	switch {
-	case m.Bytes() == 0 || m.Fresh():
+	case m.Bytes() == 0:
 	case r == nil || m.HoldsPointers():
 		m.eachRow(value, func(host, dense reflect.Value) { reflect.Copy(dense, host) })
 	default:

@@ -105,7 +105,7 @@ func (l *loop) sendBatch(s *stream, batch []*member) bool {
 	for i, m := range batch {
 		g := &m.geometry
 		l.launcher.words = l.appendHidden(appendArgs(l.launcher.words[:0], m.gear, l.place, nil), m.flight, fn, g, &m.geometry.start)
-		launch.Params = pack(launch.Params, fn.entry, l.launcher.words)
+		launch.Params = fn.entry.Pack(launch.Params, l.launcher.words)
 		fn.entry.SetRow(p.rows[:], i, g.grid, g.block, launch.Params)
 		blocks, threads = max(blocks, g.blocks()), max(threads, g.threadsInBlock())
 	}

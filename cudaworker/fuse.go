@@ -169,7 +169,7 @@ func (l *loop) sendFused(s *stream, ch *fusion) bool {
 		return false
 	}
 	l.launcher.words = l.appendChain(append(l.launcher.words[:0], uint64(extent.X), uint64(extent.Y), uint64(extent.Z)), ch)
-	l.launcher.launch.Params = pack(l.launcher.launch.Params, kernel.Entry, l.launcher.words)
+	l.launcher.launch.Params = kernel.Entry.Pack(l.launcher.launch.Params, l.launcher.words)
 	if !l.sendComposed(s, fused, g.grid, g.block, 0) {
 		return false
 	}

@@ -12,8 +12,6 @@ import (
 var maxGrid = [3]int{math.MaxInt32, 65535, 65535}
 
 const (
-	defaultBlock = worker.MaxGeneratedBlock
-	maxBlockZ    = 64
 	// maxBlocks refuses an iterator that no GPU would finish.
 	maxBlocks = 1 << 44
 )
@@ -27,26 +25,10 @@ type geometry struct {
 	start  slice
 }
 
-func layOut(k *worker.Kernel, extent context.Index, maxThreads int) (geometry, error) {
-	g := geometry{extent: [3]int{extent.X, extent.Y, extent.Z}, block: k.Threads}
-	perThread := max(k.Coarsening, 1)
-	switch required := k.Entry.RequiredBlock; {
-	case required[0] != 0 && g.block[0] != 0 && g.block != required:
-		return g, fmt.Errorf("%w: the block is %v, but %v requires %v", context.ErrArguments, g.block, k, required)
-	case required[0] != 0:
-		g.block = required
-	case g.block[0] != 0:
-	case k.IndexIsBlock:
-		g.block = [3]int{min(defaultBlock, maxThreads), 1, 1}
-	default:
-		g.block = pickBlock([3]int{ceilDiv(extent.X, perThread), extent.Y, extent.Z}, min(defaultBlock, maxThreads))
-	}
-	if threads := g.threadsInBlock(); threads > maxThreads {
-		return g, fmt.Errorf("%w: a block has %d threads, but %v allows %d", context.ErrArguments, threads, k, maxThreads)
-	}
-	g.tile = [3]int{1, 1, 1}
-	if !k.IndexIsBlock {
-		g.tile = [3]int{g.block[0] * perThread, g.block[1], g.block[2]}
+func layOut(k *worker.Kernel, extent context.Index, maxThreads int) (g geometry, err error) {
+	g = geometry{extent: [3]int{extent.X, extent.Y, extent.Z}}
+	if g.block, g.tile, err = k.Tiling(extent, maxThreads); err != nil {
+		return g, err
 	}
 	for axis := range g.grid {
 		g.grid[axis] = ceilDiv(g.extent[axis], g.tile[axis])
@@ -56,18 +38,6 @@ func layOut(k *worker.Kernel, extent context.Index, maxThreads int) (geometry, e
 	}
 	g.start.fit(&g)
 	return g, nil
-}
-
-// pickBlock fills a block with up to most of the threads. A row of 64 keeps
-// accesses coalesced; beyond that, rows that share cache lines are worth more.
-func pickBlock(threads [3]int, most int) (block [3]int) {
-	block[0] = min(threads[0], 64, most)
-	block[1] = min(threads[1], most/block[0])
-	block[2] = min(threads[2], most/(block[0]*block[1]), maxBlockZ)
-	if wider := most / (block[1] * block[2]) &^ 31; wider > block[0] {
-		block[0] = min(threads[0], wider)
-	}
-	return block
 }
 
 func ceilDiv(a, b int) int { return (a + b - 1) / b }

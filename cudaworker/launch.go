@@ -1,12 +1,8 @@
 package cudaworker
 
 import (
-	"encoding/binary"
-	"slices"
-
 	"github.com/gogears/gogears/context"
 	"github.com/gogears/gogears/internal/cuda"
-	"github.com/gogears/gogears/ptx"
 	"github.com/gogears/gogears/worker"
 )
 
@@ -77,7 +73,7 @@ func (l *loop) launchSlices(f *flight, s *stream, lowest uint64, fn *function, g
 	part := g.start
 	for more := true; more; more = part.advance(g) {
 		words = l.appendHidden(words[:len(args)], f, fn, g, &part)
-		launch.Grid, launch.Block, launch.Params = part.grid, part.block, pack(launch.Params, fn.entry, words)
+		launch.Grid, launch.Block, launch.Params = part.grid, part.block, fn.entry.Pack(launch.Params, words)
 		if err := l.send(s, lowest, fn, launch); err != nil {
 			return err
 		}
@@ -137,16 +133,6 @@ func (l *loop) appendHidden(words []uint64, f *flight, fn *function, g *geometry
 		}
 	}
 	return words
-}
-
-// pack lays the words out as the entry's parameters, reusing into.
-func pack(into []byte, entry *ptx.Entry, words []uint64) []byte {
-	// Each word is stored whole; the next parameter overwrites any excess.
-	into = slices.Grow(into[:0], entry.ParamBytes+8)[:entry.ParamBytes+8]
-	for i := range entry.Params {
-		binary.LittleEndian.PutUint64(into[entry.Params[i].Offset:], words[i])
-	}
-	return into[:entry.ParamBytes]
 }
 
 func sides(v [3]int) [3]uint32 { return [3]uint32{uint32(v[0]), uint32(v[1]), uint32(v[2])} }

@@ -200,7 +200,7 @@ func (st *streamer) launch(d *device, lo, hi int, moved func(*context.Meta) (uin
 		part := g.start
 		for more := true; more; more = part.advance(&g) {
 			words = st.faults.appendWords(g.appendRange(appendArgs(words[:0], c, d.place, moved), indexOf(origin), &part), slot)
-			launch.Function, launch.Grid, launch.Block, launch.Params = fn.handle, part.grid, part.block, pack(launch.Params, fn.entry, words)
+			launch.Function, launch.Grid, launch.Block, launch.Params = fn.handle, part.grid, part.block, fn.entry.Pack(launch.Params, words)
 			if err := d.driver.Launch(&launch); err != nil {
 				return err
 			}

@@ -1,6 +1,10 @@
 package ptx
 
-import "strconv"
+import (
+	"encoding/binary"
+	"slices"
+	"strconv"
+)
 
 // An Entry is the signature of one kernel.
 type Entry struct {
@@ -62,4 +66,14 @@ func (e *Entry) add(p Param) {
 	p.Offset = (e.ParamBytes + p.Align - 1) / p.Align * p.Align
 	e.Params = append(e.Params, p)
 	e.ParamBytes = p.Offset + p.Size
+}
+
+// Pack lays out a word for each parameter as a launch's parameter bytes, reusing into.
+func (e *Entry) Pack(into []byte, words []uint64) []byte {
+	// Each word is stored whole; the next parameter overwrites any excess.
+	into = slices.Grow(into[:0], e.ParamBytes+8)[:e.ParamBytes+8]
+	for i := range e.Params {
+		binary.LittleEndian.PutUint64(into[e.Params[i].Offset:], words[i])
+	}
+	return into[:e.ParamBytes]
 }

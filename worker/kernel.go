@@ -56,6 +56,11 @@ type Generated struct {
 	Fragment *ptx.Fragment
 	// Unaligned returns the same kernel without wide accesses, always as one value.
 	Unaligned func() *Kernel
+
+	// Data names the arguments that are data gears, of any kernel.
+	Data []context.Footprint
+	// Where turns what a [ptx.SourceNote] says into a file and a line.
+	Where func(file, decl string, line int) string
 }
 
 // Fuses reports whether a gear meets what its fragment assumes. Each index has its

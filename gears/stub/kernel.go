@@ -93,8 +93,9 @@ func Unlisted(name string, args []gears.Arg, instance ...any) gears.Gear {
 func (k *Kernel) load() {
 	gpu := &worker.Kernel{
 		Name: k.Name, SharedBytes: k.SharedBytes, Coarsening: k.PerThread, IndexIsBlock: k.Threads > 0,
-		Generated: &worker.Generated{Prepare: k.prepare, Admit: k.admit, Fragment: k.Fragment},
+		Generated: &worker.Generated{Prepare: k.prepare, Admit: k.admit, Fragment: k.Fragment, Data: k.Accesses},
 	}
+	gpu.Generated.Where = func(file, decl string, line int) string { return k.where(Place{file, decl, line}) }
 	if k.Threads > 0 {
 		gpu.Threads = [3]int{k.Threads, 1, 1}
 	} else {

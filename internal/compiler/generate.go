@@ -160,20 +160,12 @@ func (g *generator) sites(in *instance) (lines string) {
 	return lines
 }
 
-// place names a file of another package by its import path, which is the same on every machine.
 func (g *generator) place(in *instance, pos token.Position) string {
-	fields := fmt.Sprintf("File: %q, Line: %d", filepath.Base(pos.Filename), pos.Line)
-	for d := range in.Reached {
-		start, end := g.program.Fset.Position(d.Node.Pos()), g.program.Fset.Position(d.Node.End())
-		switch {
-		case start.Filename != pos.Filename || pos.Offset < start.Offset || pos.Offset >= end.Offset:
-		case d.Pkg == g.Package.pkg:
-			fields = fmt.Sprintf("File: %q, Decl: %q, Line: %d", filepath.Base(pos.Filename), fingerprint.Name(d.Node), pos.Line-start.Line)
-		default:
-			fields = fmt.Sprintf("File: %q, Line: %d", d.Pkg.PkgPath+"/"+filepath.Base(pos.Filename), pos.Line)
-		}
+	p, decl := in.locate(pos), ""
+	if p.Decl != "" {
+		decl = fmt.Sprintf("Decl: %q, ", p.Decl)
 	}
-	return fmt.Sprintf("Place: %s.Place{%s}", g.name(gogen.StubPath), fields)
+	return fmt.Sprintf("Place: %s.Place{File: %q, %sLine: %d}", g.name(gogen.StubPath), p.File, decl, p.Line)
 }
 
 // test covers what a kernel cannot check for itself: the source of other

@@ -7,6 +7,7 @@ package compiler
 
 import (
 	"fmt"
+	"go/token"
 	"strings"
 
 	"github.com/gogears/gogears/internal/compiler/analysis"
@@ -15,6 +16,7 @@ import (
 	"github.com/gogears/gogears/internal/compiler/opt"
 	"github.com/gogears/gogears/internal/compiler/ptxgen"
 	"github.com/gogears/gogears/internal/compiler/source"
+	"github.com/gogears/gogears/ptx"
 )
 
 // The most memory that a block may share, which is what an H100 offers, and
@@ -35,6 +37,7 @@ type instance struct {
 	perThread int
 	accesses  map[*ir.Buffer]analysis.Access
 	sites     ir.Sites
+	locate    func(token.Position) ptx.SourceNote
 	ptx       string
 	fusion    fusion
 	vectors   vectors
@@ -66,11 +69,11 @@ func (in *instance) compile(program *source.Program, k *source.Kernel) (err erro
 			return err
 		}
 	}
-	return in.finish(k, gpu)
+	return in.finish(program, k, gpu)
 }
 
 // finish runs the back ends. The GPU's starts from a form of its own.
-func (in *instance) finish(k *source.Kernel, gpu *ir.Kernel) (err error) {
+func (in *instance) finish(program *source.Program, k *source.Kernel, gpu *ir.Kernel) (err error) {
 	in.Kernel, gpu = opt.HoistLoads(in.Kernel), opt.HoistLoads(gpu)
 	in.cpu = opt.ForCPU(in.Kernel)
 	in.gpu, in.perThread = opt.ForGPU(gpu)
@@ -79,7 +82,8 @@ func (in *instance) finish(k *source.Kernel, gpu *ir.Kernel) (err error) {
 			return err
 		}
 	}
-	in.ptx = ptxgen.Module(in.gpu, ptxgen.Options{PerThread: in.perThread, Resident: k.Resident, Accesses: in.accesses, Sites: &in.sites})
+	in.locate = locator(program, k, in.Reached)
+	in.ptx = ptxgen.Module(in.gpu, ptxgen.Options{PerThread: in.perThread, Resident: k.Resident, Accesses: in.accesses, Sites: &in.sites, Note: in.locate})
 	if in.fusion, err = in.prepareFusion(); err != nil {
 		return err
 	}

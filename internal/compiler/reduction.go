@@ -37,7 +37,7 @@ func (in *instance) reduce(program *source.Program, k *source.Kernel) (gpu *ir.K
 		return nil, err
 	}
 	in.fold.own = len(in.fold.Kernel.Args)
-	return gpu, in.fold.finish(k, foldOnGPU)
+	return gpu, in.fold.finish(program, k, foldOnGPU)
 }
 
 // lowerBlocks makes the form for the CPU the instance's own, and returns the other.

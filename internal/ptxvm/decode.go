@@ -68,12 +68,12 @@ var (
 	dynamic   = regexp.MustCompile(`\.extern \.shared \.align \d+ \.b8 (\w+)\[\];`)
 	static    = regexp.MustCompile(`(?m)^(?:\.visible |\.weak )?(\.shared [^;]*);`)
 	variable  = regexp.MustCompile(`^\.(local|shared)\s+\.align \d+\s+\.[a-z](\d\d?)\s+(\w+)(?:\[(\d{1,7})\])?$`)
-	statement = regexp.MustCompile(`[{}]|[\w$]+:|\.loc\s.*|[^\s{}][^;]*;`)
+	statement = regexp.MustCompile(`//.*|[{}]|[\w$]+:|\.loc\s.*|[^\s{}][^;]*;`)
 )
 
 // Decode prepares an entry of a module.
 func Decode(m *ptx.Module, entry *ptx.Entry) (*Program, error) {
-	source := comment.ReplaceAllString(m.Source(), "")
+	source := comment.ReplaceAllStringFunc(m.Source(), keepNote)
 	head := regexp.MustCompile(`\.entry\s+` + regexp.QuoteMeta(entry.Name) + `\s*(\([^{;]*)?\{`).FindStringIndex(source)
 	if head == nil {
 		return nil, fmt.Errorf("entry %s has no body", entry.Name)

@@ -10,7 +10,8 @@ import (
 )
 
 // places follows the decoder through a module, to say where each instruction came from:
-// its line of source if a .loc gives that, and otherwise its line of PTX.
+// its line of source if a .loc gives that, the text of the last [ptx.SourceNote],
+// and otherwise its line of PTX.
 type places struct {
 	module, source string
 	files          map[string]string // by number
@@ -37,8 +38,20 @@ func (p *places) advance(to int) {
 	p.at = to
 }
 
-// note reports whether a statement is a .loc.
+// keepNote drops any other comment.
+func keepNote(comment string) string {
+	if _, ok := ptx.ParseNote(comment); ok {
+		return comment
+	}
+	return ""
+}
+
+// note reports whether a statement is a .loc or a [ptx.SourceNote].
 func (p *places) note(text string) bool {
+	if strings.HasPrefix(text, ptx.NotePrefix) {
+		p.located = text
+		return true
+	}
 	match := locDirective.FindStringSubmatch(text)
 	if match != nil {
 		p.located = p.files[match[1]] + ":" + match[2]

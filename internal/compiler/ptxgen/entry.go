@@ -5,6 +5,7 @@ package ptxgen
 
 import (
 	"fmt"
+	"go/token"
 	"math/bits"
 	"strings"
 
@@ -21,6 +22,8 @@ type Options struct {
 	Resident  int // blocks that must fit on a multiprocessor, or 0
 	Accesses  map[*ir.Buffer]analysis.Access
 	Sites     *ir.Sites
+	// Note, if set, places the accesses through which threads could conflict.
+	Note func(token.Position) ptx.SourceNote
 }
 
 type writer struct {
@@ -41,6 +44,7 @@ type writer struct {
 	inPhase bool
 	watched map[*ir.Value]bool // loops that end if the kernel fails
 	trips   register
+	noted   ptx.SourceNote
 
 	// In a fragment:
 	cells map[*ir.Buffer]bool // the buffers whose element is in registers

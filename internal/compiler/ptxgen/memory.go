@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/gogears/gogears/internal/compiler/ir"
+	"github.com/gogears/gogears/internal/compiler/source"
 )
 
 func memory(base register, offset int64) string {
@@ -90,6 +91,7 @@ func (w *writer) store(v *ir.Value) {
 
 // transfer writes a load or a store, after a guard that may be empty.
 func (w *writer) transfer(guard string, v *ir.Value, registers []register) {
+	w.note(v)
 	suffix, operand := vector(v.Type, registers)
 	switch b := v.Buffer; {
 	case v.Op.Writes():
@@ -98,6 +100,17 @@ func (w *writer) transfer(guard string, v *ir.Value, registers []register) {
 		w.op(guard+"ld.global.nc."+suffix, operand, w.address(v))
 	default:
 		w.op(guard+"ld."+space(b)+"."+suffix, operand, w.address(v))
+	}
+}
+
+// note lets gearstest name the line of a conflict.
+func (w *writer) note(v *ir.Value) {
+	if b := v.Buffer; w.Note == nil || v.Site == nil || b.Space != ir.Shared && (b.Space != ir.Global || w.readOnly(b)) {
+		return
+	}
+	if n := w.Note(v.Site.Pos); n != w.noted && !strings.HasPrefix(n.File, source.GearsPath+"/") { // which edits to the runtime would move
+		w.noted = n
+		fmt.Fprintf(w.text, "\t%v\n", n)
 	}
 }
 
@@ -158,6 +171,7 @@ func (w *writer) zero(b *ir.Buffer) {
 }
 
 func (w *writer) atomic(v *ir.Value) register {
+	w.note(v)
 	c, address, operand := fullClass(v.Type), w.address(v), w.held(v.Args[1])
 	name := "atom." + space(v.Buffer) + "."
 	switch update := strings.ToLower(string(v.Update)); {
