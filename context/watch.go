@@ -130,7 +130,7 @@ func (c *Context) Ran(start, end time.Duration, together int) {
 	if p.together == 0 {
 		p.start = start
 	}
-	p.end, p.together = end, max(p.together, together)
+	p.end, p.together = max(p.end, end), max(p.together, together)
 	p.busy.Add(int64(end-start) / int64(together))
 }
 

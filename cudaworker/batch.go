@@ -110,5 +110,6 @@ func (l *loop) sendBatch(s *stream, batch []*member) bool {
 		blocks, threads = max(blocks, g.blocks()), max(threads, g.threadsInBlock())
 	}
 	launch.Params = append(launch.Params[:0], p.rows[:shared.function.entry.ParamBytes]...)
+	l.stopwatch.coverMembers(batch)
 	return l.sendComposed(s, shared, [3]int{blocks, len(batch), 1}, [3]int{threads, 1, 1}, k.SharedBytes)
 }

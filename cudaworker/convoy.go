@@ -19,6 +19,7 @@ import (
 // Only a launch like one that the driver has accepted is gathered.
 type convoy struct {
 	launches  *[longConvoy]cuda.Launch
+	gears     *[longConvoy][]*context.Context // of each launch, for the stopwatch
 	count     int
 	first     uint64 // the number of the first launch's flight
 	lastFirst uint64 // the same for the last call of send
@@ -68,11 +69,11 @@ func (l *loop) send(s *stream, first uint64, fn *function, launch *cuda.Launch) 
 	// An idle stream's first kernel should not wait for company, unless that is sure to come.
 	idle := first == s.landed+1 && first != c.lastFirst && !c.recorded
 	c.lastFirst = first
-	if known := fn.accepted.has(launch); !known || idle {
+	if known := fn.accepted.has(launch); !known || idle || l.stopwatch.wantsAlone(launch) {
 		if l.disband(s); l.Err() != nil {
 			return l.Err()
 		}
-		err := l.driver.Launch(launch)
+		err := l.launchTimed(s, launch, l.stopwatch.gears)
 		if err == nil && !known {
 			copy(fn.accepted[1:], fn.accepted[:])
 			fn.accepted[0] = launchShape{launch.Grid, launch.Block, launch.Shared}
@@ -86,6 +87,9 @@ func (l *loop) send(s *stream, first uint64, fn *function, launch *cuda.Launch) 
 	buffer := place.Params[:0]
 	*place = *launch
 	place.Params = append(buffer, launch.Params...) //nolint:gocritic // the place's own buffer
+	if l.stopwatch.on {
+		c.gears[c.count] = append(c.gears[c.count][:0], l.stopwatch.gears...)
+	}
 	c.count++
 	if c.due || c.count == longConvoy || !c.recorded && c.count >= shortConvoy && c.first-s.finished < 2*longConvoy {
 		l.dispatch(s, max(first, s.launched), true)
@@ -126,17 +130,17 @@ func (l *loop) disband(s *stream) {
 // dispatch empties the convoy, none of whose flights has a number past last.
 func (l *loop) dispatch(s *stream, last uint64, asGraph bool) {
 	c := &s.convoy
-	launches := c.launches[:c.count]
+	launches, gears := c.launches[:c.count], c.gears[:c.count]
 	c.count, c.due = 0, false
 	for asGraph && len(launches) >= leastGraph && l.Err() == nil {
-		sent, err := l.launchGraph(s, launches, last, c.recorded)
+		sent, err := l.launchGraph(s, launches, gears, last, c.recorded)
 		if l.classify(err) != nil {
 			l.graph.Log().Debug().Err(err).Msg("kernels are launched one by one")
 		}
-		launches, asGraph = launches[sent:], sent > 0
+		launches, gears, asGraph = launches[sent:], gears[sent:], sent > 0
 	}
 	for i := 0; i < len(launches) && l.Err() == nil; i++ {
-		_ = l.lose(l.driver.Launch(&launches[i]))
+		_ = l.lose(l.launchTimed(s, &launches[i], gears[i]))
 	}
 }
 

@@ -170,6 +170,7 @@ func (l *loop) sendFused(s *stream, ch *fusion) bool {
 	}
 	l.launcher.words = l.appendChain(append(l.launcher.words[:0], uint64(extent.X), uint64(extent.Y), uint64(extent.Z)), ch)
 	l.launcher.launch.Params = kernel.Entry.Pack(l.launcher.launch.Params, l.launcher.words)
+	l.stopwatch.coverMembers(ch.members)
 	if !l.sendComposed(s, fused, g.grid, g.block, 0) {
 		return false
 	}

@@ -7,6 +7,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/gogears/gogears/context"
 	"github.com/gogears/gogears/internal/cuda"
 )
 
@@ -54,7 +55,7 @@ const (
 var graphSeed = maphash.MakeSeed()
 
 // launchGraph sends the first launches as one graph, and returns how many.
-func (l *loop) launchGraph(s *stream, launches []cuda.Launch, last uint64, recorded bool) (sent int, err error) {
+func (l *loop) launchGraph(s *stream, launches []cuda.Launch, gears [][]*context.Context, last uint64, recorded bool) (sent int, err error) {
 	gs := &l.graphs
 	var chain *cuda.Chain
 	if recorded {
@@ -70,7 +71,9 @@ func (l *loop) launchGraph(s *stream, launches []cuda.Launch, last uint64, recor
 		chain, err = l.spareGraph(s, launches, last)
 	}
 	if err == nil {
+		p := l.beginLap(s)
 		err = l.driver.LaunchChain(chain, s.handle)
+		l.endLap(s, p, err == nil, gears[:len(launches)]...)
 	}
 	if err != nil {
 		return 0, err

@@ -65,6 +65,7 @@ func (l *loop) launchSlices(f *flight, s *stream, lowest uint64, fn *function, g
 	if err := l.Err(); err != nil {
 		return err
 	}
+	l.stopwatch.cover(f.gear)
 	args := f.gear.Args()
 	words := appendArgs(l.launcher.words[:0], f.gear, l.place, nil)
 	launch := &l.launcher.launch

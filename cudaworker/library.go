@@ -170,10 +170,11 @@ func (l *loop) callLibrary(c *context.Context, enqueue library) {
 	l.disband(s)
 	l.runner.Started()
 
-	call := &Call{l, s, c}
+	call, timed := &Call{l, s, c}, l.beginLap(s)
 	returned, err := false, l.Err()
 	defer func() {
 		call.gear = nil
+		l.endLap(s, timed, true, []*context.Context{c})
 		var failure *context.Failure
 		if !returned {
 			failure = c.Panicked(recover())

@@ -47,6 +47,7 @@ type loop struct {
 	launcher  launcher
 	streamer  streamer
 	graphs    graphs
+	stopwatch stopwatch
 	replay    replayProgress
 
 	linger       time.Duration
@@ -72,6 +73,7 @@ func (l *loop) init(d *device, settings cuda.Settings) {
 	l.linger = cmp.Or(settings.Linger, linger)
 	l.compositions.init(settings)
 	l.eviction.init()
+	l.stopwatch.on = d.graph.Timed()
 	l.crowded = runtime.GOMAXPROCS(0) <= 2
 	for i := range l.streams {
 		l.streams[i].number, l.streams[i].convoy.launches = i, new([longConvoy]cuda.Launch)

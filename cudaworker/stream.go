@@ -22,6 +22,7 @@ type stream struct {
 	events   []cuda.Event
 	window   window
 	convoy   convoy
+	laps     laps
 	fed      bool // it has had a flight in this turn of the loop
 	small    bool // the last flight is a small kernel, or none
 	scratch  scratch
@@ -34,6 +35,7 @@ type stream struct {
 type mark struct {
 	event cuda.Event
 	after uint64
+	laps  uint64
 }
 
 // positions has a flight's number, or 0, for each stream.
@@ -93,7 +95,7 @@ func (l *loop) mark(s *stream) {
 	}
 	last := len(s.events) - 1
 	if l.lose(l.driver.RecordEvent(s.events[last], s.handle)) == nil {
-		s.marks, s.events = append(s.marks, mark{s.events[last], s.sent()}), s.events[:last]
+		s.marks, s.events = append(s.marks, mark{s.events[last], s.sent(), s.laps.made}), s.events[:last]
 	}
 }
 
@@ -105,7 +107,9 @@ func (l *loop) poll(s *stream) {
 		if done, err := l.driver.QueryEvent(m.event); l.lose(err) != nil || !done {
 			break
 		}
-		s.finished, s.events = m.after, append(s.events, m.event)
+		if s.finished, s.events = m.after, append(s.events, m.event); len(s.laps.unread) > 0 {
+			l.readLaps(s, m.laps)
+		}
 	}
 	s.marks = slices.Delete(s.marks, 0, passed)
 }
@@ -162,7 +166,7 @@ func (l *loop) order(s *stream, needs *positions) {
 }
 
 func (l *loop) destroy() error {
-	errs := []error{l.forgetChains(), l.compositions.unload(l.driver), l.launcher.faults.destroy(l.device), l.streamer.faults.destroy(l.device)}
+	errs := []error{l.forgetChains(), l.compositions.unload(l.driver), l.launcher.faults.destroy(l.device), l.streamer.faults.destroy(l.device), l.destroyStopwatch()}
 	for i := range l.streams {
 		s := &l.streams[i]
 		errs = append(errs, s.dropLibraries(l.device))

@@ -87,6 +87,9 @@ type Driver interface {
 	RecordEvent(Event, Stream) error
 	QueryEvent(Event) (done bool, err error)
 	SyncEvent(Event) error
+	CreateTimedEvent() (Event, error)
+	// Elapsed is the time between two timed events that have passed. It may be negative.
+	Elapsed(from, to Event) (time.Duration, error)
 
 	// CreatePool makes a stream-ordered pool that keeps freed memory until TrimPool.
 	CreatePool(device int) (Pool, error)

@@ -151,11 +151,16 @@ func (p *Paced) LaunchChain(c *cuda.Chain, s cuda.Stream) error {
 // DestroyChain implements [cuda.Driver].
 func (p *Paced) DestroyChain(*cuda.Chain) error { return nil }
 
+// Elapsed implements [cuda.Driver].
+func (p *Paced) Elapsed(from, to cuda.Event) (time.Duration, error) {
+	return timeOf(p, p.events, to).Sub(timeOf(p, p.events, from)), nil
+}
+
 // RecordEvent implements [cuda.Driver].
 func (p *Paced) RecordEvent(e cuda.Event, s cuda.Stream) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.events[e] = p.streams[s]
+	p.events[e] = later(p.streams[s], time.Now())
 	return nil
 }
 

@@ -23,10 +23,15 @@ type operation struct {
 	clock  clock // itself and all that is ordered before it
 	after  clock // what it must wait for
 	run    func(*operation)
+	ended  time.Time
 }
 
 // An event stands for the work before its latest record: none, until the first.
-type event struct{ clock clock }
+type event struct {
+	clock clock
+	timed bool
+	last  *operation // the latest record
+}
 
 // Pause stops the streams from starting anything until resume is called.
 func (d *Device) Pause() (resume func()) {
@@ -72,7 +77,7 @@ func (d *Device) drain(s *stream) {
 		if op.run != nil && d.fault == 0 {
 			op.run(op)
 		}
-		s.ended++
+		s.ended, op.ended = s.ended+1, time.Now()
 		d.progress.Broadcast()
 	}
 	s.queue = nil
@@ -140,6 +145,38 @@ func (d *Device) CreateEvent() (e cuda.Event, err error) {
 	return e, err
 }
 
+// CreateTimedEvent is CreateEvent for one that Elapsed takes.
+func (d *Device) CreateTimedEvent() (e cuda.Event, err error) {
+	err = d.call("CreateTimedEvent", 0, func() error {
+		e = cuda.Event(d.handle())
+		d.events[e] = &event{timed: true}
+		return nil
+	})
+	return e, err
+}
+
+// Elapsed goes by the host's clock, and is as coarse as the driver's answer.
+func (d *Device) Elapsed(from, to cuda.Event) (elapsed time.Duration, err error) {
+	err = d.call("Elapsed", 0, func() error {
+		var ended [2]time.Time
+		for i, handle := range [...]cuda.Event{from, to} {
+			e, err := find(d, d.events, handle)
+			switch {
+			case err != nil:
+				return err
+			case !e.timed || e.last == nil:
+				return cuda.InvalidHandle
+			case e.last.ended.IsZero():
+				return cuda.NotReady
+			}
+			ended[i] = e.last.ended
+		}
+		elapsed = time.Duration(float32(ended[1].Sub(ended[0])))
+		return nil
+	})
+	return elapsed, err
+}
+
 // DestroyEvent leaves waits that are already queued in force.
 func (d *Device) DestroyEvent(e cuda.Event) error {
 	return d.call("DestroyEvent", frees, func() error { return destroy(d, d.events, e) })
@@ -160,7 +197,7 @@ func (d *Device) RecordEvent(handle cuda.Event, s cuda.Stream) error {
 	return d.withEvent("RecordEvent", handle, func(e *event) error {
 		op := &operation{}
 		err := d.enqueue(s, op)
-		e.clock = op.clock
+		e.clock, e.last = op.clock, op
 		return err
 	})
 }

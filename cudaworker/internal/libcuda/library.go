@@ -44,6 +44,7 @@ const (
 	cuEventRecord
 	cuEventQuery
 	cuEventSynchronize
+	cuEventElapsedTime
 	cuMemPoolCreate
 	cuMemPoolDestroy
 	cuMemPoolSetAttribute
@@ -100,6 +101,7 @@ var names = [symbols]string{
 	cuEventRecord:             "cuEventRecord",
 	cuEventQuery:              "cuEventQuery",
 	cuEventSynchronize:        "cuEventSynchronize",
+	cuEventElapsedTime:        "cuEventElapsedTime",
 	cuMemPoolCreate:           "cuMemPoolCreate",
 	cuMemPoolDestroy:          "cuMemPoolDestroy",
 	cuMemPoolSetAttribute:     "cuMemPoolSetAttribute",

@@ -1,6 +1,10 @@
 package libcuda
 
-import "github.com/gogears/gogears/internal/cuda"
+import (
+	"time"
+
+	"github.com/gogears/gogears/internal/cuda"
+)
 
 const (
 	streamNonBlocking = 1
@@ -23,6 +27,15 @@ func (d *driver) WaitEvent(s cuda.Stream, e cuda.Event) error {
 
 func (d *driver) CreateEvent() (cuda.Event, error) {
 	return fetch[cuda.Event](d, cuEventCreate, eventDisableTiming)
+}
+
+func (d *driver) CreateTimedEvent() (cuda.Event, error) {
+	return fetch[cuda.Event](d, cuEventCreate, 0)
+}
+
+func (d *driver) Elapsed(from, to cuda.Event) (time.Duration, error) {
+	milliseconds, err := fetch[float32](d, cuEventElapsedTime, uintptr(from), uintptr(to))
+	return time.Duration(float64(milliseconds) * float64(time.Millisecond)), err
 }
 
 func (d *driver) DestroyEvent(e cuda.Event) error { return d.call(cuEventDestroy, uintptr(e)) }
