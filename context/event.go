@@ -101,13 +101,13 @@ func (u Use) Reads() bool { return u.access.Mode.needsValue() }
 // Writes reports whether the value is replaced or updated.
 func (u Use) Writes() bool { return u.access.Mode.Writes() }
 
-// View returns a view's place in its array, in elements: from X0 up to X1 in each row from
-// Y0 up to Y1. For a whole data gear ok is false.
-func (u Use) View() (box Box, ok bool) {
+// View returns the elements of a view, from X0 up to X1 in each row from Y0 up to Y1, and
+// those of its array. For a whole data gear ok is false.
+func (u Use) View() (view, array Box, ok bool) {
 	if v := u.access.Meta.view(); v != nil {
-		return v.box, true
+		return v.box, v.frame, true
 	}
-	return box, false
+	return view, array, false
 }
 
 // String describes the data gear as errors do.

@@ -76,7 +76,8 @@ func (l *loop) init(d *device, settings cuda.Settings) {
 	l.stopwatch.on = d.graph.Timed()
 	l.crowded = runtime.GOMAXPROCS(0) <= 2
 	for i := range l.streams {
-		l.streams[i].number, l.streams[i].convoy.launches = i, new([longConvoy]cuda.Launch)
+		s := &l.streams[i]
+		s.number, s.convoy.launches, s.convoy.gears = i, new([longConvoy]cuda.Launch), new([longConvoy][]*context.Context)
 	}
 }
 

@@ -73,7 +73,7 @@ func TestEventsSayWhatHappened(t *testing.T) {
 			line += " after " + names[id]
 		}
 		for _, d := range e.Data {
-			box, _ := d.View()
+			box, _, _ := d.View()
 			line += fmt.Sprintf(" %s%v r=%t w=%t", d.Name(), box, d.Reads(), d.Writes())
 		}
 		got = append(got, line)

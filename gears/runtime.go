@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -22,6 +23,7 @@ type Runtime struct {
 	graph    *meta.Graph
 	cpus     *worker.Pool
 	devices  []worker.Device // by Place less one
+	tracing  tracing
 	stopping sync.Once
 }
 
@@ -34,7 +36,10 @@ type settings struct {
 	log       zerolog.Logger
 	openers   []worker.Opener
 	preferred Device
-	metaGears []meta.MetaGear
+
+	metaGears  []meta.MetaGear
+	traced     bool
+	traceFiles []string
 }
 
 // WithCPUs sets the number of CPU workers. The default, which 0 also gives, is
@@ -74,11 +79,17 @@ func New(options ...Option) (*Runtime, error) {
 		return nil, fmt.Errorf("%w: %v is preferred; give CPU, GPU or Anywhere", ErrInvalid, s.preferred)
 	}
 	s.logEvents()
+	recorder := s.record()
 	g := meta.NewGraph(s.ctx, s.log)
 	g.Observe(s.metaGears)
 	g.Prefer(meta.Pin(s.preferred))
 	rt := &Runtime{Scope: (*Scope)(g.Root()), graph: g, cpus: worker.NewPool(g, s.cpus)}
-	if err := rt.addDevices(s.openers, s.preferred == GPU); err != nil {
+	rt.tracing.recorder = recorder
+	err := rt.addDevices(s.openers, s.preferred == GPU)
+	if err == nil {
+		err = rt.openTraceFiles(s.traceFiles)
+	}
+	if err != nil {
 		_ = rt.Close() // the first error is the cause
 		return nil, err
 	}
@@ -127,12 +138,7 @@ func (rt *Runtime) CPUs() int { return rt.cpus.Size() }
 // it is an [ErrNoGPU] if there is none, and an [ErrDeviceLost] if a fault has ended it.
 func (rt *Runtime) GPU() (name string, err error) {
 	err = rt.graph.DeviceErr()
-	var names []string
-	for i, device := range rt.devices {
-		if rt.graph.Opened(meta.Place(i + 1)) {
-			names = append(names, device.Name())
-		}
-	}
+	names := slices.DeleteFunc(rt.deviceNames(), func(name string) bool { return name == "" })
 	return strings.Join(names, ", "), err
 }
 
@@ -163,7 +169,8 @@ func (rt *Runtime) Stats() Stats {
 }
 
 // Close closes the root scope, as [Scope.Close] does, and stops the workers. It
-// also reports a GPU that was lost, and a meta gear that panicked.
+// also reports a GPU that was lost, a meta gear that panicked, and a trace file that
+// could not be written.
 func (rt *Runtime) Close() error {
 	if err := rt.graph.MayClose(); err != nil {
 		return err
@@ -174,6 +181,9 @@ func (rt *Runtime) Close() error {
 		rt.graph.StopWarming()
 		for _, device := range rt.devices {
 			err = errors.Join(err, device.Close())
+		}
+		if files := rt.tracing.files; files != nil {
+			err = errors.Join(err, files.Close())
 		}
 		if panicked := rt.graph.MetaGearErr(); panicked != nil {
 			err = errors.Join(err, panicked)

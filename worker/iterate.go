@@ -91,6 +91,7 @@ func (w *cpu) runRanges(c *context.Context) bool {
 		r.RunRange(c, lo, hi)
 		before := t
 		t = now()
+		w.followProfiler(t)
 		points += hi - lo
 		size = nextSize(hi-lo, t-before)
 		if t-began > 2*headStart {

@@ -21,6 +21,7 @@ type pace struct {
 	drainBy       time.Duration // until when a new lease may wait for the graph to empty
 	since         time.Duration // when the stride began, not counting searches
 	lookedAround  time.Duration
+	askAt         time.Duration // when to ask next whether a profile is being taken
 }
 
 const (
@@ -44,6 +45,7 @@ func (w *cpu) keepPace() {
 	}
 	p.steps, p.nested, p.since = 0, false, t
 	w.runner.Report()
+	w.followProfiler(t)
 	if t-p.lookedAround > fairness {
 		p.lookedAround = t
 		w.lookAround()

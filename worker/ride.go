@@ -40,6 +40,7 @@ func (w *cpu) ride() bool {
 		return false
 	}
 	t := now()
+	w.followProfiler(t)
 	for moved, tried, settled := t, t, t; r.Riding() && !w.pool.posted() && t-p.lookedAround < fairness; {
 		impatient := t-tried > lateness
 		progress := r.Ride(impatient)

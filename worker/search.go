@@ -87,6 +87,7 @@ func (w *cpu) search() bool {
 		t = spinUntil(t + pause)
 	}
 	w.pace.since += t - began
+	w.followProfiler(t)
 	if p.vigil.Add(-oneSearching) < oneSearching && p.hasWork() {
 		p.Notify()
 	}

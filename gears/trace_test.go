@@ -1,0 +1,158 @@
+package gears_test
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime/pprof"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/gogears/gogears/gears"
+)
+
+func contents(t *testing.T, path ...string) string {
+	t.Helper()
+	text, err := os.ReadFile(filepath.Join(path...))
+	must(t, err)
+	return string(text)
+}
+
+func runOne(t *testing.T, name string, options ...gears.Option) *gears.Runtime {
+	t.Helper()
+	rt, ctx := start(t, options...)
+	rt.Go(gears.Func(name, idle))
+	must(t, rt.Wait(ctx))
+	return rt
+}
+
+func TestTheEnvironmentTracesEachRuntimeIntoItsOwnFiles(t *testing.T) {
+	dir := t.TempDir()
+	t.Chdir(dir)
+	t.Setenv("GEARS_TRACE", strings.Join([]string{"run.json", "run.dot", "", "%p.txt"}, string(os.PathListSeparator)))
+	first, second := runOne(t, "alpha"), runOne(t, "beta")
+	t.Chdir(t.TempDir())
+	must(t, errors.Join(first.Close(), second.Close(), first.Close()))
+	pid := strconv.Itoa(os.Getpid())
+	want := map[string]string{
+		"run.json": `"name":"alpha"`, "run.2.json": `"name":"beta"`, "run.dot": `label="alpha`, "run.2.dot": `label="beta`,
+		pid + ".txt": "\nalpha ", pid + ".2.txt": "\nbeta ",
+	}
+	for name, part := range want {
+		if got := contents(t, dir, name); !strings.Contains(got, part) || strings.Contains(got, "not been closed") {
+			t.Errorf("%s is\n%s", name, got)
+		}
+	}
+	if files, _ := os.ReadDir(dir); len(files) != len(want) {
+		t.Errorf("the folder has %v", files)
+	}
+}
+
+func TestOnlyATraceIsReplaced(t *testing.T) {
+	dir := t.TempDir()
+	old := runOne(t, "old", gears.WithTrace())
+	for name, format := range map[string]gears.TraceFormat{"a.json": gears.TraceJSON, "a.dot": gears.TraceDOT, "a.txt": gears.TraceSummary} {
+		var out bytes.Buffer
+		must(t, old.WriteTrace(&out, format))
+		must(t, os.WriteFile(filepath.Join(dir, name), out.Bytes(), 0o600))
+		must(t, runOne(t, "fresh", gears.WithTrace(filepath.Join(dir, name))).Close())
+		if got := contents(t, dir, name); !strings.Contains(got, "fresh") {
+			t.Errorf("%s is\n%s", name, got)
+		}
+	}
+	precious := filepath.Join(dir, "data.json")
+	must(t, os.WriteFile(precious, []byte("{}"), 0o600))
+	if _, err := gears.New(gears.WithTrace(precious)); !errors.Is(err, fs.ErrExist) || contents(t, precious) != "{}" {
+		t.Errorf("another file: %v", err)
+	}
+}
+
+func TestATraceFileThatCannotBeWrittenIsAnError(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "gone")
+	for _, path := range []string{filepath.Join(dir, "run.json"), filepath.Dir(dir)} {
+		if _, err := gears.New(gears.WithTrace(path)); err == nil || !strings.Contains(err.Error(), "trace file "+path) {
+			t.Errorf("New with %s: %v", path, err)
+		}
+	}
+	must(t, os.Mkdir(dir, 0o700))
+	rt := runOne(t, "alpha", gears.WithTrace(filepath.Join(dir, "late.json")))
+	must(t, os.RemoveAll(dir))
+	if err := rt.Close(); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("Close: %v", err)
+	}
+}
+
+func TestARuntimeThatIsNeverClosedLeavesATrace(t *testing.T) {
+	if t.Parallel(); testing.Short() {
+		t.Skip("this waits for a second")
+	}
+	path := filepath.Join(t.TempDir(), "run.txt")
+	runOne(t, "alpha", gears.WithTrace(path))
+	for deadline := time.Now().Add(time.Minute); ; time.Sleep(20 * time.Millisecond) {
+		got := contents(t, path)
+		if !strings.Contains(got, "had not been closed") || time.Now().After(deadline) {
+			t.Fatalf("the file is\n%s", got)
+		} else if strings.Contains(got, "alpha") {
+			return
+		}
+	}
+}
+
+func TestWriteTraceNeedsARecordingAndAFormat(t *testing.T) {
+	t.Setenv("GEARS_TRACE", "")
+	if err := runOne(t, "alpha", gears.WithTrace("")).WriteTrace(io.Discard, gears.TraceJSON); !errors.Is(err, gears.ErrInvalid) {
+		t.Errorf("with an unset flag: %v", err)
+	}
+	if err := runOne(t, "alpha", gears.WithTrace()).WriteTrace(io.Discard, 9); !errors.Is(err, gears.ErrInvalid) {
+		t.Errorf("with format 9: %v", err)
+	}
+}
+
+func TestATraceMayBeWrittenWhileGearsRun(t *testing.T) {
+	rt, ctx := start(t, gears.WithTrace(), gears.WithCPUs(3))
+	for range 5 {
+		for range 200 {
+			rt.Go(gears.Func("plain", idle))
+			rt.Go(gears.Func("loop", idle).Iterate(100))
+		}
+		must(t, rt.WriteTrace(io.Discard, gears.TraceJSON))
+	}
+	var out strings.Builder
+	if must(t, errors.Join(rt.Wait(ctx), rt.WriteTrace(&out, gears.TraceSummary))); !strings.Contains(out.String(), ": 2000 gears") {
+		t.Error(out.String())
+	}
+}
+
+// A goroutine profile shows the labels that a CPU profile's samples would get.
+func TestGearsAreLabelledWhileAProfileIsTaken(t *testing.T) {
+	rt, ctx := start(t, gears.WithCPUs(1))
+	labelled := func(name string, iterated bool) bool {
+		time.Sleep(2 * time.Millisecond) // a worker looks for a profile once in a millisecond
+		var out strings.Builder
+		g := gears.Func(name, func(*gears.Context) error { return pprof.Lookup("goroutine").WriteTo(&out, 1) })
+		if iterated {
+			g = g.Iterate(1)
+		}
+		rt.Go(g)
+		must(t, rt.Wait(ctx))
+		return strings.Contains(out.String(), `{"gear":"`+name+`"}`)
+	}
+	if err := pprof.StartCPUProfile(io.Discard); err != nil {
+		t.Skip(err) // the test itself is being profiled
+	}
+	defer pprof.StopCPUProfile()
+	for name, iterated := range map[string]bool{"plain": false, "loop": true} {
+		if !labelled(name, iterated) && !labelled(name, iterated) { // the worker may not have been asleep
+			t.Errorf("%s has no label", name)
+		}
+	}
+	var out strings.Builder
+	if must(t, pprof.Lookup("goroutine").WriteTo(&out, 1)); strings.Contains(out.String(), `"gear":`) {
+		t.Error("an idle worker keeps a label")
+	}
+}

@@ -1,0 +1,172 @@
+package trace
+
+import (
+	"slices"
+	"time"
+	"unsafe"
+
+	"github.com/gogears/gogears/context"
+)
+
+// A page is some events of one pen. What a plain gear does not need is kept apart, so that
+// it costs a cache line or two. Nothing here keeps a gear or its data alive.
+type page struct {
+	records []record
+	uses    []use
+	details []detail
+	parts   []part
+	bytes   int
+	latest  time.Duration // of its reports
+}
+
+type record struct {
+	name               string
+	id, parent         uint64
+	start, end         time.Duration
+	usesEnd            uint16
+	detailAt           uint16 // from 1; 0 for none
+	lane               int16
+	kind               context.EventKind
+	continues, skipped bool
+}
+
+type detail struct {
+	busy, reported            time.Duration
+	device, together, indices int
+	bytes                     int
+	failure                   string
+	after                     []uint64
+}
+
+type use struct {
+	data   uint64
+	part   uint16 // from 1; 0 for all of a data gear without a name
+	writes bool
+}
+
+type part struct {
+	name        string
+	view, array context.Box // zero unless it is a view
+}
+
+const (
+	pageBytes = 64 << 10
+	// maxUses of one gear are kept, so that no event is a large share of the budget.
+	maxUses = 4096
+	// Chunks of one gear that are closer than chunkGap are kept as one.
+	chunkGap = 5 * time.Microsecond
+)
+
+func size[T any](n int) int { return n * int(unsafe.Sizeof(*new(T))) }
+
+func newPage() *page {
+	return &page{records: make([]record, 0, pageBytes/size[record](1)+1)}
+}
+
+// reuse empties the page, unless changing kinds of event have left it too large.
+func (pg *page) reuse() bool {
+	if size[use](cap(pg.uses))+size[detail](cap(pg.details))+size[part](cap(pg.parts)) > pageBytes {
+		return false
+	}
+	clear(pg.details)
+	*pg = page{records: pg.records[:0], uses: pg.uses[:0], details: pg.details[:0], parts: pg.parts[:0]}
+	return true
+}
+
+func (pg *page) clone() *page {
+	return &page{records: slices.Clone(pg.records), uses: slices.Clone(pg.uses), details: slices.Clone(pg.details), parts: slices.Clone(pg.parts)}
+}
+
+func (pg *page) add(e *context.Event) {
+	pg.latest = max(pg.latest, e.Reported)
+	if e.Kind != context.ChunkEvent {
+		for _, d := range e.Data[:min(len(e.Data), maxUses)] {
+			pg.addUse(d)
+		}
+	} else if pg.extend(e) {
+		return
+	}
+	n := len(pg.records)
+	pg.records = pg.records[:n+1]
+	rec := &pg.records[n]
+	rec.name, rec.id, rec.parent, rec.start, rec.end = e.Name, e.ID, e.Parent, e.Start, e.End
+	rec.usesEnd, rec.detailAt, rec.lane, rec.kind = uint16(len(pg.uses)), 0, int16(e.Lane), e.Kind
+	rec.continues, rec.skipped = e.Continues, e.Skipped
+	pg.bytes += size[record](1) + len(e.Name)
+	if e.Kind != context.GearEvent || e.Device|e.Indices|len(e.After) != 0 || e.Err != nil || e.Reported != e.End {
+		pg.addDetail(e)
+		rec.detailAt = uint16(len(pg.details))
+	}
+}
+
+func (pg *page) addUse(d context.Use) {
+	name := d.Name()
+	view, array, partial := d.View()
+	u := use{data: d.ID(), writes: d.Writes()}
+	if partial || name != "" {
+		pg.parts, pg.bytes = append(pg.parts, part{name, view, array}), pg.bytes+size[part](1)+len(name)
+		u.part = uint16(len(pg.parts))
+	}
+	pg.uses, pg.bytes = append(pg.uses, u), pg.bytes+size[use](1)
+}
+
+func (pg *page) addDetail(e *context.Event) {
+	d := detail{busy: e.Busy, reported: e.Reported, device: e.Device, together: e.Together, indices: e.Indices, bytes: e.Bytes}
+	if e.Kind == context.GearEvent {
+		d.after = slices.Clone(e.After[:min(len(e.After), maxUses)])
+	}
+	if e.Err != nil && !e.Skipped {
+		d.failure = "failed: " + shorten(e.Err.Error(), 500)
+	}
+	pg.details, pg.bytes = append(pg.details, d), pg.bytes+size[detail](1)+size[uint64](len(d.after))+len(d.failure)
+}
+
+// extend reports whether the chunk has been added to the last record.
+func (pg *page) extend(e *context.Event) bool {
+	if len(pg.records) == 0 {
+		return false
+	}
+	last := &pg.records[len(pg.records)-1]
+	if last.kind != context.ChunkEvent || last.id != e.ID || e.Start-last.end > chunkGap {
+		return false
+	}
+	d := &pg.details[last.detailAt-1]
+	last.end, d.reported, d.busy, d.indices = e.End, e.Reported, d.busy+e.Busy, d.indices+e.Indices
+	return true
+}
+
+// An event is a record with all that belongs to it.
+type event struct {
+	record
+	detail
+	data []datum
+}
+
+type datum struct {
+	id uint64
+	part
+	writes bool
+}
+
+func (pg *page) detailOf(rec *record) detail {
+	if rec.detailAt == 0 {
+		return detail{busy: rec.end - rec.start, reported: rec.end, together: 1}
+	}
+	return pg.details[rec.detailAt-1]
+}
+
+func (pg *page) appendEvents(events []*event) []*event {
+	all, data := make([]event, len(pg.records)), make([]datum, len(pg.uses))
+	for i, u := range pg.uses {
+		if data[i] = (datum{id: u.data, writes: u.writes}); u.part > 0 {
+			data[i].part = pg.parts[u.part-1]
+		}
+	}
+	from := uint16(0)
+	for i := range pg.records {
+		rec := &pg.records[i]
+		all[i], from = event{*rec, pg.detailOf(rec), data[from:rec.usesEnd]}, rec.usesEnd
+		events = append(events, &all[i])
+	}
+	return events
+}
