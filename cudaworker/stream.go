@@ -65,12 +65,19 @@ func (l *loop) markStreams(caughtUp bool) {
 		if s.fed = false; (caughtUp || starving) && (!s.convoy.recorded || !l.replay.expectsMore()) {
 			l.disband(s)
 		}
-		// The mark after a small kernel that is soon to be sent will do for those before it.
-		starving = starving && !(s.small && len(s.window.members) > 0)
+		// The mark after a small kernel that is soon to be sent will do for those before it,
+		// unless one of them is wanted: its window is not due for their sake.
+		starving = starving && (!s.small || len(s.window.members) == 0 || s.sentIsWanted())
 		if n := s.sent() - s.marked(); n >= markEvery || n > 0 && (starving || caughtUp && !s.small) {
 			l.mark(s)
 		}
 	}
+}
+
+// sentIsWanted reports whether anything waits for a flight that has been sent and not marked.
+func (s *stream) sentIsWanted() bool {
+	from := max(s.marked(), s.landed)
+	return slices.ContainsFunc(s.flights[from-s.landed:max(s.sent(), from)-s.landed], func(f *flight) bool { return len(f.held) > 0 || f.gear.Demanded() })
 }
 
 // markAll marks every flight of s, sending those that are being gathered.
