@@ -45,7 +45,6 @@ func run(ctx context.Context, cmd *cli.Command) error {
 	if j.rt, err = cmd.Start(); err != nil {
 		return err
 	}
-	defer j.rt.Close()
 
 	switch err := <-read; {
 	case err != nil:
@@ -130,7 +129,7 @@ func sortAndWrite[K numbers.Key](ctx context.Context, j job, keys []K, write fun
 	report := j.Stdout
 	if j.out != "" {
 		report = j.Stderr
-		if err := outfile.Write(j.out, j.Stdout, func(w io.Writer) error { return write(w, keys) }); err != nil {
+		if err := outfile.Write(ctx, j.out, j.Stdout, func(w io.Writer) error { return write(w, keys) }); err != nil {
 			return err
 		}
 	}

@@ -30,7 +30,6 @@ func run(ctx context.Context, cmd *cli.Command) error {
 	if err != nil {
 		return err
 	}
-	defer rt.Close()
 
 	b := randomBook(*n)
 	start := time.Now()

@@ -48,7 +48,7 @@ func run(ctx context.Context, cmd *cli.Command) error {
 	if err != nil {
 		return err
 	}
-	return outfile.Write(*out, cmd.Stdout, func(w io.Writer) error { return encode(w, result) })
+	return outfile.Write(ctx, *out, cmd.Stdout, func(w io.Writer) error { return encode(w, result) })
 }
 
 func read(path string, in io.Reader) (*picture.Grey, error) {
@@ -73,7 +73,6 @@ func filter(ctx context.Context, cmd *cli.Command, grey *picture.Grey, cutoff fl
 	if err != nil {
 		return nil, err
 	}
-	defer rt.Close()
 
 	start := time.Now()
 	magnitudes, err := highpass.Picture(rt, grey.Levels, grey.Width, grey.Height, cutoff, cmd.Device)

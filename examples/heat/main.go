@@ -46,16 +46,16 @@ func run(ctx context.Context, cmd *cli.Command) error {
 	if err != nil {
 		return err
 	}
-	defer rt.Close()
 
 	p := newPlate(rt, *side, min(*tileSide, *side), cmd.Device)
+	cmd.Measure(func(cli.Work) float64 { return p.progress(*tolerance) })
 	start := time.Now()
 	cells, steps, err := p.solve(ctx, rt, float32(*tolerance))
 	if err != nil {
 		return err
 	}
 	elapsed := time.Since(start)
-	if err := outfile.Write(*out, cmd.Stdout, func(w io.Writer) error { return png.Encode(w, picture(cells, *side+2)) }); err != nil {
+	if err := outfile.Write(ctx, *out, cmd.Stdout, func(w io.Writer) error { return png.Encode(w, picture(cells, *side+2)) }); err != nil {
 		return err
 	}
 	fmt.Fprintf(cmd.Stderr, "settled after %d steps on %d tiles\n", steps, len(p.now.tiles))

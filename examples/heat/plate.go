@@ -1,6 +1,11 @@
 package main
 
-import "github.com/gogears/gogears/gears"
+import (
+	"math"
+	"sync/atomic"
+
+	"github.com/gogears/gogears/gears"
+)
 
 const (
 	ambient, hot = 20, 100 // °C
@@ -51,10 +56,15 @@ type plate struct {
 	device    gears.Device
 	change    *gears.Value[float32] // in the last step
 	steps     *gears.Value[int]
+	// first and latest are the bits of change after those rounds, for other goroutines to see.
+	first, latest atomic.Uint32
 }
 
 func newPlate(o gears.Owner, side, tileSide int, device gears.Device) *plate {
-	return &plate{newField(o, side, tileSide), newField(o, side, tileSide), device, gears.NewValue[float32](o, 0), gears.NewValue(o, 0)}
+	return &plate{
+		now: newField(o, side, tileSide), next: newField(o, side, tileSide), device: device,
+		change: gears.NewValue[float32](o, 0), steps: gears.NewValue(o, 0),
+	}
 }
 
 // round spawns some steps. A tile waits only for its neighbours, and not for the step before.
@@ -80,6 +90,8 @@ func (p *plate) over(tile *gears.Array[float32], g gears.Gear) gears.Gear {
 func (p *plate) settle(tolerance float32) gears.Gear {
 	var loop gears.Gear
 	loop = gears.Func("until settled", func(c *gears.Context) error {
+		p.latest.Store(math.Float32bits(p.change.Read(c)))
+		p.first.CompareAndSwap(0, p.latest.Load())
 		if p.steps.Read(c) == 0 || p.change.Read(c) > tolerance {
 			*p.change.Write(c) = 0
 			*p.steps.Write(c) += stepsPerRound
@@ -89,4 +101,14 @@ func (p *plate) settle(tolerance float32) gears.Gear {
 		return nil
 	}, p.now.whole.InOut(), p.next.whole.InOut(), p.change.InOut(), p.steps.InOut())
 	return loop
+}
+
+// progress is how much of the way to the tolerance the change has gone, in orders of magnitude.
+func (p *plate) progress(tolerance float64) float64 {
+	const least = 1e-6 // a smaller change is lost in rounding
+	first, latest := float64(math.Float32frombits(p.first.Load())), float64(math.Float32frombits(p.latest.Load()))
+	if first == 0 {
+		return 0
+	}
+	return math.Log(first/latest) / math.Log(first/max(tolerance, least))
 }

@@ -23,8 +23,8 @@ func run(ctx context.Context, cmd *cli.Command) error {
 	if err != nil {
 		return err
 	}
-	defer rt.Close()
 
+	cmd.Measure(func(done cli.Work) float64 { return float64(done.Gears) / float64(2**steps) })
 	places, speeds := gravity.Disc(*n)
 	before := spin(places, speeds)
 	start := time.Now()

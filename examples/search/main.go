@@ -8,8 +8,6 @@ import (
 	"math/rand/v2"
 	"net"
 	"net/http"
-	"os"
-	"os/signal"
 	"slices"
 	"time"
 
@@ -22,6 +20,7 @@ const longest, mostNumbers = 1 << 16, 1 << 33
 func main() { cli.Main("search", run) }
 
 func run(ctx context.Context, cmd *cli.Command) error {
+	cmd.NoBar()
 	n := cmd.Count(100_000, "the number of vectors")
 	length := cmd.Flags.Int("length", 128, "the `numbers` in a vector")
 	port := cmd.Flags.Uint("port", 0, "the `port` on 127.0.0.1 (default any free one)")
@@ -45,14 +44,11 @@ func run(ctx context.Context, cmd *cli.Command) error {
 	if err != nil {
 		return err
 	}
-	defer rt.Close()
 	index, err := nearest.New(rt.Scope, randomVectors(*n, *length), *length)
 	if err != nil {
 		return err
 	}
 
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
-	defer stop()
 	server := &http.Server{Handler: handler(index, *deadline), ReadTimeout: 10 * time.Second}
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()

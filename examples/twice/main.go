@@ -19,11 +19,10 @@ func main() { cli.Main("twice", run) }
 
 func run(ctx context.Context, cmd *cli.Command) error {
 	n := cmd.Count(1<<24, "double `N` numbers")
-	rt, err := cmd.Start() // gears.New, with the workers that -device and -cpu ask for
+	rt, err := cmd.Start() // gears.New as the flags ask, and Close when run returns
 	if err != nil {
 		return err
 	}
-	defer rt.Close()
 
 	values := make([]int32, *n)
 	for i := range values {

@@ -30,8 +30,8 @@ func run(ctx context.Context, cmd *cli.Command) error {
 	if err != nil {
 		return err
 	}
-	defer rt.Close()
 
+	cmd.Measure(func(cli.Work) float64 { return cli.Unknown })
 	frames, start := 0, time.Now()
 	err = trails.Draw(ctx, rt.Scope, trails.Video{
 		Width: *width, Height: *height,

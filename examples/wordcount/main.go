@@ -22,9 +22,10 @@ func run(ctx context.Context, cmd *cli.Command) error {
 	if err != nil {
 		return err
 	}
-	defer rt.Close()
 
 	names, start := cmd.Flags.Args(), time.Now()
+	size := sizeOf(names) // a byte is one index
+	cmd.Measure(func(done cli.Work) float64 { return float64(done.Indices) / size })
 	var total words.Counts
 	var failed error // as with wc, a file that cannot be read does not stop the others
 	show := func(c words.Counts, label string) {
@@ -39,7 +40,9 @@ func run(ctx context.Context, cmd *cli.Command) error {
 		}
 	}
 	for _, name := range names {
-		each(name, " "+name)
+		if each(name, " "+name); ctx.Err() != nil {
+			return ctx.Err()
+		}
 	}
 	if len(names) == 0 {
 		each("-", "")
@@ -62,4 +65,19 @@ func countFile(ctx context.Context, cmd *cli.Command, rt *gears.Runtime, name st
 	}
 	defer f.Close()
 	return words.Count(ctx, rt, cmd.Device, f)
+}
+
+// sizeOf is unknown if any of the input is a stream.
+func sizeOf(names []string) (bytes float64) {
+	if len(names) == 0 {
+		return cli.Unknown
+	}
+	for _, name := range names {
+		if info, err := os.Stat(name); name == "-" || err == nil && !info.Mode().IsRegular() {
+			return cli.Unknown
+		} else if err == nil {
+			bytes += float64(info.Size())
+		}
+	}
+	return bytes
 }

@@ -1,8 +1,9 @@
-// Package cli holds what the examples share as commands: their flags, exit codes
-// and report.
+// Package cli holds what the examples share as commands: their flags, exit codes,
+// signals, progress bar and report.
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -10,6 +11,7 @@ import (
 	"io"
 	"os"
 	"strconv"
+	"sync/atomic"
 
 	"github.com/gogears/gogears/cudaworker"
 	"github.com/gogears/gogears/gears"
@@ -22,7 +24,7 @@ const (
 
 // A Command is one run of an example.
 type Command struct {
-	// Flags starts with -device and -cpu.
+	// Flags starts with -device, -cpu and -trace.
 	Flags *flag.FlagSet
 
 	// Device is the value of -device, once the flags are parsed.
@@ -34,21 +36,27 @@ type Command struct {
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
 
-	args []string
-	cpus int
+	args  []string
+	cpus  int
+	trace string
+
+	// A signal and the bar look at these from goroutines of their own.
+	runtime atomic.Pointer[gears.Runtime]
+	traced  atomic.Bool
+	bar     *bar // nil unless standard error is a terminal
+	meter   meter
 }
 
 // A Program is the body of an example.
 type Program func(context.Context, *Command) error
 
-// Main runs a program with the process's arguments and streams, and exits.
-func Main(name string, program Program) {
-	os.Exit(Run(name, program, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+// Run runs a program and returns its exit code: 1 if it failed, and 2 if it was
+// called wrongly. Unlike [Main], it heeds no signal and shows no progress.
+func Run(name string, program Program, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	return newCommand(name, args, stdin, stdout, stderr).run(context.Background(), program)
 }
 
-// Run runs a program and returns its exit code: 1 if it failed, and 2 if it was
-// called wrongly.
-func Run(name string, program Program, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+func newCommand(name string, args []string, stdin io.Reader, stdout, stderr io.Writer) *Command {
 	c := &Command{
 		Flags:  flag.NewFlagSet(name, flag.ContinueOnError),
 		Device: gears.Anywhere,
@@ -58,9 +66,17 @@ func Run(name string, program Program, args []string, stdin io.Reader, stdout, s
 	c.Flags.SetOutput(io.Discard)
 	c.Flags.Func("device", "`auto|cpu|gpu`: where to run; auto takes a GPU if there is one (default auto)", c.setDevice)
 	c.Flags.Func("cpu", "use `N` CPU workers (default one for each core)", within(&c.cpus, 1, maxCPUs))
+	c.Flags.StringVar(&c.trace, "trace", "", "write what ran to `FILE`: a .json timeline, a .dot graph or a .txt summary")
+	return c
+}
 
-	err := program(context.Background(), c)
-	switch {
+func (c *Command) run(ctx context.Context, program Program) int {
+	name, stdout, stderr := c.Flags.Name(), c.Stdout, c.Stderr
+	err := program(ctx, c)
+	c.bar.stop()
+	switch err = cmp.Or(err, c.close()); {
+	case ctx.Err() != nil:
+		return 1 // whoever has interrupted it says so
 	case err == nil:
 		return 0
 	case errors.Is(err, flag.ErrHelp):
@@ -133,13 +149,16 @@ func (c *Command) Given(name string) (given bool) {
 	return given
 }
 
-// Start parses the flags and starts the runtime that they ask for. The caller
-// closes it.
+// Start parses the flags and starts the runtime that they ask for. It is closed
+// when the program returns.
 func (c *Command) Start() (*gears.Runtime, error) {
 	if err := c.Parse(); err != nil {
 		return nil, err
 	}
-	var options []gears.Option
+	options := []gears.Option{gears.WithTrace(c.trace)}
+	if c.bar.wanted() {
+		options = append(options, gears.WithMetaGear(gears.MetaGear{Before: c.meter.before, After: c.meter.after}))
+	}
 	if c.cpus > 0 {
 		options = append(options, gears.WithCPUs(c.cpus))
 	}
@@ -149,5 +168,16 @@ func (c *Command) Start() (*gears.Runtime, error) {
 	case gears.GPU:
 		options = append(options, cudaworker.Required(), gears.WithPreferred(gears.GPU))
 	}
-	return gears.New(options...)
+	rt, err := gears.New(options...)
+	c.runtime.Store(rt)
+	c.traced.Store(c.trace != "" || os.Getenv("GEARS_TRACE") != "")
+	return rt, err
+}
+
+// close also writes the trace.
+func (c *Command) close() error {
+	if rt := c.runtime.Load(); rt != nil {
+		return rt.Close()
+	}
+	return nil
 }

@@ -18,7 +18,6 @@ func program(_ context.Context, cmd *cli.Command) error {
 	if err != nil {
 		return err
 	}
-	defer rt.Close()
 	if *n == 13 {
 		return errors.New("unlucky")
 	}
@@ -42,6 +41,7 @@ download  0.000 ms, 0 bytes in 0 transfers
 `},
 		{"-help", 0, "use N things (default 5)"},
 		{"-device cpu -n 13", 1, "example: unlucky\n"},
+		{"-device cpu -trace no/such/folder.json", 1, "no/such"},
 		{"-device tpu", 2, "want auto, cpu or gpu"},
 		{"-cpu 0", 2, "from 1 to 4096"},
 		{"-n -1", 2, "from 0 to 4294967296"},

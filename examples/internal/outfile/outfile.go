@@ -10,9 +10,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"os/signal"
 	"path/filepath"
-	"syscall"
 )
 
 // Write calls write with a writer for path, or with stdout if path is "-".
@@ -20,18 +18,19 @@ import (
 // A regular file is replaced only once write has succeeded and the bytes are on
 // disk, and it keeps its mode, its owner and the symbolic links that lead to
 // it. Devices, pipes and open descriptors such as /dev/stdout are written
-// directly.
-func Write(path string, stdout io.Writer, write func(io.Writer) error) error {
+// directly. When ctx ends, writing fails and no temporary file is left.
+func Write(ctx context.Context, path string, stdout io.Writer, write func(io.Writer) error) error {
+	heeding := func(w io.Writer) error { return write(interruptible{ctx, w}) }
 	if path == "-" {
-		return write(stdout)
+		return heeding(stdout)
 	}
-	if err := writePath(path, write); err != nil {
+	if err := writePath(ctx, path, heeding); err != nil {
 		return fmt.Errorf("write %s: %w", path, cause(err))
 	}
 	return nil
 }
 
-func writePath(path string, write func(io.Writer) error) error {
+func writePath(ctx context.Context, path string, write func(io.Writer) error) error {
 	old, err := os.Stat(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
@@ -41,7 +40,7 @@ func writePath(path string, write func(io.Writer) error) error {
 		return err
 	}
 	if old == nil {
-		return replace(target, nil, write)
+		return replace(ctx, target, nil, write)
 	}
 	if stream := standardStream(old); descriptor && stream != nil {
 		return write(stream)
@@ -55,7 +54,7 @@ func writePath(path string, write func(io.Writer) error) error {
 		return cmp.Or(write(f), f.Close())
 	}
 	f.Close()
-	return replace(target, old, write)
+	return replace(ctx, target, old, write)
 }
 
 // follow resolves symbolic links, including a last one whose target does not
@@ -94,11 +93,10 @@ func standardStream(file fs.FileInfo) *os.File {
 }
 
 // replace writes a file beside path and renames it. old is nil if path is new.
-func replace(path string, old fs.FileInfo, write func(io.Writer) error) error {
-	// An interrupt becomes a failed write, so that the temporary file is removed.
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-
+func replace(ctx context.Context, path string, old fs.FileInfo, write func(io.Writer) error) error {
+	if err := context.Cause(ctx); err != nil {
+		return err
+	}
 	mode := fs.FileMode(0o666)
 	if old != nil {
 		mode = 0o600
@@ -108,10 +106,14 @@ func replace(path string, old fs.FileInfo, write func(io.Writer) error) error {
 	if err != nil {
 		return fmt.Errorf("create a file in %s: %w", filepath.Dir(path), cause(err))
 	}
-	defer os.Remove(temporary)
-	defer f.Close()
+	discard := func() {
+		f.Close()
+		os.Remove(temporary)
+	}
+	defer discard()
+	defer context.AfterFunc(ctx, discard)() // the process may end before write returns
 
-	if err := write(interruptible{ctx, f}); err != nil {
+	if err := write(f); err != nil {
 		return err
 	}
 	if old != nil {

@@ -3,6 +3,7 @@
 package outfile_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -51,7 +52,7 @@ func wantUntouched(t *testing.T) {
 
 func TestDashIsStandardOutput(t *testing.T) {
 	var stdout strings.Builder
-	must(t, outfile.Write("-", &stdout, writeNew))
+	must(t, outfile.Write(t.Context(), "-", &stdout, writeNew))
 	if stdout.String() != "new" {
 		t.Errorf("got %q", stdout.String())
 	}
@@ -61,7 +62,7 @@ func TestFailureLeavesTheOldFile(t *testing.T) {
 	withOldFile(t)
 	failure := errors.New("failure")
 	for _, path := range []string{"out", "absent"} {
-		err := outfile.Write(path, nil, func(w io.Writer) error { return errors.Join(writeNew(w), failure) })
+		err := outfile.Write(t.Context(), path, nil, func(w io.Writer) error { return errors.Join(writeNew(w), failure) })
 		if !errors.Is(err, failure) {
 			t.Errorf("got %v", err)
 		}
@@ -71,9 +72,13 @@ func TestFailureLeavesTheOldFile(t *testing.T) {
 
 func TestInterruptLeavesTheOldFile(t *testing.T) {
 	withOldFile(t)
-	err := outfile.Write("out", nil, func(w io.Writer) error {
-		must(t, syscall.Kill(os.Getpid(), syscall.SIGTERM))
-		for writeNew(w) == nil {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	err := outfile.Write(ctx, "out", nil, func(w io.Writer) error {
+		must(t, writeNew(w))
+		cancel()
+		// The temporary file goes even while this does not return.
+		for entries, _ := os.ReadDir("."); len(entries) > 1; entries, _ = os.ReadDir(".") {
 			time.Sleep(time.Millisecond)
 		}
 		return nil
@@ -89,7 +94,7 @@ func TestModes(t *testing.T) {
 	defer syscall.Umask(syscall.Umask(0o027))
 	must(t, os.Chmod("out", 0o606))
 	for path, want := range map[string]fs.FileMode{"out": 0o606, "fresh": 0o640} {
-		must(t, outfile.Write(path, nil, writeNew))
+		must(t, outfile.Write(t.Context(), path, nil, writeNew))
 		wantFile(t, path, "new")
 		info, err := os.Stat(path)
 		must(t, err)
@@ -104,7 +109,7 @@ func TestOwnerIsKept(t *testing.T) {
 	if os.Chown("out", 12, 34) != nil {
 		t.Skip("only root can give a file away")
 	}
-	must(t, outfile.Write("out", nil, writeNew))
+	must(t, outfile.Write(t.Context(), "out", nil, writeNew))
 	var stat syscall.Stat_t
 	must(t, syscall.Stat("out", &stat))
 	if stat.Uid != 12 || stat.Gid != 34 {
@@ -118,7 +123,7 @@ func TestReadOnlyFileIsRefused(t *testing.T) {
 	}
 	withOldFile(t)
 	must(t, os.Chmod("out", 0o444))
-	if err := outfile.Write("out", nil, writeNew); !errors.Is(err, fs.ErrPermission) {
+	if err := outfile.Write(t.Context(), "out", nil, writeNew); !errors.Is(err, fs.ErrPermission) {
 		t.Errorf("got %v", err)
 	}
 	wantUntouched(t)
@@ -130,7 +135,7 @@ func TestLinksAreFollowed(t *testing.T) {
 	for _, target := range []string{"out", "absent"} {
 		link := "sub/to-" + target
 		must(t, os.Symlink("../"+target, link))
-		must(t, outfile.Write(link, nil, writeNew))
+		must(t, outfile.Write(t.Context(), link, nil, writeNew))
 		wantFile(t, target, "new")
 		_, err := os.Readlink(link)
 		must(t, err)
@@ -141,7 +146,7 @@ func TestUnusablePathsAreNamed(t *testing.T) {
 	withOldFile(t)
 	must(t, os.Symlink("loop", "loop"))
 	for _, path := range []string{"loop", ".", "absent/", "absent/out", "out/under"} {
-		if err := outfile.Write(path, nil, writeNew); err == nil || !strings.HasPrefix(err.Error(), "write "+path+": ") {
+		if err := outfile.Write(t.Context(), path, nil, writeNew); err == nil || !strings.HasPrefix(err.Error(), "write "+path+": ") {
 			t.Errorf("%s: got %v", path, err)
 		}
 	}
@@ -151,7 +156,7 @@ func TestPipeIsWrittenDirectly(t *testing.T) {
 	t.Chdir(t.TempDir())
 	must(t, syscall.Mkfifo("pipe", 0o600))
 	done := make(chan error)
-	go func() { done <- outfile.Write("pipe", nil, writeNew) }()
+	go func() { done <- outfile.Write(t.Context(), "pipe", nil, writeNew) }()
 	wantFile(t, "pipe", "new")
 	must(t, <-done)
 }
@@ -161,7 +166,7 @@ func TestDescriptorKeepsWhatItHolds(t *testing.T) {
 	f, err := os.OpenFile("out", os.O_WRONLY|os.O_APPEND, 0)
 	must(t, err)
 	defer f.Close()
-	must(t, outfile.Write(fmt.Sprint("/dev/fd/", f.Fd()), nil, writeNew))
+	must(t, outfile.Write(t.Context(), fmt.Sprint("/dev/fd/", f.Fd()), nil, writeNew))
 	_, err = f.WriteString("more")
 	must(t, err)
 	wantFile(t, "out", "oldnewmore")
