@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/gogears/gogears/gears"
 	"github.com/gogears/gogears/internal/simcuda"
@@ -35,7 +36,7 @@ func inOneScope(r *rig, gearsEach int) error {
 	count, commuted, tiles := gears.NewValue(r, 0), gears.NewValue(r, 0), gears.NewArray[uint32](r, crowdSize)
 	want := make([]uint32, crowdSize)
 	err := atOnce(func(i int) error {
-		j := &job{Scope: r.Scope, ctx: ctx, point: func(*gears.Context) {}}
+		j := &job{Scope: r.Scope, ctx: ctx, point: func(place) {}}
 		own, sum, tile := gears.NewValue(j, 0), 0, twin{tiles.Range(i, i+1), want[i : i+1]}
 		for n := range gearsEach {
 			j.Go(j.add(count, 1))
@@ -53,7 +54,7 @@ func inOneScope(r *rig, gearsEach int) error {
 		checkValue(j, own, sum)
 		return j.verdict()
 	})
-	j := &job{Scope: r.Scope, ctx: ctx, point: func(*gears.Context) {}}
+	j := &job{Scope: r.Scope, ctx: ctx, point: func(place) {}}
 	checkValue(j, count, crowdSize*gearsEach)
 	checkValue(j, commuted, crowdSize)
 	j.check(twin{tiles, want})
@@ -65,7 +66,7 @@ func inOneScope(r *rig, gearsEach int) error {
 func inScopesOfTheirOwn(r *rig, trial int) error {
 	return atOnce(func(i int) error {
 		w := workloads[(i+trial)%len(workloads)]
-		if w.whole || !*every && i >= len(workloads) {
+		if w.whole || !*every && i >= len(workloads) || testing.Short() && w.tight {
 			w = workload{name: "request", run: request}
 		}
 		if err := r.runWell(w); err != nil {
@@ -76,18 +77,39 @@ func inScopesOfTheirOwn(r *rig, trial int) error {
 }
 
 func crowds(t *testing.T) {
-	trials, gearsEach := 2, 400/stride(1) // a full window of gears, unless -short
+	trials, gearsEach := 2, 256
 	if *every {
-		trials = 60
+		trials = 70
+	} else if testing.Short() {
+		trials, gearsEach = 1, 8
 	}
-	for trial := range trials {
+	for trial := 1; trial <= trials; trial++ {
 		tight := (trial+trial/2)%2 == 1
 		r, err := workload{tight: tight}.start(simcuda.New(simcuda.Config{Seed: uint64(trial)}), trial)
 		must(t, err)
 		must(t, promptly(func() error {
+			if trial%3 == 1 {
+				defer pry(r)()
+			}
 			return errors.Join(inOneScope(r, gearsEach), inScopesOfTheirOwn(r, trial), r.close())
 		}))
 	}
+}
+
+// pry takes snapshots until it is stopped, which must disturb nothing.
+func pry(r *rig) (stop func()) {
+	stopped := make(chan struct{})
+	go func() {
+		for {
+			select {
+			case <-stopped:
+				return
+			case <-time.After(time.Millisecond):
+				r.Snapshot()
+			}
+		}
+	}()
+	return func() { stopped <- struct{}{} }
 }
 
 func TestACrowdSpawnsAtOnce(t *testing.T) { crowds(t) }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"testing"
 
 	"github.com/gogears/gogears/gears"
@@ -54,8 +55,8 @@ func TestAFailureAtEachDriverCall(t *testing.T) {
 		for method := range reflect.TypeFor[cuda.Driver]().Methods() {
 			// Timing changes the calls a little, so the end moves on for as long as failures strike.
 			for n, last := 1, r.sim.Calls(method.Name); n <= last && n != polling[method.Name]; n++ {
-				for _, result := range results {
-					if trial++; trial%stride(61) != 0 {
+				for _, result := range slices.Concat(results, results) { // on two kinds of rig
+					if trial++; trial%stride(167) != 0 {
 						continue
 					}
 					var struck bool

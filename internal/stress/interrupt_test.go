@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"runtime"
 	"sync/atomic"
 	"testing"
@@ -44,8 +45,7 @@ func (s *saboteur) context(how interruption) context.Context {
 	return ctx
 }
 
-// point is told whether its caller may be one that Close waits for.
-func (s *saboteur) point(inBody, awaited bool) {
+func (s *saboteur) point(where place) {
 	if s.left.Load() <= 0 || s.left.Add(-1) != 0 {
 		return
 	}
@@ -55,7 +55,7 @@ func (s *saboteur) point(inBody, awaited bool) {
 		close(s.done)
 		return
 	}
-	if inBody {
+	if where == inGear {
 		if err := shut(); !errors.Is(err, gears.ErrWaitInGear) {
 			s.errs[0] = fmt.Errorf("inside a gear, Close returned %w", err)
 		}
@@ -64,7 +64,7 @@ func (s *saboteur) point(inBody, awaited bool) {
 		s.errs[1] = shut()
 		close(s.done)
 	}()
-	if !awaited {
+	if where == outside { // anywhere else, Close may be waiting for the caller
 		<-s.done
 	}
 	for !(*meta.Scope)(s.job.Scope).Closed() {
@@ -76,14 +76,14 @@ func (w workload) interruptAt(point int, how interruption, trial int) (struck bo
 	s := &saboteur{how: how, done: make(chan struct{}), cancels: map[interruption]context.CancelFunc{}}
 	sim := simcuda.New(simcuda.Config{Seed: uint64(trial), OnCall: func(method string) {
 		if polling[method] == 0 && method != "PushContext" && method != "PopContext" {
-			s.point(false, true)
+			s.point(inDriver)
 		}
 	}})
 	if s.rig, err = w.start(sim, trial, gears.WithContext(s.context(cancelRuntime))); err != nil {
 		return false, err
 	}
 	s.job = newJob(s.context(cancelScope), s.rig.Runtime, sim)
-	s.job.ctx, s.job.point = s.context(abandonWaits), func(c *gears.Context) { s.point(c != nil, c != nil) }
+	s.job.ctx, s.job.point = s.context(abandonWaits), s.point
 	s.left.Store(int64(point))
 
 	excused := []error{context.Canceled, gears.ErrClosed}
@@ -113,19 +113,28 @@ func (w workload) interruptAt(point int, how interruption, trial int) (struck bo
 
 func TestAnInterruptionAtEachPoint(t *testing.T) {
 	trial, strikes := 0, 0
+	try := func(t *testing.T, w workload, how interruption, point int) (struck bool) {
+		trial++
+		if err := promptly(func() (err error) { struck, err = w.interruptAt(point, how, trial); return err }); err != nil {
+			t.Fatalf("%s at point %d, in trial %d: %v", how, point, trial, err)
+		} else if struck {
+			strikes++
+		}
+		return struck
+	}
+	random := rand.New(rand.NewPCG(1, 2))
 	eachWorkload(t, func(t *testing.T, w workload) {
+		if !*every {
+			for range 12 / stride(1) {
+				try(t, w, interruptions[trial%len(interruptions)], 1+random.IntN(8<<random.IntN(5)))
+			}
+			return
+		}
 		for _, how := range interruptions {
-			// Timing changes the points a little, so one miss is not the end.
-			for point, misses := 1+trial%stride(23), 0; misses < 1+2/stride(23); point += stride(23) {
-				trial++
-				var struck bool
-				if err := promptly(func() (err error) { struck, err = w.interruptAt(point, how, trial); return err }); err != nil {
-					t.Errorf("%s at point %d, in trial %d: %v", how, point, trial, err)
-					break
-				} else if struck {
-					strikes++
-				} else {
-					misses++
+			// Timing and the rig change the points, so one miss is not the end.
+			for point, misses := 1, 0; misses < 7; point++ {
+				if misses++; try(t, w, how, point) {
+					misses = 0
 				}
 			}
 		}

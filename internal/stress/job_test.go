@@ -17,12 +17,21 @@ type job struct {
 	outer  *gears.Scope    // owns its inputs
 	driver cuda.Driver     // stands in for a library
 	scale  int             // of its large arrays
-	// point is called between any two calls of the API, and in CPU bodies with their Context.
-	point func(*gears.Context)
+	// point is called between any two calls of the API, and in the bodies that are plain Go.
+	point func(place)
 
 	inputs []twin
 	errs   []error // what its waits have returned
 }
+
+// A place is where a point is.
+type place int
+
+const (
+	outside place = iota
+	inGear
+	inDriver
+)
 
 // errWrong marks a result that nothing excuses.
 var errWrong = errors.New("wrong result")
@@ -54,7 +63,7 @@ func (j *job) input(n int) twin {
 }
 
 func (j *job) spawn(g gears.Gear) {
-	j.point(nil)
+	j.point(outside)
 	j.Go(g)
 }
 
@@ -81,7 +90,7 @@ func (j *job) rotate(from, to twin) {
 // body makes a CPU gear with a point in it.
 func (j *job) body(name string, run func(*gears.Context), args ...gears.Arg) gears.Gear {
 	return gears.Func(name, func(c *gears.Context) error {
-		j.point(c)
+		j.point(inGear)
 		run(c)
 		return nil
 	}, args...)
@@ -104,14 +113,14 @@ func (j *job) together(a twin, stretch func()) {
 
 // ok notes the outcome of a call.
 func (j *job) ok(err error) bool {
-	if j.point(nil); err != nil {
+	if j.point(outside); err != nil {
 		j.errs = append(j.errs, err)
 	}
 	return err == nil
 }
 
 func (j *job) check(a twin) {
-	j.point(nil)
+	j.point(outside)
 	j.ok(a.compare(a.Get(j.ctx)))
 }
 

@@ -5,10 +5,12 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"math/rand/v2"
 	"runtime"
 	"testing"
 	"time"
 
+	meta "github.com/gogears/gogears/context"
 	"github.com/gogears/gogears/cudaworker"
 	"github.com/gogears/gogears/gears"
 	"github.com/gogears/gogears/internal/audit"
@@ -44,7 +46,8 @@ func (w workload) eager(s *cuda.Settings) {
 	}
 }
 
-// start audits the events of odd trials. A meta gear changes some paths, and adds driver calls.
+// start audits the events of odd trials: a meta gear changes some paths, and adds driver calls. In
+// two trials of seven the GPU is opened only when needed, and gears are placed at random.
 func (w workload) start(sim *simcuda.Device, trial int, options ...gears.Option) (r *rig, err error) {
 	r = &rig{sim: sim}
 	device := []cudaworker.Option{sim.Option(), w.eager}
@@ -55,12 +58,16 @@ func (w workload) start(sim *simcuda.Device, trial int, options ...gears.Option)
 		r.audit = audit.New()
 		options = append(options, gears.WithMetaGear(gears.MetaGear{Before: r.audit.Before, After: r.audit.After, Timed: true}))
 	}
-	r.Runtime, err = gears.New(append(options, gears.WithCPUs(1+trial%3), gears.WithPreferred(gears.GPU), cudaworker.Required(device...))...)
+	if options = append(options, gears.WithCPUs(1+trial%5/2)); trial%7 < 5 {
+		r.Runtime, err = gears.New(append(options, gears.WithPreferred(gears.GPU), cudaworker.Required(device...))...)
+	} else if r.Runtime, err = gears.New(append(options, cudaworker.IfPresent(device...))...); err == nil {
+		(*meta.Scope)(r.Scope).Scramble(rand.New(rand.NewPCG(uint64(trial), 0)).IntN)
+	}
 	return r, err
 }
 
 func newJob(ctx context.Context, rt *gears.Runtime, driver cuda.Driver) *job {
-	return &job{Scope: rt.NewScope(ctx), ctx: ctx, outer: rt.Scope, driver: driver, scale: 1, point: func(*gears.Context) {}}
+	return &job{Scope: rt.NewScope(ctx), ctx: ctx, outer: rt.Scope, driver: driver, scale: 1, point: func(place) {}}
 }
 
 // finish runs a workload to the end of its scope, and returns what the kinds do not excuse.
@@ -138,7 +145,7 @@ func (w workload) reached(r *rig) bool {
 func TestTheWorkloadsReachWhatTheyAreNamedFor(t *testing.T) {
 	eachWorkload(t, func(t *testing.T, w workload) {
 		for trial := range 10 { // timing has a say in some
-			r, err := w.start(simcuda.New(simcuda.Config{Seed: uint64(trial)}), 2*trial)
+			r, err := w.start(simcuda.New(simcuda.Config{Seed: uint64(trial)}), 14*trial)
 			must(t, err)
 			must(t, promptly(func() error { return r.runWell(w) }))
 			reached := w.reached(r)

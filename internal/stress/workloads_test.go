@@ -98,7 +98,7 @@ func graphs(j *job) {
 		}
 	})
 	for _, k := range []uint32{1, 1, 1, 1, 2, 3} {
-		j.point(nil)
+		j.point(outside)
 		rotations.Replay(j.Scope, rotation{a.Array, b.Array, k})
 		for range rotationsRecorded {
 			for x := range b.want {
@@ -195,6 +195,7 @@ func libraries(j *job) {
 	const n = 10
 	a, b := twinOf(j, ramp(n, 1)), j.zeros(n)
 	library := cudaworker.Library("copy", func(c *cudaworker.Call) error {
+		j.point(inGear)
 		stream, err := handles.Get(c)
 		if err != nil {
 			return err
@@ -298,7 +299,7 @@ func dataflow(j *job) {
 	go func() {
 		j.spawn(j.add(late, 100))
 		done()
-		j.point(nil)
+		j.point(outside)
 		kept <- promise.Set(1000)
 	}()
 	checkValue(j, total, 1132)
@@ -333,7 +334,7 @@ func tiny(j *job) {
 		want[n%width] = stir(want[n%width], times)
 		j.Go(gears.Func("stir", func(c *gears.Context) error {
 			if n%pointEvery == 0 {
-				j.point(c)
+				j.point(inGear)
 			}
 			*v.Write(c) = stir(v.Read(c), times)
 			return nil
