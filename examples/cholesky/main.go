@@ -43,7 +43,7 @@ func run(ctx context.Context, cmd *cli.Command) error {
 	m := random(rt, *n, min(*side, maxOrder))
 	// One gear fills each tile of the triangle, and those in row k, from 1, then have k more.
 	rows := float64(len(m.Tiles))
-	cmd.Measure(func(done cli.Work) float64 { return float64(done.Gears) / (rows * (rows + 1) * (rows + 5) / 6) })
+	cmd.Measure(func(ended int64) float64 { return float64(ended) / (rows * (rows + 1) * (rows + 5) / 6) })
 	if err := rt.Wait(ctx); err != nil {
 		return err
 	}

@@ -48,7 +48,7 @@ func run(ctx context.Context, cmd *cli.Command) error {
 	}
 
 	p := newPlate(rt, *side, min(*tileSide, *side), cmd.Device)
-	cmd.Measure(func(cli.Work) float64 { return p.progress(*tolerance) })
+	cmd.Measure(func(int64) float64 { return p.progress(*tolerance) })
 	start := time.Now()
 	cells, steps, err := p.solve(ctx, rt, float32(*tolerance))
 	if err != nil {

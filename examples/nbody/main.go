@@ -24,7 +24,7 @@ func run(ctx context.Context, cmd *cli.Command) error {
 		return err
 	}
 
-	cmd.Measure(func(done cli.Work) float64 { return float64(done.Gears) / float64(2**steps) })
+	cmd.Measure(func(ended int64) float64 { return float64(ended) / float64(2**steps) })
 	places, speeds := gravity.Disc(*n)
 	before := spin(places, speeds)
 	start := time.Now()

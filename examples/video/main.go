@@ -31,7 +31,7 @@ func run(ctx context.Context, cmd *cli.Command) error {
 		return err
 	}
 
-	cmd.Measure(func(cli.Work) float64 { return cli.Unknown })
+	cmd.Measure(func(int64) float64 { return cli.Unknown })
 	frames, start := 0, time.Now()
 	err = trails.Draw(ctx, rt.Scope, trails.Video{
 		Width: *width, Height: *height,

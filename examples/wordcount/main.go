@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"time"
 
@@ -24,8 +25,8 @@ func run(ctx context.Context, cmd *cli.Command) error {
 	}
 
 	names, start := cmd.Flags.Args(), time.Now()
-	size := sizeOf(names) // a byte is one index
-	cmd.Measure(func(done cli.Work) float64 { return float64(done.Indices) / size })
+	read, size := new(meter), sizeOf(names)
+	cmd.Measure(func(int64) float64 { return float64(read.bytes.Load()) / size })
 	var total words.Counts
 	var failed error // as with wc, a file that cannot be read does not stop the others
 	show := func(c words.Counts, label string) {
@@ -33,7 +34,7 @@ func run(ctx context.Context, cmd *cli.Command) error {
 		failed = errors.Join(failed, err)
 	}
 	each := func(name, label string) {
-		c, err := countFile(ctx, cmd, rt, name)
+		c, err := countFile(ctx, cmd, rt, name, read)
 		if failed = errors.Join(failed, err); err == nil {
 			total = words.Counts{Lines: total.Lines + c.Lines, Words: total.Words + c.Words, Bytes: total.Bytes + c.Bytes}
 			show(c, label)
@@ -55,7 +56,7 @@ func run(ctx context.Context, cmd *cli.Command) error {
 	return failed
 }
 
-func countFile(ctx context.Context, cmd *cli.Command, rt *gears.Runtime, name string) (words.Counts, error) {
+func countFile(ctx context.Context, cmd *cli.Command, rt *gears.Runtime, name string, read *meter) (words.Counts, error) {
 	if name == "-" {
 		return words.Count(ctx, rt, cmd.Device, cmd.Stdin)
 	}
@@ -64,20 +65,5 @@ func countFile(ctx context.Context, cmd *cli.Command, rt *gears.Runtime, name st
 		return words.Counts{}, err
 	}
 	defer f.Close()
-	return words.Count(ctx, rt, cmd.Device, f)
-}
-
-// sizeOf is unknown if any of the input is a stream.
-func sizeOf(names []string) (bytes float64) {
-	if len(names) == 0 {
-		return cli.Unknown
-	}
-	for _, name := range names {
-		if info, err := os.Stat(name); name == "-" || err == nil && !info.Mode().IsRegular() {
-			return cli.Unknown
-		} else if err == nil {
-			bytes += float64(info.Size())
-		}
-	}
-	return bytes
+	return words.Count(ctx, rt, cmd.Device, io.TeeReader(f, read))
 }

@@ -7,29 +7,23 @@ import (
 	"github.com/gogears/gogears/gears"
 )
 
-// Work is what a program's gears have done so far.
-type Work struct {
-	Gears   int64 // that have ended, children included
-	Indices int64 // of their iterators
-}
-
 // Unknown is the progress of a job whose end cannot be told.
 var Unknown = math.NaN()
 
-// Measure tells the progress bar what part of the job is done, from 0 to 1. It calls part
-// on a goroutine of its own. Without this, the bar takes the gears that have been spawned
-// for the whole job.
-func (c *Command) Measure(part func(Work) float64) { c.meter.measure.Store(&part) }
+// Measure tells the progress bar what part of the job is done, from 0 to 1. It calls part on a
+// goroutine of its own, with the number of gears that have ended. Without this, the bar takes
+// the gears that have been spawned for the whole job.
+func (c *Command) Measure(part func(ended int64) float64) { c.meter.measure.Store(&part) }
 
 // NoBar is for a program that has no end, such as a server.
 func (c *Command) NoBar() { c.bar.stop() }
 
 // A meter is the meta gear that counts work.
 type meter struct {
-	gears, indices atomic.Int64
+	gears atomic.Int64
 	// size is that of the iterator that has begun last, and covered is how far chunks have got since.
 	size, covered atomic.Int64
-	measure       atomic.Pointer[func(Work) float64]
+	measure       atomic.Pointer[func(ended int64) float64]
 }
 
 func (m *meter) before(e *gears.Event) {
@@ -46,7 +40,6 @@ func (m *meter) after(e *gears.Event) {
 	case gears.GearEvent:
 		m.covered.Store(0)
 		m.gears.Add(1)
-		m.indices.Add(int64(e.Indices))
 	default:
 	}
 }
@@ -58,7 +51,7 @@ const heldBack = 1 << 13
 func (m *meter) read(rt *gears.Runtime) (ended int64, part float64) {
 	ended = m.gears.Load()
 	if measure := m.measure.Load(); measure != nil {
-		return ended, (*measure)(Work{ended, m.indices.Load()})
+		return ended, (*measure)(ended)
 	}
 	if rt == nil {
 		return ended, Unknown
