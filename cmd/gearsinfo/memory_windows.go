@@ -1,0 +1,18 @@
+package main
+
+import (
+	"unsafe"
+
+	"golang.org/x/sys/windows"
+)
+
+func hostMemory() (bytes uint64) {
+	var status struct { // MEMORYSTATUSEX
+		length, _ uint32
+		physical  uint64
+		_         [6]uint64
+	}
+	status.length = uint32(unsafe.Sizeof(status))
+	_, _, _ = windows.NewLazySystemDLL("kernel32.dll").NewProc("GlobalMemoryStatusEx").Call(uintptr(unsafe.Pointer(&status))) // 0 stands for unknown
+	return status.physical
+}
