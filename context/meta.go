@@ -33,6 +33,7 @@ type Meta struct {
 	array bool
 	// readOnly is set before the first use. A gear that would write m is always linked, and refused there.
 	readOnly bool
+	named    bool          // so that a trace need not fetch the ledger
 	salt     atomic.Uint32 // see [Use.ID]; it fills what would be padding
 }
 
@@ -242,14 +243,14 @@ func (m *Meta) Scope() *Scope { return m.scope }
 
 // Name is the name that the user gave, if any.
 func (m *Meta) Name() string {
-	if l := m.ledger.Load(); l != nil {
-		return l.name
+	if m.named {
+		return m.ledger.Load().name
 	}
 	return ""
 }
 
 // SetName names the data gear in errors and logs.
-func (m *Meta) SetName(name string) { m.needLedger().name = name }
+func (m *Meta) SetName(name string) { m.needLedger().name, m.named = name, true }
 
 // SetRowLength says how a new array is cut into rows. It comes before the Init.
 func (m *Meta) SetRowLength(n int) { m.needLedger().rowLength = n }

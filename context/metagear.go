@@ -6,6 +6,8 @@ import (
 	"runtime/debug"
 	"sync/atomic"
 	"time"
+
+	"github.com/gogears/gogears/internal/tick"
 )
 
 // MetaGear has the fields of gears.MetaGear, where they are documented.
@@ -19,7 +21,7 @@ type audience struct {
 	all           []*spectator
 	before, after []hook // in the order of their calls
 	timed         bool
-	epoch         time.Time
+	clock         tick.Clock
 	transfers     *atomic.Uint64 // counts them, for their IDs
 }
 
@@ -34,7 +36,7 @@ type hook struct {
 // Observe adds meta gears, each inside those before it. It is called before any worker is made.
 func (g *Graph) Observe(metaGears []MetaGear) {
 	a := &g.audience
-	a.epoch, a.transfers = time.Now(), new(atomic.Uint64)
+	a.clock, a.transfers = tick.Plain(), new(atomic.Uint64)
 	for _, m := range metaGears {
 		s := new(spectator)
 		if m.Before != nil {
@@ -45,6 +47,9 @@ func (g *Graph) Observe(metaGears []MetaGear) {
 		}
 		a.all, a.timed = append(a.all, s), a.timed || m.Timed
 	}
+	if a.timed {
+		a.clock = tick.Fast()
+	}
 }
 
 // Observed reports whether there is a meta gear.
@@ -54,14 +59,14 @@ func (g *Graph) Observed() bool { return len(g.audience.all) > 0 }
 func (g *Graph) Timed() bool { return g.audience.timed }
 
 // Now reads the clock of an [Event].
-func (g *Graph) Now() time.Duration { return time.Since(g.audience.epoch) }
+func (g *Graph) Now() time.Duration { return g.audience.clock.Now() }
 
 // time is Now if that is wanted.
 func (a *audience) time() time.Duration {
 	if !a.timed {
 		return 0
 	}
-	return time.Since(a.epoch)
+	return a.clock.Now()
 }
 
 // MetaGearErr reports the meta gears that have panicked.
@@ -74,27 +79,28 @@ func (g *Graph) MetaGearErr() (err error) {
 	return err
 }
 
-func (g *Graph) tell(hooks []hook, e *Event) {
+func tell(hooks []hook, e *Event) {
 	for i := range hooks {
-		if h := &hooks[i]; h.panicked.Load() == nil {
-			g.callHook(h, e)
-		}
+		hooks[i].tell(e)
 	}
 }
 
-// callHook lets no panic through: its callers are in the middle of the runtime's own work.
-func (g *Graph) callHook(h *hook, e *Event) {
+// tell lets no panic through: its callers are in the middle of the runtime's own work.
+func (h *hook) tell(e *Event) {
+	if h.panicked.Load() != nil {
+		return
+	}
 	returned := false
 	defer func() {
 		if !returned {
-			g.dismiss(h.spectator, e, recover())
+			h.dismiss(e, recover())
 		}
 	}()
 	h.call(e)
 	returned = true
 }
 
-func (g *Graph) dismiss(s *spectator, e *Event, value any) {
+func (s *spectator) dismiss(e *Event, value any) {
 	if value == nil {
 		// A Goexit cannot be stopped, and would leave the runtime's work half done. The panic
 		// is on a goroutine of its own so that no worker takes it for a body's.

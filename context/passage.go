@@ -253,10 +253,10 @@ func (ch *Chain) conclude(p Place, passes func(*Meta) bool, began time.Time, out
 		}
 	}
 	if a := &ch.Gears[0].scope.graph.audience; len(a.all) > 0 {
-		end := a.time()
+		took, end := time.Since(began), a.time()
 		for _, c := range ch.Gears {
 			c.RunsOn(NoLane)
-			c.Ran(min(began.Sub(a.epoch), end), end, len(ch.Gears))
+			c.Ran(max(end-took, 0), end, len(ch.Gears))
 		}
 	}
 }

@@ -19,7 +19,7 @@ func (g *Graph) beginTransfer(kind EventKind, m *Meta, device Place, bytes int) 
 	if m != nil {
 		e.Name, e.Data = m.root().Name(), []Use{{Access{m, In}}}
 	}
-	g.tell(g.audience.before, e)
+	tell(g.audience.before, e)
 	e.Start = g.Now()
 	return e
 }
@@ -30,7 +30,7 @@ func (g *Graph) endTransfer(e *Event, err error) {
 	}
 	e.End, e.Err = g.Now(), err
 	e.Busy, e.Reported = e.End-e.Start, e.End
-	g.tell(g.audience.after, e)
+	tell(g.audience.after, e)
 }
 
 // watchTransfer reports a transfer that move makes, even if a user's backend panics in it.

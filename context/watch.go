@@ -57,8 +57,10 @@ func (r *Runner) describe(kind EventKind, c *Context) *Event {
 // open calls Before for work that r is about to do itself.
 func (r *Runner) open(e *Event) {
 	g := r.graph
-	g.tell(g.audience.before, e)
-	r.watch.open, e.Start = true, g.audience.time()
+	tell(g.audience.before, e)
+	if r.watch.open = true; g.audience.timed {
+		e.Start = g.audience.clock.Roughly()
+	}
 }
 
 // shut calls After for the same, and returns how long it took.
@@ -74,7 +76,7 @@ func (r *Runner) report(e *Event, f *Failure, own bool) {
 	if f != nil {
 		e.Err, e.Skipped = f.err, !own
 	}
-	r.graph.tell(r.graph.audience.after, e)
+	tell(r.graph.audience.after, e)
 	e.Data = nil // it must keep no data gear alive
 }
 
@@ -115,7 +117,7 @@ func (r *Runner) begin(c *Context) {
 	}
 	p.begun = true
 	e := r.describe(GearEvent, c)
-	g.tell(g.audience.before, e)
+	tell(g.audience.before, e)
 	if e.Data = nil; p.together == 0 {
 		p.lane, p.start = e.Lane, g.audience.time()
 	}

@@ -49,7 +49,7 @@ func (w *cpu) express() (ran int) {
 		return 0
 	}
 	took := now() - began
-	if p.each = took / time.Duration(ran); p.each < waveGear {
+	if p.each = took / time.Duration(ran); p.each < w.pool.waveGear() {
 		p.slowFor = 0
 	} else {
 		p.slowFor += min(took, waveProof/2)

@@ -16,6 +16,15 @@ const (
 	stall    = leaseTerm
 )
 
+// waveGear allows for the timing of gears, lest a trace show waves that are its own doing.
+func (p *Pool) waveGear() time.Duration {
+	const timing = 120 * time.Nanosecond
+	if p.graph.Timed() {
+		return waveGear + timing
+	}
+	return waveGear
+}
+
 // smallGear is the longest average time that is worth a wave. One worker links for
 // all, so the more there are, the longer a gear must be for that to keep up.
 func (p *Pool) smallGear() time.Duration {

@@ -10,7 +10,7 @@ import (
 
 // All lists the cases in the order in which they run.
 func All() []harness.Case {
-	return slices.Concat(cpuTaskCases(), cpuReplayCases(), fibCases(), metgCases(), memoryCases(), serviceCases(), cpuKernelCases(),
+	return slices.Concat(cpuTaskCases(), cpuReplayCases(), tracingCases(), fibCases(), metgCases(), memoryCases(), serviceCases(), cpuKernelCases(),
 		gpuTaskCases(), gpuKernelCases(), gpuReplayCases(), twiceCases(), saxpyCases(), blackScholesCases(), stencil2DCases(), gpuSortCases(), fftCases(),
 		outOfCoreCases(), []harness.Case{choleskyCase()}, []harness.Case{gpuReduceCase(), wordcountCase()}, applicationCases(), autoCases(), gearscCases())
 }

@@ -53,10 +53,13 @@ func run(t *testing.T, toolchain harness.Toolchain, timeout time.Duration, cases
 }
 
 func TestCPUCasesRunWithNoPeerInstalled(t *testing.T) {
-	rows, notes, err := run(t, harness.Toolchain{Built: t.TempDir()}, time.Minute, tiny("cpu/")...)
+	// One shape of the traced tasks is enough.
+	cases := slices.DeleteFunc(tiny("cpu/"), func(c harness.Case) bool { return strings.HasPrefix(c.Name, "cpu/trace/") && c.Name != "cpu/trace/stencil" })
+	rows, notes, err := run(t, harness.Toolchain{Built: t.TempDir()}, time.Minute, cases...)
 	want := []string{
 		"cpu/tasks/chain goroutines", "cpu/tasks/independent goroutines", "cpu/tasks/wavefront goroutines",
-		"cpu/tasks/stencil goroutines", "cpu/tasks/fib goroutines", "cpu/metg goroutines", "cpu/memory limit",
+		"cpu/tasks/stencil goroutines", "cpu/trace/stencil untraced", "cpu/trace/stencil hooked", "cpu/trace/stencil profiled",
+		"cpu/tasks/fib goroutines", "cpu/metg goroutines", "cpu/memory limit",
 		"cpu/service goroutines", "cpu/service/p99 goroutines", "cpu/sort slices",
 		"cpu/blackscholes goloops", "cpu/mandelbrot goloops", "cpu/twice goloops", "cpu/fused goloops", "cpu/stencil2d goloops",
 		"cpu/stencil2d/back-to-back goloops", "cpu/fft gonum", "cpu/fft/cutoff-0.6 gonum", "cpu/wordcount wc",

@@ -3,10 +3,12 @@
 package trace
 
 import (
+	"runtime"
 	"sync"
 	"time"
 
 	"github.com/gogears/gogears/context"
+	"github.com/gogears/gogears/internal/release"
 )
 
 // Budget is how many bytes of events a runtime keeps.
@@ -25,12 +27,26 @@ type Recorder struct {
 }
 
 type pen struct {
-	mu      sync.Mutex
+	held    release.Bool
 	page    *page
 	events  int64
 	dropped totals
 	_       [64]byte
 }
+
+// lock costs half of what a sync.Mutex does. A worker's pen is contended only while a trace is
+// being taken.
+func (p *pen) lock() {
+	for tries := 0; !p.held.CompareAndSwap(false, true); tries++ {
+		if tries < 100 {
+			runtime.Gosched()
+		} else {
+			time.Sleep(100 * time.Microsecond)
+		}
+	}
+}
+
+func (p *pen) unlock() { p.held.Publish(false) }
 
 // NewRecorder is for a runtime with so many CPU workers.
 func NewRecorder(cpus, budget int) *Recorder {
@@ -43,8 +59,8 @@ func (r *Recorder) After(e *context.Event) {
 	if e.Device == 0 && uint(e.Lane) < uint(len(r.pens)) {
 		p = &r.pens[e.Lane]
 	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
+	p.lock()
+	defer p.unlock()
 	if p.page == nil || p.page.bytes >= pageBytes {
 		r.turn(p)
 	}
@@ -80,9 +96,9 @@ func (r *Recorder) turn(p *pen) {
 func (r *Recorder) count() (events int64) {
 	for i := range r.pens {
 		p := &r.pens[i]
-		p.mu.Lock()
+		p.lock()
 		events += p.events
-		p.mu.Unlock()
+		p.unlock()
 	}
 	return events
 }
@@ -92,8 +108,8 @@ func (r *Recorder) copyOut() (pages []*page, dropped *totals, horizon time.Durat
 	dropped = new(totals)
 	for i := range r.pens {
 		p := &r.pens[i]
-		p.mu.Lock()
-		defer p.mu.Unlock() // all are held together, so that no page moves meanwhile
+		p.lock()
+		defer p.unlock() // all are held together, so that no page moves meanwhile
 		if dropped.merge(&p.dropped); p.page != nil {
 			pages = append(pages, p.page.clone())
 		}

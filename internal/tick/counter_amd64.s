@@ -1,0 +1,14 @@
+//go:build !purego
+
+#include "textflag.h"
+
+TEXT ·ticks(SB), NOSPLIT, $0-8
+	LFENCE
+	JMP ·looseTicks(SB)
+
+TEXT ·looseTicks(SB), NOSPLIT, $0-8
+	RDTSC
+	SHLQ $32, DX
+	ORQ  DX, AX
+	MOVQ AX, ret+0(FP)
+	RET
