@@ -2,7 +2,6 @@ package context
 
 import (
 	stdcontext "context"
-	"fmt"
 	"slices"
 )
 
@@ -98,8 +97,10 @@ func (c *Context) Code() (Body, Kernel, Pin) {
 
 // Outcome is how a gear's own code has ended.
 type Outcome struct {
-	Failed    bool
-	Delegated bool // it has children or a continuation
+	Failed bool
+	// FirstChild is the lowest number, as in [Context.Ancestry], of its children and its
+	// continuation. It is 0 if there are none.
+	FirstChild uint64
 }
 
 // RunDirected runs the body of an admitted gear, which has no iterator, and leaves the
@@ -107,45 +108,48 @@ type Outcome struct {
 func (r *Runner) RunDirected(c *Context) (o Outcome, conclude func()) {
 	r.lo, r.hi = Index{}, Index{1, 1, 1}
 	f := r.callBody(c)
-	return Outcome{f != nil, r.left.delegates()}, func() { r.finish(c, f) }
+	return Outcome{f != nil, r.left.lowest(0)}, func() { r.finish(c, f) }
 }
 
 // Outcome is that of the ranges that have run so far.
 func (loop *Loop) Outcome() Outcome {
-	return Outcome{loop.failure != nil, slices.ContainsFunc(loop.broods, func(b brood) bool { return b.delegates() })}
+	o := Outcome{Failed: loop.failure != nil}
+	for i := range loop.broods {
+		o.FirstChild = loop.broods[i].lowest(o.FirstChild)
+	}
+	return o
 }
 
-func (o *offspring) delegates() bool { return len(o.children) > 0 || o.continuation != nil }
+func (o *offspring) lowest(id uint64) uint64 {
+	for _, c := range append(slices.Clip(o.children), o.continuation) {
+		if c != nil && (id == 0 || c.id < id) {
+			id = c.id
+		}
+	}
+	return id
+}
 
 // Leftovers are what a program has begun and not ended.
 type Leftovers struct {
 	Scopes   int      // open ones, apart from the root
-	Spawners int      // declared, and not done
+	Spawners []string // where those that are not done were declared
 	Promises []string // the data gears of open ones
 	Parked   error    // what waits for a value that nothing is producing
 }
 
 // Leftovers takes stock of a Graph in which nothing is running.
 func (g *Graph) Leftovers() (l Leftovers) {
+	snapshot := g.root.Snapshot()
+	l.Promises, l.Spawners = snapshot.Promises, snapshot.Spawners
 	g.linking.Lock()
 	defer g.linking.Unlock()
 	var parked []*Context
-	for scopes := []*Scope{g.root}; len(scopes) > 0; scopes = scopes[1:] {
-		s := scopes[0]
-		if scopes = append(scopes, s.inner.list()...); s != g.root {
+	g.root.each(func(s *Scope) {
+		if parked = append(parked, inSpawnOrder(s.parked)...); s != g.root {
 			l.Scopes++
 		}
-		for h := range s.handles {
-			if h.promise == nil {
-				l.Spawners++
-			} else {
-				l.Promises = append(l.Promises, fmt.Sprint(h.promise.accesses[0].Meta))
-			}
-		}
-		parked = append(parked, inSpawnOrder(s.parked)...)
-	}
-	slices.Sort(l.Promises)
-	if parked = slices.DeleteFunc(parked, func(c *Context) bool { return c.role != gearRole && c.role != visitRole }); len(parked) > 0 {
+	})
+	if parked = slices.DeleteFunc(parked, func(c *Context) bool { return c.role != gearRole }); len(parked) > 0 {
 		l.Parked = diagnose(parked, (*Meta).outerOrder).err()
 	}
 	return l
