@@ -4,6 +4,8 @@ import (
 	"math"
 	"sync"
 	"time"
+
+	"github.com/gogears/gogears/internal/monotonic"
 )
 
 // A placer is all that placement has learned, and the work that it has handed out.
@@ -57,9 +59,7 @@ const (
 	shareTime    = 10e3 // the least work for which another core joins in
 )
 
-var epoch = time.Now()
-
-func clock() float64 { return float64(time.Since(epoch)) }
+func clock() float64 { return float64(monotonic.Now()) }
 
 // A piece is one gear's work, as far as it can be told beforehand.
 type piece struct {

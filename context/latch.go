@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/gogears/gogears/internal/monotonic"
 	"github.com/gogears/gogears/internal/release"
 )
 
@@ -46,7 +47,7 @@ func (l *latch) contend() {
 
 // poll tries for a while. Reading the clock spaces the attempts out.
 func (l *latch) poll() bool {
-	for start := time.Now(); time.Since(start) < 3*time.Microsecond; {
+	for start := monotonic.Now(); monotonic.Now()-start < 3*time.Microsecond; {
 		if l.TryLock() {
 			return true
 		}

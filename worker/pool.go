@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/gogears/gogears/context"
+	"github.com/gogears/gogears/internal/monotonic"
 )
 
 // A Pool is a runtime's CPU workers. Work reaches a worker from four places:
@@ -125,7 +126,4 @@ func (p *Pool) Close() {
 	p.running.Wait()
 }
 
-var epoch = time.Now()
-
-// now reads only the monotonic clock, which is half the cost of time.Now.
-func now() time.Duration { return time.Since(epoch) }
+func now() time.Duration { return monotonic.Now() }

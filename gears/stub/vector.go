@@ -5,10 +5,10 @@ import (
 	"os"
 	"slices"
 	"sync/atomic"
-	"time"
 
 	"github.com/gogears/gogears/context"
 	"github.com/gogears/gogears/gears"
+	"github.com/gogears/gogears/internal/monotonic"
 )
 
 // Level is a set of instructions that CPU bodies may use.
@@ -90,8 +90,8 @@ func (k *Kernel) run(c *Call) Fault {
 		portable, timed := contest.start()
 		if timed {
 			lo, hi := c.Chunk()
-			indices, start := float64(hi.X-lo.X)*float64(hi.Y-lo.Y)*float64(hi.Z-lo.Z), time.Now()
-			defer func() { contest.finish(float64(time.Since(start)) / indices) }()
+			indices, start := float64(hi.X-lo.X)*float64(hi.Y-lo.Y)*float64(hi.Z-lo.Z), monotonic.Now()
+			defer func() { contest.finish(float64(monotonic.Now()-start) / indices) }()
 		}
 		if portable {
 			return k.Body(c)
