@@ -55,17 +55,17 @@ func gearscBind_outline(gearscArgs *[8]gears.Arg, blurred *gears.Array[byte], ed
 var _ func(i gears.Index, blurred gears.Grid[byte], edges gears.Grid[byte]) = outline // if this does not build, run go generate
 
 // fadeGear returns a gear that runs fade for each index of its iterator.
-func fadeGear(before *gears.Array[byte], edges *gears.Array[byte]) gears.Gear {
-	return gearscBind_fade(new([8]gears.Arg), before, edges)
+func fadeGear(trails *gears.Array[byte], edges *gears.Array[byte]) gears.Gear {
+	return gearscBind_fade(new([8]gears.Arg), trails, edges)
 }
 
 //go:noinline
-func gearscBind_fade(gearscArgs *[8]gears.Arg, before *gears.Array[byte], edges *gears.Array[byte]) gears.Gear {
+func gearscBind_fade(gearscArgs *[8]gears.Arg, trails *gears.Array[byte], edges *gears.Array[byte]) gears.Gear {
 	*gearscArgs = [8]gears.Arg{
-		before.InOut(),
-		stub.Int(before.Shape().X),
-		stub.Int(before.Shape().Y * before.Shape().Z),
-		stub.Int(before.Shape().X),
+		trails.InOut(),
+		stub.Int(trails.Shape().X),
+		stub.Int(trails.Shape().Y * trails.Shape().Z),
+		stub.Int(trails.Shape().X),
 		edges.InOut(),
 		stub.Int(edges.Shape().X),
 		stub.Int(edges.Shape().Y * edges.Shape().Z),
@@ -74,7 +74,7 @@ func gearscBind_fade(gearscArgs *[8]gears.Arg, before *gears.Array[byte], edges 
 	return gearsc_fade.Gear(gearscArgs[:])
 }
 
-var _ func(i gears.Index, before gears.Grid[byte], edges gears.Grid[byte]) = fade // if this does not build, run go generate
+var _ func(i gears.Index, trails gears.Grid[byte], edges gears.Grid[byte]) = fade // if this does not build, run go generate
 
 // This does not build with another version of the runtime, or where int has 32 bits.
 const _ = 1 / stub.Version1
@@ -481,23 +481,23 @@ var gearsc_fade = stub.Kernel{
 	Name: "fade", Files: &gearscFiles, PTX: "gears_ptx/fade.ptx", Body: gearsc_fade_cpu,
 	PerThread: 4,
 	Accesses: []stub.Access{
-		{Name: "before", Arg: 0, Rank: 2, Writes: false, OwnIndex: true, Overwrites: false},
+		{Name: "trails", Arg: 0, Rank: 2, Writes: true, OwnIndex: true, Overwrites: false},
 		{Name: "edges", Arg: 4, Rank: 2, Writes: true, OwnIndex: true, Overwrites: false},
 	},
 	Limits: []stub.Limit{
-		{Place: stub.Place{File: "kernels.go", Decl: "fade", Line: 1}, Dimension: 2, Max: 1},
+		{Place: stub.Place{File: "kernels.go", Decl: "fade", Line: 2}, Dimension: 2, Max: 1},
 	},
 	Sites: []stub.Site{
 		{Place: stub.Place{File: "kernels.go", Decl: "fade", Line: 1}, Message: "index out of range [{a}] with length {b}"},
 		{Place: stub.Place{File: "kernels.go", Decl: "fade", Line: 1}, Message: "index out of range [{a}] with length {b}"},
 	},
 	Sources: []stub.Source{
-		{File: "kernels.go", Decl: "fade", Hash: 0x1bad678366163ba1},
+		{File: "kernels.go", Decl: "fade", Hash: 0xed5e97d5a4ccbcc3},
 	},
 	Fragment: &stub.Fragment{
-		Instructions: 8, Fails: false, Loops: false, Scalars: []int(nil),
+		Instructions: 9, Fails: false, Loops: false, Scalars: []int(nil),
 		Data: []stub.Operand{
-			{Arg: 0, Element: 1, Strides: []int{3}, Cells: []stub.Cell{{Offset: 0, Size: 1, Signed: false, Needed: true, Written: false}}},
+			{Arg: 0, Element: 1, Strides: []int{3}, Cells: []stub.Cell{{Offset: 0, Size: 1, Signed: false, Needed: true, Written: true}}},
 			{Arg: 4, Element: 1, Strides: []int{7}, Cells: []stub.Cell{{Offset: 0, Size: 1, Signed: false, Needed: true, Written: true}}},
 		},
 		Body: `{
@@ -510,6 +510,7 @@ var gearsc_fade = stub.Kernel{
 	shr.s32 %r4, %r3, 3;
 	cvt.u32.u8 %r5, %r4;
 	max.u32 %r6, %r1, %r5;
+	mov.b32 $cell0_0, %r6;
 	mov.b32 $cell4_0, %r6;
 }
 `,
@@ -524,7 +525,7 @@ func gearsc_fade_cpu(c *stub.Call) stub.Fault {
 	arg6 := int64(c.Args()[6].Word)
 	arg7 := int64(c.Args()[7].Word)
 	p0 := stub.Pointer(c, 4) // edges
-	p1 := stub.Pointer(c, 0) // before
+	p1 := stub.Pointer(c, 0) // trails
 	lo, hi := c.Chunk()
 	for z := int64(lo.Z); z < int64(hi.Z); z++ {
 		for y := int64(lo.Y); y < int64(hi.Y); y++ {
@@ -554,11 +555,14 @@ func gearsc_fade_cpu(c *stub.Call) stub.Fault {
 				for {
 					v5 := v2 + v4
 					v6 := *(*uint8)(unsafe.Add(p0, v5))
-					v7 := *(*uint8)(unsafe.Add(p1, v3+v4))
-					*(*uint8)(unsafe.Add(p0, v5)) = max(v6, uint8((int32(v7)*7)>>3))
-					v8 := v4 + 1
-					if v8 < int64(hi.X) {
-						v4 = v8
+					v7 := v3 + v4
+					v8 := *(*uint8)(unsafe.Add(p1, v7))
+					v9 := max(v6, uint8((int32(v8)*7)>>3))
+					*(*uint8)(unsafe.Add(p1, v7)) = v9
+					*(*uint8)(unsafe.Add(p0, v5)) = v9
+					v10 := v4 + 1
+					if v10 < int64(hi.X) {
+						v4 = v10
 					} else {
 						goto L1
 					}

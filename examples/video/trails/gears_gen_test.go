@@ -14,7 +14,7 @@ func TestKernelsAreCurrent(t *testing.T) {
 		{File: "kernels.go", Decl: "abs", Hash: 0xaae96aef32dab2f9},
 		{File: "kernels.go", Decl: "around", Hash: 0xcd3411faa595b3c6},
 		{File: "kernels.go", Decl: "blur", Hash: 0x94d46444fa91b09f},
-		{File: "kernels.go", Decl: "fade", Hash: 0x1bad678366163ba1},
+		{File: "kernels.go", Decl: "fade", Hash: 0xed5e97d5a4ccbcc3},
 		{File: "kernels.go", Decl: "outline", Hash: 0x28462a1b63ee64ec},
 		{File: "kernels.go", Decl: "weigh", Hash: 0x07f335eef5304c54},
 	}...)

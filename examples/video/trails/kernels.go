@@ -35,9 +35,11 @@ func outline(i gears.Index, blurred, edges gears.Grid[byte]) {
 	edges.Set(i.X, i.Y, byte(min(abs(across)+abs(down), 255)))
 }
 
-// fade draws the edges over what is left of the picture before.
+// fade draws the edges over what is left of the trails, and leaves the result in both.
 //
 //gears:kernel
-func fade(i gears.Index, before, edges gears.Grid[byte]) {
-	edges.Set(i.X, i.Y, max(edges.At(i.X, i.Y), byte(int32(before.At(i.X, i.Y))*7/8)))
+func fade(i gears.Index, trails, edges gears.Grid[byte]) {
+	level := max(edges.At(i.X, i.Y), byte(int32(trails.At(i.X, i.Y))*7/8))
+	trails.Set(i.X, i.Y, level)
+	edges.Set(i.X, i.Y, level)
 }

@@ -2,6 +2,7 @@
 package trails
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,9 +25,12 @@ type Video struct {
 	Encode func(frame []byte) error
 }
 
-// A slot holds one frame on its way. Slots are used in turn, so memory is bounded and a GPU
-// can keep them page-locked.
-type slot struct{ frame, blurred, result *gears.Array[byte] }
+// A slot holds one frame on its way. Slots are used in turn, so memory is bounded. Its slices
+// are lent to the runtime as arrays and taken back, which copies nothing on the CPU.
+type slot struct {
+	in, out                []byte
+	frame, blurred, result *gears.Array[byte]
+}
 
 // Draw runs a video through the kernels. After a failure to decode, the frames before it
 // are still encoded.
@@ -36,52 +40,49 @@ func Draw(ctx context.Context, parent *gears.Scope, v Video) error {
 	}
 	s := parent.NewScope(ctx)
 	defer s.Close()
-	picture := func() *gears.Array[byte] { return gears.NewArray[byte](s, v.Width, v.Height) }
 	free, drawn := make(chan slot, ahead), make(chan slot, ahead)
 	for range ahead {
-		free <- slot{picture(), picture(), picture()}
+		size := v.Width * v.Height
+		free <- slot{in: make([]byte, size), out: make([]byte, size), blurred: gears.NewArray[byte](s, v.Width, v.Height)}
 	}
-
 	var decoder errgroup.Group
-	decoder.Go(func() error {
-		defer close(drawn)
-		pixels, before := make([]byte, v.Width*v.Height), picture()
-		for at := range free {
-			if err := v.Decode(pixels); errors.Is(err, io.EOF) {
-				break
-			} else if err != nil {
-				return err
-			}
-			if err := at.frame.CopyFrom(ctx, pixels, 0); err != nil {
-				return err
-			}
-			s.Go(blurGear(at.frame, at.blurred).Iterate(v.Width, v.Height))
-			s.Go(outlineGear(at.blurred, at.result).Iterate(v.Width, v.Height))
-			s.Go(fadeGear(before, at.result).Iterate(v.Width, v.Height))
-			at.result.Prefetch(gears.CPU)
-			before = at.result
-			drawn <- at
-		}
-		return nil
-	})
+	decoder.Go(func() error { return v.decodeAll(s, free, drawn) })
 	err := v.encodeAll(ctx, drawn, free)
-	if decoding := decoder.Wait(); err == nil {
-		return decoding
-	}
-	return err
+	return cmp.Or(err, decoder.Wait())
 }
 
-func (v Video) encodeAll(ctx context.Context, drawn <-chan slot, free chan<- slot) error {
+func (v Video) decodeAll(s *gears.Scope, free <-chan slot, drawn chan<- slot) error {
+	defer close(drawn)
+	trails := gears.NewArray[byte](s, v.Width, v.Height)
+	for at := range free {
+		if err := v.Decode(at.in); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return err
+		}
+		at.frame, at.result = gears.FromSlice(s, at.in, v.Width, v.Height), gears.FromSlice(s, at.out, v.Width, v.Height)
+		s.Go(blurGear(at.frame, at.blurred).Iterate(v.Width, v.Height))
+		s.Go(outlineGear(at.blurred, at.result).Iterate(v.Width, v.Height))
+		s.Go(fadeGear(trails, at.result).Iterate(v.Width, v.Height))
+		at.result.Prefetch(gears.CPU)
+		drawn <- at
+	}
+	return nil
+}
+
+func (v Video) encodeAll(ctx context.Context, drawn <-chan slot, free chan<- slot) (err error) {
 	defer close(free)
-	pixels := make([]byte, v.Width*v.Height)
 	for at := range drawn {
-		if err := at.result.CopyTo(ctx, pixels, 0); err != nil {
+		if at.out, err = at.result.Take(ctx); err != nil {
+			return err
+		}
+		if at.in, err = at.frame.Take(ctx); err != nil {
+			return err
+		}
+		if err := v.Encode(at.out); err != nil {
 			return err
 		}
 		free <- at
-		if err := v.Encode(pixels); err != nil {
-			return err
-		}
 	}
 	return nil
 }
