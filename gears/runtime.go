@@ -54,8 +54,8 @@ func WithContext(ctx context.Context) Option { return func(s *settings) { s.ctx 
 // [Anywhere] also gives, the runtime chooses for each gear.
 func WithPreferred(d Device) Option { return func(s *settings) { s.preferred = d } }
 
-// WithDevice adds a device's worker. It is for packages that implement one;
-// programs use the options of package cudaworker.
+// WithDevice is how package cudaworker adds its worker, and may change between releases.
+// A new kind of device uses [WithBackend].
 func WithDevice(opener worker.Opener) Option {
 	return func(s *settings) { s.openers = append(s.openers, opener) }
 }

@@ -12,11 +12,13 @@ import (
 // its own type of Code. Each call has taken effect when it returns. Run is called for
 // one gear at a time, and the others from any goroutine, also meanwhile.
 //
-// Ordering, transfers, placement and eviction are done for it.
+// Ordering, transfers, placement and eviction are done for it. Add one to a runtime with
+// gears.WithBackend, and make its kernels with gears.BackendKernel.
 type Backend[Code any] interface {
 	Name() string
 	// Alloc returns an address other than 0, to which offsets may be added. If the memory
-	// is full, its error wraps [ErrFull].
+	// is full, its error wraps gears.ErrOutOfMemory: the worker then moves other data out,
+	// and tries again.
 	Alloc(bytes int) (address uint64, err error)
 	Free(address uint64)
 	Upload(address uint64, src []byte) error
@@ -27,9 +29,6 @@ type Backend[Code any] interface {
 	Close() error
 }
 
-// ErrFull makes the worker move other data out, and try again.
-var ErrFull = context.ErrOutOfMemory
-
 // A Job is a gear whose data is in the device's memory.
 type Job struct {
 	Extent [3]int // of its iterator, x first; ones without one
@@ -38,7 +37,7 @@ type Job struct {
 	Args []uint64
 }
 
-// Open makes an Opener, for gears.WithDevice, of a function that starts a backend.
+// Open is for gears.WithBackend.
 func Open[Code any](start func() (Backend[Code], error)) Opener {
 	return Opener{Open: func() (Device, error) {
 		b, err := start()
@@ -49,8 +48,7 @@ func Open[Code any](start func() (Backend[Code], error)) Opener {
 	}}
 }
 
-// NewKernel makes a body that only a Backend of that type of Code runs. Convert it to a
-// *gears.Kernel.
+// NewKernel is for gears.BackendKernel.
 func NewKernel[Code any](name string, code Code) *Kernel {
 	return &Kernel{Name: name, Code: backendCode[Code]{code}}
 }
@@ -144,7 +142,7 @@ func (b *backend[Code]) attempt(c *context.Context) (taken bool) {
 	if points > 0 {
 		err = b.stage(c)
 	}
-	if errors.Is(err, ErrFull) && c.CanRunOnCPU() {
+	if errors.Is(err, context.ErrOutOfMemory) && c.CanRunOnCPU() {
 		return false
 	}
 	b.runner.Begin(c)
@@ -194,7 +192,7 @@ func (b *backend[Code]) stage(c *context.Context) error {
 			continue
 		}
 		for err := a.Stage(b.place); err != nil; err = a.Stage(b.place) {
-			if errors.Is(err, ErrFull) {
+			if errors.Is(err, context.ErrOutOfMemory) {
 				err = b.evict(err)
 			}
 			if err != nil {

@@ -15,14 +15,14 @@ import (
 )
 
 func withBoard(t rapid.TB, options ...gears.Option) *gears.Runtime {
-	rt, err := audit.Start(t, append(options, gears.WithDevice(worker.Open(func() (worker.Backend[instruction], error) { return new(board), nil })))...)
+	rt, err := audit.Start(t, append(options, gears.WithBackend(func() (worker.Backend[instruction], error) { return new(board), nil }))...)
 	if err != nil {
 		t.Fatal(err)
 	}
 	return rt
 }
 
-var addOnce = (*gears.Kernel)(worker.NewKernel("add", instruction{1}))
+var addOnce = gears.BackendKernel("add", instruction{1})
 
 // There are more arrays than the board has blocks, and some gears work on halves.
 func TestABackendKeepsSpawnOrder(t *testing.T) {
@@ -76,7 +76,7 @@ func TestABackendFailsOneGearAtATime(t *testing.T) {
 	for kind, gear := range map[error]gears.Gear{
 		gears.ErrPanic:       addOnce.With(fresh(), fresh()).Iterate(2),
 		gears.ErrOutOfMemory: addOnce.With(fresh(), fresh(), fresh(), fresh()),
-		gears.ErrNoGPU:       (*gears.Kernel)(worker.NewKernel("other", 7)).With(fresh()),
+		gears.ErrNoGPU:       gears.BackendKernel("other", 7).With(fresh()),
 	} {
 		rt.Go(gear)
 		if err := rt.Wait(t.Context()); !errors.Is(err, kind) {
@@ -94,7 +94,7 @@ type smallBoard struct{ board }
 
 func (b *smallBoard) Alloc(bytes int) (uint64, error) {
 	if bytes > 16 {
-		return 0, worker.ErrFull
+		return 0, gears.ErrOutOfMemory
 	}
 	return b.board.Alloc(bytes)
 }
@@ -108,7 +108,7 @@ func (b *smallBoard) Upload(address uint64, src []byte) error {
 
 func TestABackendWithViewsAndLittleMemory(t *testing.T) {
 	rt, err := gears.New(gears.WithPreferred(gears.GPU),
-		gears.WithDevice(worker.Open(func() (worker.Backend[instruction], error) { return new(smallBoard), nil })))
+		gears.WithBackend(func() (worker.Backend[instruction], error) { return new(smallBoard), nil }))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -32,7 +32,7 @@ func (b *board) Alloc(bytes int) (uint64, error) {
 			return uint64(i) << 32, nil
 		}
 	}
-	return 0, worker.ErrFull
+	return 0, gears.ErrOutOfMemory
 }
 
 func (b *board) Free(address uint64) {
@@ -59,15 +59,15 @@ func (b *board) Run(code instruction, job worker.Job) error {
 }
 
 func ExampleBackend() {
-	rt, err := gears.New(gears.WithDevice(worker.Open(func() (worker.Backend[instruction], error) {
+	rt, err := gears.New(gears.WithBackend(func() (worker.Backend[instruction], error) {
 		return new(board), nil
-	})))
+	}))
 	if err != nil {
 		log.Fatal(err)
 	}
 	defer rt.Close()
 
-	addTwice := (*gears.Kernel)(worker.NewKernel("add twice", instruction{factor: 2}))
+	addTwice := gears.BackendKernel("add twice", instruction{factor: 2})
 	a, b := gears.FromSlice(rt, []byte{1, 2, 3}), gears.NewArray[byte](rt, 3)
 	rt.Go(addTwice.With(b.InOut(), a.In()).Iterate(3))
 	fmt.Println(b.Get(context.Background()))
