@@ -105,18 +105,28 @@ func (g *Graph) Log() *zerolog.Logger { return &g.log }
 // SetCPUs attaches n CPU workers.
 func (g *Graph) SetCPUs(cpus CPUs, n int) { g.cpus, g.placer.cores = cpus, float64(n) }
 
-// returned holds ended Contexts on their way back to the linker.
-type returned struct {
-	mu       sync.Mutex
-	contexts []*Context
+// returned holds ended Contexts on their way back to the linker. The collector takes those
+// that are not needed, so a burst of gears costs no memory for long.
+type returned struct{ full, empty sync.Pool }
+
+type bundle [BatchSize]*Context
+
+func (r *returned) put(contexts *bundle) {
+	b, ok := r.empty.Get().(*bundle)
+	if !ok {
+		b = new(bundle)
+	}
+	*b = *contexts
+	r.full.Put(b)
 }
 
-func (r *returned) put(contexts []*Context) {
-	r.mu.Lock()
-	if len(r.contexts) < 2*window {
-		r.contexts = append(r.contexts, contexts...)
+// take appends a bundle, if there is one.
+func (r *returned) take(to []*Context) []*Context {
+	if b, ok := r.full.Get().(*bundle); ok {
+		to, *b = append(to, b[:]...), bundle{}
+		r.empty.Put(b)
 	}
-	r.mu.Unlock()
+	return to
 }
 
 // obtain returns the Context of the next outside spawn. The caller holds
@@ -139,9 +149,7 @@ func (g *Graph) obtainAs(r *Runner, id uint64, s *Scope, as role) *Context {
 
 func (g *Graph) obtainSpare() *Context {
 	if len(g.spare) == 0 {
-		g.returned.mu.Lock()
-		g.spare, g.returned.contexts = g.returned.contexts, g.spare
-		g.returned.mu.Unlock()
+		g.spare = g.returned.take(g.spare)
 	}
 	if c := pop(&g.spare); c != nil {
 		return c

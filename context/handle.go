@@ -276,7 +276,9 @@ func (s *Scope) unpark(c *Context) {
 	if c.parent != nil {
 		return
 	}
-	delete(s.parked, c)
+	if delete(s.parked, c); len(s.parked) == 0 {
+		s.parked = nil // a map never shrinks
+	}
 	if c.role == gearRole {
 		s.settled.Add(-1)
 		if s.parkedGears--; s.parkedGears == 0 {

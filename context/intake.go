@@ -188,6 +188,9 @@ func (g *Graph) lockLinked(r *Runner) {
 func (g *Graph) endLinking(r *Runner) {
 	g.intake.taken.Publish(g.outlet.linked)
 	g.linker.finish(r)
+	if g.recent.old != nil {
+		g.recent.sweep(g.obtained - g.retired.Load())
+	}
 	g.linking.Unlock()
 	r.drain()
 }

@@ -1,13 +1,10 @@
 package context
 
-import "maps"
-
 // recent finds the Context of a Task, and all that are linked for a survey. Most end
 // before their slot in the ring comes round again; the others move to a map.
 type recent struct {
-	ring    []ref // short until it has to grow, as every collection scans it
-	old     map[uint64]*Context
-	sweepAt int
+	ring []ref // short until it has to grow, as every collection scans it
+	old  map[uint64]*Context
 }
 
 func (t *recent) slot(id uint64) *ref { return &t.ring[id&uint64(len(t.ring)-1)] }
@@ -34,14 +31,25 @@ func (t *recent) grow() {
 }
 
 func (t *recent) keep(r ref) {
-	if len(t.old) >= t.sweepAt {
-		if t.old == nil {
-			t.old = map[uint64]*Context{}
-		}
-		maps.DeleteFunc(t.old, func(id uint64, c *Context) bool { return !ref{c, id}.unfinished() })
-		t.sweepAt = 2*len(t.old) + 1024
+	if t.old == nil {
+		t.old = map[uint64]*Context{}
 	}
 	t.old[r.id] = r.c
+}
+
+// sweep lets go of the old ones that have ended, once those are sure to be the most. It is
+// given a bound on how many Contexts are unfinished.
+func (t *recent) sweep(unfinished uint64) {
+	if uint64(len(t.old)) <= 2*unfinished+1024 {
+		return
+	}
+	old := t.old
+	t.old = nil // a map never shrinks
+	for id, c := range old {
+		if r := (ref{c, id}); r.unfinished() {
+			t.keep(r)
+		}
+	}
 }
 
 func (t *recent) find(id uint64) ref {

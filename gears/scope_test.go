@@ -272,3 +272,28 @@ func TestSpawningIntoACancelledScopeKeepsNothing(t *testing.T) {
 		t.Fatalf("100,000 spawns kept %d bytes", grown)
 	}
 }
+
+func TestABurstOfGearsIsGivenBack(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes seconds under the race detector")
+	}
+	rt, ctx := start(t, gears.WithCPUs(2))
+	burst := func(gearsAtOnce, times int) int64 {
+		for range times {
+			v := gears.EmptyValue[int](rt)
+			promise := v.Promise()
+			for range gearsAtOnce {
+				rt.Go(add(v, 1).Iterate(1))
+			}
+			must(t, promise.Set(0))
+			wantValue(t, ctx, v, gearsAtOnce)
+		}
+		liveHeap() // a pool is emptied by the second collection
+		return liveHeap()
+	}
+	before := burst(100, 1)
+	burst(100_000, 1)
+	if kept := burst(100, 200) - before; kept > 4<<20 {
+		t.Fatalf("%d bytes are kept after the burst", kept)
+	}
+}
