@@ -161,10 +161,14 @@ var correct = map[string]gearstest.Program[int]{
 }
 
 func TestCorrectProgramsPass(t *testing.T) {
+	runs := 30
+	if testing.Short() {
+		runs = 3
+	}
 	for name, program := range correct {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			if got := gearstest.Check(t, program, gearstest.FailGears(), gearstest.FailDevice()); got != 8 {
+			if got := gearstest.Check(t, program, gearstest.FailGears(), gearstest.FailDevice(), gearstest.Runs(runs)); got != 8 {
 				t.Error(got)
 			}
 		})

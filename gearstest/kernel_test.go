@@ -92,16 +92,28 @@ func TestMistakesInForeignPTX(t *testing.T) {
 	}))
 }
 
+// A real GPU, if there is one, keeps the interpreter honest.
+var realGPU = gearstest.AlsoOn(cudaworker.IfPresent())
+
+func hasGPU() bool {
+	rt, err := gears.New(cudaworker.Required())
+	return err == nil && rt.Close() == nil
+}
+
 func TestForeignPTXThatIsRight(t *testing.T) {
-	if got := gearstest.Check(t, reverse(2)); got[0] != 63 || got[127] != 64 {
+	var also []gearstest.Option
+	if hasGPU() {
+		also = append(also, realGPU)
+	}
+	if got := gearstest.Check(t, reverse(2), also...); got[0] != 63 || got[127] != 64 {
 		t.Error(got)
 	}
-	if got := gearstest.Check(t, sum(1)); got[0] != 199*100 {
+	if got := gearstest.Check(t, sum(1), also...); got[0] != 199*100 {
 		t.Error(got)
 	}
 	got := gearstest.Check(t, onArray(64, func(_ *gears.Runtime, a *gears.Array[int32]) gears.Gear {
 		return module.Kernel("swap").Block(64).Shared(256).With(a.InOut())
-	}))
+	}), also...)
 	if got[0] != 1 || got[63] != 62 {
 		t.Error(got)
 	}
@@ -112,7 +124,7 @@ func TestBodiesThatDisagree(t *testing.T) {
 		onArray(4, func(rt *gears.Runtime, a *gears.Array[int32]) gears.Gear {
 			return add(a, gears.FromSlice(rt, upTo(4)), 1, 2)
 		}))
-	curve := func(ctx context.Context, rt *gears.Runtime) (int, error) {
+	curve := func(ctx context.Context, rt *gears.Runtime) ([]float32, error) {
 		x, y, z := gears.FromSlice(rt, []float32{0.3, 1.7, 9.1}), gears.FromSlice(rt, []float64{-3.3, 0.1, 5}), gears.FromSlice(rt, []int16{-700, 2, 31})
 		rt.Go(do("curve", func(c *gears.Context) {
 			for i, narrow := range x.Read(c) {
@@ -120,10 +132,10 @@ func TestBodiesThatDisagree(t *testing.T) {
 				x.Write(c)[i], y.Write(c)[i], z.Write(c)[i] = float32(math.Exp(v)+math.Log(v)+1/math.Sqrt(v)), math.Exp(y.Read(c)[i])/7, n/3+max(n, -n)
 			}
 		}, x.InOut(), y.InOut(), z.InOut()).GPU(module.Kernel("curve").Block(3)))
-		return 0, rt.Wait(ctx)
+		return x.Take(ctx)
 	}
 	finds(t, "disagrees…Tolerance", curve)
-	gearstest.Check(t, curve, gearstest.Tolerance(1e-6))
+	gearstest.Check(t, curve, gearstest.Tolerance(1e-6), realGPU)
 }
 
 func TestPlansThatDisagree(t *testing.T) {

@@ -128,6 +128,9 @@ func (s *search) vary(base *run, want func(choice) bool) *run {
 	for _, c := range base.choices {
 		for answer := 1; answer < c.among && c.answer == 0 && want(c); answer++ {
 			variants = append(variants, choice{question: c.question, answer: answer})
+			if c.dimension == order {
+				break // any other answer holds back several
+			}
 		}
 	}
 	n := min(len(variants), s.checks())

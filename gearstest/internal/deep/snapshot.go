@@ -28,7 +28,8 @@ type part struct {
 
 type camera struct {
 	skipGuarded bool
-	path        map[reference]bool // what is being copied, against cycles
+	skipMaps    bool              // while a map is being sorted, to which a key may lead back
+	seen        map[reference]int // what has been copied, in order
 }
 
 type reference struct {
@@ -114,28 +115,31 @@ func guarded(t reflect.Type) bool {
 
 func (c *camera) follow(v reflect.Value) Snapshot {
 	at := reference{address: v.UnsafePointer(), Type: v.Type()}
-	if v.Kind() == reflect.Slice {
+	if v.Kind() != reflect.Pointer {
 		at.length = v.Len()
 	}
-	if c.path[at] {
-		return Snapshot{shape: "a cycle"}
-	}
-	if c.path == nil {
-		c.path = map[reference]bool{}
-	}
-	c.path[at] = true
-	defer delete(c.path, at)
-	switch elem := v.Type().Elem(); {
-	case v.Kind() == reflect.Pointer:
-		return c.take(v.Elem())
-	case v.Kind() == reflect.Map:
-		return c.takeMap(v)
-	case !c.flat(elem):
-		return c.takeElements(v)
-	default:
+	if elem := v.Type().Elem(); v.Kind() == reflect.Slice && c.flat(elem) {
 		s := Snapshot{shape: fmt.Sprint("of length ", v.Len()), flat: reflect.MakeSlice(reflect.SliceOf(elem), v.Len(), v.Len())}
 		copy(Bytes(s.flat), Bytes(v))
 		return s
+	}
+	// A graph is copied once, and not once for each path through it.
+	if n, again := c.seen[at]; again {
+		return Snapshot{shape: fmt.Sprint("reference ", n)}
+	}
+	if c.seen == nil {
+		c.seen = map[reference]int{}
+	}
+	if at.length > 0 || v.Kind() == reflect.Pointer && !v.IsNil() && !c.flat(v.Type().Elem()) {
+		c.seen[at] = len(c.seen)
+	}
+	switch v.Kind() {
+	case reflect.Pointer:
+		return c.take(v.Elem())
+	case reflect.Map:
+		return c.takeMap(v)
+	default:
+		return c.takeElements(v)
 	}
 }
 
@@ -165,16 +169,29 @@ func (c *camera) takeElements(v reflect.Value) Snapshot {
 
 func (c *camera) takeMap(v reflect.Value) Snapshot {
 	s := Snapshot{shape: fmt.Sprint("of length ", v.Len())}
-	for key, value := range v.Seq2() {
-		s.parts = append(s.parts, part{"[" + c.take(key).String() + "]", c.take(value)})
+	if c.skipMaps {
+		return s
 	}
-	// Keys that are pointers may look alike.
-	slices.SortFunc(s.parts, func(a, b part) int {
-		if a.step != b.step {
-			return cmp.Compare(a.step, b.step)
+	type entry struct {
+		key   string
+		value reflect.Value
+	}
+	text := func(v reflect.Value) string {
+		return (&camera{skipGuarded: c.skipGuarded, skipMaps: true}).take(v).String()
+	}
+	var entries []entry
+	for key, value := range v.Seq2() {
+		entries = append(entries, entry{text(key), value})
+	}
+	slices.SortFunc(entries, func(a, b entry) int {
+		if a.key != b.key {
+			return cmp.Compare(a.key, b.key)
 		}
-		return cmp.Compare(a.String(), b.String())
+		return cmp.Compare(text(a.value), text(b.value)) // pointers may look alike
 	})
+	for _, e := range entries {
+		s.parts = append(s.parts, part{"[" + e.key + "]", c.take(e.value)})
+	}
 	return s
 }
 
