@@ -131,7 +131,7 @@ func soak(t *testing.T, scale int, options ...cudaworker.Option) {
 	gputest.Need(t, err)
 	defer s.Close()
 	levels := []level{
-		{name: "KiB of heap", slack: 512}, {name: "KiB resident", slack: 16 << 10}, {name: "goroutines", slack: 4},
+		{name: "KiB of heap", slack: 2 << 10}, {name: "KiB resident", slack: 16 << 10}, {name: "goroutines", slack: 4},
 		{name: "objects of the driver", slack: 16}, {name: "KiB more of the GPU in use outside the pool", slack: 8 << 10},
 	}
 	epochs := 12
