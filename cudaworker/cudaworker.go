@@ -14,8 +14,7 @@ import (
 	"github.com/gogears/gogears/worker"
 )
 
-// An Option changes how the GPU is opened. The project's own tests use one to
-// put a simulated device in place of the driver.
+// An Option changes how the GPU is opened.
 type Option func(*cuda.Settings)
 
 // MemoryLimit caps the bytes that data gears may hold on the GPU, which is otherwise

@@ -53,13 +53,15 @@ func (c *Call) address(arg gears.Arg) uintptr {
 	return uintptr(address)
 }
 
+// Rows is a [gears.Array] of any type.
+type Rows interface {
+	gears.Data
+	Stride() gears.Arg
+}
+
 // Stride returns how many elements apart the rows of an array or a tile start on this
 // GPU: the leading dimension. For a tile that may be less than on the host.
-func (c *Call) Stride(a interface {
-	In() gears.Arg
-	Stride() gears.Arg
-},
-) int {
+func (c *Call) Stride(a Rows) int {
 	c.address(a.In())
 	_, stride := c.gear.Locate(a.In().Meta, c.loop.place)
 	return cmp.Or(stride, int(a.Stride().Word))

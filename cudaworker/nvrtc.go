@@ -11,7 +11,7 @@ import (
 // GPU. The name, usually the file's, stands in errors, and the options are NVRTC's own.
 // Declare each kernel extern "C".
 //
-// The error is an [gears.ErrCompile], with the compiler's log, or saying that NVRTC is
+// The error is a [gears.ErrCompile], with the compiler's log, or saying that NVRTC is
 // not installed.
 func Compile(name, source string, options ...string) (*gears.Module, error) {
 	text, err := libcuda.CompileC(name, source, options)

@@ -2,6 +2,8 @@
 // understands a module's entry signatures, and leaves the bodies to the driver. It
 // also makes new kernels of those that gearsc wrote: one that runs a [Chain] of
 // them, and one that runs many launches at once ([Module.Batched]).
+//
+// Programs use it through gears.PTX. Its names may change between releases.
 package ptx
 
 import (
