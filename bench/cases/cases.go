@@ -12,7 +12,7 @@ import (
 func All() []harness.Case {
 	return slices.Concat(cpuTaskCases(), cpuReplayCases(), tracingCases(), fibCases(), metgCases(), memoryCases(), serviceCases(), cpuKernelCases(),
 		gpuTaskCases(), gpuKernelCases(), gpuReplayCases(), twiceCases(), saxpyCases(), blackScholesCases(), stencil2DCases(), gpuSortCases(), fftCases(),
-		outOfCoreCases(), []harness.Case{choleskyCase()}, []harness.Case{gpuReduceCase(), wordcountCase()}, applicationCases(), autoCases(), gearscCases())
+		outOfCoreCases(), []harness.Case{choleskyCase()}, []harness.Case{gpuReduceCase(), wordcountCase()}, applicationCases(), autoCases(), beamCases(), gearscCases())
 }
 
 func cpuKernelCases() []harness.Case {
