@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"reflect"
 	"slices"
@@ -26,24 +25,34 @@ type Constant[T Number] struct {
 	data *gears.Array[T] // during Run
 }
 
-// A source is a PCollection<KV<id, coded Array>>. The id is random, since a worker process
-// may outlive a pipeline.
+// A source says where workers find a constant: in Coded, or else in a side input.
 type source struct {
-	id    string
-	coded beam.PCollection
+	ID    string // random, since a worker process may outlive a pipeline
+	Coded []byte
+	side  beam.PCollection // of KV<ID, coded Array>
 }
 
-// NewConstant makes a Constant of a bounded PCollection<Array[T]>, which must turn out to have
-// one element. For values at hand, that is beam.Create(s, ArrayOf(values)).
-func NewConstant[T Number](s beam.Scope, array beam.PCollection) Constant[T] {
+// ConstantOf makes a Constant of a copy of values at hand. They travel in the pipeline's description,
+// whose size a runner may limit to some megabytes. Shapes are as for [ArrayOf].
+func ConstantOf[T Number](values []T, shape ...int) Constant[T] {
+	coded, err := ArrayOf(values, shape...).coded()
+	if err != nil {
+		panic(err)
+	}
+	return Constant[T]{from: source{ID: rand.Text(), Coded: coded}}
+}
+
+// ConstantFrom makes a Constant of a bounded PCollection<Array[T]>, which must turn out to have
+// one element. It is a side input, so a runner may store the elements that enter the [Map].
+func ConstantFrom[T Number](s beam.Scope, array beam.PCollection) Constant[T] {
 	if want := reflect.TypeFor[Array[T]](); array.Type().Type() != want {
 		panic(fmt.Sprintf("gearsbeam: a Constant is made of one %v, but the PCollection holds %v", want, array.Type()))
 	}
-	s = s.Scope("gearsbeam.NewConstant")
+	s = s.Scope("gearsbeam.ConstantFrom")
 	id := rand.Text()
 	coded := beam.ParDo(s, &codeFn{ID: id}, array)
 	// Otherwise each window would have its own value, and the first to be fetched would serve all.
-	return Constant[T]{from: source{id, beam.WindowInto(s, window.NewGlobalWindows(), coded)}}
+	return Constant[T]{from: source{ID: id, side: beam.WindowInto(s, window.NewGlobalWindows(), coded)}}
 }
 
 // Gear returns the read-only data gear, which other bundles share: do not Take or Release it.
@@ -58,7 +67,7 @@ func (c Constant[T]) Gear() *gears.Array[T] {
 // constant is a *Constant of any type.
 type constant interface {
 	source() source
-	decode(rt *gears.Runtime, name string, next func(*[]byte) bool) (gears.Data, error)
+	decode(rt *gears.Runtime, name string, coded []byte) (gears.Data, error)
 	bind(gears.Data)
 }
 
@@ -66,14 +75,7 @@ func (c *Constant[T]) source() source { return c.from }
 
 func (c *Constant[T]) bind(data gears.Data) { c.data, _ = data.(*gears.Array[T]) }
 
-func (*Constant[T]) decode(rt *gears.Runtime, name string, next func(*[]byte) bool) (gears.Data, error) {
-	var coded []byte
-	if !next(&coded) {
-		return nil, errors.New("its PCollection is empty")
-	}
-	if next(new([]byte)) {
-		return nil, errors.New("its PCollection has more than one element")
-	}
+func (*Constant[T]) decode(rt *gears.Runtime, name string, coded []byte) (gears.Data, error) {
 	a, err := decode[T](bytes.NewReader(coded))
 	if err != nil {
 		return nil, err
@@ -81,17 +83,31 @@ func (*Constant[T]) decode(rt *gears.Runtime, name string, next func(*[]byte) bo
 	return a.Gear(rt.Scope).Named(name), nil
 }
 
-// gather makes one side input of a program's constants, and returns their ids by field.
-func gather(s beam.Scope, constants map[string]source) (map[string]string, beam.SideInput) {
-	ids := map[string]string{}
-	var all []beam.PCollection
+// A sideInput gives the coded constants by ID. Being a multimap, it is read only when it is called.
+type sideInput = func(string) func(*[]byte) bool
+
+func (from source) fetch(side sideInput) (coded []byte, err error) {
+	if from.Coded != nil {
+		return from.Coded, nil
+	}
+	next := side(from.ID)
+	if !next(&coded) {
+		return nil, errors.New("its PCollection is empty")
+	}
+	if next(new([]byte)) {
+		return nil, errors.New("its PCollection has more than one element")
+	}
+	return coded, nil
+}
+
+// sidesOf returns the PCollections that make up a program's side input.
+func sidesOf(constants map[string]source) (sides []beam.PCollection) {
 	for _, field := range slices.Sorted(maps.Keys(constants)) {
-		c := constants[field]
-		if ids[field] = c.id; !slices.Contains(all, c.coded) {
-			all = append(all, c.coded)
+		if side := constants[field].side; side.IsValid() && !slices.Contains(sides, side) {
+			sides = append(sides, side)
 		}
 	}
-	return ids, beam.SideInput{Input: beam.Flatten(s, all...)}
+	return sides
 }
 
 func init() { register.DoFn1x3[beam.X, string, []byte, error](&codeFn{}) }
@@ -100,8 +116,13 @@ func init() { register.DoFn1x3[beam.X, string, []byte, error](&codeFn{}) }
 type codeFn struct{ ID string }
 
 func (fn *codeFn) ProcessElement(element beam.X) (string, []byte, error) {
+	a, _ := element.(interface{ coded() ([]byte, error) })
+	coded, err := a.coded()
+	return fn.ID, coded, err
+}
+
+func (a Array[T]) coded() ([]byte, error) {
 	var coded bytes.Buffer
-	a, _ := element.(interface{ encode(io.Writer) error })
 	err := a.encode(&coded)
-	return fn.ID, coded.Bytes(), err
+	return coded.Bytes(), err
 }

@@ -15,13 +15,14 @@ import (
 
 func init() {
 	register.DoFn3x3[context.Context, beam.X, beam.Y, beam.X, beam.Z, error](&mapFn{})
-	register.DoFn4x3[context.Context, beam.X, beam.Y, func(string) func(*[]byte) bool, beam.X, beam.Z, error](&mapWithConstantsFn{})
+	register.DoFn4x3[context.Context, beam.X, beam.Y, sideInput, beam.X, beam.Z, error](&mapWithSideFn{})
 	register.Iter1[[]byte]()
 }
 
 // mapFn runs a Program. Beam gives each instance one bundle at a time.
 type mapFn struct {
 	Program, Settings string
+	Constants         map[string]source // by field
 
 	kind    kind
 	program reflect.Value
@@ -42,46 +43,51 @@ func (fn *mapFn) Setup() (err error) {
 }
 
 func (fn *mapFn) ProcessElement(ctx context.Context, key beam.X, in beam.Y) (beam.X, beam.Z, error) {
+	out, err := fn.process(ctx, in, nil)
+	return key, out, err
+}
+
+// process borrows the constants for one element, not for a bundle: a bundle that fails is never finished.
+func (fn *mapFn) process(ctx context.Context, in any, side sideInput) (any, error) {
+	for name, from := range fn.Constants {
+		field := fn.program.FieldByName(name)
+		c, _ := field.Addr().Interface().(constant)
+		r := borrow(from.ID)
+		defer r.giveBack()
+		defer field.SetZero()
+		data, err := r.load(func() (gears.Data, error) {
+			coded, err := from.fetch(side)
+			if err != nil {
+				return nil, err
+			}
+			constantLoads.Inc(ctx, 1)
+			return c.decode(fn.rt, name, coded)
+		})
+		if err != nil {
+			return nil, fmt.Errorf("gearsbeam: %v: the constant %s: %w", fn.kind.program, name, err)
+		}
+		c.bind(data)
+	}
+
 	s := fn.rt.NewScope(ctx)
 	defer report(ctx, fn.rt)
-	defer s.Close() // its failures are those that Wait returns, or come after the one that counts
-
+	defer s.Close() // after an error or a panic, which is then the one that counts
 	out, err := fn.kind.run(ctx, s, fn.program.Interface(), in)
 	if err == nil {
 		err = cmp.Or(s.Wait(ctx), s.Close())
 	}
 	if err != nil {
-		return nil, nil, fmt.Errorf("gearsbeam: %v: %w", fn.kind.program, err)
+		return nil, fmt.Errorf("gearsbeam: %v: %w", fn.kind.program, err)
 	}
-	return key, out, nil
+	return out, nil
 }
 
-// mapWithConstantsFn is apart from mapFn because a side input makes a runner wait for it,
-// and may end a fused stage.
-type mapWithConstantsFn struct {
-	Map mapFn
-	IDs map[string]string // by field
-}
+// mapWithSideFn is apart from mapFn because some runners end a fused stage before any side input.
+type mapWithSideFn struct{ Map mapFn }
 
-func (fn *mapWithConstantsFn) Setup() error { return fn.Map.Setup() }
+func (fn *mapWithSideFn) Setup() error { return fn.Map.Setup() }
 
-// ProcessElement borrows the constants for one element, not for a bundle: a bundle that fails
-// is never finished. The side input is a multimap, so it is read only when one is missing.
-func (fn *mapWithConstantsFn) ProcessElement(ctx context.Context, key beam.X, in beam.Y, side func(string) func(*[]byte) bool) (beam.X, beam.Z, error) {
-	for name, id := range fn.IDs {
-		field := fn.Map.program.FieldByName(name)
-		c, _ := field.Addr().Interface().(constant)
-		r := borrow(id)
-		defer r.giveBack()
-		defer field.SetZero()
-		data, err := r.load(func() (gears.Data, error) {
-			constantLoads.Inc(ctx, 1)
-			return c.decode(fn.Map.rt, name, side(id))
-		})
-		if err != nil {
-			return nil, nil, fmt.Errorf("gearsbeam: %v: the constant %s: %w", fn.Map.kind.program, name, err)
-		}
-		c.bind(data)
-	}
-	return fn.Map.ProcessElement(ctx, key, in)
+func (fn *mapWithSideFn) ProcessElement(ctx context.Context, key beam.X, in beam.Y, side sideInput) (beam.X, beam.Z, error) {
+	out, err := fn.Map.process(ctx, in, side)
+	return key, out, err
 }

@@ -35,7 +35,7 @@ func Example() {
 	pipeline, s := beam.NewPipelineWithRoot()
 
 	batches := beam.Create(s, gearsbeam.ArrayOf([]float32{1, 2, 3}), gearsbeam.ArrayOf([]float32{4, 5, 6}))
-	weights := gearsbeam.NewConstant[float32](s, beam.Create(s, gearsbeam.ArrayOf([]float32{10, 20, 30})))
+	weights := gearsbeam.ConstantOf([]float32{10, 20, 30})
 	scores := gearsbeam.Map(s, score{Scale: 2, Weights: weights}, batches)
 
 	beam.ParDo0(s, show, scores)

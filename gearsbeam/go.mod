@@ -82,4 +82,7 @@ require (
 
 replace github.com/gogears/gogears => ..
 
-tool github.com/gogears/gogears/cmd/gearsc
+tool (
+	github.com/apache/beam/sdks/v2/go/cmd/prism
+	github.com/gogears/gogears/cmd/gearsc
+)

@@ -85,13 +85,12 @@ func Map[In, Out any](s beam.Scope, program Program[In, Out], elements beam.PCol
 	if !keyed {
 		elements = beam.AddFixedKey(s, elements)
 	}
-	fn := mapFn{Program: nameOf(t), Settings: settings}
+	fn := mapFn{Program: nameOf(t), Settings: settings, Constants: constants}
 	out := beam.TypeDefinition{Var: beam.ZType, T: reflect.TypeFor[Out]()}
-	if len(constants) == 0 {
+	if sides := sidesOf(constants); len(sides) == 0 {
 		elements = beam.ParDo(s, &fn, elements, out)
 	} else {
-		ids, side := gather(s, constants)
-		elements = beam.ParDo(s, &mapWithConstantsFn{Map: fn, IDs: ids}, elements, side, out)
+		elements = beam.ParDo(s, &mapWithSideFn{fn}, elements, beam.SideInput{Input: beam.Flatten(s, sides...)}, out)
 	}
 	if !keyed {
 		elements = beam.DropKey(s, elements)
@@ -112,7 +111,7 @@ func pack(program reflect.Value) (settings string, constants map[string]source, 
 		}
 		if c, ok := value.Addr().Interface().(constant); ok {
 			if constants[field.Name] = c.source(); value.IsZero() {
-				return "", nil, fmt.Errorf("the field %s is not set; make it with gearsbeam.NewConstant", field.Name)
+				return "", nil, fmt.Errorf("the field %s is not set; make it with gearsbeam.ConstantOf or ConstantFrom", field.Name)
 			}
 			value.SetZero()
 		}

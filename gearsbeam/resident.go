@@ -9,7 +9,7 @@ import (
 
 // idleLimit is how long a constant stays after its last use. Beam does not tell a worker
 // that a pipeline has ended, and need never call a DoFn's Teardown.
-var idleLimit = 5 * time.Minute
+const idleLimit = 5 * time.Minute
 
 // A resident is this process's copy of a constant.
 type resident struct {

@@ -37,6 +37,7 @@ type command struct {
 	in, out  string
 	keys     int
 	share    int
+	spill    bool
 	cutoff   float64
 	device   gears.Device
 	reporter io.Writer
@@ -48,6 +49,7 @@ func main() {
 	flag.StringVar(&c.out, "out", "", "an empty or new `folder` for the results")
 	flag.IntVar(&c.keys, "keys", 1<<23, "how many keys the demo sorts")
 	flag.IntVar(&c.share, "share", 1<<20, "the most `keys` that the sort holds in one element")
+	flag.BoolVar(&c.spill, "spill", true, "pass the sort's keys through files; turn it off on a runner that shuffles on disk")
 	flag.Float64Var(&c.cutoff, "cutoff", 0.125, "the filter removes frequencies below this many `cycles` a pixel")
 	flag.Func("device", "`auto|cpu|gpu`: where gears run; auto takes a GPU if the worker has one (default auto)", c.setDevice)
 	gpu := flag.String("gpu", "", "ask the runner for workers with this `model` of GPU, such as nvidia-l4")

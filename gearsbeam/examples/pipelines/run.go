@@ -21,7 +21,7 @@ import (
 
 func (c command) sort(ctx context.Context) error {
 	manifest, err := c.execute(ctx, "sort", func(s beam.Scope, out files.Output) error {
-		return rangesort.Add(ctx, s, rangesort.Job{In: c.in, Out: out, Share: c.share, Device: c.device})
+		return rangesort.Add(ctx, s, rangesort.Job{In: c.in, Out: out, Share: c.share, Spill: c.spill, Device: c.device})
 	})
 	if err == nil {
 		fmt.Fprintf(c.reporter, "  %d parts in %s\n", len(manifest), c.out)

@@ -3,17 +3,12 @@ package rangesort
 import (
 	"context"
 
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
-
 	"github.com/gogears/gogears/gears"
 	"github.com/gogears/gogears/gearsbeam"
 	"github.com/gogears/gogears/gearsbeam/examples/rangesort/internal/ranges"
 )
 
-func init() {
-	gearsbeam.Register[locate]()
-	register.Function2x0(scatter)
-}
+func init() { gearsbeam.Register[locate]() }
 
 // located is keys, and for each the number of its range, which is below Count.
 type located struct {
@@ -27,29 +22,31 @@ type locate struct {
 	Device    gears.Device
 }
 
-func (p locate) Run(ctx context.Context, s *gears.Scope, b block) (located, error) {
-	splitters, out := p.Splitters.Gear(), gears.NewArray[int32](s, b.Keys.Len())
-	s.Go(ranges.LocateGear(b.Keys.Gear(s), b.First, splitters, out).Iterate(out.Len()).On(p.Device))
+// Run reads its block itself. A runner may store what enters a step with a side input, and a span is small.
+func (p locate) Run(ctx context.Context, s *gears.Scope, block span) (located, error) {
+	values := make([]int64, block.Count)
+	if err := block.read(ctx, values); err != nil {
+		return located{}, err
+	}
+	in, splitters, out := gearsbeam.ArrayOf(values), p.Splitters.Gear(), gears.NewArray[int32](s, len(values))
+	s.Go(ranges.LocateGear(in.Gear(s), block.First, splitters, out).Iterate(len(values)).On(p.Device))
 	numbers, err := gearsbeam.Take(ctx, out)
-	return located{b.Keys, numbers, splitters.Len()/2 + 1}, err
+	return located{in, numbers, splitters.Len()/2 + 1}, err
 }
 
-// scatter emits a block's piece of each range that it has keys in.
-func scatter(l located, emit func(int, keys)) {
-	numbers, sizes := l.Ranges.Values(), make([]int, l.Count)
+// grouped returns the keys by range, and where each range's keys end.
+func (l located) grouped() (values []int64, ends []int) {
+	numbers, next := l.Ranges.Values(), make([]int, l.Count+1)
 	for _, number := range numbers {
-		sizes[number]++
+		next[number+1]++
 	}
-	pieces := make([][]int64, l.Count)
-	for number, size := range sizes {
-		pieces[number] = make([]int64, 0, size)
+	for number := range l.Count {
+		next[number+1] += next[number]
 	}
+	values = make([]int64, len(numbers))
 	for i, key := range l.Keys.Values() {
-		pieces[numbers[i]] = append(pieces[numbers[i]], key)
+		values[next[numbers[i]]] = key
+		next[numbers[i]]++
 	}
-	for number, piece := range pieces {
-		if len(piece) > 0 {
-			emit(number, gearsbeam.ArrayOf(piece))
-		}
-	}
+	return values, next[:l.Count]
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/io/filesystem"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
-	"github.com/gogears/gogears/gearsbeam"
 	"github.com/gogears/gogears/gearsbeam/examples/internal/files"
 )
 
@@ -20,21 +19,12 @@ const (
 	chunkKeys = 1 << 14
 )
 
-func init() {
-	register.DoFn2x0[span, func(span)](&cutFn{})
-	register.Function2x2(readBlock)
-}
+func init() { register.DoFn2x0[span, func(span)](&cutFn{}) }
 
 // A span is Count keys of a file, after the first Skip. First is its place in the whole input.
 type span struct {
 	Path               string
 	Skip, Count, First int64
-}
-
-// A block is the keys of a span.
-type block struct {
-	First int64
-	Keys  keys
 }
 
 // list returns a span for each file.
@@ -64,7 +54,7 @@ func list(ctx context.Context, pattern string) (spans []span, err error) {
 	return spans, err
 }
 
-// cutFn cuts a file into shares.
+// cutFn cuts a file into blocks: spans of at most a share.
 type cutFn struct{ Share int }
 
 func (fn *cutFn) ProcessElement(file span, emit func(span)) {
@@ -73,13 +63,12 @@ func (fn *cutFn) ProcessElement(file span, emit func(span)) {
 	}
 }
 
-func readBlock(ctx context.Context, s span) (block, error) {
-	values := make([]int64, s.Count)
+func (s span) read(ctx context.Context, values []int64) error {
 	err := files.Read(ctx, s.Path, func(r io.Reader) error {
 		if err := skip(r, s.Skip*keyBytes); err != nil {
 			return err
 		}
-		buffer := make([]byte, chunkKeys*keyBytes)
+		buffer := make([]byte, min(len(values), chunkKeys)*keyBytes)
 		for chunk := range slices.Chunk(values, chunkKeys) {
 			if _, err := io.ReadFull(r, buffer[:len(chunk)*keyBytes]); err != nil {
 				return err
@@ -91,9 +80,9 @@ func readBlock(ctx context.Context, s span) (block, error) {
 		return nil
 	})
 	if err != nil {
-		return block{}, fmt.Errorf("reading %d keys from key %d of %s: %w", s.Count, s.Skip, s.Path, err)
+		return fmt.Errorf("reading %d keys from key %d of %s: %w", s.Count, s.Skip, s.Path, err)
 	}
-	return block{s.First, gearsbeam.ArrayOf(values)}, nil
+	return nil
 }
 
 func skip(r io.Reader, bytes int64) (err error) {

@@ -2,6 +2,7 @@ package rangesort
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
@@ -20,7 +21,7 @@ const (
 func strideFor(share int) int64 { return int64(share / samplesPerShare) }
 
 func init() {
-	register.DoFn1x1[block, sample](&sampleFn{})
+	register.DoFn2x2[context.Context, span, sample, error](&sampleFn{})
 	register.Function2x1(chooseSplitters)
 }
 
@@ -34,16 +35,19 @@ type sample struct {
 // and no period in the input matters.
 type sampleFn struct{ Stride int64 }
 
-func (fn *sampleFn) ProcessElement(b block) sample {
-	values := b.Keys.Values()
-	end := b.First + int64(len(values))
+func (fn *sampleFn) ProcessElement(ctx context.Context, block span) (sample, error) {
+	values := make([]int64, block.Count)
+	if err := block.read(ctx, values); err != nil {
+		return sample{}, err
+	}
+	end := block.First + block.Count
 	var pairs []int64
-	for start := b.First - b.First%fn.Stride; start < end; start += fn.Stride {
-		if place := start + int64(mix(start)%uint64(fn.Stride)); place >= b.First && place < end {
-			pairs = append(pairs, values[place-b.First], place)
+	for start := block.First - block.First%fn.Stride; start < end; start += fn.Stride {
+		if place := start + int64(mix(start)%uint64(fn.Stride)); place >= block.First && place < end {
+			pairs = append(pairs, values[place-block.First], place)
 		}
 	}
-	return sample{gearsbeam.ArrayOf(pairs), tallyOf(values)}
+	return sample{gearsbeam.ArrayOf(pairs), tallyOf(values)}, nil
 }
 
 // chooseSplitters returns the pair that starts each range but the first.

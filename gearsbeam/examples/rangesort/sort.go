@@ -10,7 +10,6 @@ import (
 	"fmt"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"github.com/gogears/gogears/examples/bitonicsort/bitonic"
 	"github.com/gogears/gogears/gears"
@@ -31,7 +30,10 @@ type Job struct {
 	// Out gets the parts, whose names are in the order of their keys.
 	Out files.Output
 	// Share is the most keys that one element holds, and so one part.
-	Share  int
+	Share int
+	// Spill keeps the partitioned keys in hidden files of Out, and shuffles only where they are.
+	// Prism needs that: it holds a shuffle in memory, and gives a worker all of it in one message.
+	Spill  bool
 	Device gears.Device
 }
 
@@ -50,11 +52,11 @@ func Add(ctx context.Context, s beam.Scope, job Job) error {
 	spans := beam.Reshuffle(s, beam.ParDo(s, &cutFn{job.Share}, beam.CreateList(s, inputs)))
 
 	// The input is read twice, which costs less than having the runner store it.
-	samples := beam.ParDo(s, &sampleFn{strideFor(job.Share)}, beam.ParDo(s, readBlock, spans))
-	splitters := gearsbeam.NewConstant[int64](s, beam.ParDo(s, chooseSplitters, beam.Impulse(s), beam.SideInput{Input: samples}))
+	samples := beam.ParDo(s, &sampleFn{strideFor(job.Share)}, spans)
+	splitters := gearsbeam.ConstantFrom[int64](s, beam.ParDo(s, chooseSplitters, beam.Impulse(s), beam.SideInput{Input: samples}))
 
-	located := gearsbeam.Map(s, locate{splitters, job.Device}, beam.ParDo(s, readBlock, spans))
-	pieces := beam.GroupByKey(s, beam.ParDo(s, scatter, located))
+	located := gearsbeam.Map(s, locate{splitters, job.Device}, spans)
+	pieces := beam.GroupByKey(s, beam.ParDo(s, &scatterFn{job.Out, job.Spill}, located))
 	sorted := gearsbeam.Map(s, sortRange{job.Device}, beam.ParDo(s, &joinFn{job.Share}, pieces))
 
 	parts := beam.ParDo(s, &writeFn{job.Out}, sorted)
@@ -62,24 +64,7 @@ func Add(ctx context.Context, s beam.Scope, job Job) error {
 	return nil
 }
 
-func init() {
-	gearsbeam.Register[sortRange]()
-	register.DoFn2x3[int, func(*keys) bool, int, keys, error](&joinFn{})
-}
-
-// joinFn puts the pieces of a range together.
-type joinFn struct{ Share int }
-
-func (fn *joinFn) ProcessElement(number int, next func(*keys) bool) (int, keys, error) {
-	all := make([]int64, 0, fn.Share)
-	for piece := (keys{}); next(&piece); {
-		if len(all)+piece.Len() > fn.Share {
-			return 0, keys{}, fmt.Errorf("range %d has more than the share of %d keys; if the input did not change meanwhile, try another share", number, fn.Share)
-		}
-		all = append(all, piece.Values()...)
-	}
-	return number, gearsbeam.ArrayOf(all), nil
-}
+func init() { gearsbeam.Register[sortRange]() }
 
 type sortRange struct{ Device gears.Device }
 

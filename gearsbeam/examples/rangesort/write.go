@@ -35,7 +35,12 @@ func (fn *writeFn) ProcessElement(ctx context.Context, number int, sorted keys) 
 	if !slices.IsSorted(values) {
 		return part{}, fmt.Errorf("range %d is not sorted", number)
 	}
-	staged, err := fn.Out.Stage(ctx, func(w io.Writer) error {
+	staged, err := stage(ctx, fn.Out, values)
+	return part{number, staged, values[0], values[len(values)-1], tallyOf(values)}, err
+}
+
+func stage(ctx context.Context, out files.Output, values []int64) (string, error) {
+	return out.Stage(ctx, func(w io.Writer) error {
 		buffer := make([]byte, chunkKeys*keyBytes)
 		for chunk := range slices.Chunk(values, chunkKeys) {
 			for i, key := range chunk {
@@ -47,7 +52,6 @@ func (fn *writeFn) ProcessElement(ctx context.Context, number int, sorted keys) 
 		}
 		return nil
 	})
-	return part{number, staged, values[0], values[len(values)-1], tallyOf(values)}, err
 }
 
 // publishFn names the parts, once it has seen that they are in order and hold the input's keys.
