@@ -2,6 +2,7 @@ package context
 
 import (
 	"math"
+	"slices"
 	"sync"
 	"time"
 
@@ -245,7 +246,13 @@ func (l *load) noteLanding(p Place, t *trip, now float64) {
 		sum += expected[i]
 	}
 	for i, pc := range l.landed {
-		pc.devices[p-1].addLater(pc.size, took*expected[i]/sum, expected[i])
+		// One disturbed spell must not outvote the others, however often it has a kernel.
+		same := func(earlier piece) bool {
+			return earlier.history == pc.history && classOf(earlier.size) == classOf(pc.size)
+		}
+		if !slices.ContainsFunc(l.landed[:i], same) {
+			pc.devices[p-1].addLater(pc.size, took*expected[i]/sum, expected[i])
+		}
 	}
 	clear(l.landed)
 	l.landed, l.since = l.landed[:0], now

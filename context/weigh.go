@@ -126,7 +126,9 @@ type doubt struct {
 
 func (d *doubt) due(best, other quote, share float64) bool {
 	loss, again := other.total()-best.total(), d.again
-	if d.again = false; !(loss < 3*best.total()) {
+	// A device's first runs may have set things up, and taken any time at all.
+	early := other != noQuote && other.place != hostPlace && best.total() > roundTripTime && (d.trials < 2 || again)
+	if d.again = false; !(loss < 3*best.total() || early) {
 		return false
 	} else if again && other.place == d.place {
 		return true

@@ -82,6 +82,34 @@ func TestASmallRunDoesNotRuleOutTheDevice(t *testing.T) {
 	}
 }
 
+func TestOneSlowSpellIsNotBelieved(t *testing.T) {
+	m := newMarket()
+	m.piece.devices[0] = curve{}
+	l, gear := &m.placer.loads[1], &trip{piece: m.piece}
+	for range 7 {
+		l.noteLaunch(gear, 0)
+	}
+	for range 7 {
+		l.noteLanding(1, gear, 70e6)
+	}
+	if got := m.piece.time(1); got != m.piece.deviceGuess() {
+		t.Errorf("the device is priced at %v ns", got)
+	}
+}
+
+func TestAHopelessDeviceIsTriedTwiceMore(t *testing.T) {
+	var d doubt
+	runs := 0
+	for range 100_000 {
+		if d.due(quote{running: 1e6}, quote{place: 1, running: 20e6}, 1) {
+			runs++
+		}
+	}
+	if runs != 4 {
+		t.Errorf("got %d runs, want two trials of two", runs)
+	}
+}
+
 // The data never does move here, as if the host took it back each time.
 func TestRentAndDoubtCostLittle(t *testing.T) {
 	const runs = 2000
