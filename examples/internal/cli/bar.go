@@ -56,7 +56,8 @@ func (c *Command) showProgress() {
 // barLine has a block that goes to and fro if the part is unknown.
 func barLine(part float64, ended int64, elapsed time.Duration) string {
 	const block = 4
-	from, to, percent := 0, 0, "    "
+	var from, to int
+	percent := "    "
 	if math.IsNaN(part) {
 		const room = barCells - block
 		from = int(elapsed/barPeriod) % (2 * room)
