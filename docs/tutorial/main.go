@@ -11,12 +11,17 @@ import (
 )
 
 func main() {
-	rt, err := gears.New(cudaworker.IfPresent(), gears.WithPreferred(gears.GPU))
-	if err != nil {
+	if err := run(context.Background()); err != nil {
 		log.Fatal(err)
 	}
+}
+
+func run(ctx context.Context) error {
+	rt, err := gears.New(cudaworker.IfPresent(), gears.WithPreferred(gears.GPU))
+	if err != nil {
+		return err
+	}
 	defer rt.Close()
-	ctx := context.Background()
 
 	const n = 1 << 20
 	points := gears.NewArray[float64](rt, n)
@@ -35,7 +40,7 @@ func main() {
 	rt.Go(stripsGear(heights, 1.0/n, area).Iterate(n))
 	pi, err := area.Get(ctx)
 	if err != nil {
-		log.Fatal(err)
+		return err
 	}
 	fmt.Printf("%.10f\n", pi)
 
@@ -43,4 +48,5 @@ func main() {
 	stats := rt.Stats()
 	log.Println(name, err)
 	log.Println(stats.Launches, "launches,", stats.UploadBytes, "bytes up,", stats.DownloadBytes, "down")
+	return nil
 }

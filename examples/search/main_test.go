@@ -101,7 +101,8 @@ func TestCommandFindsAVectorByItself(t *testing.T) {
 		t.Fatal(err)
 	}
 	query, _ := json.Marshal(randomVectors(1000, 16)[777*16:][:16])
-	answer, err := http.Post(strings.TrimSpace(line[strings.Index(line, "http:"):]), "application/json", strings.NewReader(string(query)))
+	_, url, _ := strings.Cut(strings.TrimSpace(line), " to ")
+	answer, err := http.Post(url, "application/json", strings.NewReader(string(query)))
 	if err != nil {
 		t.Fatal(err)
 	}

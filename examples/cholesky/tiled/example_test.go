@@ -20,11 +20,11 @@ func ExampleFactor() {
 	a := [2][2]float64{{4, 2}, {2, 10}}
 	for at, tile := range m.All() {
 		if err := tile.CopyFrom(ctx, []float64{a[at.Y][at.X]}, 0); err != nil {
-			log.Fatal(err)
+			log.Panic(err)
 		}
 	}
 	if err := tiled.Factor(rt, m, gears.CPU); err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	for _, tile := range m.All() {
 		fmt.Println(tile.Take(ctx))

@@ -19,11 +19,11 @@ func ExampleFilter() {
 
 	filter, err := highpass.New(rt, 2, 2, 0.1, gears.Anywhere)
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	out := gears.NewArray[float32](rt, 2, 2)
 	if err := filter.Apply(gears.FromSlice(rt, []float32{1, 3, 5, 7}, 2, 2), out); err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	fmt.Println(out.Take(context.Background()))
 	// Output: [-3 -1 1 3] <nil>

@@ -18,7 +18,7 @@ func Example() {
 
 	index, err := nearest.New(rt.Scope, []float32{1, 0, 0, 1, -1, 0}, 2)
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	fmt.Println(index.Search(context.Background(), []float32{0.6, 0.8}))
 	// Output: [{1 0.8} {0 0.6} {2 -0.6}] <nil>

@@ -22,7 +22,7 @@ func ExampleDraw() {
 	fmt.Println(trails.Draw(context.Background(), rt.Scope, trails.Video{
 		Width: 4, Height: 1,
 		Decode: func(frame []byte) error { _, err := io.ReadFull(frames, frame); return err },
-		Encode: func(frame []byte) error { _, err := fmt.Println(frame); return err },
+		Encode: func(frame []byte) error { _, err := fmt.Printf("%d\n", frame); return err },
 	}))
 	// Output:
 	// [32 96 96 32]

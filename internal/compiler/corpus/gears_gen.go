@@ -10713,7 +10713,7 @@ var gearsc_rowProducts_uint8 = stub.Kernel{
 		{Place: stub.Place{File: "loops.go", Decl: "rowProducts", Line: 5}, Message: "index out of range [{a}] with length {b}"},
 	},
 	Sources: []stub.Source{
-		{File: "loops.go", Decl: "rowProducts", Hash: 0x486b7a942b46a93a},
+		{File: "loops.go", Decl: "rowProducts", Hash: 0x0ccc04879e463ca3},
 	},
 	Fragment: &stub.Fragment{
 		Instructions: 20, Fails: true, Loops: true, Scalars: []int{1, 4},
@@ -10849,7 +10849,7 @@ var gearsc_rowProducts_int32 = stub.Kernel{
 		{Place: stub.Place{File: "loops.go", Decl: "rowProducts", Line: 5}, Message: "index out of range [{a}] with length {b}"},
 	},
 	Sources: []stub.Source{
-		{File: "loops.go", Decl: "rowProducts", Hash: 0x486b7a942b46a93a},
+		{File: "loops.go", Decl: "rowProducts", Hash: 0x0ccc04879e463ca3},
 	},
 	Fragment: &stub.Fragment{
 		Instructions: 22, Fails: true, Loops: true, Scalars: []int{1, 4},
@@ -10984,7 +10984,7 @@ var gearsc_rowProducts_float32 = stub.Kernel{
 		{Place: stub.Place{File: "loops.go", Decl: "rowProducts", Line: 5}, Message: "index out of range [{a}] with length {b}"},
 	},
 	Sources: []stub.Source{
-		{File: "loops.go", Decl: "rowProducts", Hash: 0x486b7a942b46a93a},
+		{File: "loops.go", Decl: "rowProducts", Hash: 0x0ccc04879e463ca3},
 	},
 	Fragment: &stub.Fragment{
 		Instructions: 22, Fails: true, Loops: true, Scalars: []int{1, 4},
@@ -11119,7 +11119,7 @@ var gearsc_rowProducts_int64 = stub.Kernel{
 		{Place: stub.Place{File: "loops.go", Decl: "rowProducts", Line: 5}, Message: "index out of range [{a}] with length {b}"},
 	},
 	Sources: []stub.Source{
-		{File: "loops.go", Decl: "rowProducts", Hash: 0x486b7a942b46a93a},
+		{File: "loops.go", Decl: "rowProducts", Hash: 0x0ccc04879e463ca3},
 	},
 	Fragment: &stub.Fragment{
 		Instructions: 22, Fails: true, Loops: true, Scalars: []int{1, 4},

@@ -111,7 +111,7 @@ func TestKernelsAreCurrent(t *testing.T) {
 		{File: "loops.go", Decl: "invariants", Hash: 0x18112ad3f57cbb74},
 		{File: "loops.go", Decl: "panels", Hash: 0x63886f5a6bad1b9c},
 		{File: "loops.go", Decl: "records", Hash: 0x95db20f7f43dc97b},
-		{File: "loops.go", Decl: "rowProducts", Hash: 0x486b7a942b46a93a},
+		{File: "loops.go", Decl: "rowProducts", Hash: 0x0ccc04879e463ca3},
 		{File: "loops.go", Decl: "someRows", Hash: 0xbe9a4d39ae64ae8f},
 		{File: "memory.go", Decl: "atomics", Hash: 0xc11e77bab7641caa},
 		{File: "memory.go", Decl: "clamped", Hash: 0x63783de3ed797c18},

@@ -8,7 +8,7 @@ import "github.com/gogears/gogears/gears"
 func rowProducts[T uint8 | int32 | float32 | int64](i gears.Index, in, out []T, n int) {
 	var sum T
 	for d := range n {
-		sum = T(sum*3) + T(in[i.X*n+d]*in[d])
+		sum = T(sum*3) + T(in[i.X*n+d]*in[d]) //nolint:unconvert // they keep Go from fusing
 	}
 	out[i.X] = sum
 }
