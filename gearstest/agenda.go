@@ -62,7 +62,7 @@ func (r *run) Either() meta.Pin {
 	if r.choose(plan, actorName{}, 2) == 0 {
 		return meta.OnCPU
 	}
-	r.update(func() { r.steps = append(r.steps, &step{notes: []string{"GoEither takes the plan for a GPU"}}) })
+	r.update(func() { r.steps = append(r.steps, &step{remarks: []string{"GoEither takes the plan for a GPU"}}) })
 	return meta.OnGPU
 }
 
@@ -154,7 +154,7 @@ func (r *run) pick(candidates []*actor) *step {
 		}
 	}
 	chosen := r.choose(order, candidates[0].actorName, len(candidates), goroutines...)
-	s := &step{actor: candidates[chosen], passed: candidates[:chosen]}
+	s := &step{actor: candidates[chosen], passed: append([]*actor(nil), candidates[:chosen]...)}
 	if chosen == 0 {
 		return s
 	}

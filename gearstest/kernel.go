@@ -15,30 +15,34 @@ var errNotSimulated = errors.New("gearstest cannot run its GPU body")
 // interpret runs the gear's kernel, and reports what it does wrong.
 func (e *execution) interpret() {
 	sim := e.simulator.simulate(e.kernel, e.c, e.data, e.cut)
-	if clash, ok := errors.AsType[*ptxvm.Conflict](sim.err); ok {
+	clash, _ := errors.AsType[*ptxvm.ConflictError](sim.err)
+	trespass, _ := errors.AsType[*ptxvm.TrespassError](sim.err)
+	stray, _ := errors.AsType[*ptxvm.StrayError](sim.err)
+	switch {
+	case sim.err == nil:
+		e.launch = sim
+	case clash != nil:
 		e.findConflict(sim, clash)
-	} else if t, ok := errors.AsType[*ptxvm.Trespass](sim.err); ok {
-		e.find(inputWritten, "a gear writes to its input", fmt.Sprintf("In %v, %s %s.", e.gear, e.touch(sim, t.Touch), e.address(t.Address)), declareInOut)
-	} else if s, ok := errors.AsType[*ptxvm.Stray](sim.err); ok {
+	case trespass != nil:
+		e.findWrittenInput(fmt.Sprintf("In %v, %s %s.", e.gear, e.touch(sim, trespass.Touch), e.address(trespass.Address)))
+	case stray != nil:
 		what := "shared or local memory"
-		if s.Global {
-			what = e.address(s.Address)
+		if stray.Global {
+			what = e.address(stray.Address)
 		}
-		e.find(strayAccess, "a kernel goes out of bounds", fmt.Sprintf("In %v, %s %s: %v.", e.gear, e.touch(sim, s.Touch), what, s),
+		e.find(strayAccess, "a kernel goes out of bounds", fmt.Sprintf("In %v, %s %s: %v.", e.gear, e.touch(sim, stray.Touch), what, stray),
 			"The iterator is rounded up to whole blocks, so the kernel has to test its index. Check the element types, and Kernel.Shared.")
-	} else if errors.Is(sim.err, meta.ErrArguments) {
+	case errors.Is(sim.err, meta.ErrArguments):
 		e.find(failure, "a kernel cannot be launched", fmt.Sprintf("%v: %v.", e.gear, sim.err))
-	} else if sim.err != nil && e.gear.body == nil {
+	case e.gear.body == nil:
 		e.find(failure, "a kernel cannot be simulated", fmt.Sprintf("%v has only a GPU body: %v.", e.gear, sim.err),
 			"Give it a CPU body, which then stands in, or use smaller data.")
-	} else if sim.err != nil {
+	default:
 		e.note("the GPU body of gear %q is not checked, and its CPU body stands in: %v", e.name, sim.err)
-	} else {
-		e.launch = sim
 	}
 }
 
-func (e *execution) findConflict(sim *simulation, c *ptxvm.Conflict) {
+func (e *execution) findConflict(sim *simulation, c *ptxvm.ConflictError) {
 	what := fmt.Sprintf("byte %d of the block's shared memory", c.Address)
 	if c.Second.Global {
 		what = e.address(c.Address)

@@ -186,6 +186,6 @@ func (e *execution) account(d *datum) {
 	default:
 		what = fmt.Sprintf("never writes %s and %d more of %v", elementAt(d.Meta, first), count-1, d.Meta)
 	}
-	e.step.notes = append(e.step.notes, "it "+what)
+	e.remarks = append(e.remarks, "it "+what)
 	e.suspects = append(e.suspects, fmt.Sprintf("%v %s.", e.gear, what))
 }

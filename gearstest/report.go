@@ -26,12 +26,12 @@ type step struct {
 	checking bool // guarded by run.mu
 	onGPU    bool
 	outcome  string
-	notes    []string
+	remarks  []string
 	question question // of its probe
 }
 
 func (s *step) marked() bool {
-	return len(s.passed) > 0 || len(s.notes) > 0 || s.wasHeld || s.onGPU || s.overtakes != nil
+	return len(s.passed) > 0 || len(s.remarks) > 0 || s.wasHeld || s.onGPU || s.overtakes != nil
 }
 
 // places returns those of the gear's body and its spawn that are in the user's code. For a child
@@ -80,7 +80,7 @@ func (s *step) action() string {
 
 func (s *step) String() string {
 	if s.actor == nil {
-		return strings.Join(s.notes, "; ")
+		return strings.Join(s.remarks, "; ")
 	}
 	text := s.action()
 	if s.onGPU {
@@ -103,16 +103,17 @@ func (s *step) String() string {
 	if s.wasHeld {
 		text += ", which was held back"
 	}
-	return strings.Join(append([]string{text}, s.notes...), "; ")
+	return strings.Join(append([]string{text}, s.remarks...), "; ")
 }
 
-// schedule prints the steps. Of a long one it leaves out those that are far from both a
-// marked step and the end.
+// schedule prints the steps. Of a long one it leaves out those that are far from a marked
+// step, from the first that fails, and from the end.
 func (r *run) schedule(b *strings.Builder) {
 	const short, near, most = 24, 2, 60
+	failed := slices.IndexFunc(r.steps, func(s *step) bool { return s.outcome != "" })
 	shown := make([]bool, len(r.steps))
 	for i, s := range r.steps {
-		for j := max(i-near, 0); j < min(i+near+1, len(shown)) && (len(shown) <= short || s.marked() || i == len(shown)-1); j++ {
+		for j := max(i-near, 0); j < min(i+near+1, len(shown)) && (len(shown) <= short || s.marked() || i == failed || i == len(shown)-1); j++ {
 			shown[j] = true
 		}
 	}
@@ -139,11 +140,17 @@ func (r *run) report(test string) string {
 	var b strings.Builder
 	b.WriteString(r.finding.title + "\n" + strings.Join(r.finding.lines, "\n"))
 	for _, s := range r.steps {
-		if s.overtakes != nil && s.actor != nil && s.gear != nil {
-			fmt.Fprintf(&b, "\nIt goes wrong when %v runs before %v.", s.actor, s.overtakes)
-		} else if s.overtakes != nil && s.actor != nil {
-			fmt.Fprintf(&b, "\nIt goes wrong when %s before %v.", s.action(), s.overtakes)
+		if s.overtakes == nil || s.actor == nil {
+			continue
 		}
+		first, second := s.action(), s.overtakes.String()
+		if s.gear != nil {
+			first = s.actor.String() + " runs"
+		}
+		if s.overtakes.gear == nil {
+			second += " goes on"
+		}
+		fmt.Fprintf(&b, "\nIt goes wrong when %s before %s.", first, second)
 	}
 	switch n := len(slices.DeleteFunc(departuresOf(r.choices), within(delay))); {
 	case len(r.steps) == 0:

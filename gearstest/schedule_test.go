@@ -189,12 +189,12 @@ func TestEnumerateCountsOrders(t *testing.T) {
 
 func TestEnumerateFindsTheOneBadOrderOrSaysThatItStopped(t *testing.T) {
 	program := func(ctx context.Context, rt *gears.Runtime) (bool, error) {
-		text := ""
+		var text []byte
 		for _, letter := range []string{"a", "b", "c", "d"} {
-			rt.Go(do(letter, func(*gears.Context) { text += letter }))
+			rt.Go(do(letter, func(*gears.Context) { text = append(text, letter...) }))
 		}
 		err := rt.Wait(ctx)
-		return text == "cadb", err
+		return string(text) == "cadb", err
 	}
 	r := &recorder{TB: t}
 	if gearstest.Enumerate(r, program); !has(r.report, `gear "c" (…gear "a" (…gear "d" (…gear "b" (`) {

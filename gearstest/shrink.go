@@ -19,7 +19,7 @@ func (s *search) shrink(failed *run) *run {
 	k := shrinker{s, failed, time.Now().Add(budget)}
 	if kind := failed.finding.kind; kind == hang || kind == strayGoroutine || kind == leak {
 		// Each attempt that fails takes this long.
-		s.patience = min(s.patience, max(s.patience/20, 4*s.reference.longestLull))
+		s.patience = min(s.patience, max(s.patience/20, 10*tick, 4*s.reference.longestLull))
 	}
 	for previous := (*run)(nil); previous != k.best; {
 		previous = k.best
@@ -69,27 +69,46 @@ func (k *shrinker) drop() {
 }
 
 func (k *shrinker) lower() {
-	for at := 0; at < len(k.departures()); at++ {
-		if ds := k.departures(); ds[at].answer > 1 {
+	for at := range k.departures() {
+		if ds := k.departures(); at < len(ds) && ds[at].answer > 1 {
 			ds[at].answer /= 2
 			k.improve(ds)
 		}
 	}
 }
 
-// shortcut looks for one gear to hold back that does what several departures of order do.
+// shortcut starts again from spawn order, and looks for fewer of the gears that were passed
+// whose holding back does the same. Dropping departures cannot find those, as each has
+// changed what the later ones mean.
 func (k *shrinker) shortcut() {
-	others := slices.DeleteFunc(k.departures(), within(order))
-	if len(k.departures())-len(others) < 2 {
-		return
+	others, passed := slices.DeleteFunc(k.departures(), within(order)), map[actorName]bool{}
+	for _, s := range k.best.steps {
+		for _, a := range s.passed {
+			passed[a.actorName] = true
+		}
 	}
-	tries := k.checks()
+	var holds departures
 	for _, c := range k.reference.choices {
-		if c.answer = 1; c.dimension == order && tries > 0 {
-			if tries--; k.improve(append(slices.Clip(others), c)) {
-				return
+		if c.answer = 1; c.dimension == order && passed[c.about] {
+			holds = append(holds, c)
+		}
+	}
+	tries := 500
+	var choose func(chosen, from departures, n int) bool
+	choose = func(chosen, from departures, n int) bool {
+		if n == 0 {
+			tries--
+			return k.improve(chosen)
+		}
+		for i := 0; i <= len(from)-n && tries > 0; i++ {
+			if choose(append(slices.Clip(chosen), from[i]), from[i+1:], n-1) {
+				return true
 			}
 		}
+		return false
+	}
+	for n := 1; n < len(k.departures())-len(others) && !choose(others, holds, n); {
+		n++
 	}
 }
 

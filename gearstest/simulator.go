@@ -135,11 +135,13 @@ func launch(program *ptxvm.Program, k *worker.Kernel, extent meta.Index, words [
 	if sim.grid, sim.block, sim.err = geometry(k, extent); sim.err != nil {
 		return sim
 	}
-	buffers := make([]ptxvm.Buffer, len(data))
+	var buffers []ptxvm.Buffer
 	for i, d := range data {
-		if buffers[i] = (ptxvm.Buffer{Bytes: deep.Bytes(d.before), Rule: ptxvm.ReadOnly}); d.Mode.Writes() {
+		if d.Mode.Writes() {
 			sim.outputs[i] = clone(d.before)
-			buffers[i] = ptxvm.Buffer{Bytes: deep.Bytes(sim.outputs[i])}
+			buffers = append(buffers, ptxvm.Buffer{Bytes: deep.Bytes(sim.outputs[i])})
+		} else {
+			buffers = append(buffers, ptxvm.Buffer{Bytes: deep.Bytes(d.before), Rule: ptxvm.ReadOnly})
 		}
 	}
 	l := ptxvm.Launch{Grid: sim.grid, Block: sim.block, Shared: k.SharedBytes, Seed: uint64(seed)}

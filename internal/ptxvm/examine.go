@@ -42,32 +42,32 @@ type Touch struct {
 	Global        bool
 }
 
-// A Stray is an access to what is not there.
-type Stray struct {
+// A StrayError is an access to what is not there.
+type StrayError struct {
 	Touch
 	Address uint64
 	message string
 }
 
-func (s *Stray) Error() string { return s.message }
+func (s *StrayError) Error() string { return s.message }
 
-// A Trespass is a store to a buffer that is ReadOnly.
-type Trespass struct {
+// A TrespassError is a store to a buffer that is ReadOnly.
+type TrespassError struct {
 	Touch
 	Address uint64
 }
 
-func (t *Trespass) Error() string {
+func (t *TrespassError) Error() string {
 	return fmt.Sprintf("%s writes an input at %#x", t.Place, t.Address)
 }
 
-// A Conflict is two accesses to one address, of which one writes, with no barrier between.
-type Conflict struct {
+// A ConflictError is two accesses to one address, of which one writes, with no barrier between.
+type ConflictError struct {
 	First, Second Touch
 	Address       uint64
 }
 
-func (c *Conflict) Error() string {
+func (c *ConflictError) Error() string {
 	return fmt.Sprintf("%s and %s conflict at %#x", c.First.Place, c.Second.Place, c.Address)
 }
 
@@ -169,7 +169,7 @@ func (w *watch) note(t *thread, in *instruction, address, size uint64) error {
 	case in.flow == load:
 		return nil
 	default:
-		return &Trespass{w.describe(t), address}
+		return &TrespassError{w.describe(t), address}
 	}
 	own, others := &s.stores, [...][][2]trace{s.stores, s.loads, s.atomics}
 	switch {
@@ -190,7 +190,7 @@ func (w *watch) note(t *thread, in *instruction, address, size uint64) error {
 		for _, pasts := range others {
 			for j := 0; pasts != nil && j < 2; j++ {
 				if past := pasts[i][j]; !w.ordered(past, now.thread, in.space) {
-					return &Conflict{w.recall(past), w.recall(now), address + i*grain - offset}
+					return &ConflictError{w.recall(past), w.recall(now), address + i*grain - offset}
 				}
 			}
 		}

@@ -38,7 +38,7 @@ func TestConflictsAreFoundInAnyOrder(t *testing.T) {
 	} {
 		for seed := range uint64(10) {
 			_, err := examine(test.body, test.blocks, test.threads, seed)
-			if _, found := errors.AsType[*Conflict](err); found != test.conflict || !found && err != nil {
+			if _, found := errors.AsType[*ConflictError](err); found != test.conflict || !found && err != nil {
 				t.Errorf("%s with seed %d gave %v", test.body, seed, err)
 			}
 		}

@@ -116,9 +116,9 @@ func (m *machine) bytes(t *thread, in *instruction, size uint64) ([]byte, error)
 	}
 	switch at := address - a.start; {
 	case at >= uint64(len(a.bytes)) || size > uint64(len(a.bytes))-at:
-		return nil, &Stray{m.describe(t), address, fmt.Sprintf("%d bytes at %#x are out of range", size, address)}
+		return nil, &StrayError{m.describe(t), address, fmt.Sprintf("%d bytes at %#x are out of range", size, address)}
 	case address%size != 0:
-		return nil, &Stray{m.describe(t), address, fmt.Sprintf("%d bytes at %#x are misaligned", size, address)}
+		return nil, &StrayError{m.describe(t), address, fmt.Sprintf("%d bytes at %#x are misaligned", size, address)}
 	case m.watch != nil && a.start != tableBase:
 		return a.bytes[at:][:size], m.watch.note(t, in, address, size)
 	default:
