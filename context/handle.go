@@ -223,6 +223,7 @@ func (s *Scope) watch() {
 	s.watching = true
 	s.everParked.Store(true)
 	stdcontext.AfterFunc(s.context(), func() {
+		s.awaitExplanations()
 		w := s.graph.newWaiter()
 		s.withdrawParked(w)
 		w.done()

@@ -3,6 +3,7 @@ package context
 import (
 	stdcontext "context"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 )
@@ -57,6 +58,20 @@ func (s *Scope) explain(err error, w *waiter, visit *Context) error {
 	}
 	g.surveyor.charge(v.steps)
 	return &TimeoutError{err, v.snapshot()}
+}
+
+// awaitExplanations lets the waits in s that have timed out see what is parked, before that is
+// withdrawn: a request's scope and its wait mostly have one deadline. They need nothing else to return.
+func (s *Scope) awaitExplanations() {
+	expired := func(w *waiter) bool { return w.ctx != nil && errors.Is(w.ctx.Err(), stdcontext.DeadlineExceeded) }
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	// Only so many times, as new waits may keep coming.
+	for looks := 0; looks < 1000 && slices.ContainsFunc(s.waiters, expired); looks++ {
+		s.mu.Unlock()
+		time.Sleep(20 * time.Microsecond)
+		s.mu.Lock()
+	}
 }
 
 // listHopes lists the spawners that keep a wait in s from being called a deadlock. Any open

@@ -113,6 +113,7 @@ func (s *Scope) awaitTurn(ctx stdcontext.Context, c *Context, parked bool) error
 		return nil
 	}
 	w, m := c.visitor, c.accesses[0].Meta
+	w.ctx = ctx
 	s.listen(w)
 	defer s.ignore(w)
 	for c.pending.Load() != visitAdmitted {

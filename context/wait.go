@@ -16,7 +16,8 @@ type waiter struct {
 	wake      chan struct{}
 	watched   *Scope // the one whose watchers it is among
 	graceEnds time.Time
-	displaced order // what its writing visit took the place of
+	ctx       stdcontext.Context // of a wait that explains a timeout; set before it listens
+	displaced order              // what its writing visit took the place of
 
 	// The state of poll, kept here so that it need not allocate.
 	polling   stdcontext.Context
@@ -42,7 +43,7 @@ func (w *waiter) done() {
 		w.watch(nil)
 		g.linking.Unlock()
 	}
-	w.graceEnds = time.Time{}
+	w.graceEnds, w.ctx = time.Time{}, nil
 	w.runner.Flush()
 	g.waiters.Put(w)
 }
@@ -197,6 +198,7 @@ func (s *Scope) Wait(ctx stdcontext.Context) error {
 	}
 	w := s.graph.newWaiter()
 	defer w.done()
+	w.ctx = ctx
 	s.listen(w)
 	defer s.ignore(w)
 	for !s.closed.Load() {

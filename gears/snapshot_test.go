@@ -275,3 +275,23 @@ func BenchmarkSnapshot(b *testing.B) {
 		rt.Snapshot()
 	}
 }
+
+func TestADeadlineThatAlsoEndsTheScopeIsExplained(t *testing.T) {
+	rt, ctx := start(t)
+	for range 50 {
+		request, cancel := context.WithTimeout(ctx, time.Millisecond)
+		s := rt.NewScope(request)
+		v := gears.EmptyValue[int](s).Named("v")
+		promise := v.Promise()
+		s.Go(named("consumer", v.In()))
+		err := s.Wait(request)
+		// On a busy machine the deadline may pass before the wait begins.
+		if timeout, ok := errors.AsType[*gears.TimeoutError](err); ok && len(timeout.Snapshot.Gears) == 0 {
+			t.Fatal(err)
+		}
+		wantErr(t, err, context.DeadlineExceeded)
+		promise.Fail(errPlanted)
+		must(t, s.Close())
+		cancel()
+	}
+}
