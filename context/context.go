@@ -108,6 +108,18 @@ func (c *Context) clear() {
 	}
 }
 
+// detach drops what leads from an ended Context to others. Spare ones that the collector could
+// take would otherwise be kept by those in use, and keep still earlier ones in turn.
+func (c *Context) detach() {
+	if len(c.edges) > 0 {
+		clear(c.edges)
+		c.firstEdges = [4]edge{}
+	}
+	if c.role == visitRole {
+		c.visitor = nil
+	}
+}
+
 // reset readies a new or cleared Context for another spawn.
 func (c *Context) reset(id uint64, s *Scope, as role) {
 	c.id, c.scope, c.role, c.gotos, c.private = id, s, as, 0, false

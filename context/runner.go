@@ -169,6 +169,7 @@ func (r *Runner) retire(c *Context) {
 	}
 	r.retired++
 	r.graph.surveyor.giveWay()
+	c.detach()
 	c.clear()
 	if c.id <= lastPrivateID {
 		return // it came from another pool, to which refs keep it from going back

@@ -297,3 +297,32 @@ func TestABurstOfGearsIsGivenBack(t *testing.T) {
 		t.Fatalf("%d bytes are kept after the burst", kept)
 	}
 }
+
+// Spare Contexts are left to the collector, and must not keep each other alive.
+func TestBurstsBetweenCollectionsKeepNothing(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes seconds under the race detector")
+	}
+	rt, ctx := start(t, gears.WithCPUs(2))
+	bursts := func(times int) (heap int64) {
+		for range times {
+			v := gears.EmptyValue[int](rt)
+			promise := v.Promise()
+			for range 1000 {
+				rt.Go(named("read", v.In()).Iterate(1))
+			}
+			must(t, promise.Set(0))
+			must(t, v.Set(ctx, 1))
+			for range 300 {
+				must(t, v.Wait(ctx))
+			}
+			liveHeap()
+			heap = liveHeap()
+		}
+		return heap
+	}
+	early := bursts(10)
+	if grown := bursts(80) - early; grown > 5<<19 {
+		t.Fatalf("80 bursts kept %d bytes", grown)
+	}
+}
