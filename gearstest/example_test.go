@@ -25,15 +25,15 @@ func (console) Fatal(args ...any) {
 func ExampleCheck() {
 	t := console{}
 	gearstest.Check(t, func(ctx context.Context, rt *gears.Runtime) (string, error) {
-		text := "" // which is no data gear
+		var text strings.Builder // which is no data gear
 		for _, word := range []string{"hello", "world"} {
 			rt.Go(gears.Func(word, func(*gears.Context) error {
-				text += word
+				text.WriteString(word)
 				return nil
 			}))
 		}
 		err := rt.Wait(ctx)
-		return text, err
+		return text.String(), err
 	})
 	// Output:
 	// gearstest: the result depends on the schedule

@@ -2,9 +2,9 @@ package main
 
 import (
 	"context"
-	"github.com/gogears/gogears/examples/cholesky/tiled"
 	"testing"
 
+	"github.com/gogears/gogears/examples/cholesky/tiled"
 	"github.com/gogears/gogears/gears"
 	"github.com/gogears/gogears/gearstest"
 )

@@ -84,6 +84,7 @@ func TestFMARoundsOnce(t *testing.T) {
 
 func FuzzDecode(f *testing.F) {
 	f.Add("L: @!%p1 bra L; { .local .align 16 .b8 b[16]; st.local.v2.f32 [b+8], {%r0,0f3F800000}; } atom.global.cas.b32 %r0, [%d0], 0, 1;")
+	f.Add(".loc 1 2 3\n.shared .align 4 .b8 s[8]; shfl.sync.up.b32 %r0|%p0, %r1, 1, 0, -1; mov.b64 {%r0,%r1}, %d0; red.add.u32 [%d0], 1;\n// at \"a\" \"b\" 1\n")
 	f.Add("@; cvt.u32; setp.u32 %p0; .reg; }")
 	f.Fuzz(func(t *testing.T, body string) {
 		if p, err := decode(body); err == nil && p.code[len(p.code)-1].flow != leave {
