@@ -80,7 +80,8 @@ func TestATraceFileThatCannotBeWrittenIsAnError(t *testing.T) {
 		}
 	}
 	must(t, os.Mkdir(dir, 0o700))
-	rt := runOne(t, "alpha", gears.WithTrace(filepath.Join(dir, "late.json")))
+	rt := runOne(t, "alpha", gears.WithTrace(filepath.Join(dir, "run.json")))
+	contents(t, dir, "run.json") // the failure has not used the name up
 	must(t, os.RemoveAll(dir))
 	if err := rt.Close(); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("Close: %v", err)

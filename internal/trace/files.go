@@ -43,8 +43,9 @@ var claims struct {
 // OpenFiles makes sure that the files can be written, by writing them.
 func OpenFiles(r *Recorder, devices func() []string, names []string) (*Files, error) {
 	f := &Files{recorder: r, devices: devices}
+	empty := r.Trace(nil, false)
 	for _, name := range names {
-		path, err := claim(name)
+		path, err := claim(name, empty)
 		if err != nil {
 			return nil, fmt.Errorf("trace file %s: %w", name, err)
 		}
@@ -52,15 +53,12 @@ func OpenFiles(r *Recorder, devices func() []string, names []string) (*Files, er
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if err := f.write(false); err != nil {
-		return nil, err
-	}
 	f.timer = time.AfterFunc(leastPause, f.checkpoint)
 	return f, nil
 }
 
-// claim returns the path that this runtime is to use for a name.
-func claim(name string) (path string, err error) {
+// claim returns the path that this runtime is to use for a name, and writes a first trace there.
+func claim(name string, first *Trace) (path string, err error) {
 	if name == standardError {
 		return name, nil
 	}
@@ -79,6 +77,9 @@ func claim(name string) (path string, err error) {
 		numbered = fmt.Sprintf("%s.%d%s", strings.TrimSuffix(path, ext), n, ext)
 	}
 	if err := replaceable(numbered); err != nil {
+		return "", err
+	}
+	if err := replace(numbered, first); err != nil {
 		return "", err
 	}
 	claims.count[path]++

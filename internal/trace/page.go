@@ -9,9 +9,12 @@ import (
 )
 
 // A page is some events of one pen. What a plain gear does not need is kept apart, so that
-// it costs a cache line or two. Nothing here keeps a gear or its data alive.
+// it costs a cache line, with no pointer for the collector to follow. Nothing here
+// keeps a gear or its data alive.
 type page struct {
 	records []record
+	names   []string
+	recent  [64]uint16 // places in names, by a hash of where the name is
 	uses    []use
 	details []detail
 	parts   []part
@@ -20,10 +23,9 @@ type page struct {
 }
 
 type record struct {
-	name               string
 	id, parent         uint64
 	start, end         time.Duration
-	usesEnd            uint16
+	nameAt, usesEnd    uint16
 	detailAt           uint16 // from 1; 0 for none
 	lane               int16
 	kind               context.EventKind
@@ -65,16 +67,21 @@ func newPage() *page {
 
 // reuse empties the page, unless changing kinds of event have left it too large.
 func (pg *page) reuse() bool {
-	if size[use](cap(pg.uses))+size[detail](cap(pg.details))+size[part](cap(pg.parts)) > pageBytes {
+	if size[use](cap(pg.uses))+size[detail](cap(pg.details))+size[part](cap(pg.parts))+size[string](cap(pg.names)) > pageBytes {
 		return false
 	}
 	clear(pg.details)
-	*pg = page{records: pg.records[:0], uses: pg.uses[:0], details: pg.details[:0], parts: pg.parts[:0]}
+	clear(pg.names)
+	clear(pg.parts)
+	*pg = page{records: pg.records[:0], names: pg.names[:0], uses: pg.uses[:0], details: pg.details[:0], parts: pg.parts[:0]}
 	return true
 }
 
 func (pg *page) clone() *page {
-	return &page{records: slices.Clone(pg.records), uses: slices.Clone(pg.uses), details: slices.Clone(pg.details), parts: slices.Clone(pg.parts)}
+	return &page{
+		records: slices.Clone(pg.records), names: slices.Clone(pg.names), uses: slices.Clone(pg.uses),
+		details: slices.Clone(pg.details), parts: slices.Clone(pg.parts),
+	}
 }
 
 func (pg *page) add(e *context.Event) {
@@ -89,14 +96,23 @@ func (pg *page) add(e *context.Event) {
 	n := len(pg.records)
 	pg.records = pg.records[:n+1]
 	rec := &pg.records[n]
-	rec.name, rec.id, rec.parent, rec.start, rec.end = e.Name, e.ID, e.Parent, e.Start, e.End
+	rec.nameAt, rec.id, rec.parent, rec.start, rec.end = pg.place(e.Name), e.ID, e.Parent, e.Start, e.End
 	rec.usesEnd, rec.detailAt, rec.lane, rec.kind = uint16(len(pg.uses)), 0, int16(e.Lane), e.Kind
 	rec.continues, rec.skipped = e.Continues, e.Skipped
-	pg.bytes += size[record](1) + len(e.Name)
+	pg.bytes += size[record](1)
 	if e.Kind != context.GearEvent || e.Device|e.Indices|len(e.After) != 0 || e.Err != nil || e.Reported != e.End {
 		pg.addDetail(e)
 		rec.detailAt = uint16(len(pg.details))
 	}
+}
+
+// place finds a name among those of the page, or adds it. A miss costs only room.
+func (pg *page) place(name string) uint16 {
+	at := &pg.recent[uint64(uintptr(unsafe.Pointer(unsafe.StringData(name))))*0x9e3779b97f4a7c15>>58]
+	if int(*at) >= len(pg.names) || pg.names[*at] != name {
+		*at, pg.names, pg.bytes = uint16(len(pg.names)), append(pg.names, name), pg.bytes+size[string](1)+len(name)
+	}
+	return *at
 }
 
 func (pg *page) addUse(d context.Use) {
@@ -139,6 +155,7 @@ func (pg *page) extend(e *context.Event) bool {
 type event struct {
 	record
 	detail
+	name string
 	data []datum
 }
 
@@ -165,7 +182,7 @@ func (pg *page) appendEvents(events []*event) []*event {
 	from := uint16(0)
 	for i := range pg.records {
 		rec := &pg.records[i]
-		all[i], from = event{*rec, pg.detailOf(rec), data[from:rec.usesEnd]}, rec.usesEnd
+		all[i], from = event{*rec, pg.detailOf(rec), pg.names[rec.nameAt], data[from:rec.usesEnd]}, rec.usesEnd
 		events = append(events, &all[i])
 	}
 	return events

@@ -7,7 +7,10 @@ import (
 )
 
 // totals are sums of events by name, which outlast the events themselves.
-type totals struct{ rows map[rowKey]*row }
+type totals struct {
+	rows  map[rowKey]*row
+	plain []*row // for addPage: the CPU's row of each name
+}
 
 type rowKey struct {
 	name   string
@@ -48,26 +51,26 @@ func (t *totals) row(k rowKey) *row {
 }
 
 func (t *totals) addPage(pg *page) {
-	var last *row // of the record before, if that was plain
+	t.plain = append(t.plain[:0], make([]*row, len(pg.names))...)
 	for i := range pg.records {
-		switch rec := &pg.records[i]; {
-		case rec.detailAt != 0:
-			t.add(rec, &pg.details[rec.detailAt-1])
-			last = nil
-		default:
-			if last == nil || rec.name != pg.records[i-1].name {
-				last = t.row(rowKey{name: rec.name})
-			}
-			last.count, last.busy = last.count+1, last.busy+rec.end-rec.start
+		rec := &pg.records[i]
+		if rec.detailAt != 0 {
+			t.add(pg.names[rec.nameAt], rec, &pg.details[rec.detailAt-1])
+			continue
 		}
+		if t.plain[rec.nameAt] == nil {
+			t.plain[rec.nameAt] = t.row(rowKey{name: pg.names[rec.nameAt]})
+		}
+		r := t.plain[rec.nameAt]
+		r.count, r.busy = r.count+1, r.busy+rec.end-rec.start
 	}
 }
 
-func (t *totals) add(rec *record, d *detail) {
+func (t *totals) add(name string, rec *record, d *detail) {
 	if rec.kind == context.ChunkEvent {
 		return // its gear has its time
 	}
-	r := t.row(rowKey{rec.name, rec.kind, d.device})
+	r := t.row(rowKey{name, rec.kind, d.device})
 	switch r.count, r.busy = r.count+1, r.busy+d.busy; {
 	case rec.skipped:
 		r.skipped++

@@ -48,7 +48,7 @@ func (r *Recorder) Trace(devices []string, closed bool) *Trace {
 	// A stable sort keeps a pen's own order where the clock is too coarse to show it.
 	slices.SortStableFunc(events, func(a, b *event) int { return cmp.Compare(a.reported, b.reported) })
 	for ; len(events) > 0 && events[0].reported <= horizon; events = events[1:] {
-		dropped.add(&events[0].record, &events[0].detail)
+		dropped.add(events[0].name, &events[0].record, &events[0].detail)
 	}
 	t := &Trace{devices: devices, totals: dropped}
 	if !closed {
@@ -70,7 +70,7 @@ func (t *Trace) sort(events []*event) {
 		if last = max(last, e.end); i == 0 || e.start < first {
 			first = e.start
 		}
-		switch t.totals.add(&e.record, &e.detail); e.kind {
+		switch t.totals.add(e.name, &e.record, &e.detail); e.kind {
 		case context.GearEvent:
 			t.gears = append(t.gears, &gear{event: e, number: len(t.gears)})
 		case context.ChunkEvent:
