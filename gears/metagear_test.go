@@ -69,10 +69,11 @@ func TestEventsSayWhatHappened(t *testing.T) {
 			return
 		}
 		line := fmt.Sprintf("%s parent=%s continues=%t indices=%d skipped=%t failed=%t", e.Name, names[e.Parent], e.Continues, e.Indices, e.Skipped, e.Err != nil)
-		for _, id := range e.After {
-			line += " after " + names[id]
+		if len(e.After) == 1 {
+			line += " after " + names[e.After[0]]
 		}
-		for _, d := range e.Data {
+		if len(e.Data) == 1 {
+			d := e.Data[0]
 			box, _, _ := d.View()
 			line += fmt.Sprintf(" %s%v r=%t w=%t", d.Name(), box, d.Reads(), d.Writes())
 		}

@@ -148,8 +148,11 @@ func TestGearsAreLabelledWhileAProfileIsTaken(t *testing.T) {
 	}
 	defer pprof.StopCPUProfile()
 	for name, iterated := range map[string]bool{"plain": false, "loop": true} {
-		if !labelled(name, iterated) && !labelled(name, iterated) { // the worker may not have been asleep
-			t.Errorf("%s has no label", name)
+		// A worker that has lost its core may have last looked before the profile began.
+		for tries := 1; !labelled(name, iterated); tries++ {
+			if tries == 3 {
+				t.Fatalf("%s has no label", name)
+			}
 		}
 	}
 	var out strings.Builder

@@ -19,14 +19,7 @@ func fibCases() []harness.Case {
 			}
 			return harness.Problem{Check: exactly(1, func(int) uint64 { return want })}
 		},
-		Ours: onCPU(func(s *trialScope, n int, _ []byte) (harness.Trial, error) {
-			answer := gears.NewValue(s, uint64(0))
-			return harness.Trial{
-				Reset:  func() error { return answer.Set(context.Background(), 0) },
-				Start:  func() error { fibGears(s, uint64(n), answer); return nil },
-				Result: func() ([]byte, error) { return cellBytes([]cell{answer}) },
-			}, nil
-		}),
+		Ours: onCPU(fibTrial),
 		Peers: []harness.Peer{
 			{Name: "goroutines", Target: 10, Open: func(n int, _ []byte) (harness.Trial, error) {
 				answer := []uint64{0}
@@ -39,6 +32,15 @@ func fibCases() []harness.Case {
 			{Name: "tbb", Program: tbb},
 		},
 	}}
+}
+
+func fibTrial(s *trialScope, n int, _ []byte) (harness.Trial, error) {
+	answer := gears.NewValue(s, uint64(0))
+	return harness.Trial{
+		Reset:  func() error { return answer.Set(context.Background(), 0) },
+		Start:  func() error { fibGears(s, uint64(n), answer); return nil },
+		Result: func() ([]byte, error) { return cellBytes([]cell{answer}) },
+	}, nil
 }
 
 func fibGears(o gears.Owner, n uint64, out cell) {

@@ -21,15 +21,21 @@ func observed(option gears.Option) func() (*gears.Runtime, error) {
 func tracingCases() (cases []harness.Case) {
 	traced := observed(gears.WithTrace())
 	hooked := observed(gears.WithMetaGear(gears.MetaGear{Before: func(*gears.Event) {}, After: func(*gears.Event) {}}))
-	for _, c := range cpuTaskCases() {
-		c.Name, c.Sweep, c.Ours = "cpu/trace/"+path.Base(c.Name), nil, setup(gearTasks).on(traced)
+	add := func(c harness.Case, work setup) {
+		c.Name, c.Sweep, c.Ours = "cpu/trace/"+path.Base(c.Name), nil, work.on(traced)
 		c.Peers = []harness.Peer{
-			{Name: "untraced", Open: onCPU(gearTasks)},
-			{Name: "hooked", Open: setup(gearTasks).on(hooked)},
-			{Name: "profiled", Open: profiled(onCPU(gearTasks))},
+			{Name: "untraced", Open: onCPU(work)},
+			{Name: "hooked", Open: work.on(hooked)},
+			{Name: "profiled", Open: profiled(onCPU(work))},
 		}
 		cases = append(cases, c)
 	}
+	for _, c := range cpuTaskCases() {
+		add(c, gearTasks)
+	}
+	fib := fibCases()[0]
+	fib.Sizes = []int{26} // 589,252 gears
+	add(fib, fibTrial)
 	return cases
 }
 

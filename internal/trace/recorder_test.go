@@ -32,7 +32,7 @@ func TestALongRunKeepsItsEndAndItsTotals(t *testing.T) {
 		before, r := heap(), NewRecorder(2, budget)
 		r.After(Ran("early", n, 1, 0, 1)) // on a page that never fills
 		for i := range n {
-			r.After(Ran(name(i), uint64(i), 0, time.Duration(2*i), time.Duration(2*i+1)))
+			r.After(Ran(name(i), uint64(i), 0, 2*i, 2*i+1))
 		}
 		if grown := heap() - before; grown > 5*budget {
 			t.Errorf("%s: %d bytes are kept, with a budget of %d", kind, grown, budget)

@@ -52,7 +52,7 @@ func Parse(tb testing.TB, text string) []ChromeEvent {
 }
 
 // Ran is the event of a plain gear, with times in microseconds.
-func Ran(name string, id uint64, lane int, start, end time.Duration) *context.Event {
-	start, end = start*time.Microsecond, end*time.Microsecond
+func Ran(name string, id uint64, lane int, from, to int) *context.Event {
+	start, end := time.Duration(from)*time.Microsecond, time.Duration(to)*time.Microsecond
 	return &context.Event{Name: name, ID: id, Lane: lane, Start: start, End: end, Reported: end, Busy: end - start, Together: 1}
 }
