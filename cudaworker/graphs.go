@@ -73,7 +73,7 @@ func (l *loop) launchGraph(s *stream, launches []cuda.Launch, gears [][]*context
 	if err == nil {
 		p := l.beginLap(s)
 		err = l.driver.LaunchChain(chain, s.handle)
-		l.endLap(s, p, err == nil, gears[:len(launches)]...)
+		l.endLaunch(s, p, err == nil, gears[:len(launches)]...)
 	}
 	if err != nil {
 		return 0, err

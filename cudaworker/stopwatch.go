@@ -29,6 +29,7 @@ type stopwatch struct {
 type lap struct {
 	begin, end cuda.Event
 	queued     time.Duration
+	notBefore  time.Duration // its kernels cannot have started earlier
 	gears      []*context.Context
 }
 
@@ -45,6 +46,8 @@ const (
 	// A kernel of longThreads outlasts its launch, so a graph would gain it nothing and
 	// only hide its time.
 	longThreads = 1 << 20
+	// A kernel starts at most launchLead before its launch returns.
+	launchLead = 200 * time.Microsecond
 )
 
 // cover names the gears of the next launch.
@@ -81,7 +84,7 @@ func (l *loop) launchTimed(s *stream, launch *cuda.Launch, gears []*context.Cont
 	}
 	p := l.beginLap(s)
 	err := l.driver.Launch(launch)
-	l.endLap(s, p, err == nil, gears)
+	l.endLaunch(s, p, err == nil, gears)
 	return err
 }
 
@@ -92,6 +95,15 @@ func (l *loop) beginLap(s *stream) (p lap) {
 		p.begin = l.tick(s)
 	}
 	return p
+}
+
+// endLaunch is endLap after one call of the driver. That may have been held up for as long as
+// another thread loads a module, which is no time of the kernel's.
+func (l *loop) endLaunch(s *stream, p lap, sent bool, gears ...[]*context.Context) {
+	if p.begin != 0 {
+		p.notBefore = l.graph.Now() - launchLead
+		l.endLap(s, p, sent, gears...)
+	}
 }
 
 func (l *loop) endLap(s *stream, p lap, sent bool, gears ...[]*context.Context) {
@@ -150,8 +162,9 @@ func (l *loop) readLap(p lap) {
 	}
 	now := l.graph.Now()
 	start := max(min(w.anchoredAt+since, now-took), p.queued)
+	end := min(start+took, now)
 	for _, c := range p.gears {
-		c.Ran(start, min(start+took, now), len(p.gears))
+		c.Ran(max(start, min(p.notBefore, end-min(took, launchLead))), end, len(p.gears))
 	}
 	if w.anchor == 0 || since > anchorAge {
 		w.anchor, p.begin, since = p.begin, w.anchor, 0

@@ -73,6 +73,30 @@ func TestTimesAreThoseOfTheGPUNotOfTheLaunch(t *testing.T) {
 	}
 }
 
+// slowLaunches is a driver whose Launch is held up.
+type slowLaunches struct {
+	*simcuda.Device
+	delay time.Duration
+}
+
+func (d slowLaunches) Launch(launch *cuda.Launch) error {
+	time.Sleep(d.delay)
+	return d.Device.Launch(launch)
+}
+
+func TestAKernelIsNotChargedForALaunchThatWasHeldUp(t *testing.T) {
+	driver := slowLaunches{simcuda.New(simcuda.Config{Kernels: twins}), 20 * time.Millisecond}
+	r := newTimedRig(t, func(s *cuda.Settings) { s.Load = func() (cuda.Driver, error) { return driver, nil } })
+	a := gears.NewArray[int32](r, 8)
+	for tries := 1; ; tries++ { // a busy machine may hold up the simulated kernel too
+		if events, _ := r.chain(a, 1, func() {}); events[0].Busy < driver.delay/2 {
+			return
+		} else if tries == 20 {
+			t.Fatalf("a kernel of 8 threads takes %v", events[0].Busy)
+		}
+	}
+}
+
 func TestTimedGearsStillGoAsGraphs(t *testing.T) {
 	r, sim := timedSimulation(t)
 	a := gears.NewArray[int32](r, 8)
