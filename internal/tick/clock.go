@@ -6,17 +6,19 @@ import (
 	"math"
 	"sync"
 	"time"
+
+	"github.com/gogears/gogears/internal/monotonic"
 )
 
 // A Clock counts from when it was made, alike on all cores.
 type Clock struct {
-	epoch  time.Time
+	epoch  time.Duration
 	origin int64
 	scale  float64 // nanoseconds in a tick; 0 if the counter is not used
 }
 
-// Plain returns a Clock that reads Go's.
-func Plain() Clock { return Clock{epoch: time.Now()} }
+// Plain returns a Clock that reads the system's.
+func Plain() Clock { return Clock{epoch: monotonic.Now()} }
 
 // Fast returns one that may read the counter. The first call takes a few milliseconds.
 func Fast() Clock {
@@ -29,7 +31,7 @@ func Fast() Clock {
 // Now is no earlier than a reading on another core whose effects the caller has seen.
 func (c *Clock) Now() time.Duration {
 	if c.scale == 0 {
-		return time.Since(c.epoch)
+		return monotonic.Now() - c.epoch
 	}
 	return time.Duration(float64(ticks()-c.origin) * c.scale)
 }
@@ -37,7 +39,7 @@ func (c *Clock) Now() time.Duration {
 // Roughly is cheaper than Now, and may be early by as long as a cache miss.
 func (c *Clock) Roughly() time.Duration {
 	if c.scale == 0 {
-		return time.Since(c.epoch)
+		return monotonic.Now() - c.epoch
 	}
 	return time.Duration(float64(looseTicks()-c.origin) * c.scale)
 }

@@ -16,7 +16,7 @@ func spawn(b *testing.B, n int) *gears.Runtime {
 		cells[i] = gears.NewValue(rt, 0)
 	}
 	for i := range n {
-		rt.Go(gears.Func("update", idle, cells[i%64].InOut(), cells[(i+32)%64].In()))
+		rt.Go(gears.Func("update", idle, cells[i%64].InOut(), cells[(i+63)%64].In(), cells[(i+1)%64].In(), cells[(i+32)%64].In()))
 	}
 	must(b, rt.Wait(b.Context()))
 	return rt

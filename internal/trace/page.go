@@ -87,9 +87,7 @@ func (pg *page) clone() *page {
 func (pg *page) add(e *context.Event) {
 	pg.latest = max(pg.latest, e.Reported)
 	if e.Kind != context.ChunkEvent {
-		for _, d := range e.Data[:min(len(e.Data), maxUses)] {
-			pg.addUse(d)
-		}
+		pg.addUses(e.Data[:min(len(e.Data), maxUses)])
 	} else if pg.extend(e) {
 		return
 	}
@@ -115,15 +113,22 @@ func (pg *page) place(name string) uint16 {
 	return *at
 }
 
-func (pg *page) addUse(d context.Use) {
-	name := d.Name()
-	view, array, partial := d.View()
-	u := use{data: d.ID(), writes: d.Writes()}
-	if partial || name != "" {
-		pg.parts, pg.bytes = append(pg.parts, part{name, view, array}), pg.bytes+size[part](1)+len(name)
-		u.part = uint16(len(pg.parts))
+func (pg *page) addUses(data []context.Use) {
+	n := len(pg.uses)
+	pg.uses, pg.bytes = slices.Grow(pg.uses, len(data))[:n+len(data)], pg.bytes+size[use](len(data))
+	for i, d := range data {
+		u := &pg.uses[n+i]
+		u.data, u.part, u.writes = d.ID(), 0, d.Writes()
+		if _, _, partial := d.View(); partial || d.Name() != "" {
+			u.part = pg.addPart(d)
+		}
 	}
-	pg.uses, pg.bytes = append(pg.uses, u), pg.bytes+size[use](1)
+}
+
+func (pg *page) addPart(d context.Use) uint16 {
+	view, array, _ := d.View()
+	pg.parts, pg.bytes = append(pg.parts, part{d.Name(), view, array}), pg.bytes+size[part](1)+len(d.Name())
+	return uint16(len(pg.parts))
 }
 
 func (pg *page) addDetail(e *context.Event) {
