@@ -86,17 +86,6 @@ func (s *server) load(epoch int, length time.Duration) error {
 	return errors.Join(errs...)
 }
 
-// peak fills the runtime's ring of recent Contexts. That is bounded, but the clients would take
-// thousands of jobs to fill it, which looks like a leak.
-func (s *server) peak() error {
-	const ringLength = 1 << 14
-	ready := gears.EmptyValue[int](s)
-	for range ringLength {
-		s.Go(gears.Func("peak", func(*gears.Context) error { return nil }, ready.In()).Iterate(1))
-	}
-	return errors.Join(ready.Set(context.Background(), 1), s.Wait(context.Background()))
-}
-
 // A level is one thing that must not grow, and by how much caches that fill may raise it.
 type level struct {
 	name     string
@@ -148,8 +137,6 @@ func soak(t *testing.T, scale int, options ...cudaworker.Option) {
 	epochs := 12
 	if *soakTime == 0 {
 		epochs = 3
-	} else {
-		must(t, s.peak())
 	}
 	for epoch := range epochs {
 		must(t, s.load(epoch, *soakTime/time.Duration(epochs)), s.read(levels))
