@@ -48,6 +48,40 @@ func TestOldDriverIsNamed(t *testing.T) {
 	}
 }
 
+func TestAModuleIsUnloadedAsItWasLoaded(t *testing.T) {
+	var calls []string
+	var missing, failing string
+	functions := map[string]uintptr{}
+	for _, name := range []string{"cuLibraryLoadData", "cuLibraryGetModule", "cuLibraryUnload", "cuModuleLoadDataEx", "cuModuleUnload"} {
+		functions[name] = purego.NewCallback(func() uintptr {
+			if calls = append(calls, name); name == failing {
+				return uintptr(cuda.InvalidPTX)
+			}
+			return 0
+		})
+	}
+	for _, c := range [][3]string{
+		{"none", "", "cuLibraryLoadData cuLibraryGetModule cuLibraryUnload"},
+		{"cuLibrary", "", "cuModuleLoadDataEx cuModuleUnload"},
+		{"none", "cuLibraryGetModule", "cuLibraryLoadData cuLibraryGetModule cuLibraryUnload cuModuleLoadDataEx cuModuleUnload"},
+	} {
+		calls, missing, failing = nil, c[0], c[1]
+		d, err := bind(func(name string) (uintptr, error) {
+			if strings.HasPrefix(name, missing) {
+				return 0, errors.New("undefined symbol")
+			}
+			return functions[name], nil
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		m, err := d.LoadModule("")
+		if err = errors.Join(err, d.UnloadModule(m)); err != nil || strings.Join(calls, " ") != c[2] {
+			t.Errorf("%q: the calls were %v; error %v", c, calls, err)
+		}
+	}
+}
+
 func TestResultIsTheLow32Bits(t *testing.T) {
 	d := standIn(t, purego.NewCallback(func(event uintptr) uintptr { return 0xbad<<32 | event }))
 	if done, err := d.QueryEvent(0); !done || err != nil {

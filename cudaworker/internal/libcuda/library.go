@@ -75,6 +75,11 @@ const (
 	cuGraphExecKernelNodeSetParams
 	cuGraphLaunch
 	cuGraphExecDestroy
+
+	// Drivers before CUDA 12 lack the rest.
+	cuLibraryLoadData
+	cuLibraryGetModule
+	cuLibraryUnload
 	symbols
 )
 
@@ -133,17 +138,24 @@ var names = [symbols]string{
 	cuGraphExecKernelNodeSetParams: "cuGraphExecKernelNodeSetParams",
 	cuGraphLaunch:                  "cuGraphLaunch",
 	cuGraphExecDestroy:             "cuGraphExecDestroy",
+
+	cuLibraryLoadData:  "cuLibraryLoadData",
+	cuLibraryGetModule: "cuLibraryGetModule",
+	cuLibraryUnload:    "cuLibraryUnload",
 }
 
-type driver struct{ addresses [symbols]uintptr }
+type driver struct {
+	addresses [symbols]uintptr
+	libraries libraries
+}
 
 type lookupFunc func(name string) (uintptr, error)
 
 func bind(lookup lookupFunc) (cuda.Driver, error) {
-	d := new(driver)
+	d := &driver{libraries: libraries{of: map[cuda.Module]uintptr{}}}
 	for s, name := range names {
 		var err error
-		if d.addresses[s], err = lookup(name); err != nil {
+		if d.addresses[s], err = lookup(name); err != nil && symbol(s) < cuLibraryLoadData {
 			return nil, fmt.Errorf("%w for CUDA 11.4 or later: the installed one lacks %s", cuda.ErrNoDriver, name)
 		}
 	}

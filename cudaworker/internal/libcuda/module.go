@@ -1,7 +1,9 @@
 package libcuda
 
 import (
+	"errors"
 	"fmt"
+	"sync"
 
 	"github.com/gogears/gogears/internal/cuda"
 )
@@ -20,7 +22,21 @@ const (
 	launchBufferSize    = 2
 )
 
+// libraries own the modules that were loaded through them.
+type libraries struct {
+	sync.Mutex
+	of map[cuda.Module]uintptr
+}
+
+// LoadModule goes by way of a library where it can, since cuModuleLoadDataEx holds up
+// every launch in the context while it compiles. A library may keep its options for other
+// contexts, so it is given no buffer for a log: after a failure, the other call provides that.
 func (d *driver) LoadModule(ptx string) (cuda.Module, error) {
+	if d.addresses[cuLibraryLoadData] != 0 {
+		if m, err := d.loadAsLibrary(ptx); err == nil {
+			return m, nil
+		}
+	}
 	f := newFrame()
 	defer f.release()
 	log := make([]byte, logBytes)
@@ -33,7 +49,33 @@ func (d *driver) LoadModule(ptx string) (cuda.Module, error) {
 	return m, err
 }
 
-func (d *driver) UnloadModule(m cuda.Module) error { return d.call(cuModuleUnload, uintptr(m)) }
+func (d *driver) loadAsLibrary(ptx string) (cuda.Module, error) {
+	f := newFrame()
+	defer f.release()
+	library, err := fetch[uintptr](d, cuLibraryLoadData, cString(f, ptx), 0, 0, 0, 0, 0, 0)
+	if err != nil {
+		return 0, err
+	}
+	m, err := fetch[cuda.Module](d, cuLibraryGetModule, library)
+	if err != nil {
+		return 0, errors.Join(err, d.call(cuLibraryUnload, library))
+	}
+	d.libraries.Lock()
+	defer d.libraries.Unlock()
+	d.libraries.of[m] = library
+	return m, nil
+}
+
+func (d *driver) UnloadModule(m cuda.Module) error {
+	d.libraries.Lock()
+	library, owned := d.libraries.of[m]
+	delete(d.libraries.of, m)
+	d.libraries.Unlock()
+	if owned {
+		return d.call(cuLibraryUnload, library)
+	}
+	return d.call(cuModuleUnload, uintptr(m))
+}
 
 func (d *driver) Function(m cuda.Module, entry string) (cuda.Function, error) {
 	f := newFrame()
