@@ -65,7 +65,7 @@ func TestAGearsFailureFailsThePipeline(t *testing.T) {
 func instance(t *testing.T, program add) *mapFn {
 	settings, constants, err := pack(reflect.ValueOf(program))
 	must(t, err)
-	fn := &mapFn{Program: nameOf(reflect.TypeOf(program)), Settings: settings, Constants: constants}
+	fn := &mapFn{Program: nameOf(reflect.TypeFor[add]()), Settings: settings, Constants: constants}
 	must(t, fn.Setup())
 	return fn
 }
