@@ -43,7 +43,7 @@ func Add(ctx context.Context, s beam.Scope, job Job) error {
 	pictures, bad := beam.ParDo2(s, &readFn{job.In}, beam.Reshuffle(s, beam.CreateList(s, names)))
 	filtered := gearsbeam.Map(s, filter{job.Cutoff, job.Device}, pictures)
 	good := beam.ParDo(s, &writeFn{job.Out}, filtered)
-	beam.ParDo0(s, &publishFn{job.Out}, beam.Impulse(s), beam.SideInput{Input: beam.Flatten(s, good, bad)})
+	beam.ParDo0(s, &publishFn{job.Out, len(names)}, beam.Impulse(s), beam.SideInput{Input: beam.Flatten(s, good, bad)})
 	return nil
 }
 

@@ -35,12 +35,19 @@ func (fn *writeFn) ProcessElement(ctx context.Context, name string, pixels gears
 	return outcome{Name: name, Staged: staged}, err
 }
 
-type publishFn struct{ Out files.Output }
+// publishFn counts the outcomes, since Prism may start it although an earlier bundle has failed.
+type publishFn struct {
+	Out   files.Output
+	Files int
+}
 
 func (fn *publishFn) ProcessElement(ctx context.Context, _ []byte, next func(*outcome) bool) error {
 	var outcomes []outcome
 	for o := (outcome{}); next(&o); {
 		outcomes = append(outcomes, o)
+	}
+	if len(outcomes) != fn.Files {
+		return fmt.Errorf("only %d of %d files came through, since an earlier step failed", len(outcomes), fn.Files)
 	}
 	slices.SortFunc(outcomes, func(a, b outcome) int { return cmp.Compare(a.Name, b.Name) })
 

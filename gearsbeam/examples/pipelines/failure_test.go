@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -21,8 +22,6 @@ import (
 
 var errPlanted = errors.New("planted")
 
-const faultyScheme = "faulty://"
-
 func init() {
 	filesystem.Register("faulty", func(ctx context.Context) filesystem.Interface { return faulty{local.New(ctx)} })
 }
@@ -33,20 +32,24 @@ type faulty struct{ local filesystem.Interface }
 
 var (
 	countdown atomic.Int64
+	// attempt is in every path, since bundles of a failed pipeline may run on beside the next.
+	attempt atomic.Int64
 	// misread makes a spoilt read give zeros, and not an error.
 	misread atomic.Bool
 )
 
-func spoilt() bool { return countdown.Add(-1) == 0 }
+func scheme() string { return fmt.Sprint("faulty://", attempt.Load(), "@") }
 
-func bare(path string) string { return strings.TrimPrefix(path, faultyScheme) }
+func spoilt(path string) bool { return !strings.HasPrefix(path, scheme()) || countdown.Add(-1) == 0 }
+
+func bare(path string) string { return path[strings.Index(path, "@")+1:] }
 
 func (faulty) Close() error { return nil }
 
 func (f faulty) List(ctx context.Context, pattern string) ([]string, error) {
 	paths, err := f.local.List(ctx, bare(pattern))
 	for i := range paths {
-		paths[i] = faultyScheme + paths[i]
+		paths[i] = scheme() + paths[i]
 	}
 	return paths, err
 }
@@ -58,7 +61,7 @@ func (f faulty) Size(ctx context.Context, path string) (int64, error) {
 // OpenRead's files cannot seek, like those of an object store.
 func (faulty) OpenRead(_ context.Context, path string) (io.ReadCloser, error) {
 	contents, err := os.ReadFile(bare(path))
-	if filepath.Base(path) != files.Manifest && spoilt() {
+	if filepath.Base(path) != files.Manifest && spoilt(path) {
 		if !misread.Load() {
 			return io.NopCloser(iotest.ErrReader(errPlanted)), nil
 		}
@@ -68,14 +71,14 @@ func (faulty) OpenRead(_ context.Context, path string) (io.ReadCloser, error) {
 }
 
 func (f faulty) OpenWrite(ctx context.Context, path string) (io.WriteCloser, error) {
-	if spoilt() {
+	if spoilt(path) {
 		return nil, errPlanted
 	}
 	return f.local.OpenWrite(ctx, bare(path))
 }
 
 func (faulty) Rename(_ context.Context, from, to string) error {
-	if spoilt() {
+	if spoilt(from) {
 		return errPlanted
 	}
 	return os.Rename(bare(from), bare(to))
@@ -86,10 +89,19 @@ func (faulty) Remove(_ context.Context, path string) error { return os.Remove(ba
 // failAt runs a command whose nth use of a file goes wrong, and returns what is then to be seen.
 func failAt(t *testing.T, n int64, c command, run func(command, context.Context) error) (reached bool, visible []string, err error) {
 	out := filepath.Join(t.TempDir(), "out")
-	c.in, c.out = faultyScheme+c.in, faultyScheme+out
+	c.in, c.out = scheme()+c.in, scheme()+out
 	countdown.Store(n)
 	err = run(c, t.Context())
+	attempt.Add(1)
 	return countdown.Load() <= 0, slices.DeleteFunc(namesIn(out), func(name string) bool { return name[0] == '.' }), err
+}
+
+// wantCause lets Prism report the last step's failure in place of the first.
+func wantCause(t *testing.T, err error, words string) {
+	t.Helper()
+	if !strings.Contains(fmt.Sprint(err), "an earlier step failed") {
+		wantFailure(t, err, words)
+	}
 }
 
 func ascending(n int) []int64 {
@@ -117,7 +129,7 @@ func TestNoFailureLeavesAManifest(t *testing.T) {
 				}
 				break
 			}
-			wantFailure(t, err, errPlanted.Error())
+			wantCause(t, err, errPlanted.Error())
 			if slices.Contains(visible, files.Manifest) {
 				t.Errorf("after fault %d the folder holds %q", n, visible)
 			}
@@ -132,7 +144,7 @@ func TestSortNoticesKeysThatChangeUnderIt(t *testing.T) {
 	for words, keys := range map[string]int{"are not the 1000 sampled": 1000, "more than the share": 7 * 2048} {
 		c := keyCommand(t, ascending(keys))
 		_, visible, err := failAt(t, 1, c, command.sort)
-		if wantFailure(t, err, words); len(visible) > 0 {
+		if wantCause(t, err, words); len(visible) > 0 {
 			t.Errorf("the folder holds %q", visible)
 		}
 	}
@@ -142,7 +154,7 @@ func TestPublishingCanBeRetried(t *testing.T) {
 	for n := int64(1); n <= 5; n++ {
 		folder := t.TempDir()
 		countdown.Store(0)
-		out, err := files.NewOutput(t.Context(), faultyScheme+folder)
+		out, err := files.NewOutput(t.Context(), scheme()+folder)
 		must(t, err)
 		var staged []files.File
 		for _, name := range []string{"a", "b", "an attempt that Beam dropped"} {

@@ -60,7 +60,8 @@ func Add(ctx context.Context, s beam.Scope, job Job) error {
 	sorted := gearsbeam.Map(s, sortRange{job.Device}, beam.ParDo(s, &joinFn{job.Share}, pieces))
 
 	parts := beam.ParDo(s, &writeFn{job.Out}, sorted)
-	beam.ParDo0(s, &publishFn{job.Out}, beam.Impulse(s), beam.SideInput{Input: samples}, beam.SideInput{Input: parts})
+	last := inputs[len(inputs)-1]
+	beam.ParDo0(s, &publishFn{job.Out, last.First + last.Count}, beam.Impulse(s), beam.SideInput{Input: samples}, beam.SideInput{Input: parts})
 	return nil
 }
 

@@ -55,7 +55,11 @@ func stage(ctx context.Context, out files.Output, values []int64) (string, error
 }
 
 // publishFn names the parts, once it has seen that they are in order and hold the input's keys.
-type publishFn struct{ Out files.Output }
+// It has their number from the files' sizes, since Prism may start it although an earlier bundle has failed.
+type publishFn struct {
+	Out  files.Output
+	Keys int64
+}
 
 func (fn *publishFn) ProcessElement(ctx context.Context, _ []byte, nextSample func(*sample) bool, nextPart func(*part) bool) error {
 	var in, out tally
@@ -65,6 +69,9 @@ func (fn *publishFn) ProcessElement(ctx context.Context, _ []byte, nextSample fu
 	var parts []part
 	for p := (part{}); nextPart(&p); {
 		parts, out = append(parts, p), out.plus(p.Tally)
+	}
+	if in.Count != fn.Keys || out.Count != fn.Keys {
+		return fmt.Errorf("only %d of %d keys came through, since an earlier step failed", min(in.Count, out.Count), fn.Keys)
 	}
 	if in != out {
 		return fmt.Errorf("the %d keys sorted are not the %d sampled; did the input change meanwhile?", out.Count, in.Count)
