@@ -41,7 +41,7 @@ func (d *Value[T]) Named(name string) *Value[T] {
 func (d *Value[T]) In() Arg { return d.arg(meta.In) }
 
 // Out declares that a gear overwrites the value. The old one may have failed, and
-// what the gear finds in its place is unspecified.
+// what the gear finds in its place is unspecified, except that an empty one starts from zero.
 func (d *Value[T]) Out() Arg { return d.arg(meta.Out) }
 
 // InOut declares that a gear reads and writes the value.

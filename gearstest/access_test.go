@@ -47,8 +47,9 @@ func TestAReadOfAnOutputNeverWritten(t *testing.T) {
 			}
 		}, a.Out())
 	}))
-	finds(t, title+`…never writes element 3 of data gear "new"`, func(ctx context.Context, rt *gears.Runtime) (int32, error) {
-		a, sum := gears.EmptyArray[int32](rt, 4).Named("new"), gears.NewValue[int32](rt, 0)
+	finds(t, title+`…never writes element 3 of data gear "reused"`, func(ctx context.Context, rt *gears.Runtime) (int32, error) {
+		a, sum := gears.EmptyArray[int32](rt, 4).Named("reused"), gears.NewValue[int32](rt, 0)
+		rt.Go(do("fill", func(c *gears.Context) { copy(a.Write(c), upTo(4)) }, a.Out()))
 		rt.Go(do("short", func(c *gears.Context) { short(c, a) }, a.Out()))
 		rt.Go(do("sum", func(c *gears.Context) {
 			for _, x := range a.Read(c) {
@@ -58,7 +59,7 @@ func TestAReadOfAnOutputNeverWritten(t *testing.T) {
 		return sum.Get(ctx)
 	})
 	finds(t, title+`…never writes data gear (string)`, func(ctx context.Context, rt *gears.Runtime) (string, error) {
-		v := gears.EmptyValue[string](rt)
+		v := gears.NewValue(rt, "old")
 		rt.Go(do("forget", func(*gears.Context) {}, v.Out()))
 		return v.Get(ctx)
 	})
@@ -86,6 +87,46 @@ func TestOutputsThatAreUsedRightly(t *testing.T) {
 	if !slices.Equal(got, []int32{5, 0, 5, 0}) {
 		t.Error(got)
 	}
+}
+
+func TestAFirstWriterMayLeaveZeros(t *testing.T) {
+	mark := func(a *gears.Array[int32]) gears.Gear {
+		return do("mark", func(c *gears.Context) { a.Write(c)[1]++ }, a.Out())
+	}
+	for name, first := range map[string]func(*gears.Array[int32]) gears.Gear{
+		"func": mark,
+		"child": func(a *gears.Array[int32]) gears.Gear {
+			return do("parent", func(c *gears.Context) { c.Go(mark(a)) }, a.Out())
+		},
+		"view": func(a *gears.Array[int32]) gears.Gear {
+			return do("parent", func(c *gears.Context) { c.Go(mark(a.Range(0, 2))) }, a.Out())
+		},
+	} {
+		for _, create := range []func(gears.Owner, ...int) *gears.Array[int32]{gears.NewArray[int32], gears.EmptyArray[int32]} {
+			got := gearstest.Check(t, func(ctx context.Context, rt *gears.Runtime) ([]int32, error) {
+				a := create(rt, 3)
+				rt.Go(first(a))
+				return a.Take(ctx)
+			}, gearstest.Runs(10))
+			if !slices.Equal(got, []int32{0, 1, 0}) {
+				t.Error(name, got)
+			}
+		}
+	}
+	gearstest.Check(t, func(ctx context.Context, rt *gears.Runtime) ([]int32, error) {
+		a := gears.NewArray[int32](rt, 4)
+		rt.Go(module.Kernel("add").With(a.Out(), gears.NewArray[int32](rt, 4).In(), gears.Scalar[int32](1), gears.Scalar(2)).Iterate(4))
+		return a.Take(ctx)
+	}, gearstest.Runs(10))
+	gearstest.Check(t, func(ctx context.Context, rt *gears.Runtime) (int, error) {
+		out := gears.EmptyValue[int](rt)
+		rt.Go(do("parent", func(c *gears.Context) {
+			count := gears.EmptyValue[int](c)
+			c.Go(do("count", func(c *gears.Context) { *count.Write(c)++ }, count.Out()))
+			c.Goto(do("add", func(c *gears.Context) { *out.Write(c) += count.Read(c) }, count.In(), out.Out()))
+		}, out.Out()))
+		return out.Get(ctx)
+	}, gearstest.Runs(10))
 }
 
 func TestIndicesOfAFuncThatShareAnElement(t *testing.T) {

@@ -21,7 +21,6 @@ const (
 	plan                         // the same for gears.GoEither
 	split                        // how an iterator is cut, and the order of GPU threads
 	rubbish                      // whether outputs lose their old contents
-	probe                        // whether new outputs lose the zeros that the gear leaves
 	gearFault                    // whether the gear fails
 	deviceFault                  // what befalls the GPU
 	dimensions

@@ -56,7 +56,6 @@ type execution struct {
 	data   []*datum
 	cut    int         // the answer about its split
 	launch *simulation // nil unless its kernel has been interpreted
-	probed []reflect.Value
 }
 
 // A datum is a data gear that the gear holds.
@@ -65,7 +64,6 @@ type datum struct {
 	before  reflect.Value // as the gear is to find it
 	after   reflect.Value // of an output
 	old     reflect.Value // set if before has rubbish in place of this
-	fresh   bool
 	reached deep.Snapshot // of an input
 }
 
@@ -134,7 +132,7 @@ func (e *execution) prepare() {
 func (e *execution) runOnCPU() {
 	c := e.c
 	for _, d := range e.data {
-		if d.old.IsValid() {
+		if d.spoiled() {
 			_ = d.Meta.Poke(d.before) // the body meets the same error
 		}
 	}
@@ -153,13 +151,13 @@ func (e *execution) runOnCPU() {
 	e.inspectInputs()
 	switch {
 	case outcome.Failed:
-		e.outcome, e.void = "which fails", e.void || e.probed != nil
+		e.outcome = "which fails"
 	case outcome.FirstChild != 0:
 		e.restoreUntouched()
 		e.adopt(outcome.FirstChild)
 	case e.points > 0:
 		for _, d := range e.data {
-			if d.Mode.Writes() && (e.launch != nil || slices.ContainsFunc(e.data, (*datum).spoilable)) {
+			if d.Mode.Writes() && (e.launch != nil || d.spoiled()) {
 				d.after = d.Meta.Peek()
 			}
 		}

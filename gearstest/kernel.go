@@ -107,7 +107,7 @@ func (e *execution) address(address uint64) string {
 func (e *execution) compareBodies() {
 	const title = "a CPU body disagrees with its GPU body"
 	switch {
-	case e.launch == nil || e.launch.atomics || e.void:
+	case e.launch == nil || e.launch.atomics:
 		return
 	case e.launch.fault != nil:
 		e.find(disagreement, title, fmt.Sprintf("%v succeeds on the CPU, but on the GPU: %v.", e.gear, e.launch.fault))

@@ -14,54 +14,28 @@ import (
 // A body's loads cannot be seen, so a read of what was never written is found by its
 // effect: the gear finds rubbish in an output, and the program's result changes.
 //
-// That is fair for an output that has been used, whose contents are unspecified. But a new
-// one holds zeros, and a gear may add to them. So a probe puts rubbish only where the gear
-// left zeros in spawn order, and is void if the gear does anything but overwrite that or
-// leave it.
+// That is fair only for an output whose contents are unspecified. One that still has the
+// zeros that it was made with is promised to keep them, so a gear may leave or add to those.
 
-func (d *datum) overwritten() bool { return d.Mode == meta.Out && d.Meta.Bytes() > 0 && d.Meta.Good() }
-
-func (d *datum) spoilable() bool { return d.fresh || d.old.IsValid() }
-
-func (e *execution) spoilOutputs() {
-	var used, fresh bool
-	for _, d := range e.data {
-		if d.overwritten() {
-			d.fresh = d.Meta.Fresh()
-			used, fresh = used || !d.fresh, fresh || d.fresh
-		}
-	}
-	if used && e.ask(rubbish, 2) == 1 {
-		for _, d := range e.data {
-			if d.overwritten() && !d.fresh {
-				e.spoil(d, func(int) bool { return true })
-			}
-		}
-	}
-	if !fresh {
-		return
-	}
-	first := question{dimension: probe, about: e.gear.actorName}
-	e.mu.Lock()
-	e.question = question{probe, first.about, e.asked[first]}
-	e.mu.Unlock()
-	if e.ask(probe, 2) == 0 || len(e.reference.zeros[e.question]) != len(e.data) {
-		return
-	}
-	e.probed = e.reference.zeros[e.question]
-	for i, d := range e.data {
-		if left := e.probed[i]; d.fresh && left.IsValid() && left.Type() == d.before.Type() && left.Len() == d.before.Len() {
-			e.spoil(d, func(at int) bool { return left.Index(at).IsZero() })
-		}
-	}
+func (d *datum) spoilable() bool {
+	return d.Mode == meta.Out && d.Meta.Bytes() > 0 && d.Meta.Good() && !d.Meta.Fresh()
 }
 
-func (e *execution) spoil(d *datum, where func(int) bool) {
-	junk := junkOf(d.Meta.Elem())
-	d.old, d.before = d.before, clone(d.before)
-	for at := range d.before.Len() {
-		if where(at) {
-			d.before.Index(at).Set(junk.Index(0))
+func (d *datum) spoiled() bool { return d.old.IsValid() }
+
+func (e *execution) spoilOutputs() {
+	if !slices.ContainsFunc(e.data, (*datum).spoilable) || e.ask(rubbish, 2) == 0 {
+		return
+	}
+	for _, d := range e.data {
+		if !d.spoilable() {
+			continue
+		}
+		junk := reflect.New(d.Meta.Elem()).Elem()
+		scribble(junk, true)
+		d.old, d.before = d.before, clone(d.before)
+		for at := range d.before.Len() {
+			d.before.Index(at).Set(junk)
 		}
 	}
 }
@@ -70,15 +44,8 @@ func clone(slice reflect.Value) reflect.Value {
 	return reflect.AppendSlice(reflect.MakeSlice(slice.Type(), 0, slice.Len()), slice)
 }
 
-// junkOf returns a slice of one element that is valid, and unlikely to be right.
-func junkOf(t reflect.Type) reflect.Value {
-	junk := reflect.MakeSlice(reflect.SliceOf(t), 1, 1)
-	scribble(junk.Index(0), true)
-	return junk
-}
-
-// scribble leaves zeros in pointers, and in the hidden fields of a struct inside another,
-// which may have invariants.
+// scribble sets a value that is valid, and unlikely to be right. It leaves zeros in pointers,
+// and in the hidden fields of a struct inside another, which may have invariants.
 func scribble(v reflect.Value, outermost bool) {
 	switch kind := v.Kind(); {
 	case v.CanInt():
@@ -108,62 +75,27 @@ func scribble(v reflect.Value, outermost bool) {
 
 // restoreUntouched is for a gear that has passed its outputs on to children.
 func (e *execution) restoreUntouched() {
-	e.void = e.void || e.probed != nil
 	for _, d := range e.data {
-		if d.old.IsValid() && bytes.Equal(deep.Bytes(d.before), deep.Bytes(d.Meta.Peek())) {
+		if d.spoiled() && bytes.Equal(deep.Bytes(d.before), deep.Bytes(d.Meta.Peek())) {
 			_ = d.Meta.Poke(d.old) // it has worked once
 		}
 	}
 }
 
-// inspectOutputs says what has become of the rubbish. In spawn order it keeps the outputs
-// that a probe could tell more about.
+// inspectOutputs says what has become of the rubbish.
 func (e *execution) inspectOutputs() {
-	for i, d := range e.data {
-		if d.old.IsValid() {
+	for _, d := range e.data {
+		if d.spoiled() {
 			e.account(d)
 		}
-		if e.probed != nil && d.Mode.Writes() {
-			e.void = e.void || !d.matches(e.probed[i])
-		}
 	}
-	if e.reference == nil && slices.ContainsFunc(e.data, (*datum).leftZeros) {
-		outputs := make([]reflect.Value, len(e.data))
-		for i, d := range e.data {
-			outputs[i] = d.after
-		}
-		e.zeros[e.question] = outputs
-	}
-}
-
-func (d *datum) leftZeros() bool {
-	for at := 0; d.fresh && at < d.after.Len(); at++ {
-		if d.after.Index(at).IsZero() {
-			return true
-		}
-	}
-	return false
 }
 
 // untouched reports whether an element still has the rubbish that it was given.
 func (d *datum) untouched(at int) bool {
 	size := int(d.Meta.Elem().Size())
 	of := func(v reflect.Value) []byte { return deep.Bytes(v)[at*size:][:size] }
-	return d.old.IsValid() && bytes.Equal(of(d.after), of(d.before)) && !bytes.Equal(of(d.before), of(d.old))
-}
-
-// matches reports whether the gear has written what it did in spawn order.
-func (d *datum) matches(want reflect.Value) bool {
-	if !want.IsValid() || want.Type() != d.after.Type() || want.Len() != d.after.Len() {
-		return false
-	}
-	got := clone(d.after)
-	for at := range got.Len() {
-		if d.untouched(at) {
-			got.Index(at).SetZero()
-		}
-	}
-	return deep.Diff(deep.Of(got), deep.Of(want), 0) == nil
+	return bytes.Equal(of(d.after), of(d.before)) && !bytes.Equal(of(d.before), of(d.old))
 }
 
 func (e *execution) account(d *datum) {
@@ -175,8 +107,6 @@ func (e *execution) account(d *datum) {
 	}
 	var what string
 	switch {
-	case count == 0 && d.fresh:
-		return
 	case count == 0:
 		what = fmt.Sprintf("finds rubbish in %v, and may read some before it writes", d.Meta)
 	case count == d.after.Len():

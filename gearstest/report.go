@@ -27,7 +27,6 @@ type step struct {
 	onGPU    bool
 	outcome  string
 	remarks  []string
-	question question // of its probe
 }
 
 func (s *step) marked() bool {

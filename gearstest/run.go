@@ -48,11 +48,9 @@ type run struct {
 	longestLull time.Duration
 
 	// The worker's.
-	suspects []string // what gears have done with rubbish
-	injected string   // the failure, if one has been
-	cutShort bool     // a gear has been cancelled, or had not run when the program returned
-	void     bool     // a probe has changed what a gear computes, so the result says nothing
-	zeros    map[question][]reflect.Value
+	suspects []string             // what gears have done with rubbish
+	injected string               // the failure, if one has been
+	cutShort bool                 // a gear has been cancelled, or had not run when the program returned
 	arrays   map[*meta.Meta]*gear // that gears have used, with the first to do so
 
 	// The program's.
@@ -68,7 +66,7 @@ const cpus = 4
 func (s *search) run(choose chooser) *run {
 	r := &run{
 		search: s, chooser: choose, census: census.New(), news: make(chan struct{}, 1), jobs: make(chan *step, 1),
-		asked: map[question]int{}, zeros: map[question][]reflect.Value{}, arrays: map[*meta.Meta]*gear{},
+		asked: map[question]int{}, arrays: map[*meta.Meta]*gear{},
 	}
 	r.device = &device{run: r, blocks: map[uint64][]byte{}}
 	var err error

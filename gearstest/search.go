@@ -109,9 +109,6 @@ func (s *search) sweep() *run {
 	if onGPU.finding != nil {
 		return onGPU
 	}
-	if r := s.vary(s.reference, func(c choice) bool { return s.reference.zeros[c.question] != nil }); r != nil {
-		return r
-	}
 	if r := s.vary(s.reference, within(gearFault)); r != nil {
 		return r
 	}
@@ -164,7 +161,7 @@ func (s *search) sample() *run {
 		for dim := range rate {
 			rate[dim] = rates.Draw(t, "rate")
 		}
-		rate[delay], rate[probe], rate[gearFault], rate[deviceFault] = 0, 0, rate[gearFault]/10, rate[deviceFault]/10
+		rate[delay], rate[gearFault], rate[deviceFault] = 0, rate[gearFault]/10, rate[deviceFault]/10
 		return s.try(func(at int, c choice) int {
 			// rapid favours small numbers, which would skew the rate.
 			if rand.New(rand.NewPCG(percent.Draw(t, "departs"), uint64(at))).IntN(100) >= rate[c.dimension] {

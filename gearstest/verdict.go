@@ -39,7 +39,7 @@ type finding struct {
 func (r *run) find(k kind, title string, lines ...string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.finding == nil && !r.void {
+	if r.finding == nil {
 		r.finding = &finding{k, title, lines}
 	}
 }
@@ -81,7 +81,7 @@ func (r *run) blame() (title string, advice []string) {
 	switch ds := departuresOf(r.choices); {
 	case r.injected != "":
 		return "the program swallows a failure", []string{fmt.Sprintf("Here %s, and the program returns no error. Check the error of every wait.", r.injected)}
-	case ds.has(rubbish) || ds.has(probe):
+	case ds.has(rubbish):
 		return "an output is read where it was never written", append(slices.Clip(r.suspects),
 			"Out promises to overwrite every element. To keep some, or to start from the old value, declare InOut or use a view.")
 	case ds.has(place):
