@@ -17,6 +17,8 @@ type Director interface {
 	Leave(rank uint64)
 	// Await stands in for blocking until over, which any goroutine may call.
 	Await(over func() bool)
+	// Opened is told of each inner scope, by the goroutine that opens it.
+	Opened(*Scope)
 	// Either picks a plan for [Origin.GoEither].
 	Either() Pin
 }
@@ -131,7 +133,6 @@ func (o *offspring) lowest(id uint64) uint64 {
 
 // Leftovers are what a program has begun and not ended.
 type Leftovers struct {
-	Scopes   int      // open ones, apart from the root
 	Spawners []string // where those that are not done were declared
 	Promises []string // the data gears of open ones
 	Parked   error    // what waits for a value that nothing is producing
@@ -144,11 +145,7 @@ func (g *Graph) Leftovers() (l Leftovers) {
 	g.linking.Lock()
 	defer g.linking.Unlock()
 	var parked []*Context
-	g.root.each(func(s *Scope) {
-		if parked = append(parked, inSpawnOrder(s.parked)...); s != g.root {
-			l.Scopes++
-		}
-	})
+	g.root.each(func(s *Scope) { parked = append(parked, inSpawnOrder(s.parked)...) })
 	if parked = slices.DeleteFunc(parked, func(c *Context) bool { return c.role != gearRole }); len(parked) > 0 {
 		l.Parked = diagnose(parked, (*Meta).outerOrder).err()
 	}

@@ -73,7 +73,10 @@ func (s *Scope) NewScope(ctx stdcontext.Context) *Scope {
 	s.publish() // which lets it lend its data
 	inner := newScope(ctx, s.graph, s)
 	inner.private.queue = inner.private.firstQueue[:0]
-	inner.private.open.Publish(s.graph.director == nil)
+	director := s.graph.director
+	if inner.private.open.Publish(director == nil); director != nil {
+		director.Opened(inner)
+	}
 	if !s.inner.add(inner) {
 		inner.shut()
 	}

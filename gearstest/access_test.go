@@ -137,6 +137,9 @@ func TestIndicesOfAFuncThatShareAnElement(t *testing.T) {
 			}
 		}, a.InOut()).Iterate(100)
 	}))
+	finds(t, `two indices write one element…index 0 and index 1 both write element 0`, onArray(4, func(_ *gears.Runtime, a *gears.Array[int32]) gears.Gear {
+		return do("ignore the chunk", func(c *gears.Context) { copy(a.Write(c), []int32{7, 7, 7, 7}) }, a.InOut()).Iterate(4)
+	}))
 	finds(t, `depends on the order of indices…its indices go backwards`, onArray(8, func(_ *gears.Runtime, a *gears.Array[int32]) gears.Gear {
 		return do("shift", func(c *gears.Context) {
 			for i := range c.Indices() {
@@ -195,4 +198,18 @@ func TestResidencyMistakes(t *testing.T) {
 		got, err := out.Take(ctx)
 		return got, errors.Join(waited, err)
 	})
+}
+
+// The host's stale copy takes over when a body asks for its output, and that is no store.
+func TestAFuncMayOverwriteWhatTheGPUHolds(t *testing.T) {
+	gearstest.Check(t, func(ctx context.Context, rt *gears.Runtime) ([]int32, error) {
+		a := gears.FromSlice(rt, upTo(4))
+		rt.Go(add(a, gears.FromSlice(rt, upTo(4)), 5, 5).On(gears.GPU))
+		rt.Go(do("refill", func(c *gears.Context) {
+			for i := range c.Indices() {
+				a.Write(c)[i.X] = 100
+			}
+		}, a.Out()).Iterate(4))
+		return a.Take(ctx)
+	}, gearstest.Runs(10))
 }

@@ -31,9 +31,13 @@ type gear struct {
 	lineage  uint64 // the same in every run
 	body     meta.Body
 	spawn    *site
+	namesake int // from 1, if a report has several gears of its name
 }
 
 func (a *actor) String() string {
+	if a.gear != nil && a.gear.namesake > 0 {
+		return fmt.Sprintf("gear %q #%d", a.name, a.gear.namesake)
+	}
 	if a.gear != nil {
 		return fmt.Sprintf("gear %q", a.name)
 	}
@@ -87,7 +91,7 @@ func (r *run) enrol() {
 			b := r.broods[sort.Search(len(r.broods), func(i int) bool { return r.broods[i].first > id })-1]
 			g.lineage = maphash.Comparable(hashing, brood{id - b.first, b.parent})
 		}
-		r.ready = append(r.ready, &g.actor)
+		r.ready, r.met[g.name] = append(r.ready, &g.actor), true
 	}
 	r.arrived = r.arrived[:0]
 }

@@ -16,7 +16,8 @@ type Program[R any] func(ctx context.Context, rt *gears.Runtime) (R, error)
 
 // Check runs the program in spawn order, and returns that result. It then runs it under
 // schedules that depart from that in one way each, and under others that rapid draws. If
-// any goes wrong, it ends the test.
+// any goes wrong, it ends the test with a report. With GEARSTEST_SEED set as that says, it
+// runs only spawn order and the schedule of the report.
 func Check[R any](t testing.TB, program Program[R], options ...Option) R {
 	t.Helper()
 	return explore(t, program, options, (*search).sample)
@@ -46,7 +47,7 @@ func Enumerate[R any](t testing.TB, program Program[R], options ...Option) (R, C
 	return result, coverage
 }
 
-// seedVariable names the environment variable that stands for [Replay].
+// seedVariable names the environment variable that picks one schedule to replay.
 const seedVariable = "GEARSTEST_SEED"
 
 func explore[R any](t testing.TB, program Program[R], options []Option, strategy func(*search) *run) (result R) {
@@ -55,11 +56,9 @@ func explore[R any](t testing.TB, program Program[R], options []Option, strategy
 		result, err := program(ctx, rt)
 		return reflect.ValueOf(&result).Elem(), err
 	})
+	s.seed = os.Getenv(seedVariable)
 	for _, set := range options {
 		set(&s.settings)
-	}
-	if seed := os.Getenv(seedVariable); seed != "" {
-		s.seed = seed
 	}
 	report := s.conduct(t.Name(), strategy)
 	for _, note := range s.notes {

@@ -168,7 +168,7 @@ func TestCorrectProgramsPass(t *testing.T) {
 	for name, program := range correct {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			if got := gearstest.Check(t, program, gearstest.FailGears(), gearstest.FailDevice(), gearstest.Runs(runs)); got != 8 {
+			if got := gearstest.Check(t, program, gearstest.Failures(), gearstest.Runs(runs)); got != 8 {
 				t.Error(got)
 			}
 		})

@@ -24,6 +24,9 @@ func (r *run) work() {
 			r.runner.Leave(c)
 		}
 		r.running.outcome = "which panics"
+		if _, where := here().describe(); where != "" {
+			r.running.outcome += " at " + where
+		}
 		go func() {
 			r.update(func() { r.worker = census.Self() })
 			r.endStep()
@@ -77,7 +80,7 @@ func (e *execution) execute() {
 		e.runner.End(c)
 		return
 	}
-	if e.failGears && e.injected == "" && (e.failing == nil || slices.Contains(e.failing, e.name)) && e.ask(gearFault, 2) == 1 {
+	if e.mayFail() && e.ask(gearFault, 2) == 1 {
 		e.injected, e.remarks = fmt.Sprintf("%v fails", e.actor), []string{"that is injected"}
 		e.fail(ErrInjected)
 		return
@@ -87,6 +90,10 @@ func (e *execution) execute() {
 		return
 	}
 	e.runOnCPU()
+}
+
+func (e *execution) mayFail() bool {
+	return e.failures && e.injected == "" && (e.failing == nil || slices.Contains(e.failing, e.name))
 }
 
 func (e *execution) fail(cause error) {
@@ -132,7 +139,8 @@ func (e *execution) prepare() {
 func (e *execution) runOnCPU() {
 	c := e.c
 	for _, d := range e.data {
-		if d.spoiled() {
+		// Left alone, it would find the host's stale copy, and seem to have written that.
+		if d.spoilable() {
 			_ = d.Meta.Poke(d.before) // the body meets the same error
 		}
 	}

@@ -34,7 +34,7 @@ var faultNames = [deviceFaults]string{noRoom: "the GPU has no room for ", lostDu
 // runOnGPU reports whether it has ended the gear, which may not have fitted.
 func (e *execution) runOnGPU() bool {
 	fault := 0
-	if e.failDevice && e.injected == "" {
+	if e.mayFail() {
 		if fault = e.ask(deviceFault, deviceFaults); fault != 0 {
 			e.injected, e.remarks = fmt.Sprint(faultNames[fault], e.actor), append(e.remarks, faultNames[fault]+"it")
 		}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 
 	meta "github.com/gogears/gogears/context"
@@ -19,7 +20,7 @@ const (
 	splits
 )
 
-var splitNames = [splits]string{forwards: "one by one", backwards: "backwards", shuffled: "out of order"}
+var splitNames = [splits]string{forwards: "one by one, unseen by each other", backwards: "backwards", shuffled: "out of order"}
 
 // A chunk is the points from lo up to hi.
 type chunk struct{ lo, hi int }
@@ -53,9 +54,27 @@ func (e *execution) chunks(watched []*trail) []chunk {
 
 // A trail says which chunk has changed each byte of an output.
 type trail struct {
-	*meta.Meta
+	*datum
 	last    []byte
 	changer []uint16 // one more than its number
+	// If merged is set, each chunk finds the output as the gear did, and its changes are
+	// kept here. So a store shows even if an earlier chunk has stored the same.
+	merged reflect.Value
+}
+
+// watches leaves out a kernel in Go, all of which the interpreter has seen, and a failed
+// output, whose bytes at the start are unknown.
+func (e *execution) watches(d *datum) bool {
+	synchronized := slices.Contains(e.synchronized, e.name) || e.launch != nil && e.launch.atomics
+	return d.Mode.Writes() && !e.generated() && !synchronized && (d.Meta.Good() || d.Meta.Fresh())
+}
+
+func (e *execution) watch(d *datum) *trail {
+	t := &trail{datum: d, last: deep.Bytes(d.before), changer: make([]uint16, d.Meta.Bytes())}
+	if e.cut == forwards && !d.Meta.HoldsPointers() {
+		t.merged = clone(d.before)
+	}
+	return t
 }
 
 // iterate runs the body over the iterator.
@@ -66,9 +85,8 @@ func (e *execution) iterate(loop *meta.Loop) {
 	}
 	var watched []*trail
 	for _, d := range e.data {
-		// The interpreter has seen all that a kernel in Go does, and its atomics too.
-		if d.Mode.Writes() && !e.generated() && !slices.Contains(e.synchronized, e.name) && (e.launch == nil || !e.launch.atomics) {
-			watched = append(watched, &trail{d.Meta, deep.Bytes(d.before), make([]uint16, d.Meta.Bytes())})
+		if e.watches(d) {
+			watched = append(watched, e.watch(d))
 		}
 	}
 	chunks, end := e.chunks(watched), e.points
@@ -82,10 +100,15 @@ func (e *execution) iterate(loop *meta.Loop) {
 		for _, t := range watched {
 			if at, other, clash := t.advance(number); clash {
 				e.find(conflict, "two indices write one element",
-					fmt.Sprintf("In %v, %s and %s both write %s of %v.", e.gear, e.indices(chunks[other]), e.indices(c), elementAt(t.Meta, at/int(t.Elem().Size())), t.Meta),
+					fmt.Sprintf("In %v, %s and %s both write %s of %v.", e.gear, e.indices(chunks[other]), e.indices(c), elementAt(t.Meta, at/int(t.Meta.Elem().Size())), t.Meta),
 					"Chunks run at once. Give each index its own element, or use gears.Reduce.",
 					fmt.Sprintf("If the body takes a lock or uses atomics, pass gearstest.Synchronized(%q).", e.name))
 			}
+		}
+	}
+	for _, t := range watched {
+		if t.merged.IsValid() && !bytes.Equal(deep.Bytes(t.merged), t.last) {
+			_ = t.Meta.Poke(t.merged) // a body has written it
 		}
 	}
 }
@@ -95,8 +118,17 @@ func (e *execution) generated() bool { return e.kernel != nil && e.kernel.Genera
 // advance returns a byte that a chunk has changed after another did.
 func (t *trail) advance(number int) (at, other int, clash bool) {
 	const stride = 256
-	now, last := deep.Bytes(t.Peek()), t.last
-	t.last = now
+	now, last := deep.Bytes(t.Meta.Peek()), t.last
+	var merged []byte
+	switch {
+	case bytes.Equal(now, last):
+		return 0, 0, false
+	case t.merged.IsValid():
+		merged = deep.Bytes(t.merged)
+		_ = t.Meta.Poke(t.before) // the body has written it
+	default:
+		t.last = now
+	}
 	for lo := 0; lo < len(now); lo += stride {
 		hi := min(lo+stride, len(now))
 		if bytes.Equal(now[lo:hi], last[lo:hi]) {
@@ -109,7 +141,9 @@ func (t *trail) advance(number int) (at, other int, clash bool) {
 			if t.changer[at] != 0 {
 				return at, int(t.changer[at] - 1), true
 			}
-			t.changer[at] = uint16(number + 1)
+			if t.changer[at] = uint16(number + 1); merged != nil {
+				merged[at] = now[at]
+			}
 		}
 	}
 	return 0, 0, false

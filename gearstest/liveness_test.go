@@ -45,7 +45,7 @@ func TestLeaks(t *testing.T) {
 	defer close(forever)
 	var kept []*gears.Promise[int]
 	for want, leak := range map[string]func(context.Context, *gears.Runtime){
-		"Scopes left open: 1": func(ctx context.Context, rt *gears.Runtime) { rt.NewScope(ctx) },
+		"scope opened at liveness_test.go:…is still open": func(ctx context.Context, rt *gears.Runtime) { rt.NewScope(ctx) },
 		`promise of data gear "p"`: func(_ context.Context, rt *gears.Runtime) {
 			kept = append(kept, gears.EmptyValue[int](rt).Named("p").Promise())
 		},
@@ -87,17 +87,31 @@ func TestInjectedFailures(t *testing.T) {
 		got, _ := a.Take(ctx)
 		return got, nil
 	}
-	gearstest.Check(t, careless, gearstest.FailGears("another"))
-	finds(t, `swallows a failure…gear "add" fails`, careless, gearstest.FailGears("add"))
-	finds(t, `swallows a failure…the GPU is lost during gear "add"`, careless, gearstest.FailDevice())
-	finds(t, `leaks…Scopes left open…gear "step" (…), which fails; that is injected`, func(ctx context.Context, rt *gears.Runtime) (int, error) {
+	gearstest.Check(t, func(ctx context.Context, rt *gears.Runtime) ([]int32, error) {
+		got, _ := careless(ctx, rt)
+		rt.Go(do("another", func(*gears.Context) {}))
+		return got, nil
+	}, gearstest.Failures("another"))
+	r := &recorder{TB: t}
+	if gearstest.Check(r, careless, gearstest.Failures("ad")); !has(r.report, `names "ad", but the program's gears are ["add"]`) {
+		t.Error(r.report)
+	}
+	finds(t, `swallows a failure…gear "add" fails`, careless, gearstest.Failures("add"))
+	finds(t, `swallows a failure…the GPU is lost after gear "add"`, func(ctx context.Context, rt *gears.Runtime) ([]int32, error) {
+		a := gears.NewArray[int32](rt, 2)
+		rt.Go(add(a, gears.NewArray[int32](rt, 2), 1, 1))
+		err := rt.Wait(ctx)
+		got, _ := a.Take(ctx)
+		return got, err
+	}, gearstest.Failures())
+	finds(t, `leaks…scope opened at…gear "step" (…), which fails; that is injected`, func(ctx context.Context, rt *gears.Runtime) (int, error) {
 		s := rt.NewScope(ctx)
 		s.Go(do("step", func(*gears.Context) {}))
 		if err := s.Wait(ctx); err != nil {
 			return 0, err
 		}
 		return 0, s.Close()
-	}, gearstest.FailGears())
+	}, gearstest.Failures())
 }
 
 func TestEachKindOfFailureIsInjected(t *testing.T) {
@@ -112,7 +126,7 @@ func TestEachKindOfFailureIsInjected(t *testing.T) {
 		}
 		seen[nil] = seen[nil] || waited == nil && errors.Is(err, gears.ErrDeviceLost)
 		return got, err
-	}, gearstest.FailDevice(), gearstest.Runs(5))
+	}, gearstest.Failures(), gearstest.Runs(5))
 	if !seen[gears.ErrOutOfMemory] || !seen[gears.ErrDeviceLost] || !seen[nil] {
 		t.Error(seen)
 	}

@@ -11,13 +11,12 @@ import (
 type Option func(*settings)
 
 type settings struct {
-	runs         int // 0 for the default
-	seed         string
+	runs         int    // 0 for the default
+	seed         string // of the one schedule to replay
 	tolerance    float64
 	patience     time.Duration
-	failGears    bool
-	failing      []string
-	failDevice   bool
+	failures     bool
+	failing      []string // nil for all
 	synchronized []string
 	allReleased  bool
 	elsewhere    [][]gears.Option
@@ -26,10 +25,6 @@ type settings struct {
 // Runs limits the schedules of each kind that [Check] tries, and all that [Enumerate] does.
 // For Check the default is -rapid.checks: 100, or 20 with -short.
 func Runs(n int) Option { return func(s *settings) { s.runs = max(n, 1) } }
-
-// Replay runs only spawn order and the schedule with this seed, which a report has given.
-// The environment variable GEARSTEST_SEED does the same.
-func Replay(seed string) Option { return func(s *settings) { s.seed = seed } }
 
 // Tolerance lets two floating-point numbers differ by this fraction of the larger, or of 1
 // if that is more. By default they have to be equal, or both NaN.
@@ -40,19 +35,16 @@ func Tolerance(fraction float64) Option { return func(s *settings) { s.tolerance
 // for the network gets 15 times as long.
 func Patience(d time.Duration) Option { return func(s *settings) { s.patience = d } }
 
-// ErrInjected is in the chain of every failure that [FailGears] and [FailDevice] cause.
+// ErrInjected is in the chain of every error that [Failures] causes.
 var ErrInjected = errors.New("failure injected by gearstest")
 
-// FailGears adds runs in which one gear fails in place of running: one with any of the
-// names or, given none, any gear. The program then has to return an error or its usual
-// result, and still must not panic, hang or leak.
-func FailGears(names ...string) Option {
-	return func(s *settings) { s.failGears, s.failing = true, append(s.failing, names...) }
+// Failures adds runs in which one gear meets a failure: one with any of the names or, given
+// none, any gear. It fails in place of running; or the GPU has no room for it, is lost during
+// it, or is lost just after it, with all that only the GPU holds. The program then has to
+// return an error or its usual result, and still must not panic, hang or leak.
+func Failures(names ...string) Option {
+	return func(s *settings) { s.failures, s.failing = true, append(s.failing, names...) }
 }
-
-// FailDevice is FailGears for the GPU. It has no room for a gear, is lost during one, or is
-// lost just after one, with all that only it holds.
-func FailDevice() Option { return func(s *settings) { s.failDevice = true } }
 
 // Synchronized names gears made by [gears.Func] whose indices share elements under a lock
 // or through atomics, which cannot be seen from outside a body.

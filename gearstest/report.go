@@ -133,9 +133,30 @@ func (r *run) schedule(b *strings.Builder) {
 	}
 }
 
+// numberNamesakes tells apart the gears in the schedule that have one name, in spawn order.
+func (r *run) numberNamesakes() {
+	byName := map[string][]*gear{}
+	for _, s := range r.steps {
+		for _, a := range append(slices.Clip(s.passed), s.actor) {
+			if a != nil && a.gear != nil {
+				byName[a.name] = append(byName[a.name], a.gear)
+			}
+		}
+	}
+	for _, namesakes := range byName {
+		slices.SortFunc(namesakes, func(a, b *gear) int { return slices.Compare(a.ancestry, b.ancestry) })
+		if namesakes = slices.Compact(namesakes); len(namesakes) > 1 {
+			for i, g := range namesakes {
+				g.namesake = i + 1
+			}
+		}
+	}
+}
+
 func (r *run) report(test string) string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	r.numberNamesakes()
 	var b strings.Builder
 	b.WriteString(r.finding.title + "\n" + strings.Join(r.finding.lines, "\n"))
 	for _, s := range r.steps {

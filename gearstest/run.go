@@ -37,6 +37,7 @@ type run struct {
 	asked    map[question]int
 	choices  []choice
 	steps    []*step
+	scopes   []opening
 	finding  *finding
 	returned bool // the program has
 	closing  bool // the runtime may be closed
@@ -79,8 +80,8 @@ func (s *search) run(choose chooser) *run {
 	defer cancel()
 	defer close(r.jobs)
 	r.cancel = cancel
-	r.found(r.work, &r.worker)
-	r.found(func() { r.play(ctx) }, &r.main.id)
+	r.startOwn(r.work, &r.worker)
+	r.startOwn(func() { r.play(ctx) }, &r.main.id)
 	r.drive()
 	return r
 }
@@ -91,8 +92,8 @@ func (r *run) attach(g *meta.Graph) {
 	g.Direct(r)
 }
 
-// found starts a goroutine of the run's own.
-func (r *run) found(f func(), id *census.ID) {
+// startOwn starts a goroutine of the run's own.
+func (r *run) startOwn(f func(), id *census.ID) {
 	born, known := make(chan census.ID), make(chan struct{})
 	go func() {
 		born <- census.Self()

@@ -98,6 +98,16 @@ func TestSharedStateIsFoundEverywhere(t *testing.T) {
 	}
 }
 
+func TestGearsOfOneNameAreNumbered(t *testing.T) {
+	finds(t, `when gear "append" #3 runs before gear "append" #2`, func(ctx context.Context, rt *gears.Runtime) (string, error) {
+		text := gears.NewValue(rt, "")
+		for _, word := range []string{"", "a", "b"} {
+			rt.Go(do("append", func(c *gears.Context) { *text.Write(c) += word }, text.InOut()).Commute(text))
+		}
+		return text.Get(ctx)
+	})
+}
+
 func TestAMissingWait(t *testing.T) {
 	finds(t, `result[0] is 0, but 7`, func(_ context.Context, rt *gears.Runtime) ([]int, error) {
 		out := []int{0}
@@ -112,7 +122,7 @@ func TestStateKeptBetweenRuns(t *testing.T) {
 }
 
 func TestErrorsAndPanics(t *testing.T) {
-	finds(t, `the program fails…gear "boom": panic: bang…gear "boom" (…), which panics`, onArray(2, func(_ *gears.Runtime, a *gears.Array[int32]) gears.Gear {
+	finds(t, `the program fails…gear "boom": panic: bang…gear "boom" (…), which panics at schedule_test.go:`, onArray(2, func(_ *gears.Runtime, a *gears.Array[int32]) gears.Gear {
 		return do("boom", func(*gears.Context) { panic("bang") }, a.InOut()).Iterate(2)
 	}))
 	finds(t, "the program panics…bang…schedule_test.go", func(context.Context, *gears.Runtime) (int, error) { panic("bang") })

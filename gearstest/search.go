@@ -5,6 +5,7 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"reflect"
 	"slices"
@@ -13,9 +14,6 @@ import (
 	"time"
 
 	"pgregory.net/rapid"
-
-	"github.com/gogears/gogears/gears"
-	"github.com/gogears/gogears/gearstest/internal/deep"
 )
 
 // A search is all the runs of one program. Each way of searching returns the first run
@@ -25,13 +23,14 @@ type search struct {
 	ctx       context.Context
 	program   Program[reflect.Value]
 	simulator simulator
-	reference *run // in spawn order
+	reference *run            // in spawn order
+	met       map[string]bool // the names of gears
 	notes     []string
 	crowded   bool // other tests seem to be running
 }
 
 func newSearch(ctx context.Context, program Program[reflect.Value]) *search {
-	return &search{settings: settings{patience: 2 * time.Second}, ctx: ctx, program: program}
+	return &search{settings: settings{patience: 2 * time.Second}, ctx: ctx, program: program, met: map[string]bool{}}
 }
 
 func (s *search) note(format string, about ...any) {
@@ -61,6 +60,11 @@ func (s *search) conduct(test string, strategy func(*search) *run) string {
 	}
 	if r != nil {
 		return s.shrink(r).report(test)
+	}
+	for _, name := range s.failing {
+		if !s.met[name] {
+			return fmt.Sprintf("Failures names %q, but the program's gears are %q", name, slices.Sorted(maps.Keys(s.met)))
+		}
 	}
 	return s.runElsewhere()
 }
@@ -177,27 +181,4 @@ func (s *search) sample() *run {
 		}
 	}
 	return nil
-}
-
-// runElsewhere returns the report of a run on an ordinary runtime that goes wrong.
-func (s *search) runElsewhere() string {
-	for _, options := range s.elsewhere {
-		rt, err := gears.New(append([]gears.Option{gears.WithPreferred(gears.GPU)}, options...)...)
-		if err != nil {
-			return fmt.Sprintf("the runtime of AlsoOn does not start: %v", err)
-		}
-		value, err := s.program(s.ctx, rt)
-		result, where := deep.Of(value), "the CPU"
-		if name, noGPU := rt.GPU(); noGPU == nil {
-			where = name
-		}
-		if err = cmp.Or(err, rt.Close()); err != nil {
-			return fmt.Sprintf("the program fails on %s: %v", where, err)
-		}
-		if d := deep.Diff(result, s.reference.snapshot, s.tolerance); d != nil {
-			return fmt.Sprintf("the result is different on %s\nresult%s is %s, but %s in spawn order.\nSome GPU body disagrees with its CPU body.%s",
-				where, d.Path, d.A, d.B, roundingAdvice(d))
-		}
-	}
-	return ""
 }

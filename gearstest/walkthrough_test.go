@@ -64,7 +64,7 @@ func TestFailuresAreReported(t *testing.T) {
 	program := onArray(4, func(rt *gears.Runtime, a *gears.Array[int32]) gears.Gear {
 		return add(a, gears.FromSlice(rt, upTo(4)), 1, 1)
 	})
-	got := gearstest.Check(t, program, gearstest.FailGears(), gearstest.FailDevice())
+	got := gearstest.Check(t, program, gearstest.Failures())
 	if !slices.Equal(got, []int32{1, 2, 3, 4}) {
 		t.Error(got)
 	}

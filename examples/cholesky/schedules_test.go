@@ -17,7 +17,7 @@ func TestEverySchedule(t *testing.T) {
 			return 0, err
 		}
 		return check(ctx, m, n)
-	}, gearstest.FailGears(), gearstest.Runs(20))
+	}, gearstest.Failures(), gearstest.Runs(20))
 	if !(residual < 10) {
 		t.Errorf("the residual is %g", residual)
 	}

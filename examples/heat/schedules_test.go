@@ -15,5 +15,5 @@ func TestEverySchedule(t *testing.T) {
 	gearstest.Check(t, func(ctx context.Context, rt *gears.Runtime) ([]float32, error) {
 		cells, _, err := newPlate(rt, 5, 3, gears.Anywhere).solve(ctx, rt, 1)
 		return cells, err
-	}, gearstest.FailGears(), gearstest.FailDevice(), gearstest.Runs(4))
+	}, gearstest.Failures(), gearstest.Runs(4))
 }

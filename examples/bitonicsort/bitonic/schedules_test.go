@@ -26,7 +26,7 @@ func TestEverySchedule(t *testing.T) {
 			defer a.Release()
 			Sort(rt, a)
 			return a.Take(ctx)
-		}, gearstest.FailGears(), gearstest.FailDevice(), gearstest.AllReleased(), gearstest.Runs(20))
+		}, gearstest.Failures(), gearstest.AllReleased(), gearstest.Runs(20))
 		if len(got) != n || !slices.IsSorted(got) {
 			t.Errorf("%d keys are not sorted", n)
 		}

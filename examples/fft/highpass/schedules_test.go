@@ -26,7 +26,7 @@ func TestEverySchedule(t *testing.T) {
 		}
 		filtered, read := out.Get(ctx)
 		return filtered, errors.Join(err, read)
-	}, gearstest.FailGears(), gearstest.FailDevice(), gearstest.AllReleased(), gearstest.Runs(20))
+	}, gearstest.Failures(), gearstest.AllReleased(), gearstest.Runs(20))
 	if worst := worstError(randomImage(width*height, 1), got, width, cutoff); worst > tolerance {
 		t.Errorf("a pixel is off by %g", worst)
 	}
@@ -46,5 +46,5 @@ func TestEveryScheduleOfAPicture(t *testing.T) {
 			return nil, err
 		}
 		return out.Take(ctx)
-	}, gearstest.FailGears(), gearstest.FailDevice(), gearstest.Runs(20))
+	}, gearstest.Failures(), gearstest.Runs(20))
 }

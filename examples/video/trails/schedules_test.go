@@ -32,7 +32,7 @@ func TestEverySchedule(t *testing.T) {
 	}
 	got := gearstest.Check(t, func(ctx context.Context, rt *gears.Runtime) ([]byte, error) {
 		return draw(func(v Video) error { return Draw(ctx, rt.Scope, v) })
-	}, gearstest.FailGears(), gearstest.FailDevice(), gearstest.AllReleased(), gearstest.Runs(5))
+	}, gearstest.Failures(), gearstest.AllReleased(), gearstest.Runs(5))
 	if want, err := draw(PlainDraw); err != nil || string(got) != string(want) {
 		t.Errorf("got %v, want %v, %v", got, want, err)
 	}
