@@ -148,7 +148,7 @@ func (a area) each(b Box, visit func(Box)) {
 		}
 		from, to := band.columns.around(Region{b.X0, b.X1})
 		for _, columns := range band.columns[from:to] {
-			visit(Box{columns.Lo, band.y0, columns.Hi, band.y1}.Within(b))
+			visit(Box{columns.Lo, band.y0, columns.Hi, band.y1}.within(b))
 		}
 	}
 }

@@ -21,14 +21,14 @@ func (b Box) size() int {
 	return b.Width() * b.Height()
 }
 
-// Within returns the part of b that is in c. That may have negative sides if it is empty.
-func (b Box) Within(c Box) Box {
+// within returns the part of b that is in c. That may have negative sides if it is empty.
+func (b Box) within(c Box) Box {
 	return Box{max(b.X0, c.X0), max(b.Y0, c.Y0), min(b.X1, c.X1), min(b.Y1, c.Y1)}
 }
 
-func (b Box) overlaps(c Box) bool { return !b.Within(c).empty() }
+func (b Box) overlaps(c Box) bool { return !b.within(c).empty() }
 
-func (b Box) contains(c Box) bool { return b.Within(c) == c }
+func (b Box) contains(c Box) bool { return b.within(c) == c }
 
 func (b Box) hull(c Box) Box {
 	return Box{min(b.X0, c.X0), min(b.Y0, c.Y0), max(b.X1, c.X1), max(b.Y1, c.Y1)}
@@ -39,7 +39,7 @@ func (b Box) before(c Box) bool { return b.Y0 < c.Y0 || b.Y0 == c.Y0 && b.X0 < c
 
 // around yields what is left of b without c, which overlaps it.
 func (b Box) around(c Box) iter.Seq[Box] {
-	c = c.Within(b)
+	c = c.within(b)
 	return nonEmpty(Box{b.X0, b.Y0, b.X1, c.Y0}, Box{b.X0, c.Y0, c.X0, c.Y1}, Box{c.X1, c.Y0, b.X1, c.Y1}, Box{b.X0, c.Y1, b.X1, b.Y1})
 }
 

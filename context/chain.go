@@ -112,7 +112,7 @@ func (ch *Chain) fits(c *Context) bool {
 		c.Footprints() == nil || len(c.detail.counts) > 0 {
 		return false
 	}
-	return !slices.ContainsFunc(ch.Gears, func(member *Context) bool { return !Fusable(member, c) }) && c.size() == nil
+	return !slices.ContainsFunc(ch.Gears, func(member *Context) bool { return !fusable(member, c) }) && c.size() == nil
 }
 
 // Needs has a bit for each member whose output c, as member i, takes as an input.

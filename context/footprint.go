@@ -33,10 +33,10 @@ func (c *Context) Footprints() []Footprint {
 	return c.detail.kernel.Footprints()
 }
 
-// Fusable reports whether running a and then b at each index, with the indices in
+// fusable reports whether running a and then b at each index, with the indices in
 // any order, gives what running all of a and then all of b does. A gear whose
 // extent comes from counts must have been admitted.
-func Fusable(a, b *Context) bool {
+func fusable(a, b *Context) bool {
 	first, second := a.Footprints(), b.Footprints()
 	if first == nil || second == nil || a.Extent() != b.Extent() {
 		return false

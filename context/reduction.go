@@ -29,9 +29,9 @@ type Parts struct {
 	Count  Index
 }
 
-// PartsArgs is how many arguments the first gear has after the user's: the array,
+// partsArgs is how many arguments the first gear has after the user's: the array,
 // its length, and the fields of [Parts].
-const PartsArgs = 11
+const partsArgs = 11
 
 // cut makes one part of an extent that is not valid, for the first gear to refuse.
 func cut(extent Index, span func(int) int) Parts {
@@ -56,7 +56,7 @@ func (p *Parts) fields() [9]*int {
 
 // PartsOf reads the end of a first gear's arguments.
 func PartsOf(args []Arg) (p Parts, results *Meta) {
-	args = args[len(args)-PartsArgs:]
+	args = args[len(args)-partsArgs:]
 	for i, field := range p.fields() {
 		*field = int(args[2+i].Word)
 	}
@@ -123,7 +123,7 @@ func (o Origin) reduce(g Gear) Task {
 }
 
 func withParts(own []Arg, parts Parts, results *Meta) []Arg {
-	args := append(make([]Arg, 0, len(own)+PartsArgs), own...)
+	args := append(make([]Arg, 0, len(own)+partsArgs), own...)
 	args = append(args, Arg{Meta: results, Mode: Out | Proved}, Arg{Word: uint64(results.len)})
 	for _, field := range parts.fields() {
 		args = append(args, Arg{Word: uint64(*field)})

@@ -54,7 +54,7 @@ func (m *Meta) faultOfPart() *Failure {
 	}
 	var first *plot[*Failure]
 	for _, p := range t.atlas.over(nil, box) {
-		if first == nil || p.box.Within(box).before(first.box.Within(box)) {
+		if first == nil || p.box.within(box).before(first.box.within(box)) {
 			first = p
 		}
 	}

@@ -49,7 +49,7 @@ func (r *rig) sheet(width, height int) *sheet {
 }
 
 func (s *sheet) bump(x, y, width, height int) array {
-	tile := s.array.Tile(x, y, width, height)
+	tile := s.array.Tile(x, y, x+width, y+height)
 	s.Go(bumpKernel.With(tile.InOut(), tile.Stride()).Iterate(width, height))
 	for row := range height {
 		for column := range width {
@@ -78,9 +78,9 @@ func TestOnlyTheStalePartsOfViewsMove(t *testing.T) {
 			r.wantMoved(4*50, 0)
 			r.must(s.bump(2, 1, 12, 7).Wait(r.ctx))
 			r.wantMoved(4*84, 0)
-			r.want(s.array.Tile(0, 3, 4, 1), s.model[120:124])
+			r.want(s.array.Tile(0, 3, 4, 4), s.model[120:124])
 			r.wantMoved(4*84, 4*2)
-			r.must(s.array.Tile(5, 5, 1, 2).CopyFrom(r.ctx, []int32{-1, -2}, 0))
+			r.must(s.array.Tile(5, 5, 6, 7).CopyFrom(r.ctx, []int32{-1, -2}, 0))
 			s.model[205], s.model[245] = -1, -2
 			s.bump(2, 1, 12, 7)
 			r.want(s.array, s.model)
@@ -160,7 +160,7 @@ func TestARangeLargerThanTheCardStreams(t *testing.T) {
 func TestATileIsAVolumeOfOnePlane(t *testing.T) {
 	withLimit(t, 400, func(r *rig) {
 		row, plane, volume := gears.FromSlice(r, ramp(9, 1)), r.sheet(9, 8), r.sheet(11, 7)
-		r.Go(testkernels.LayerGear(row.Range(2, 5), plane.array.Tile(1, 2, 3, 4), volume.array.Tile(5, 1, 3, 4)).Iterate(3, 4, 1).On(gears.GPU))
+		r.Go(testkernels.LayerGear(row.Range(2, 5), plane.array.Tile(1, 2, 4, 6), volume.array.Tile(5, 1, 8, 5)).Iterate(3, 4, 1).On(gears.GPU))
 		for y := range 4 {
 			for x := range 3 {
 				testkernels.Layer(gears.Index{X: x, Y: y}, ramp(3, 3), gears.GridOf(plane.model[19:], 3, 4, 9), gears.VolumeOf(volume.model[5+11:], 11, 4, 1))
@@ -174,8 +174,8 @@ func TestATileIsAVolumeOfOnePlane(t *testing.T) {
 func TestALibraryFindsATileInWhatItHolds(t *testing.T) {
 	withDriver(t, func(r *rig, driver cuda.Driver) {
 		s := r.sheet(7, 5)
-		held := s.array.Tile(1, 1, 5, 3)
-		tile := held.Tile(1, 1, 2, 2)
+		held := s.array.Tile(1, 1, 6, 4)
+		tile := held.Tile(1, 1, 3, 3)
 		r.Go(cudaworker.Library("clear", func(c *cudaworker.Call) error {
 			return driver.ZeroRows(cuda.Rows{Address: cuda.Pointer(c.Write(tile)), Pitch: uint64(4 * c.Stride(tile))}, 8, 2, cuda.Stream(c.Stream()))
 		}).With(held.InOut()))
@@ -203,7 +203,7 @@ func TestALostGPUTakesOnlyItsParts(t *testing.T) {
 	_, err := tile.Get(r.ctx)
 	r.wantErr(err, gears.ErrDeviceLost)
 	r.wantErr(s.array.Wait(r.ctx), gears.ErrDeviceLost)
-	rest := s.array.Tile(4, 0, 4, 2)
+	rest := s.array.Tile(4, 0, 8, 2)
 	r.must(rest.Wait(r.ctx))
 	r.want(rest, slices.Concat(ramp(4, 4), ramp(4, 12)))
 }

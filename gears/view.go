@@ -22,23 +22,23 @@ func (a *Array[T]) Range(lo, hi int) *Array[T] {
 	if lo < 0 || hi < lo || hi > a.Len() {
 		return a.noView("the elements from %d up to %d are not all in %v", lo, hi, &a.meta)
 	}
-	return a.Tile(lo, 0, hi-lo, a.box().Height())
+	return a.Tile(lo, 0, hi, a.box().Height())
 }
 
-// Tile returns a view of a rectangle: an Array that shares those elements, uncopied.
-// The rows of a three-dimensional array are counted through all its planes.
+// Tile returns a view of the columns from x0 up to x1, in the rows from y0 up to y1: an
+// Array that shares those elements, uncopied. The rows of a three-dimensional array are
+// counted through all its planes.
 //
 // Gears on views that do not overlap run at once. All others keep spawn order, and a
 // failure spreads only through the elements that were to be written. A view ends with
 // its array, and costs nothing to drop. If the rectangle does not fit, the gears and
 // waits that use the view fail with [ErrExtent].
-func (a *Array[T]) Tile(x, y, width, height int) *Array[T] {
+func (a *Array[T]) Tile(x0, y0, x1, y1 int) *Array[T] {
 	in := a.box()
-	if min(x, y, width, height) < 0 || width > in.Width()-x || height > in.Height()-y {
-		return a.noView("a %dx%d tile at (%d, %d) does not fit the %dx%d of %v", width, height, x, y, in.Width(), in.Height(), &a.meta)
+	if x0 < 0 || x1 < x0 || x1 > in.Width() || y0 < 0 || y1 < y0 || y1 > in.Height() {
+		return a.noView("the tile from (%d, %d) up to (%d, %d) does not fit the %dx%d of %v", x0, y0, x1, y1, in.Width(), in.Height(), &a.meta)
 	}
-	x, y = in.X0+x, in.Y0+y
-	return a.cut(meta.Box{X0: x, Y0: y, X1: x + width, Y1: y + height}, in)
+	return a.cut(meta.Box{X0: in.X0 + x0, Y0: in.Y0 + y0, X1: in.X0 + x1, Y1: in.Y0 + y1}, in)
 }
 
 // Halo returns the view with n more elements on every side, as far as the array that it

@@ -18,7 +18,7 @@ func ExampleArray_Tile() {
 		1, 2, 3, 4,
 		5, 6, 7, 8,
 	}, 4, 2)
-	for _, half := range []*gears.Array[int]{a.Tile(0, 0, 2, 2), a.Tile(2, 0, 2, 2)} {
+	for _, half := range []*gears.Array[int]{a.Tile(0, 0, 2, 2), a.Tile(2, 0, 4, 2)} {
 		rt.Go(gears.Func("swap columns", func(c *gears.Context) error {
 			rows := half.WriteGrid(c)
 			for y := range rows.Height() {
@@ -27,7 +27,7 @@ func ExampleArray_Tile() {
 			return nil
 		}, half.InOut()))
 	}
-	fmt.Println(a.Tile(1, 0, 2, 2).Get(ctx))
+	fmt.Println(a.Tile(1, 0, 3, 2).Get(ctx))
 	// Output: [1 4 5 8] <nil>
 }
 
@@ -64,11 +64,11 @@ func TestViewsHaveTheirElements(t *testing.T) {
 	rt, ctx := start(t)
 	a := counting(rt, 5, 4)
 	wantElements(t, ctx, counting(rt, 9).Range(2, 7).Range(1, 3).Halo(2), 2, 3, 4, 5, 6)
-	wantElements(t, ctx, a.Tile(3, 2, 2, 2), 13, 14, 18, 19)
-	wantElements(t, ctx, a.Tile(1, 1, 3, 1).Range(1, 3), 7, 8)
-	wantElements(t, ctx, a.Tile(5, 4, 0, 0))
-	wantElements(t, ctx, counting(rt, 2, 2, 2).Tile(1, 1, 1, 2), 3, 5)
-	halo := a.Tile(4, 2, 1, 1).Halo(1)
+	wantElements(t, ctx, a.Tile(3, 2, 5, 4), 13, 14, 18, 19)
+	wantElements(t, ctx, a.Tile(1, 1, 4, 2).Range(1, 3), 7, 8)
+	wantElements(t, ctx, a.Tile(5, 4, 5, 4))
+	wantElements(t, ctx, counting(rt, 2, 2, 2).Tile(1, 1, 2, 3), 3, 5)
+	halo := a.Tile(4, 2, 5, 3).Halo(1)
 	wantElements(t, ctx, halo, 8, 9, 13, 14, 18, 19)
 	if halo.Origin() != (gears.Index{X: 3, Y: 1}) || halo.Shape() != (gears.Index{X: 2, Y: 3, Z: 1}) {
 		t.Errorf("the halo is %v at %v", halo.Shape(), halo.Origin())
@@ -83,7 +83,7 @@ func TestViewsHaveTheirElements(t *testing.T) {
 func TestAViewIsNoCopy(t *testing.T) {
 	rt, ctx := start(t)
 	values := make([]int, 12)
-	tile := gears.FromSlice(rt, values, 4, 3).Tile(1, 1, 2, 2)
+	tile := gears.FromSlice(rt, values, 4, 3).Tile(1, 1, 3, 3)
 	rt.Go(gears.Func("look", func(c *gears.Context) error {
 		if data, stride := tile.ReadGrid(c).Strided(); &data[0] != &values[5] || len(data) != 6 || stride != 4 {
 			t.Errorf("%d elements, with a stride of %d", len(data), stride)
@@ -96,13 +96,13 @@ func TestAViewIsNoCopy(t *testing.T) {
 func TestOnlyOverlappingViewsWait(t *testing.T) {
 	rt, ctx := start(t, gears.WithCPUs(2))
 	a, g := counting(rt, 4, 2), newGate()
-	left, right := a.Tile(0, 0, 2, 2), a.Tile(2, 0, 2, 2)
+	left, right := a.Tile(0, 0, 2, 2), a.Tile(2, 0, 4, 2)
 	rt.Go(g.gear(left.InOut()))
 	rt.Go(paint(left, 1))
 	rt.Go(paint(right, 2))
 	<-g.entered
 	wantElements(t, ctx, right, 2, 2, 2, 2)
-	rt.Go(paint(a.Tile(1, 1, 2, 1), 3))
+	rt.Go(paint(a.Tile(1, 1, 3, 2), 3))
 	g.open()
 	wantElements(t, ctx, a, 1, 1, 2, 2, 1, 3, 3, 2)
 }
@@ -143,10 +143,10 @@ func TestViewsEndWithTheirArray(t *testing.T) {
 func TestMistakesWithViews(t *testing.T) {
 	rt, ctx := start(t)
 	a := counting(rt, 4, 4).Named("a")
-	tile := a.Tile(1, 1, 2, 2)
+	tile := a.Tile(1, 1, 3, 3)
 	for _, bad := range []*gears.Array[int]{
-		a.Tile(3, 0, 2, 1), a.Tile(-1, 0, 1, 1), a.Tile(1, 1, 1, 1<<63-1), tile.Tile(0, 0, 3, 1), tile.Halo(-1), a.Range(0, 1),
-		counting(rt, 4).Range(3, 2), a.Tile(9, 9, 1, 1).Tile(0, 0, 1, 1), gears.NewArray[int](rt, -1).Range(0, 0),
+		a.Tile(3, 0, 5, 1), a.Tile(-1, 0, 0, 1), a.Tile(1, 1, 2, 1<<63-1), a.Tile(2, 0, 1, 1), a.Tile(0, 2, 1, 1), tile.Tile(0, 0, 3, 1), tile.Halo(-1), a.Range(0, 1),
+		counting(rt, 4).Range(3, 2), a.Tile(9, 9, 10, 10).Tile(0, 0, 1, 1), gears.NewArray[int](rt, -1).Range(0, 0),
 	} {
 		wantErr(t, bad.Wait(ctx), gears.ErrExtent)
 		rt.Go(paint(bad, 1))
@@ -164,7 +164,7 @@ func TestMistakesWithViews(t *testing.T) {
 	wantErr(t, body(func(c *gears.Context) { a.Read(c) }, tile.In()), gears.ErrUndeclared)
 	wantErr(t, body(func(c *gears.Context) { tile.WriteGrid(c) }, a.In()), gears.ErrUndeclared)
 	wantErr(t, body(func(c *gears.Context) { c.Go(paint(tile.Halo(1), 0)) }, tile.Out()), gears.ErrUndeclared)
-	wantErr(t, body(func(c *gears.Context) { c.Go(paint(a.Tile(3, 3, 2, 2), 0)) }, a.Out()), gears.ErrExtent, "does not fit")
+	wantErr(t, body(func(c *gears.Context) { c.Go(paint(a.Tile(3, 3, 5, 5), 0)) }, a.Out()), gears.ErrExtent, "does not fit")
 	wantErr(t, body(func(*gears.Context) {}, a.In(), tile.Out()), gears.ErrOverlap, "2x2 tile")
 
 	many := []gears.Arg{}
@@ -247,7 +247,7 @@ func BenchmarkViews(b *testing.B) {
 					from, to = to, from
 				}
 				x, y := 4*(i%side), 4*(i/side%side)
-				rt.Go(gears.Func("step", func(*gears.Context) error { return nil }, from.Tile(x, y, 4, 4).Halo(1).In(), to.Tile(x, y, 4, 4).Out()))
+				rt.Go(gears.Func("step", func(*gears.Context) error { return nil }, from.Tile(x, y, x+4, y+4).Halo(1).In(), to.Tile(x, y, x+4, y+4).Out()))
 			}
 			must(b, rt.Wait(ctx))
 		})

@@ -16,7 +16,7 @@ func TestAWriteToAnInput(t *testing.T) {
 		return do("sort", func(c *gears.Context) { slices.Reverse(a.Read(c)) }, a.In())
 	}))
 	finds(t, `changes element (1, 0) of the 2x2 tile at (1, 1)`, func(ctx context.Context, rt *gears.Runtime) (int, error) {
-		tile := gears.NewArray[int32](rt, 4, 4).Tile(1, 1, 2, 2)
+		tile := gears.NewArray[int32](rt, 4, 4).Tile(1, 1, 3, 3)
 		rt.Go(do("smudge", func(c *gears.Context) { tile.ReadGrid(c).Set(1, 0, 9) }, tile.In()))
 		return 0, rt.Wait(ctx)
 	})

@@ -41,9 +41,9 @@ var correct = map[string]gearstest.Program[int]{
 	"views": func(ctx context.Context, rt *gears.Runtime) (int, error) {
 		a, b := gears.FromSlice(rt, upTo(36), 6, 6), gears.NewArray[int32](rt, 6, 6)
 		for _, at := range []int{0, 3} {
-			rt.Go(faulty.DoubleGear(a.Tile(at, 0, 3, 6), b.Tile(at, 0, 3, 6)).Iterate(3, 6))
+			rt.Go(faulty.DoubleGear(a.Tile(at, 0, at+3, 6), b.Tile(at, 0, at+3, 6)).Iterate(3, 6))
 		}
-		rt.Go(faulty.DoubleGear(b.Tile(1, 0, 4, 3), a.Tile(2, 1, 4, 3)).Iterate(4, 3))
+		rt.Go(faulty.DoubleGear(b.Tile(1, 0, 5, 3), a.Tile(2, 1, 6, 4)).Iterate(4, 3))
 		rt.Go(faulty.DoubleGear(a, b).Iterate(6, 6))
 		got, err := b.Get(ctx)
 		if err != nil {

@@ -43,7 +43,7 @@ func newField(o gears.Owner, side, tileSide int) field {
 	f := field{whole: gears.FromSlice(o, startingPlate(side), side+2, side+2)}
 	for y := 0; y < side; y += tileSide {
 		for x := 0; x < side; x += tileSide {
-			tile := f.whole.Tile(1+x, 1+y, min(tileSide, side-x), min(tileSide, side-y))
+			tile := f.whole.Tile(1+x, 1+y, 1+min(x+tileSide, side), 1+min(y+tileSide, side))
 			f.tiles, f.halos = append(f.tiles, tile), append(f.halos, tile.Halo(1))
 		}
 	}

@@ -173,8 +173,8 @@ func views(j *job) {
 	for round := range 3 {
 		for n := range 4 {
 			x, y := 1+n%2*tile, 1+n/2*tile
-			out := to.Tile(x, y, tile, tile)
-			j.spawn(blurGear(from.Tile(x, y, tile, tile).Halo(1), out).Iterate(tile, tile).On([]gears.Device{gears.Anywhere, gears.CPU}[(n+round)%4/3]))
+			out := to.Tile(x, y, x+tile, y+tile)
+			j.spawn(blurGear(from.Tile(x, y, x+tile, y+tile).Halo(1), out).Iterate(tile, tile).On([]gears.Device{gears.Anywhere, gears.CPU}[(n+round)%4/3]))
 			for i := range tile * tile {
 				at := (y+i/tile)*side + x + i%tile
 				to.want[at] = from.want[at-1] + 3*from.want[at+1] + from.want[at-side] + 5*from.want[at+side]
@@ -182,7 +182,7 @@ func views(j *job) {
 		}
 		from, to = to, from
 	}
-	j.check(twin{from.Tile(0, 1, side, 2), from.want[side : 3*side]})
+	j.check(twin{from.Tile(0, 1, side, 3), from.want[side : 3*side]})
 	j.step(1, from, side*side)
 	j.check(from)
 	j.check(to)

@@ -70,7 +70,7 @@ func drawUse(t *rapid.T, gear string, a *gears.Array[int32], model *[height][wid
 	if rapid.Bool().Draw(t, "a view") {
 		x, y = rapid.IntRange(0, width-1).Draw(t, "x"), rapid.IntRange(0, height-1).Draw(t, "y")
 		w, h = rapid.IntRange(1, width-x).Draw(t, "width"), rapid.IntRange(1, height-y).Draw(t, "height")
-		a = a.Tile(x, y, w, h)
+		a = a.Tile(x, y, x+w, y+h)
 	}
 	mode := rapid.IntRange(0, 2).Draw(t, "mode")
 	for i := range w * h {

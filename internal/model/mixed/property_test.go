@@ -132,7 +132,7 @@ func (p *program) steps() map[string]func(*rapid.T) {
 		},
 		"abandon a reader": func(*rapid.T) {
 			in, s := p.pick(), p.rt.NewScope(p.ctx)
-			own := gears.NewArray[uint32](s, in.width+4, in.height).Tile(4, 0, in.width, in.height)
+			own := gears.NewArray[uint32](s, in.width+4, in.height).Tile(4, 0, 4+in.width, in.height)
 			s.Go(tripleGear(in.view, own).Iterate(in.width, in.height))
 			s.Go(weighGear(own, gears.NewValue[uint32](s, 0)).Iterate(in.width, in.height))
 			time.Sleep(time.Duration(p.below(3)) * 50 * time.Microsecond)

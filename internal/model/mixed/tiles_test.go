@@ -56,7 +56,7 @@ func (w *world) rectangle() rectangle {
 
 func (w *world) cut(array int, r rectangle) tile {
 	s := &w.sheets[array]
-	return tile{r, array, s.whole.Tile(r.x, r.y, r.width, r.height), gears.GridOf(s.values[r.y*w.width+r.x:], r.width, r.height, w.width)}
+	return tile{r, array, s.whole.Tile(r.x, r.y, r.x+r.width, r.y+r.height), gears.GridOf(s.values[r.y*w.width+r.x:], r.width, r.height, w.width)}
 }
 
 // renew puts a new array in a sheet's place.

@@ -30,7 +30,7 @@ func TestViewsReduceLikeArraysRealGPU(t *testing.T) {
 		expect(t, total, want)
 		for _, b := range tiles {
 			top, extent := gears.NewValue(s, peak[float64]{}), gears.Index{X: b[2], Y: b[3], Z: 1}
-			s.Go(highestGear(grid.Tile(b[0], b[1], b[2], b[3]), top).Iterate(b[2], b[3]).On(device))
+			s.Go(highestGear(grid.Tile(b[0], b[1], b[0]+b[2], b[1]+b[3]), top).Iterate(b[2], b[3]).On(device))
 			plain := gears.GridOf(cells[b[1]*300+b[0]:], b[2], b[3], 300)
 			expect(t, top, reduced(peak[float64]{}, extent, func(i gears.Index) peak[float64] { return highest(i, plain) }, higher), b)
 		}

@@ -96,12 +96,13 @@ func (a *actual[L, T]) view(t tile) *gears.Array[T] {
 	array := a.arrays[t.Array]
 	switch t.Via {
 	case fresh:
-		return array.Tile(t.X, t.Y, t.W, t.H)
+		return array.Tile(t.X, t.Y, t.X+t.W, t.Y+t.H)
 	case nested:
-		outer := array.Tile(t.X, t.Y, t.W, t.H).Halo(2)
-		return outer.Tile(t.X-outer.Origin().X, t.Y-outer.Origin().Y, t.W, t.H)
+		outer := array.Tile(t.X, t.Y, t.X+t.W, t.Y+t.H).Halo(2)
+		x, y := t.X-outer.Origin().X, t.Y-outer.Origin().Y
+		return outer.Tile(x, y, x+t.W, y+t.H)
 	}
-	found, _ := a.kept.LoadOrStore(t, array.Tile(t.X, t.Y, t.W, t.H))
+	found, _ := a.kept.LoadOrStore(t, array.Tile(t.X, t.Y, t.X+t.W, t.Y+t.H))
 	view, _ := found.(*gears.Array[T])
 	return view
 }
