@@ -12,13 +12,13 @@ import (
 )
 
 // WithTrace records what the runtime does, for [Runtime.WriteTrace] and for the files, which
-// [Runtime.Close] completes. A name that ends in .dot gets a [TraceDOT], one in .txt a
-// [TraceSummary], and any other a [TraceJSON]; "-" is a summary on standard error. If all the
+// [Runtime.Close] completes. A name that ends in .json gets a [TraceJSON], one in .dot or .gv a
+// [TraceDOT], and one in .txt a [TraceSummary]; "-" is a summary on standard error. If all the
 // names given are empty, as an unset flag is, the option does nothing.
 //
 // The environment variable GEARS_TRACE lists more files, separated as in PATH. A second runtime
 // that asks for run.json gets run.2.json, and %p in a name stands for the process's ID. [New]
-// fails if a file cannot be written, or exists and is not a trace.
+// fails if a file has another ending, cannot be written, or exists and is not a trace.
 func WithTrace(files ...string) Option {
 	named := slices.DeleteFunc(slices.Clone(files), func(name string) bool { return name == "" })
 	return func(s *settings) {
@@ -54,7 +54,7 @@ func (s *settings) record() *trace.Recorder {
 		return nil
 	}
 	r := trace.NewRecorder(s.cpus, trace.Budget)
-	WithMetaGear(MetaGear{After: r.After, Timed: true})(s)
+	s.metaGears = append(s.metaGears, meta.MetaGear{After: r.After, Timed: true})
 	return r
 }
 

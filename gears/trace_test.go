@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"runtime/pprof"
 	"strconv"
 	"strings"
@@ -65,17 +66,49 @@ func TestOnlyATraceIsReplaced(t *testing.T) {
 			t.Errorf("%s is\n%s", name, got)
 		}
 	}
-	precious := filepath.Join(dir, "data.json")
-	must(t, os.WriteFile(precious, []byte("{}"), 0o600))
-	if _, err := gears.New(gears.WithTrace(precious)); !errors.Is(err, fs.ErrExist) || contents(t, precious) != "{}" {
-		t.Errorf("another file: %v", err)
+	earlier, precious := filepath.Join(dir, "b.json"), filepath.Join(dir, "notes.txt")
+	must(t, os.Rename(filepath.Join(dir, "a.json"), earlier))
+	for _, text := range []string{"{}", "gogears trace: what to look for\n"} {
+		must(t, os.WriteFile(precious, []byte(text), 0o600))
+		if _, err := gears.New(gears.WithTrace(earlier, precious)); !errors.Is(err, fs.ErrExist) || contents(t, precious) != text {
+			t.Errorf("a file of %q: %v", text, err)
+		}
+	}
+	if !strings.Contains(contents(t, earlier), "fresh") {
+		t.Error("a runtime that was refused has emptied an earlier trace")
+	}
+}
+
+func TestATraceFileKeepsItsModeAndLinks(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("this needs Unix's modes and links")
+	}
+	t.Chdir(t.TempDir())
+	must(t, errors.Join(os.WriteFile("private.txt", nil, 0o600), os.Symlink("target.txt", "link.txt")))
+	must(t, runOne(t, "alpha", gears.WithTrace("private.txt", "link.txt", "./private.txt")).Close())
+	if info, err := os.Stat("private.txt"); err != nil || info.Mode() != 0o600 {
+		t.Errorf("the private file: %v, %v", info, err)
+	}
+	if files, _ := os.ReadDir("."); len(files) != 3 || !strings.Contains(contents(t, "target.txt"), "alpha") {
+		t.Errorf("the folder has %v", files)
+	}
+}
+
+func TestATraceNameMustGiveItsFormat(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for _, name := range []string{"1", "graph.svg"} {
+		t.Setenv("GEARS_TRACE", name)
+		if _, err := gears.New(); !errors.Is(err, gears.ErrInvalid) || !strings.Contains(err.Error(), ".json") {
+			t.Errorf("%s: %v", name, err)
+		}
 	}
 }
 
 func TestATraceFileThatCannotBeWrittenIsAnError(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "gone")
-	for _, path := range []string{filepath.Join(dir, "run.json"), filepath.Dir(dir)} {
-		if _, err := gears.New(gears.WithTrace(path)); err == nil || !strings.Contains(err.Error(), "trace file "+path) {
+	must(t, os.Mkdir(dir+".json", 0o700))
+	for _, path := range []string{filepath.Join(dir, "run.json"), dir + ".json"} {
+		if _, err := gears.New(gears.WithTrace(path)); err == nil || !strings.HasPrefix(err.Error(), "trace file") || !strings.Contains(err.Error(), path) {
 			t.Errorf("New with %s: %v", path, err)
 		}
 	}

@@ -12,8 +12,8 @@ import (
 	"github.com/gogears/gogears/examples/bitonicsort/bitonic"
 	"github.com/gogears/gogears/examples/bitonicsort/internal/numbers"
 	"github.com/gogears/gogears/examples/internal/cli"
-	"github.com/gogears/gogears/examples/internal/outfile"
 	"github.com/gogears/gogears/gears"
+	"github.com/gogears/gogears/internal/outfile"
 )
 
 func main() { cli.Main("bitonicsort", run) }

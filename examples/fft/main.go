@@ -17,7 +17,7 @@ import (
 	"github.com/gogears/gogears/examples/fft/highpass"
 	"github.com/gogears/gogears/examples/fft/picture"
 	"github.com/gogears/gogears/examples/internal/cli"
-	"github.com/gogears/gogears/examples/internal/outfile"
+	"github.com/gogears/gogears/internal/outfile"
 )
 
 func main() { cli.Main("fft", run) }

@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/gogears/gogears/examples/internal/cli"
-	"github.com/gogears/gogears/examples/internal/outfile"
 	"github.com/gogears/gogears/gears"
+	"github.com/gogears/gogears/internal/outfile"
 )
 
 // A round has a gear for each tile and step, which mostTiles keeps within memory.

@@ -16,8 +16,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/gogears/gogears/examples/internal/cli"
-	"github.com/gogears/gogears/examples/internal/outfile"
 	"github.com/gogears/gogears/gears"
+	"github.com/gogears/gogears/internal/outfile"
 )
 
 // stuck ends one gear of two, and then is in the middle of its output, where it heeds nothing.

@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gogears/gogears/examples/internal/outfile"
+	"github.com/gogears/gogears/internal/outfile"
 )
 
 func writeNew(w io.Writer) error {

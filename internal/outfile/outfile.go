@@ -1,14 +1,14 @@
-// Package outfile writes a command's output so that a failure loses nothing.
+// Package outfile writes a file so that a failure loses nothing.
 package outfile
 
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 )
@@ -101,7 +101,7 @@ func replace(ctx context.Context, path string, old fs.FileInfo, write func(io.Wr
 	if old != nil {
 		mode = 0o600
 	}
-	temporary := filepath.Join(filepath.Dir(path), "."+rand.Text()+".tmp")
+	temporary := filepath.Join(filepath.Dir(path), fmt.Sprintf(".%016x.tmp", rand.Uint64()))
 	f, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return fmt.Errorf("create a file in %s: %w", filepath.Dir(path), cause(err))
