@@ -166,18 +166,16 @@ func TestAMetaGearThatExitsEndsTheProcess(t *testing.T) {
 	}
 }
 
-func TestTheTraceLevelLogsEveryGear(t *testing.T) {
+func TestAnOrdinaryLoggerGetsOnlyTheGearsThatFail(t *testing.T) {
 	var out bytes.Buffer
-	rt, ctx := start(t, gears.WithLogger(zerolog.New(zerolog.SyncWriter(&out)).Level(zerolog.TraceLevel)))
+	rt, ctx := start(t, gears.WithLogger(zerolog.New(zerolog.SyncWriter(&out))))
 	v := gears.NewValue(rt, 0)
 	rt.Go(gears.Func("good", idle, v.InOut()))
 	rt.Go(gears.Func("bad", func(*gears.Context) error { return errPlanted }, v.InOut()))
 	rt.Go(gears.Func("needy", idle, v.In()))
 	_ = rt.Wait(ctx) // the log has the failure
-	for _, want := range []string{`"gear":"good"`, `"gear ran"`, `"gear failed"`, `"gear":"needy"`, `"gear skipped"`} {
-		if strings.Count(out.String(), want) != 1 {
-			t.Errorf("%s is not once in\n%s", want, &out)
-		}
+	if got := out.String(); strings.Count(got, `"gear":`) != 1 || !strings.Contains(got, `"level":"warn","gear":"bad"`) {
+		t.Error(got)
 	}
 }
 
