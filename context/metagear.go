@@ -10,7 +10,7 @@ import (
 	"github.com/gogears/gogears/internal/tick"
 )
 
-// MetaGear has the fields of gears.MetaGear, where they are documented.
+// MetaGear is documented in package gears.
 type MetaGear struct {
 	Before, After func(*Event)
 	Timed         bool

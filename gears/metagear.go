@@ -23,32 +23,14 @@ type MetaGear struct {
 
 // WithMetaGear adds a meta gear, inside those of earlier options.
 func WithMetaGear(m MetaGear) Option {
-	return func(s *settings) { s.metaGears = append(s.metaGears, meta.MetaGear(m)) }
+	return func(s *settings) {
+		s.metaGears = append(s.metaGears, meta.MetaGear{Before: hook(m.Before), After: hook(m.After), Timed: m.Timed})
+	}
 }
 
-// An Event is a piece of work, as a [MetaGear] sees it. It is good until the call returns.
-// [meta.Event] describes its fields.
-type Event = meta.Event
-
-// EventKind says what an [Event] is.
-type EventKind = meta.EventKind
-
-// The kinds of event.
-const (
-	// GearEvent is a gear, child or continuation that ran, failed or was skipped.
-	GearEvent = meta.GearEvent
-	// ChunkEvent is a range of an iterator on one CPU worker, between the Before and After
-	// of its gear. Fused gears share the chunks of the first.
-	ChunkEvent = meta.ChunkEvent
-	// UploadEvent is a transfer to a device.
-	UploadEvent = meta.UploadEvent
-	// DownloadEvent is a transfer from a device.
-	DownloadEvent = meta.DownloadEvent
-	// CopyEvent is a transfer within a device, between an array and its views.
-	CopyEvent = meta.CopyEvent
-	// EvictionEvent is data leaving a device to make room, around any download that it takes.
-	EvictionEvent = meta.EvictionEvent
-)
-
-// NoLane is the Lane of an [Event] that is on no CPU worker or stream.
-const NoLane = meta.NoLane
+func hook(call func(*Event)) func(*meta.Event) {
+	if call == nil {
+		return nil
+	}
+	return func(e *meta.Event) { call((*Event)(e)) }
+}

@@ -13,6 +13,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	meta "github.com/gogears/gogears/context"
 	"github.com/gogears/gogears/cudaworker"
 	"github.com/gogears/gogears/gears"
 	"github.com/gogears/gogears/internal/simcuda"
@@ -29,7 +30,7 @@ func must(t rapid.TB, err error) {
 // record returns the trace of a program.
 func record(t rapid.TB, program func(*gears.Runtime), options ...gears.Option) *trace.Trace {
 	r := trace.NewRecorder(3, trace.Budget)
-	rt, err := gears.New(append(options, gears.WithCPUs(3), gears.WithMetaGear(gears.MetaGear{After: r.After, Timed: true}))...)
+	rt, err := gears.New(append(options, gears.WithCPUs(3), gears.WithMetaGear(gears.MetaGear{After: func(e *gears.Event) { r.After((*meta.Event)(e)) }, Timed: true}))...)
 	must(t, err)
 	program(rt)
 	ending, _ := t.(interface{ Context() context.Context })
