@@ -21,8 +21,11 @@ type plot[T any] struct {
 }
 
 // add does not look whether the box is there already.
-func (a *atlas[T]) add(box Box, value T) *plot[T] {
-	p := &plot[T]{box: box, value: value, priority: rand.Uint32()}
+func (a *atlas[T]) add(box Box, value T) *plot[T] { return a.addIn(new(plot[T]), box, value) }
+
+// addIn is add with a plot that is in no atlas.
+func (a *atlas[T]) addIn(p *plot[T], box Box, value T) *plot[T] {
+	*p = plot[T]{box: box, value: value, priority: rand.Uint32()}
 	below, above := a.root.split(box)
 	a.root = below.join(p.mend()).join(above)
 	a.root.parent = nil

@@ -8,6 +8,7 @@ package context
 type Precedence struct {
 	data  map[uint64]*usage
 	found []*plot[int]
+	spare []*plot[int] // nearly every use removes as many as it adds
 }
 
 // usage holds gears by the boxes for which they still count.
@@ -28,11 +29,11 @@ func (p *Precedence) Add(follows []int, gear int, data uint64, box Box, writes b
 	}
 	follows = p.meet(follows, &u.writers, box, writes)
 	if !writes {
-		u.readers.add(box, gear)
+		p.put(&u.readers, box, gear)
 		return follows
 	}
 	follows = p.meet(follows, &u.readers, box, true)
-	u.writers.add(box, gear)
+	p.put(&u.writers, box, gear)
 	return follows
 }
 
@@ -40,12 +41,24 @@ func (p *Precedence) Add(follows []int, gear int, data uint64, box Box, writes b
 func (p *Precedence) meet(gears []int, a *atlas[int], box Box, cut bool) []int {
 	p.found = a.over(p.found[:0], box)
 	for _, old := range p.found {
-		if gears = append(gears, old.value); cut {
-			a.remove(old)
+		if gears = append(gears, old.value); !cut {
+			continue
+		}
+		if a.remove(old); !box.contains(old.box) { // around allocates
 			for rest := range old.box.around(box) {
-				a.add(rest, old.value)
+				p.put(a, rest, old.value)
 			}
 		}
+		p.spare = append(p.spare, old)
 	}
 	return gears
+}
+
+func (p *Precedence) put(a *atlas[int], box Box, gear int) {
+	if last := len(p.spare) - 1; last < 0 {
+		a.add(box, gear)
+	} else {
+		a.addIn(p.spare[last], box, gear)
+		p.spare = p.spare[:last]
+	}
 }

@@ -27,6 +27,7 @@ func BenchmarkRecord(b *testing.B) { spawn(b, b.N) }
 // The budget is full.
 func BenchmarkWrite(b *testing.B) {
 	rt := spawn(b, 1<<18)
+	b.ReportAllocs()
 	for b.Loop() {
 		must(b, rt.WriteTrace(io.Discard, gears.TraceJSON))
 	}

@@ -16,6 +16,7 @@ type chromeWriter struct {
 	threads map[track]int
 	quoted  map[string]string
 	line    []byte
+	arrows  int // so far, for their IDs
 }
 
 func (t *Trace) writeJSON(out *bufio.Writer) {
@@ -39,9 +40,7 @@ func (t *Trace) writeJSON(out *bufio.Writer) {
 	for _, b := range l.bars {
 		w.bar(b)
 	}
-	for i, arrow := range l.arrows {
-		w.arrow(i+1, arrow[0], arrow[1])
-	}
+	l.arrows(t, w.arrow)
 	fmt.Fprint(w, "\n]}\n")
 }
 
@@ -106,15 +105,16 @@ func (w *chromeWriter) bar(b *bar) {
 }
 
 // arrow starts just inside the end of one bar, since viewers bind it to the bar at that time.
-func (w *chromeWriter) arrow(id int, from, to *bar) {
+func (w *chromeWriter) arrow(from, to *bar) {
 	leaves := max(min(from.end-time.Nanosecond, to.start), from.start)
 	if leaves > to.start {
 		return // the error of a GPU's clock is larger than the gap
 	}
+	w.arrows++
 	w.begin("s", "follows", from, leaves)
-	w.number(`,"cat":"order","id":`, id)
+	w.number(`,"cat":"order","id":`, w.arrows)
 	w.end("")
 	w.begin("f", "follows", to, to.start)
-	w.number(`,"cat":"order","id":`, id)
+	w.number(`,"cat":"order","id":`, w.arrows)
 	w.end(`,"bp":"e"`)
 }

@@ -28,10 +28,11 @@ func (t *Trace) writeDOT(w *bufio.Writer) {
 	const highlight = ", color=firebrick, penwidth=2"
 	for _, g := range gears {
 		caption, colour := g.look()
-		fmt.Fprintf(w, "\tg%d [label=\"%s\\n%s\", fillcolor=%s%s]\n", g.number, dotText(g.name), caption, colour, when(critical[g], highlight))
+		fmt.Fprintf(w, "\tg%d [label=\"%s\\n%s\", fillcolor=%s%s]\n", g.number, dotText(g.name()), caption, colour, when(critical[g], highlight))
 		for _, e := range g.follows {
 			style := [...]string{byData: "solid", byOrder: "dotted", byFamily: "dashed"}[e.why]
-			label := when(e.data != "", `, label=" `+dotText(e.data)+`"`)
+			data := g.part(e.part).name
+			label := when(data != "", `, label=" `+dotText(data)+`"`)
 			fmt.Fprintf(w, "\tg%d -> g%d [style=%s%s%s]\n", e.from.number, g.number, style, label, when(critical[g] && g.before == e.from, highlight))
 		}
 	}

@@ -32,7 +32,7 @@ type gear struct {
 type edge struct {
 	from *gear
 	why  reason
-	data string // its name, if any
+	part uint16 // the data, as the follower uses it
 }
 
 type reason uint8
@@ -53,7 +53,8 @@ type connector struct {
 	arrays     map[uint64]context.Box // of those that have views
 	precedence context.Precedence
 	found      []int
-	joined     []int // by number: the last gear given an edge from it, plus one
+	edges      []edge // of the gear in hand
+	joined     []int  // by number: the last gear given an edge from it, plus one
 	steps      int
 }
 
@@ -61,9 +62,9 @@ func (t *Trace) connect() {
 	c := &connector{gears: t.gears, byID: make(map[uint64]*gear, len(t.gears)), joined: make([]int, len(t.gears)), arrays: map[uint64]context.Box{}}
 	for _, g := range t.gears {
 		g.up, c.byID[g.id] = c.byID[g.parent], g
-		for _, d := range g.data {
-			if d.array != (context.Box{}) {
-				c.arrays[d.id] = d.array
+		for _, u := range g.uses() {
+			if array := g.part(u.part).array; array != (context.Box{}) {
+				c.arrays[u.data] = array
 			}
 		}
 	}
@@ -88,10 +89,11 @@ func (t *Trace) connect() {
 func (g *gear) length() time.Duration { return (g.end - g.start) / time.Duration(g.together) }
 
 func (c *connector) connect(g *gear) {
-	for _, d := range g.data {
-		c.found = c.precedence.Add(c.found[:0], g.number, d.id, c.boxOf(d), d.writes)
+	c.edges = c.edges[:0]
+	for _, u := range g.uses() {
+		c.found = c.precedence.Add(c.found[:0], g.number, u.data, c.boxOf(u.data, g.part(u.part)), u.writes)
 		for _, from := range c.found {
-			c.add(g, edge{c.gears[from], byData, d.name})
+			c.add(g, edge{c.gears[from], byData, u.part})
 		}
 	}
 	for _, id := range g.after {
@@ -99,19 +101,20 @@ func (c *connector) connect(g *gear) {
 			c.add(g, edge{from: from, why: byOrder})
 		}
 	}
-	for _, e := range g.follows {
+	for _, e := range c.edges {
 		c.join(g, e.from)
 	}
 	if g.up != nil {
 		c.connectInFamily(g, g.up)
 	}
+	g.follows = slices.Clone(c.edges)
 }
 
-func (c *connector) boxOf(d datum) context.Box {
-	if d.array != (context.Box{}) {
-		return d.view
+func (c *connector) boxOf(data uint64, p part) context.Box {
+	if p.array != (context.Box{}) {
+		return p.view
 	}
-	return cmp.Or(c.arrays[d.id], context.Box{X1: 1, Y1: 1}) // without views, one element stands for all
+	return cmp.Or(c.arrays[data], context.Box{X1: 1, Y1: 1}) // without views, one element stands for all
 }
 
 // connectInFamily puts a child after the body that spawned it, and a continuation after the
@@ -161,7 +164,7 @@ func (c *connector) add(g *gear, e edge) {
 	if c.steps++; e.from.number >= g.number || c.joined[e.from.number] == g.number+1 {
 		return
 	}
-	c.joined[e.from.number], g.follows = g.number+1, append(g.follows, e)
+	c.joined[e.from.number], c.edges = g.number+1, append(c.edges, e)
 	if g.before == nil || e.from.path > g.before.path {
 		g.before = e.from
 	}

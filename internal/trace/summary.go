@@ -49,7 +49,7 @@ func (t *Trace) writeSummary(w *bufio.Writer) {
 func (t *Trace) shares(path []*gear) map[rowKey]share {
 	shares := map[rowKey]share{}
 	add := func(g *gear, more share) {
-		k := t.totals.key(rowKey{name: g.name, device: g.device})
+		k := t.totals.key(rowKey{name: g.name(), device: g.device})
 		shares[k] = share{shares[k].critical + more.critical, shares[k].up + more.up, shares[k].down + more.down}
 	}
 	for _, g := range path {
@@ -104,10 +104,10 @@ func links(path []*gear) string {
 	var list []string
 	for len(path) > 0 && len(list) < maxLinks {
 		n := 1
-		for n < len(path) && path[n].name == path[0].name {
+		for n < len(path) && path[n].name() == path[0].name() {
 			n++
 		}
-		list, path = append(list, printable(path[0].name)+when(n > 1, fmt.Sprintf(" ×%d", n))), path[n:]
+		list, path = append(list, printable(path[0].name())+when(n > 1, fmt.Sprintf(" ×%d", n))), path[n:]
 	}
 	return strings.Join(list, " → ") + when(len(path) > 0, fmt.Sprintf(" → %d more", len(path)))
 }

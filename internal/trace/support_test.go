@@ -15,9 +15,9 @@ import (
 func (t *Trace) Follows() map[string]map[string]bool {
 	follows := map[string]map[string]bool{}
 	for _, g := range t.gears {
-		follows[g.name] = map[string]bool{}
+		follows[g.name()] = map[string]bool{}
 		for _, e := range g.follows {
-			follows[g.name][e.from.name] = true
+			follows[g.name()][e.from.name()] = true
 		}
 	}
 	return follows

@@ -37,7 +37,7 @@ type timeline struct {
 	bars   []*bar
 	tracks []track
 	groups []*group // by gear
-	arrows [][2]*bar
+	moves  []*bar   // by transfer
 }
 
 func (t *Trace) layOut() *timeline {
@@ -58,7 +58,10 @@ func (t *Trace) layOut() *timeline {
 			grp.last, l.bars = grp.first, append(l.bars, grp.first)
 		}
 	}
-	l.connect(t)
+	for _, tr := range t.transfers {
+		l.moves = append(l.moves, &bar{event: tr.event})
+	}
+	l.bars = append(l.bars, l.moves...)
 	l.stack()
 	return l
 }
@@ -86,7 +89,8 @@ func (l *timeline) group(gears []*gear) map[uint64]*group {
 	return byID
 }
 
-func (l *timeline) connect(t *Trace) {
+// arrows calls draw for each. They outnumber the bars, and so are not kept.
+func (l *timeline) arrows(t *Trace, draw func(from, to *bar)) {
 	shared := map[[2]*group]bool{}
 	for _, g := range t.gears {
 		for _, e := range g.follows {
@@ -97,17 +101,16 @@ func (l *timeline) connect(t *Trace) {
 				}
 				shared[key] = true
 			}
-			l.arrows = append(l.arrows, [2]*bar{from.last, to.first})
+			draw(from.last, to.first)
 		}
 	}
-	for _, tr := range t.transfers {
-		b := &bar{event: tr.event}
-		switch l.bars = append(l.bars, b); {
+	for i, tr := range t.transfers {
+		switch b := l.moves[i]; {
 		case tr.owner == nil || tr.owner.lane == context.NoLane: // streaming overlaps its transfers
 		case tr.kind == context.UploadEvent:
-			l.arrows = append(l.arrows, [2]*bar{b, l.groups[tr.owner.number].first})
+			draw(b, l.groups[tr.owner.number].first)
 		default:
-			l.arrows = append(l.arrows, [2]*bar{l.groups[tr.owner.number].last, b})
+			draw(l.groups[tr.owner.number].last, b)
 		}
 	}
 }
@@ -155,16 +158,16 @@ func (k track) String() (name string) {
 // title names each kind of gear in the bar once.
 func (b *bar) title() string {
 	switch {
-	case len(b.gears) < 2 && b.name == "":
+	case len(b.gears) < 2 && b.name() == "":
 		return b.kind.String()
 	case len(b.gears) < 2:
-		return b.name
+		return b.name()
 	}
 	var names []string
 	count := map[string]int{}
 	for _, g := range b.gears {
-		if count[g.name]++; count[g.name] == 1 {
-			names = append(names, g.name)
+		if count[g.name()]++; count[g.name()] == 1 {
+			names = append(names, g.name())
 		}
 	}
 	for i, name := range names {

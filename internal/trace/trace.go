@@ -40,25 +40,24 @@ type Trace struct {
 
 // Trace returns all that was reported after the last event that has been dropped.
 func (r *Recorder) Trace(devices []string, closed bool) *Trace {
-	pages, dropped, horizon := r.copyOut()
+	pages, totals, horizon := r.copyOut()
 	var events []*event
 	for _, pg := range pages {
 		events = pg.appendEvents(events)
+		totals.addPage(pg)
 	}
+	events = slices.DeleteFunc(events, func(e *event) bool { return e.at <= horizon })
 	// A stable sort keeps a pen's own order where the clock is too coarse to show it.
-	slices.SortStableFunc(events, func(a, b *event) int { return cmp.Compare(a.reported, b.reported) })
-	for ; len(events) > 0 && events[0].reported <= horizon; events = events[1:] {
-		dropped.add(events[0].name, &events[0].record, &events[0].detail)
-	}
-	t := &Trace{devices: devices, totals: dropped}
+	slices.SortStableFunc(events, func(a, b *event) int { return cmp.Compare(a.at, b.at) })
+	t := &Trace{devices: devices, totals: totals}
 	if !closed {
 		t.notes = append(t.notes, "The runtime had not been closed: what ended after this was written is missing.")
 	}
-	if gears, transfers := dropped.counts(); horizon >= 0 {
-		t.notes = append(t.notes, fmt.Sprintf("%d gears and %d transfers, up to %s, were dropped to bound memory. Only the summary's counts, busy times and transfer totals include them.",
-			gears, transfers, timeText(horizon)))
-	}
 	t.sort(events)
+	if gears, transfers := totals.counts(); horizon >= 0 {
+		t.notes = append(t.notes, fmt.Sprintf("%d gears and %d transfers, up to %s, were dropped to bound memory. Only the summary's counts, busy times and transfer totals include them.",
+			gears-int64(len(t.gears)), transfers-int64(len(t.transfers)), timeText(horizon)))
+	}
 	t.connect()
 	t.assignTransfers()
 	return t
@@ -70,7 +69,7 @@ func (t *Trace) sort(events []*event) {
 		if last = max(last, e.end); i == 0 || e.start < first {
 			first = e.start
 		}
-		switch t.totals.add(e.name, &e.record, &e.detail); e.kind {
+		switch e.kind {
 		case context.GearEvent:
 			t.gears = append(t.gears, &gear{event: e, number: len(t.gears)})
 		case context.ChunkEvent:
@@ -80,7 +79,7 @@ func (t *Trace) sort(events []*event) {
 		}
 	}
 	t.span = last - first
-	if slices.ContainsFunc(t.gears, func(g *gear) bool { return len(g.data) == maxUses || len(g.after) == maxUses }) {
+	if slices.ContainsFunc(t.gears, func(g *gear) bool { return len(g.uses()) == maxUses || len(g.after) == maxUses }) {
 		t.notes = append(t.notes, fmt.Sprintf("Only the first %d arguments of a gear have their dependencies shown.", maxUses))
 	}
 }

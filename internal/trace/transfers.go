@@ -26,8 +26,8 @@ func (t *Trace) assignTransfers() {
 		device int
 	}
 	replicas := map[key]*replica{}
-	find := func(e *event, d datum) *replica {
-		k := key{d.id, e.device}
+	find := func(e *event, u use) *replica {
+		k := key{u.data, e.device}
 		if replicas[k] == nil {
 			replicas[k] = new(replica)
 		}
@@ -35,17 +35,17 @@ func (t *Trace) assignTransfers() {
 	}
 	transfers := t.transfers
 	until := func(g *gear) {
-		for ; len(transfers) > 0 && (g == nil || transfers[0].reported <= g.reported); transfers = transfers[1:] {
-			for _, d := range transfers[0].data {
-				find(transfers[0].event, d).moved(transfers[0])
+		for ; len(transfers) > 0 && (g == nil || transfers[0].at <= g.at); transfers = transfers[1:] {
+			for _, u := range transfers[0].uses() {
+				find(transfers[0].event, u).moved(transfers[0])
 			}
 		}
 	}
 	for _, g := range t.gears {
 		if g.device != 0 && !g.skipped {
 			until(g)
-			for _, d := range g.data {
-				find(g.event, d).used(g, d.writes)
+			for _, u := range g.uses() {
+				find(g.event, u).used(g, u.writes)
 			}
 		}
 	}
