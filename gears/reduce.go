@@ -33,7 +33,7 @@ const maxParts = 1024
 // extent alone, and their results go in by index. So op need not be commutative,
 // and it may change and return its first operand.
 func Reduce[T any](name string, total *Value[T], op func(T, T) T, body func(*Context) (T, error), args ...Arg) Gear {
-	first, fold := &meta.Code{Name: name}, &meta.Code{Name: name}
+	first, fold := &meta.Code{Name: name}, &meta.Code{Name: "fold of " + name}
 	first.Rare = &meta.Rare{Reduction: &meta.Reduction{
 		Total: total.InOut().Meta, Elem: reflect.TypeFor[T](), Fold: fold,
 		Span: func(indices int) int { return (indices-1)/maxParts + 1 },

@@ -137,6 +137,15 @@ func TestARuntimeThatIsNeverClosedLeavesATrace(t *testing.T) {
 	}
 }
 
+func TestAFoldIsNotCountedAsItsReduction(t *testing.T) {
+	rt, ctx := start(t, gears.WithTrace())
+	rt.Go(gears.Reduce("sum", gears.NewValue(rt, 0), gears.Sum, func(*gears.Context) (int, error) { return 1, nil }))
+	var out strings.Builder
+	if must(t, errors.Join(rt.Wait(ctx), rt.WriteTrace(&out, gears.TraceSummary))); !strings.Contains(out.String(), "  sum → fold of sum\n") {
+		t.Error(out.String())
+	}
+}
+
 func TestWriteTraceNeedsARecordingAndAFormat(t *testing.T) {
 	t.Setenv("GEARS_TRACE", "")
 	if err := runOne(t, "alpha", gears.WithTrace("")).WriteTrace(io.Discard, gears.TraceJSON); !errors.Is(err, gears.ErrInvalid) {

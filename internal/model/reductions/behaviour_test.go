@@ -81,7 +81,7 @@ func TestMistakesFailTheTotalAndSpareTheInputs(t *testing.T) {
 		{func(v total) gears.Gear { return sumGear(a, v).IterateBy(gears.NewValue(rt, -2)) }, gears.ErrExtent, "negative"},
 		{func(v total) gears.Gear { return sumGear(a, v).Iterate(1).On(gears.GPU) }, gears.ErrNoGPU, "sum[T=int64]"},
 		{func(v total) gears.Gear { return gears.Reduce("no body", v, gears.Sum, nil) }, gears.ErrInvalid, "no CPU body"},
-		{func(v total) gears.Gear { return gears.Reduce("no operator", v, nil, one) }, gears.ErrPanic, `"no operator"`},
+		{func(v total) gears.Gear { return gears.Reduce("no operator", v, nil, one) }, gears.ErrPanic, `"fold of no operator"`},
 		{func(v total) gears.Gear {
 			return gears.Reduce("foreign", v, gears.Sum, one).GPU(gears.PTX("k.ptx", "").Kernel("k"))
 		}, gears.ErrInvalid, "write a kernel in Go"},
