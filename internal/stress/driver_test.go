@@ -25,7 +25,7 @@ func (w workload) failAt(method string, n int, result cuda.Result, trial int) (s
 	sim.FailCall(method, n, result)
 	r, err := w.start(sim, trial)
 	if err != nil {
-		if errors.Is(err, gears.ErrNoGPU) && errors.Is(err, result) {
+		if explained(err, []error{gears.ErrNoGPU, gears.ErrDeviceLost}) && errors.Is(err, result) {
 			err = nil
 		}
 		return true, errors.Join(err, sim.Audit())
