@@ -36,6 +36,15 @@ func registerArray[T Number]() {
 	beam.RegisterSchemaProviderWithURN(t, arrayCoder[T]{}, "gogears:array:"+reflect.TypeFor[T]().Name()+":v1")
 }
 
+// MarshalJSON refuses an Array with values. Beam falls back on JSON for a map that is a whole
+// element, and for a DoFn's fields, and the Array would otherwise arrive empty.
+func (a Array[T]) MarshalJSON() ([]byte, error) {
+	if len(a.values) > 0 {
+		return nil, errors.New("gearsbeam: an Array cannot travel as JSON; as an element put it in a struct or a slice, and in a program make it a Constant")
+	}
+	return []byte("{}"), nil
+}
+
 // row is an Array on the wire. The values are little-endian.
 type row = struct {
 	X, Y, Z int64

@@ -57,6 +57,13 @@ func TestArraysAreCodedAsTheirBytes(t *testing.T) {
 	roundTrip(t, frame{"f", ArrayOf(make([]uint16, 100), 10, 10), []Array[complex64]{ArrayOf([]complex64{1i})}}, 208)
 }
 
+func TestAnArrayIsNeverCodedAsEmpty(t *testing.T) {
+	byName := map[string]floats{"a": of(1, 2)}
+	wantWords(t, beam.NewElementEncoder(reflect.TypeFor[map[string]floats]()).Encode(byName, io.Discard), "put it in a struct")
+	roundTrip(t, struct{ ByName map[string]floats }{byName}, 8)
+	roundTrip(t, []floats{of(1, 2)}, 8)
+}
+
 func TestShapesMustFit(t *testing.T) {
 	for _, shape := range [][]int{{3}, {0}, {2, 3}, {-2, -2}, {1, 1, 1, 4}, {math.MaxInt/2 + 2, 4}} {
 		if err, _ := panicOf(func() { ArrayOf(make([]int8, 4), shape...) }).(error); !errors.Is(err, gears.ErrExtent) {

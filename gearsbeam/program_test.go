@@ -127,7 +127,7 @@ func TestMisuseIsNamed(t *testing.T) {
 		"pass a struct":                   func() { Map(s, &awkward{}, batches) },
 		"but the PCollection holds int":   func() { Map(s, awkward{}, beam.Create(s, 1)) },
 		"NaN":                             func() { Map(s, awkward{Scale: math.NaN()}, batches) },
-		"field Table would not reach":     func() { Map(s, awkward{Table: of(1)}, batches) },
+		"make it a Constant":              func() { Map(s, awkward{Table: of(1)}, batches) },
 		"field Nested would not reach":    func() { Map(s, awkward{Nested: []Constant[float32]{adding(1).A}}, batches) },
 		"not exported":                    func() { Map(s, awkward{hidden: 1}, batches) },
 		"field A is not set":              func() { Map(s, add{}, batches) },
