@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
@@ -140,10 +141,10 @@ func TestNoFailureLeavesAManifest(t *testing.T) {
 func TestSortNoticesKeysThatChangeUnderIt(t *testing.T) {
 	misread.Store(true)
 	defer misread.Store(false)
-	// The first read is the sample's. With a share's keys missing from that, a range gets too many.
+	// The claim is written, and then the sample is read. With a share's keys missing from that, a range gets too many.
 	for words, keys := range map[string]int{"are not the 1000 sampled": 1000, "more than the share": 7 * 2048} {
 		c := keyCommand(t, ascending(keys))
-		_, visible, err := failAt(t, 1, c, command.sort)
+		_, visible, err := failAt(t, 2, c, command.sort)
 		if wantCause(t, err, words); len(visible) > 0 {
 			t.Errorf("the folder holds %q", visible)
 		}
@@ -154,8 +155,8 @@ func TestPublishingCanBeRetried(t *testing.T) {
 	for n := int64(1); n <= 5; n++ {
 		folder := t.TempDir()
 		countdown.Store(0)
-		out, err := files.NewOutput(t.Context(), scheme()+folder)
-		must(t, err)
+		out := files.NewOutput(scheme() + folder)
+		must(t, out.Claim(t.Context()))
 		var staged []files.File
 		for _, name := range []string{"a", "b", "an attempt that Beam dropped"} {
 			hidden, err := out.Stage(t.Context(), func(io.Writer) error { return nil })
@@ -169,5 +170,29 @@ func TestPublishingCanBeRetried(t *testing.T) {
 		if names := namesIn(folder); !slices.Equal(names, []string{files.Manifest, "a", "b"}) {
 			t.Errorf("after fault %d the folder holds %q", n, names)
 		}
+	}
+}
+
+func TestOneRunHasAFolderAtATime(t *testing.T) {
+	c := keyCommand(t, []int64{1})
+	other := files.NewOutput(c.out)
+	must(t, other.Claim(t.Context()))
+	wantFailure(t, c.sort(t.Context()), "another run is writing")
+	if names := namesIn(c.out); !slices.Equal(names, []string{other.Prefix}) {
+		t.Errorf("the folder holds %q", names)
+	}
+
+	must(t, other.Sweep(t.Context()))
+	wantFailure(t, other.Publish(t.Context(), nil, ""), "lost its claim")
+	must(t, c.sort(t.Context()))
+}
+
+func TestTheFirstCauseIsReported(t *testing.T) {
+	failures := &causes{Handler: slog.DiscardHandler}
+	defer slog.SetDefault(slog.Default())
+	slog.SetDefault(slog.New(failures))
+	_, _, err := failAt(t, 2, keyCommand(t, ascending(7)), command.sort)
+	if got := failures.explain(err); !strings.HasPrefix(got, "reading ") || !strings.HasSuffix(got, errPlanted.Error()) {
+		t.Errorf("got %q", got)
 	}
 }

@@ -14,10 +14,12 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"log/slog"
 	"os"
+	"os/signal"
+	"syscall"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/log"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/options/jobopts"
 
 	"github.com/gogears/gogears/gears"
@@ -30,7 +32,7 @@ const usage = `Usage:
   pipelines [flags] -in FOLDER -out FOLDER filter
 `
 
-var errUsage = errors.New("give the flags and then demo, sort or filter; the last two need -in and -out, and -help lists the rest")
+var errUsage = errors.New("give the flags and then demo, sort or filter; the last two need -in and -out, with a pattern in quotes; -help lists the rest")
 
 // A command is the flags, and where to report.
 type command struct {
@@ -61,8 +63,9 @@ func main() {
 	flag.Parse()
 	beam.Init() // a worker goes no further
 
+	failures := &causes{Handler: slog.DiscardHandler}
 	if !*verbose {
-		log.SetupLogging("error", "text")
+		slog.SetDefault(slog.New(failures))
 	}
 	if *gpu != "" {
 		gearsbeam.RequestGPU(*gpu)
@@ -70,13 +73,24 @@ func main() {
 	if *jobopts.EnvironmentType == "" {
 		*jobopts.EnvironmentType = "loopback" // Beam's default, with -endpoint, is Docker
 	}
-	if err := c.run(context.Background(), flag.Args()); err != nil {
-		fmt.Fprintln(os.Stderr, "pipelines:", err)
-		if errors.Is(err, errUsage) {
-			os.Exit(2)
-		}
-		os.Exit(1)
+
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second signal does not wait for the hidden files to be removed
+	err := c.run(ctx, flag.Args())
+	switch {
+	case err == nil:
+	case ctx.Err() != nil:
+		exit(130, "interrupted")
+	case errors.Is(err, errUsage):
+		exit(2, err.Error())
+	default:
+		exit(1, failures.explain(err))
 	}
+}
+
+func exit(status int, message string) {
+	fmt.Fprintln(os.Stderr, "pipelines:", message)
+	os.Exit(status)
 }
 
 func (c *command) setDevice(name string) error {

@@ -8,9 +8,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/log"
@@ -21,9 +23,13 @@ import (
 
 const roleVariable = "PIPELINES_TEST_ROLE"
 
-// The test binary is also the separate Prism and the separate worker. Each says where on
-// loopback it listens, and ends with its standard input.
+// The test binary is also the command, the separate Prism and the separate worker. Each of the last
+// two says where it listens, and ends with its standard input.
 func TestMain(m *testing.M) {
+	if os.Getenv(roleVariable) == "command" {
+		main()
+		return
+	}
 	beam.Init()
 	log.SetupLogging("error", "text")
 	ctx := context.Background()
@@ -124,5 +130,25 @@ func TestUsage(t *testing.T) {
 	c := newCommand(t)
 	for _, args := range [][]string{nil, {"demo"}, {"shuffle"}, {"sort", "-in", "x"}} {
 		wantFailure(t, c.run(t.Context(), args), errUsage.Error())
+	}
+}
+
+func TestAnInterruptLeavesNothing(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("a process cannot be sent an interrupt")
+	}
+	self, err := os.Executable()
+	must(t, err)
+	c := keyCommand(t, ascending(1<<20))
+	cmd := exec.CommandContext(t.Context(), self, "-in", c.in, "-out", c.out, "-share", "1024", "sort")
+	cmd.Env, cmd.Stderr = append(os.Environ(), roleVariable+"=command"), os.Stderr
+	must(t, cmd.Start())
+	for deadline := time.Now().Add(time.Minute); len(namesIn(c.out)) < 3 && time.Now().Before(deadline); {
+		time.Sleep(time.Millisecond)
+	}
+	must(t, cmd.Process.Signal(os.Interrupt))
+	wantFailure(t, cmd.Wait(), "exit status 130")
+	if names := namesIn(c.out); len(names) > 0 {
+		t.Errorf("the folder holds %q", names)
 	}
 }

@@ -52,19 +52,20 @@ func (c command) execute(ctx context.Context, name string, add func(beam.Scope, 
 	if *jobopts.Async {
 		return nil, errors.New("-async is not supported, since the command reports the result")
 	}
-	out, err := files.NewOutput(ctx, c.out)
-	if err != nil {
-		return nil, err
-	}
+	out := files.NewOutput(c.out)
 	pipeline, s := beam.NewPipelineWithRoot()
 	if err := add(s, out); err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, out.Sweep(context.WithoutCancel(ctx))) }()
+	if err := out.Claim(ctx); err != nil {
 		return nil, err
 	}
 	start := time.Now()
 	// Given -endpoint, this submits to whatever portable runner is there.
 	result, err := prism.Execute(ctx, pipeline)
 	if err != nil {
-		return nil, errors.Join(err, out.Sweep(ctx))
+		return nil, err
 	}
 	fmt.Fprintf(c.reporter, "%s: %.2f s\n ", name, time.Since(start).Seconds())
 	totals := map[string]int64{}

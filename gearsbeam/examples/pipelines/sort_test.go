@@ -82,6 +82,10 @@ func TestSortRefusesBadInput(t *testing.T) {
 		"no whole number": func(c *command) {
 			must(t, os.WriteFile(filepath.Join(filepath.Dir(c.in), "odd"), []byte("abc"), 0o666))
 		},
+		"is text": func(c *command) {
+			must(t, os.WriteFile(filepath.Join(filepath.Dir(c.in), "text"), []byte("\ufeff3\r\n-20\r\n100\r\n"), 0o666))
+		},
+		"no regular file": func(c *command) { c.in = filepath.Dir(c.in) },
 		"a share of 5":    func(c *command) { c.share = 5 },
 		"already holds 0": func(c *command) { c.out = filepath.Dir(c.in) },
 	} {

@@ -7,7 +7,6 @@ import (
 	"io"
 	"slices"
 
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/io/filesystem"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"github.com/gogears/gogears/gearsbeam/examples/internal/files"
@@ -25,33 +24,6 @@ func init() { register.DoFn2x0[span, func(span)](&cutFn{}) }
 type span struct {
 	Path               string
 	Skip, Count, First int64
-}
-
-// list returns a span for each file.
-func list(ctx context.Context, pattern string) (spans []span, err error) {
-	err = files.With(ctx, pattern, func(fs filesystem.Interface) error {
-		paths, err := fs.List(ctx, pattern)
-		if err != nil {
-			return fmt.Errorf("%s: %w", pattern, err)
-		}
-		if len(paths) == 0 {
-			return fmt.Errorf("no file matches %q", pattern)
-		}
-		var first int64
-		for _, path := range slices.Sorted(slices.Values(paths)) {
-			size, err := fs.Size(ctx, path)
-			if err != nil {
-				return err
-			}
-			if size%keyBytes != 0 {
-				return fmt.Errorf("%s has %d bytes, which is no whole number of %d-byte keys", path, size, keyBytes)
-			}
-			spans = append(spans, span{Path: path, Count: size / keyBytes, First: first})
-			first += size / keyBytes
-		}
-		return nil
-	})
-	return spans, err
 }
 
 // cutFn cuts a file into blocks: spans of at most a share.

@@ -19,8 +19,8 @@ import (
 
 // The least and the most keys in a share.
 const (
-	MinShare = 1 << 10
-	MaxShare = 1 << 27
+	minShare = 1 << 10
+	maxShare = 1 << 27
 )
 
 // A Job is one sort.
@@ -41,8 +41,8 @@ type keys = gearsbeam.Array[int64]
 
 // Add puts the sort in a pipeline.
 func Add(ctx context.Context, s beam.Scope, job Job) error {
-	if job.Share < MinShare || job.Share > MaxShare {
-		return fmt.Errorf("a share of %d keys is not from %d to %d", job.Share, MinShare, MaxShare)
+	if job.Share < minShare || job.Share > maxShare {
+		return fmt.Errorf("a share of %d keys is not from %d to %d", job.Share, minShare, maxShare)
 	}
 	inputs, err := list(ctx, job.In)
 	if err != nil {
