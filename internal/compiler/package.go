@@ -35,6 +35,7 @@ type Package struct {
 	program *source.Program
 	pkg     *packages.Package
 	kernels []*kernel
+	refused bool // some kernels are not among those
 }
 
 type kernel struct {
@@ -69,9 +70,7 @@ func Compile(dir string, patterns ...string) ([]*Package, error) {
 
 func (p *Package) start(group *errgroup.Group) error {
 	kernels, err := p.program.Kernels(p.pkg)
-	if err != nil {
-		return err
-	}
+	p.refused = err != nil
 	taken := map[string]bool{}
 	for _, found := range kernels {
 		k := &kernel{Kernel: found, errs: make([]error, len(found.Instances))}
@@ -85,7 +84,7 @@ func (p *Package) start(group *errgroup.Group) error {
 			})
 		}
 	}
-	return p.refuseHidden()
+	return errors.Join(err, p.refuseHidden())
 }
 
 // refuseHidden finds the kernels in files that were not loaded, which would
@@ -112,7 +111,7 @@ func (p *Package) finish() (err error) {
 			err = errors.Join(err, k.errs[i])
 		}
 	}
-	if err != nil || len(p.kernels) == 0 {
+	if err != nil || p.refused || len(p.kernels) == 0 {
 		return err
 	}
 	return p.generate()

@@ -3,6 +3,7 @@ package compiler
 import (
 	"fmt"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -27,6 +28,9 @@ var refusals = [][2]string{
 	{`{ var p *int; *§p = 1 }`, "is nil"},
 	{`{ f := func() {}; if i.X > 0 { f = func() { a[0]++ } }; §f() }`, "which function this calls"},
 	{`{ f := func(...int) {}; §f(1) }`, "call with ... allocates"},
+	{"import \"fmt\"\n//gears:kernel\nfunc k(i gears.Index) { §fmt.Println(i.X) }", "fmt.Println is not available in kernels; to see a value"},
+	{"//gears:kernel\nfunc k(i gears.Index, §a *gears.Array[int]) {}", "declare a as a slice"},
+	{"//gears:kernel\nfunc k(i gears.Index, §v *gears.Value[int]) {}", "declare v as a pointer"},
 	{`{ gears.GridOf§(a, 1, 1, 1) }`, "not available in kernels"},
 	{`{ a[0] = §missing }`, "undefined: missing"},
 	{`{ x := 1; a[0] = x + func() int { §x++; return 0 }() }`, "Go leaves their order open"},
@@ -93,6 +97,27 @@ func TestRefusalsSayWhereAndWhatToDo(t *testing.T) {
 		if !strings.HasPrefix(message, positions[i]) || !strings.Contains(message, c[1]) {
 			t.Errorf("%s\n got %s\nwant %s%s", c[0], message, positions[i], c[1])
 		}
+	}
+}
+
+func TestOneRunReportsEachFaultyKernelOnce(t *testing.T) {
+	m := newModule(t, t.TempDir())
+	m.write("k.go", preamble+`//gears:kernel
+func result(gears.Index) int { return 0 }
+//gears:kernel T=int
+func unknown(gears.Index) {}
+//gears:kernel
+func variadic(gears.Index, ...int) {}
+//gears:kernel
+func spawns(gears.Index) { go func() {}() }
+//gears:kernel
+func good(gears.Index) {}
+`)
+	_, err := Compile(m.dir, ".")
+	lines := strings.Split(fmt.Sprint(err), "\n")
+	wanted := []string{"no results", `"T" needs to be`, "variadic", "goroutines"}
+	if !slices.EqualFunc(lines, wanted, strings.Contains) {
+		t.Fatalf("got %v\nwant a line for each of %q", err, wanted)
 	}
 }
 

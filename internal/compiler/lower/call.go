@@ -102,10 +102,17 @@ func (l *lowerer) callee(e *ast.CallExpr) leaf {
 	switch l.pos = e.Pos(); {
 	case callee.fn == nil:
 		l.refuse("which function this calls is not known while compiling; branch around the calls")
+	case prints(callee.fn.named):
+		l.refuse("%s is not available in kernels; to see a value, store it in an array, or call the kernel function directly in a debugger", callee.fn.named.FullName())
 	case callee.fn.signature.Variadic():
 		l.refuse("a call with ... allocates; use fixed parameters, or pass an array")
 	}
 	return callee
+}
+
+// prints reports whether fn, which may be nil, is from a package that people debug with.
+func prints(fn *types.Func) bool {
+	return fn != nil && fn.Pkg() != nil && slices.Contains([]string{"fmt", "log", "log/slog"}, fn.Pkg().Path())
 }
 
 func (l *lowerer) invoke(f *function, args []value) []value {

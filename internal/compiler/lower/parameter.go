@@ -87,6 +87,14 @@ func (l *lowerer) parameter(name string, b Binding, t types.Type) (v value) {
 	case "Volume":
 		return l.dataParameter(name, b, types.Unalias(t).(*types.Named).TypeArgs().At(0), 3)
 	}
+	if p, ok := types.Unalias(t).(*types.Pointer); ok {
+		switch GearsName(p.Elem()) {
+		case "Array":
+			l.refuse("the stub takes the gears.Array, and the kernel its elements; declare %s as a slice, a gears.Grid or a gears.Volume", name+b.Path)
+		case "Value":
+			l.refuse("the stub takes the gears.Value, and the kernel what it holds; declare %s as a pointer to that", name+b.Path)
+		}
+	}
 	l.layout(t)
 	switch u := t.Underlying().(type) {
 	case *types.Slice:

@@ -2,6 +2,7 @@
 package source
 
 import (
+	"errors"
 	"go/ast"
 	"go/parser"
 	"go/token"
@@ -59,27 +60,29 @@ func (in Instance) has(choices []string) bool {
 // Portable reports whether an instance is to have no vector code.
 func (k *Kernel) Portable(in Instance) bool { return slices.ContainsFunc(k.portable, in.has) }
 
-// Kernels returns the kernels of a package, in source order.
-func (p *Program) Kernels(pkg *packages.Package) ([]*Kernel, error) {
-	var kernels []*Kernel
+// Kernels returns the well-formed kernels of a package in source order, and the
+// errors of the others.
+func (p *Program) Kernels(pkg *packages.Package) (kernels []*Kernel, errs error) {
 	for _, file := range pkg.Syntax {
 		placed := map[*ast.Comment]bool{}
 		for _, node := range file.Decls {
 			if fn, ok := node.(*ast.FuncDecl); ok && fn.Doc != nil {
 				k, err := p.kernel(&Decl{pkg, file, fn}, placed)
 				if err != nil {
-					return nil, err
-				}
-				if k != nil {
+					errs = errors.Join(errs, err)
+					for _, c := range fn.Doc.List {
+						placed[c] = true // one message a kernel
+					}
+				} else if k != nil {
 					kernels = append(kernels, k)
 				}
 			}
 		}
 		if err := p.strayDirective(file, placed); err != nil {
-			return nil, err
+			errs = errors.Join(errs, err)
 		}
 	}
-	return kernels, nil
+	return kernels, errs
 }
 
 func (p *Program) strayDirective(file *ast.File, placed map[*ast.Comment]bool) *Error {
@@ -161,8 +164,14 @@ func (p *Program) kernel(d *Decl, placed map[*ast.Comment]bool) (*Kernel, *Error
 	if fn.Recv != nil {
 		return nil, p.Errorf(fn.Name.Pos(), "a method cannot be a kernel; write a function that takes the receiver as a parameter and calls the method")
 	}
-	if fn.Body == nil || fn.Type.Results != nil && reduce == nil || k.Func.Signature().Variadic() {
-		return nil, p.Errorf(fn.Name.Pos(), "a kernel is a plain function with a body, no results and no ...; write results through a slice or pointer parameter, or combine them with //gears:reduce")
+	if fn.Body == nil {
+		return nil, p.Errorf(fn.Name.Pos(), "a kernel needs a body in Go")
+	}
+	if k.Func.Signature().Variadic() {
+		return nil, p.Errorf(fn.Name.Pos(), "a kernel cannot be variadic; take a slice or an array")
+	}
+	if fn.Type.Results != nil && reduce == nil {
+		return nil, p.Errorf(fn.Name.Pos(), "a kernel has no results unless it reduces; write them through a slice or pointer parameter, or combine them with //gears:reduce")
 	}
 	if reduce == nil {
 		return k, nil
