@@ -191,6 +191,12 @@ func (m *Meta) refuse(cause error) {
 	m.failure.Publish(f)
 }
 
+// refused reports whether m was never validly made.
+func (m *Meta) refused() bool {
+	f := m.failure.Load()
+	return f != nil && f.final && f != released
+}
+
 // fail takes the value away, unless the data gear has already ended or no writer can have touched it.
 func (m *Meta) fail(f *Failure) {
 	if m.root().readOnly {
@@ -285,6 +291,8 @@ func (m *Meta) String() string {
 		return fmt.Sprintf("data gear %q (%v)", m.Name(), m.Type())
 	case m.IsView():
 		return m.view().String()
+	case m.array && m.len == 0 && m.refused():
+		return fmt.Sprintf("data gear (%v)", m.Type())
 	case m.array:
 		return fmt.Sprintf("data gear (%v of %d)", m.Type(), m.len)
 	}

@@ -148,7 +148,7 @@ func TestMistakesWithViews(t *testing.T) {
 		a.Tile(3, 0, 5, 1), a.Tile(-1, 0, 0, 1), a.Tile(1, 1, 2, 1<<63-1), a.Tile(2, 0, 1, 1), a.Tile(0, 2, 1, 1), tile.Tile(0, 0, 3, 1), tile.Halo(-1), a.Range(0, 1),
 		counting(rt, 4).Range(3, 2), a.Tile(9, 9, 10, 10).Tile(0, 0, 1, 1), gears.NewArray[int](rt, -1).Range(0, 0),
 	} {
-		wantErr(t, bad.Wait(ctx), gears.ErrExtent)
+		wantErr(t, bad.Wait(ctx), gears.ErrExtent, "data gear ([]int): ")
 		rt.Go(paint(bad, 1))
 		wantErr(t, rt.Wait(ctx), gears.ErrExtent)
 	}
