@@ -12,9 +12,11 @@ import (
 )
 
 var (
-	sample = regexp.MustCompile("(?s)```go\n(.*?)```")
-	link   = regexp.MustCompile(`\]\(([^)#:]+)(?:#[^)]*)?\)`)
-	root   = os.DirFS("..")
+	sample      = regexp.MustCompile("(?s)```go\n(.*?)```")
+	link        = regexp.MustCompile(`\]\(([^)#:]*)(?:#([^)]*))?\)`)
+	heading     = regexp.MustCompile(`(?m)^#+ (.*)$`)
+	notInAnchor = regexp.MustCompile(`[^\pL\d _-]`)
+	root        = os.DirFS("..")
 )
 
 // read returns the files with the extension, by path.
@@ -69,13 +71,30 @@ func TestEveryGoSampleIsAnExcerptOfTheCode(t *testing.T) {
 	}
 }
 
+// hasAnchor names headings as GitHub does.
+func hasAnchor(page, anchor string) bool {
+	return slices.ContainsFunc(heading.FindAllStringSubmatch(page, -1), func(match []string) bool {
+		return anchor == strings.ReplaceAll(notInAnchor.ReplaceAllString(strings.ToLower(match[1]), ""), " ", "-")
+	})
+}
+
 func TestEveryLinkLeadsSomewhere(t *testing.T) {
 	code := regexp.MustCompile("(?s)```.*?```|`[^`]*`")
-	for name, page := range read(t, ".md") {
+	pages := read(t, ".md")
+	for name, page := range pages {
 		for _, match := range link.FindAllStringSubmatch(code.ReplaceAllString(page, ""), -1) {
-			if _, err := fs.Stat(root, path.Join(path.Dir(name), match[1])); err != nil {
+			target, anchor := name, match[2]
+			if match[1] != "" {
+				target = path.Join(path.Dir(name), match[1])
+			}
+			if _, err := fs.Stat(root, target); err != nil {
 				t.Errorf("%s: %v", name, err)
+			} else if anchor != "" && !hasAnchor(pages[target], anchor) {
+				t.Errorf("%s: %s has no heading for #%s", name, target, anchor)
 			}
 		}
+	}
+	if page := "## Eight steps, `fused`\n"; !hasAnchor(page, "eight-steps-fused") || hasAnchor(page, "eight-steps") {
+		t.Error("anchors are not told apart")
 	}
 }

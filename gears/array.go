@@ -41,7 +41,7 @@ func FromSlice[T any](o Owner, values []T, shape ...int) *Array[T] {
 
 // FromReadOnly is FromSlice for values that must not change. A gear or a CopyFrom that
 // would write them fails with [ErrInvalid], and leaves the data gear good. Others may
-// go on reading the slice.
+// go on reading the slice. For a runtime, pass rt.Scope.
 func FromReadOnly[T any](s *Scope, values []T, shape ...int) *Array[T] {
 	a := FromSlice(s, values, shape...)
 	a.meta.MarkReadOnly()

@@ -20,6 +20,11 @@
 //	}, a.InOut()).Iterate(a.Len()))
 //	return a.Take(ctx)
 //
+// A [Func] runs on the CPU. A function marked //gears:kernel runs on vector
+// instructions and on a GPU as well: command gearsc compiles it, and writes a
+// stub that returns its Gear. Package cudaworker adds the GPU, gmath has math
+// for kernels, and gearstest tries a program under many schedules.
+//
 // Constructors and Go return no error. A mistake fails the data gears concerned,
 // as a failing gear does, and comes out of the next wait for them and out of
 // [Scope.Wait].

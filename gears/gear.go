@@ -16,7 +16,7 @@ import (
 type Gear meta.Gear
 
 // An Arg is an argument of a gear: the In, Out or InOut of a data gear, or a
-// [Scalar].
+// [Scalar]. Its fields and methods are the runtime's own, and may change.
 type Arg = meta.Arg
 
 // A Task names one spawn, for [Gear.After]. The zero Task names none.

@@ -1,6 +1,6 @@
 // Package worker runs ready Contexts: on the work-stealing CPU workers of a
 // [Pool], or on a [Device]. Programs use it through packages gears and
-// cudaworker; its names, but for those around [Backend], may change between releases.
+// cudaworker; its names, but for [Backend] and [Job], may change between releases.
 package worker
 
 import (
