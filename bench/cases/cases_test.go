@@ -54,7 +54,9 @@ func run(t *testing.T, toolchain harness.Toolchain, timeout time.Duration, cases
 
 func TestCPUCasesRunWithNoPeerInstalled(t *testing.T) {
 	// One shape of the traced tasks is enough.
-	cases := slices.DeleteFunc(tiny("cpu/"), func(c harness.Case) bool { return strings.HasPrefix(c.Name, "cpu/trace/") && c.Name != "cpu/trace/stencil" })
+	cases := slices.DeleteFunc(tiny("cpu/"), func(c harness.Case) bool {
+		return strings.HasPrefix(c.Name, "cpu/trace/") && c.Name != "cpu/trace/stencil"
+	})
 	rows, notes, err := run(t, harness.Toolchain{Built: t.TempDir()}, time.Minute, cases...)
 	want := []string{
 		"cpu/tasks/chain goroutines", "cpu/tasks/independent goroutines", "cpu/tasks/wavefront goroutines",
