@@ -103,12 +103,13 @@ func (c *Context) fill(g Gear) {
 	for i := range args {
 		if a := &args[i]; a.IsData() {
 			c.hold(a.Meta, a.Mode)
-			if a.Scalar == Viewed || c.detailed && a.Meta.IsView() {
+			if a.Scalar == Viewed || c.detailed && (a.Meta.IsView() || a.Meta.cutFrom() != nil) {
 				c.viewed = true
 			}
 		}
 	}
 	if c.viewed {
+		c.holdAroundMisfits()
 		c.checkViews()
 	}
 }

@@ -45,6 +45,8 @@ type Failure struct {
 	// final marks a data gear that no write can revive: it was released, or
 	// never validly made.
 	final bool
+	// cutFrom is set for a view that does not fit: the array or view that it was asked of.
+	cutFrom *Meta
 	// told is set once a wait has returned err, so that Close need not.
 	told atomic.Bool
 }

@@ -1,6 +1,7 @@
 package context
 
 import (
+	"cmp"
 	"fmt"
 	"sync/atomic"
 	"unsafe"
@@ -35,7 +36,25 @@ func (m *Meta) InitView(v *View, of *Meta, box Box) {
 // InitRefusedView makes m the record of a view that could not be made.
 func (m *Meta) InitRefusedView(of *Meta, cause error) {
 	m.scope, m.elem, m.creator, m.array = of.scope, of.elem, of.creator, true
-	m.refuse(cause)
+	m.failure.Publish(&Failure{err: cause, final: true, cutFrom: cmp.Or(of.cutFrom(), of)})
+}
+
+func (m *Meta) cutFrom() *Meta {
+	if f := m.failure.Load(); f != nil {
+		return f.cutFrom
+	}
+	return nil
+}
+
+// holdAroundMisfits has a gear that would write a view that does not fit fail all that the view
+// was cut from. Nobody knows which elements were meant, so none may go on to read as good.
+func (c *Context) holdAroundMisfits() {
+	for _, a := range c.accesses {
+		if around := a.Meta.cutFrom(); around != nil && a.Mode.Writes() {
+			c.refuse(a.Meta.Ended())
+			c.hold(around, a.Mode&InOut)
+		}
+	}
 }
 
 // IsView reports whether m is a part of another data gear.

@@ -16,6 +16,8 @@ type Array[T any] struct {
 	data
 	shape Index
 	view  *view // nil for a whole array
+	// misfit marks a view that could not be made.
+	misfit bool
 }
 
 // FromSlice makes a data gear of values, without copying them. The shape, x
@@ -111,7 +113,7 @@ func (a *Array[T]) Out() Arg { return a.arg(meta.Out) }
 func (a *Array[T]) InOut() Arg { return a.arg(meta.InOut) }
 
 func (a *Array[T]) arg(mode meta.Mode) Arg {
-	if a.view != nil {
+	if a.view != nil || a.misfit {
 		return Arg{Meta: &a.meta, Mode: mode, Scalar: meta.Viewed}
 	}
 	return Arg{Meta: &a.meta, Mode: mode}

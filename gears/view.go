@@ -32,7 +32,7 @@ func (a *Array[T]) Range(lo, hi int) *Array[T] {
 // Gears on views that do not overlap run at once. All others keep spawn order, and a
 // failure spreads only through the elements that were to be written. A view ends with
 // its array, and costs nothing to drop. If the rectangle does not fit, the gears and
-// waits that use the view fail with [ErrExtent], and the array stays as it was.
+// waits that use the view fail with [ErrExtent]. A gear that would write it fails all of a.
 func (a *Array[T]) Tile(x0, y0, x1, y1 int) *Array[T] {
 	in := a.box()
 	if x0 < 0 || x1 < x0 || x1 > in.Width() || y0 < 0 || y1 < y0 || y1 > in.Height() {
@@ -97,7 +97,7 @@ func (a *Array[T]) noView(format string, about ...any) *Array[T] {
 	if cause == nil {
 		cause = fmt.Errorf("%w: %s", ErrExtent, fmt.Sprintf(format, about...))
 	}
-	refused := new(Array[T])
+	refused := &Array[T]{misfit: true}
 	refused.meta.InitRefusedView(&a.meta, cause)
 	return refused
 }

@@ -140,6 +140,32 @@ func TestViewsEndWithTheirArray(t *testing.T) {
 	wantErr(t, view.Wait(ctx), gears.ErrClosed)
 }
 
+func TestWritingAViewThatDoesNotFitFailsItsSource(t *testing.T) {
+	rt, ctx := start(t)
+	replay := gears.Record(func(o gears.Owner, view *gears.Array[int]) { gears.Go(o, paint(view, 1)) })
+	for name, spawn := range map[string]func(s *gears.Scope, source, misfit *gears.Array[int]){
+		"plain":     func(s *gears.Scope, _, misfit *gears.Array[int]) { s.Go(paint(misfit, 1)) },
+		"iterated":  func(s *gears.Scope, _, misfit *gears.Array[int]) { s.Go(paint(misfit, 1).Iterate(2)) },
+		"replayed":  func(s *gears.Scope, _, misfit *gears.Array[int]) { replay.Replay(s, misfit) },
+		"cut again": func(s *gears.Scope, _, misfit *gears.Array[int]) { s.Go(paint(misfit.Range(0, 1), 1)) },
+		"child": func(s *gears.Scope, source, misfit *gears.Array[int]) {
+			s.Go(gears.Func("parent", func(c *gears.Context) error { c.Go(paint(misfit, 1)); return nil }, source.InOut()))
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := rt.NewScope(ctx)
+			whole, halved := counting(s, 4), counting(s, 4)
+			for _, source := range []*gears.Array[int]{whole, halved.Range(0, 2)} {
+				spawn(s, source, source.Range(1, 9))
+				_, err := source.Get(ctx)
+				wantErr(t, err, gears.ErrExtent, "from 1 up to 9")
+			}
+			must(t, halved.Range(2, 4).Wait(ctx))
+			must(t, s.Close())
+		})
+	}
+}
+
 func TestMistakesWithViews(t *testing.T) {
 	rt, ctx := start(t)
 	a := counting(rt, 4, 4).Named("a")
@@ -149,9 +175,10 @@ func TestMistakesWithViews(t *testing.T) {
 		counting(rt, 4).Range(3, 2), a.Tile(9, 9, 10, 10).Tile(0, 0, 1, 1), gears.NewArray[int](rt, -1).Range(0, 0),
 	} {
 		wantErr(t, bad.Wait(ctx), gears.ErrExtent, "data gear ([]int): ")
-		rt.Go(paint(bad, 1))
+		rt.Go(gears.Func("read", func(*gears.Context) error { return nil }, bad.In()))
 		wantErr(t, rt.Wait(ctx), gears.ErrExtent)
 	}
+	must(t, a.Wait(ctx))
 	_, err := tile.Take(ctx)
 	wantErr(t, err, gears.ErrInvalid, `the 2x2 tile at (1, 1) of data gear "a"`)
 	wantErr(t, gears.EmptyArray[int](rt, 4).Range(0, 1).Promise().Set([]int{1}), gears.ErrInvalid, "view")
