@@ -105,27 +105,28 @@ func (g *Graph) Log() *zerolog.Logger { return &g.log }
 // SetCPUs attaches n CPU workers.
 func (g *Graph) SetCPUs(cpus CPUs, n int) { g.cpus, g.placer.cores = cpus, float64(n) }
 
-// returned holds ended Contexts on their way back to the linker. The collector takes those
-// that are not needed, so a burst of gears costs no memory for long.
-type returned struct{ full, empty sync.Pool }
-
-type bundle [BatchSize]*Context
-
-func (r *returned) put(contexts *bundle) {
-	b, ok := r.empty.Get().(*bundle)
-	if !ok {
-		b = new(bundle)
-	}
-	*b = *contexts
-	r.full.Put(b)
+// returned holds ended Contexts on their way back to the linker. It keeps enough for a full
+// window, so a steady load allocates none, and leaves those of a larger burst to the collector.
+type returned struct {
+	mu       sync.Mutex
+	contexts []*Context
 }
 
-// take appends a bundle, if there is one.
-func (r *returned) take(to []*Context) []*Context {
-	if b, ok := r.full.Get().(*bundle); ok {
-		to, *b = append(to, b[:]...), bundle{}
-		r.empty.Put(b)
+func (r *returned) put(contexts []*Context) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if len(r.contexts) < window+4*BatchSize {
+		r.contexts = append(r.contexts, contexts...)
 	}
+}
+
+// take appends a batch, if there is one.
+func (r *returned) take(to []*Context) []*Context {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	left := max(len(r.contexts)-BatchSize, 0)
+	to = append(to, r.contexts[left:]...)
+	r.contexts = slices.Delete(r.contexts, left, len(r.contexts))
 	return to
 }
 

@@ -176,7 +176,7 @@ func (r *Runner) retire(c *Context) {
 	}
 	r.spent = append(r.spent, c)
 	if len(r.spent) >= 2*BatchSize {
-		r.graph.returned.put((*bundle)(r.spent[BatchSize:]))
+		r.graph.returned.put(r.spent[BatchSize:])
 		r.spent = r.spent[:BatchSize]
 	}
 }
