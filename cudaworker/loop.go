@@ -234,7 +234,8 @@ func (d *device) Assist(goOn func() bool) {
 
 // turn does a round of whatever can be done, and reports whether anything was.
 func (l *loop) turn() (progress bool) {
-	for n := 0; n < batch && l.flights.room(); n++ {
+	// A replay sends nothing between two convoys, so one look for each is enough.
+	for n := 0; (n < batch || n < longConvoy && l.replay.unfinished) && l.flights.room(); n++ {
 		if l.readMail(); len(l.ready) == 0 || l.needsThread() {
 			break
 		}
