@@ -24,7 +24,7 @@ func TestALongProgramShrinksToOneDeparture(t *testing.T) {
 			}
 		}
 		return out.Get(ctx)
-	})
+	}, gearstest.Runs(100))
 }
 
 // Neither extreme shows this, nor any one departure.
