@@ -22,6 +22,7 @@ func (p *predictor) series(first *Gear, scope int, unsure bool) {
 		why, called := p.body(g, scope, unsure)
 		if called && why == nil {
 			why = p.children(g, unsure)
+			p.forked = p.forked || why != nil && p.program.Scopes[scope].Doomed
 		}
 		for _, holder := range []*Gear{g, first} {
 			p.mark(holder, why, unsure)

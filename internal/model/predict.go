@@ -33,6 +33,9 @@ type Prediction struct {
 	Exact bool
 	// WorkingSet is the most bytes that one GPU gear needs at once.
 	WorkingSet int
+	// forked is set once children would deadlock in a doomed scope. If that is cancelled while
+	// their parent's body runs, they are skipped instead, and the parent does not fail.
+	forked bool
 }
 
 // An outcome is the prediction for one step.
@@ -42,6 +45,7 @@ type outcome struct {
 	failure []cause
 	unsure  bool // any error is acceptable
 	lenient bool // and so is none
+	open    bool // and any value
 }
 
 // A run is the prediction for one gear's CPU body.
@@ -81,7 +85,9 @@ func Predict(program *Program, machine Machine) *Prediction {
 		promises:   map[int]*work{},
 	}
 	for i, s := range program.Steps {
-		p.steps = append(p.steps, p.step(s, i))
+		o := p.step(s, i)
+		o.open = p.forked && o.unsure
+		p.steps = append(p.steps, o)
 	}
 	for _, s := range p.data {
 		if s != nil && s.allocated {
@@ -134,7 +140,12 @@ func (p *predictor) stuck() outcome {
 func (p *predictor) read(s Step) outcome {
 	d := p.data[s.Datum]
 	if p.queue.blocks(s.Datum, In) || s.Action == Take && p.queue.blocks(s.Datum, InOut) {
-		return p.stuck()
+		o := p.stuck()
+		if !p.queue.blocks(s.Datum, In) {
+			// Take may meet the first writer's failure before it queues behind the readers.
+			o.failure, o.unsure = append(o.failure, d.unreadable()...), d.unsure
+		}
+		return o
 	}
 	o := outcome{failure: d.unreadable(), unsure: d.unsure || p.doomed(s.Datum)}
 	if len(o.failure) == 0 && s.Action != Await {
