@@ -43,8 +43,8 @@ func Start(t rapid.TB, options ...gears.Option) (*gears.Runtime, error) {
 		ending, _ := t.(interface{ Cleanup(func()) }) // as every kind of test has
 		ending.Cleanup(func() {
 			_ = rt.Close() // its failures are the test's concern
-			if err := a.Check(rt.Stats()); err != nil {
-				t.Error(err)
+			if err := a.Check(rt.Stats()); err != nil && !t.Failed() {
+				t.Fatal(err) // rapid would blame a mere Error on the next case
 			}
 		})
 	}
