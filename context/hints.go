@@ -25,6 +25,8 @@ func (g *Graph) Warm(gears []Gear) {
 // hint marks a gear that only reads, and whose failure is nobody's concern.
 var hint = &Rare{hint: true}
 
+func (c *Context) isHint() bool { return c.detailed && c.detail.hint }
+
 // Prefetch brings the value at this place in spawn order to a kind of worker.
 func (m *Meta) Prefetch(kind Pin) {
 	// A reader of an empty data gear would be left waiting if no writer came.
@@ -48,7 +50,7 @@ func (m *Meta) Prefetch(kind Pin) {
 // dropHint reports whether c is a hint, and then has it do nothing. A wait for its scope
 // must not come to depend on a producer that is yet to be spawned.
 func (c *Context) dropHint() bool {
-	if !c.detailed || !c.detail.hint {
+	if !c.isHint() {
 		return false
 	}
 	c.refusal = ErrDeadlock

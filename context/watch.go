@@ -137,8 +137,9 @@ func (c *Context) Ran(start, end time.Duration, together int) {
 }
 
 // finished reports a gear whose own work is over, or will never begin, unless that has
-// been done.
+// been done. A hint is never at fault.
 func (r *Runner) finished(c *Context, f *Failure, own bool) {
+	own = own && !c.isHint()
 	switch {
 	case !r.graph.Observed() || c.detailed && c.detail.progress.reported:
 	case r.watch.open && r.watch.event.ID == c.id:
@@ -171,7 +172,7 @@ func (r *Runner) reportProgress(c *Context, f *Failure, own bool) {
 		p.share(c.detail.loop.fusion)
 	}
 	e.Lane, e.Start, e.End, e.Busy, e.Together = p.lane, p.start, p.end, time.Duration(p.busy.Load()), max(p.together, 1)
-	r.report(e, f, own && !c.detail.hint)
+	r.report(e, f, own)
 }
 
 // share divides an iterator's time among the gears that were fused with it.

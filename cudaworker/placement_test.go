@@ -251,6 +251,18 @@ func TestHintsMoveDataAndNeverFail(t *testing.T) {
 	}
 }
 
+func TestMetaGearsSeeAFailedHintAsSkipped(t *testing.T) {
+	r, sim := timedSimulation(t)
+	a := gears.FromSlice(r, ramp(short, 0))
+	r.chain(a, 1, func() {})
+	sim.Kill()
+	a.Prefetch(gears.CPU)
+	r.must(r.Wait(r.ctx))
+	if e := r.events[len(r.events)-1]; e.Name != "prefetch" || !e.Skipped || !errors.Is(e.Err, gears.ErrDeviceLost) {
+		t.Errorf("the last event is %+v", e)
+	}
+}
+
 func TestAHintDoesNotWaitForAMissingProducer(t *testing.T) {
 	p := newPlacing(t, 1)
 	inner := p.NewScope(p.ctx)
