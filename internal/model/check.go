@@ -30,7 +30,7 @@ func (p *Prediction) Check(rt *gears.Runtime) error {
 		if left := rt.Stats().DeviceBytes; left != 0 && err == nil {
 			err = fmt.Errorf("%d bytes of device memory are left", left)
 		}
-		if err == nil && !p.forked {
+		if err == nil {
 			err = r.checkRuns()
 		}
 		verdict <- err
@@ -96,8 +96,6 @@ func (r *runner) checkRange(o gears.Owner, from, to int) error {
 
 func (o outcome) check(values []int, err error) error {
 	switch {
-	case o.open:
-		return nil
 	case err != nil && (o.unsure || slices.ContainsFunc(o.failure, func(c cause) bool { return c.explains(err) })):
 		return nil
 	case err != nil:

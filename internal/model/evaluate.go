@@ -21,8 +21,9 @@ func (p *predictor) series(first *Gear, scope int, unsure bool) {
 		unsure = unsure || p.doubtful(g)
 		why, called := p.body(g, scope, unsure)
 		if called && why == nil {
-			why = p.children(g, unsure)
-			p.forked = p.forked || why != nil && p.program.Scopes[scope].Doomed
+			if why = p.children(g, unsure); why != nil && p.program.Scopes[scope].Doomed {
+				why = p.skipOffspring(g)
+			}
 		}
 		for _, holder := range []*Gear{g, first} {
 			p.mark(holder, why, unsure)
@@ -36,6 +37,20 @@ func (p *predictor) series(first *Gear, scope int, unsure bool) {
 			return
 		}
 	}
+}
+
+// skipOffspring is for children that would deadlock in a doomed scope. If that is cancelled
+// while g's body runs, they are skipped and g does not fail. Doubt covers the worse outcome.
+func (p *predictor) skipOffspring(g *Gear) (why []cause) {
+	for _, child := range g.Children {
+		if child.Action == Spawn {
+			p.mark(child.Gear, cancellation, true)
+		}
+	}
+	if g.Next != nil {
+		return cancellation
+	}
+	return nil
 }
 
 // mark passes a gear's failure, and any doubt about it, to its outputs.

@@ -33,9 +33,6 @@ type Prediction struct {
 	Exact bool
 	// WorkingSet is the most bytes that one GPU gear needs at once.
 	WorkingSet int
-	// forked is set once children would deadlock in a doomed scope. If that is cancelled while
-	// their parent's body runs, they are skipped instead, and the parent does not fail.
-	forked bool
 }
 
 // An outcome is the prediction for one step.
@@ -45,7 +42,6 @@ type outcome struct {
 	failure []cause
 	unsure  bool // any error is acceptable
 	lenient bool // and so is none
-	open    bool // and any value
 }
 
 // A run is the prediction for one gear's CPU body.
@@ -85,9 +81,7 @@ func Predict(program *Program, machine Machine) *Prediction {
 		promises:   map[int]*work{},
 	}
 	for i, s := range program.Steps {
-		o := p.step(s, i)
-		o.open = p.forked && o.unsure
-		p.steps = append(p.steps, o)
+		p.steps = append(p.steps, p.step(s, i))
 	}
 	for _, s := range p.data {
 		if s != nil && s.allocated {
