@@ -113,6 +113,9 @@ func (a *Array[T]) Out() Arg { return a.arg(meta.Out) }
 func (a *Array[T]) InOut() Arg { return a.arg(meta.InOut) }
 
 func (a *Array[T]) arg(mode meta.Mode) Arg {
+	if a == nil {
+		panic("gears: a nil *Array is given to a gear")
+	}
 	if a.view != nil || a.misfit {
 		return Arg{Meta: &a.meta, Mode: mode, Scalar: meta.Viewed}
 	}

@@ -150,3 +150,16 @@ func TestAnAbandonedTakeHoldsUpNoReader(t *testing.T) {
 	rt.Go(set(late, 0))
 	wantValue(t, ctx, seen, 1)
 }
+
+func TestANilDataGearIsNamedInThePanic(t *testing.T) {
+	for kind, use := range map[string]func() gears.Arg{"*Array": (*gears.Array[int])(nil).In, "*Value": (*gears.Value[int])(nil).Out} {
+		func() {
+			defer func() {
+				if got, want := recover(), "gears: a nil "+kind+" is given to a gear"; got != want {
+					t.Errorf("the panic is %v, want %q", got, want)
+				}
+			}()
+			use()
+		}()
+	}
+}
