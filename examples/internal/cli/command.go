@@ -15,6 +15,7 @@ import (
 
 	"github.com/gogears/gogears/cudaworker"
 	"github.com/gogears/gogears/gears"
+	"github.com/gogears/gogears/internal/deviceflag"
 )
 
 const (
@@ -64,7 +65,7 @@ func newCommand(name string, args []string, stdin io.Reader, stdout, stderr io.W
 		args: args,
 	}
 	c.Flags.SetOutput(io.Discard)
-	c.Flags.Func("device", "`auto|cpu|gpu`: where to run; auto takes a GPU if there is one (default auto)", c.setDevice)
+	deviceflag.Add(c.Flags, &c.Device)
 	c.Flags.Func("cpu", "use `N` CPU workers (default one for each core)", within(&c.cpus, 1, maxCPUs))
 	c.Flags.StringVar(&c.trace, "trace", "", "write what ran to `FILE`: a .json timeline, a .dot graph or a .txt summary")
 	return c
@@ -118,15 +119,6 @@ func within(value *int, least, most int64) func(string) error {
 		*value = n
 		return nil
 	}
-}
-
-func (c *Command) setDevice(name string) error {
-	device, ok := map[string]gears.Device{"auto": gears.Anywhere, "cpu": gears.CPU, "gpu": gears.GPU}[name]
-	if !ok {
-		return errors.New("want auto, cpu or gpu")
-	}
-	c.Device = device
-	return nil
 }
 
 // Parse parses the flags, unless that has been done.

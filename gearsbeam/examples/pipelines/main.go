@@ -24,6 +24,7 @@ import (
 
 	"github.com/gogears/gogears/gears"
 	"github.com/gogears/gogears/gearsbeam"
+	"github.com/gogears/gogears/internal/deviceflag"
 )
 
 const usage = `Usage:
@@ -53,7 +54,7 @@ func main() {
 	flag.IntVar(&c.share, "share", 1<<20, "the most `keys` that the sort holds in one element")
 	flag.BoolVar(&c.spill, "spill", true, "pass the sort's keys through files; turn it off on a runner that shuffles on disk")
 	flag.Float64Var(&c.cutoff, "cutoff", 0.125, "the filter removes frequencies below this many `cycles` a pixel")
-	flag.Func("device", "`auto|cpu|gpu`: where gears run; auto takes a GPU if the worker has one (default auto)", c.setDevice)
+	deviceflag.Add(flag.CommandLine, &c.device)
 	gpu := flag.String("gpu", "", "ask the runner for workers with this `model` of GPU, such as nvidia-l4")
 	verbose := flag.Bool("v", false, "show Beam's log")
 	flag.Usage = func() {
@@ -91,15 +92,6 @@ func main() {
 func exit(status int, message string) {
 	fmt.Fprintln(os.Stderr, "pipelines:", message)
 	os.Exit(status)
-}
-
-func (c *command) setDevice(name string) error {
-	device, ok := map[string]gears.Device{"auto": gears.Anywhere, "cpu": gears.CPU, "gpu": gears.GPU}[name]
-	if !ok {
-		return errors.New("want auto, cpu or gpu")
-	}
-	c.device = device
-	return nil
 }
 
 func (c command) run(ctx context.Context, args []string) error {
