@@ -33,13 +33,15 @@ func (g *Graph) MayClose() error {
 }
 
 func (s *Scope) close() error {
+	inner := s.shut()
+	// From here on spawns are dropped and fail nothing, so reads must be refused already.
 	if s.parent == nil {
 		s.graph.intake.mu.Lock()
 		s.graph.intake.closed = true
 		s.graph.intake.mu.Unlock()
 	}
 	var errs []error
-	for _, scope := range s.shut() {
+	for _, scope := range inner {
 		errs = append(errs, scope.Close())
 	}
 	if s.awaitStill(); s.parent == nil {

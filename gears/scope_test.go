@@ -170,6 +170,30 @@ func TestABodyThatSpawnsFromOutsideIsNotHeld(t *testing.T) {
 	wantValue(t, ctx, v, 40_000)
 }
 
+func TestAReadDuringCloseMissesNoSpawn(t *testing.T) {
+	for range 5 {
+		rt, ctx := start(t)
+		scopes := make([]*gears.Scope, 20_000) // so many that Close is slow to reach the one in the middle
+		for i := range scopes {
+			scopes[i] = rt.NewScope(ctx)
+		}
+		s := scopes[len(scopes)/2]
+		must(t, s.NewScope(ctx).Close()) // a small request would have a queue of its own
+		v, probe, closed := gears.NewValue(s, 0), gears.NewValue(rt, 0), make(chan error, 1)
+		go func() { closed <- rt.Close() }()
+		for probe.Wait(ctx) == nil {
+			runtime.Gosched()
+		}
+		s.Go(add(v, 1))
+		if got, err := v.Get(ctx); err == nil && got != 1 {
+			t.Fatal("the gear is dropped, and the read has no error")
+		} else if err != nil {
+			wantErr(t, err, gears.ErrClosed)
+		}
+		must(t, <-closed)
+	}
+}
+
 func TestFinishedWorkIsNotKept(t *testing.T) {
 	rt, ctx := start(t)
 	shared, never := gears.NewValue(rt, 1), gears.EmptyValue[int](rt)
