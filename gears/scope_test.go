@@ -195,6 +195,7 @@ func TestAReadDuringCloseMissesNoSpawn(t *testing.T) {
 }
 
 func TestFinishedWorkIsNotKept(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2)) // each core slowly fills a bounded list of spare Contexts
 	rt, ctx := start(t)
 	shared, never := gears.NewValue(rt, 1), gears.EmptyValue[int](rt)
 	work := func() {
