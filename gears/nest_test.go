@@ -21,6 +21,7 @@ func TestRecursionRunsOnAnyNumberOfWorkers(t *testing.T) {
 func liveHeap() int64 {
 	var stats runtime.MemStats
 	runtime.GC()
+	runtime.GC() // only the second empties the pools
 	runtime.ReadMemStats(&stats)
 	return int64(stats.HeapAlloc + stats.StackInuse)
 }

@@ -340,7 +340,6 @@ func TestBurstsBetweenCollectionsKeepNothing(t *testing.T) {
 			for range 300 {
 				must(t, v.Wait(ctx))
 			}
-			liveHeap()
 			heap = liveHeap()
 		}
 		return heap
