@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/gogears/gogears/gears"
+	"github.com/gogears/gogears/internal/goroutine"
 )
 
 // patience is how long a program may take before it counts as hung.
@@ -39,7 +40,7 @@ func (p *Prediction) Check(rt *gears.Runtime) error {
 	case err := <-verdict:
 		return err
 	case <-time.After(patience):
-		return fmt.Errorf("the program hangs:\n%s", stacks())
+		return fmt.Errorf("the program hangs:\n%s", goroutine.Stacks())
 	}
 }
 

@@ -2,9 +2,10 @@ package model
 
 import (
 	"fmt"
-	"runtime"
 	"strings"
 	"time"
+
+	"github.com/gogears/gogears/internal/goroutine"
 )
 
 // Goroutines notes which goroutines there are. The check that it returns gives
@@ -30,18 +31,9 @@ func Goroutines(grace time.Duration) (check func() error) {
 	}
 }
 
-func stacks() string {
-	for size := 8 << 10; ; size *= 4 {
-		text := make([]byte, size)
-		if n := runtime.Stack(text, true); n < size {
-			return string(text[:n])
-		}
-	}
-}
-
 func stacksByID() map[string]string {
 	byID := map[string]string{}
-	for stack := range strings.SplitSeq(stacks(), "\n\n") {
+	for stack := range strings.SplitSeq(goroutine.Stacks(), "\n\n") {
 		id, _, _ := strings.Cut(stack, " [")
 		byID[id] = stack
 	}

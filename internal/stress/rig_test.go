@@ -6,7 +6,6 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
-	"runtime"
 	"testing"
 	"time"
 
@@ -15,6 +14,7 @@ import (
 	"github.com/gogears/gogears/gears"
 	"github.com/gogears/gogears/internal/audit"
 	"github.com/gogears/gogears/internal/cuda"
+	"github.com/gogears/gogears/internal/goroutine"
 	"github.com/gogears/gogears/internal/model"
 	"github.com/gogears/gogears/internal/simcuda"
 )
@@ -110,8 +110,7 @@ func promptly(trial func() error) error {
 		case <-time.After(100 * time.Millisecond):
 		}
 	}
-	stacks := make([]byte, 1<<20)
-	return fmt.Errorf("it hangs:\n%s", stacks[:runtime.Stack(stacks, true)])
+	return fmt.Errorf("it hangs:\n%s", goroutine.Stacks())
 }
 
 // eachWorkload also checks that no goroutine is left.

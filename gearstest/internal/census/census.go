@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/gogears/gogears/internal/goroutine"
 )
 
 // An ID numbers a goroutine. Numbers are never used again.
@@ -119,7 +121,7 @@ func (c *Census) Grown() bool { return c.descendants || c.created() != c.counted
 // whose parent was born and ended between two calls.
 func (c *Census) Take() (members []Goroutine) {
 	c.counted = c.created()
-	all := parse(dump())
+	all := parse(goroutine.Stacks())
 	for grew := true; grew; {
 		grew = false
 		for _, g := range all {
@@ -136,15 +138,6 @@ func (c *Census) Take() (members []Goroutine) {
 		}
 	}
 	return members
-}
-
-func dump() string {
-	for size := 16 << 10; ; size *= 4 {
-		buffer := make([]byte, size)
-		if n := runtime.Stack(buffer, true); n < size {
-			return string(buffer[:n])
-		}
-	}
 }
 
 func parse(dump string) (all []Goroutine) {
